@@ -1,0 +1,1 @@
+"""One module per primitive: views in, views out."""

@@ -1,0 +1,75 @@
+"""Renders the templates in wgsl/ and links in the library declarations that a kernel uses.
+
+WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_complex64`, and
+`link` appends those declarations, and theirs in turn, from wgsl/types/ and wgsl/math/.
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from xgpu._runtime.dtypes import DTYPES
+from xgpu._runtime.errors import Refusal, Refused
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the templates inside the package; a checkout holds them beside it.
+_ROOT = _PACKAGE / "wgsl" if (_PACKAGE / "wgsl").is_dir() else _PACKAGE.parent / "wgsl"
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_ROOT),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(
+    dtypes=[(dtype.name, dtype.kind) for dtype in DTYPES],
+    integers=[(d.name, 8 * d.itemsize, d.kind == "i") for d in DTYPES if d.kind in "iu"],
+    zip=zip,
+)
+
+_COMMENT = re.compile(r"//.*")
+_DECLARATION = re.compile(r"^(?=(?:fn|alias|struct|const|var<private>) +(\w+))", re.MULTILINE)
+_IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z]\w*")
+# No WGSL builtin has an underscore in its name.
+_LIBRARY_CALL = re.compile(r"(?<![\w@])[A-Za-z]\w*_\w+(?=\()")
+
+
+def render(template: str, **constants: Any) -> str:
+    """The text of wgsl/`template`.wgsl."""
+    return _templates.get_template(f"{template}.wgsl").render(constants)
+
+
+def _split(source: str) -> dict[str, str]:
+    pieces = _DECLARATION.split(source)
+    return dict(zip(pieces[1::2], pieces[2::2], strict=True))
+
+
+@cache
+def _declarations(folder: str, int64: bool) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for path in sorted((_ROOT / folder).glob("*.wgsl")):
+        found |= _split(_COMMENT.sub("", render(f"{folder}/{path.stem}", int64=int64)))
+    return found
+
+
+def link(source: str, *, int64: bool) -> str:
+    """`source` with every library declaration that it needs; `int64` says those are native."""
+    parts = [_COMMENT.sub("", source)]
+    seen = set(_split(parts[0]))
+    library = _declarations("types", int64)
+    calls = set(_LIBRARY_CALL.findall(parts[0])) - seen
+    if not calls <= library.keys():
+        # The math library is large: only programs that use it pay for rendering it.
+        library = library | _declarations("math", int64)
+        if missing := calls - library.keys():
+            raise Refused(Refusal.UNSUPPORTED, f"no WGSL function {', '.join(sorted(missing))}")
+    for part in parts:
+        for name in _IDENTIFIER.findall(part):
+            if name in library and name not in seen:
+                seen.add(name)
+                parts.append(library[name])
+    return "\n".join(parts)

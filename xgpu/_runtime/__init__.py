@@ -1,0 +1,1 @@
+"""Adapters, buffers, pipelines, command batches and transfers: the only importer of wgpu."""

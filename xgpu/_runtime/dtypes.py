@@ -1,0 +1,44 @@
+"""The 13 element types."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+DType: TypeAlias = np.dtype[Any]
+NDArray: TypeAlias = np.ndarray[Any, Any]
+Shape: TypeAlias = tuple[int, ...]
+
+BOOL: DType = np.dtype("bool")
+INT8: DType = np.dtype("int8")
+INT16: DType = np.dtype("int16")
+INT32: DType = np.dtype("int32")
+INT64: DType = np.dtype("int64")
+UINT8: DType = np.dtype("uint8")
+UINT16: DType = np.dtype("uint16")
+UINT32: DType = np.dtype("uint32")
+UINT64: DType = np.dtype("uint64")
+FLOAT32: DType = np.dtype("float32")
+FLOAT64: DType = np.dtype("float64")
+COMPLEX64: DType = np.dtype("complex64")
+COMPLEX128: DType = np.dtype("complex128")
+
+DTYPES = (
+    *(BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64),
+    *(FLOAT32, FLOAT64, COMPLEX64, COMPLEX128),
+)
+DOUBLES = frozenset({FLOAT64, COMPLEX128})
+
+# np.dtype.name is recomputed in Python on every access.
+NAMES = {dtype: dtype.name for dtype in DTYPES}
+
+
+def real_dtype(dtype: DType) -> DType:
+    """The dtype of the real part."""
+    if dtype.kind != "c":
+        return dtype
+    return FLOAT32 if dtype.itemsize == 8 else FLOAT64
+
+
+def complex_dtype(dtype: DType) -> DType:
+    """The complex dtype with the precision of a floating-point dtype."""
+    return COMPLEX128 if dtype in DOUBLES else COMPLEX64
