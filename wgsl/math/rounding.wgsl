@@ -1,0 +1,65 @@
+// Rounding to whole numbers, floor division and the exact remainder.
+{% from "math/formats.jinja" import formats %}
+{% for T, F, V, U, I, M, BIAS in formats %}
+
+// A driver that flushes subnormals would round them as zeros, so a small normal stands in.
+{% for name in ["floor", "ceil"] %}
+fn {{name}}_{{T}}(x: {{T}}) -> {{T}} {
+    let small = iswithin_{{T}}(x, 0.5) & !iszero_{{T}}(x);
+    return copysign_{{T}}({{name}}(where_{{T}}(small, copysign_{{T}}(0.5, x), x)), x);
+}
+{% endfor %}
+{% for name in ["trunc", "round"] %}
+fn {{name}}_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}({{name}}(x), x); }
+{% endfor %}
+
+// |a| modulo |b| for finite |a| >= |b| > 0, or with `complement` what that lacks to reach |b|.
+// Long division, {{M - 4}} bits a step: floats guess the digits, wrapping integers keep the rest.
+fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
+    let divisor = bitcast<{{I}}>(significand_{{T}}(b));
+    let inverse = 1.0 / {{F}}(divisor);
+    var rest = bitcast<{{I}}>(significand_{{T}}(a));
+    var bits_left = exponent_{{T}}(a) - exponent_{{T}}(b);
+    loop {
+        let bits = clamp(bits_left, 0, {{M - 4}});
+        let digits = {{I}}(round({{F}}(rest) * inverse * power_of_two_{{T}}(bits)));
+        rest = (rest << u32(bits)) - digits * divisor;
+        bits_left -= bits;
+        if bits_left <= 0 { break; }
+    }
+    rest = select(rest, -rest, complement);
+    rest = select(rest, rest + divisor, rest < 0);
+    return scalbn_{{T}}({{F}}(rest), exponent_{{T}}(b) - {{M}});
+}
+
+fn remainder_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let opposed = (signbit_{{T}}(a) != signbit_{{T}}(b)) & !iszero_{{T}}(a);
+    if !isfinite_{{T}}(a) | isnan_{{T}}(b) | iszero_{{T}}(b) { return nan_{{T}}(); }
+    var rest = where_{{T}}(opposed, a + b, a);
+    if magnitude_bits_{{T}}(a) >= magnitude_bits_{{T}}(b) { rest = modulo_{{T}}(a, b, opposed); }
+    return copysign_{{T}}(rest, b);
+}
+
+// Taking the remainder off first keeps a quotient just short of a whole number from rounding up.
+fn floor_divide_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let regular = isregular_{{T}}(a) & isregular_{{T}}(b);
+    let opposed = signbit_{{T}}(a) != signbit_{{T}}(b);
+    var dividend = where_{{T}}(regular, 0.0, abs_{{T}}(a));
+    var divisor = abs_{{T}}(b);
+    var inexact = regular;
+    if regular & (magnitude_bits_{{T}}(a) >= magnitude_bits_{{T}}(b)) {
+        // Small operands are lifted, so that their remainder is not subnormal.
+        let lift = select(0, {{2 * M}}, iswithin_{{T}}(a, {{2.0 ** M}}));
+        let lifted = shift_exponent_{{T}}(abs_{{T}}(a), lift);
+        divisor = shift_exponent_{{T}}(divisor, lift);
+        let rest = modulo_{{T}}(lifted, divisor, false);
+        dividend = lifted - rest;
+        inexact = !iszero_{{T}}(rest);
+    }
+    let ratio = divide_{{T}}(dividend, divisor) + where_{{T}}(opposed & inexact, 1.0, 0.0);
+    let quotient = opaque_{{T}}(negate_if_{{T}}(opposed, ratio));
+    let below = floor(quotient);
+    let nearest = where_{{T}}(quotient - below > 0.5, below + 1.0, below);
+    return where_{{T}}(isregular_{{T}}(quotient), nearest, quotient);
+}
+{% endfor %}
