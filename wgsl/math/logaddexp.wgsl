@@ -1,0 +1,44 @@
+// log(exp(a) + exp(b)).
+{% from "math/formats.jinja" import formats %}
+{% for T, F, V, U, I, M, BIAS in formats %}
+
+// exp(x) = 2^power * (1 + rest * ratio), with all the digits of a twofold number.
+struct LongExponential_{{T}} { power: i32, rest: {{V}}, ratio: {{V}} }
+
+fn long_exp_{{T}}(x: {{T}}) -> LongExponential_{{T}} {
+    let power = round(x * 1.4426950408889634);
+    let head = fma(power, -short_ln2_{{T}}.x, opaque_{{T}}(x));
+    let rest = twofold_add_{{T}}({{V}}(head, 0.0), twofold_multiply_{{T}}({{V}}(-power, 0.0), ln2_past_short_{{T}}));
+    var ratio = {{V}}(1.0, 0.0);
+    for (var n = {{11 if F == "f32" else 22}}; n > 1; n--) {
+        let term = twofold_divide_{{T}}(twofold_multiply_{{T}}(ratio, rest), {{V}}({{F}}(n), 0.0));
+        ratio = twofold_add_{{T}}({{V}}(1.0, 0.0), term);
+    }
+    return LongExponential_{{T}}(i32(power), rest, ratio);
+}
+
+// exp(larger) + exp(smaller) - 1, where that is near zero. It is summed at the scale of its terms.
+fn excess_over_one_{{T}}(larger: {{T}}, smaller: {{T}}) -> {{T}} {
+    let a = long_exp_{{T}}(larger);
+    let b = long_exp_{{T}}(smaller);
+    let whole = exact_sum_{{T}}(1.0, rescale_{{T}}(power_of_two_{{T}}(a.power) - 1.0, -b.power));
+    let from_a = twofold_multiply_{{T}}(shift_exponents_{{T}}(a.rest, a.power - b.power), a.ratio);
+    let from_b = twofold_multiply_{{T}}(b.rest, b.ratio);
+    return rescale_{{T}}(twofold_add_{{T}}(twofold_add_{{T}}(whole, from_a), from_b).x, b.power);
+}
+
+fn logaddexp_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let larger = maximum_{{T}}(a, b);
+    // The exponential would magnify the rounding of the difference.
+    let gap = exact_sum_{{T}}(min(a, b), -larger);
+    let e = exp_parts_{{T}}(gap.x, gap.y);
+    let increase = opaque_{{T}}(log1p_{{T}}(rescale_{{T}}(exp_twofold_{{T}}(e, 1.0).x, e.power)));
+    let matters = isfinite_{{T}}(larger) & iswithin_{{T}}(gap.x, {{BIAS}}.0);
+    var result = where_{{T}}(matters, larger + increase, larger);
+    // Probabilities that add up to about 1 cancel in that sum.
+    if matters & (increase > 1.125 * abs(result)) {
+        result = log1p_{{T}}(excess_over_one_{{T}}(larger, min(a, b)));
+    }
+    return result;
+}
+{% endfor %}

@@ -1,0 +1,26 @@
+// pow as exp(b log a). The exponential magnifies the product's error, so that is kept twofold.
+{% from "math/formats.jinja" import formats %}
+{% for T, F, V, U, I, M, BIAS in formats %}
+
+// exp of a twofold number, whose low part means nothing once the high part is out of range.
+fn exp_parts_of_twofold_{{T}}(w: {{V}}) -> Exponential_{{T}} {
+    return exp_parts_{{T}}(w.x, where_{{T}}(iswithin_{{T}}(w.x, {{2 * BIAS}}.0), w.y, 0.0));
+}
+
+fn pow_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    // From here on every exponent is even, and takes any base but 1 out of range.
+    let bounded = clamp(b, -{{2.0 ** (M + 14)}}, {{2.0 ** (M + 14)}});
+    let product = twofold_multiply_{{T}}(twofold_log_{{T}}(a, 0), {{V}}(bounded, 0.0));
+    let e = exp_parts_of_twofold_{{T}}(product);
+    var result = rescale_{{T}}(exp_twofold_{{T}}(e, 1.0).x, e.power);
+    let limit = where_{{T}}(iszero_{{T}}(a) == signbit_{{T}}(b), infinity_{{T}}(), 0.0);
+    result = where_{{T}}(isregular_{{T}}(a), result, limit);
+
+    let whole = magnitude_bits_{{T}}(trunc(b)) == magnitude_bits_{{T}}(b);
+    let odd = whole & (2.0 * trunc(0.5 * bounded) != bounded);
+    result = negate_if_{{T}}(odd & signbit_{{T}}(a), result);
+    let invalid = isnan_{{T}}(a) | isnan_{{T}}(b) | (signbit_{{T}}(a) & isregular_{{T}}(a) & !whole);
+    result = where_{{T}}(invalid, nan_{{T}}(), result);
+    return where_{{T}}(iszero_{{T}}(b) | equal_{{T}}(a, 1.0), 1.0, result);
+}
+{% endfor %}
