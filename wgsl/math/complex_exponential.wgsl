@@ -4,11 +4,12 @@
 {% set C = complex_of[T] %}
 
 // size * 2^power * factor, for a function of x that grows exponentially. A zero factor wins
-// over infinity and NaN; any other leaves an infinite x infinite.
+// over infinity and NaN; no other is small enough to make up for an x past the limit.
 fn grown_{{T}}(x: {{T}}, size: {{T}}, power: i32, factor: {{T}}) -> {{T}} {
-    let negative = signbit_{{T}}(size) != signbit_{{T}}(factor);
+    let negative = (signbit_{{T}}(size) & !isnan_{{T}}(x)) != signbit_{{T}}(factor);
     var result = abs_{{T}}(rescale_{{T}}(size * factor, power));
-    result = where_{{T}}(isinf_{{T}}(x) & (power > 0) & !isnan_{{T}}(factor), infinity_{{T}}(), result);
+    let overflows = !iswithin_{{T}}(x, exp_limit_{{T}}) & (power > 0) & !isnan_{{T}}(result);
+    result = where_{{T}}(overflows, infinity_{{T}}(), result);
     return negate_if_{{T}}(negative, where_{{T}}(iszero_{{T}}(factor) | iszero_{{T}}(size), 0.0, result));
 }
 

@@ -2,13 +2,15 @@
 {% from "math/formats.jinja" import formats %}
 {% for T, F, V, U, I, M, BIAS in formats %}
 
+// Arguments are cut off far past overflow, because a caller may still multiply by something small.
+const exp_limit_{{T}} = {{F}}({{1.388 * BIAS}});
+
 // 2^power * (1 + head + tail), where head is exact and |head + tail| < 0.42.
 struct Exponential_{{T}} { power: i32, head: {{T}}, tail: {{T}} }
 
 // exp(x + low). The caller deals with NaN.
 fn exp_parts_{{T}}(x: {{T}}, low: {{T}}) -> Exponential_{{T}} {
-    // The limit is far past overflow, because callers may still multiply by something small.
-    let bounded = opaque_{{T}}(clamp(x, -{{1.38 * BIAS}}, {{1.38 * BIAS}}));
+    let bounded = opaque_{{T}}(clamp(x, -exp_limit_{{T}}, exp_limit_{{T}}));
     let power = round(bounded * 1.4426950408889634);
     let head = opaque_{{T}}(fma(power, -short_ln2_{{T}}.x, bounded));
     let rest = fma(power, -short_ln2_{{T}}.y, low);

@@ -32,13 +32,17 @@ fn logaddexp_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     // The exponential would magnify the rounding of the difference.
     let gap = exact_sum_{{T}}(min(a, b), -larger);
     let e = exp_parts_{{T}}(gap.x, gap.y);
-    let increase = opaque_{{T}}(log1p_{{T}}(rescale_{{T}}(exp_twofold_{{T}}(e, 1.0).x, e.power)));
     let matters = isfinite_{{T}}(larger) & iswithin_{{T}}(gap.x, {{BIAS}}.0);
-    var result = where_{{T}}(matters, larger + increase, larger);
+    // Tiny terms are lifted clear of the subnormals; log1p is linear for them either way.
+    let lifts = iswithin_{{T}}(larger, 1.0) & (e.power < -{{3 * M}});
+    let power = e.power + select(0, {{M + 2}}, lifts);
+    let increase = opaque_{{T}}(log1p_{{T}}(rescale_{{T}}(exp_twofold_{{T}}(e, 1.0).x, power)));
+    let sum = opaque_{{T}}(fma(larger, where_{{T}}(lifts, {{2.0 ** (M + 2)}}, 1.0), increase));
+    var result = sum * where_{{T}}(lifts, {{2.0 ** -(M + 2)}}, 1.0);
     // Probabilities that add up to about 1 cancel in that sum.
-    if matters & (increase > 1.125 * abs(result)) {
+    if matters & (increase > 1.125 * abs(sum)) {
         result = log1p_{{T}}(excess_over_one_{{T}}(larger, min(a, b)));
     }
-    return result;
+    return where_{{T}}(matters, result, where_{{T}}(iszero_{{T}}(larger), 0.0, larger));
 }
 {% endfor %}

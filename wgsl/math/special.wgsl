@@ -27,7 +27,9 @@ fn scaled_erfc_{{T}}(w: {{V}}, power: i32) -> {{T}} {
 fn bounded_erf_argument_{{T}}(x: {{T}}) -> {{T}} { return clamp(x, -{{1.5 * BIAS ** 0.5}}, {{1.5 * BIAS ** 0.5}}); }
 
 fn erf_{{T}}(x: {{T}}) -> {{T}} {
-    let central = fma(x, erf_series_{{T}}(x * x), x);
+    // Lifted, so that the second term of a tiny result is not subnormal.
+    let lifted = opaque_{{T}}(x * {{2.0 ** M}});
+    let central = opaque_{{T}}(fma(lifted, erf_series_{{T}}(x * x), lifted)) * {{2.0 ** -M}};
     let outer = 1.0 - erfc_tail_{{T}}({{V}}(abs(bounded_erf_argument_{{T}}(x)), 0.0), 0);
     return copysign_{{T}}(where_{{T}}(iswithin_{{T}}(x, 0.75) | isnan_{{T}}(x), central, outer), x);
 }
