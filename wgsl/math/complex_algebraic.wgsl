@@ -1,4 +1,4 @@
-// Complex modulus, division and square root. Operands are scaled first, so that no square overflows.
+// Complex modulus, division and square root. Operands are scaled first, against overflow.
 {% from "math/formats.jinja" import formats, complex_of %}
 {% for T, F, V, U, I, M, BIAS in formats %}
 {% set C = complex_of[T] %}
@@ -6,7 +6,9 @@
 fn abs_{{C}}(z: {{C}}) -> {{T}} { return hypot_{{T}}(z.x, z.y); }
 fn round_{{C}}(z: {{C}}) -> {{C}} { return {{C}}(round_{{T}}(z.x), round_{{T}}(z.y)); }
 
-fn rescale_{{C}}(z: {{C}}, n: i32) -> {{C}} { return {{C}}(rescale_{{T}}(z.x, n), rescale_{{T}}(z.y, n)); }
+fn rescale_{{C}}(z: {{C}}, n: i32) -> {{C}} {
+    return {{C}}(rescale_{{T}}(z.x, n), rescale_{{T}}(z.y, n));
+}
 fn times_i_{{C}}(z: {{C}}) -> {{C}} { return {{C}}(negative_{{T}}(z.y), z.x); }
 fn over_i_{{C}}(z: {{C}}) -> {{C}} { return {{C}}(z.y, negative_{{T}}(z.x)); }
 
@@ -32,8 +34,12 @@ fn divide_{{C}}(a: {{C}}, b: {{C}}) -> {{C}} {
     let ratio = opaque_{{T}}(moderate_divide_{{T}}(bottom.y, bottom.x));
     let by_zero = iszero_{{C}}(b);
     let divisor = where_{{T}}(by_zero, 0.0, fma(bottom.y, ratio, bottom.x));
-    let dividend = where_{{C}}(by_zero, top, {{C}}(fma(top.y, ratio, top.x), fma(-top.x, ratio, top.y)));
-    let quotient = {{C}}(moderate_divide_{{T}}(dividend.x, divisor), moderate_divide_{{T}}(dividend.y, divisor));
+    let dividend = where_{{C}}(
+        by_zero, top, {{C}}(fma(top.y, ratio, top.x), fma(-top.x, ratio, top.y))
+    );
+    let quotient = {{C}}(
+        moderate_divide_{{T}}(dividend.x, divisor), moderate_divide_{{T}}(dividend.y, divisor)
+    );
     return rescale_{{C}}(quotient, bottom_shift - top_shift);
 }
 fn reciprocal_{{C}}(z: {{C}}) -> {{C}} { return divide_{{C}}(opaque_{{C}}(one_{{C}}()), z); }
@@ -45,7 +51,9 @@ fn sqrt_{{C}}(z: {{C}}) -> {{C}} {
     var larger = root * power_of_two_{{T}}(half_exponent);
     var smaller = moderate_divide_{{T}}(shift_exponent_{{T}}(z.y, -half_exponent - 1), root);
     if !isfinite_{{C}}(z) | iszero_{{C}}(z) {
-        larger = where_{{T}}(isinf_{{C}}(z), infinity_{{T}}(), where_{{T}}(iszero_{{C}}(z), 0.0, nan_{{T}}()));
+        larger = where_{{T}}(
+            isinf_{{C}}(z), infinity_{{T}}(), where_{{T}}(iszero_{{C}}(z), 0.0, nan_{{T}}())
+        );
         smaller = where_{{T}}(isinf_{{T}}(z.y), z.y, where_{{T}}(isnan_{{C}}(z), nan_{{T}}(), 0.0));
     }
     let left = signbit_{{T}}(z.x);

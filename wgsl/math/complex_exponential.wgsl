@@ -10,24 +10,31 @@ fn grown_{{T}}(x: {{T}}, size: {{T}}, power: i32, factor: {{T}}) -> {{T}} {
     var result = abs_{{T}}(rescale_{{T}}(size * factor, power));
     let overflows = !iswithin_{{T}}(x, exp_limit_{{T}}) & (power > 0) & !isnan_{{T}}(result);
     result = where_{{T}}(overflows, infinity_{{T}}(), result);
-    return negate_if_{{T}}(negative, where_{{T}}(iszero_{{T}}(factor) | iszero_{{T}}(size), 0.0, result));
+    return negate_if_{{T}}(
+        negative, where_{{T}}(iszero_{{T}}(factor) | iszero_{{T}}(size), 0.0, result)
+    );
 }
 
 // exp(x) * (cosine + i sine), from the parts of exp(x). `circle` is (sine, cosine).
 fn polar_{{C}}(x: {{T}}, e: Exponential_{{T}}, circle: {{V}}) -> {{C}} {
     let size = where_{{T}}(isnan_{{T}}(x), x, exp_digits_{{T}}(e));
-    let result = {{C}}(grown_{{T}}(x, size, e.power, circle.y), grown_{{T}}(x, size, e.power, circle.x));
+    let result = {{C}}(
+        grown_{{T}}(x, size, e.power, circle.y), grown_{{T}}(x, size, e.power, circle.x)
+    );
     let limit = where_{{C}}(signbit_{{T}}(x), {{C}}(), {{C}}(x, circle.x));
     return where_{{C}}(isinf_{{T}}(x) & isnan_{{T}}(circle.x), limit, result);
 }
 
-fn exp_{{C}}(z: {{C}}) -> {{C}} { return polar_{{C}}(z.x, exp_parts_{{T}}(z.x, 0.0), sincos_{{T}}(z.y).xy); }
+fn exp_{{C}}(z: {{C}}) -> {{C}} {
+    return polar_{{C}}(z.x, exp_parts_{{T}}(z.x, 0.0), sincos_{{T}}(z.y).xy);
+}
 
 fn expm1_{{C}}(z: {{C}}) -> {{C}} {
     let e = exp_parts_{{T}}(z.x, 0.0);
     let circle = sincos_{{T}}(z.y);
     let whole = polar_{{C}}(z.x, e, circle.xy);
-    let excess = exp_twofold_{{T}}(e, 1.0 - power_of_two_{{T}}(-e.power)).x * power_of_two_{{T}}(e.power);
+    let excess = exp_twofold_{{T}}(e, 1.0 - power_of_two_{{T}}(-e.power)).x
+        * power_of_two_{{T}}(e.power);
     let near = fma(opaque_{{T}}(excess), circle.y, circle.z);
     let real = where_{{T}}(iswithin_{{T}}(z.x, 1.0), near, whole.x - 1.0);
     return {{C}}(where_{{T}}(iszero_{{C}}(z), 0.0, real), whole.y);
@@ -52,9 +59,13 @@ fn tanh_{{C}}(z: {{C}}) -> {{C}} {
     let cosine = opaque_{{T}}(circle.y * power_of_two_{{T}}(-min(h.power, {{BIAS}})));
     let divisor = fma(cosine, cosine, opaque_{{T}}(h.odd * h.odd));
     var real = moderate_divide_{{T}}(h.odd * h.even, divisor);
-    var imaginary = rescale_{{T}}(moderate_divide_{{T}}(circle.x * circle.y, divisor), -2 * h.power);
+    var imaginary = rescale_{{T}}(
+        moderate_divide_{{T}}(circle.x * circle.y, divisor), -2 * h.power
+    );
     real = where_{{T}}(isinf_{{T}}(z.x), 1.0, where_{{T}}(iszero_{{T}}(z.x), 0.0, real));
-    imaginary = where_{{T}}(iszero_{{T}}(z.y) | isinf_{{T}}(z.x), copysign_{{T}}(0.0, z.y), imaginary);
+    imaginary = where_{{T}}(
+        iszero_{{T}}(z.y) | isinf_{{T}}(z.x), copysign_{{T}}(0.0, z.y), imaginary
+    );
     return {{C}}(copysign_{{T}}(real, z.x), imaginary);
 }
 
@@ -72,7 +83,9 @@ fn log_with_low_{{C}}(z: {{C}}, low: {{T}}) -> {{C}} {
     let far = abs(larger_exponent_{{T}}(z)) > {{M}};
     let exponent = select(0, larger_exponent_{{T}}(z), far);
     let cross = where_{{T}}(far, 0.0, low * fma(2.0, z.x, low));
-    let norm = twofold_add_{{T}}(twofold_norm_{{C}}(shift_exponents_{{T}}(z, -exponent)), {{V}}(cross, 0.0));
+    let norm = twofold_add_{{T}}(
+        twofold_norm_{{C}}(shift_exponents_{{T}}(z, -exponent)), {{V}}(cross, 0.0)
+    );
     let real = 0.5 * log_of_twofold_{{T}}(norm, 2 * exponent);
     return {{C}}(where_{{T}}(isinf_{{C}}(z), infinity_{{T}}(), real), atan2_{{T}}(z.y, z.x));
 }
@@ -91,11 +104,15 @@ fn {{name}}_{{C}}(z: {{C}}) -> {{C}} {
 fn pow_{{C}}(a: {{C}}, b: {{C}}) -> {{C}} {
     let exponent = select(0, larger_exponent_{{T}}(a), abs(larger_exponent_{{T}}(a)) > 1);
     let norm = twofold_norm_{{C}}(shift_exponents_{{T}}(a, -exponent));
-    let log_size = 0.5 * twofold_add_{{T}}(twofold_log_{{T}}(norm.x, 2 * exponent), {{V}}(norm.y / norm.x, 0.0));
+    let log_size = 0.5
+        * twofold_add_{{T}}(twofold_log_{{T}}(norm.x, 2 * exponent), {{V}}(norm.y / norm.x, 0.0));
     let point = direction_{{T}}(a);
     let bearing = bearing_{{T}}(point.y, point.x);
-    let arc = twofold_add_{{T}}(bearing.offset, twofold_arc_{{T}}(bearing.slope, -1.0)) * bearing.sign;
-    let angle = twofold_add_{{T}}({{V}}(bearing.half_turns, 0.0), twofold_multiply_{{T}}(arc, inverse_pi_{{T}}))
+    let arc = twofold_add_{{T}}(bearing.offset, twofold_arc_{{T}}(bearing.slope, -1.0))
+        * bearing.sign;
+    let angle = twofold_add_{{T}}(
+        {{V}}(bearing.half_turns, 0.0), twofold_multiply_{{T}}(arc, inverse_pi_{{T}})
+    )
         * copysign_{{T}}(1.0, a.y);
 
     let bounded = clamp(b, {{V}}(-{{2.0 ** (BIAS - 12)}}), {{V}}({{2.0 ** (BIAS - 12)}}));
@@ -111,13 +128,17 @@ fn pow_{{C}}(a: {{C}}, b: {{C}}) -> {{C}} {
     );
     if !isfinite_{{C}}(a) | iszero_{{C}}(a) | !isfinite_{{C}}(b) {
         var size = where_{{T}}(isnan_{{C}}(a), nan_{{T}}(), log_size.x);
-        size = where_{{T}}(isinf_{{C}}(a), infinity_{{T}}(), where_{{T}}(iszero_{{C}}(a), lowest_{{T}}(), size));
+        size = where_{{T}}(
+            isinf_{{C}}(a), infinity_{{T}}(), where_{{T}}(iszero_{{C}}(a), lowest_{{T}}(), size)
+        );
         let radians = where_{{T}}(isnan_{{C}}(a), nan_{{T}}(), angle.x * pi_{{T}}.x);
         let product = multiply_{{C}}({{C}}(size, radians), b);
         growth = {{V}}(product.x, 0.0);
         turn = {{V}}(product.y * inverse_pi_{{T}}.x, 0.0);
     }
-    var result = polar_{{C}}(growth.x, exp_parts_of_twofold_{{T}}(growth), sincospi_of_twofold_{{T}}(turn));
+    var result = polar_{{C}}(
+        growth.x, exp_parts_of_twofold_{{T}}(growth), sincospi_of_twofold_{{T}}(turn)
+    );
 
     // The smallest whole powers are products, which are exact for whole numbers.
     let square = multiply_{{C}}(a, a);

@@ -16,7 +16,9 @@ fn ellipse_{{C}}(z: {{C}}) -> {{V}} {
 
     // leg^2 = axis^2 - x^2 and sinh^2 v = axis^2 - 1. To avoid cancellation in them,
     // axis - max(x, 1) is taken as y^2 * weight, and axis - min(x, 1) as that plus the gap.
-    let weight = opaque_{{T}}(0.5 / (to_far + reach) + 0.5 / max(to_near + gap, {{2.0 ** (1 - BIAS)}}));
+    let weight = opaque_{{T}}(
+        0.5 / (to_far + reach) + 0.5 / max(to_near + gap, {{2.0 ** (1 - BIAS)}})
+    );
     let shorter = y * moderate_sqrt_{{T}}(weight * (axis + max(x, 1.0)));
     let longer = moderate_sqrt_{{T}}(fma(y, opaque_{{T}}(y * weight), gap) * (axis + min(x, 1.0)));
     var leg = where_{{T}}(x < 1.0, longer, shorter);
@@ -64,7 +66,9 @@ fn atanh_{{C}}(z: {{C}}) -> {{C}} {
     if !iswithin_{{T}}(x, {{2.0 ** (M + 2)}}) | !iswithin_{{T}}(y, {{2.0 ** (M + 2)}}) {
         let exponent = larger_exponent_{{T}}(z);
         let reduced = shift_exponents_{{T}}({{V}}(x, y), -exponent);
-        real = rescale_{{T}}(reduced.x / fma(reduced.x, reduced.x, reduced.y * reduced.y), -exponent);
+        real = rescale_{{T}}(
+            reduced.x / fma(reduced.x, reduced.x, reduced.y * reduced.y), -exponent
+        );
         real = where_{{T}}(isinf_{{C}}(z) | iszero_{{T}}(x), 0.0, real);
         let unknown = isnan_{{C}}(z) & !isinf_{{T}}(y);
         imaginary = where_{{T}}(unknown, nan_{{T}}(), 0.5 * pi_{{T}}.x);

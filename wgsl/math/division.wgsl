@@ -36,11 +36,15 @@ fn divide_float32(a: float32, b: float32) -> float32 {
         magnitude = nearest_float32(4u * quotient + bitcast<u32>(guard), exponent);
         let vanishes = iszero_float32(a) | isinf_float32(b);
         let diverges = isinf_float32(a) | iszero_float32(b);
-        magnitude = where_float32(vanishes, 0.0, where_float32(diverges, infinity_float32(), magnitude));
+        magnitude = where_float32(
+            vanishes, 0.0, where_float32(diverges, infinity_float32(), magnitude)
+        );
         let invalid = (vanishes & diverges) | isnan_float32(a) | isnan_float32(b);
         magnitude = where_float32(invalid, nan_float32(), magnitude);
     }
-    return bitcast<f32>(bitcast<u32>(magnitude) | ((bitcast<u32>(a) ^ bitcast<u32>(b)) & 0x80000000u));
+    return bitcast<f32>(
+        bitcast<u32>(magnitude) | ((bitcast<u32>(a) ^ bitcast<u32>(b)) & 0x80000000u)
+    );
 }
 
 fn sqrt_float32(x: float32) -> float32 {
@@ -54,7 +58,9 @@ fn sqrt_float32(x: float32) -> float32 {
     root += correction_steps(square - root * root - (root >> 1u), inverse * {{2.0 ** -24}});
     root += u32(bitcast<i32>(square - root * root) > bitcast<i32>(root));
     let result = bitcast<f32>(root + (bitcast<u32>((exponent >> 1u) + 126) << 23u));
-    return where_float32(less_float32(x, 0.0), nan_float32(), where_float32(isregular_float32(x), result, x));
+    return where_float32(
+        less_float32(x, 0.0), nan_float32(), where_float32(isregular_float32(x), result, x)
+    );
 }
 
 // The barriers keep x / x from folding to 1, and a constant divisor from becoming a factor.
@@ -66,7 +72,9 @@ fn sqrt_float64(x: float64) -> float64 { return opaque_float64(sqrt(opaque_float
 // Shorter forms for operands of moderate size, rounded correctly in all but the closest cases.
 fn moderate_divide_float32(a: float32, b: float32) -> float32 {
     let quotient = twofold_divide_float32(vec2f(a, 0.0), vec2f(b, 0.0));
-    return where_float32(isregular_float32(quotient.x), twofold_round_float32(quotient), quotient.x);
+    return where_float32(
+        isregular_float32(quotient.x), twofold_round_float32(quotient), quotient.x
+    );
 }
 fn moderate_sqrt_float32(x: float32) -> float32 {
     return twofold_round_float32(twofold_sqrt_float32(vec2f(x, 0.0)));

@@ -34,12 +34,16 @@ fn exp_{{T}}(x: {{T}}) -> {{T}} {
 }
 
 // Where a function that starts as x + ... returns x itself: tiny values, subnormals too, and NaN.
-fn isnegligible_{{T}}(x: {{T}}) -> bool { return iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) | isnan_{{T}}(x); }
+fn isnegligible_{{T}}(x: {{T}}) -> bool {
+    return iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) | isnan_{{T}}(x);
+}
 
 fn expm1_{{T}}(x: {{T}}) -> {{T}} {
     let e = exp_parts_{{T}}(max(x, -{{M}}.0), 0.0);
     let unit = 1.0 - power_of_two_{{T}}(-min(e.power, {{BIAS}}));
-    return where_{{T}}(isnegligible_{{T}}(x), x, rescale_{{T}}(exp_twofold_{{T}}(e, unit).x, e.power));
+    return where_{{T}}(
+        isnegligible_{{T}}(x), x, rescale_{{T}}(exp_twofold_{{T}}(e, unit).x, e.power)
+    );
 }
 
 // sinh(x) and cosh(x), both divided by 2^power so that neither overflows.
@@ -52,9 +56,12 @@ fn hyperbolic_parts_{{T}}(x: {{T}}) -> Hyperbolic_{{T}} {
     let small = iswithin_{{T}}(x, 1.0);
     // Up to 1 the power is 0 or 1; it is folded in, so that a tiny sinh keeps its bits.
     let factor = where_{{T}}(small & (e.power == 0), 0.5, 1.0);
-    let near_zero = where_{{T}}(isnegligible_{{T}}(x), x, fma(x * x * x, sinh_series_{{T}}(x * x), x));
+    let near_zero = where_{{T}}(
+        isnegligible_{{T}}(x), x, fma(x * x * x, sinh_series_{{T}}(x * x), x)
+    );
     let odd = where_{{T}}(small, near_zero, rising.x + opaque_{{T}}(rising.y - falling));
-    let even = opaque_{{T}}(rising.x + opaque_{{T}}(fma(-falling, rising.y, rising.y) + falling)) * factor;
+    let even = opaque_{{T}}(rising.x + opaque_{{T}}(fma(-falling, rising.y, rising.y) + falling))
+        * factor;
     return Hyperbolic_{{T}}(
         select(e.power - 1, 0, small),
         where_{{T}}(isnan_{{T}}(x), x, copysign_{{T}}(odd, x)),

@@ -25,7 +25,8 @@ fn asin_{{T}}(x: {{T}}) -> {{T}} {
 
 fn acos_{{T}}(x: {{T}}) -> {{T}} {
     let central = iswithin_{{T}}(x, 0.5);
-    let angle = folded_asin_{{T}}(x) * negate_if_{{T}}(signbit_{{T}}(x), where_{{T}}(central, -1.0, 2.0));
+    let angle = folded_asin_{{T}}(x)
+        * negate_if_{{T}}(signbit_{{T}}(x), where_{{T}}(central, -1.0, 2.0));
     let result = add_half_turns_{{T}}(where_{{T}}(central, 0.5, {{F}}(signbit_{{T}}(x))), angle);
     return where_{{T}}(less_equal_{{T}}(abs_{{T}}(x), 1.0), result, nan_{{T}}());
 }
@@ -40,12 +41,16 @@ fn bearing_{{T}}(y: {{T}}, x: {{T}}) -> Bearing_{{T}} {
     let run = max(abs(y), abs(x));
     // Turn back by the nearest of four slopes. They are powers of two, which keeps the rise exact.
     let above = vec3(rise) > run * vec3<{{F}}>(0.16, 0.37, 0.72);
-    let turn = where_{{T}}(above.y, where_{{T}}(above.z, 1.0, 0.5), where_{{T}}(above.x, 0.25, 0.0));
+    let turn = where_{{T}}(
+        above.y, where_{{T}}(above.z, 1.0, 0.5), where_{{T}}(above.x, 0.25, 0.0)
+    );
     let slope = twofold_divide_{{T}}(
         {{V}}(opaque_{{T}}(fma(-turn, run, rise)), 0.0),
         ordered_sum_{{T}}(run, turn * rise),
     );
-    let offset = select({{V}}(), select(atan_quarter_{{T}}, atan_half_{{T}}, above.y), above.x & !above.z);
+    let offset = select(
+        {{V}}(), select(atan_quarter_{{T}}, atan_half_{{T}}, above.y), above.x & !above.z
+    );
     let sign = negate_if_{{T}}(steep != signbit_{{T}}(x), 1.0);
     let axis = where_{{T}}(steep, 0.5, {{F}}(signbit_{{T}}(x)));
     return Bearing_{{T}}(axis + where_{{T}}(above.z, 0.25 * sign, 0.0), sign, offset, slope);

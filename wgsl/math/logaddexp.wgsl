@@ -8,7 +8,9 @@ struct LongExponential_{{T}} { power: i32, rest: {{V}}, ratio: {{V}} }
 fn long_exp_{{T}}(x: {{T}}) -> LongExponential_{{T}} {
     let power = round(x * 1.4426950408889634);
     let head = fma(power, -short_ln2_{{T}}.x, opaque_{{T}}(x));
-    let rest = twofold_add_{{T}}({{V}}(head, 0.0), twofold_multiply_{{T}}({{V}}(-power, 0.0), ln2_past_short_{{T}}));
+    let rest = twofold_add_{{T}}(
+        {{V}}(head, 0.0), twofold_multiply_{{T}}({{V}}(-power, 0.0), ln2_past_short_{{T}})
+    );
     var ratio = {{V}}(1.0, 0.0);
     for (var n = {{11 if F == "f32" else 22}}; n > 1; n--) {
         let term = twofold_divide_{{T}}(twofold_multiply_{{T}}(ratio, rest), {{V}}({{F}}(n), 0.0));

@@ -24,13 +24,17 @@ fn log_combine_{{T}}(exponent: {{T}}, f: {{T}}, excess: {{T}}) -> {{T}} {
 
 // `value` if x is positive and finite, and otherwise what every logarithm gives at x.
 fn log_or_special_{{T}}(x: {{T}}, value: {{T}}) -> {{T}} {
-    let special = where_{{T}}(iszero_{{T}}(x), lowest_{{T}}(), where_{{T}}(signbit_{{T}}(x), nan_{{T}}(), x));
+    let special = where_{{T}}(
+        iszero_{{T}}(x), lowest_{{T}}(), where_{{T}}(signbit_{{T}}(x), nan_{{T}}(), x)
+    );
     return where_{{T}}(bitcast<{{U}}>(x) - 1 < {{(2 * BIAS + 1) * 2 ** M - 1}}, value, special);
 }
 
 fn log_{{T}}(x: {{T}}) -> {{T}} {
     let reduced = log_reduce_{{T}}(x);
-    return log_or_special_{{T}}(x, log_combine_{{T}}(reduced.x, reduced.y, log_excess_{{T}}(reduced.y)));
+    return log_or_special_{{T}}(
+        x, log_combine_{{T}}(reduced.x, reduced.y, log_excess_{{T}}(reduced.y))
+    );
 }
 
 // The logarithm in a base in which those of e and of 2 are as given.
@@ -41,8 +45,12 @@ fn log_in_base_{{T}}(x: {{T}}, of_e: {{V}}, of_two: {{V}}) -> {{T}} {
     let sum = ordered_sum_{{T}}(reduced.x * of_two.x, f.x * of_e.x);
     return log_or_special_{{T}}(x, sum.x + opaque_{{T}}(sum.y + fma(reduced.x, of_two.y, small)));
 }
-fn log2_{{T}}(x: {{T}}) -> {{T}} { return log_in_base_{{T}}(x, halved_log2_e_{{T}}, {{V}}(1.0, 0.0)); }
-fn log10_{{T}}(x: {{T}}) -> {{T}} { return log_in_base_{{T}}(x, halved_log10_e_{{T}}, short_log10_2_{{T}}); }
+fn log2_{{T}}(x: {{T}}) -> {{T}} {
+    return log_in_base_{{T}}(x, halved_log2_e_{{T}}, {{V}}(1.0, 0.0));
+}
+fn log10_{{T}}(x: {{T}}) -> {{T}} {
+    return log_in_base_{{T}}(x, halved_log10_e_{{T}}, short_log10_2_{{T}});
+}
 
 // log(2^exponent * w) of a twofold w.
 fn log_of_twofold_{{T}}(w: {{V}}, exponent: i32) -> {{T}} {
@@ -61,7 +69,9 @@ fn log1p_{{T}}(x: {{T}}) -> {{T}} {
 // atanh(s) if `sign` is 1 and atan(s) if it is -1, to 11 more bits than a float, for |s| < 0.172.
 fn twofold_arc_{{T}}(s: {{V}}, sign: {{T}}) -> {{V}} {
     let square = twofold_multiply_{{T}}(s, s) * sign;
-    let factor = ordered_sum_{{T}}(third_{{T}}.x, fma(square.x, atanh_series_{{T}}(square.x), third_{{T}}.y));
+    let factor = ordered_sum_{{T}}(
+        third_{{T}}.x, fma(square.x, atanh_series_{{T}}(square.x), third_{{T}}.y)
+    );
     return twofold_add_{{T}}(s, twofold_multiply_{{T}}(twofold_multiply_{{T}}(s, square), factor));
 }
 

@@ -19,7 +19,8 @@ fn pow_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let whole = magnitude_bits_{{T}}(trunc(b)) == magnitude_bits_{{T}}(b);
     let odd = whole & (2.0 * trunc(0.5 * bounded) != bounded);
     result = negate_if_{{T}}(odd & signbit_{{T}}(a), result);
-    let invalid = isnan_{{T}}(a) | isnan_{{T}}(b) | (signbit_{{T}}(a) & isregular_{{T}}(a) & !whole);
+    let invalid = isnan_{{T}}(a) | isnan_{{T}}(b)
+        | (signbit_{{T}}(a) & isregular_{{T}}(a) & !whole);
     result = where_{{T}}(invalid, nan_{{T}}(), result);
     return where_{{T}}(iszero_{{T}}(b) | equal_{{T}}(a, 1.0), 1.0, result);
 }

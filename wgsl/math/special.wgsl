@@ -9,7 +9,9 @@ fn erfc_tail_{{T}}(w: {{V}}, power: i32) -> {{T}} {
     let e = exp_parts_{{T}}(-square.x, -square.y);
     let fitted = ordered_sum_{{T}}(1.0, erfc_series_{{T}}((w.x - 3.0) / (w.x + 3.0)));
     let divisor = ordered_sum_{{T}}(2.0 * w.x, 1.0) + {{V}}(0.0, 2.0 * w.y);
-    let digits = twofold_divide_{{T}}(twofold_multiply_{{T}}(exp_twofold_{{T}}(e, 1.0), fitted), divisor);
+    let digits = twofold_divide_{{T}}(
+        twofold_multiply_{{T}}(exp_twofold_{{T}}(e, 1.0), fitted), divisor
+    );
     return rescale_{{T}}(twofold_round_{{T}}(digits), e.power + power);
 }
 
@@ -24,7 +26,9 @@ fn scaled_erfc_{{T}}(w: {{V}}, power: i32) -> {{T}} {
 }
 
 // Past this limit every tail has underflowed.
-fn bounded_erf_argument_{{T}}(x: {{T}}) -> {{T}} { return clamp(x, -{{1.5 * BIAS ** 0.5}}, {{1.5 * BIAS ** 0.5}}); }
+fn bounded_erf_argument_{{T}}(x: {{T}}) -> {{T}} {
+    return clamp(x, -{{1.5 * BIAS ** 0.5}}, {{1.5 * BIAS ** 0.5}});
+}
 
 fn erf_{{T}}(x: {{T}}) -> {{T}} {
     // Lifted, so that the second term of a tiny result is not subnormal.
@@ -34,7 +38,9 @@ fn erf_{{T}}(x: {{T}}) -> {{T}} {
     return copysign_{{T}}(where_{{T}}(iswithin_{{T}}(x, 0.75) | isnan_{{T}}(x), central, outer), x);
 }
 fn erfc_{{T}}(x: {{T}}) -> {{T}} {
-    return where_{{T}}(isnan_{{T}}(x), x, scaled_erfc_{{T}}({{V}}(bounded_erf_argument_{{T}}(x), 0.0), 0));
+    return where_{{T}}(
+        isnan_{{T}}(x), x, scaled_erfc_{{T}}({{V}}(bounded_erf_argument_{{T}}(x), 0.0), 0)
+    );
 }
 fn ndtr_{{T}}(x: {{T}}) -> {{T}} {
     let w = twofold_multiply_{{T}}({{V}}(bounded_erf_argument_{{T}}(x), 0.0), -root_half_{{T}});
@@ -47,7 +53,9 @@ fn expit_{{T}}(x: {{T}}) -> {{T}} {
     let small = digits * power_of_two_{{T}}(max(e.power, -{{BIAS}}));
     let divisor = ordered_sum_{{T}}(1.0, small.x) + {{V}}(0.0, small.y);
     let left = signbit_{{T}}(x);
-    let ratio = twofold_round_{{T}}(twofold_divide_{{T}}(select({{V}}(1.0, 0.0), digits, left), divisor));
+    let ratio = twofold_round_{{T}}(
+        twofold_divide_{{T}}(select({{V}}(1.0, 0.0), digits, left), divisor)
+    );
     return where_{{T}}(isnan_{{T}}(x), x, rescale_{{T}}(ratio, select(0, e.power, left)));
 }
 
@@ -69,17 +77,23 @@ fn twofold_gammaln_{{T}}(x: {{T}}) -> {{V}} {
     let whole = round(x);
     let t = opaque_{{T}}(x - whole);
     var product = exact_product_{{T}}(
-        where_{{T}}(whole == 2.0, 1.0, where_{{T}}(whole > 2.0, t + 2.0, shift_exponent_{{T}}(x, {{2 * M}}))),
+        where_{{T}}(
+            whole == 2.0, 1.0, where_{{T}}(whole > 2.0, t + 2.0, shift_exponent_{{T}}(x, {{2 * M}}))
+        ),
         where_{{T}}(whole > 3.0, t + 3.0, 1.0),
     );
     var others = {{V}}(1.0, 0.0);
     {% for k in [4, 5, 6] %}
     others.x *= where_{{T}}(whole > {{k}}.0, opaque_{{T}}(t + {{k}}.0), 1.0);
     {% endfor %}
-    product = twofold_multiply_{{T}}(product, select(others, ordered_sum_{{T}}(1.0, x), whole == 0.0));
+    product = twofold_multiply_{{T}}(
+        product, select(others, ordered_sum_{{T}}(1.0, x), whole == 0.0)
+    );
 
     let large = whole > 7.0;
-    let logarithm = twofold_log_{{T}}(where_{{T}}(large, x, product.x), select(0, -{{2 * M}}, whole < 2.0));
+    let logarithm = twofold_log_{{T}}(
+        where_{{T}}(large, x, product.x), select(0, -{{2 * M}}, whole < 2.0)
+    );
     if large {
         // Stirling's formula, at a sixteenth of its size so that only the last step can overflow.
         let factor = twofold_add_{{T}}(logarithm, {{V}}(-1.0, 0.0));
@@ -88,28 +102,39 @@ fn twofold_gammaln_{{T}}(x: {{T}}) -> {{V}} {
         let rest = fma(inverse, stirling_series_{{T}}(inverse * inverse), stirling_offset_{{T}}.x);
         return {{V}}(leading.x, leading.y + rest);
     }
-    let slope = twofold_add_{{T}}(one_minus_euler_{{T}}, exact_product_{{T}}(t, gammaln_series_{{T}}(t)));
-    let steps = {{V}}(logarithm.x, logarithm.y + product.y / product.x) * where_{{T}}(whole < 2.0, -1.0, 1.0);
+    let slope = twofold_add_{{T}}(
+        one_minus_euler_{{T}}, exact_product_{{T}}(t, gammaln_series_{{T}}(t))
+    );
+    let steps = {{V}}(logarithm.x, logarithm.y + product.y / product.x)
+        * where_{{T}}(whole < 2.0, -1.0, 1.0);
     return twofold_add_{{T}}(twofold_multiply_{{T}}(slope, {{V}}(t, 0.0)), steps);
 }
 
 fn gammaln_{{T}}(x: {{T}}) -> {{T}} {
     let size = abs_{{T}}(x);
     let positive = twofold_gammaln_{{T}}(size);
-    var result = where_{{T}}(isfinite_{{T}}(positive.x), twofold_round_{{T}}(positive), infinity_{{T}}());
+    var result = where_{{T}}(
+        isfinite_{{T}}(positive.x), twofold_round_{{T}}(positive), infinity_{{T}}()
+    );
     if signbit_{{T}}(x) & !isnegligible_{{T}}(x) {
         // gamma(x) gamma(-x) = -pi / (x sin(pi x)).
         let sine = abs(sincospi_{{T}}(x).x);
         let product = twofold_multiply_{{T}}(exact_product_{{T}}(size, sine), inverse_pi_{{T}});
         let logarithm = twofold_log_{{T}}(product.x, 0) + {{V}}(0.0, product.y / product.x);
-        result = where_{{T}}(sine == 0.0, infinity_{{T}}(), -twofold_add_{{T}}(logarithm, positive).x);
+        result = where_{{T}}(
+            sine == 0.0, infinity_{{T}}(), -twofold_add_{{T}}(logarithm, positive).x
+        );
     }
-    return where_{{T}}(isregular_{{T}}(x), result, where_{{T}}(iszero_{{T}}(x), infinity_{{T}}(), x));
+    return where_{{T}}(
+        isregular_{{T}}(x), result, where_{{T}}(iszero_{{T}}(x), infinity_{{T}}(), x)
+    );
 }
 
 {% for D in [T, C] %}
 fn xlogy_{{D}}(x: {{D}}, y: {{D}}) -> {{D}} {
-    return where_{{D}}(iszero_{{D}}(x) & !isnan_{{D}}(y), {{D}}(), multiply_{{D}}(x, opaque_{{D}}(log_{{D}}(y))));
+    return where_{{D}}(
+        iszero_{{D}}(x) & !isnan_{{D}}(y), {{D}}(), multiply_{{D}}(x, opaque_{{D}}(log_{{D}}(y)))
+    );
 }
 {% endfor %}
 {% endfor %}

@@ -23,7 +23,8 @@ fn reduce_large_angle_{{T}}(x: {{T}}) -> Angle_{{T}} {
     let start = u32(exponent_{{T}}(x) + {{WORD - M - 2}});
     let words = two_over_pi_words_{{T}}(start / {{WORD}}u);
     let shift = start % {{WORD}}u;
-    let window = (words.xyz << vec3(shift)) | ((words.yzw >> vec3(1u)) >> vec3({{WORD - 1}}u - shift));
+    let window = (words.xyz << vec3(shift))
+        | ((words.yzw >> vec3(1u)) >> vec3({{WORD - 1}}u - shift));
     let digits = significand_{{T}}(x);
     let last = wide_product_{{T}}(digits, window.z);
     let second = wide_product_{{T}}(digits, window.y);
@@ -33,9 +34,12 @@ fn reduce_large_angle_{{T}}(x: {{T}}) -> Angle_{{T}} {
     // The fraction, read as signed, in three pieces that floats hold exactly.
     let top = bitcast<{{I}}>(first << 2u) >> {{QUARTER + 2}}u;
     let next = ((first & {{2 ** QUARTER - 1}}) << {{2 * QUARTER}}u) | (middle >> {{2 * QUARTER}}u);
-    let bottom = ((middle & {{2 ** (2 * QUARTER) - 1}}) << {{QUARTER}}u) | (last.x >> {{3 * QUARTER}}u);
+    let bottom = ((middle & {{2 ** (2 * QUARTER) - 1}}) << {{QUARTER}}u)
+        | (last.x >> {{3 * QUARTER}}u);
     let fraction = twofold_add_{{T}}(
-        ordered_sum_{{T}}({{F}}(top) * {{2.0 ** (2 - 3 * QUARTER)}}, {{F}}(next) * {{2.0 ** (2 - 6 * QUARTER)}}),
+        ordered_sum_{{T}}(
+            {{F}}(top) * {{2.0 ** (2 - 3 * QUARTER)}}, {{F}}(next) * {{2.0 ** (2 - 6 * QUARTER)}}
+        ),
         {{V}}({{F}}(bottom) * {{2.0 ** (2 - 9 * QUARTER)}}, 0.0),
     );
     let quadrant = i32(first >> {{WORD - 2}}u) + i32(top < 0);
@@ -50,7 +54,9 @@ fn reduce_angle_{{T}}(x: {{T}}) -> Angle_{{T}} {
     let first = opaque_{{T}}(fma(count, -quarter_turn_{{T}}.x, size));
     let second = opaque_{{T}}(fma(count, -quarter_turn_{{T}}.y, first));
     let third = ordered_sum_{{T}}(second, count * -quarter_turn_{{T}}.z);
-    var angle = Angle_{{T}}(i32(count), {{V}}(third.x, opaque_{{T}}(fma(count, -quarter_turn_{{T}}.w, third.y))));
+    var angle = Angle_{{T}}(
+        i32(count), {{V}}(third.x, opaque_{{T}}(fma(count, -quarter_turn_{{T}}.w, third.y)))
+    );
     if !iswithin_{{T}}(x, {{2.0 ** (12 if F == "f32" else 22)}}) {
         angle = reduce_large_angle_{{T}}(x);
         angle.rest.x = where_{{T}}(isfinite_{{T}}(x), angle.rest.x, nan_{{T}}());
@@ -80,7 +86,9 @@ fn circle_point_{{T}}(angle: Angle_{{T}}) -> vec3<{{F}}> {
 // (sin x, cos x, cos x - 1).
 fn sincos_{{T}}(x: {{T}}) -> vec3<{{F}}> {
     let point = circle_point_{{T}}(reduce_angle_{{T}}(x));
-    return vec3(where_{{T}}(isnegligible_{{T}}(x), x, negate_if_{{T}}(signbit_{{T}}(x), point.x)), point.yz);
+    return vec3(
+        where_{{T}}(isnegligible_{{T}}(x), x, negate_if_{{T}}(signbit_{{T}}(x), point.x)), point.yz
+    );
 }
 fn sin_{{T}}(x: {{T}}) -> {{T}} { return sincos_{{T}}(x).x; }
 fn cos_{{T}}(x: {{T}}) -> {{T}} { return sincos_{{T}}(x).y; }
@@ -100,9 +108,14 @@ fn sincospi_of_twofold_{{T}}(w: {{V}}) -> {{V}} {
     let within_turn = opaque_{{T}}(fma(round(0.5 * w.x), -2.0, distinct_{{T}}(w.x)));
     let sum = exact_sum_{{T}}(within_turn, w.y);
     let count = round(2.0 * sum.x);
-    let rest = twofold_multiply_{{T}}({{V}}(opaque_{{T}}(fma(count, -0.5, sum.x)), sum.y), pi_{{T}});
+    let rest = twofold_multiply_{{T}}(
+        {{V}}(opaque_{{T}}(fma(count, -0.5, sum.x)), sum.y), pi_{{T}}
+    );
     let point = circle_point_{{T}}(Angle_{{T}}(i32(count), rest));
-    return {{V}}(where_{{T}}(iszero_{{T}}(point.x), 0.0, point.x), where_{{T}}(iszero_{{T}}(point.y), 0.0, point.y));
+    return {{V}}(
+        where_{{T}}(iszero_{{T}}(point.x), 0.0, point.x),
+        where_{{T}}(iszero_{{T}}(point.y), 0.0, point.y),
+    );
 }
 fn sincospi_{{T}}(x: {{T}}) -> {{V}} { return sincospi_of_twofold_{{T}}({{V}}(x, 0.0)); }
 {% endfor %}

@@ -18,7 +18,9 @@ fn exact_sum_{{T}}(a: {{T}}, b: {{T}}) -> {{V}} {
 // Two parts so short that the product of any two is exact, with or without a fused fma.
 fn halves_{{T}}(x: {{T}}) -> {{V}} {
     let whole = opaque_{{T}}(x);
-    let high = bitcast<{{F}}>((bitcast<{{U}}>(whole) + {{2 ** (M // 2)}}) & ~{{U}}({{2 ** (M // 2 + 1) - 1}}));
+    let high = bitcast<{{F}}>(
+        (bitcast<{{U}}>(whole) + {{2 ** (M // 2)}}) & ~{{U}}({{2 ** (M // 2 + 1) - 1}})
+    );
     return {{V}}(high, opaque_{{T}}(whole - high));
 }
 
