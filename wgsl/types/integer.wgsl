@@ -68,3 +68,6 @@ fn pow_{{T}}(base: {{T}}, exponent: {{T}}) -> {{T}} {
     return select(result, {{T}}(), vanishes);
 }
 {% endfor %}
+
+// A negative index counts from the end.
+fn wrap_index_int32(index: i32, extent: i32) -> i32 { return select(index, index + extent, index < 0); }

@@ -31,6 +31,20 @@ DOUBLES = frozenset({FLOAT64, COMPLEX128})
 # np.dtype.name is recomputed in Python on every access.
 NAMES = {dtype: dtype.name for dtype in DTYPES}
 
+_CANONICAL = {variant: dtype for dtype in DTYPES for variant in (dtype, dtype.newbyteorder())}
+
+
+def canonical_dtype(op: str, dtype: Any) -> DType:
+    """One of the 13, from anything that NumPy takes for it."""
+    try:
+        # NumPy would read None as float64.
+        found = None if dtype is None else _CANONICAL.get(np.dtype(dtype))
+    except TypeError:
+        found = None
+    if found is None:
+        raise TypeError(f"{op}: unsupported dtype {dtype!r}; xgpu has {', '.join(NAMES.values())}")
+    return found
+
 
 def real_dtype(dtype: DType) -> DType:
     """The dtype of the real part."""

@@ -1,0 +1,132 @@
+"""The elementwise kernel, and the copies and fills that are expressions too."""
+
+from math import prod
+from typing import Any
+
+from xgpu._kernels.expression import Node, Position, Program, Scatter, cast
+from xgpu._kernels.launch import THREADS, Launch, ceil_div, prepare
+from xgpu._kernels.space import Space, run_program
+from xgpu._kernels.view import View, checked_size, memory_order
+from xgpu._runtime.dtypes import DType, Shape
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu
+
+# Rows and quads of a workgroup's tile, and the rows of a patch of neighbouring threads.
+TRANSPOSE_TILE = (32, 8, 8)
+TURNS = 1
+_MIN_TRANSPOSED_EXTENT = 16
+
+
+def evaluate(gpu: Gpu, node: Node, shape: Shape) -> View:
+    """An expression as a new C-contiguous view."""
+    out = View.empty(gpu, shape, node.dtype)
+    assign(out, node)
+    return out
+
+
+def assign(out: View, node: Node) -> None:
+    """Store an expression of the same dtype.
+
+    It may read `out` itself, or parts of the storage that `out` does not cover.
+    """
+    if 0 not in out.shape:
+        run_map(Program(node, out.shape), out)
+
+
+def scatter(node: Scatter, shape: Shape) -> None:
+    if checked_size(shape):
+        run_map(Program(node, shape), None)
+
+
+def copy(view: View, dtype: DType | None = None) -> View:
+    return evaluate(view.gpu, view if dtype is None else cast(view, dtype), view.shape)
+
+
+def contiguous(view: View) -> View:
+    """The view itself if it is C-contiguous and aligned for wide access; otherwise a copy."""
+    return view if view.is_contiguous and view.offset % 4 == 0 else copy(view)
+
+
+def reshape(view: View, shape: Shape) -> View:
+    """A view where the strides allow one; otherwise a copy."""
+    reshaped = view.reshaped(shape)
+    return reshape(copy(view), shape) if reshaped is None else reshaped
+
+
+def full(gpu: Gpu, shape: Shape, value: Any, dtype: DType) -> View:
+    return evaluate(gpu, dtype.type(value), shape)
+
+
+def run_map(program: Program, out: View | None) -> Launch | None:
+    """Queue a program over a shape that is not empty. Gives the launch, if one was enough."""
+    try:
+        outputs = () if out is None else (out,)
+        return run_program(program, outputs, "map", lambda: _plan(program, out))
+    except Refused as refused:
+        segmented = [v for v in (*program.leaves.values(), out) if _spans_segments(v)]
+        if refused.refusal is not Refusal.TOO_LARGE or not segmented:
+            raise
+    _run_in_halves(program, out, segmented)
+    return None
+
+
+def _spans_segments(leaf: View | Position | None) -> bool:
+    if not isinstance(leaf, View) or len(leaf.storage.buffers) == 1:
+        return False
+    start, stop = leaf.byte_span()
+    return stop - start > leaf.gpu.pool.segment_bytes // 2
+
+
+def _run_in_halves(program: Program, out: View | None, segmented: list[Any]) -> None:
+    """Each half of the axis that reaches furthest through storage binds fewer buffers."""
+    axis = max(
+        range(len(program.shape)),
+        key=lambda a: (program.shape[a] - 1) * max(abs(view.strides[a]) for view in segmented),
+    )
+    extent = program.shape[axis]
+    middle = extent // 2 & -4 or extent // 2
+    for start, stop in ((0, middle), (middle, extent)):
+        part = None if out is None else out.slice(axis, start, stop)
+        run_map(program.sliced(axis, start, stop), part)
+
+
+def _transposed_axis(program: Program, order: list[int]) -> int | None:
+    """An axis along which some input runs, when it does not run along the output's last."""
+    shape = program.shape
+    if len(order) < 2 or shape[order[-1]] < _MIN_TRANSPOSED_EXTENT:
+        return None
+    for leaf in program.leaves.values():
+        if isinstance(leaf, View) and abs(leaf.strides[order[-1]]) >= _MIN_TRANSPOSED_EXTENT:
+            for axis in order[:-1]:
+                if abs(leaf.strides[axis]) in (1, 2) and shape[axis] >= _MIN_TRANSPOSED_EXTENT:
+                    return axis
+    return None
+
+
+def _plan(program: Program, out: View | None) -> Launch:
+    order = [axis for axis, extent in enumerate(program.shape) if extent > 1]
+    if out is not None:
+        order = memory_order(out.strides, order)
+    across = _transposed_axis(program, order)
+    if across is None:
+        space = Space(program, [], order, out)
+        tile, turns = None, TURNS
+        groups = ceil_div(space.fast_count, 4 * THREADS * turns)
+    else:
+        slow = [axis for axis in order[:-1] if axis != across]
+        space = Space(program, [*slow, across], order[-1:], out)
+        tile = TRANSPOSE_TILE
+        turns = prod(tile[:2]) // THREADS
+        tiles_across = space.parameters["tiles_across"] = ceil_div(space.fast_count, 4 * tile[1])
+        groups = tiles_across * ceil_div(space.slow_count, tile[0])
+    return prepare(
+        "map",
+        {**space.constants, "stores": out is not None, "tile": tile, "turns": turns},
+        space.operands,
+        space.parameters,
+        scalars=program.scalars,
+        groups=groups,
+        cost=space.cost,
+        # Gathered and scattered positions come from data.
+        trusted=not program.tables,
+    )

@@ -1,0 +1,222 @@
+"""A strided window on storage, and the ways to rearrange one without touching the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import prod
+
+from xgpu._runtime.dtypes import DOUBLES, DType, Shape
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import Storage
+
+# Kernels index with 32 bits, and the real view of a complex array doubles its positions.
+MAX_ELEMENTS = 2**31 - 1
+MAX_RANK = 64
+
+
+@lru_cache(maxsize=4096)
+def contiguous_strides(shape: Shape) -> Shape:
+    strides, step = [], 1
+    for extent in reversed(shape):
+        strides.append(step)
+        step *= extent or 1
+    return tuple(reversed(strides))
+
+
+def checked_size(shape: Shape) -> int:
+    """The number of elements, if kernels can index that many."""
+    size = prod(shape)
+    if size > MAX_ELEMENTS:
+        raise ValueError(
+            f"shape {shape} has {size:,} elements; the limit on a GPU is {MAX_ELEMENTS:,}"
+        )
+    return size
+
+
+def no_f64(gpu: Gpu) -> Refused:
+    return Refused(
+        Refusal.NO_F64,
+        f"{gpu.info.name} has no float64; choose Precision.F32 (or XGPU_PRECISION=f32) "
+        "to compute in float32 on it",
+    )
+
+
+def require_dtype(gpu: Gpu, dtype: DType) -> None:
+    if not gpu.info.f64 and dtype in DOUBLES:
+        raise no_f64(gpu)
+
+
+class View:
+    """Immutable. Strides and the offset count elements; strides may be zero or negative."""
+
+    __slots__ = ("dtype", "offset", "shape", "storage", "strides")
+
+    def __init__(
+        self, storage: Storage, dtype: DType, shape: Shape, strides: Shape, offset: int = 0
+    ) -> None:
+        self.storage = storage
+        self.dtype = dtype
+        self.shape = shape
+        self.strides = strides
+        self.offset = offset
+
+    @staticmethod
+    def empty(gpu: Gpu, shape: Shape, dtype: DType) -> View:
+        """New C-contiguous storage with arbitrary contents."""
+        require_dtype(gpu, dtype)
+        storage = Storage(gpu, checked_size(shape) * dtype.itemsize)
+        return View(storage, dtype, shape, contiguous_strides(shape))
+
+    @property
+    def gpu(self) -> Gpu:
+        return self.storage.gpu
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def layout(self) -> tuple[DType, Shape, Shape, int]:
+        return self.dtype, self.shape, self.strides, self.offset
+
+    @property
+    def is_contiguous(self) -> bool:
+        expected = contiguous_strides(self.shape)
+        return self.strides == expected or all(
+            extent == 1 or stride == wanted
+            for extent, stride, wanted in zip(self.shape, self.strides, expected, strict=True)
+        )
+
+    @property
+    def is_broadcast(self) -> bool:
+        return 0 in self.strides and any(
+            stride == 0 and extent > 1
+            for extent, stride in zip(self.shape, self.strides, strict=True)
+        )
+
+    def byte_span(self) -> tuple[int, int]:
+        """The first byte of storage that the view touches, and one past the last."""
+        if 0 in self.shape:
+            return 0, 0
+        low = high = self.offset
+        for extent, stride in zip(self.shape, self.strides, strict=True):
+            if stride < 0:
+                low += (extent - 1) * stride
+            else:
+                high += (extent - 1) * stride
+        return low * self.dtype.itemsize, (high + 1) * self.dtype.itemsize
+
+    def restride(self, shape: Iterable[int], strides: Iterable[int], shift: int = 0) -> View:
+        """Any other window on the same storage, starting `shift` elements further on."""
+        return View(self.storage, self.dtype, tuple(shape), tuple(strides), self.offset + shift)
+
+    def permute(self, axes: Sequence[int]) -> View:
+        """Axes that are left out stay at their first index."""
+        return self.restride([self.shape[a] for a in axes], [self.strides[a] for a in axes])
+
+    def move_axis(self, source: int, destination: int) -> View:
+        axes = list(range(self.ndim))
+        moved = axes.pop(source)
+        axes.insert(destination % self.ndim, moved)
+        return self.permute(axes)
+
+    @property
+    def mT(self) -> View:
+        return self.move_axis(-1, -2)
+
+    def slice(self, axis: int, start: int | None, stop: int | None, step: int = 1) -> View:
+        """As Python slices one axis."""
+        chosen = range(self.shape[axis])[start:stop:step]
+        shape, strides = list(self.shape), list(self.strides)
+        shift = chosen.start * strides[axis] if chosen else 0
+        shape[axis] = len(chosen)
+        if len(chosen) > 1:
+            strides[axis] *= step
+        return self.restride(shape, strides, shift)
+
+    def select(self, axis: int, index: int) -> View:
+        """Drop an axis, at a non-negative index."""
+        shape, strides = list(self.shape), list(self.strides)
+        del shape[axis]
+        return self.restride(shape, strides, index * strides.pop(axis))
+
+    def expand(self, axis: int) -> View:
+        """Insert an axis of extent 1, which becomes the result's axis `axis`."""
+        axis %= self.ndim + 1
+        shape, strides = self.shape, self.strides
+        return self.restride(
+            (*shape[:axis], 1, *shape[axis:]), (*strides[:axis], 0, *strides[axis:])
+        )
+
+    def broadcast_to(self, shape: Shape) -> View:
+        if shape == self.shape:
+            return self
+        kept = [0 if n == 1 else s for n, s in zip(self.shape, self.strides, strict=True)]
+        return self.restride(shape, [0] * (len(shape) - len(kept)) + kept)
+
+    def diagonal(self, offset: int = 0) -> View:
+        """The diagonal of the last two axes, as the last axis."""
+        corner = self.slice(-1, offset, None) if offset >= 0 else self.slice(-2, -offset, None)
+        return corner.restride(
+            (*self.shape[:-2], min(corner.shape[-2:])),
+            (*self.strides[:-2], self.strides[-2] + self.strides[-1]),
+        )
+
+    def component(self, dtype: DType, index: int) -> View:
+        """The real (0) or imaginary (1) parts of a complex view, whose real dtype is `dtype`."""
+        strides = tuple(2 * stride for stride in self.strides)
+        return View(self.storage, dtype, self.shape, strides, 2 * self.offset + index)
+
+    def reshaped(self, shape: Shape) -> View | None:
+        """The same elements in C order under another shape; None if that takes a copy."""
+        if self.is_contiguous or 0 in shape:
+            return self.restride(shape, contiguous_strides(shape))
+        extents, (steps,) = collapse(self.shape, [self.strides])
+        runs = list(zip(extents, steps, strict=True))
+        strides = []
+        left, stride = 1, 0
+        for extent in reversed(shape):
+            if left == 1 and extent > 1:
+                left, stride = runs.pop()
+            if left % extent:
+                return None
+            strides.append(stride)
+            left //= extent
+            stride *= extent
+        return self.restride(shape, reversed(strides))
+
+
+def collapse(shape: Sequence[int], strides: Sequence[Sequence[int]]) -> tuple[Shape, list[Shape]]:
+    """Drop axes of extent 1, and merge the neighbours that every set of strides allows."""
+    extents: list[int] = []
+    merged: list[list[int]] = [[] for _ in strides]
+    for axis, extent in enumerate(shape):
+        if extent == 1:
+            continue
+        pairs = list(zip(merged, strides, strict=True))
+        if extents and all(done[-1] == extent * steps[axis] for done, steps in pairs):
+            extents[-1] *= extent
+            for done, steps in pairs:
+                done[-1] = steps[axis]
+        else:
+            extents.append(extent)
+            for done, steps in pairs:
+                done.append(steps[axis])
+    return tuple(extents), [tuple(done) for done in merged]
+
+
+def memory_order(strides: Sequence[int], axes: Iterable[int]) -> list[int]:
+    """The axes from the longest stride to the shortest; broadcast axes come first."""
+    return sorted(
+        axes, key=lambda axis: -abs(strides[axis]) if strides[axis] else -MAX_ELEMENTS * 4
+    )

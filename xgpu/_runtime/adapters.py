@@ -1,0 +1,104 @@
+"""Finds the adapters and describes what xgpu will use of each."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from xgpu._runtime.settings import setting
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    """An adapter, with the features and limits that xgpu opens it with."""
+
+    name: str
+    backend: str
+    """"Vulkan", "Metal", "D3D12" or "OpenGL"; "NumPy" for the cpu device."""
+    kind: str
+    """"discrete", "integrated", "other" or "software"; "cpu" for the cpu device."""
+    f64: bool
+    """Whether float64 and complex128 are computed on it."""
+    int64: bool = True
+    """Whether 64-bit integers are native; otherwise they are pairs of 32-bit words."""
+    subgroups: bool = False
+    driver: str = ""
+    max_binding_bytes: int = 0
+    max_buffer_bytes: int = 0
+    max_storage_buffers: int = 0
+    max_workgroup_bytes: int = 0
+    max_workgroup_invocations: int = 0
+    max_immediate_bytes: int = 0
+
+
+class Adapter(NamedTuple):
+    info: DeviceInfo
+    handle: Any
+    features: frozenset[str]
+    limits: dict[str, int]
+
+
+_KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
+_KIND_ORDER = ("discrete", "integrated", "other", "software")
+_OPTIONAL_FEATURES = frozenset({"shader-f64", "shader-int64", "subgroup", "immediates"})
+_WEBGPU_DEFAULT_LIMITS = {
+    "max-storage-buffer-binding-size": 128 << 20,
+    "max-buffer-size": 256 << 20,
+    "max-storage-buffers-per-shader-stage": 8,
+    "max-compute-workgroup-storage-size": 16 << 10,
+    "max-compute-invocations-per-workgroup": 256,
+    "max-compute-workgroup-size-x": 256,
+    "max-immediate-size": 0,
+}
+
+_enumerating = threading.Lock()
+
+
+def _describe(handle: Any, baseline: bool) -> Adapter:
+    backend = handle.info["backend_type"]
+    features = frozenset() if baseline else _OPTIONAL_FEATURES & handle.features
+    if backend == "OpenGL":
+        # OpenGL only imitates immediates, with one uniform update per field.
+        features -= {"immediates"}
+    limits = {name: handle.limits[name] for name in _WEBGPU_DEFAULT_LIMITS}
+    if baseline:
+        limits = {name: min(limit, _WEBGPU_DEFAULT_LIMITS[name]) for name, limit in limits.items()}
+    if "immediates" not in features:
+        limits["max-immediate-size"] = 0
+    info = DeviceInfo(
+        name=handle.info["device"],
+        backend=backend,
+        kind=_KINDS.get(handle.info["adapter_type"], "other"),
+        # Float64 is classified by its bits, which takes 64-bit integers.
+        f64={"shader-f64", "shader-int64"} <= features,
+        int64="shader-int64" in features,
+        subgroups="subgroup" in features,
+        driver=handle.info["description"],
+        max_binding_bytes=limits["max-storage-buffer-binding-size"],
+        max_buffer_bytes=limits["max-buffer-size"],
+        max_storage_buffers=limits["max-storage-buffers-per-shader-stage"],
+        max_workgroup_bytes=limits["max-compute-workgroup-storage-size"],
+        max_workgroup_invocations=limits["max-compute-invocations-per-workgroup"],
+        max_immediate_bytes=limits["max-immediate-size"],
+    )
+    return Adapter(info, handle, features, limits)
+
+
+def _preference(adapter: Adapter) -> tuple[bool, bool, int]:
+    info = adapter.info
+    return info.kind == "software", info.backend == "OpenGL", _KIND_ORDER.index(info.kind)
+
+
+@cache
+def _enumerate() -> tuple[Adapter, ...]:
+    from xgpu._runtime import native  # Loading wgpu takes a third of a second.
+
+    baseline = setting("XGPU_PROFILE") == "baseline"
+    found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
+    return tuple(sorted((a for a in found if a.info.max_storage_buffers), key=_preference))
+
+
+def adapters() -> tuple[Adapter, ...]:
+    """Every adapter that can run compute shaders, best first."""
+    with _enumerating:
+        return _enumerate()

@@ -1,0 +1,89 @@
+"""Compiled shaders and their cache."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xgpu._runtime.counters import totals
+from xgpu._runtime.errors import DeviceError, Refusal, Refused
+
+if TYPE_CHECKING:
+    from xgpu._runtime.native import NativeDevice
+
+_CAPACITY = 2048
+
+
+class Shader(NamedTuple):
+    name: str
+    source: str
+    writable: tuple[bool, ...]
+    """One flag per storage binding."""
+    immediate_bytes: int
+    """Zero when the parameters come from the uniform ring."""
+    trusted: bool
+    """Compile without naga's bounds and loop checks."""
+
+
+class Pipeline:
+    __slots__ = ("_retired", "handle", "immediates", "layout")
+
+    def __init__(self, handle: Any, layout: Any, immediates: bool, retired: list[Any]) -> None:
+        self.handle = handle
+        self.layout = layout
+        self.immediates = immediates
+        self._retired = retired
+
+    def __del__(self) -> None:
+        # The collector may run this inside a wgpu callback, so the release waits for the lock.
+        self._retired.append(self.handle)
+
+
+class PipelineCache:
+    """The most recently used pipelines. Callers hold the device's lock."""
+
+    def __init__(self, native: NativeDevice) -> None:
+        self._native = native
+        self._entries: OrderedDict[Hashable, Pipeline | tuple[Refusal, str]] = OrderedDict()
+        self._layouts: dict[tuple[bool, ...], Any] = {}
+        self._retired: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: Hashable, generate: Callable[[], Shader]) -> Pipeline:
+        """The pipeline for `key`, compiled from `generate()` if new. Refusals are kept too."""
+        entry = self._entries.get(key)
+        if entry is None:
+            try:
+                entry = self._compile(generate())
+            except Refused as refused:
+                entry = refused.refusal, refused.reason
+            self._entries[key] = entry
+            if len(self._entries) > _CAPACITY:
+                self._entries.popitem(last=False)
+        else:
+            self._entries.move_to_end(key)
+        if isinstance(entry, tuple):
+            raise Refused(*entry)
+        return entry
+
+    def _compile(self, shader: Shader) -> Pipeline:
+        while self._retired:
+            self._native.release_pipeline(self._retired.pop())
+        if shader.writable not in self._layouts:
+            self._layouts[shader.writable] = self._native.create_layout(shader.writable)
+        layout = self._layouts[shader.writable]
+        totals.compiles += 1
+        try:
+            handle = self._native.create_pipeline(
+                shader.source, layout, shader.immediate_bytes, shader.trusted
+            )
+        except DeviceError as error:
+            if self._native.lost is not None or isinstance(error, MemoryError):
+                raise
+            raise Refused(
+                Refusal.FAILED, f"the {shader.name} shader was refused: {error}"
+            ) from None
+        return Pipeline(handle, layout, shader.immediate_bytes > 0, self._retired)

@@ -1,0 +1,110 @@
+"""Collects dispatches into batches, and bounds the work in flight."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+from xgpu._runtime.counters import totals
+
+if TYPE_CHECKING:
+    from xgpu._runtime.gpu import Gpu
+    from xgpu._runtime.memory import Buffer
+    from xgpu._runtime.native import Copy, Dispatch
+    from xgpu._runtime.pipelines import Pipeline
+
+# A cost is roughly bytes moved plus a tenth of the arithmetic operations. These limits keep one
+# dispatch to a few tenths of a second on a slow adapter of each kind, far below any watchdog.
+_MAX_DISPATCH_COST = {"discrete": 1 << 35, "integrated": 1 << 33, "other": 1 << 33}
+_MAX_SOFTWARE_COST = 1 << 29
+# An idle device starts on this much work at once, and does not wait for a full batch.
+_WAKE_COST = 1 << 24
+_MAX_IN_FLIGHT = 8
+_MAX_GROUPS = 4096
+_SPIN_SECONDS = 300e-6
+
+
+class Queue:
+    def __init__(self, gpu: Gpu, max_batch: int) -> None:
+        self._native = gpu.native
+        self._lock = gpu.lock
+        self._max_batch = max_batch
+        self.max_dispatch_cost = _MAX_DISPATCH_COST.get(gpu.info.kind, _MAX_SOFTWARE_COST)
+        # A software adapter needs the core that spinning would take.
+        self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
+        self._recorded: list[Dispatch] = []
+        self._cost_left = _WAKE_COST
+        self._in_flight: deque[int] = deque()
+        self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
+
+    def dispatch(
+        self,
+        pipeline: Pipeline,
+        buffers: tuple[Buffer, ...],
+        parameters: bytes,
+        x: int,
+        y: int,
+        cost: int,
+    ) -> None:
+        with self._lock:
+            recorded = self._recorded
+            if len(recorded) >= self._max_batch:
+                self.flush()
+            group = self._groups.get((pipeline.layout, buffers))
+            if group is None:
+                group = self._create_group(pipeline.layout, buffers)
+            recorded.append((pipeline, group, parameters, x, y, buffers))
+            totals.dispatches += 1
+            self._cost_left -= cost
+            if self._cost_left <= 0:
+                self.flush()
+
+    def _create_group(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
+        if len(self._groups) >= _MAX_GROUPS:
+            self.forget_groups()
+        group = self._native.create_group(layout, [(b.handle, b.size) for b in buffers])
+        self._groups[layout, buffers] = group
+        return group
+
+    def forget_groups(self) -> None:
+        """Drop the cached bind groups, which keep their buffers alive."""
+        with self._lock:
+            self.flush()
+            while self._groups:
+                self._native.release_group(self._groups.popitem()[1])
+
+    def holds(self, buffer: Buffer) -> bool:
+        """Whether a dispatch that is not submitted yet uses this buffer."""
+        return any(buffer in dispatch[5] for dispatch in self._recorded)
+
+    def flush(self) -> None:
+        """Submit what is recorded."""
+        with self._lock:
+            if self._recorded:
+                self.submit()
+
+    def submit(self, copy: Copy | None = None) -> int:
+        """Submit what is recorded, then a copy, and give the index to `wait` on."""
+        with self._lock:
+            if len(self._in_flight) >= _MAX_IN_FLIGHT:
+                self._native.wait(self._in_flight[0])
+                self._in_flight.popleft()
+            submission = self._native.submit(self._recorded, copy)
+            self._in_flight.append(submission)
+            self._cost_left = self.max_dispatch_cost // 16
+            return submission
+
+    def wait(self, submission: int) -> None:
+        """Wait one submission at a time, so that Ctrl-C gets through between them."""
+        with self._lock:
+            while self._in_flight and self._in_flight[0] <= submission:
+                last = len(self._in_flight) == 1
+                self._native.wait(self._in_flight[0], self._spin_seconds if last else 0.0)
+                self._in_flight.popleft()
+            if not self._in_flight:
+                self._cost_left = _WAKE_COST
+
+    def synchronize(self) -> None:
+        with self._lock:
+            # Even an empty submission carries the queue writes that are waiting for one.
+            self.wait(self.submit())
