@@ -1,0 +1,103 @@
+"""What the tests share: sample data, awkward layouts, and comparison with NumPy.
+
+The suite also runs under the baseline profile with `XGPU_PRECISION=f32`, so the dtype lists and
+the expected dtypes follow the default device.
+"""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+import xgpu as xp
+from xgpu import ext
+
+ROOT = Path(__file__).parent.parent
+INFO = xp.__array_namespace_info__()
+DEVICE = INFO.default_device()
+DTYPES = list(INFO.dtypes())
+INTEGERS = list(INFO.dtypes(kind="integral"))
+FLOATS = list(INFO.dtypes(kind="real floating"))
+COMPLEXES = list(INFO.dtypes(kind="complex floating"))
+LAYOUTS = ["contiguous", "transposed", "offset", "strided", "reversed"]
+
+
+def narrowed(dtype):
+    """The dtype that the default device gives for a request."""
+    name = np.dtype(dtype).name
+    return np.dtype(name if name in DTYPES else {"complex128": "complex64"}.get(name, "float32"))
+
+
+def sample(shape, dtype, seed=0, *, small=False):
+    """Seeded values: normal floats, or integers of the whole range. `small` gives -3 to 3."""
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype.kind == "c":
+        parts = sample((2, *np.empty(shape, "u1").shape), np.float64, seed, small=small)
+        return np.asarray(parts[0] + 1j * parts[1], dtype)
+    if small:
+        return np.asarray(rng.integers(0 if dtype.kind == "u" else -3, 4, shape), dtype)
+    if dtype.kind == "f":
+        return np.asarray(rng.standard_normal(shape), dtype)
+    return np.asarray(rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, True))
+
+
+def put(values, layout="contiguous"):
+    """The values on the default device, as a view with one of `LAYOUTS`."""
+    values = np.asarray(values)
+    if layout == "contiguous" or values.ndim == 0:
+        return xp.asarray(values.copy())
+    if layout == "transposed":
+        return xp.asarray(values.T.copy()).T
+    if layout == "reversed":
+        return xp.flip(xp.asarray(np.flip(values).copy()))
+    step = 2 if layout == "strided" else 1
+    padded = np.ones([step * extent + 3 for extent in values.shape], values.dtype)
+    inside = tuple(slice(1, 1 + step * extent, step) for extent in values.shape)
+    padded[inside] = values
+    return xp.asarray(padded)[inside]
+
+
+def _both(x, expected):
+    assert isinstance(x, xp.Array)
+    got, expected = ext.gather(x), np.asarray(expected)
+    assert got.shape == expected.shape
+    return got, expected
+
+
+def assert_same(x, expected):
+    """The same shape, dtype and values; NaN equals NaN."""
+    got, expected = _both(x, expected)
+    assert got.dtype == narrowed(expected.dtype)
+    np.testing.assert_array_equal(got, expected.astype(got.dtype))
+
+
+def assert_close(x, expected, eps=4, scale=0.0):
+    """Within `eps` roundings of the result's dtype, relative to each value plus `scale`."""
+    got, expected = _both(x, expected)
+    tolerance = eps * float(np.finfo(got.dtype).eps)
+    np.testing.assert_allclose(got, expected, rtol=tolerance, atol=tolerance * scale)
+
+
+def run_python(code, timeout=120, **environment):
+    """Run code in a new interpreter; a variable given as None is removed."""
+    variables = {**os.environ, **environment}
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env={name: value for name, value in variables.items() if value is not None},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+
+
+def output_of(code, **options):
+    """What code prints in a new interpreter, which must exit cleanly."""
+    finished = run_python(code, **options)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.strip()

@@ -1,0 +1,95 @@
+"""Argument checks. Each error names the function and the offending value."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from xgpu._kernels.view import MAX_RANK
+from xgpu._runtime.dtypes import DType, Shape
+
+Axes: TypeAlias = int | Sequence[int] | None
+
+_KIND_NAMES = {"b": "bool", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
+
+
+def integer(op: str, name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{op}: {name} must be an integer, not {value!r}") from None
+
+
+def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
+    """One integer, or a sequence of them."""
+    many = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1
+    return tuple([integer(op, name, item) for item in (value if many else (value,))])
+
+
+def normalize_shape(op: str, shape: Any) -> Shape:
+    extents = integers(op, "each extent of the shape", shape)
+    if extents and min(extents) < 0:
+        raise ValueError(f"{op}: negative extent in shape {extents}")
+    require_rank_limit(op, len(extents))
+    return extents
+
+
+def require_rank_limit(op: str, ndim: int) -> None:
+    if ndim > MAX_RANK:
+        raise ValueError(f"{op}: {ndim} dimensions; the limit is {MAX_RANK}")
+
+
+def normalize_axis(op: str, axis: Any, ndim: int) -> int:
+    index = integer(op, "axis", axis)
+    if not -ndim <= index < ndim:
+        raise np.exceptions.AxisError(index, ndim, op)
+    return index % ndim
+
+
+def normalize_axes(op: str, axes: Axes, ndim: int) -> tuple[int, ...]:
+    """Distinct non-negative axes in the order given; None means all."""
+    if axes is None:
+        return tuple(range(ndim))
+    result = tuple([normalize_axis(op, axis, ndim) for axis in integers(op, "axis", axes)])
+    if len(set(result)) != len(result):
+        raise ValueError(f"{op}: repeated axis in {axes}")
+    return result
+
+
+def broadcast(op: str, *shapes: Shape) -> Shape:
+    result = shapes[0] if shapes else ()
+    for shape in shapes:
+        if shape == result or not shape:
+            continue
+        rank = max(len(result), len(shape))
+        padded = [(1,) * (rank - len(s)) + s for s in (result, shape)]
+        pairs = list(zip(*padded, strict=True))
+        if any(a != b and a != 1 and b != 1 for a, b in pairs):
+            raise ValueError(f"{op}: shapes {' and '.join(map(str, shapes))} do not broadcast")
+        result = tuple([b if a == 1 else a for a, b in pairs])
+    return result
+
+
+def require_broadcast_to(op: str, shape: Shape, target: Shape) -> None:
+    aligned = zip(reversed(shape), reversed(target), strict=False)
+    if len(shape) > len(target) or any(have not in (1, want) for have, want in aligned):
+        raise ValueError(f"{op}: cannot broadcast shape {shape} to {target}")
+
+
+def require_kind(op: str, dtype: DType, kinds: str) -> None:
+    """`kinds` holds NumPy's letters: b, i, u, f and c."""
+    if dtype.kind not in kinds:
+        allowed = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in kinds))
+        raise TypeError(f"{op}: expected {allowed} dtypes, not {dtype}")
+
+
+def require_rank(op: str, shape: Shape, least: int) -> None:
+    if len(shape) < least:
+        raise ValueError(f"{op}: expected at least {least} dimensions, not shape {shape}")
+
+
+def one_of(op: str, name: str, value: Any, choices: Sequence[Any]) -> None:
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{op}: {name} must be one of {listed}, not {value!r}")

@@ -1,0 +1,85 @@
+"""Arrays as NumPy arrays, Python scalars, text and DLPack capsules."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.checks import require_kind
+from xgpu._engine.placement import values_of
+from xgpu._runtime.dtypes import NDArray
+
+
+class DLDeviceType(enum.IntEnum):
+    CPU = 1
+    WEBGPU = 15
+
+
+def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
+    if copy is False and x.device.is_gpu:
+        raise ValueError(f"an array on {x.device} cannot become a NumPy array without a copy")
+    if not x._view.storage.on_host:
+        return np.asarray(values_of(x._view), dtype)
+    # An array of a GPU device never shares memory, even when it is held on the host.
+    return np.array(values_of(x._view), dtype, copy=True if x.device.is_gpu else copy)
+
+
+def to_scalar(op: str, x: Array, kinds: str) -> Any:
+    """The only element, as a Python scalar."""
+    require_kind(op, x.dtype, kinds)
+    if x.size != 1:
+        raise TypeError(f"{op}: only an array of one element is a scalar, not shape {x.shape}")
+    return values_of(x._view).item()
+
+
+def format_values(x: Array, separator: str = " ", prefix: str = "") -> str:
+    """NumPy's text for the values. Of a large array, only the edges are downloaded."""
+    options = np.get_printoptions()
+    if x.size <= options["threshold"]:
+        values = values_of(x._view)
+        if not prefix:
+            return str(values)
+        return np.array2string(values, separator=separator, prefix=prefix)
+    # One element more than is shown at each end makes NumPy print its ellipsis.
+    edge = options["edgeitems"] + 1
+    shape, strides, shown = [], [], []
+    for extent, stride in zip(x.shape, x._view.strides, strict=True):
+        if extent > 2 * edge:
+            shape += [2, edge]
+            strides += [(extent - edge) * stride, stride]
+        else:
+            shape.append(extent)
+            strides.append(stride)
+        shown.append(min(extent, 2 * edge))
+    edges = values_of(x._view.restride(shape, strides)).reshape(shown)
+    return np.array2string(edges, separator=separator, prefix=prefix, threshold=0)
+
+
+def represent(x: Array) -> str:
+    hidden = x.size > np.get_printoptions()["threshold"] or (x.size == 0 and x.ndim > 1)
+    shape = f", shape={x.shape}" if hidden else ""
+    values = format_values(x, ", ", "Array(")
+    return f"Array({values}{shape}, dtype={x.dtype}, device={x.device})"
+
+
+def dlpack_device(x: Array) -> tuple[DLDeviceType, int]:
+    index = x.device._index
+    return (DLDeviceType.CPU, 0) if index is None else (DLDeviceType.WEBGPU, index)
+
+
+def to_dlpack(
+    x: Array,
+    stream: Any,
+    max_version: tuple[int, int] | None,
+    dl_device: tuple[int, int] | None,
+    copy: bool | None,
+) -> Any:
+    if stream is not None:
+        raise ValueError(f"__dlpack__: xgpu has no streams, but stream is {stream!r}")
+    if dl_device is not None and tuple(dl_device) != (DLDeviceType.CPU, 0):
+        raise BufferError(f"__dlpack__: can export only to the CPU, (1, 0), not {dl_device}")
+    if copy is False and x.device.is_gpu:
+        raise BufferError(f"__dlpack__: exporting an array on {x.device} takes a copy")
+    # A download is a copy already, but only NumPy's own copy sets the capsule's flag for it.
+    return to_numpy(x).__dlpack__(max_version=max_version, copy=copy)

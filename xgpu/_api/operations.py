@@ -1,0 +1,107 @@
+"""The table of elementwise operations. A row `name` runs the WGSL function `name_<dtype>`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+ALL, NUMERIC, REAL, INTEGER = "biufc", "iufc", "iuf", "iu"
+BITS, FLOATING, REAL_FLOATING = "biu", "fc", "f"
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    name: str
+    kinds: str
+    """The kinds of dtype it computes in. As in NumPy, a floating-point operation takes integers
+    as floats, and an integer one takes bool as int8."""
+    host: Callable[..., Any]
+    result: str = "same"
+    """"same", "bool", or "real" for the dtype of the real part."""
+    loops: bool = False
+    """A long loop keeps it out of fused kernels, where a thread handles many elements."""
+
+
+def _round(x: Any) -> Any:
+    return x if x.dtype.kind in "biu" else np.rint(x)
+
+
+def _pow(base: Any, exponent: Any) -> Any:
+    if base.dtype.kind != "i":
+        return np.power(base, exponent)
+    # NumPy refuses negative exponents; the kernel truncates the true power.
+    power = np.power(base, np.where(exponent < 0, exponent & 1, exponent))
+    return np.where((exponent < 0) & (np.abs(base) != 1), 0, power)
+
+
+_ROWS = [
+    Operation("abs", ALL, np.abs, "real"),
+    Operation("acos", FLOATING, np.acos),
+    Operation("acosh", FLOATING, np.acosh),
+    Operation("add", ALL, np.add),
+    Operation("asin", FLOATING, np.asin),
+    Operation("asinh", FLOATING, np.asinh),
+    Operation("atan", FLOATING, np.atan),
+    Operation("atan2", REAL_FLOATING, np.atan2),
+    Operation("atanh", FLOATING, np.atanh),
+    Operation("bitwise_and", BITS, np.bitwise_and),
+    Operation("bitwise_invert", BITS, np.bitwise_invert),
+    Operation("bitwise_left_shift", INTEGER, np.bitwise_left_shift),
+    Operation("bitwise_or", BITS, np.bitwise_or),
+    Operation("bitwise_right_shift", INTEGER, np.bitwise_right_shift),
+    Operation("bitwise_xor", BITS, np.bitwise_xor),
+    Operation("ceil", "biuf", np.ceil),
+    Operation("conj", ALL, lambda x: x.conj()),
+    Operation("copysign", REAL_FLOATING, np.copysign),
+    Operation("cos", FLOATING, np.cos),
+    Operation("cosh", FLOATING, np.cosh),
+    Operation("divide", FLOATING, np.divide),
+    Operation("equal", ALL, np.equal, "bool"),
+    Operation("exp", FLOATING, np.exp),
+    Operation("expm1", FLOATING, np.expm1),
+    Operation("floor", "biuf", np.floor),
+    Operation("floor_divide", REAL, np.floor_divide, loops=True),
+    Operation("greater", ALL, np.greater, "bool"),
+    Operation("greater_equal", ALL, np.greater_equal, "bool"),
+    Operation("hypot", REAL_FLOATING, np.hypot),
+    Operation("isfinite", ALL, np.isfinite, "bool"),
+    Operation("isinf", ALL, np.isinf, "bool"),
+    Operation("isnan", ALL, np.isnan, "bool"),
+    Operation("less", ALL, np.less, "bool"),
+    Operation("less_equal", ALL, np.less_equal, "bool"),
+    Operation("log", FLOATING, np.log),
+    Operation("log10", FLOATING, np.log10),
+    Operation("log1p", FLOATING, np.log1p),
+    Operation("log2", FLOATING, np.log2),
+    Operation("logaddexp", REAL_FLOATING, np.logaddexp, loops=True),
+    Operation("logical_and", "b", np.logical_and),
+    Operation("logical_not", "b", np.logical_not),
+    Operation("logical_or", "b", np.logical_or),
+    Operation("logical_xor", "b", np.logical_xor),
+    Operation("maximum", ALL, np.maximum),
+    Operation("minimum", ALL, np.minimum),
+    Operation("multiply", ALL, np.multiply),
+    Operation("negative", NUMERIC, np.negative),
+    Operation("nextafter", REAL_FLOATING, np.nextafter),
+    Operation("not_equal", ALL, np.not_equal, "bool"),
+    Operation("positive", NUMERIC, np.positive),
+    Operation("pow", NUMERIC, _pow, loops=True),
+    Operation("reciprocal", FLOATING, np.reciprocal),
+    Operation("remainder", REAL, np.remainder, loops=True),
+    Operation("round", ALL, _round),
+    Operation("sign", NUMERIC, np.sign),
+    Operation("signbit", REAL, np.signbit, "bool"),
+    Operation("sin", FLOATING, np.sin),
+    Operation("sinh", FLOATING, np.sinh),
+    Operation("sqrt", FLOATING, np.sqrt),
+    Operation("square", NUMERIC, np.square),
+    Operation("subtract", NUMERIC, np.subtract),
+    Operation("tan", FLOATING, np.tan),
+    Operation("tanh", FLOATING, np.tanh),
+    Operation("trunc", "biuf", np.trunc),
+    # Its first operand is a condition, and takes no part in promotion.
+    Operation("where", ALL, np.where),
+]
+
+OPERATIONS = {row.name: row for row in _ROWS}

@@ -1,0 +1,1 @@
+"""Devices, placement and the host path, deferred expressions, and the write path."""

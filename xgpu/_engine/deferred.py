@@ -1,0 +1,227 @@
+"""Elementwise results that are not computed yet, and how they fuse into their consumers.
+
+A deferred result is storage with a `Pending` and no buffers, so its views share it as usual.
+Callers hold the device's lock.
+"""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from xgpu._engine.host import download
+from xgpu._engine.ledger import report
+from xgpu._kernels.expression import Node
+from xgpu._kernels.map import evaluate
+from xgpu._kernels.view import View, checked_size, collapse, contiguous_strides
+from xgpu._runtime.dtypes import DType, Shape
+from xgpu._runtime.errors import Refused
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import Storage
+
+Operand: TypeAlias = View | np.generic
+
+_MAX_OPERATIONS = 24
+_MAX_INPUTS = 12
+_MAX_RETAINED_BYTES = 1 << 30
+# A result that is used more often than this is stored, and not computed again for each use.
+_MAX_USES = 2
+
+_serials = itertools.count()
+
+
+class Formula:
+    """One elementwise operation: as an expression of its operands, and as NumPy computes it."""
+
+    __slots__ = ("build", "dtype", "host", "name")
+
+    def __init__(
+        self, name: str, dtype: DType, build: Callable[..., Node], host: Callable[..., Any]
+    ) -> None:
+        self.name = name
+        self.dtype = dtype
+        self.build = build
+        self.host = host
+
+
+class Pending:
+    """A formula over operands that are broadcast to the C-contiguous shape of its storage."""
+
+    __slots__ = ("formula", "inputs", "operands", "operations", "serial", "shape", "uses")
+
+    def __init__(self, formula: Formula, operands: Sequence[Operand], shape: Shape) -> None:
+        self.formula = formula
+        self.operands = operands
+        self.shape = shape
+        self.serial = next(_serials)
+        self.uses = 0
+        self.operations = 1
+        self.inputs: dict[Hashable, int] = {}
+        """The stored views that the fused expression reads, with the bytes each keeps alive."""
+        for storage in _deferred_among(operands):
+            self.operations += storage.pending.operations
+            self.inputs |= storage.pending.inputs
+        for view in operands:
+            if isinstance(view, View) and view.storage.pending is None:
+                key = id(view.storage), view.strides, view.offset
+                self.inputs[key] = view.storage.nbytes
+
+    def fits(self, gpu: Gpu, nbytes: int) -> bool:
+        # A reduction that absorbs this expression binds up to two outputs.
+        return (
+            self.operations <= _MAX_OPERATIONS
+            and len(self.inputs) <= min(_MAX_INPUTS, gpu.info.max_storage_buffers - 2)
+            and sum(self.inputs.values()) <= max(_MAX_RETAINED_BYTES, 4 * nbytes)
+        )
+
+
+def _deferred_among(operands: Sequence[Operand]) -> list[Storage]:
+    storages = [x.storage for x in operands if isinstance(x, View) and x.storage.pending]
+    return list(dict.fromkeys(storages))
+
+
+def note_use(operands: Sequence[Operand]) -> None:
+    """Count one more consumer of each deferred operand."""
+    for storage in _deferred_among(operands):
+        if storage.pending is not None:
+            storage.pending.uses += 1
+            if storage.pending.uses > _MAX_USES:
+                settle(storage)
+
+
+def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape) -> View:
+    nbytes = checked_size(shape) * formula.dtype.itemsize
+    pending = Pending(formula, operands, shape)
+    while not pending.fits(gpu, nbytes) and (deferred := _deferred_among(operands)):
+        settle(max(deferred, key=lambda storage: storage.pending.operations))
+        pending = Pending(formula, operands, shape)
+    storage = Storage(gpu, nbytes, pending)
+    for view in operands:
+        if isinstance(view, View):
+            if view.storage.readers is None:
+                view.storage.readers = weakref.WeakSet()
+            view.storage.readers.add(storage)
+    return View(storage, formula.dtype, shape, contiguous_strides(shape))
+
+
+def fuse(operand: Operand, known: dict[Hashable, Node] | None = None) -> Node:
+    """An expression for an operand, with the deferred work behind it written out."""
+    if not isinstance(operand, View) or operand.storage.pending is None:
+        return operand
+    known = {} if known is None else known
+    key = operand.storage, operand.layout
+    if key not in known:
+        pending = operand.storage.pending
+        operands = _seen_through(operand, pending)
+        if operands is None:
+            settle(operand.storage)
+            return operand
+        known[key] = pending.formula.build(*[fuse(inner, known) for inner in operands])
+    return known[key]
+
+
+def fuse_formula(formula: Formula, operands: Sequence[Operand]) -> Node:
+    known: dict[Hashable, Node] = {}
+    return formula.build(*[fuse(operand, known) for operand in operands])
+
+
+def _seen_through(view: View, pending: Pending) -> list[Operand] | None:
+    """The operands of a deferred result, sliced and permuted as a view of it is.
+
+    None when strides cannot express that, or when a broadcast would repeat the work.
+    """
+    if view.dtype != pending.formula.dtype or view.is_broadcast or 0 in view.shape:
+        return None
+    if view.shape == pending.shape and view.is_contiguous:
+        return list(pending.operands)
+
+    views = [x for x in pending.operands if isinstance(x, View)]
+    extents, strides = collapse(pending.shape, [x.strides for x in views])
+    pitches = contiguous_strides(extents)
+    corner = [view.offset // pitch % n for pitch, n in zip(pitches, extents, strict=True)]
+    low, high = corner.copy(), corner.copy()
+    moves: list[tuple[int, int] | None] = []
+    for extent, stride in zip(view.shape, view.strides, strict=True):
+        if extent == 1:
+            moves.append(None)
+            continue
+        axis = next(a for a, pitch in enumerate(pitches) if pitch <= abs(stride))
+        step, remainder = divmod(stride, pitches[axis])
+        (high if step > 0 else low)[axis] += (extent - 1) * step
+        if remainder or low[axis] < 0 or high[axis] >= extents[axis]:
+            return None
+        moves.append((axis, step))
+
+    moved = (
+        x.restride(
+            view.shape,
+            [steps[move[0]] * move[1] if move else 0 for move in moves],
+            sum(index * step for index, step in zip(corner, steps, strict=True)),
+        )
+        for x, steps in zip(views, strides, strict=True)
+    )
+    return [next(moved) if isinstance(x, View) else x for x in pending.operands]
+
+
+def settle_all(operands: Sequence[Operand]) -> bool:
+    """Compute the deferred operands. Says whether there were any."""
+    deferred = _deferred_among(operands)
+    for storage in deferred:
+        settle(storage)
+    return bool(deferred)
+
+
+def settle(storage: Storage) -> None:
+    """Queue the work behind deferred storage."""
+    if storage.pending is None:
+        return
+    with storage.gpu.lock:
+        pending = storage.pending
+        if pending is None:
+            return
+        result = _compute(storage.gpu, pending).storage
+        storage.buffers, result.buffers, storage.pending = result.buffers, (), None
+        for view in pending.operands:
+            if isinstance(view, View):
+                view.storage.readers.discard(storage)
+
+
+def _compute(gpu: Gpu, pending: Pending) -> View:
+    formula, operands = pending.formula, pending.operands
+    try:
+        return evaluate(gpu, fuse_formula(formula, operands), pending.shape)
+    except Refused as refused:
+        if settle_all(operands):
+            return _compute(gpu, pending)
+        report(formula.name, refused.refusal, refused.reason)
+    with np.errstate(all="ignore"):
+        values = formula.host(*[download(x) if isinstance(x, View) else x for x in operands])
+        data = np.ravel(values).astype(formula.dtype, copy=False)
+    result = View.empty(gpu, pending.shape, formula.dtype)
+    gpu.transfers.upload(result.storage, 0, data.view(np.uint8))
+    return result
+
+
+def settle_readers(storage: Storage) -> None:
+    """Compute every deferred result that depends on storage which is about to change.
+
+    The newest go first: they absorb the temporaries behind them, which then need no memory.
+    """
+    for reference in _dependents(storage):
+        if storage.readers and (reader := reference()) is not None:
+            settle(reader)
+
+
+def _dependents(storage: Storage) -> list[weakref.ref[Storage]]:
+    found: dict[int, weakref.ref[Storage]] = {}
+    unvisited = [storage]
+    while unvisited:
+        for reader in unvisited.pop().readers or ():
+            if reader.pending is not None and reader.pending.serial not in found:
+                found[reader.pending.serial] = weakref.ref(reader)
+                unvisited.append(reader)
+    return [found[serial] for serial in sorted(found, reverse=True)]

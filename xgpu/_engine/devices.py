@@ -1,0 +1,179 @@
+"""Devices, their precision, and the default one."""
+
+from __future__ import annotations
+
+import enum
+import os
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeAlias
+
+from xgpu._engine.ledger import warn_at_caller
+from xgpu._runtime.adapters import DeviceInfo, adapters
+from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, DType
+from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.gpu import Gpu, open_gpu
+from xgpu._runtime.settings import check_settings, setting
+
+_CPU_INFO = DeviceInfo(name="cpu", backend="NumPy", kind="cpu", f64=True)
+_NARROWED = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+_INSTALL_HINT = (
+    "install your GPU's Vulkan driver (Debian and Ubuntu: mesa-vulkan-drivers for AMD and Intel, "
+    "the proprietary driver and libvulkan1 for NVIDIA); `python -m xgpu` lists the adapters"
+)
+
+
+class Precision(enum.Enum):
+    """What float64 means on a device."""
+
+    F64 = "f64"
+    """IEEE binary64. An adapter without it declines that work to the host."""
+    F32 = "f32"
+    """Narrowed: float64 data and requests give float32, and complex128 gives complex64."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Precision:
+        if isinstance(value, str) and value.upper() in cls.__members__:
+            return cls[value.upper()]
+        raise ValueError(f"precision must be 'f64' or 'f32', not {value!r}")
+
+
+def available() -> list[DeviceInfo]:
+    """The adapters of this machine, best first. The list may be empty."""
+    return [adapter.info for adapter in adapters()]
+
+
+def _find_adapter(spec: str) -> int | None:
+    if not isinstance(spec, str):
+        raise TypeError(f"a device is a Device or a string such as 'gpu', not {spec!r}")
+    wanted = spec.strip().lower()
+    if wanted == "cpu":
+        return None
+    found = available()
+    for index, info in enumerate(found):
+        if wanted in ("gpu", f"gpu:{index}") or (wanted and wanted in info.name.lower()):
+            return index
+    known = [f"'gpu:{index}' ({info.name}, {info.backend})" for index, info in enumerate(found)]
+    hint = "" if found else f"; {_INSTALL_HINT}"
+    raise DeviceError(
+        f"no device {spec!r}: this machine has {', '.join([*known, repr('cpu')])}{hint}"
+    )
+
+
+class Device:
+    """An adapter, or the cpu, at a precision.
+
+    `spec` is "gpu" (the best adapter), "gpu:1", part of an adapter's name, or "cpu".
+    `with device:` makes it the default for this thread or task.
+    """
+
+    __slots__ = ("_gpu", "_index", "_precision")
+    _gpu: Gpu | None
+    _index: int | None
+    _precision: Precision
+
+    def __new__(cls, spec: str = "gpu", precision: Precision | str = Precision.F64) -> Device:
+        check_settings()
+        return _device(_find_adapter(spec), Precision(precision))
+
+    @property
+    def info(self) -> DeviceInfo:
+        return _CPU_INFO if self._index is None else adapters()[self._index].info
+
+    @property
+    def is_gpu(self) -> bool:
+        """True for every adapter, a software one included."""
+        return self._index is not None
+
+    @property
+    def precision(self) -> Precision:
+        return self._precision
+
+    def with_precision(self, precision: Precision | str) -> Device:
+        """The same adapter at another precision."""
+        return _device(self._index, Precision(precision))
+
+    def __str__(self) -> str:
+        return self._spec() + ("" if self._precision is Precision.F64 else " (f32)")
+
+    def __repr__(self) -> str:
+        narrowed = "" if self._precision is Precision.F64 else ", precision='f32'"
+        return f"Device({self._spec()!r}{narrowed})"
+
+    def _spec(self) -> str:
+        return "cpu" if self._index is None else f"gpu:{self._index}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Device, (self._spec(), self._precision.value)
+
+    def __enter__(self) -> Device:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+
+Device.__module__ = Precision.__module__ = "xgpu.ext"
+DeviceLike: TypeAlias = Device | str | None
+
+_instances: dict[tuple[int | None, Precision], Device] = {}
+_entered: ContextVar[tuple[Device, ...]] = ContextVar("xgpu_devices", default=())
+
+
+def _device(index: int | None, precision: Precision) -> Device:
+    """Equal devices are one object, so the hot path compares them by identity."""
+    device = object.__new__(Device)
+    device._index, device._precision, device._gpu = index, precision, None
+    return _instances.setdefault((index, precision), device)
+
+
+def gpu_of(device: Device) -> Gpu:
+    """The open adapter behind a device that is not the cpu."""
+    gpu = device._gpu
+    if gpu is None or gpu.native.lost is not None:
+        assert device._index is not None
+        gpu = device._gpu = open_gpu(device._index)
+    return gpu
+
+
+def narrow(device: Device, dtype: DType) -> DType:
+    """The dtype that a request for `dtype` gives on a device."""
+    return dtype if device._precision is Precision.F64 else _NARROWED.get(dtype, dtype)
+
+
+@cache
+def _process_default() -> Device:
+    precision = setting("XGPU_PRECISION")
+    if spec := os.environ.get("XGPU_DEVICE"):
+        try:
+            return Device(spec, precision)
+        except DeviceError as error:
+            raise DeviceError(f"XGPU_DEVICE: {error}") from None
+    device = Device("gpu" if adapters() else "cpu", precision)
+    if device.info.kind in ("software", "cpu"):
+        info = device.info
+        where = f"the software adapter {info.name}" if device.is_gpu else "NumPy"
+        warn_at_caller(
+            RuntimeWarning(
+                f"xgpu found no GPU and computes on {where}. To use a GPU, {_INSTALL_HINT}. "
+                f"Set XGPU_DEVICE={'gpu' if device.is_gpu else 'cpu'} to silence this."
+            )
+        )
+    return device
+
+
+def default_device() -> Device:
+    """The innermost `with device:`, else XGPU_DEVICE, else the best adapter, else the cpu."""
+    entered = _entered.get()
+    return entered[-1] if entered else _process_default()
+
+
+def resolve_device(device: DeviceLike, like: Device | None = None) -> Device:
+    """What a `device=` argument means. A string keeps the precision of `like`, or the default's."""
+    if isinstance(device, Device):
+        return device
+    if device is None:
+        return like or default_device()
+    context = like or next(reversed(_entered.get()), None)
+    return Device(device, context.precision if context else setting("XGPU_PRECISION"))

@@ -1,0 +1,121 @@
+"""Runs or defers a formula, into a new array or an existing one."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from math import inf, prod
+from typing import Any
+
+from xgpu._engine.deferred import Formula, Operand, defer, fuse_formula
+from xgpu._engine.devices import Device, gpu_of
+from xgpu._engine.placement import mutate, place
+from xgpu._kernels.expression import Program, cast
+from xgpu._kernels.launch import Launch
+from xgpu._kernels.map import copy, run_map
+from xgpu._kernels.view import View, memory_order, require_dtype
+from xgpu._runtime.dtypes import NDArray, Shape
+from xgpu._runtime.settings import setting
+
+Observer = Callable[[Launch, Program, View], None]
+"""Hears of an operation that took one launch, with its program and the view it gives."""
+
+# Below this many elements a kernel takes less time than deferring it does.
+_FUSION_THRESHOLDS = {"auto": 1 << 20, "always": 1, "off": inf}
+
+
+@cache
+def fusion_threshold() -> float:
+    return _FUSION_THRESHOLDS[setting("XGPU_FUSION")]
+
+
+def _broadcast(operands: Sequence[Operand], shape: Shape) -> list[Operand]:
+    return [x.broadcast_to(shape) if isinstance(x, View) else x for x in operands]
+
+
+def _common_order(operands: Sequence[Operand], shape: Shape) -> list[int] | None:
+    """The order in which all full-sized operands lie in memory, if it is not C's."""
+    order = None
+    for view in operands:
+        if isinstance(view, View) and view.shape == shape and not view.is_broadcast:
+            if view.is_contiguous:
+                return None
+            own = memory_order(view.strides, range(len(shape)))
+            if order not in (None, own):
+                return None
+            order = own
+    return order
+
+
+def _run(formula: Formula, operands: Sequence[Operand], out: View) -> tuple[Launch | None, Program]:
+    program = Program(cast(fuse_formula(formula, operands), out.dtype), out.shape)
+    return run_map(program, out), program
+
+
+def map_new(
+    device: Device,
+    formula: Formula,
+    operands: Sequence[Operand],
+    shape: Shape,
+    *,
+    defers: bool = True,
+    observer: Observer | None = None,
+) -> View:
+    """The formula's result, laid out in memory as its operands are."""
+
+    def kernel(*given: Operand) -> View:
+        gpu = gpu_of(device)
+        for dtype in (formula.dtype, *[x.dtype for x in given]):
+            require_dtype(gpu, dtype)
+        size = prod(shape)
+        if size == 0:
+            return View.empty(gpu, shape, formula.dtype)
+        order = _common_order(given, shape)
+        inputs, stored_shape = _broadcast(given, shape), shape
+        if order is not None:
+            inputs = [x.permute(order) if isinstance(x, View) else x for x in inputs]
+            stored_shape = tuple(shape[axis] for axis in order)
+        launch = None
+        if defers and size >= fusion_threshold():
+            out = defer(gpu, formula, inputs, stored_shape)
+        else:
+            out = View.empty(gpu, stored_shape, formula.dtype)
+            launch, program = _run(formula, inputs, out)
+        if order is not None:
+            out = out.permute([order.index(axis) for axis in range(len(shape))])
+        if launch is not None and observer is not None:
+            observer(launch, program, out)
+        return out
+
+    return place(formula.name, device, kernel, formula.host, operands, fuses=True)
+
+
+def _overlaps(source: View, target: View) -> bool:
+    """Whether writing the target may change an element of the source before it is read."""
+    if source.storage is not target.storage or source.layout == target.layout:
+        return False
+    (start, stop), (target_start, target_stop) = source.byte_span(), target.byte_span()
+    return start < target_stop and target_start < stop
+
+
+def map_into(
+    device: Device,
+    formula: Formula,
+    operands: Sequence[Operand],
+    target: View,
+    *,
+    observer: Observer | None = None,
+) -> None:
+    """Write the formula's result, cast to the target's dtype. Operands give their old values."""
+
+    def kernel(out: View, *given: Operand) -> None:
+        safe = [
+            copy(x) if isinstance(x, View) and _overlaps(x.broadcast_to(out.shape), out) else x
+            for x in given
+        ]
+        launch, program = _run(formula, _broadcast(safe, out.shape), out)
+        if launch is not None and observer is not None:
+            observer(launch, program, out)
+
+    def host(out: NDArray, *arrays: Any) -> None:
+        out[...] = formula.host(*arrays)
+
+    mutate(formula.name, device, kernel, host, target, operands, fuses=True)

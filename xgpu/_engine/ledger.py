@@ -1,0 +1,118 @@
+"""The record of what ran where, and the policy for work that leaves the GPU."""
+
+import dataclasses
+import inspect
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from xgpu._runtime.counters import Counters, totals
+from xgpu._runtime.errors import Refusal
+from xgpu._runtime.settings import setting
+
+
+class FallbackWarning(RuntimeWarning):
+    """Work meant for a GPU ran on the host."""
+
+
+class FallbackError(RuntimeError):
+    """Work meant for a GPU would have run on the host, under `fallback("error")`."""
+
+
+class Placement(NamedTuple):
+    """One operation that ran on the host, and why."""
+
+    op: str
+    refusal: Refusal
+    reason: str
+
+
+class Ledger:
+    """What the whole process, on every thread, has done inside a `record()` block."""
+
+    def __init__(self) -> None:
+        self.fallbacks: list[Placement] = []
+        self._start = dataclasses.replace(totals)
+        self._end: Counters = totals
+
+    @property
+    def dispatches(self) -> int:
+        return self._end.dispatches - self._start.dispatches
+
+    @property
+    def compiles(self) -> int:
+        return self._end.compiles - self._start.compiles
+
+    @property
+    def bytes_uploaded(self) -> int:
+        return self._end.bytes_uploaded - self._start.bytes_uploaded
+
+    @property
+    def bytes_downloaded(self) -> int:
+        return self._end.bytes_downloaded - self._start.bytes_downloaded
+
+    def __repr__(self) -> str:
+        return (
+            f"Ledger(dispatches={self.dispatches}, compiles={self.compiles}, "
+            f"bytes_uploaded={self.bytes_uploaded}, bytes_downloaded={self.bytes_downloaded}, "
+            f"fallbacks={len(self.fallbacks)})"
+        )
+
+
+_recording: list[Ledger] = []
+_mode: ContextVar[str | None] = ContextVar("xgpu_fallback", default=None)
+_warned: set[tuple[str, Refusal]] = set()
+
+
+@contextmanager
+def record() -> Iterator[Ledger]:
+    """Count the dispatches, compiles, transfers and host fallbacks of a block."""
+    ledger = Ledger()
+    _recording.append(ledger)
+    try:
+        yield ledger
+    finally:
+        _recording.remove(ledger)
+        ledger._end = dataclasses.replace(totals)
+
+
+@contextmanager
+def fallback(mode: str) -> Iterator[None]:
+    """Choose what happens, in this thread or task, when work cannot run on the GPU.
+
+    "warn" runs it on the host and warns once per operation and refusal; "allow" does so
+    silently; "error" raises `FallbackError`.
+    """
+    if mode not in ("warn", "allow", "error"):
+        raise ValueError(f"fallback: mode must be 'warn', 'allow' or 'error', not {mode!r}")
+    token = _mode.set(mode)
+    try:
+        yield
+    finally:
+        _mode.reset(token)
+
+
+def fallback_mode() -> str:
+    return _mode.get() or setting("XGPU_FALLBACK")
+
+
+def warn_at_caller(warning: Warning) -> None:
+    """Warn, naming the first line outside xgpu."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("xgpu."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(warning, stacklevel=level)
+
+
+def report(op: str, refusal: Refusal, reason: str) -> None:
+    """Apply the policy to work that is about to run on the host, and enter it in the ledgers."""
+    mode = fallback_mode()
+    if mode == "error":
+        raise FallbackError(f"{op} cannot run on the GPU ({refusal.name}): {reason}")
+    for ledger in tuple(_recording):
+        ledger.fallbacks.append(Placement(op, refusal, reason))
+    if mode == "warn" and refusal is not Refusal.TOO_SMALL and (op, refusal) not in _warned:
+        _warned.add((op, refusal))
+        warn_at_caller(FallbackWarning(f"{op} runs on the host ({refusal.name}): {reason}"))
