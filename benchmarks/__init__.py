@@ -1,0 +1,1 @@
+"""Times xgpu beside its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,74 @@
+"""The array libraries that are timed, behind one interface."""
+
+import importlib.util
+import os
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    description: str
+    xp: ModuleType
+    put: Callable[[np.ndarray], Any]
+    get: Callable[[Any], np.ndarray]
+    synchronize: Callable[[], None] = lambda: None
+    evaluate: Callable[..., None] = lambda *arrays: None
+    """Queues the work behind results, in a library that defers it."""
+
+
+def _xgpu() -> Library:
+    import xgpu
+    from xgpu import ext
+
+    info = xgpu.__array_namespace_info__().default_device().info
+    description = f"xgpu {xgpu.__version__} on {info.name} ({info.backend}, {info.driver})"
+    return Library(
+        "xgpu", description, xgpu, xgpu.asarray, np.asarray, ext.synchronize, ext.evaluate
+    )
+
+
+def _cupy() -> Library | None:
+    import cupy
+    from array_api_compat import cupy as xp
+
+    if not cupy.is_available():
+        return None
+    synchronize = cupy.cuda.Device().synchronize
+    return Library("CuPy", f"CuPy {cupy.__version__}", xp, cupy.asarray, cupy.asnumpy, synchronize)
+
+
+def _torch() -> Library | None:
+    import torch
+    from array_api_compat import torch as xp
+
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    torch.backends.cuda.matmul.allow_tf32 = False
+    return Library(
+        "PyTorch",
+        f"PyTorch {torch.__version__} on {accelerator or 'cpu'} (eager, TF32 off)",
+        xp,
+        lambda array: torch.from_numpy(array).to(accelerator or "cpu", copy=True),
+        lambda tensor: tensor.numpy(force=True),
+        torch.accelerator.synchronize if accelerator else lambda: None,
+    )
+
+
+def _numpy() -> Library:
+    description = f"NumPy {np.__version__} on {os.cpu_count()} {platform.machine()} cores"
+    return Library("NumPy", description, np, np.array, np.array)
+
+
+LOADERS = {"xgpu": _xgpu, "cupy": _cupy, "torch": _torch, "numpy": _numpy}
+
+
+def load(names: list[str]) -> list[Library]:
+    """Those of the named libraries that are installed and have a device."""
+    loaded = [LOADERS[name]() for name in names if importlib.util.find_spec(name)]
+    return [library for library in loaded if library is not None]

@@ -1,0 +1,1 @@
+"""The rows. Each module here lists its own in `ROWS`."""
