@@ -4,6 +4,7 @@ from math import e, inf, nan, pi
 
 from xgpu import ext, linalg, special
 from xgpu._api.array import Array
+from xgpu._api.counting import bincount, repeat
 from xgpu._api.creation import (
     arange,
     asarray,
@@ -22,6 +23,7 @@ from xgpu._api.creation import (
     zeros,
     zeros_like,
 )
+from xgpu._api.cumulative import cumulative_prod, cumulative_sum, diff
 from xgpu._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
 from xgpu._api.elementwise import (
     abs,
@@ -111,6 +113,7 @@ from xgpu._api.manipulation import (
     unstack,
 )
 from xgpu._api.products import matmul, matrix_transpose, tensordot, vecdot
+from xgpu._api.quantiles import median, nanmedian, quantile
 from xgpu._api.reductions import (
     all,
     any,
@@ -125,7 +128,9 @@ from xgpu._api.reductions import (
     sum,
     var,
 )
-from xgpu._api.searching import nonzero, where
+from xgpu._api.searching import nonzero, searchsorted, where
+from xgpu._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from xgpu._api.sorting import argsort, sort
 from xgpu._runtime import dtypes as _dtypes
 from xgpu._version import __version__
 
@@ -161,6 +166,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "asarray",
     "asin",
     "asinh",
@@ -168,6 +174,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -189,6 +196,9 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
     "divide",
     "e",
     "empty",
@@ -220,6 +230,7 @@ __all__ = [
     "int64",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
@@ -240,12 +251,14 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
     "moveaxis",
     "multiply",
     "nan",
+    "nanmedian",
     "negative",
     "newaxis",
     "nextafter",
@@ -258,17 +271,21 @@ __all__ = [
     "positive",
     "pow",
     "prod",
+    "quantile",
     "real",
     "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
     "result_type",
     "roll",
     "round",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
+    "sort",
     "special",
     "sqrt",
     "square",
@@ -290,6 +307,10 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
     "var",
     "vecdot",

@@ -1,0 +1,66 @@
+"""Between elements and their counts: `repeat` expands counts, and `bincount` collects them."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.checks import integer, normalize_axis, require_kind
+from xgpu._api.manipulation import c_order_copy, reshape
+from xgpu._api.operands import as_array, common_device, compute, converted
+from xgpu._engine.devices import narrow
+from xgpu._runtime.dtypes import FLOAT64
+
+
+def _repeat_each(x: Array, count: int, axis: int) -> Array:
+    if count < 0:
+        raise ValueError(f"repeat: repeats must not be negative, not {count}")
+    before, after = x.shape[: axis + 1], x.shape[axis + 1 :]
+    stretched = x._view.expand(axis + 1).broadcast_to((*before, count, *after))
+    return c_order_copy("repeat", x._viewing(stretched), (*before[:-1], before[-1] * count, *after))
+
+
+def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
+    """Each element along an axis, `repeats` times over; of the flattened array by default."""
+    op = "repeat"
+    x = as_array(op, x, common_device(op, x, repeats))
+    if axis is None or x.ndim == 0:
+        x, axis = reshape(x, (-1,)), axis or 0
+    along = normalize_axis(op, axis, x.ndim)
+    if isinstance(repeats, int | np.integer):
+        return _repeat_each(x, int(repeats), along)
+    counts = as_array(op, repeats, x.device)
+    if counts.size:
+        require_kind(op, counts.dtype, "biu")
+    if counts.shape in ((), (1,)):
+        return _repeat_each(x, int(reshape(counts, ())), along)
+    if counts.shape != (x.shape[along],):
+        raise ValueError(
+            f"{op}: repeats of shape {counts.shape} do not match axis {along} of shape {x.shape}"
+        )
+    return compute(op, None, lambda a, n: np.repeat(a, n.astype(np.int64), along), x, counts)
+
+
+def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
+    """How often each non-negative integer occurs, or the sum of its weights."""
+    op = "bincount"
+    x = as_array(op, x, common_device(op, x, weights))
+    least = integer(op, "minlength", minlength)
+    if least < 0:
+        raise ValueError(f"{op}: minlength must not be negative, not {least}")
+    if x.ndim != 1:
+        raise ValueError(f"{op}: expected one dimension, not shape {x.shape}")
+    if x.size:
+        require_kind(op, x.dtype, "biu")
+    operands = [x]
+    if weights is not None:
+        weights = as_array(op, weights, x.device)
+        require_kind(op, weights.dtype, "biuf")
+        if weights.shape != x.shape:
+            raise ValueError(f"{op}: weights of shape {weights.shape} do not match {x.shape}")
+        operands.append(converted(op, weights, narrow(x.device, FLOAT64)))
+
+    def host(array: Any, amounts: Any = None) -> Any:
+        return np.bincount(array.astype(np.int64), amounts, least)
+
+    return compute(op, None, host, *operands)
