@@ -1,5 +1,8 @@
-"""The linear algebra extension of the standard, with NumPy's `kron`."""
+"""The linear algebra extension of the standard, with some of NumPy's additions."""
 
+from xgpu._api.linalg.factorisations import cholesky, det, inv, matrix_power, slogdet, solve
+from xgpu._api.linalg.matrices import LinAlgError
+from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
 from xgpu._api.linalg.pseudoinverse import cond, lstsq, matrix_rank, pinv
 from xgpu._api.linalg.spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
 from xgpu._api.products import (
@@ -15,23 +18,33 @@ from xgpu._api.products import (
 )
 
 __all__ = [
+    "LinAlgError",
+    "cholesky",
     "cond",
     "cross",
+    "det",
     "diagonal",
     "eig",
     "eigh",
     "eigvals",
     "eigvalsh",
+    "inv",
     "kron",
     "lstsq",
     "matmul",
+    "matrix_norm",
+    "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "norm",
     "outer",
     "pinv",
+    "slogdet",
+    "solve",
     "svd",
     "svdvals",
     "tensordot",
     "trace",
     "vecdot",
+    "vector_norm",
 ]

@@ -17,6 +17,7 @@ from xgpu._runtime.gpu import Gpu
 
 _IDENTITIES = {
     "add": "zero",
+    "scaled_add": "zero",
     "multiply": "one",
     "maximum": "lowest",
     "minimum": "highest",

@@ -1,0 +1,1 @@
+"""The factorisations of the linear algebra extension, and what follows from them."""
