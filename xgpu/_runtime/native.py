@@ -268,7 +268,8 @@ class NativeDevice:
         self.check()
         deadline = time.perf_counter() + spin_seconds
         while time.perf_counter() < deadline:
-            if lib.wgpuDevicePoll(self._device, False, _NULL):
+            # The header promises 32 bits, but only the low byte of the answer is set.
+            if lib.wgpuDevicePoll(self._device, False, _NULL) & 0xFF:
                 return
         lib.wgpuDevicePoll(self._device, True, [submission])
         self.check()
