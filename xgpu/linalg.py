@@ -4,6 +4,7 @@ from xgpu._api.linalg.factorisations import cholesky, det, inv, matrix_power, sl
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
 from xgpu._api.linalg.pseudoinverse import cond, lstsq, matrix_rank, pinv
+from xgpu._api.linalg.qr import qr
 from xgpu._api.linalg.spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
 from xgpu._api.products import (
     cross,
@@ -39,6 +40,7 @@ __all__ = [
     "norm",
     "outer",
     "pinv",
+    "qr",
     "slogdet",
     "solve",
     "svd",

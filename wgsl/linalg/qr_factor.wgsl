@@ -1,0 +1,105 @@
+// Householder QR of each tile of a panel. R replaces the tile's first rows, and the reflectors go
+// to `vectors` and `taus`. The columns were scaled beforehand, so no square overflows, and one
+// that underflows is far below the rounding error of its column.
+{% include "linalg/qr_tile.wgsl" %}
+{% from "linalg/qr_tile.jinja" import load_column, dot_column, add_to_column, sum_shares %}
+{% set is_complex = T.startswith("complex") %}
+{# Only these registers can hold a row of R. #}
+{% set top = [registers, (max_width + lanes - 1) // lanes] | min %}
+
+// The pivot column below the diagonal, as cells; the pivot row; each thread's share of a product.
+var<workgroup> tail: array<{{T}}x4, {{threads}}>;
+var<workgroup> pivot_row: array<{{T}}, {{threads}}>;
+var<workgroup> shares: array<{{T}}, {{threads}}>;
+
+// Takes (alpha, tail) to (beta, 0), with v = (1, scale * tail).
+struct Reflector {
+    beta: {{T}},
+    tau: {{T}},
+    scale: {{T}},
+}
+
+// As in LAPACK, beta is real and opposes alpha, and nothing is done where nothing needs doing.
+fn reflector_for(alpha: {{T}}, tail_squares: {{R}}) -> Reflector {
+    let re = real_{{T}}(alpha);
+{% if is_complex %}
+    let rest = fma(alpha.y, alpha.y, tail_squares);
+{% else %}
+    let rest = tail_squares;
+{% endif %}
+    if iswithin_{{R}}(rest, {{negligible}}) {
+        return Reflector({{T}}_from_{{R}}(re), {{T}}(), {{T}}());
+    }
+    let beta = -copysign_{{R}}(sqrt(fma(re, re, rest)), re);
+    let head = alpha - {{T}}_from_{{R}}(beta);
+{% if is_complex %}
+    return Reflector({{T}}(beta, 0.0), -head / beta, conjugate(head) / dot(head, head));
+{% else %}
+    return Reflector(beta, -head / beta, 1.0 / head);
+{% endif %}
+}
+
+fn run(group: u32, thread: u32) {
+    let seat = take_seat(group, thread);
+    let tile_row = seat.team % p.tiles * {{lanes * registers}}u;
+    let first_row = tile_row + seat.lane;
+    let start = seat.team / p.tiles * p.page + p.corner + seat.slot;
+    let end = select(0u, p.rows, seat.working && seat.slot < p.columns);
+{{load_column(T, "a", registers, lanes, "start", "first_row", "end")}}
+
+    for (var j = 0u; j < p.steps; j++) {
+        if seat.working && seat.slot == j {
+{% for q in range(registers // 4) %}
+            tail[seat.base + {{q * lanes}}u + seat.lane] = {{T}}x4(
+{% for k in range(4 * q, 4 * q + 4) %}
+                {{"select(%s(), a%d, seat.lane + %du > j)" % (T, k, k * lanes) if k < top else "a%d" % k}},
+{% endfor %}
+            );
+{% endfor %}
+        }
+        workgroupBarrier();
+
+{% for q in range(registers // 4) %}
+        let v{{q}} = tail[seat.base + {{q * lanes}}u + seat.lane];
+{% endfor %}
+        let cell = tail[thread];
+{{dot_column(T, "a", registers)}}
+        shares[thread] = a_dot;
+        let holds_pivot_row = seat.working && seat.lane == j % {{lanes}}u;
+        if holds_pivot_row {
+            var entry = a0;
+{% for k in range(1, top) %}
+            entry = select(entry, a{{k}}, j / {{lanes}}u == {{k}}u);
+{% endfor %}
+            pivot_row[seat.base + seat.slot] = entry;
+        }
+        workgroupBarrier();
+
+        let h = reflector_for(pivot_row[seat.base + j], real_{{T}}({{sum_shares("seat.base + j", lanes)}}));
+        let entry = pivot_row[seat.base + seat.slot];
+        let product = mad_{{T}}(conjugate(h.scale), {{sum_shares("seat.base + seat.slot", lanes)}}, entry);
+        let change = -times(conjugate(h.tau), product);
+        let factor = times(h.scale, change);
+{{add_to_column(T, "a", registers, "factor")}}
+
+        if holds_pivot_row && tile_row + j < end {
+            let diagonal_or_zero = where_{{T}}(seat.slot == j, h.beta, {{T}}());
+            matrix_store(start + row_start(tile_row + j), where_{{T}}(seat.slot > j, entry + change, diagonal_or_zero));
+        }
+        if seat.working && seat.member < p.cells {
+            let record = seat.team * p.steps + j;
+            let row = seat.member / {{lanes}}u * {{4 * lanes}}u + seat.member % {{lanes}}u;
+            vectors_store4(4u * (record * p.cells + seat.member), {{T}}x4(
+{% for i in range(4) %}
+                select(times(h.scale, cell[{{i}}]), one_{{T}}(), row + {{i * lanes}}u == j),
+{% endfor %}
+            ));
+            if seat.member == 0u { taus_store(record, h.tau); }
+        }
+    }
+
+    // The next stage reads a whole block from each tile. A row is stored by the lane that read it.
+    for (var row = seat.lane; row < 1u << p.block_bits; row += {{lanes}}u) {
+        if row >= p.steps && tile_row + row < end { matrix_store(start + row_start(tile_row + row), {{T}}()); }
+    }
+}
