@@ -355,7 +355,7 @@ def _triangle(op: str, x: Array, k: int, comparison: str) -> Array:
         kept = compare(comparison, _above_diagonal(k, view.shape), np.int32(0))
         return evaluate(view.gpu, call("where", kept, view, view.dtype.type(0)), view.shape)
 
-    return compute(op, kernel, lambda a: getattr(np, op)(a, k), x)
+    return compute(op, kernel, lambda a: getattr(np, op)(a, k), x, variant=k)
 
 
 def tril(x: Array, /, *, k: int = 0) -> Array:

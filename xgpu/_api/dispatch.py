@@ -25,10 +25,7 @@ from xgpu._api.operations import OPERATIONS, Operation
 from xgpu._engine.deferred import Formula, Operand
 from xgpu._engine.devices import Device
 from xgpu._engine.elementwise import map_into, map_new
-from xgpu._engine.shortcuts import Shortcut
-from xgpu._kernels.expression import Node, Program, call, cast, compare
-from xgpu._kernels.launch import Launch
-from xgpu._kernels.view import View
+from xgpu._kernels.expression import Node, call, cast, compare
 from xgpu._runtime.dtypes import BOOL, INT8, INT64, UINT64, DType, real_dtype
 
 _COMPARISONS = {
@@ -48,13 +45,15 @@ def apply(op: Operation, *arguments: Any, in_place: bool = False) -> Array:
     """The operation's result as a new array, or written into the first argument."""
     key: list[Hashable] = [op, in_place]
     storages, scalars = [], []
+    plain = True  # No operand is deferred or segmented.
     for argument in arguments:
         if type(argument) is Array:
             view, device = argument._view, argument._device
             storage = view.storage
-            # Deferred, host and segmented storage all take the long way.
             if len(storage.buffers) != 1:
-                return _plan(op, arguments, in_place, None)
+                if storage.on_host:
+                    return _plan(op, arguments, in_place, None)
+                plain = False
             storages.append(storage)
             key += (
                 device,
@@ -74,7 +73,7 @@ def apply(op: Operation, *arguments: Any, in_place: bool = False) -> Array:
 
     signature = tuple(key)
     shortcut = storages[0].gpu.plans.get(signature)
-    if shortcut is not None:
+    if shortcut is not None and (plain or shortcut.takes_deferred):
         try:
             if not in_place:
                 return Array(shortcut.new(storages, scalars), device)
@@ -179,15 +178,10 @@ def _plan(op: Operation, arguments: Sequence[Any], in_place: bool, signature: Ha
         outcome = _COMPARISONS[name](*[x if isinstance(x, int) else 0 for x in values])
         return constant(device, np.bool_(outcome), shape, name)
 
-    def remember(launch: Launch, program: Program, result: View) -> None:
-        if shortcut := Shortcut.of(launch, program, operands, result, in_place):
-            result.gpu.remember(signature, shortcut)
-
-    observer = None if signature is None else remember
     if not in_place:
         # Floating-point powers take no long loop.
         defers = not op.loops or (name == "pow" and formula.dtype.kind in "fc")
-        view = map_new(device, formula, operands, shape, defers=defers, observer=observer)
+        view = map_new(device, formula, operands, shape, defers=defers, signature=signature)
         return Array(view, device)
 
     target: Array = arguments[0]
@@ -196,5 +190,5 @@ def _plan(op: Operation, arguments: Sequence[Any], in_place: bool, signature: Ha
         raise TypeError(
             f"{name}: cannot write a {formula.dtype} result into {target.dtype} in place"
         )
-    map_into(device, formula, operands, target._view, observer=observer)
+    map_into(device, formula, operands, target._view, signature=signature)
     return target

@@ -1,11 +1,12 @@
 """Reading and writing by index, and the indexing functions."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from xgpu._api import manipulation, reductions, searching
+from xgpu._api import creation, manipulation, reductions, searching
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, normalize_axis, require_broadcast_to
 from xgpu._api.dispatch import scalar_of
@@ -25,7 +26,7 @@ from xgpu._engine.placement import mutate, values_of
 from xgpu._kernels import gather
 from xgpu._kernels.expression import call, cast
 from xgpu._kernels.view import View
-from xgpu._runtime.dtypes import NDArray, Shape
+from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 
 def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, extent: int) -> Array:
@@ -39,7 +40,13 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
     if indices.size:
         if not isinstance(indices, Array):
             extremes = [int(indices.min()), int(indices.max())]
-        elif compute(op, lambda v: gather.any_outside(v, extent), _outside(extent), indices):
+        elif compute(
+            op,
+            lambda v: gather.any_outside(v, extent),
+            _outside(extent),
+            indices,
+            variant=("outside", extent),
+        ):
             extremes = [int(reductions.min(indices)), int(reductions.max(indices))]
         else:
             extremes = []
@@ -83,6 +90,7 @@ def gathered(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
         lambda array, *arrays: array[_host_key(first, arrays)],
         x,
         *indices,
+        variant=first,
     )
 
 
@@ -114,19 +122,23 @@ def _fitted(op: str, source: Operand, shape: Shape) -> Operand:
     return source
 
 
-def _fill_masked(x: Array, selection: Selection, mask: Array, source: Operand) -> None:
-    """One value wherever a mask holds needs no count, and so no read."""
-    view, dtype = selection.view, x.dtype
-    condition = mask._view
-    for _ in range(view.ndim - selection.first - mask.ndim):
-        condition = condition.expand(-1)
-    formula = Formula(
+@cache
+def _masked_formula(dtype: DType) -> Formula:
+    return Formula(
         "setitem",
         dtype,
         lambda chosen, new, old: call("where", chosen, cast(new, dtype), old),
         lambda chosen, new, old: np.where(chosen, cast_host(new, dtype), old),
     )
-    map_into(x.device, formula, [condition, source, view], view)
+
+
+def _fill_masked(x: Array, selection: Selection, mask: Array, source: Operand) -> None:
+    """One value wherever a mask holds needs no count, and so no read."""
+    view = selection.view
+    condition = mask._view
+    for _ in range(view.ndim - selection.first - mask.ndim):
+        condition = condition.expand(-1)
+    map_into(x.device, _masked_formula(x.dtype), [condition, source, view], view)
 
 
 def scatter(op: str, x: Array, first: int, indices: Sequence[Array], source: Operand) -> None:
@@ -193,6 +205,28 @@ def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, 
     return checked_indices(op, x, values, axis, x.shape[axis]), axis, shape
 
 
+def put_along_axis(x: Array, indices: Array, values: Any, /, axis: int | None) -> None:
+    """Assign to what `take_along_axis` would select. Of repeated indices, the last wins."""
+    op = "put_along_axis"
+    if not isinstance(x, Array):
+        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(x).__name__}")
+    if axis is None:
+        flat = manipulation.reshape(x, (-1,))
+        put_along_axis(flat, indices, values, 0)
+        if flat._view.storage is not x._view.storage:
+            set_item(x, ..., manipulation.reshape(flat, x.shape))
+        return
+    checked, axis, shape = along_axis(op, x, indices, axis)
+    source = _fitted(op, _source(op, x, values), shape)
+    grids = [
+        checked
+        if own == axis
+        else creation.arange(extent, device=x.device).reshape(extent, *[1] * (x.ndim - 1 - own))
+        for own, extent in enumerate(x.shape)
+    ]
+    scatter(op, x, 0, grids, source)
+
+
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
     """From each line of `x` along an axis, the elements named by that line of `indices`."""
     op = "take_along_axis"
@@ -206,4 +240,5 @@ def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
         lambda array, chosen: np.take_along_axis(array, chosen.astype(np.int64), axis),
         x,
         checked,
+        variant=axis,
     )

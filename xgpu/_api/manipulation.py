@@ -111,7 +111,7 @@ def c_order_copy(op: str, x: Array, shape: Shape) -> Array:
     def kernel(view: View) -> View:
         return evaluate(view.gpu, fuse(view), view.shape)
 
-    copied: Array = compute(op, kernel, lambda a: a.copy(), x, fuses=True)
+    copied: Array = compute(op, kernel, lambda a: a.copy(), x, fuses=True, variant="copy")
     reshaped = copied._view.reshaped(shape)
     assert reshaped is not None
     return x._viewing(reshaped)
@@ -153,7 +153,12 @@ def _join(op: str, arrays: Sequence[Array], axis: int) -> Array:
         return out
 
     return compute(
-        op, kernel, lambda *parts: np.concat(parts, axis, dtype=dtype), *arrays, fuses=True
+        op,
+        kernel,
+        lambda *parts: np.concat(parts, axis, dtype=dtype),
+        *arrays,
+        fuses=True,
+        variant=(axis, dtype),
     )
 
 

@@ -1,13 +1,13 @@
 """Turns arguments into arrays on one device, promotes them, and hands work to the engine."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._engine.deferred import Formula
+from xgpu._engine.deferred import Formula, replay_fused
 from xgpu._engine.devices import Device, default_device, gpu_of, narrow
 from xgpu._engine.elementwise import map_new
 from xgpu._engine.host import lives_on_host, upload, wrap
@@ -51,7 +51,8 @@ def constant(device: Device, value: np.generic, shape: tuple[int, ...], op: str)
     """An array filled on the device, with no upload."""
 
     def kernel() -> View:
-        return evaluate(gpu_of(device), value, shape)
+        gpu = gpu_of(device)
+        return replay_fused(gpu, ("fill", shape), [value], lambda: evaluate(gpu, value, shape))
 
     return compute(op, kernel, lambda: np.full(shape, value), device=device)
 
@@ -105,6 +106,7 @@ def cast_host(array: Any, dtype: DType) -> Any:
     return (array.real if lossy else array).astype(dtype, copy=False)
 
 
+@lru_cache(maxsize=1024)
 def cast_formula(op: str, dtype: DType) -> Formula:
     return Formula(op, dtype, lambda node: cast(node, dtype), lambda a: cast_host(a, dtype))
 
@@ -123,6 +125,10 @@ def promoted(op: str, *values: Any) -> list[Array]:
     return [converted(op, x, dtype) for x in arrays]
 
 
+def _replayed(kernel: Callable[..., Any], key: Hashable, *views: View) -> Any:
+    return replay_fused(views[0].gpu, key, views, lambda: kernel(*views))
+
+
 def compute(
     op: str,
     kernel: Kernel,
@@ -131,13 +137,17 @@ def compute(
     device: Device | None = None,
     fuses: bool = False,
     small: bool = False,
+    variant: Hashable = None,
 ) -> Any:
     """One new array or a tuple of them: `kernel(*views)` on a GPU, else `host(*ndarrays)`.
 
-    `kernel` is None where there is none. See `place` for `fuses` and `small`.
+    `kernel` is None where there is none. See `place` for `fuses` and `small`. A kernel is
+    replayed from a tape if `variant` holds all, beside `op` and the views, that it depends on.
     """
     device = device or common_device(op, *arrays)
     views: Sequence[View] = [x._view for x in arrays]
+    if variant is not None and kernel is not None:
+        kernel = partial(_replayed, kernel, (op, variant))
     result = place(op, device, kernel, host, views, fuses=fuses, small=small)
     if isinstance(result, tuple):
         return tuple(Array(view, device) for view in result)

@@ -38,15 +38,15 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     A vector on the left is a row, and on the right a column; its axis is dropped from the result.
     """
     x1, x2 = as_arrays("matmul", x1, x2)
-    shapes = f"{x1.shape} @ {x2.shape}"
-    if x1.ndim == 0 or x2.ndim == 0:
-        raise ValueError(f"matmul: a 0-d array is not a matrix or a vector: {shapes}")
-    if x1.shape[-1] != x2.shape[-min(2, x2.ndim)]:
-        raise ValueError(f"matmul: inner dimensions differ: {shapes}")
+    left, right = x1.shape, x2.shape
+    if not left or not right:
+        raise ValueError(f"matmul: a 0-d array is not a matrix or a vector: {left} @ {right}")
+    if left[-1] != right[-min(2, len(right))]:
+        raise ValueError(f"matmul: inner dimensions differ: {left} @ {right}")
     try:
-        broadcast("matmul", x1.shape[:-2], x2.shape[:-2])
+        broadcast("matmul", left[:-2], right[:-2])
     except ValueError:
-        raise ValueError(f"matmul: batch dimensions do not broadcast: {shapes}") from None
+        raise ValueError(f"matmul: batch dimensions do not broadcast: {left} @ {right}") from None
 
     def kernel(a: View, b: View) -> View:
         out = gemm.matmul(a.expand(0) if a.ndim == 1 else a, b.expand(1) if b.ndim == 1 else b)
@@ -54,7 +54,7 @@ def matmul(x1: Array, x2: Array, /) -> Array:
             out = out.select(-2, 0)
         return out.select(-1, 0) if b.ndim == 1 else out
 
-    return compute("matmul", kernel, np.matmul, *promoted("matmul", x1, x2))
+    return compute("matmul", kernel, np.matmul, *promoted("matmul", x1, x2), variant=())
 
 
 def matmul_in_place(x1: Array, x2: Array) -> Array:
@@ -117,7 +117,15 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
         terms = call("multiply", call("conj", cast(fuse(a), dtype)), cast(fuse(b), dtype))
         return reductions.fold("add", terms, b if a.is_broadcast else a, (a.ndim - 1,))
 
-    return compute("vecdot", kernel, lambda a, b: np.vecdot(a, b, dtype=dtype), x1, x2, fuses=True)
+    return compute(
+        "vecdot",
+        kernel,
+        lambda a, b: np.vecdot(a, b, dtype=dtype),
+        x1,
+        x2,
+        fuses=True,
+        variant=dtype,
+    )
 
 
 def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

@@ -1,7 +1,7 @@
 """Reductions: the statistical functions, and those of searching and testing."""
 
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from math import prod as product
 from typing import Any
 
@@ -22,11 +22,27 @@ _Kernel = Callable[[View, Shape], View]
 
 
 def reduction(
-    op: str, x: Array, axis: Axes, keepdims: bool, kernel: _Kernel, host: Callable[..., Any]
+    op: str,
+    x: Array,
+    axis: Axes,
+    keepdims: bool,
+    kernel: _Kernel,
+    host: Callable[..., Any],
+    variant: Hashable = None,
 ) -> Array:
-    """`kernel(view, axes)` and `host(ndarray, axes)` drop the axes. The view may be deferred."""
+    """`kernel(view, axes)` and `host(ndarray, axes)` drop the axes. The view may be deferred.
+
+    `variant` is whatever else the kernel depends on, if it can be replayed.
+    """
     axes = normalize_axes(op, axis, x.ndim)
-    result: Array = compute(op, lambda v: kernel(v, axes), lambda a: host(a, axes), x, fuses=True)
+    result: Array = compute(
+        op,
+        lambda v: kernel(v, axes),
+        lambda a: host(a, axes),
+        x,
+        fuses=True,
+        variant=None if variant is None else (axes, variant),
+    )
     return result._viewing(_with_axes(result._view, axes)) if keepdims else result
 
 
@@ -61,7 +77,7 @@ def _accumulate(
     def host(array: Any, axes: Shape) -> Any:
         return ufunc.reduce(cast_host(array, wide), axes, wide)
 
-    return reduction(op, x, axis, keepdims, _folding(ufunc.__name__, wide), host)
+    return reduction(op, x, axis, keepdims, _folding(ufunc.__name__, wide), host, wide)
 
 
 def sum(
@@ -86,7 +102,7 @@ def _require_elements(op: str, x: Array, axis: Axes) -> None:
 def _extreme(op: str, ufunc: np.ufunc, x: Array, axis: Axes, keepdims: bool) -> Array:
     x = as_array(op, x)
     _require_elements(op, x, axis)
-    return reduction(op, x, axis, keepdims, _folding(ufunc.__name__, x.dtype), ufunc.reduce)
+    return reduction(op, x, axis, keepdims, _folding(ufunc.__name__, x.dtype), ufunc.reduce, ())
 
 
 def max(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -107,7 +123,7 @@ def _arg_extreme(op: str, comparison: str, x: Array, axis: int | None, keepdims:
     def kernel(view: View, axes: Shape) -> View:
         return arg_reduce(view.gpu, comparison, fuse(view), view.shape, axes, view.strides)
 
-    return reduction(op, x, chosen, keepdims, kernel, lambda a, _: getattr(np, op)(a, chosen))
+    return reduction(op, x, chosen, keepdims, kernel, lambda a, _: getattr(np, op)(a, chosen), ())
 
 
 def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
@@ -122,12 +138,16 @@ def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> A
 
 def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """Whether no element over axes is zero."""
-    return reduction("all", as_array("all", x), axis, keepdims, _folding("minimum", BOOL), np.all)
+    return reduction(
+        "all", as_array("all", x), axis, keepdims, _folding("minimum", BOOL), np.all, ()
+    )
 
 
 def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """Whether some element over axes is not zero."""
-    return reduction("any", as_array("any", x), axis, keepdims, _folding("maximum", BOOL), np.any)
+    return reduction(
+        "any", as_array("any", x), axis, keepdims, _folding("maximum", BOOL), np.any, ()
+    )
 
 
 def count_nonzero(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -137,7 +157,7 @@ def count_nonzero(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> 
         return fold("add", cast(cast(fuse(view), BOOL), INT64), view, axes)
 
     x = as_array("count_nonzero", x)
-    return reduction("count_nonzero", x, axis, keepdims, kernel, np.count_nonzero)
+    return reduction("count_nonzero", x, axis, keepdims, kernel, np.count_nonzero, ())
 
 
 def _divided(total: View, count: float) -> Node:
@@ -163,7 +183,7 @@ def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
         return np.sum(array, axes, dtype) / dtype.type(product(x.shape[a] for a in axes))
 
     return reduction(
-        "mean", x, axis, keepdims, lambda v, axes: _mean(cast(fuse(v), dtype), v, axes), host
+        "mean", x, axis, keepdims, lambda v, axes: _mean(cast(fuse(v), dtype), v, axes), host, dtype
     )
 
 
@@ -177,7 +197,7 @@ def _spread(op: str, x: Array, axis: Axes, correction: float, keepdims: bool) ->
     x = as_array(op, x)
     dtype = floating(x.device, x.dtype)
     count = product(x.shape[a] for a in normalize_axes(op, axis, x.ndim))
-    freedom = count - correction if count > correction else np.nan
+    freedom = count - float(correction) if count > correction else np.nan
 
     def kernel(view: View, axes: Shape) -> View:
         values = cast(fuse(view), dtype)
@@ -192,18 +212,39 @@ def _spread(op: str, x: Array, axis: Axes, correction: float, keepdims: bool) ->
         variance = total / total.dtype.type(freedom)
         return np.sqrt(variance) if op == "std" else variance
 
-    return reduction(op, x, axis, keepdims, kernel, host)
+    return reduction(op, x, axis, keepdims, kernel, host, (dtype, freedom))
+
+
+def _correction(op: str, correction: float, ddof: float) -> float:
+    if correction and ddof:
+        raise ValueError(f"{op}: give correction ({correction}) or ddof ({ddof}), not both")
+    return correction or ddof
 
 
 def var(
-    x: Array, /, *, axis: Axes = None, correction: int | float = 0.0, keepdims: bool = False
+    x: Array,
+    /,
+    *,
+    axis: Axes = None,
+    correction: int | float = 0.0,
+    keepdims: bool = False,
+    ddof: int | float = 0,
 ) -> Array:
-    """The variance over axes, with `n - correction` as the divisor; NaN unless that is positive."""
-    return _spread("var", x, axis, correction, keepdims)
+    """The variance over axes, with `n - correction` as the divisor; NaN unless that is positive.
+
+    `ddof` is NumPy's name for `correction`.
+    """
+    return _spread("var", x, axis, _correction("var", correction, ddof), keepdims)
 
 
 def std(
-    x: Array, /, *, axis: Axes = None, correction: int | float = 0.0, keepdims: bool = False
+    x: Array,
+    /,
+    *,
+    axis: Axes = None,
+    correction: int | float = 0.0,
+    keepdims: bool = False,
+    ddof: int | float = 0,
 ) -> Array:
     """The square root of `var`."""
-    return _spread("std", x, axis, correction, keepdims)
+    return _spread("std", x, axis, _correction("std", correction, ddof), keepdims)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from xgpu._engine.host import download
 from xgpu._engine.ledger import report
 from xgpu._kernels.expression import Node
 from xgpu._kernels.map import evaluate
+from xgpu._kernels.tape import replay
 from xgpu._kernels.view import View, checked_size, collapse, contiguous_strides
 from xgpu._runtime.dtypes import DType, Shape
 from xgpu._runtime.errors import Refused
@@ -24,6 +25,7 @@ from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Storage
 
 Operand: TypeAlias = View | np.generic
+_Result = TypeVar("_Result")
 
 _MAX_OPERATIONS = 24
 _MAX_INPUTS = 12
@@ -35,7 +37,11 @@ _serials = itertools.count()
 
 
 class Formula:
-    """One elementwise operation: as an expression of its operands, and as NumPy computes it."""
+    """One elementwise operation: as an expression of its operands, and as NumPy computes it.
+
+    Tapes are found by a formula's identity, and take new scalars: so make each formula once, and
+    let `build` pass its scalar operands on as they are.
+    """
 
     __slots__ = ("build", "dtype", "host", "name")
 
@@ -62,13 +68,16 @@ class Pending:
         self.operations = 1
         self.inputs: dict[Hashable, int] = {}
         """The stored views that the fused expression reads, with the bytes each keeps alive."""
-        for storage in _deferred_among(operands):
-            self.operations += storage.pending.operations
-            self.inputs |= storage.pending.inputs
+        counted = None
         for view in operands:
-            if isinstance(view, View) and view.storage.pending is None:
-                key = id(view.storage), view.strides, view.offset
-                self.inputs[key] = view.storage.nbytes
+            if isinstance(view, View):
+                storage = view.storage
+                if storage.pending is None:
+                    self.inputs[id(storage), view.strides, view.offset] = storage.nbytes
+                elif storage is not counted:
+                    counted = storage
+                    self.operations += storage.pending.operations
+                    self.inputs |= storage.pending.inputs
 
     def fits(self, gpu: Gpu, nbytes: int) -> bool:
         # A reduction that absorbs this expression binds up to two outputs.
@@ -80,8 +89,11 @@ class Pending:
 
 
 def _deferred_among(operands: Sequence[Operand]) -> list[Storage]:
-    storages = [x.storage for x in operands if isinstance(x, View) and x.storage.pending]
-    return list(dict.fromkeys(storages))
+    found = []
+    for view in operands:
+        if isinstance(view, View) and view.storage.pending and view.storage not in found:
+            found.append(view.storage)
+    return found
 
 
 def note_use(operands: Sequence[Operand]) -> None:
@@ -93,7 +105,8 @@ def note_use(operands: Sequence[Operand]) -> None:
                 settle(storage)
 
 
-def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape) -> View:
+def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape) -> Storage:
+    """Storage that will hold the formula's result, in C order."""
     nbytes = checked_size(shape) * formula.dtype.itemsize
     pending = Pending(formula, operands, shape)
     while not pending.fits(gpu, nbytes) and (deferred := _deferred_among(operands)):
@@ -103,9 +116,50 @@ def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape)
     for view in operands:
         if isinstance(view, View):
             if view.storage.readers is None:
-                view.storage.readers = weakref.WeakSet()
-            view.storage.readers.add(storage)
-    return View(storage, formula.dtype, shape, contiguous_strides(shape))
+                view.storage.readers = set()
+            readers = view.storage.readers
+            readers.add(weakref.ref(storage, readers.discard))
+    return storage
+
+
+def replay_fused(
+    gpu: Gpu, key: Hashable, operands: Sequence[Operand], work: Callable[[], _Result]
+) -> _Result:
+    """`work()`, or its tape from a call with the same key and expressions of the same form."""
+    form: list[Hashable] = [key]
+    storages: list[Storage] = []
+    scalars: list[np.generic] = []
+    _describe(operands, form, storages, scalars, {})
+    return replay(gpu, tuple(form), storages, scalars, work)
+
+
+def _describe(
+    operands: Sequence[Operand],
+    form: list[Hashable],
+    storages: list[Storage],
+    scalars: list[np.generic],
+    seen: dict[int, int],
+) -> None:
+    """Part operands into their form, and the storage and scalars that fill it."""
+    for x in operands:
+        if isinstance(x, View):
+            storage = x.storage
+            earlier = seen.get(id(storage))
+            form += x.dtype, x.shape, x.strides, x.offset, earlier
+            if earlier is None:
+                seen[id(storage)] = len(seen)
+                if (pending := storage.pending) is None:
+                    storages.append(storage)
+                    form.append(len(storage.buffers))
+                else:
+                    form += pending.formula, pending.shape
+                    _describe(pending.operands, form, storages, scalars, seen)
+        elif isinstance(x, np.bool_):
+            # NumPy has one object for each truth value, which a tape could not tell from a constant.
+            form.append(bool(x))
+        else:
+            form += type(x), seen.setdefault(id(x), len(seen))
+            scalars.append(x)
 
 
 def fuse(operand: Operand, known: dict[Hashable, Node] | None = None) -> Node:
@@ -183,17 +237,24 @@ def settle(storage: Storage) -> None:
         pending = storage.pending
         if pending is None:
             return
+        if storage.gpu.tape is not None:
+            storage.gpu.tape.spoiled = True
         result = _compute(storage.gpu, pending).storage
         storage.buffers, result.buffers, storage.pending = result.buffers, (), None
         for view in pending.operands:
             if isinstance(view, View):
-                view.storage.readers.discard(storage)
+                view.storage.readers.discard(weakref.ref(storage))
 
 
 def _compute(gpu: Gpu, pending: Pending) -> View:
     formula, operands = pending.formula, pending.operands
     try:
-        return evaluate(gpu, fuse_formula(formula, operands), pending.shape)
+        return replay_fused(
+            gpu,
+            (formula, pending.shape),
+            operands,
+            lambda: evaluate(gpu, fuse_formula(formula, operands), pending.shape),
+        )
     except Refused as refused:
         if settle_all(operands):
             return _compute(gpu, pending)
@@ -220,8 +281,9 @@ def _dependents(storage: Storage) -> list[weakref.ref[Storage]]:
     found: dict[int, weakref.ref[Storage]] = {}
     unvisited = [storage]
     while unvisited:
-        for reader in unvisited.pop().readers or ():
-            if reader.pending is not None and reader.pending.serial not in found:
-                found[reader.pending.serial] = weakref.ref(reader)
+        for reference in tuple(unvisited.pop().readers or ()):
+            reader = reference()
+            if reader is not None and reader.pending and reader.pending.serial not in found:
+                found[reader.pending.serial] = reference
                 unvisited.append(reader)
     return [found[serial] for serial in sorted(found, reverse=True)]

@@ -1,22 +1,20 @@
 """Runs or defers a formula, into a new array or an existing one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from math import inf, prod
 from typing import Any
 
-from xgpu._engine.deferred import Formula, Operand, defer, fuse_formula
+from xgpu._engine.deferred import Formula, Operand, defer, fuse_formula, replay_fused
 from xgpu._engine.devices import Device, gpu_of
 from xgpu._engine.placement import mutate, place
+from xgpu._engine.shortcuts import Redefer, Relaunch, Shortcut
 from xgpu._kernels.expression import Program, cast
 from xgpu._kernels.launch import Launch
 from xgpu._kernels.map import copy, run_map
-from xgpu._kernels.view import View, memory_order, require_dtype
+from xgpu._kernels.view import View, contiguous_strides, memory_order, require_dtype
 from xgpu._runtime.dtypes import NDArray, Shape
 from xgpu._runtime.settings import setting
-
-Observer = Callable[[Launch, Program, View], None]
-"""Hears of an operation that took one launch, with its program and the view it gives."""
 
 # Below this many elements a kernel takes less time than deferring it does.
 _FUSION_THRESHOLDS = {"auto": 1 << 20, "always": 1, "off": inf}
@@ -50,6 +48,10 @@ def _run(formula: Formula, operands: Sequence[Operand], out: View) -> tuple[Laun
     return run_map(program, out), program
 
 
+def _is_plain(operands: Sequence[Operand]) -> bool:
+    return all(len(x.storage.buffers) == 1 for x in operands if isinstance(x, View))
+
+
 def map_new(
     device: Device,
     formula: Formula,
@@ -57,9 +59,12 @@ def map_new(
     shape: Shape,
     *,
     defers: bool = True,
-    observer: Observer | None = None,
+    signature: Hashable = None,
 ) -> View:
-    """The formula's result, laid out in memory as its operands are."""
+    """The formula's result, laid out in memory as its operands are.
+
+    A shortcut for it is remembered under `signature`, if there is one.
+    """
 
     def kernel(*given: Operand) -> View:
         gpu = gpu_of(device)
@@ -70,20 +75,29 @@ def map_new(
             return View.empty(gpu, shape, formula.dtype)
         order = _common_order(given, shape)
         inputs, stored_shape = _broadcast(given, shape), shape
+        strides = contiguous_strides(shape)
         if order is not None:
             inputs = [x.permute(order) if isinstance(x, View) else x for x in inputs]
             stored_shape = tuple(shape[axis] for axis in order)
-        launch = None
+            pitches = contiguous_strides(stored_shape)
+            strides = tuple(pitches[order.index(axis)] for axis in range(len(shape)))
+
         if defers and size >= fusion_threshold():
-            out = defer(gpu, formula, inputs, stored_shape)
-        else:
-            out = View.empty(gpu, stored_shape, formula.dtype)
-            launch, program = _run(formula, inputs, out)
-        if order is not None:
-            out = out.permute([order.index(axis) for axis in range(len(shape))])
-        if launch is not None and observer is not None:
-            observer(launch, program, out)
-        return out
+            out = View(defer(gpu, formula, inputs, stored_shape), formula.dtype, shape, strides)
+            if signature is not None and Shortcut.can_pack(inputs):
+                gpu.remember(signature, Redefer(formula, inputs, stored_shape, out))
+            return out
+
+        def work() -> View:
+            stored = View.empty(gpu, stored_shape, formula.dtype)
+            launch, program = _run(formula, inputs, stored)
+            out = stored.restride(shape, strides)
+            if shortens and launch and (short := Relaunch.of(launch, program, given, out, False)):
+                gpu.remember(signature, short)
+            return out
+
+        shortens = signature is not None and _is_plain(given)
+        return work() if shortens else replay_fused(gpu, (formula, shape, strides), inputs, work)
 
     return place(formula.name, device, kernel, formula.host, operands, fuses=True)
 
@@ -102,18 +116,22 @@ def map_into(
     operands: Sequence[Operand],
     target: View,
     *,
-    observer: Observer | None = None,
+    signature: Hashable = None,
 ) -> None:
     """Write the formula's result, cast to the target's dtype. Operands give their old values."""
 
     def kernel(out: View, *given: Operand) -> None:
-        safe = [
-            copy(x) if isinstance(x, View) and _overlaps(x.broadcast_to(out.shape), out) else x
-            for x in given
-        ]
-        launch, program = _run(formula, _broadcast(safe, out.shape), out)
-        if launch is not None and observer is not None:
-            observer(launch, program, out)
+        def work() -> None:
+            safe = [
+                copy(x) if isinstance(x, View) and _overlaps(x.broadcast_to(out.shape), out) else x
+                for x in given
+            ]
+            launch, program = _run(formula, _broadcast(safe, out.shape), out)
+            if shortens and launch and (short := Relaunch.of(launch, program, given, out, True)):
+                out.gpu.remember(signature, short)
+
+        shortens = signature is not None and _is_plain(given)
+        work() if shortens else replay_fused(out.gpu, (formula, "into"), (out, *given), work)
 
     def host(out: NDArray, *arrays: Any) -> None:
         out[...] = formula.host(*arrays)

@@ -10,6 +10,7 @@ from xgpu._kernels.expression import Node, call
 from xgpu._kernels.launch import THREADS, Parameter, ceil_div, launch, reads, writes
 from xgpu._kernels.map import assign
 from xgpu._kernels.reduce import reduce
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, collapse
 from xgpu._runtime.dtypes import NAMES, DType
 
@@ -57,6 +58,7 @@ def matmul(a: View, b: View) -> View:
     return out
 
 
+@replayed
 def gemm(a: View, b: View, out: View, alpha: Any = None) -> None:
     """`out = a @ b`, or with `alpha`, `out += alpha * (a @ b)`.
 
@@ -157,7 +159,9 @@ def choose_tiling(out: View, k: int) -> Tiling:
         down, rows = 128 // across, 4
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
-    tiling = Tiling(down, across, rows, columns, 16)
+    tiling = Tiling(down, across, rows, columns, 16, buffers=2)
+    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+        tiling = tiling._replace(buffers=1)
     while tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=tiling.depth // 2)
     return tiling

@@ -126,9 +126,13 @@ class Launch:
         other._windows = [(order[index], window) for index, window in self._windows]
         return other
 
-    def run(self, storages: Sequence[Storage], scalars: bytes = b"") -> None:
-        """`storages` follow the order of the operands."""
+    def run(
+        self, storages: Sequence[Storage], scalars: bytes = b"", sources: Sequence[np.generic] = ()
+    ) -> None:
+        """`storages` follow the order of the operands. `scalars` is packed from `sources`."""
         gpu = self._gpu
+        if (tape := gpu.tape) is not None:
+            tape.note_launch(self, storages, scalars, sources)
         buffers: tuple[Buffer, ...] = ()
         for index, window in self._windows:
             storage = storages[index]
@@ -226,7 +230,8 @@ def launch(
             template, constants, operands, parameters, groups=groups, scalars=scalars, **options
         )
         storages = [operand.view.storage for operand in operands.values()]
-        call.run(storages, pack_scalars(list(scalars.values())) if scalars else b"")
+        sources = list(scalars.values()) if scalars else []
+        call.run(storages, pack_scalars(sources), sources)
 
 
 def _generate(

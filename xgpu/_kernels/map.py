@@ -12,7 +12,7 @@ from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 
 # Rows and quads of a workgroup's tile, and the rows of a patch of neighbouring threads.
-TRANSPOSE_TILE = (32, 8, 8)
+TRANSPOSE_TILE = (32, 8, 16)
 TURNS = 1
 _MIN_TRANSPOSED_EXTENT = 16
 

@@ -25,7 +25,7 @@ _IDENTITIES = {
     "less": "highest",
 }
 # Enough workgroups to fill a large GPU a few times over.
-TARGET_GROUPS = 2048
+TARGET_GROUPS = 4096
 # A thread takes few enough steps that float32 sums stay accurate and lavapipe's loops finish.
 MAX_STEPS = 128
 MIN_STEPS = 4

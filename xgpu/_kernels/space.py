@@ -92,5 +92,6 @@ def run_program(
     if launch is None:
         launch = plan()
         gpu.remember(key, launch)
-    launch.run(storages, pack_scalars(list(program.scalars.values())))
+    scalars = list(program.scalars.values())
+    launch.run(storages, pack_scalars(scalars), scalars)
     return launch

@@ -67,6 +67,8 @@ class View:
         """New C-contiguous storage with arbitrary contents."""
         require_dtype(gpu, dtype)
         storage = Storage(gpu, checked_size(shape) * dtype.itemsize)
+        if (tape := gpu.tape) is not None:
+            tape.note_allocation(storage)
         return View(storage, dtype, shape, contiguous_strides(shape))
 
     @property

@@ -30,6 +30,8 @@ class Gpu:
         self.transfers = Transfers(self)
         self.plans: dict[Hashable, Any] = {}
         """Launches that the layers above have prepared and may want again."""
+        self.tape: Any = None
+        """What is recording the launches of the thread that holds the lock."""
 
     def remember(self, key: Hashable, plan: Any) -> None:
         if len(self.plans) >= _MAX_PLANS:

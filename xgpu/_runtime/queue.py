@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 # dispatch to a few tenths of a second on a slow adapter of each kind, far below any watchdog.
 _MAX_DISPATCH_COST = {"discrete": 1 << 35, "integrated": 1 << 33, "other": 1 << 33}
 _MAX_SOFTWARE_COST = 1 << 29
-# An idle device starts on this much work at once, and does not wait for a full batch.
+# An idle device starts on this much work at once. Each later batch may be twice its forerunner,
+# which keeps the device busy while it is recorded.
 _WAKE_COST = 1 << 24
 _MAX_IN_FLIGHT = 8
 _MAX_GROUPS = 4096
-_SPIN_SECONDS = 300e-6
+# A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
+_SPIN_SECONDS = 0.02
 
 
 class Queue:
@@ -33,7 +35,8 @@ class Queue:
         # A software adapter needs the core that spinning would take.
         self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
         self._recorded: list[Dispatch] = []
-        self._cost_left = _WAKE_COST
+        self._cost = 0
+        self._batch_cost = _WAKE_COST
         self._in_flight: deque[int] = deque()
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
 
@@ -55,8 +58,8 @@ class Queue:
                 group = self._create_group(pipeline.layout, buffers)
             recorded.append((pipeline, group, parameters, x, y, buffers))
             totals.dispatches += 1
-            self._cost_left -= cost
-            if self._cost_left <= 0:
+            self._cost += cost
+            if self._cost >= self._batch_cost:
                 self.flush()
 
     def _create_group(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
@@ -91,18 +94,21 @@ class Queue:
                 self._in_flight.popleft()
             submission = self._native.submit(self._recorded, copy)
             self._in_flight.append(submission)
-            self._cost_left = self.max_dispatch_cost // 16
+            self._batch_cost = min(max(_WAKE_COST, 2 * self._cost), self.max_dispatch_cost // 16)
+            self._cost = 0
             return submission
 
     def wait(self, submission: int) -> None:
         """Wait one submission at a time, so that Ctrl-C gets through between them."""
         with self._lock:
+            newest = bool(self._in_flight) and self._in_flight[-1] <= submission
+            if newest and self._native.spin(self._spin_seconds):
+                self._in_flight.clear()
             while self._in_flight and self._in_flight[0] <= submission:
-                last = len(self._in_flight) == 1
-                self._native.wait(self._in_flight[0], self._spin_seconds if last else 0.0)
+                self._native.wait(self._in_flight[0])
                 self._in_flight.popleft()
             if not self._in_flight:
-                self._cost_left = _WAKE_COST
+                self._batch_cost = _WAKE_COST
 
     def synchronize(self) -> None:
         with self._lock:

@@ -1,0 +1,185 @@
+import operator
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import FLOATS, assert_same, put, sample
+
+import xgpu as xp
+from xgpu import ext
+from xgpu._engine.elementwise import fusion_threshold
+
+
+@pytest.fixture
+def fusion(monkeypatch):
+    """Sets XGPU_FUSION, and forgets the shortcuts that the last setting chose."""
+
+    def choose(mode):
+        monkeypatch.setenv("XGPU_FUSION", mode)
+        fusion_threshold.cache_clear()
+        xp.empty(1, dtype=xp.int8)._view.gpu.plans.clear()
+
+    yield choose
+    choose("auto")
+    monkeypatch.undo()
+    fusion_threshold.cache_clear()
+
+
+SIDE = 6
+VIEWS = [
+    lambda ns, x: x.T,
+    lambda ns, x: x[::-1],
+    lambda ns, x: x[:, ::-1].T,
+    lambda ns, x: x[...],
+]
+PARTS = [np.s_[...], np.s_[1:4], np.s_[:, ::2], np.s_[2], np.s_[::-2, 1:2]]
+BINARY = [operator.add, operator.sub, operator.mul]
+IN_PLACE = [operator.iadd, operator.isub]
+
+
+def run_step(ns, arrays, kind, first, second, choice):
+    """One step of a program over square arrays, which gives NumPy's bits in any namespace."""
+    a, b = arrays[first % len(arrays)], arrays[second % len(arrays)]
+    part = PARTS[choice % len(PARTS)]
+    if kind == "binary":
+        arrays.append(BINARY[choice % 3](a, b))
+    elif kind == "scalar":
+        arrays.append(BINARY[choice % 3](a, (second - 3) * 0.375))
+    elif kind == "broadcast":
+        arrays.append(a - b[choice % SIDE])
+    elif kind == "where":
+        arrays.append(ns.where(a > b, ns.astype(ns.astype(a > 0, ns.int8), a.dtype), -b))
+    elif kind == "reduce":
+        arrays.append(a - ns.max(b, axis=choice % 2, keepdims=True))
+    elif kind == "view":
+        arrays.append(VIEWS[choice % len(VIEWS)](ns, a))
+    elif kind == "in place":
+        IN_PLACE[choice % 2](a[part], b[part])
+    elif kind == "assign":
+        a[part] = b[part] * 0.5 if second % 2 else 1.25
+    elif len(arrays) > 1:
+        del arrays[first % len(arrays)]
+
+
+KINDS = ["binary", "scalar", "broadcast", "where", "reduce", "view", "in place", "assign", "delete"]
+STEPS = st.tuples(st.sampled_from(KINDS), *[st.integers(0, 11)] * 3)
+
+
+def test_random_programs_agree_fused_unfused_and_in_numpy(fusion):
+    @settings(max_examples=30)
+    @given(st.lists(STEPS, min_size=6, max_size=16))
+    def check(program):
+        def results(ns):
+            arrays = [ns.asarray(sample((SIDE, SIDE), "float32", seed)) for seed in range(2)]
+            for step in program:
+                run_step(ns, arrays, *step)
+            return arrays
+
+        expected = results(np)
+        for mode in ("always", "off"):
+            fusion(mode)
+            # The second run goes through the shortcuts and tapes that the first one left.
+            for _ in range(2):
+                for x, a in zip(results(xp), expected, strict=True):
+                    assert_same(x, a)
+
+    check()
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, "complex64"])
+def test_fusion_changes_no_bit(fusion, dtype):
+    x, y = put(sample(5000, dtype)), put(sample(5000, dtype, 1))
+    chains = [
+        lambda: x * y + x,
+        lambda: (x + 4e9) - 4e9,
+        lambda: (x + y) - x,
+        lambda: xp.exp(-x * x * 0.5) * 2 + x / 3 / y,
+    ]
+    bits = {}
+    for mode in ("always", "off"):
+        fusion(mode)
+        bits[mode] = [ext.gather(chain()).tobytes() for chain in chains]
+    assert bits["always"] == bits["off"]
+
+
+def test_a_reduction_adds_in_the_same_order_fused_or_not(fusion):
+    x, row = put(sample((301, 37), "float32"), "offset"), put(sample(37, "float32"))
+    bits = {}
+    for mode in ("always", "off"):
+        fusion(mode)
+        bits[mode] = [ext.gather(xp.sum(x * row, axis=axis)).tobytes() for axis in (0, 1, None)]
+    assert bits["always"] == bits["off"]
+
+
+def test_a_large_chain_is_one_dispatch_and_a_small_one_is_not(fusion):
+    fusion("auto")
+    for size, dispatches in ((2**20, 1), (1000, 3)):
+        a = sample(size, "float32")
+        x = put(a)
+        with ext.record() as ledger:
+            y = x * x + x * 2
+            ext.evaluate(y)
+        assert ledger.dispatches == dispatches
+        assert_same(y, a * a + a * 2)
+
+
+def test_views_casts_and_a_reduction_fuse(fusion):
+    fusion("always")
+    a, row = sample((8, 12), "int16", small=True), sample(12, "float32", small=True)
+    x, r = put(a), put(row)
+    with ext.record() as ledger:
+        y = (xp.astype(x, xp.float32) - r).T[1::2, ::-1]
+        total = xp.sum(y * y, axis=1)
+    assert ledger.dispatches == 1
+    assert_same(total, np.sum((a - row).T[1::2, ::-1] ** 2, axis=1))
+
+
+def test_a_write_settles_readers_and_views_share_deferred_storage(fusion):
+    fusion("always")
+    x = put(np.int32([1, 2, 3]))
+    y = (x + 1) * 2
+    tail = y[1:]
+    x[0] = 100
+    tail += 10
+    assert_same(y, np.int32([4, 16, 18]))
+
+
+def test_errors_are_raised_at_the_call(fusion):
+    fusion("always")
+    x = put(np.int8([1, 2, 3])) + 1
+    with pytest.raises(ValueError, match="do not broadcast"):
+        x + x[:2]
+    with pytest.raises(OverflowError, match="300"):
+        x + 300
+
+
+def test_a_value_used_again_and_again_is_stored(fusion):
+    fusion("always")
+    y = xp.exp(put(sample(9, "float32")))
+    for _ in range(3):
+        xp.sum(y * 2)
+    assert y._view.storage.pending is None
+
+
+def test_many_inputs_are_split_within_the_bindings(fusion):
+    fusion("always")
+    arrays = [sample(9, "int32", seed) for seed in range(40)]
+    assert_same(sum(map(put, arrays)), sum(arrays))
+
+
+def test_a_loop_stops_compiling(fusion):
+    fusion("always")
+    a = sample(9, "int32")
+    x, step = put(a), put(a)
+
+    def advance(value, step):
+        for index in range(120):
+            value = value * 3 + step - index
+        return value
+
+    x = advance(x, step)
+    with ext.record() as ledger:
+        x = advance(x, step)
+    assert ledger.compiles == 0
+    assert_same(x, advance(advance(a, a), a))
