@@ -34,6 +34,9 @@ class Tile(NamedTuple):
     def height(self) -> int:
         return self.lanes * self.registers
 
+    def shared_bytes(self, itemsize: int) -> int:
+        return 2 * (4 + self.span) * self.threads * itemsize
+
 
 # By the size of an element: what fits the registers.
 TILES = {4: Tile(8, 32, 32, 2), 8: Tile(8, 16, 16, 2), 16: Tile(8, 16, 16, 1, 128)}
@@ -46,8 +49,7 @@ MANY_TILES = 512
 def largest_tile(matrix: View) -> Tile:
     info, size = matrix.gpu.info, matrix.dtype.itemsize
     tile = TILES[size]
-    shared_bytes = 2 * (4 + tile.span) * tile.threads * size
-    fits = shared_bytes <= info.max_workgroup_bytes
+    fits = tile.shared_bytes(size) <= info.max_workgroup_bytes
     return tile if fits and info.kind != "software" else MODEST_TILE
 
 
