@@ -72,6 +72,7 @@ def measure(row: Row, loaded: list[Library], fraction: float) -> dict[str, Any]:
                 raise ArithmeticError(f"differs from {reference.name} by {error:.2g}")
     for library in loaded[1:-1] if reference is not ours else loaded:
         runs[library]()
+        library.synchronize()
     seconds = {library.name: seconds_per_run(library, runs[library]) for library in loaded}
     own, *peers = seconds.values()
     rate = ""

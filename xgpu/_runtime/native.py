@@ -263,14 +263,18 @@ class NativeDevice:
         finally:
             lib.wgpuCommandBufferRelease(commands)
 
-    def wait(self, submission: int, spin_seconds: float = 0.0) -> None:
-        """Wait for a submission. A blocking wait wakes late, so a short one is worth spinning."""
+    def spin(self, seconds: float) -> bool:
+        """Poll until all submissions are done, and say whether that happened in time."""
         self.check()
-        deadline = time.perf_counter() + spin_seconds
+        deadline = time.perf_counter() + seconds
         while time.perf_counter() < deadline:
             # The header promises 32 bits, but only the low byte of the answer is set.
             if lib.wgpuDevicePoll(self._device, False, _NULL) & 0xFF:
-                return
+                return True
+        return False
+
+    def wait(self, submission: int) -> None:
+        self.check()
         lib.wgpuDevicePoll(self._device, True, [submission])
         self.check()
 
