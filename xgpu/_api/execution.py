@@ -5,7 +5,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._engine.deferred import settle
 from xgpu._runtime.dtypes import NDArray
-from xgpu._runtime.gpu import open_gpus
+from xgpu._runtime.gpu import synchronize_gpus
 
 
 def evaluate(*arrays: Array) -> None:
@@ -18,8 +18,7 @@ def evaluate(*arrays: Array) -> None:
 
 def synchronize() -> None:
     """Submit what is queued on every device, and wait for it."""
-    for gpu in open_gpus():
-        gpu.queue.synchronize()
+    synchronize_gpus()
 
 
 def gather(x: Array, /) -> NDArray:

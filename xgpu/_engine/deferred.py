@@ -239,8 +239,7 @@ def settle(storage: Storage) -> None:
             return
         if storage.gpu.tape is not None:
             storage.gpu.tape.spoiled = True
-        result = _compute(storage.gpu, pending).storage
-        storage.buffers, result.buffers, storage.pending = result.buffers, (), None
+        storage.adopt(_compute(storage.gpu, pending).storage)
         for view in pending.operands:
             if isinstance(view, View):
                 view.storage.readers.discard(weakref.ref(storage))

@@ -11,7 +11,7 @@ from xgpu._engine.host import download, upload, window
 from xgpu._engine.ledger import fallback_mode, report
 from xgpu._kernels.view import View, no_f64
 from xgpu._runtime.dtypes import NDArray, canonical_dtype
-from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.errors import DeviceError, Refusal, Refused
 from xgpu._runtime.memory import HostStorage
 
 Kernel = Callable[..., Any] | None
@@ -27,8 +27,12 @@ def _try_device(
     gpu = gpu_of(device)
     with gpu.lock:
         try:
-            if any(isinstance(x, View) and x.storage.on_host for x in operands):
-                raise no_f64(gpu)
+            for x in operands:
+                if isinstance(x, View):
+                    if x.storage.on_host:
+                        raise no_f64(gpu)
+                    if x.storage.gpu is not gpu:
+                        raise DeviceError(f"{op}: {x.storage.gpu.native.lost}")
             if kernel is None:
                 raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
             if small and fallback_mode() != "error":
@@ -115,6 +119,7 @@ def mutate(
         with storage.gpu.lock:
             settle(storage)
             settle_readers(storage)
+            storage.token = None
     if _try_device(op, device, kernel, (target, *operands), fuses, False) is not _DECLINED:
         return
     arguments = _host_operands(operands)

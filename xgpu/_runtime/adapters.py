@@ -1,10 +1,12 @@
 """Finds the adapters and describes what xgpu will use of each."""
 
+import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.settings import setting
 
 
@@ -37,7 +39,18 @@ class Adapter(NamedTuple):
     features: frozenset[str]
     limits: dict[str, int]
 
+    def with_bindings(self, count: int, nbytes: int) -> "Adapter":
+        """The same adapter with smaller limits, under which small arrays are segmented."""
+        limits = {
+            "max-storage-buffers-per-shader-stage": count,
+            "max-storage-buffer-binding-size": nbytes,
+        }
+        info = replace(self.info, max_storage_buffers=count, max_binding_bytes=nbytes)
+        return self._replace(info=info, limits=self.limits | limits)
 
+
+# The runtime calls wgpu's private cffi handle, which changes between minor releases.
+_WGPU_RELEASE = "0.33"
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KIND_ORDER = ("discrete", "integrated", "other", "software")
 _OPTIONAL_FEATURES = frozenset({"shader-f64", "shader-int64", "subgroup", "immediates"})
@@ -91,14 +104,28 @@ def _preference(adapter: Adapter) -> tuple[bool, bool, int]:
 
 @cache
 def _enumerate() -> tuple[Adapter, ...]:
-    from xgpu._runtime import native  # Loading wgpu takes a third of a second.
+    import wgpu  # Loading it takes a third of a second.
+
+    if not wgpu.__version__.startswith(f"{_WGPU_RELEASE}."):
+        raise DeviceError(
+            f"xgpu needs wgpu {_WGPU_RELEASE}, but {wgpu.__version__} is installed; "
+            f"run: pip install 'wgpu=={_WGPU_RELEASE}.*'"
+        )
+    from xgpu._runtime import native
 
     baseline = setting("XGPU_PROFILE") == "baseline"
     found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
     return tuple(sorted((a for a in found if a.info.max_storage_buffers), key=_preference))
 
 
+def driver_is_loaded() -> bool:
+    return "xgpu._runtime.native" in sys.modules
+
+
 def adapters() -> tuple[Adapter, ...]:
     """Every adapter that can run compute shaders, best first."""
+    if _enumerate.cache_info().currsize:
+        # No lock, which a forked child could find held.
+        return _enumerate()
     with _enumerating:
         return _enumerate()

@@ -1,35 +1,46 @@
 """An open adapter."""
 
+import atexit
+import os
 import threading
 from collections.abc import Hashable
 from typing import Any
 
-from xgpu._runtime.adapters import adapters
+from xgpu._runtime.adapters import Adapter, adapters, driver_is_loaded
+from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.memory import Pool
 from xgpu._runtime.pipelines import PipelineCache
 from xgpu._runtime.queue import Queue
 from xgpu._runtime.transfer import Transfers
 
 _MAX_PLANS = 8192
+_EXIT_WAIT_SECONDS = 5
+_FORKED = (
+    "a forked process cannot use the GPU that its parent opened; start workers with 'spawn', "
+    "as in multiprocessing.get_context('spawn')"
+)
 
 
 class Gpu:
     """Everything that belongs to one wgpu device, under one lock."""
 
-    def __init__(self, index: int) -> None:
+    def __init__(self, adapter: Adapter) -> None:
         from xgpu._runtime import native
 
-        adapter = adapters()[index]
         self.info = adapter.info
         self.max_parameter_bytes = native.MAX_PARAMETER_BYTES
         self.lock = threading.RLock()
-        self.native = native.NativeDevice(adapter.handle, adapter.features, adapter.limits)
+        self.plans: dict[Hashable, Any] = {}
+        """Launches that the layers above have prepared and may want again."""
+        # With no plans, work on a lost device takes the long way, which checks for it.
+        self.native = native.NativeDevice(
+            adapter.handle, adapter.features, adapter.limits, on_loss=self.plans.clear
+        )
         self.pipelines = PipelineCache(self.native)
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)
-        self.plans: dict[Hashable, Any] = {}
-        """Launches that the layers above have prepared and may want again."""
+        self.loss_was_awaited = False
         self.tape: Any = None
         """What is recording the launches of the thread that holds the lock."""
 
@@ -39,17 +50,56 @@ class Gpu:
         self.plans[key] = plan
 
 
-_opening = threading.Lock()
+_opening = threading.RLock()
 _open: dict[int, Gpu] = {}
+_forked = False
 
 
 def open_gpu(index: int) -> Gpu:
     """The device of an adapter, opened on first use and again after it is lost."""
+    if _forked:
+        raise DeviceError(_FORKED)
     with _opening:
-        if index not in _open or _open[index].native.lost is not None:
-            _open[index] = Gpu(index)
+        old = _open.get(index)
+        if old is None:
+            _open[index] = Gpu(adapters()[index])
+        elif old.native.lost is not None:
+            old.native.destroy_buffers()
+            new = _open[index] = Gpu(adapters()[index])
+            new.pool.limit = old.pool.limit
         return _open[index]
 
 
-def open_gpus() -> list[Gpu]:
-    return list(_open.values())
+def synchronize_gpus() -> None:
+    """Wait for every device. A loss is raised once, unless the device has been opened again."""
+    for gpu in list(_open.values()):
+        if not gpu.loss_was_awaited:
+            try:
+                gpu.queue.synchronize()
+            finally:
+                gpu.loss_was_awaited = gpu.native.lost is not None
+
+
+@atexit.register
+def _finish() -> None:
+    """A driver that is unloaded while it works may crash."""
+    for gpu in list(_open.values()):
+        if gpu.native.lost is None and gpu.lock.acquire(timeout=_EXIT_WAIT_SECONDS):
+            try:
+                gpu.queue.wait(gpu.native.submitted)
+            finally:
+                gpu.lock.release()
+
+
+def _disown() -> None:
+    """A forked child has none of the driver's threads, and would wait for them for ever."""
+    global _forked
+    _forked = driver_is_loaded()
+    for gpu in _open.values():
+        gpu.native.lose(_FORKED)
+        # A thread that the child does not have may hold the lock.
+        gpu.lock = gpu.queue.lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown)

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import gc
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from xgpu._runtime.dtypes import NDArray
 from xgpu._runtime.errors import OutOfMemoryError
@@ -16,14 +20,21 @@ _GRANULE = 256
 _MIN_IDLE_BYTES = 256 << 20
 _MAX_IDLE_BUFFERS = 4096
 
+_Made = TypeVar("_Made")
+
 
 class Buffer:
-    __slots__ = ("handle", "shelf", "size")
+    __slots__ = ("handle", "loan", "shelf", "size")
 
-    def __init__(self, handle: Any, size: int, shelf: list[Buffer]) -> None:
+    def __init__(self, handle: Any, size: int, shelf: list[Buffer], freed: list[Buffer]) -> None:
         self.handle = handle
         self.size = size
         self.shelf = shelf
+        self.loan: Loan = (self,), partial(freed.append, self)
+
+
+Loan: TypeAlias = tuple[tuple[Buffer, ...], Callable[[], None]]
+"""Buffers, and the call that gives them back."""
 
 
 class Storage:
@@ -32,42 +43,68 @@ class Storage:
     Storage larger than one binding is a row of buffers of `Pool.segment_bytes` each.
     """
 
-    __slots__ = ("__weakref__", "buffers", "gpu", "nbytes", "pending", "readers")
+    __slots__ = (
+        "__weakref__",
+        "_release",
+        "buffers",
+        "gpu",
+        "memory",
+        "nbytes",
+        "pending",
+        "readers",
+        "token",
+    )
     on_host = False
 
     def __init__(self, gpu: Gpu, nbytes: int, pending: Any = None) -> None:
-        self.buffers: tuple[Buffer, ...] = ()
         self.gpu = gpu
         self.nbytes = nbytes
         self.pending = pending
         """The engine's deferred expression for the contents. There are no buffers until it runs."""
         self.readers: Any = None
         """The engine's deferred storages that read this one."""
+        self.token: str | None = None
+        """Names the present contents, once something has asked for a name. A write clears it."""
+        self._release: Callable[[], object]
+        self.buffers: tuple[Buffer, ...]
         if pending is None:
-            self.buffers = gpu.pool.take(nbytes)
+            self.buffers, self._release = gpu.pool.take(nbytes)
+        else:
+            self.buffers, self._release = (), tuple
 
-    def __del__(self) -> None:
-        # The collector may run this anywhere, so it takes no lock and calls nothing in wgpu.
-        # Work that still uses a buffer is queued ahead of its next owner's.
-        for buffer in self.buffers:
-            buffer.shelf.append(buffer)
+    # The collector may run this anywhere, so it takes no lock and calls nothing in wgpu. Nor does
+    # it run Python code, in which an interrupt would be swallowed.
+    __del__ = property(attrgetter("_release"))
+
+    def adopt(self, other: Storage) -> None:
+        """Take the buffers of storage that nothing else uses, in place of a deferred result."""
+        self._release, other._release = other._release, tuple
+        self.buffers, other.buffers, self.pending = other.buffers, (), None
 
 
 class HostStorage(Storage):
     """Storage in host memory: on the cpu device, and for float64 on an adapter without it."""
 
-    __slots__ = ("memory",)
+    __slots__ = ()
     on_host = True
 
     def __init__(self, memory: NDArray) -> None:
+        self._release = tuple
         self.buffers = ()
         self.nbytes = memory.nbytes
-        self.pending = self.readers = None
+        self.pending = self.readers = self.token = None
         self.memory = memory
 
     @property
     def writable(self) -> bool:
         return self.memory.flags.writeable
+
+
+def default_limit(kind: str) -> int | None:
+    """A software adapter is granted any amount, and killed by the system when it uses it."""
+    if kind != "software" or not hasattr(os, "sysconf"):
+        return None
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 class Pool:
@@ -76,16 +113,43 @@ class Pool:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._shelves: dict[int, list[Buffer]] = {}
+        self._freed: list[Buffer] = []
+        """Not shelved yet. Work that still uses a buffer is queued ahead of its next owner's."""
         self._largest = min(gpu.info.max_binding_bytes, gpu.info.max_buffer_bytes) & -_GRANULE
         self.segment_bytes = 1 << (self._largest.bit_length() - 1)
+        self.limit = default_limit(gpu.info.kind)
         self.reserved_bytes = 0
-        self._peak_used_bytes = 0
+        self.peak_bytes = 0
+        """The most that has been in use at once."""
+        self._used_bytes = 0
+
+    def _shelve(self) -> None:
+        freed = self._freed
+        try:
+            while freed:
+                buffer = freed.pop()
+                self._used_bytes -= buffer.size
+                buffer.shelf.append(buffer)
+        except IndexError:
+            pass  # Another thread took the last.
+
+    def idle(self) -> tuple[int, int]:
+        """The number of buffers that wait for reuse, and their bytes."""
+        with self._gpu.lock:
+            self._shelve()
+            shelves = list(self._shelves.items())
+            nbytes = sum([size * len(shelf) for size, shelf in shelves])
+            # The running count is kept without the lock, and may drift.
+            self._used_bytes = self.reserved_bytes - nbytes
+            return sum([len(shelf) for _, shelf in shelves]), nbytes
 
     @property
-    def idle_bytes(self) -> int:
-        return sum(size * len(shelf) for size, shelf in self._shelves.items())
+    def used_bytes(self) -> int:
+        with self._gpu.lock:
+            idle_bytes = self.idle()[1]
+            return self.reserved_bytes - idle_bytes
 
-    def take(self, nbytes: int) -> tuple[Buffer, ...]:
+    def take(self, nbytes: int) -> Loan:
         if nbytes <= _GRANULE:
             size = _GRANULE
         elif nbytes <= self._largest:
@@ -96,59 +160,107 @@ class Pool:
                 size = self._largest
         else:
             return self._take_segments(nbytes)
+        freed = self._freed
         try:
-            return (self._shelves[size].pop(),)
-        except LookupError:
-            return (self._create(size),)
+            if freed:
+                buffer = freed.pop()
+                if buffer.size == size and not freed:
+                    return buffer.loan  # As in most loops. The bytes in use have not changed.
+                freed.append(buffer)
+        except IndexError:
+            pass  # Another thread took the last.
+        return self._take_from_shelf(size)
 
-    def _take_segments(self, nbytes: int) -> tuple[Buffer, ...]:
-        buffers: list[Buffer] = []
+    def _take_from_shelf(self, size: int) -> Loan:
+        self._shelve()
         try:
-            for start in range(0, nbytes, self.segment_bytes):
-                buffers += self.take(min(self.segment_bytes, nbytes - start))
-        except BaseException:
-            for buffer in buffers:
-                buffer.shelf.append(buffer)
-            raise
-        return tuple(buffers)
+            buffer = self._shelves[size].pop()
+        except LookupError:
+            buffer = None
+        if buffer is None:
+            buffer = self._create(size)
+        used = self._used_bytes = self._used_bytes + size
+        if used > self.peak_bytes:
+            self.peak_bytes = used
+        return buffer.loan
+
+    def _take_segments(self, nbytes: int) -> Loan:
+        buffers: list[Buffer] = []
+        with self._gpu.lock:
+            peak = self.peak_bytes
+            try:
+                for start in range(0, nbytes, self.segment_bytes):
+                    buffers += self.take(min(self.segment_bytes, nbytes - start))[0]
+            except BaseException as error:
+                self._freed += buffers
+                self.peak_bytes = peak
+                if not isinstance(error, OutOfMemoryError):
+                    raise
+                # wgpu itself cannot survive running out, so leave it some room.
+                self.empty()
+                raise self._out_of_memory(nbytes) from None
+        return tuple(buffers), partial(self._freed.extend, buffers)
 
     def _create(self, size: int) -> Buffer:
         with self._gpu.lock:
             self._bound(size)
-            try:
-                handle = self._gpu.native.create_buffer(size)
-            except OutOfMemoryError:
-                handle = self._create_after_freeing(size)
+            handle = self.obtain(size, self._create_within_limit)
             self.reserved_bytes += size
-            return Buffer(handle, size, self._shelves.setdefault(size, []))
+            return Buffer(handle, size, self._shelves.setdefault(size, []), self._freed)
 
-    def _create_after_freeing(self, size: int) -> Any:
-        gc.collect()
-        self.trim(0)
-        self._gpu.queue.synchronize()
+    def _create_within_limit(self, size: int) -> Any:
+        if self.limit is not None and self.reserved_bytes + size > self.limit:
+            room = self.limit - self.used_bytes - size
+            if room < 0:
+                raise OutOfMemoryError
+            self.trim(room // 2)
+        return self._gpu.native.create_buffer(size)
+
+    def obtain(self, size: int, create: Callable[[int], _Made]) -> _Made:
+        """`create(size)`; if memory runs out, once more after freeing all that can be freed."""
         try:
-            return self._gpu.native.create_buffer(size)
+            return create(size)
         except OutOfMemoryError:
-            raise OutOfMemoryError(
-                f"out of memory on {self._gpu.info.name}: asked for {size:,} bytes "
-                f"with {self.reserved_bytes:,} in use"
-            ) from None
+            gc.collect()
+            self.empty()
+        try:
+            return create(size)
+        except OutOfMemoryError:
+            raise self._out_of_memory(size) from None
+
+    def _out_of_memory(self, nbytes: int) -> OutOfMemoryError:
+        limit = "" if self.limit is None else f" and a limit of {self.limit:,}"
+        return OutOfMemoryError(
+            f"out of memory on {self._gpu.info.name}: asked for {nbytes:,} bytes "
+            f"with {self.used_bytes:,} in use{limit}"
+        )
 
     def _bound(self, growth: int) -> None:
         """Idle memory never stays above the most that was in use at once."""
-        idle = self.idle_bytes
-        self._peak_used_bytes = max(self._peak_used_bytes, self.reserved_bytes - idle + growth)
-        limit = max(_MIN_IDLE_BYTES, self._peak_used_bytes)
-        if sum(map(len, self._shelves.values())) > _MAX_IDLE_BUFFERS:
+        count, idle_bytes = self.idle()
+        limit = max(_MIN_IDLE_BYTES, self.peak_bytes, self._used_bytes + growth)
+        if count > _MAX_IDLE_BUFFERS:
             self.trim(0)
-        elif idle > limit:
+        elif idle_bytes > limit:
             self.trim(limit // 2)
+
+    def set_limit(self, limit: int | None) -> None:
+        with self._gpu.lock:
+            self.limit = limit
+            if limit is not None and self.reserved_bytes > limit:
+                self.empty()
+
+    def empty(self) -> None:
+        """Give every idle buffer back, and wait until the driver has its memory."""
+        with self._gpu.lock:
+            self.trim(0)
+            self._gpu.queue.synchronize()
 
     def trim(self, keep_bytes: int) -> None:
         """Give idle buffers back to the driver, largest first, down to `keep_bytes`."""
         with self._gpu.lock:
             self._gpu.queue.forget_groups()
-            excess = self.idle_bytes - keep_bytes
+            excess = self.idle()[1] - keep_bytes
             for size, shelf in sorted(self._shelves.items(), reverse=True):
                 while excess > 0:
                     try:

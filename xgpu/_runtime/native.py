@@ -2,14 +2,19 @@
 
 wgpu-py's object layer costs several times more per dispatch, and polls from a thread of its own.
 Nothing here locks: callers hold the device's lock.
+
+wgpu-native aborts the process on any error in a submission, a poll or an access to mapped memory,
+so those calls are made only after others, whose errors it does report, have succeeded.
 """
 
+import re
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import wgpu
-from wgpu.backends.wgpu_native._ffi import ffi, lib
+from wgpu.backends.wgpu_native._ffi import ffi, lib, lib_path, lib_version_info
 
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
@@ -21,8 +26,14 @@ Copy: TypeAlias = tuple[Handle, int, Handle, int, int]
 
 MAX_PARAMETER_BYTES = 2048
 MAX_BATCH = 128
+_NATIVE_VERSION = 29
 _UNIFORM_ALIGNMENT = 256
 _NULL = ffi.NULL
+# wgpu-native files both of these under validation errors, so only the text tells them apart.
+_LOST = re.compile(r"device (is )?lost", re.IGNORECASE)
+_OUT_OF_MEMORY = re.compile(r"not enough memory|out of memory", re.IGNORECASE)
+# cffi looks a function up in Python the first time, where an interrupt could land.
+_submit = lib.wgpuQueueSubmitForIndex
 
 _USAGES = {
     "storage": wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST,
@@ -39,11 +50,17 @@ _FEATURES = {
 
 
 def enumerate_adapters() -> list[Any]:
+    # A library that was built without a version gives 0.
+    if lib_version_info[0] not in (0, _NATIVE_VERSION):
+        raise DeviceError(
+            f"xgpu needs wgpu-native {_NATIVE_VERSION}, but {lib_path} is version "
+            f"{lib_version_info[0]}; unset WGPU_LIB_PATH to use the one that comes with wgpu"
+        )
     return list(wgpu.gpu.enumerate_adapters_sync())
 
 
 def _text(view: Any) -> str:
-    return ffi.unpack(view.data, view.length).decode() if view.data else ""
+    return ffi.unpack(view.data, view.length).decode(errors="replace") if view.data else ""
 
 
 def _field_name(limit: str) -> str:
@@ -51,21 +68,52 @@ def _field_name(limit: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
-class NativeDevice:
-    """An open wgpu device and its queue."""
+def _create_trusted_module(device: Handle, descriptor: Any) -> Handle:
+    return lib.wgpuDeviceCreateShaderModuleTrusted(device, descriptor, 0)
 
-    def __init__(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> None:
+
+class Stage:
+    """A staging buffer. It is kept for good, because wgpu may still call its callback."""
+
+    def __init__(self, handle: Handle, writing: bool) -> None:
+        self.handle = handle
+        self.writing = writing
+        self.submission = 0
+        """The last one that uses it."""
+        self.mapped = False
+        """Whether it may be mapped, or about to be."""
+        self.statuses: list[int] = []
+        # This callback takes the first argument alone, and so is a method with no Python code:
+        # cffi would swallow an interrupt that landed in any.
+        self._callback = ffi.callback("void(WGPUMapAsyncStatus)", self.statuses.append)
+        self.callback_info = ffi.new("WGPUBufferMapCallbackInfo *")
+        self.callback_info.mode = lib.WGPUCallbackMode_AllowProcessEvents
+        self.callback_info.callback = ffi.cast("WGPUBufferMapCallback", self._callback)
+
+
+class NativeDevice:
+    """An open wgpu device and its queue. It is never released: that polls, which may abort."""
+
+    def __init__(
+        self,
+        adapter: Any,
+        features: frozenset[str],
+        limits: dict[str, int],
+        on_loss: Callable[[], None],
+    ) -> None:
         self.lost: str | None = None
-        """Why the device is unusable. Submitting to a lost device would abort the process."""
-        self._errors: list[tuple[int, str]] = []
-        self._map_statuses: list[int] = []
-        self._on_error = ffi.callback("WGPUUncapturedErrorCallback", self._note_error)
-        self._on_lost = ffi.callback("WGPUDeviceLostCallback", self._note_loss)
-        self._on_mapped = ffi.callback("WGPUBufferMapCallback", self._note_mapped)
-        self._map_info = ffi.new(
-            "WGPUBufferMapCallbackInfo *",
-            {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": self._on_mapped},
-        )
+        """Once the device is unusable, the message of every error."""
+        self.submitted = 0
+        """The index of the last submission. Indices count up from 1."""
+        self.waiting_writes = 0
+        """Calls of `write_buffer` that hold memory until the next submission."""
+        self._on_loss = on_loss
+        self._errors: list[str | BaseException] = []
+        self._buffers: set[Handle] = set()
+        self._stages: list[Stage] = []
+        self._unused: defaultdict[Any, list[Handle]] = defaultdict(list)
+        self._on_error = self._callback("WGPUUncapturedErrorCallback", self._note_error)
+        self._on_lost = self._callback("WGPUDeviceLostCallback", self._note_error)
         self._device = self._request(adapter, features, limits)
         self._queue = lib.wgpuDeviceGetQueue(self._device)
 
@@ -88,51 +136,99 @@ class NativeDevice:
         descriptor.deviceLostCallbackInfo.callback = self._on_lost
 
         replies = []
-        reply = ffi.callback(
+        reply = self._callback(
             "WGPURequestDeviceCallback",
             lambda _status, device, message, *_: replies.append((device, _text(message))),
         )
         info = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": reply}
         lib.wgpuAdapterRequestDevice(adapter._internal, descriptor, info)
+        self._check()
         device, message = replies[0]
         if not device:
             raise DeviceError(f"cannot open {adapter.info['device']}: {message}")
         return device
 
-    def _note_error(self, _device: Any, kind: int, message: Any, *_: Any) -> None:
-        self._errors.append((kind, _text(message)))
+    def _callback(self, signature: str, function: Callable[..., None]) -> Any:
+        """An interrupt that lands in the function is raised by the next check."""
+        errors = self._errors
+        return ffi.callback(signature, function, onerror=lambda _, error, __: errors.append(error))
 
-    def _note_loss(self, _device: Any, _reason: int, message: Any, *_: Any) -> None:
-        self.lost = _text(message) or "the driver gave no reason"
+    def _note_error(self, _device: Any, _kind: int, message: Any, *_: Any) -> None:
+        self._errors.append(_text(message))
 
-    def _note_mapped(self, status: int, *_: Any) -> None:
-        self._map_statuses.append(status)
+    def lose(self, message: str) -> None:
+        """Refuse all further work."""
+        if self.lost is None:
+            self.lost = message
+            self._on_loss()
 
-    def check(self) -> None:
-        """Raise what wgpu has reported since the last check."""
+    def _begin(self) -> None:
+        """Refuse a lost device, and forget the errors of a call that was interrupted."""
         if self.lost is not None:
-            raise DeviceError(f"the device is lost: {self.lost}")
-        if self._errors:
-            (kind, message), self._errors = self._errors[0], []
-            out_of_memory = kind == lib.WGPUErrorType_OutOfMemory
-            raise (OutOfMemoryError if out_of_memory else DeviceError)(message.strip())
+            raise DeviceError(self.lost)
+        self._errors.clear()
 
-    def _checked(self, handle: Handle, release: Any) -> Handle:
+    def _check(self, fatal: bool = False) -> None:
+        """Raise what wgpu has reported since `_begin`. A `fatal` error ends the device."""
+        if not self._errors:
+            return
+        reports = [str(error).strip() for error in self._errors]
+        if fatal or any(map(_LOST.search, reports)):
+            cause = " ".join(reports[0].split())
+            self.lose(
+                f"the device was lost, and its arrays with it; new arrays open it again ({cause})"
+            )
+        for error in self._errors:
+            if isinstance(error, BaseException):
+                raise error
+        if self.lost is not None:
+            raise DeviceError(self.lost)
+        raise (OutOfMemoryError if _OUT_OF_MEMORY.search(reports[0]) else DeviceError)(reports[0])
+
+    def _create(self, create: Any, release: Any, descriptor: Any) -> Handle:
+        self._begin()
+        made: list[Handle] = []
         try:
-            self.check()
-        except DeviceError:
-            release(handle)
+            # An interrupt during the call is raised as it returns, before any assignment.
+            made.extend(map(create, [self._device], [descriptor]))
+            self._check()
+        except BaseException:
+            for handle in made:
+                release(handle)
             raise
-        return handle
+        return made[0]
+
+    def _create_owned(self, create: Any, release: Any, descriptor: Any) -> Handle:
+        """An object that `collect` releases once nothing refers to it."""
+        return ffi.gc(self._create(create, release, descriptor), self._unused[release].append)
+
+    def collect(self) -> None:
+        """Release what is unused. The garbage collector cannot, as it does not hold the lock."""
+        for release, handles in list(self._unused.items()):
+            while handles:
+                release(handles.pop())
 
     def create_buffer(self, size: int, usage: str = "storage") -> Handle:
         descriptor = ffi.new("WGPUBufferDescriptor *", {"usage": _USAGES[usage], "size": size})
-        buffer = lib.wgpuDeviceCreateBuffer(self._device, descriptor)
-        return self._checked(buffer, lib.wgpuBufferRelease)
+        buffer = self._create(lib.wgpuDeviceCreateBuffer, lib.wgpuBufferRelease, descriptor)
+        self._buffers.add(buffer)
+        return buffer
+
+    def create_stage(self, size: int, writing: bool) -> Stage:
+        stage = Stage(self.create_buffer(size, "upload" if writing else "download"), writing)
+        self._stages.append(stage)
+        return stage
 
     def release_buffer(self, buffer: Handle) -> None:
         """The memory is freed once no bind group or submission refers to it."""
+        self._buffers.remove(buffer)
         lib.wgpuBufferRelease(buffer)
+
+    def destroy_buffers(self) -> None:
+        """Free the memory of a lost device, whatever still refers to it."""
+        assert self.lost is not None
+        for buffer in self._buffers:
+            lib.wgpuBufferDestroy(buffer)
 
     def _create_layout(self, bindings: list[dict[str, Any]]) -> Handle:
         entries = ffi.new(
@@ -144,8 +240,9 @@ class NativeDevice:
         )
         fields = {"entryCount": len(bindings), "entries": entries}
         descriptor = ffi.new("WGPUBindGroupLayoutDescriptor *", fields)
-        layout = lib.wgpuDeviceCreateBindGroupLayout(self._device, descriptor)
-        return self._checked(layout, lib.wgpuBindGroupLayoutRelease)
+        return self._create(
+            lib.wgpuDeviceCreateBindGroupLayout, lib.wgpuBindGroupLayoutRelease, descriptor
+        )
 
     def create_layout(self, writable: Sequence[bool]) -> Handle:
         """The layout of one storage binding for each flag."""
@@ -158,13 +255,10 @@ class NativeDevice:
             entry = entries[index]
             entry.binding, entry.buffer, entry.size = index, buffer, size
         fields = {"layout": layout, "entryCount": len(buffers), "entries": entries}
-        group = lib.wgpuDeviceCreateBindGroup(
-            self._device, ffi.new("WGPUBindGroupDescriptor *", fields)
+        descriptor = ffi.new("WGPUBindGroupDescriptor *", fields)
+        return self._create_owned(
+            lib.wgpuDeviceCreateBindGroup, lib.wgpuBindGroupRelease, descriptor
         )
-        return self._checked(group, lib.wgpuBindGroupRelease)
-
-    def release_group(self, group: Handle) -> None:
-        lib.wgpuBindGroupRelease(group)
 
     def _create_module(self, source: str, trusted: bool) -> Handle:
         code = ffi.new("char[]", source.encode())
@@ -173,11 +267,8 @@ class NativeDevice:
         wgsl.code.data, wgsl.code.length = code, len(code) - 1
         descriptor = ffi.new("WGPUShaderModuleDescriptor *")
         descriptor.nextInChain = ffi.addressof(wgsl, "chain")
-        if trusted:
-            module = lib.wgpuDeviceCreateShaderModuleTrusted(self._device, descriptor, 0)
-        else:
-            module = lib.wgpuDeviceCreateShaderModule(self._device, descriptor)
-        return self._checked(module, lib.wgpuShaderModuleRelease)
+        create = _create_trusted_module if trusted else lib.wgpuDeviceCreateShaderModule
+        return self._create_owned(create, lib.wgpuShaderModuleRelease, descriptor)
 
     def create_pipeline(
         self, source: str, layout: Handle, immediate_bytes: int, trusted: bool
@@ -189,24 +280,24 @@ class NativeDevice:
         interface = ffi.new("WGPUPipelineLayoutDescriptor *")
         interface.bindGroupLayoutCount, interface.bindGroupLayouts = len(groups), layouts
         interface.immediateSize = immediate_bytes
+        pipeline_layout = self._create_owned(
+            lib.wgpuDeviceCreatePipelineLayout, lib.wgpuPipelineLayoutRelease, interface
+        )
         entry_point = ffi.new("char[]", b"main")
         descriptor = ffi.new("WGPUComputePipelineDescriptor *")
-        descriptor.layout = lib.wgpuDeviceCreatePipelineLayout(self._device, interface)
-        descriptor.compute.module = module
+        descriptor.layout, descriptor.compute.module = pipeline_layout, module
         descriptor.compute.entryPoint = {"data": entry_point, "length": len(entry_point) - 1}
-        pipeline = lib.wgpuDeviceCreateComputePipeline(self._device, descriptor)
-        lib.wgpuPipelineLayoutRelease(descriptor.layout)
-        lib.wgpuShaderModuleRelease(module)
-        return self._checked(pipeline, lib.wgpuComputePipelineRelease)
-
-    def release_pipeline(self, pipeline: Handle) -> None:
-        lib.wgpuComputePipelineRelease(pipeline)
+        return self._create_owned(
+            lib.wgpuDeviceCreateComputePipeline, lib.wgpuComputePipelineRelease, descriptor
+        )
 
     def write_buffer(self, buffer: Handle, offset: int, data: Any) -> None:
         """Takes effect before everything that has not been submitted yet."""
+        self._begin()
         source = ffi.from_buffer(data)
+        self.waiting_writes += 1
         lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, source, len(source))
-        self.check()
+        self._check()
 
     def _encode_pass(self, encoder: Handle, dispatches: Sequence[Dispatch]) -> None:
         set_pipeline = lib.wgpuComputePassEncoderSetPipeline
@@ -235,37 +326,44 @@ class NativeDevice:
             # Queue writes run in order with submissions, so each batch may reuse the whole ring.
             self.write_buffer(self._ring, 0, uniforms)
 
-    def submit(self, dispatches: list[Dispatch], copy: Copy | None) -> int:
-        """Submit the dispatches, then the copy, and give the submission's index.
-
-        The list is emptied exactly when they are submitted, so that after an interrupt they run
-        neither twice nor never.
-        """
-        self.check()
+    def _encode(self, dispatches: Sequence[Dispatch], copy: Copy | None) -> Handle:
+        self._begin()
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, _NULL)
         try:
             if dispatches:
                 self._encode_pass(encoder, dispatches)
             if copy is not None:
                 lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
-            commands = lib.wgpuCommandEncoderFinish(encoder, _NULL)
+            return lib.wgpuCommandEncoderFinish(encoder, _NULL)
         finally:
             lib.wgpuCommandEncoderRelease(encoder)
-        try:
-            if self._errors:
-                # wgpu discards the whole batch, which leaves its outputs stale.
-                self.lost = f"a batch of work failed: {self._errors[0][1]}"
-            self.check()
+
+    def submit(self, dispatches: list[Dispatch], copy: Copy | None) -> int:
+        """Submit the dispatches, then the copy, and give the submission's index.
+
+        They leave the list exactly when they are submitted, so that after an interrupt they run
+        neither twice nor never.
+        """
+        while True:
+            previous, batch = self.submitted, dispatches[:]
+            taken = slice(len(batch))
+            commands = [self._encode(batch, copy)]
             try:
-                return int(lib.wgpuQueueSubmitForIndex(self._queue, 1, [commands]))
+                # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
+                self._check(fatal=True)
+                # A finalizer or a signal handler may have submitted the same work meanwhile.
+                if self.submitted == previous:
+                    # Python looks for signals after calls, so none can part these statements.
+                    del dispatches[taken]
+                    index: int = _submit(self._queue, 1, commands)
+                    self.submitted, self.waiting_writes = index, 0
+                    return index
             finally:
-                del dispatches[:]
-        finally:
-            lib.wgpuCommandBufferRelease(commands)
+                lib.wgpuCommandBufferRelease(commands[0])
 
     def spin(self, seconds: float) -> bool:
         """Poll until all submissions are done, and say whether that happened in time."""
-        self.check()
+        self._begin()
         deadline = time.perf_counter() + seconds
         while time.perf_counter() < deadline:
             # The header promises 32 bits, but only the low byte of the answer is set.
@@ -274,24 +372,26 @@ class NativeDevice:
         return False
 
     def wait(self, submission: int) -> None:
-        self.check()
+        self._begin()
         lib.wgpuDevicePoll(self._device, True, [submission])
-        self.check()
 
-    def map(self, buffer: Handle, size: int, writing: bool) -> Any:
+    def map(self, stage: Stage, size: int) -> Any:
         """The first bytes of a staging buffer that no unfinished submission uses."""
-        self.check()
-        self._map_statuses.clear()
-        mode = wgpu.MapMode.WRITE if writing else wgpu.MapMode.READ
-        lib.wgpuBufferMapAsync(buffer, mode, 0, size, self._map_info[0])
+        self._begin()
+        stage.statuses.clear()
+        stage.mapped = True
+        mode = wgpu.MapMode.WRITE if stage.writing else wgpu.MapMode.READ
+        lib.wgpuBufferMapAsync(stage.handle, mode, 0, size, stage.callback_info[0])
         for blocking in (False, True):
-            if not self._map_statuses:
+            if not stage.statuses:
                 lib.wgpuDevicePoll(self._device, blocking, _NULL)
-        self.check()
-        # Touching a buffer that is not mapped would abort the process.
-        if self._map_statuses != [lib.WGPUMapAsyncStatus_Success]:
-            raise DeviceError(f"cannot map a staging buffer (status {self._map_statuses})")
-        return ffi.buffer(lib.wgpuBufferGetMappedRange(buffer, 0, size), size)
+        self._check()
+        if stage.statuses != [lib.WGPUMapAsyncStatus_Success]:
+            raise DeviceError(f"cannot map a staging buffer (status {stage.statuses})")
+        at = lib.wgpuBufferGetMappedRange if stage.writing else lib.wgpuBufferGetConstMappedRange
+        return ffi.buffer(at(stage.handle, 0, size), size)
 
-    def unmap(self, buffer: Handle) -> None:
-        lib.wgpuBufferUnmap(buffer)
+    def unmap(self, stage: Stage) -> None:
+        """Also cancels a request to map. If there is neither, the error is harmless."""
+        lib.wgpuBufferUnmap(stage.handle)
+        stage.mapped = False

@@ -27,17 +27,12 @@ class Shader(NamedTuple):
 
 
 class Pipeline:
-    __slots__ = ("_retired", "handle", "immediates", "layout")
+    __slots__ = ("handle", "immediates", "layout")
 
-    def __init__(self, handle: Any, layout: Any, immediates: bool, retired: list[Any]) -> None:
+    def __init__(self, handle: Any, layout: Any, immediates: bool) -> None:
         self.handle = handle
         self.layout = layout
         self.immediates = immediates
-        self._retired = retired
-
-    def __del__(self) -> None:
-        # The collector may run this inside a wgpu callback, so the release waits for the lock.
-        self._retired.append(self.handle)
 
 
 class PipelineCache:
@@ -47,7 +42,6 @@ class PipelineCache:
         self._native = native
         self._entries: OrderedDict[Hashable, Pipeline | tuple[Refusal, str]] = OrderedDict()
         self._layouts: dict[tuple[bool, ...], Any] = {}
-        self._retired: list[Any] = []
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -70,13 +64,12 @@ class PipelineCache:
         return entry
 
     def _compile(self, shader: Shader) -> Pipeline:
-        while self._retired:
-            self._native.release_pipeline(self._retired.pop())
-        if shader.writable not in self._layouts:
-            self._layouts[shader.writable] = self._native.create_layout(shader.writable)
-        layout = self._layouts[shader.writable]
+        self._native.collect()
         totals.compiles += 1
         try:
+            if shader.writable not in self._layouts:
+                self._layouts[shader.writable] = self._native.create_layout(shader.writable)
+            layout = self._layouts[shader.writable]
             handle = self._native.create_pipeline(
                 shader.source, layout, shader.immediate_bytes, shader.trusted
             )
@@ -86,4 +79,4 @@ class PipelineCache:
             raise Refused(
                 Refusal.FAILED, f"the {shader.name} shader was refused: {error}"
             ) from None
-        return Pipeline(handle, layout, shader.immediate_bytes > 0, self._retired)
+        return Pipeline(handle, layout, shader.immediate_bytes > 0)

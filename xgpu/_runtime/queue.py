@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from xgpu._runtime.counters import totals
@@ -29,7 +28,7 @@ _SPIN_SECONDS = 0.02
 class Queue:
     def __init__(self, gpu: Gpu, max_batch: int) -> None:
         self._native = gpu.native
-        self._lock = gpu.lock
+        self.lock = gpu.lock
         self._max_batch = max_batch
         self.max_dispatch_cost = _MAX_DISPATCH_COST.get(gpu.info.kind, _MAX_SOFTWARE_COST)
         # A software adapter needs the core that spinning would take.
@@ -37,7 +36,7 @@ class Queue:
         self._recorded: list[Dispatch] = []
         self._cost = 0
         self._batch_cost = _WAKE_COST
-        self._in_flight: deque[int] = deque()
+        self._finished = 0
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
 
     def dispatch(
@@ -49,7 +48,7 @@ class Queue:
         y: int,
         cost: int,
     ) -> None:
-        with self._lock:
+        with self.lock:
             recorded = self._recorded
             if len(recorded) >= self._max_batch:
                 self.flush()
@@ -71,10 +70,14 @@ class Queue:
 
     def forget_groups(self) -> None:
         """Drop the cached bind groups, which keep their buffers alive."""
-        with self._lock:
+        with self.lock:
             self.flush()
-            while self._groups:
-                self._native.release_group(self._groups.popitem()[1])
+            self._groups.clear()
+            self._native.collect()
+
+    @property
+    def cached_groups(self) -> int:
+        return len(self._groups)
 
     def holds(self, buffer: Buffer) -> bool:
         """Whether a dispatch that is not submitted yet uses this buffer."""
@@ -82,35 +85,33 @@ class Queue:
 
     def flush(self) -> None:
         """Submit what is recorded."""
-        with self._lock:
+        with self.lock:
             if self._recorded:
                 self.submit()
 
     def submit(self, copy: Copy | None = None) -> int:
         """Submit what is recorded, then a copy, and give the index to `wait` on."""
-        with self._lock:
-            if len(self._in_flight) >= _MAX_IN_FLIGHT:
-                self._native.wait(self._in_flight[0])
-                self._in_flight.popleft()
+        with self.lock:
+            if self._native.submitted - self._finished >= _MAX_IN_FLIGHT:
+                self.wait(self._finished + 1)
             submission = self._native.submit(self._recorded, copy)
-            self._in_flight.append(submission)
             self._batch_cost = min(max(_WAKE_COST, 2 * self._cost), self.max_dispatch_cost // 16)
             self._cost = 0
             return submission
 
     def wait(self, submission: int) -> None:
         """Wait one submission at a time, so that Ctrl-C gets through between them."""
-        with self._lock:
-            newest = bool(self._in_flight) and self._in_flight[-1] <= submission
-            if newest and self._native.spin(self._spin_seconds):
-                self._in_flight.clear()
-            while self._in_flight and self._in_flight[0] <= submission:
-                self._native.wait(self._in_flight[0])
-                self._in_flight.popleft()
-            if not self._in_flight:
+        with self.lock:
+            native = self._native
+            if self._finished < submission == native.submitted and native.spin(self._spin_seconds):
+                self._finished = submission
+            while (following := self._finished + 1) <= submission:
+                native.wait(following)
+                self._finished = following
+            if self._finished >= native.submitted:
                 self._batch_cost = _WAKE_COST
 
     def synchronize(self) -> None:
-        with self._lock:
+        with self.lock:
             # Even an empty submission carries the queue writes that are waiting for one.
             self.wait(self.submit())

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,18 +14,14 @@ from xgpu._runtime.dtypes import NDArray
 if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
     from xgpu._runtime.memory import Buffer, Storage
+    from xgpu._runtime.native import Stage
 
 _CHUNK_BYTES = 8 << 20
 # Below this, wgpu's own queue write is cheaper than a submission.
 _DIRECT_WRITE_BYTES = 256 << 10
+_MAX_WAITING_WRITES = 64
 _STAGES = 2
 _WORD = 4
-
-
-@dataclass
-class _Stage:
-    handle: Any
-    submission: int = 0
 
 
 class Transfers:
@@ -34,7 +29,11 @@ class Transfers:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._stages: dict[str, deque[_Stage]] = {"upload": deque(), "download": deque()}
+        self._uploading: deque[Stage] = deque()
+        # These are made now, so that arrays can still be read when memory has run out.
+        self._downloading = deque(
+            gpu.native.create_stage(_CHUNK_BYTES, writing=False) for _ in range(_STAGES)
+        )
 
     def _chunks(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[Buffer, int, int]]:
         """The buffer, offset and length of each piece of a range of bytes."""
@@ -45,13 +44,16 @@ class Transfers:
             yield storage.buffers[index], offset, length
             start += length
 
-    def _take_stage(self, usage: str) -> _Stage:
-        """A stage returns only after a clean use: an interrupted one may still be mapped."""
-        stages = self._stages[usage]
-        return stages.popleft() if stages else self._new_stage(usage)
-
-    def _new_stage(self, usage: str) -> _Stage:
-        return _Stage(self._gpu.native.create_buffer(_CHUNK_BYTES, usage))
+    def _take_stage(self, idle: deque[Stage], enough: int) -> Stage:
+        """The stage that has been idle longest, or a new one if fewer than `enough` are idle."""
+        native = self._gpu.native
+        if len(idle) < enough:
+            writing = idle is self._uploading
+            return self._gpu.pool.obtain(_CHUNK_BYTES, lambda n: native.create_stage(n, writing))
+        if idle[0].mapped:
+            # Its last use was interrupted, and submitting a mapped buffer aborts.
+            native.unmap(idle[0])
+        return idle.popleft()
 
     def upload(self, storage: Storage, start: int, data: NDArray) -> None:
         """Write the bytes `data` from the word-aligned byte `start`, padding the last word."""
@@ -66,20 +68,21 @@ class Transfers:
                 if length > _DIRECT_WRITE_BYTES:
                     self._upload_staged(buffer, offset, piece, length + padding)
                     continue
-                if gpu.queue.holds(buffer):
-                    # A queue write would overtake the recorded work of the buffer's last owner.
-                    gpu.queue.flush()
+                # A queue write would overtake the recorded work of the buffer's last owner.
+                if gpu.queue.holds(buffer) or gpu.native.waiting_writes >= _MAX_WAITING_WRITES:
+                    gpu.queue.submit()
                 gpu.native.write_buffer(buffer.handle, offset, piece.tobytes() + bytes(padding))
 
     def _upload_staged(self, buffer: Buffer, offset: int, piece: NDArray, length: int) -> None:
-        gpu, stages = self._gpu, self._stages["upload"]
-        stage = stages.popleft() if len(stages) >= _STAGES else self._new_stage("upload")
-        gpu.queue.wait(stage.submission)
-        mapped = gpu.native.map(stage.handle, length, writing=True)
-        np.frombuffer(mapped, np.uint8, piece.size)[:] = piece
-        gpu.native.unmap(stage.handle)
-        stage.submission = gpu.queue.submit((stage.handle, 0, buffer.handle, offset, length))
-        stages.append(stage)
+        gpu = self._gpu
+        stage = self._take_stage(self._uploading, _STAGES)
+        try:
+            gpu.queue.wait(stage.submission)
+            np.frombuffer(gpu.native.map(stage, length), np.uint8, piece.size)[:] = piece
+            gpu.native.unmap(stage)
+            stage.submission = gpu.queue.submit((stage.handle, 0, buffer.handle, offset, length))
+        finally:
+            self._uploading.append(stage)
 
     def download(self, storage: Storage, start: int, stop: int) -> NDArray:
         """The bytes from `start` to `stop`, once all queued work on them is done."""
@@ -88,24 +91,28 @@ class Transfers:
         result = np.empty(last - first, np.uint8)
         with gpu.lock:
             totals.bytes_downloaded += stop - start
-            underway: deque[tuple[_Stage, NDArray]] = deque()
+            underway: deque[tuple[Stage, NDArray]] = deque()
             done = 0
-            for buffer, offset, length in self._chunks(storage, first, last):
-                if len(underway) == _STAGES:
-                    self._drain(*underway.popleft())
-                stage = self._take_stage("download")
-                stage.submission = gpu.queue.submit(
-                    (buffer.handle, offset, stage.handle, 0, length)
-                )
-                underway.append((stage, result[done : done + length]))
-                done += length
-            while underway:
-                self._drain(*underway.popleft())
+            try:
+                for buffer, offset, length in self._chunks(storage, first, last):
+                    if len(underway) == _STAGES:
+                        self._drain(underway)
+                    stage = self._take_stage(self._downloading, 1)
+                    underway.append((stage, result[done : done + length]))
+                    copy = buffer.handle, offset, stage.handle, 0, length
+                    stage.submission = gpu.queue.submit(copy)
+                    done += length
+                while underway:
+                    self._drain(underway)
+            finally:
+                for stage, _ in underway:
+                    self._downloading.append(stage)
         return result[start - first : stop - first]
 
-    def _drain(self, stage: _Stage, into: NDArray) -> None:
-        gpu = self._gpu
+    def _drain(self, underway: deque[tuple[Stage, NDArray]]) -> None:
+        gpu, (stage, into) = self._gpu, underway[0]
         gpu.queue.wait(stage.submission)
-        into[:] = np.frombuffer(gpu.native.map(stage.handle, into.size, writing=False), np.uint8)
-        gpu.native.unmap(stage.handle)
-        self._stages["download"].append(stage)
+        into[:] = np.frombuffer(gpu.native.map(stage, into.size), np.uint8)
+        gpu.native.unmap(stage)
+        del underway[0]
+        self._downloading.append(stage)

@@ -1,7 +1,15 @@
 """What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
 
 from xgpu._api.execution import evaluate, gather, synchronize
-from xgpu._engine.devices import Device, Precision, available
+from xgpu._api.memory import (
+    MemoryStats,
+    empty_pool,
+    memory_stats,
+    reset_peak_memory,
+    set_memory_limit,
+)
+from xgpu._api.pickling import unpickle_array
+from xgpu._engine.devices import Device, Precision, available, unpickle_device
 from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback, record
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.errors import DeviceError, Refusal
@@ -13,13 +21,20 @@ __all__ = [
     "FallbackError",
     "FallbackWarning",
     "Ledger",
+    "MemoryStats",
     "Placement",
     "Precision",
     "Refusal",
     "available",
+    "empty_pool",
     "evaluate",
     "fallback",
     "gather",
+    "memory_stats",
     "record",
+    "reset_peak_memory",
+    "set_memory_limit",
     "synchronize",
+    "unpickle_array",
+    "unpickle_device",
 ]

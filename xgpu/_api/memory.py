@@ -1,0 +1,77 @@
+"""What a device holds in memory, and control over it. The precisions of an adapter share it."""
+
+from typing import NamedTuple
+
+from xgpu._api.checks import integer
+from xgpu._engine.devices import DeviceLike, gpu_of, resolve_device
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import default_limit
+
+
+class MemoryStats(NamedTuple):
+    """Bytes of a device's memory, and the entries in its caches."""
+
+    in_use: int = 0
+    """Held by arrays, each rounded up by at most an eighth. A deferred result holds none."""
+    pooled: int = 0
+    """Freed, and kept for reuse."""
+    peak: int = 0
+    """The most in use at once since the device was opened, or since `reset_peak_memory`."""
+    limit: int | None = None
+    """The most that may be in use and pooled together."""
+    pooled_buffers: int = 0
+    pipelines: int = 0
+    bind_groups: int = 0
+    plans: int = 0
+
+
+def _gpu(device: DeviceLike) -> Gpu | None:
+    resolved = resolve_device(device)
+    return gpu_of(resolved) if resolved.is_gpu else None
+
+
+def memory_stats(device: DeviceLike = None) -> MemoryStats:
+    """The memory of a device, by default the current one. All is zero for the cpu."""
+    gpu = _gpu(device)
+    if gpu is None:
+        return MemoryStats()
+    with gpu.lock:
+        pool = gpu.pool
+        count, pooled = pool.idle()
+        return MemoryStats(
+            in_use=pool.reserved_bytes - pooled,
+            pooled=pooled,
+            peak=pool.peak_bytes,
+            limit=pool.limit,
+            pooled_buffers=count,
+            pipelines=len(gpu.pipelines),
+            bind_groups=gpu.queue.cached_groups,
+            plans=len(gpu.plans),
+        )
+
+
+def reset_peak_memory(device: DeviceLike = None) -> None:
+    """Start the peak again from what is in use now."""
+    if gpu := _gpu(device):
+        gpu.pool.peak_bytes = gpu.pool.used_bytes
+
+
+def empty_pool(device: DeviceLike = None) -> None:
+    """Wait for queued work, and give the pooled memory back to the driver."""
+    if gpu := _gpu(device):
+        gpu.pool.empty()
+
+
+def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
+    """Raise `MemoryError` for any array that would take a device past `nbytes`.
+
+    Existing arrays are kept, whatever their size. None restores the default: no limit, or for a
+    software adapter the machine's memory.
+    """
+    limit = None if nbytes is None else integer("set_memory_limit", "nbytes", nbytes)
+    if limit is not None and limit < 0:
+        raise ValueError(f"set_memory_limit: nbytes must not be negative, but is {limit}")
+    gpu = _gpu(device)
+    if gpu is None:
+        raise ValueError("set_memory_limit: the cpu device has no memory of its own to limit")
+    gpu.pool.set_limit(default_limit(gpu.info.kind) if limit is None else limit)
