@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Each worker has its own software adapter, so more BLAS threads would only compete with it.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
+
+.PHONY: demo test test-baseline lint conformance-sklearn vulkan
+
+demo: $(VENV)/sklearn.installed
+	$(BIN)/python examples/digits_pipeline.py
+
+test: $(VENV)/test.installed vulkan
+	$(PYTEST)
+
+# The weakest adapter that WebGPU allows.
+test-baseline: $(VENV)/test.installed vulkan
+	XGPU_PROFILE=baseline XGPU_PRECISION=f32 $(PYTEST) -m "not f64 and not large"
+
+lint: $(VENV)/lint.installed $(VENV)/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+vulkan: $(VENV)/test.installed
+	sh tools/ensure_adapter.sh $(BIN)/python
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@

@@ -1,0 +1,85 @@
+import operator
+
+import numpy as np
+import pytest
+from support import assert_same, put
+
+import xgpu as xp
+from xgpu import ext
+
+ORIGINAL = np.arange(12, dtype=np.int32).reshape(3, 4)
+assign = operator.setitem
+
+CASES = [
+    (lambda x: x + x.T, ValueError, r"add: shapes \(3, 4\) and \(4, 3\) do not broadcast"),
+    (
+        lambda x: operator.iadd(x[0], x),
+        ValueError,
+        r"add: cannot broadcast shape \(3, 4\) to \(4,\)",
+    ),
+    (
+        lambda x: operator.iadd(x, 0.5),
+        TypeError,
+        r"add: cannot write a float\d\d result into int32",
+    ),
+    (lambda x: x + 2**40, OverflowError, "add: cannot hold 1099511627776 in int32"),
+    (lambda x: x + "1", TypeError, "unsupported operand"),
+    (lambda x: xp.add(x, "1"), TypeError, "add: unsupported dtype"),
+    (
+        lambda x: x + xp.ones(4, device="cpu"),
+        ValueError,
+        r"add: .*different devices.*'gpu:\d'.*'cpu'",
+    ),
+    (lambda x: (x * 0.5) & 1, TypeError, "bitwise_and: expected bool or integer dtypes, not float"),
+    (lambda x: -(x > 0), TypeError, "negative: .* not bool"),
+    (lambda x: xp.floor(x * 1j), TypeError, "floor: .* not complex"),
+    (lambda x: xp.sum(x, axis=2), np.exceptions.AxisError, "sum: axis 2 is out of bounds"),
+    (lambda x: xp.sum(x, axis=(0, -2)), ValueError, r"sum: repeated axis in \(0, -2\)"),
+    (lambda x: xp.sum(x, axis=0.5), TypeError, "sum: axis must be an integer, not 0.5"),
+    (lambda x: xp.max(x[:0]), ValueError, r"max: shape \(0, 4\) has no elements"),
+    (lambda x: x @ x, ValueError, r"matmul: inner dimensions differ: \(3, 4\) @ \(3, 4\)"),
+    (lambda x: x[:, None] @ xp.ones((2, 4, 1)), ValueError, "matmul: batch dimensions"),
+    (lambda x: operator.imatmul(x, x.T), ValueError, r"matmul: a product of shape \(3, 3\)"),
+    (lambda x: xp.vecdot(x, x[:, :1]), ValueError, "vecdot: vectors of lengths 4 and 1"),
+    (lambda x: xp.tensordot(x, x, axes=1), ValueError, r"tensordot: axes \(1,\) of \(3, 4\)"),
+    (lambda x: x[3], IndexError, "index 3 is out of bounds for axis 0 with size 3"),
+    (lambda x: x[:, [0, -5]], IndexError, "index -5 is out of bounds for axis 1 with size 4"),
+    (lambda x: x[put([2**32])], IndexError, "index 4294967296 is out of bounds"),
+    (lambda x: xp.take(x, put(np.uint8([4])), axis=1), IndexError, "take: index 4 is out"),
+    (lambda x: assign(x, put([0, 3]), 1), IndexError, "setitem: index 3 is out of bounds"),
+    (lambda x: x[0, 0, 0], IndexError, r"3 indices are too many for shape \(3, 4\)"),
+    (lambda x: x[..., ...], IndexError, "only one ellipsis"),
+    (lambda x: x[1.5], IndexError, "not 1.5"),
+    (lambda x: x[x[0] > 0], IndexError, r"a mask of shape \(4,\) does not match \(3,\)"),
+    (lambda x: x[[0, 1], [0, 1, 2]], IndexError, r"shapes \(2,\) and \(3,\) do not broadcast"),
+    (
+        lambda x: assign(x, 0, x[:, 0]),
+        ValueError,
+        r"setitem: cannot broadcast shape \(3,\) to \(4,\)",
+    ),
+    (lambda x: assign(x, 0, 2**40), OverflowError, "setitem: cannot hold"),
+    (lambda x: assign(xp.broadcast_to(x, (2, 3, 4)), ..., 1), ValueError, "read-only"),
+    (lambda x: xp.reshape(x, (5, -1)), ValueError, r"cannot reshape \(3, 4\) into \(5, -1\)"),
+    (lambda x: xp.reshape(x.T, (12,), copy=False), ValueError, "without a copy"),
+    (lambda x: xp.concat([x, x.T]), ValueError, r"concat: shapes \(3, 4\) and \(4, 3\)"),
+    (lambda x: xp.stack([]), ValueError, "stack: expected at least one array"),
+    (lambda x: xp.squeeze(x, axis=0), ValueError, r"squeeze: axis 0 of shape \(3, 4\)"),
+    (lambda x: xp.permute_dims(x, (0,)), ValueError, r"permute_dims: axes \(0,\)"),
+    (lambda x: xp.astype(x, np.float16), TypeError, "astype: unsupported dtype.*float16"),
+    (lambda x: xp.astype(x, None), TypeError, "astype: unsupported dtype None"),
+    (lambda x: xp.asarray([[1], [2, 3]]), ValueError, "asarray: "),
+    (lambda x: xp.zeros((2, -1)), ValueError, r"zeros: negative extent in shape \(2, -1\)"),
+    (lambda x: xp.arange(0, 1, 0), ValueError, "arange: cannot count from 0 to 1 in steps of 0"),
+    (bool, ValueError, r"shape \(3, 4\) is ambiguous"),
+    (float, TypeError, r"float: .* not shape \(3, 4\)"),
+    (lambda x: x.__array_namespace__(api_version="2019.12"), ValueError, "'2019.12'"),
+    (lambda x: ext.evaluate(ORIGINAL), TypeError, "evaluate: expected xgpu arrays, not ndarray"),
+]
+
+
+@pytest.mark.parametrize(("mistake", "error", "message"), CASES, ids=[case[2] for case in CASES])
+def test_bad_input_is_named_and_changes_nothing(mistake, error, message):
+    x = put(ORIGINAL)
+    with pytest.raises(error, match=message):
+        mistake(x)
+    assert_same(x, ORIGINAL)
