@@ -2,7 +2,8 @@
 
 from math import e, inf, nan, pi
 
-from xgpu import ext, linalg, special
+from xgpu import _interop as _interop
+from xgpu import ext, lib, linalg, special
 from xgpu._api.array import Array
 from xgpu._api.counting import bincount, repeat
 from xgpu._api.creation import (
@@ -25,6 +26,7 @@ from xgpu._api.creation import (
 )
 from xgpu._api.cumulative import cumulative_prod, cumulative_sum, diff
 from xgpu._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from xgpu._api.einsum import einsum
 from xgpu._api.elementwise import (
     abs,
     acos,
@@ -94,7 +96,7 @@ from xgpu._api.elementwise import (
     tanh,
     trunc,
 )
-from xgpu._api.indexing import take, take_along_axis
+from xgpu._api.indexing import put_along_axis, take, take_along_axis
 from xgpu._api.inspection import __array_namespace_info__
 from xgpu._api.manipulation import (
     broadcast_arrays,
@@ -112,8 +114,23 @@ from xgpu._api.manipulation import (
     tile,
     unstack,
 )
-from xgpu._api.products import matmul, matrix_transpose, tensordot, vecdot
+from xgpu._api.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from xgpu._api.numpy_forms import cumprod, cumsum, gradient
+from xgpu._api.products import cross, matmul, matrix_transpose, tensordot, vecdot
 from xgpu._api.quantiles import median, nanmedian, quantile
+from xgpu._api.rearranging import pad, swapaxes, transpose, unravel_index
 from xgpu._api.reductions import (
     all,
     any,
@@ -196,11 +213,15 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cross",
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
     "diff",
     "divide",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -218,6 +239,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "gradient",
     "greater",
     "greater_equal",
     "hypot",
@@ -235,6 +257,7 @@ __all__ = [
     "isnan",
     "less",
     "less_equal",
+    "lib",
     "linalg",
     "linspace",
     "log",
@@ -258,7 +281,18 @@ __all__ = [
     "moveaxis",
     "multiply",
     "nan",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
     "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "negative",
     "newaxis",
     "nextafter",
@@ -266,11 +300,13 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "pad",
     "permute_dims",
     "pi",
     "positive",
     "pow",
     "prod",
+    "put_along_axis",
     "quantile",
     "real",
     "reciprocal",
@@ -294,12 +330,14 @@ __all__ = [
     "std",
     "subtract",
     "sum",
+    "swapaxes",
     "take",
     "take_along_axis",
     "tan",
     "tanh",
     "tensordot",
     "tile",
+    "transpose",
     "tril",
     "triu",
     "trunc",
@@ -311,6 +349,7 @@ __all__ = [
     "unique_counts",
     "unique_inverse",
     "unique_values",
+    "unravel_index",
     "unstack",
     "var",
     "vecdot",

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
+from xgpu._api.checks import Axes
 from xgpu._api.operations import OPERATIONS
 from xgpu._engine.devices import Device, DeviceLike
 from xgpu._kernels.view import View
@@ -60,7 +61,7 @@ class Array:
     """
 
     __slots__ = ("__weakref__", "_device", "_view")
-    # Makes `ndarray + Array` call the reflected operator here.
+    # Makes `ndarray + Array` call the reflected operator here, and Dask prefer this type.
     __array_priority__ = 100
     __hash__ = None  # type: ignore[assignment]
 
@@ -92,6 +93,24 @@ class Array:
         return self._view.size
 
     @property
+    def itemsize(self) -> int:
+        return self._view.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self._view.nbytes
+
+    @property
+    def real(self) -> Array:
+        """The real part, as a view."""
+        return elementwise.real(self)
+
+    @property
+    def imag(self) -> Array:
+        """The imaginary part, as a view; zeros for a real array."""
+        return elementwise.imag(self)
+
+    @property
     def T(self) -> Array:
         """A view with the axes reversed."""
         return self._viewing(self._view.permute(range(self.ndim - 1, -1, -1)))
@@ -114,6 +133,143 @@ class Array:
             raise ValueError(f"to_device: xgpu has no streams, but stream is {stream!r}")
         return creation.asarray(self, device=device)
 
+    # NumPy's everyday methods. Each is the function of that name, with NumPy's arguments.
+
+    def astype(self, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") -> Array:
+        if not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} by the rule {casting!r}")
+        return data_types.astype(self, dtype, copy=copy)
+
+    def copy(self) -> Array:
+        return creation.move("copy", self, None, None, True)
+
+    def item(self) -> Any:
+        """The only element, as a Python scalar."""
+        return conversion.to_scalar("item", self, "biufc")
+
+    def tolist(self) -> Any:
+        """The values as nested lists of Python scalars."""
+        return conversion.to_numpy(self).tolist()
+
+    def fill(self, value: Any, /) -> None:
+        self[...] = value
+
+    def reshape(self, *shape: Any, copy: bool | None = None) -> Array:
+        """The shape is a sequence, or one argument for each extent."""
+        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+
+    def ravel(self) -> Array:
+        """The elements in C order, as a view where strides allow."""
+        return manipulation.reshape(self, (-1,))
+
+    def flatten(self) -> Array:
+        """A copy of the elements in C order."""
+        return manipulation.reshape(self, (-1,), copy=True)
+
+    def squeeze(self, axis: int | tuple[int, ...] | None = None) -> Array:
+        return manipulation.squeeze(self, axis)
+
+    def transpose(self, *axes: Any) -> Array:
+        """The axes are a sequence, or one argument each; with none, they are reversed."""
+        return rearranging.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def swapaxes(self, axis1: int, axis2: int) -> Array:
+        return rearranging.swapaxes(self, axis1, axis2)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+        last = manipulation.moveaxis(self, (axis1, axis2), (-2, -1))
+        return products.diagonal(last, offset=offset)
+
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
+        return reductions.sum(self.diagonal(offset, axis1, axis2), axis=-1, dtype=dtype)
+
+    def take(self, indices: Any, axis: int | None = None) -> Array:
+        return indexing.take(self, indices, axis=axis)
+
+    def repeat(self, repeats: Any, axis: int | None = None) -> Array:
+        return counting.repeat(self, repeats, axis=axis)
+
+    def nonzero(self) -> tuple[Array, ...]:
+        return searching.nonzero(self)
+
+    def searchsorted(self, v: Any, side: Literal["left", "right"] = "left") -> Array:
+        return searching.searchsorted(self, v, side=side)
+
+    def sort(self, axis: int = -1) -> None:
+        """Sort in place."""
+        self[...] = sorting.sort(self, axis=axis)
+
+    def argsort(self, axis: int | None = -1) -> Array:
+        return numpy_forms.argsort(self, axis)
+
+    def sum(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return reductions.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def prod(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return reductions.prod(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return numpy_forms.in_dtype(reductions.mean, self, dtype, axis=axis, keepdims=keepdims)
+
+    def var(
+        self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> Array:
+        options = {"axis": axis, "ddof": ddof, "keepdims": keepdims}
+        return numpy_forms.in_dtype(reductions.var, self, dtype, **options)
+
+    def std(
+        self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> Array:
+        options = {"axis": axis, "ddof": ddof, "keepdims": keepdims}
+        return numpy_forms.in_dtype(reductions.std, self, dtype, **options)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.min(self, axis=axis, keepdims=keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.max(self, axis=axis, keepdims=keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        return reductions.argmin(self, axis=axis, keepdims=keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        return reductions.argmax(self, axis=axis, keepdims=keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.all(self, axis=axis, keepdims=keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.any(self, axis=axis, keepdims=keepdims)
+
+    def cumsum(self, axis: int | None = None, dtype: Any = None) -> Array:
+        return numpy_forms.cumsum(self, axis, dtype)
+
+    def cumprod(self, axis: int | None = None, dtype: Any = None) -> Array:
+        return numpy_forms.cumprod(self, axis, dtype)
+
+    def clip(self, min: Any = None, max: Any = None) -> Array:
+        return elementwise.clip(self, min, max)
+
+    def round(self, decimals: int = 0) -> Array:
+        return numpy_forms.round_to(self, decimals)
+
+    def conj(self) -> Array:
+        return elementwise.conj(self)
+
+    conjugate = conj
+
+    def dot(self, other: Any, /) -> Array:
+        return numpy_forms.dot(self, other)
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy()
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return pickling.reduce_array(self, int(protocol))
+
     def __getitem__(self, key: Any, /) -> Array:
         return indexing.get_item(self, key)
 
@@ -129,6 +285,18 @@ class Array:
         if not self.shape:
             raise TypeError("iteration over a 0-d array")
         return (self[index] for index in range(self.shape[0]))
+
+    def __contains__(self, value: Any, /) -> bool:
+        return _is_operand(value) and bool(reductions.any(self == value))
+
+    def __format__(self, spec: str, /) -> str:
+        if spec and self.shape:
+            raise TypeError(f"format: {spec!r} needs a 0-d array, not shape {self.shape}")
+        return format(self.item(), spec) if spec else str(self)
+
+    def __round__(self, ndigits: int | None = None, /) -> Any:
+        """Of one element, as a Python number, since reductions give 0-d arrays."""
+        return round(conversion.to_scalar("round", self, "biuf"), ndigits)
 
     def __repr__(self) -> str:
         return conversion.represent(self)
@@ -227,4 +395,20 @@ class Array:
 Array.__module__ = "xgpu"
 
 # These modules need Array, so they come after it.
-from xgpu._api import conversion, creation, dispatch, indexing, products  # noqa: E402
+from xgpu._api import (  # noqa: E402
+    conversion,
+    counting,
+    creation,
+    data_types,
+    dispatch,
+    elementwise,
+    indexing,
+    manipulation,
+    numpy_forms,
+    pickling,
+    products,
+    rearranging,
+    reductions,
+    searching,
+    sorting,
+)

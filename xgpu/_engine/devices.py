@@ -104,7 +104,14 @@ class Device:
         return "cpu" if self._index is None else f"gpu:{self._index}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Device, (self._spec(), self._precision.value)
+        adapter = None if self._index == _default_index() else (self._spec(), self.info.name)
+        return unpickle_device, (adapter, self._precision.value)
+
+    def __copy__(self) -> Device:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Device:
+        return self
 
     def __enter__(self) -> Device:
         _entered.set((*_entered.get(), self))
@@ -142,16 +149,26 @@ def narrow(device: Device, dtype: DType) -> DType:
     return dtype if device._precision is Precision.F64 else _NARROWED.get(dtype, dtype)
 
 
+def _default_index() -> int | None:
+    """The adapter that XGPU_DEVICE names, else the best one."""
+    try:
+        return _find_adapter(os.environ.get("XGPU_DEVICE") or ("gpu" if adapters() else "cpu"))
+    except DeviceError as error:
+        raise DeviceError(f"XGPU_DEVICE: {error}") from None
+
+
+def set_process_default(spec: str) -> None:
+    """Choose the default adapter for every thread, as XGPU_DEVICE does at the start."""
+    _find_adapter(spec)
+    os.environ["XGPU_DEVICE"] = spec
+    _process_default.cache_clear()
+
+
 @cache
 def _process_default() -> Device:
-    precision = setting("XGPU_PRECISION")
-    if spec := os.environ.get("XGPU_DEVICE"):
-        try:
-            return Device(spec, precision)
-        except DeviceError as error:
-            raise DeviceError(f"XGPU_DEVICE: {error}") from None
-    device = Device("gpu" if adapters() else "cpu", precision)
-    if device.info.kind in ("software", "cpu"):
+    check_settings()
+    device = _device(_default_index(), Precision(setting("XGPU_PRECISION")))
+    if not os.environ.get("XGPU_DEVICE") and device.info.kind in ("software", "cpu"):
         info = device.info
         where = f"the software adapter {info.name}" if device.is_gpu else "NumPy"
         warn_at_caller(
@@ -167,6 +184,24 @@ def default_device() -> Device:
     """The innermost `with device:`, else XGPU_DEVICE, else the best adapter, else the cpu."""
     entered = _entered.get()
     return entered[-1] if entered else _process_default()
+
+
+def unpickle_device(adapter: tuple[str, str] | None, precision: str) -> Device:
+    """The device that a pickle holds. Stored pickles name this function, so it never moves.
+
+    `adapter` is a spec and a name, or None for the writer's default. Unless this machine has an
+    adapter of that name in that place, the answer is the default device, at the stored precision.
+    """
+    if adapter is not None:
+        spec, name = adapter
+        if spec == "cpu":
+            return Device(spec, precision)
+        if (spec, name) in [(f"gpu:{n}", info.name) for n, info in enumerate(available())]:
+            return Device(spec, precision)
+    return default_device().with_precision(precision)
+
+
+unpickle_device.__module__ = "xgpu.ext"
 
 
 def resolve_device(device: DeviceLike, like: Device | None = None) -> Device:

@@ -1,0 +1,53 @@
+"""Registers xgpu arrays as Dask chunks, and gives workers their adapters.
+
+Chunks travel as pickles, whose bytes Dask sends beside them uncopied, and are named by `tokens`.
+"""
+
+from typing import Any
+
+import numpy as np
+from dask.array import register_chunk_type
+from dask.array.dispatch import empty_lookup, percentile_lookup, to_numpy_dispatch
+from dask.sizeof import sizeof
+from distributed import Client, Worker, WorkerPlugin
+from distributed.comm import get_address_host
+
+from xgpu._api.array import Array
+from xgpu._api.creation import empty
+from xgpu._engine.devices import available, set_process_default
+
+register_chunk_type(Array)
+sizeof.register(Array, lambda x: x.nbytes)
+empty_lookup.register(Array, empty)
+percentile_lookup.register(Array, percentile_lookup.dispatch(np.ndarray))
+to_numpy_dispatch.register(Array, np.asarray)
+
+
+def adapter_for(rank: int) -> str:
+    """The adapter of a machine's worker. They take turns among those as good as the best."""
+    found = [(info.kind, info.backend) for info in available()]
+    # One GPU can be listed under several backends.
+    peers = [index for index, adapter in enumerate(found) if adapter == found[0]]
+    return f"gpu:{peers[rank % len(peers)]}" if peers else "gpu"
+
+
+class AdapterPerWorker(WorkerPlugin):
+    """Makes one adapter the default device of each worker, and registers xgpu with Dask there.
+
+    A worker on a machine with no adapter raises `DeviceError`.
+    """
+
+    name = "xgpu"
+
+    async def setup(self, worker: Worker) -> None:
+        cluster: dict[str, Any] = await worker.scheduler.identity(n_workers=-1)
+        host = get_address_host(worker.address)
+        # A restarted worker keeps its name, and so its adapter.
+        names = {str(w["name"]) for w in cluster["workers"].values() if w["host"] == host}
+        rank = sorted(names | {str(worker.name)}).index(str(worker.name))
+        set_process_default(adapter_for(rank))
+
+
+def use_adapters(client: Client) -> None:
+    """Spread the adapters of each machine over its workers, present and future."""
+    client.register_plugin(AdapterPerWorker())

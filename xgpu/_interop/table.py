@@ -1,0 +1,248 @@
+"""NumPy's functions and ufuncs that run on the device.
+
+A key is a function, a ufunc, or a ufunc and the name of its method. An entry's parameters say which
+of NumPy's arguments it takes; a call with any other runs on the host, as does one for which it
+gives NotImplemented.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from xgpu._api import (
+    counting,
+    creation,
+    cumulative,
+    einsum,
+    elementwise,
+    fourier,
+    indexing,
+    manipulation,
+    nan_reductions,
+    numpy_forms,
+    products,
+    quantiles,
+    rearranging,
+    reductions,
+    searching,
+    sets,
+    sorting,
+)
+from xgpu._api.array import Array
+from xgpu._api.creation import asarray
+from xgpu._api.linalg import factorisations, norms, pseudoinverse, qr, spectral
+from xgpu._api.operations import OPERATIONS
+from xgpu._interop import composed
+
+_Entry = Callable[..., Any]
+
+
+def _same_names(numpy_module: Any, module: Any, names: str) -> dict[Any, _Entry]:
+    """Functions whose arguments, as far as they go, mean what NumPy's do."""
+    return {getattr(numpy_module, name): getattr(module, name) for name in names.split()}
+
+
+def _method(name: str) -> _Entry:
+    method = getattr(Array, name)
+
+    @functools.wraps(method)
+    def function(x: Any, /, *arguments: Any, **options: Any) -> Any:
+        return method(asarray(x), *arguments, **options)
+
+    return function
+
+
+def _axis_second(function: _Entry) -> _Entry:
+    return lambda a, axis=None: function(a, axis=axis)
+
+
+def _reduce(function: _Entry) -> _Entry:
+    return lambda a, axis=0, *, keepdims=False: function(a, axis=axis, keepdims=keepdims)
+
+
+def _reduce_in_dtype(function: _Entry) -> _Entry:
+    return lambda a, axis=0, dtype=None, *, keepdims=False: function(
+        a, axis=axis, dtype=dtype, keepdims=keepdims
+    )
+
+
+def _accumulate(function: _Entry) -> _Entry:
+    return lambda a, axis=0, dtype=None: function(a, axis=axis, dtype=dtype)
+
+
+def _sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Array:
+    x, axis = numpy_forms.along("sort", a, axis)
+    return sorting.sort(x, axis=axis)
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    bounds = min if a_min is None else a_min, max if a_max is None else a_max
+    result = elementwise.clip(a, *bounds)
+    # NumPy's result takes the bounds' dtype too.
+    dtype = np.result_type(result.dtype, *[b.dtype for b in bounds if hasattr(b, "dtype")])
+    return result if dtype == result.dtype else elementwise.clip(asarray(a).astype(dtype), *bounds)
+
+
+def _where(condition: Any, /, *choices: Any) -> Any:
+    if not all(isinstance(x, int | float | complex) or hasattr(x, "dtype") for x in choices):
+        return NotImplemented
+    return searching.where(condition, *choices) if choices else searching.nonzero(condition)
+
+
+def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
+    return spectral.svd(a, full_matrices=full_matrices) if compute_uv else spectral.svdvals(a)
+
+
+def _einsum(
+    *operands: Any, dtype: Any = None, optimize: Any = False, order: Any = "K", casting: Any = None
+) -> Array:
+    return einsum.einsum(*operands, dtype=dtype)
+
+
+def _pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> Any:
+    return NotImplemented if callable(mode) else rearranging.pad(array, pad_width, mode, **options)
+
+
+_CALLS: dict[Any, _Entry] = {
+    **{
+        getattr(np, name): getattr(elementwise, name)
+        for name in OPERATIONS
+        if isinstance(getattr(np, name, None), np.ufunc) and hasattr(elementwise, name)
+    },
+    np.deg2rad: composed.floats_only(lambda x: x * (math.pi / 180)),
+    np.degrees: composed.floats_only(lambda x: x * (180 / math.pi)),
+    np.divmod: lambda a, b, /: (elementwise.floor_divide(a, b), elementwise.remainder(a, b)),
+    np.exp2: composed.floats_only(lambda x: 2.0**x),
+    np.fabs: composed.floats_only(elementwise.abs),
+    np.fmax: composed.ignoring_nan(elementwise.maximum),
+    np.fmin: composed.ignoring_nan(elementwise.minimum),
+    np.rad2deg: composed.floats_only(lambda x: x * (180 / math.pi)),
+    np.radians: composed.floats_only(lambda x: x * (math.pi / 180)),
+    np.reciprocal: lambda x, /: NotImplemented if x.dtype.kind in "biu" else 1 / x,
+    np.rint: composed.floats_only(elementwise.round),
+}
+
+_UFUNCS: dict[Any, _Entry] = {
+    **_CALLS,
+    **{(ufunc, "outer"): composed.outer_of(f) for ufunc, f in _CALLS.items() if ufunc.nin == 2},
+    np.matmul: products.matmul,
+    np.vecdot: products.vecdot,
+    (np.add, "accumulate"): _accumulate(cumulative.cumulative_sum),
+    (np.add, "reduce"): _reduce_in_dtype(reductions.sum),
+    (np.fmax, "reduce"): _reduce(nan_reductions.nanmax),
+    (np.fmin, "reduce"): _reduce(nan_reductions.nanmin),
+    (np.logical_and, "reduce"): _reduce(reductions.all),
+    (np.logical_or, "reduce"): _reduce(reductions.any),
+    (np.maximum, "reduce"): _reduce(reductions.max),
+    (np.minimum, "reduce"): _reduce(reductions.min),
+    (np.multiply, "accumulate"): _accumulate(cumulative.cumulative_prod),
+    (np.multiply, "reduce"): _reduce_in_dtype(reductions.prod),
+}
+
+# NumPy hands these over when they are called with `like=`, or with an array to imitate.
+_CREATION: dict[Any, _Entry] = {
+    np.arange: lambda *bounds, dtype=None: creation.arange(*bounds, dtype=dtype),
+    np.array: lambda a, dtype=None, *, copy=True: asarray(a, dtype=dtype, copy=copy),
+    np.asanyarray: lambda a, dtype=None: asarray(a, dtype=dtype),
+    np.asarray: lambda a, dtype=None: asarray(a, dtype=dtype),
+    np.copy: lambda a, order="K": a.copy(),
+    np.empty: lambda shape, dtype=None: creation.empty(shape, dtype=dtype),
+    np.empty_like: composed.filled_like(0),
+    np.eye: lambda N, M=None, k=0, dtype=None: creation.eye(N, M, k=k, dtype=dtype),
+    np.full: lambda shape, fill_value, dtype=None: creation.full(shape, fill_value, dtype=dtype),
+    np.full_like: composed.full_like,
+    np.meshgrid: creation.meshgrid,
+    np.ones: lambda shape, dtype=None: creation.ones(shape, dtype=dtype),
+    np.ones_like: composed.filled_like(1),
+    np.tril: lambda m, k=0: creation.tril(m, k=k) if m.ndim > 1 else NotImplemented,
+    np.triu: lambda m, k=0: creation.triu(m, k=k) if m.ndim > 1 else NotImplemented,
+    np.zeros: lambda shape, dtype=None: creation.zeros(shape, dtype=dtype),
+    np.zeros_like: composed.filled_like(0),
+}
+
+_METHODS = """all any argmax argmin cumprod cumsum diagonal max mean min nonzero prod ravel repeat
+    round squeeze std sum swapaxes take trace var"""
+_NAN_REDUCTIONS = """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd
+    nansum nanvar"""
+_TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
+    rfft rfft2 rfftn"""
+_COMPOSED = """allclose array_equal array_split average column_stack concatenate copyto diag hstack
+    isclose nan_to_num split unique vdot"""
+
+_FUNCTIONS: dict[Any, _Entry] = {
+    **{getattr(np, name): _method(name) for name in _METHODS.split()},
+    **_same_names(np, composed, _COMPOSED),
+    **_same_names(np, counting, "bincount"),
+    **_same_names(np, cumulative, "cumulative_prod cumulative_sum"),
+    **_same_names(np, elementwise, "imag real"),
+    **_same_names(np, manipulation, "broadcast_arrays broadcast_to expand_dims reshape tile"),
+    **_same_names(np, manipulation, "unstack"),
+    **_same_names(np, nan_reductions, _NAN_REDUCTIONS),
+    **_same_names(np, numpy_forms, "dot gradient"),
+    **_same_names(np, products, "kron matrix_transpose"),
+    **_same_names(np, quantiles, "median nanmedian quantile"),
+    **_same_names(np, rearranging, "transpose unravel_index"),
+    **_same_names(np, sets, "isin unique_all unique_counts unique_inverse unique_values"),
+    **_same_names(np.fft, fourier, _TRANSFORMS),
+    **_same_names(np.lib.stride_tricks, rearranging, "sliding_window_view"),
+    **_same_names(np.linalg, factorisations, "cholesky det inv matrix_power slogdet solve"),
+    **_same_names(np.linalg, norms, "matrix_norm norm vector_norm"),
+    **_same_names(np.linalg, products, "cross diagonal matmul matrix_transpose outer tensordot"),
+    **_same_names(np.linalg, products, "trace vecdot"),
+    **_same_names(np.linalg, pseudoinverse, "cond lstsq matrix_rank pinv"),
+    **_same_names(np.linalg, spectral, "eigh eigvalsh svdvals"),
+    np.amax: _method("max"),
+    np.amin: _method("min"),
+    np.append: lambda arr, values, axis=None: manipulation.concat([arr, values], axis=axis),
+    np.argsort: lambda a, axis=-1, kind=None, *, stable=None: numpy_forms.argsort(a, axis),
+    np.argwhere: lambda a: manipulation.stack(a.nonzero(), axis=1) if a.ndim else NotImplemented,
+    np.around: _method("round"),
+    np.astype: lambda x, dtype, /, *, copy=True: x.astype(dtype, copy=copy),
+    np.atleast_1d: composed.at_least_each(1),
+    np.atleast_2d: composed.at_least_each(2),
+    np.clip: _clip,
+    np.count_nonzero: lambda a, axis=None, *, keepdims=False: reductions.count_nonzero(
+        a, axis=axis, keepdims=keepdims
+    ),
+    np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: cumulative.diff(
+        a, axis=axis, n=n, prepend=prepend, append=append
+    ),
+    np.einsum: _einsum,
+    np.flatnonzero: lambda a: a.ravel().nonzero()[0],
+    np.flip: _axis_second(manipulation.flip),
+    np.linalg.qr: lambda a, mode="reduced": (
+        NotImplemented if mode == "raw" else qr.qr(a, mode=mode)
+    ),
+    np.linalg.svd: _svd,
+    np.moveaxis: lambda a, source, destination: manipulation.moveaxis(a, source, destination),
+    np.outer: lambda a, b: products.outer(asarray(a).ravel(), asarray(b).ravel()),
+    np.pad: _pad,
+    np.percentile: lambda a, q, axis=None, *, method="linear", keepdims=False: quantiles.quantile(
+        a, np.divide(q, 100), axis, method=method, keepdims=keepdims
+    ),
+    np.ptp: lambda a, axis=None, *, keepdims=False: (
+        a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
+    ),
+    np.put_along_axis: lambda arr, indices, values, axis: (
+        indexing.put_along_axis(arr, indices, values, axis)
+        if isinstance(arr, Array)
+        else NotImplemented
+    ),
+    np.roll: lambda a, shift, axis=None: manipulation.roll(a, shift, axis=axis),
+    np.searchsorted: lambda a, v, side="left", sorter=None: searching.searchsorted(
+        a, v, side=side, sorter=sorter
+    ),
+    np.sort: _sort,
+    np.stack: lambda arrays, axis=0: manipulation.stack(arrays, axis=axis),
+    np.take_along_axis: lambda arr, indices, axis=-1: indexing.take_along_axis(
+        arr, indices, axis=axis
+    ),
+    np.tensordot: lambda a, b, axes=2: products.tensordot(a, b, axes=axes),
+    np.vstack: lambda tup: manipulation.concat([composed.at_least(2, x) for x in tup]),
+    np.where: _where,
+}
+
+TABLE = _UFUNCS | _CREATION | _FUNCTIONS

@@ -1,0 +1,8 @@
+"""Dask arrays with xgpu chunks. Importing this registers xgpu with Dask.
+
+It needs the `dask` extra.
+"""
+
+from xgpu._interop.dask import AdapterPerWorker, use_adapters
+
+__all__ = ["AdapterPerWorker", "use_adapters"]
