@@ -25,8 +25,10 @@ from xgpu._api.operations import OPERATIONS, Operation
 from xgpu._engine.deferred import Formula, Operand
 from xgpu._engine.devices import Device
 from xgpu._engine.elementwise import map_into, map_new
+from xgpu._engine.placement import place_doubles
 from xgpu._kernels.expression import Node, call, cast, compare
-from xgpu._runtime.dtypes import BOOL, INT8, INT64, UINT64, DType, real_dtype
+from xgpu._kernels.view import View
+from xgpu._runtime.dtypes import BOOL, FLOAT64, INT8, INT64, UINT64, DType, Shape, real_dtype
 
 _COMPARISONS = {
     "equal": operator.eq,
@@ -52,7 +54,7 @@ def apply(op: Operation, *arguments: Any, in_place: bool = False) -> Array:
             storage = view.storage
             if len(storage.buffers) != 1:
                 if storage.on_host:
-                    return _plan(op, arguments, in_place, None)
+                    return _apply_on_host(op, arguments, in_place, device, view.shape)
                 plain = False
             storages.append(storage)
             key += (
@@ -82,6 +84,24 @@ def apply(op: Operation, *arguments: Any, in_place: bool = False) -> Array:
         except (struct.error, OverflowError):
             pass
     return _plan(op, arguments, in_place, signature)
+
+
+def _apply_on_host(
+    op: Operation, arguments: Sequence[Any], in_place: bool, device: Device, shape: Shape
+) -> Array:
+    """Float64 arrays of one shape and ordinary numbers need no promotion, and have no faults."""
+    operands: list[View | float] = []
+    for x in arguments:
+        if type(x) is Array:
+            view = x._view
+            if x._device is device and view.dtype is FLOAT64 and view.shape in (shape, ()):
+                operands.append(view)
+        elif type(x) is float or (type(x) is int and abs(x) < 2**53):
+            operands.append(float(x))
+    plain = len(operands) == len(arguments) and "f" in op.kinds and type(op.host) is np.ufunc
+    if in_place or not plain:
+        return _plan(op, arguments, in_place, None)
+    return Array(place_doubles(op.name, device, op.host, operands), device)
 
 
 def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:

@@ -8,7 +8,7 @@ from xgpu._kernels.map import copy
 from xgpu._kernels.view import View, contiguous_strides
 from xgpu._runtime.dtypes import DOUBLES, DType, NDArray
 from xgpu._runtime.errors import Refused
-from xgpu._runtime.memory import HostStorage
+from xgpu._runtime.memory import HeldStorage, HostStorage
 
 # A strided view is read with its gaps, unless they are both most of it and this many bytes.
 _MAX_GAP_BYTES = 16 << 10
@@ -19,11 +19,18 @@ def lives_on_host(device: Device, dtype: DType) -> bool:
     return not device.is_gpu or (dtype in DOUBLES and not device.info.f64)
 
 
+def hold(array: NDArray, age: int = 0) -> View:
+    """A view of values that nothing else refers to, which go to the device when a kernel asks."""
+    storage = HeldStorage(array.ravel().view(np.uint8))
+    storage.age = age
+    return View(storage, array.dtype, array.shape, contiguous_strides(array.shape))
+
+
 def wrap(array: NDArray) -> View:
     """A host view that shares the array's memory, unless its strides split elements."""
     size = array.itemsize
     if array.flags.c_contiguous:
-        memory = array.reshape(-1).view(np.uint8)
+        memory = array.ravel().view(np.uint8)
         return View(HostStorage(memory), array.dtype, array.shape, contiguous_strides(array.shape))
     if any(stride % size for stride in array.strides):
         return wrap(array.copy())
@@ -47,8 +54,9 @@ def window(view: View, memory: NDArray, start: int = 0) -> NDArray:
 def download(view: View) -> NDArray:
     """The values of a view that is not deferred. On the host, they share its memory."""
     storage = view.storage
-    if isinstance(storage, HostStorage):
-        return window(view, storage.memory)
+    # Another thread may move held storage to the device at any moment.
+    if storage.on_host and (memory := storage.memory) is not None:
+        return window(view, memory)
     start, stop = view.byte_span()
     if stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes):
         try:

@@ -46,6 +46,7 @@ class Storage:
     __slots__ = (
         "__weakref__",
         "_release",
+        "age",
         "buffers",
         "gpu",
         "memory",
@@ -98,6 +99,22 @@ class HostStorage(Storage):
     @property
     def writable(self) -> bool:
         return self.memory.flags.writeable
+
+
+class HeldStorage(HostStorage):
+    """A mask or integers that float64 work left on the host, until a kernel needs them."""
+
+    __slots__ = ()
+    age: int
+    """The operations in a row behind it that had no float64 operand."""
+
+    def move_to(self, gpu: Gpu) -> None:
+        """Become ordinary storage, for every view at once. The caller holds the lock."""
+        stored = Storage(gpu, self.nbytes)
+        gpu.transfers.upload(stored, 0, self.memory)
+        self.gpu = gpu
+        self.adopt(stored)
+        self.__class__, self.memory = Storage, None  # type: ignore[assignment]
 
 
 def default_limit(kind: str) -> int | None:
