@@ -22,6 +22,7 @@ from xgpu._api.operands import (
 )
 from xgpu._engine.deferred import Formula, Operand
 from xgpu._engine.elementwise import map_into
+from xgpu._engine.host import hold
 from xgpu._engine.placement import mutate, values_of
 from xgpu._kernels import gather
 from xgpu._kernels.expression import call, cast
@@ -55,6 +56,8 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
                 raise out_of_bounds(op, index, axis, extent)
     if isinstance(indices, Array):
         return indices
+    if x.device.is_gpu and x._view.storage.on_host:
+        return x._viewing(hold(indices.astype(np.int64)))
     return as_array(op, indices.astype(np.int32 if x.device.is_gpu else np.int64), x.device)
 
 
@@ -99,6 +102,10 @@ def get_item(x: Array, key: Any) -> Array:
     result = x._viewing(selection.view)
     if not selection.indexers:
         return converted("getitem", result, x.dtype, copy=selection.is_element)
+    mask = selection.indexers[0].values
+    if len(selection.indexers) == 1 and mask.dtype.kind == "b" and mask.size:
+        mask = as_array("getitem", mask, common_device("getitem", x, mask))
+        return searching.masked("getitem", result, selection.first, mask)
     return gathered("getitem", result, selection.first, _resolve("getitem", x, selection)[0])
 
 
