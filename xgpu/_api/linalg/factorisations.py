@@ -1,6 +1,7 @@
 """What follows from the LU and Cholesky factorisations."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,11 @@ from xgpu._api.linalg.matrices import (
 )
 from xgpu._api.operands import as_array, compute
 from xgpu._api.products import matmul
+from xgpu._engine.host import download
+from xgpu._kernels.linalg import lu
+from xgpu._kernels.linalg.cholesky import cholesky as cholesky_kernel
+from xgpu._kernels.linalg.elimination import first_failure
+from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NDArray
 
 _SINGULAR = "is singular"
@@ -51,15 +57,27 @@ def _naming_pages(
     return named
 
 
+def _checked(op: str, problem: str, a: View, result: View, failed: View) -> View:
+    """The result, after one small read shows that no page of `a` failed."""
+    page = first_failure(int(download(failed)))
+    if page is not None:
+        raise page_error(op, a.shape[:-2], page, problem)
+    return result
+
+
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """The lower triangular L with `L @ conj(L).mT == x`, or with `upper` its conjugate transpose.
 
     Only that triangle of `x` is read. Raises `LinAlgError` unless `x` is positive definite.
     """
     op = "cholesky"
-    x = square_matrices(op, x)
-    host = _naming_pages(op, _INDEFINITE, lambda a: np.linalg.cholesky(a, upper=bool(upper)))
-    return compute(op, None, host, x)
+    x, upper = square_matrices(op, x), bool(upper)
+
+    def kernel(a: View) -> View:
+        return _checked(op, _INDEFINITE, a, *cholesky_kernel(a, upper=upper))
+
+    host = _naming_pages(op, _INDEFINITE, lambda a: np.linalg.cholesky(a, upper=upper))
+    return compute(op, kernel, host, x)
 
 
 def solve(x1: Array, x2: Array, /) -> Array:
@@ -79,12 +97,19 @@ def solve(x1: Array, x2: Array, /) -> Array:
         raise ValueError(
             f"{op}: batch dimensions do not broadcast: {a.shape} and {b.shape}"
         ) from None
-    return compute(op, None, _naming_pages(op, _SINGULAR, np.linalg.solve, np.linalg.inv), a, b)
+
+    def kernel(a: View, b: View) -> View:
+        x = _checked(op, _SINGULAR, a, *lu.solve(a, b.expand(1) if b.ndim == 1 else b))
+        return x.select(-1, 0) if b.ndim == 1 else x
+
+    host = _naming_pages(op, _SINGULAR, np.linalg.solve, np.linalg.inv)
+    return compute(op, kernel, host, a, b)
 
 
 def _inverse(op: str, x: Array) -> Array:
     x = square_matrices(op, x)
-    return compute(op, None, _naming_pages(op, _SINGULAR, np.linalg.inv), x)
+    host = _naming_pages(op, _SINGULAR, np.linalg.inv)
+    return compute(op, lambda a: _checked(op, _SINGULAR, a, *lu.inverse(a)), host, x)
 
 
 def inv(x: Array, /) -> Array:
@@ -95,13 +120,14 @@ def inv(x: Array, /) -> Array:
 def det(x: Array, /) -> Array:
     """The determinant of each matrix."""
     x = square_matrices("det", x)
-    return compute("det", None, np.linalg.det, x)
+    return compute("det", lambda a: lu.determinant(a, logarithmic=False)[0], np.linalg.det, x)
 
 
 def slogdet(x: Array, /) -> SlogdetResult:
     """The sign of each determinant and the log of its magnitude: (0, -inf) if it is singular."""
     x = square_matrices("slogdet", x)
-    return SlogdetResult(*compute("slogdet", None, np.linalg.slogdet, x))
+    kernel = partial(lu.determinant, logarithmic=True)
+    return SlogdetResult(*compute("slogdet", kernel, np.linalg.slogdet, x))
 
 
 def matrix_power(x: Array, n: int, /) -> Array:

@@ -10,6 +10,7 @@ from xgpu._api import manipulation, reductions
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of
 from xgpu._api.linalg.matrices import require_matrices
+from xgpu._api.linalg.spectral import svdvals
 from xgpu._api.operands import as_array, floating
 from xgpu._engine.deferred import fuse
 from xgpu._kernels.expression import Node, call, cast, compare
@@ -83,6 +84,7 @@ def _vector_norm(op: str, x: Array, axis: Axes, keepdims: bool, order: Any) -> A
         keepdims,
         lambda view, axes: _on_device(cast(fuse(view), dtype), view, axes, order),
         lambda array, axes: _on_host(array.astype(dtype, copy=False), axes, order),
+        variant=order,
     )
 
 
@@ -102,8 +104,6 @@ def _matrix_norm(op: str, x: Array, order: Any) -> Array:
     if order == "fro":
         return _vector_norm(op, x, (-2, -1), False, 2)
     if order in ("nuc", 2, -2):
-        from xgpu._api.linalg.spectral import svdvals  # It builds on the norms in turn.
-
         sizes = svdvals(x)
     else:
         sizes = _vector_norm(op, x, -2 if abs(order) == 1 else -1, False, 1)

@@ -1,0 +1,103 @@
+// LU with partial pivoting of a panel of up to `width` columns, held in the registers of `p.lanes`
+// threads with `rows` rows each. Rows stay in their threads, and only their places are exchanged.
+//
+// Each step rotates the registers by one, so that the pivot column is always the first and the
+// loop needs no unrolling. `pivots` gets U's diagonal, negated where rows were exchanged. `moves`
+// gets, for each of the top places, the row that came to it and then the place its own row went to.
+{% set reports = true %}
+{% include "linalg/elimination.wgsl" %}
+
+// A bid is a pivot's leading digits and then its lane, so one integer maximum picks the winner.
+var<workgroup> bids: array<atomic<u32>, {{threads}}>;
+var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
+var<workgroup> pivot_places: array<i32, {{slots}}>;
+
+fn run(group: u32, thread: u32) {
+    let slot = thread / p.lanes;
+    let lane = thread % p.lanes;
+    let page = group * ({{threads}}u / p.lanes) + slot;
+    let start = page * p.a_page;
+    atomicStore(&bids[thread], 0u);
+
+{% for r in range(rows) %}
+    let row{{r}} = lane + {{r}}u * p.lanes;
+    var place{{r}} = select(-1, i32(row{{r}}), page < p.pages && row{{r}} < p.height);
+{% for c in range(width) %}
+    var m{{r}}_{{c}} = {{T}}();
+    if place{{r}} >= 0 && {{c}}u < p.columns { m{{r}}_{{c}} = a_load(start + row{{r}} + {{c}}u * p.a_column); }
+{% endfor %}
+{% endfor %}
+{% if subgroups %}
+    let same_page = subgroupAll(slot == subgroupBroadcastFirst(slot));
+{% endif %}
+    storageBarrier();
+    workgroupBarrier();
+
+    for (var step = 0u; step < p.columns; step++) {
+        let top = i32(step);
+        var best = 0u;
+        var chosen = 0u;
+{% for r in range(rows) %}
+        let size{{r}} = select(0u, pivot_size(m{{r}}_0) + 1u, place{{r}} >= top);
+        if size{{r}} > best { best = size{{r}}; chosen = {{r}}u; }
+{% endfor %}
+        // Rows that are done bid below a zero, and a zero below anything else.
+        let bid = (((best >> 10u) + min(best, 2u)) << 10u) | (1023u - lane);
+        let auction = slot * {{width}}u + step;
+{% if subgroups %}
+        if (bid == subgroupMax(bid)) | !same_page { atomicMax(&bids[auction], bid); }
+{% else %}
+        atomicMax(&bids[auction], bid);
+{% endif %}
+        workgroupBarrier();
+
+        let wins = atomicLoad(&bids[auction]) == bid;
+        if wins {
+            // The multipliers that have rotated in must not be updated.
+            let live = {{width}}u - step;
+{% for r in range(rows) %}
+            if chosen == {{r}}u {
+                pivot_places[slot] = place{{r}};
+{% for first in range(0, width, 4) %}
+                pivot_rows[slot * {{width // 4}}u + {{first // 4}}u] = {{T}}x4({% for c in range(first, first + 4) %}where_{{T}}({{c}}u < live, m{{r}}_{{c}}, {{T}}()), {% endfor %});
+{% endfor %}
+            }
+{% endfor %}
+        }
+        workgroupBarrier();
+
+        let vacated = pivot_places[slot];
+{% for quad in range(width // 4) %}
+        let u{{quad}} = pivot_rows[slot * {{width // 4}}u + {{quad}}u];
+{% endfor %}
+        let divisor = prepare_divisor(u0[0]);
+        if lane == 0u && page < p.pages {
+            pivots_store(page * p.order + step, where_{{T}}(vacated == top, u0[0], -u0[0]));
+            if divisor.vanishes { report_failure(page); }
+        }
+{% for r in range(rows) %}
+        {
+            place{{r}} = select(select(place{{r}}, vacated, place{{r}} == top), top, place{{r}} == vacated);
+            let below = place{{r}} > top;
+            let multiplier = where_{{T}}(below, row_multiplier(m{{r}}_0, divisor), {{T}}());
+            let finished = where_{{T}}(below, multiplier, m{{r}}_0);
+{% for c in range(1, width) %}
+            m{{r}}_{{c - 1}} = mad_{{T}}(-multiplier, u{{c // 4}}[{{c % 4}}], m{{r}}_{{c}});
+{% endfor %}
+            m{{r}}_{{width - 1}} = finished;
+        }
+{% endfor %}
+    }
+
+    let skipped = {{width}}u - p.columns;
+{% for r in range(rows) %}
+    if page < p.pages && row{{r}} < p.height {
+        let place = u32(place{{r}});
+{% for c in range(width) %}
+        if {{c}}u >= skipped { a_store(start + place + ({{c}}u - skipped) * p.a_column, m{{r}}_{{c}}); }
+{% endfor %}
+        if place < p.columns { moves_store(2u * (page * p.columns + place), row{{r}}); }
+        if row{{r}} < p.columns { moves_store(2u * (page * p.columns + row{{r}}) + 1u, place); }
+    }
+{% endfor %}
+}

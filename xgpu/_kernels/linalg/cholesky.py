@@ -1,0 +1,117 @@
+"""The Cholesky factorisation. It finds upper factors: a lower one is that of the transpose."""
+
+import numpy as np
+
+from xgpu._kernels.expression import Position, call, compare
+from xgpu._kernels.gemm import gemm
+from xgpu._kernels.launch import (
+    THREADS,
+    atomics,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._kernels.linalg.elimination import (
+    TINY_ORDER,
+    as_pages,
+    block,
+    element_types,
+    failure_flag,
+    workspace,
+)
+from xgpu._kernels.map import assign, contiguous, evaluate, reshape
+from xgpu._kernels.tape import replayed
+from xgpu._kernels.view import View
+
+# Panels update only their own block of rows; the rest is updated once for each block.
+BLOCK = 256
+# A thread holds a column of a panel in this many bytes of registers.
+PANEL_BYTES = 256
+PANEL_THREADS = 128
+
+
+@replayed
+def cholesky(a: View, *, upper: bool) -> tuple[View, View]:
+    """The factor of each page, from the same triangle of the page, and the failure flag."""
+    gpu, n = a.gpu, a.shape[-1]
+    failed = failure_flag(gpu)
+    if n <= TINY_ORDER or 0 in a.shape:
+        out = View.empty(gpu, a.shape, a.dtype)
+        if out.size:
+            _tiny(contiguous(a), out, upper, failed)
+        return out, failed
+
+    pages = as_pages(a if upper else a.mT)
+    factor = workspace(gpu, *pages.shape, a.dtype)
+    width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
+    if n <= width:
+        _factor_panel(pages, factor, width, failed)
+    else:
+        _blocked(pages, factor, width, failed)
+    factor = factor if upper else factor.mT
+    kept = compare("greater_equal" if upper else "less_equal", Position((-1, 1)), np.int32(0))
+    out = evaluate(gpu, call("where", kept, factor, a.dtype.type(0)), factor.shape)
+    return reshape(out, a.shape), failed
+
+
+def _tiny(a: View, out: View, upper: bool, failed: View) -> None:
+    n = a.shape[-1]
+    pages, wide = a.size // n**2, n % 2 == 0
+    launch(
+        "linalg/tiny_cholesky",
+        element_types(a.dtype) | {"n": n, "lower": not upper, "wide": wide},
+        {"a": reads(a, wide=wide), "out": writes(out, wide=wide), "failed": atomics(failed)},
+        {"pages": pages},
+        groups=ceil_div(pages, THREADS),
+        trusted=True,
+    )
+
+
+def _blocked(a: View, factor: View, width: int, failed: View) -> None:
+    n = a.shape[-1]
+    work = workspace(a.gpu, *a.shape, a.dtype)
+    assign(work, a)
+
+    def update(done: tuple[int, int], end: int) -> None:
+        """Take the factor's rows `done` out of the rows that follow them, up to `end`."""
+        rows, columns = (done[1], end), (done[1], n)
+        if done[1] < end:
+            left = block(factor, done, rows)
+            if a.dtype.kind == "c":
+                left = evaluate(a.gpu, call("conj", left), left.shape)
+            gemm(left.mT, block(factor, done, columns), block(work, rows, columns), -1)
+
+    for first in range(0, n, BLOCK):
+        last = min(n, first + BLOCK)
+        for start in range(first, last, width):
+            own, columns = (start, min(last, start + width)), (start, n)
+            _factor_panel(block(work, own, columns), block(factor, own, columns), width, failed)
+            update(own, last)
+        update((first, last), n)
+
+
+def _factor_panel(a: View, out: View, width: int, failed: View) -> None:
+    pages, rows, columns = a.shape
+    lanes = width if columns <= width else PANEL_THREADS
+    shares = 1 if columns <= width else ceil_div(columns - width, lanes - width)
+    launch(
+        "linalg/cholesky_panel",
+        element_types(a.dtype) | {"width": width},
+        {"a": reads(a), "out": writes(out), "failed": atomics(failed)},
+        {
+            "pages": pages,
+            "rows": rows,
+            "columns": columns,
+            "lanes": lanes,
+            "shares": shares,
+            **dict(zip(("a_page", "a_row", "a_column"), a.strides, strict=True)),
+            "out_page": out.strides[0],
+            "out_row": out.strides[1],
+        },
+        groups=ceil_div(pages * shares, PANEL_THREADS // lanes),
+        threads=PANEL_THREADS,
+        cost=a.nbytes * rows // 4,
+        trusted=True,
+    )

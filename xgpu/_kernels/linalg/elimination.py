@@ -1,0 +1,42 @@
+"""What the LU, Cholesky and substitution kernels share: the host's half of elimination.wgsl."""
+
+from collections.abc import Hashable
+from math import prod
+
+from xgpu._kernels.launch import ceil_div
+from xgpu._kernels.map import full, reshape
+from xgpu._kernels.view import View
+from xgpu._runtime.dtypes import NAMES, UINT32, DType, real_dtype
+from xgpu._runtime.gpu import Gpu
+
+# Pages up to this order each fit the registers of one thread, and have shaders of their own.
+TINY_ORDER = 4
+
+
+def element_types(dtype: DType) -> dict[str, Hashable]:
+    return {"T": NAMES[dtype], "R": NAMES[real_dtype(dtype)]}
+
+
+def as_pages(view: View) -> View:
+    """The same matrices with exactly one batch axis."""
+    return reshape(view, (prod(view.shape[:-2]), *view.shape[-2:]))
+
+
+def block(view: View, rows: tuple[int, int | None], columns: tuple[int, int | None]) -> View:
+    return view.slice(-2, *rows).slice(-1, *columns)
+
+
+def workspace(gpu: Gpu, pages: int, rows: int, columns: int, dtype: DType) -> View:
+    """New pages whose rows are padded, so that each starts aligned for wide access."""
+    padded = View.empty(gpu, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
+    return padded.slice(-1, 0, columns)
+
+
+def failure_flag(gpu: Gpu) -> View:
+    """Where kernels report the pages that fail."""
+    return full(gpu, (), 0, UINT32)
+
+
+def first_failure(flag: int) -> int | None:
+    """The first page that failed, from the value of a `failure_flag`."""
+    return flag ^ 0xFFFFFFFF if flag else None

@@ -1,0 +1,231 @@
+"""LU with partial pivoting, and the solves, inverses and determinants that come from it.
+
+The right-hand sides stand beside the matrix in one column-major workspace, and are eliminated
+with it. So neither L nor the permutation has to outlive the block of columns it belongs to.
+"""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from xgpu._kernels.expression import Node, Position, cast, compare
+from xgpu._kernels.launch import (
+    THREADS,
+    atomics,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._kernels.linalg.elimination import (
+    TINY_ORDER,
+    as_pages,
+    block,
+    element_types,
+    failure_flag,
+    workspace,
+)
+from xgpu._kernels.linalg.triangular import follow_panel, solve_triangular, subtract_product
+from xgpu._kernels.map import assign, contiguous, copy, reshape
+from xgpu._kernels.tape import replayed
+from xgpu._kernels.view import View
+from xgpu._runtime.dtypes import UINT32, real_dtype
+
+# Panels update only their own block of columns; the rest is updated once for each block.
+BLOCK = 128
+# A panel is as wide as lets each of its threads hold this many bytes in registers.
+PANEL_BYTES = 256
+PANEL_THREADS = 512
+_PANEL_WIDTHS = 4, 32
+
+
+class _Panel(NamedTuple):
+    """`lanes` of a workgroup's `threads` share a page, each with `rows` x `width` elements."""
+
+    threads: int
+    lanes: int
+    rows: int
+    width: int
+
+
+def _choose_panel(work: View, height: int) -> _Panel:
+    most = min(PANEL_THREADS, work.gpu.info.max_workgroup_invocations)
+    threads = THREADS if height <= THREADS else most
+    rows = next_power_of_two(ceil_div(height, threads))
+    narrowest, widest = _PANEL_WIDTHS
+    fitting = PANEL_BYTES // (rows * work.dtype.itemsize)
+    width = max(narrowest, min(widest, fitting, next_power_of_two(work.shape[1])))
+    return _Panel(threads, max(width, min(threads, next_power_of_two(height))), rows, width)
+
+
+def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
+    pages, height, columns = a.shape
+    slots = 1 if panel.rows > 1 else panel.threads // panel.width
+    launch(
+        "linalg/lu_panel",
+        {
+            **element_types(a.dtype),
+            "rows": panel.rows,
+            "width": panel.width,
+            "slots": slots,
+            "subgroups": a.gpu.info.subgroups,
+        },
+        {
+            "a": writes(a),
+            "pivots": writes(pivots),
+            "moves": writes(moves),
+            "failed": atomics(failed),
+        },
+        {
+            "pages": pages,
+            "height": height,
+            "columns": columns,
+            "order": pivots.strides[0],
+            "lanes": panel.lanes,
+            "a_page": a.strides[0],
+            "a_column": a.strides[2],
+        },
+        groups=ceil_div(pages, panel.threads // panel.lanes),
+        threads=panel.threads,
+        cost=a.nbytes * columns // 4,
+        trusted=True,
+    )
+
+
+def _eliminate(work: View) -> tuple[View, View]:
+    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots and the failure flag."""
+    gpu, (pages, n, columns) = work.gpu, work.shape
+    pivots = View.empty(gpu, (pages, n), work.dtype)
+    moves = View.empty(gpu, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
+    failed = failure_flag(gpu)
+    for first in range(0, n, BLOCK):
+        last = min(n, first + BLOCK)
+        # The last block takes the right-hand sides with it, and has no later use for L.
+        reach = last if last < n else columns
+        panel = _choose_panel(work, n - first)
+        for start in range(first, last, panel.width):
+            own = start, min(last, start + panel.width)
+            left = first if last < n else start
+            below, right = (own[1], n), (own[1], reach)
+            _factor_panel(block(work, (start, n), own), panel, pivots.slice(1, *own), moves, failed)
+            rows = block(work, (start, n), (left, None))
+            follow_panel(rows, moves, (start - left, own[1] - left), reach - left)
+            _update(work, below, own, right)
+        if last < n:
+            own, right = (first, last), (last, columns)
+            solve_triangular(block(work, own, own), block(work, own, right), lower=True, unit=True)
+            _update(work, (last, n), own, right)
+    return pivots, failed
+
+
+def _update(
+    work: View, rows: tuple[int, int], inner: tuple[int, int], columns: tuple[int, int]
+) -> None:
+    subtract_product(
+        block(work, rows, columns), block(work, rows, inner), block(work, inner, columns)
+    )
+
+
+def _augmented(a: View, count: int) -> View:
+    """The pages of `a` in a workspace, with room for `count` more columns."""
+    n = a.shape[-1]
+    work = workspace(a.gpu, prod(a.shape[:-2]), n + count, n, a.dtype).mT
+    # Splitting an axis never takes a copy.
+    assign(reshape(work.slice(2, 0, n), a.shape), a)
+    return work
+
+
+def _solve_in_workspace(a: View, b: Node, count: int, shape: tuple[int, ...]) -> tuple[View, View]:
+    """`b` and the solution have `shape`, which splits the axes of (pages, n, count)."""
+    n = a.shape[-1]
+    work = _augmented(a, count)
+    sides = work.slice(2, n, None)
+    assign(reshape(sides, shape), b)
+    _, failed = _eliminate(work)
+    solve_triangular(work.slice(2, 0, n), sides, lower=False)
+    return reshape(sides, shape), failed
+
+
+def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | None = None) -> None:
+    """Run a task of wgsl/linalg/tiny_lu.wgsl. One page of `a` may serve all those of `b`."""
+    if 0 in out.shape:
+        return
+    n, a = a.shape[-1], contiguous(a)
+    wide = n % 2 == 0
+    operands = {"a": reads(a, wide=wide), "out": writes(out, wide=wide and task == "inverse")}
+    parameters = {"items": a.size // n**2, "a_page": n**2 if a.size > n**2 else 0}
+    if b is not None:
+        operands["b"] = reads(b)
+        parameters |= dict(zip(("b_page", "b_row", "b_column"), b.strides, strict=True))
+        parameters |= {"items": b.size // n, "count": b.shape[-1]}
+    if failed is not None:
+        operands["failed"] = atomics(failed)
+    launch(
+        "linalg/tiny_lu",
+        element_types(a.dtype) | {"task": task, "n": n, "wide": wide},
+        operands,
+        parameters,
+        groups=ceil_div(parameters["items"], THREADS),
+        trusted=True,
+    )
+
+
+@replayed
+def solve(a: View, b: View) -> tuple[View, View]:
+    """The solution of (..., n, n) and (..., n, k) with broadcast batches, and the failure flag.
+
+    The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
+    """
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    b = b.broadcast_to((*batch, *b.shape[-2:]))
+    n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
+    if (n <= TINY_ORDER and pages in (1, prod(batch))) or 0 in b.shape:
+        out, failed = View.empty(a.gpu, b.shape, a.dtype), failure_flag(a.gpu)
+        _tiny("solve", a, out, failed, as_pages(b))
+        return out, failed
+
+    # The axes along which `a` is broadcast count as further columns.
+    extents = (1,) * (b.ndim - a.ndim) + a.shape[:-2]
+    shared = [axis for axis in range(rank) if extents[axis] == 1]
+    order = [*[axis for axis in range(rank) if axis not in shared], rank, *shared, rank + 1]
+    sides = b.permute(order)
+    x, failed = _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape)
+    return copy(x.permute([order.index(axis) for axis in range(b.ndim)])), failed
+
+
+@replayed
+def inverse(a: View) -> tuple[View, View]:
+    """The inverse of each page, and the failure flag."""
+    n = a.shape[-1]
+    if n <= TINY_ORDER or 0 in a.shape:
+        out, failed = View.empty(a.gpu, a.shape, a.dtype), failure_flag(a.gpu)
+        _tiny("inverse", a, out, failed)
+        return out, failed
+    identity = cast(compare("equal", Position((1, -1)), np.int32(0)), a.dtype)
+    x, failed = _solve_in_workspace(a, identity, n, a.shape)
+    return copy(x), failed
+
+
+@replayed
+def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
+    """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
+    batch, n = a.shape[:-2], a.shape[-1]
+    if n > TINY_ORDER and a.size:
+        pivots, _ = _eliminate(_augmented(a, 0))
+    else:
+        pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
+        _tiny("pivots", a, pivots)
+    results = {"out": View.empty(a.gpu, batch, a.dtype)}
+    if logarithmic:
+        results["logarithm"] = View.empty(a.gpu, batch, real_dtype(a.dtype))
+    launch(
+        "linalg/determinant",
+        element_types(a.dtype) | {"logarithmic": logarithmic},
+        {"pivots": reads(pivots)} | {name: writes(view) for name, view in results.items()},
+        {"pages": prod(batch), "order": n},
+        groups=ceil_div(prod(batch), THREADS),
+        trusted=True,
+    )
+    return tuple(results.values())
