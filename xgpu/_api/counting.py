@@ -9,7 +9,29 @@ from xgpu._api.checks import integer, normalize_axis, require_kind
 from xgpu._api.manipulation import c_order_copy, reshape
 from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._engine.devices import narrow
-from xgpu._runtime.dtypes import FLOAT64
+from xgpu._kernels.bins import count_bins, sum_bins
+from xgpu._kernels.compact import read_integer
+from xgpu._kernels.expression import Node, Position, call, cast
+from xgpu._kernels.gather import gather
+from xgpu._kernels.map import copy, evaluate
+from xgpu._kernels.reduce import reduce
+from xgpu._kernels.scan import scan
+from xgpu._kernels.search import searchsorted
+from xgpu._kernels.view import MAX_ELEMENTS, View
+from xgpu._runtime.dtypes import FLOAT64, INT32, UINT64
+
+
+def _capped(counts: View) -> Node:
+    """Counts as uint64, where a negative or huge one is just past what an array can hold.
+
+    One read of their sum or their maximum then gives a shape, and checks them too.
+    """
+    return call("minimum", cast(counts, UINT64), np.uint64(MAX_ELEMENTS + 1))
+
+
+def _require_non_negative(op: str, name: str, values: Any) -> None:
+    if values.size and (least := int(values.min())) < 0:
+        raise ValueError(f"{op}: {name} must not be negative, not {least}")
 
 
 def _repeat_each(x: Array, count: int, axis: int) -> Array:
@@ -38,7 +60,22 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
         raise ValueError(
             f"{op}: repeats of shape {counts.shape} do not match axis {along} of shape {x.shape}"
         )
-    return compute(op, None, lambda a, n: np.repeat(a, n.astype(np.int64), along), x, counts)
+
+    def kernel(view: View, times: View) -> View:
+        ends = scan("add", evaluate(view.gpu, _capped(times), times.shape), 0)
+        total = read_integer(ends.select(0, ends.size - 1)) if ends.size else 0
+        if total > MAX_ELEMENTS:
+            _require_non_negative(op, "repeats", counts)
+            raise ValueError(f"{op}: the repeats add up to more than {MAX_ELEMENTS:,}")
+        slots = evaluate(view.gpu, Position((1,)), (total,))
+        sources = searchsorted(copy(ends, INT32), slots, right=True, dtype=INT32)
+        return gather(view, along, [sources])
+
+    def host(array: Any, times: Any) -> Any:
+        _require_non_negative(op, "repeats", times)
+        return np.repeat(array, times.astype(np.int64), along)
+
+    return compute(op, kernel, host, x, counts)
 
 
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
@@ -60,7 +97,19 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
             raise ValueError(f"{op}: weights of shape {weights.shape} do not match {x.shape}")
         operands.append(converted(op, weights, narrow(x.device, FLOAT64)))
 
-    def host(array: Any, amounts: Any = None) -> Any:
-        return np.bincount(array.astype(np.int64), amounts, least)
+    def kernel(view: View, amounts: View | None = None) -> View:
+        bins = least
+        if view.size:
+            greatest = read_integer(reduce(view.gpu, "maximum", _capped(view), view.shape, (0,)))
+            if greatest >= MAX_ELEMENTS:
+                _require_non_negative(op, "x", x)
+                raise ValueError(f"{op}: x needs more than {MAX_ELEMENTS:,} bins")
+            bins = max(least, greatest + 1)
+        return count_bins(view, bins) if amounts is None else sum_bins(view, amounts, bins)
 
-    return compute(op, None, host, *operands)
+    def host(array: Any, amounts: Any = None) -> Any:
+        _require_non_negative(op, "x", array)
+        counts = np.bincount(array.astype(np.int64), amounts, least)
+        return counts if amounts is None else counts.astype(amounts.dtype)
+
+    return compute(op, kernel, host, *operands)

@@ -11,6 +11,7 @@ from xgpu._api.manipulation import broadcast_to, concat
 from xgpu._api.operands import as_array, cast_host, common_device, compute, converted
 from xgpu._api.operations import OPERATIONS
 from xgpu._api.reductions import accumulator_dtype
+from xgpu._kernels.scan import scan
 from xgpu._runtime.dtypes import BOOL, DType
 
 
@@ -29,7 +30,7 @@ def _accumulate(
         function = getattr(np, op)
         return function(cast_host(array, wide), axis=along, dtype=wide, include_initial=initial)
 
-    return compute(op, None, host, x)
+    return compute(op, lambda view: scan(operation, view, along, wide, initial=initial), host, x)
 
 
 def cumulative_sum(

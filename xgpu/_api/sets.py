@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.operands import as_array, as_arrays, compute
+from xgpu._api.operands import as_array, compute, converted, promote
+from xgpu._api.searching import comparable
+from xgpu._kernels.expression import Node, call, compare
+from xgpu._kernels.map import evaluate, reshape
+from xgpu._kernels.search import contains
+from xgpu._kernels.sort import sort
+from xgpu._kernels.unique import unique
+from xgpu._kernels.view import View
+from xgpu._runtime.dtypes import INT64
 
 
 class UniqueAllResult(NamedTuple):
@@ -30,7 +38,7 @@ def _unique(op: str, x: Array, fields: tuple[str, ...]) -> tuple[Array, ...]:
         found = np.unique_all(array)
         return tuple(getattr(found, field) for field in fields)
 
-    return compute(op, None, host, as_array(op, x))
+    return compute(op, lambda view: unique(view, fields), host, as_array(op, x))
 
 
 def unique_all(x: Array, /) -> UniqueAllResult:
@@ -55,5 +63,23 @@ def unique_values(x: Array, /) -> Array:
 
 def isin(x1: Array | int, x2: Array | int, /, *, invert: bool = False) -> Array:
     """Whether each element of `x1` equals some element of `x2`; with `invert`, none."""
-    elements, members = as_arrays("isin", x1, x2)
-    return compute("isin", None, lambda a, b: np.isin(a, b, invert=invert), elements, members)
+    elements, members = comparable("isin", x1, x2)
+    dtype = promote(elements.device, elements.dtype, members.dtype)
+    # Signed integers and uint64 have no exact common dtype, but agree only below 2^63.
+    across_signs = dtype.kind == "f" and {elements.dtype.kind, members.dtype.kind} == {"i", "u"}
+    dtype = INT64 if across_signs else dtype
+
+    def kernel(values: View, others: View) -> View:
+        found: Node = contains(sort(reshape(others, (others.size,))), values)
+        if across_signs:
+            found = call("logical_and", found, compare("greater_equal", values, np.int64(0)))
+        if invert:
+            found = call("logical_not", found)
+        return found if isinstance(found, View) else evaluate(values.gpu, found, values.shape)
+
+    def host(values: Any, others: Any) -> Any:
+        return np.isin(values, others[others >= 0] if across_signs else others, invert=invert)
+
+    return compute(
+        "isin", kernel, host, *[converted("isin", x, dtype) for x in (elements, members)]
+    )

@@ -8,6 +8,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.manipulation import reshape
 from xgpu._api.operands import as_array, compute
+from xgpu._kernels import sort as sorts
 
 
 def _lines(op: str, x: Array, axis: int | None) -> tuple[Array, int]:
@@ -30,10 +31,15 @@ def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool 
             return np.sort(array, axis, stable=True)
         return np.take_along_axis(array, _host_order(array, axis, descending), axis)
 
-    return compute("sort", None, host, x)
+    return compute("sort", lambda view: sorts.sort(view, axis, descending=descending), host, x)
 
 
 def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """The indices that sort along an axis. Equal elements keep their order; NaN goes last."""
     x, axis = _lines("argsort", x, axis)
-    return compute("argsort", None, lambda array: _host_order(array, axis, descending), x)
+    return compute(
+        "argsort",
+        lambda view: sorts.argsort(view, axis, descending=descending),
+        lambda array: _host_order(array, axis, descending),
+        x,
+    )
