@@ -85,7 +85,7 @@ def test_dlpack_goes_through_the_host():
     a = sample((3, 4), "float32")
     x = xp.from_dlpack(a)
     assert x.device == DEVICE
-    assert x.__dlpack_device__()[0] == 15
+    assert x.__dlpack_device__()[0].name in (DEVICE.info.backend.upper(), "WEBGPU")
     np.testing.assert_array_equal(np.from_dlpack(x.T), a.T)
     np.testing.assert_array_equal(np.from_dlpack(x, device="cpu", copy=True), a)
     with pytest.raises(BufferError, match="takes a copy"):

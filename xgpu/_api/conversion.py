@@ -13,6 +13,8 @@ from xgpu._runtime.dtypes import NDArray
 
 class DLDeviceType(enum.IntEnum):
     CPU = 1
+    VULKAN = 7
+    METAL = 8
     WEBGPU = 15
 
 
@@ -64,8 +66,11 @@ def represent(x: Array) -> str:
 
 
 def dlpack_device(x: Array) -> tuple[DLDeviceType, int]:
+    """The standard lists no type for WebGPU, so the backend's own is given where it has one."""
     index = x.device._index
-    return (DLDeviceType.CPU, 0) if index is None else (DLDeviceType.WEBGPU, index)
+    if index is None:
+        return DLDeviceType.CPU, 0
+    return DLDeviceType.__members__.get(x.device.info.backend.upper(), DLDeviceType.WEBGPU), index
 
 
 def to_dlpack(
