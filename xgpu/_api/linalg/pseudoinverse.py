@@ -8,8 +8,10 @@ import numpy as np
 from xgpu._api import creation, elementwise, reductions
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, one_of, require_kind
+from xgpu._api.linalg.factorisations import inv, slogdet
 from xgpu._api.linalg.matrices import floating_arrays, matrices, require_matrices, square_matrices
-from xgpu._api.linalg.spectral import singular_triplets, singular_values
+from xgpu._api.linalg.norms import matrix_norm
+from xgpu._api.linalg.spectral import adjoint, singular_triplets, singular_values
 from xgpu._api.operands import as_arrays, converted
 from xgpu._api.searching import where
 from xgpu._runtime.dtypes import real_dtype
@@ -33,14 +35,10 @@ def _rank(s: Array, tolerance: Array | float) -> Array:
     return reductions.count_nonzero(s > tolerance * s[..., :1], axis=-1)
 
 
-def _adjoint(x: Array) -> Array:
-    return (elementwise.conj(x) if x.dtype.kind == "c" else x).mT
-
-
 def _scaled_right_vectors(s: Array, vh: Array, tolerance: Array | float) -> Array:
     """`V / S`, with zeros for the columns whose singular values are negligible."""
     divisors = where(s <= tolerance * s[..., :1], np.inf, s)
-    return _adjoint(vh) / divisors[..., None, :]
+    return adjoint(vh) / divisors[..., None, :]
 
 
 def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
@@ -55,14 +53,14 @@ def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     x = matrices("pinv", x)
     tolerance = _tolerance("pinv", "rtol", rtol, x)
     u, s, vh = singular_triplets("pinv", x)
-    return _scaled_right_vectors(s, vh, tolerance) @ _adjoint(u)
+    return _scaled_right_vectors(s, vh, tolerance) @ adjoint(u)
 
 
 def least_squares(op: str, a: Array, b: Array, rcond: Any = None) -> tuple[Array, Array, Array]:
     """The solution, rank and singular values for matrices `a` and `b` of one floating dtype."""
     tolerance = _tolerance(op, "rcond", rcond, a)
     u, s, vh = singular_triplets(op, a)
-    projected = _adjoint(_adjoint(b) @ u)
+    projected = adjoint(adjoint(b) @ u)
     return _scaled_right_vectors(s, vh, tolerance) @ projected, _rank(s, tolerance), s
 
 
@@ -108,16 +106,7 @@ def cond(x: Array, p: float | str | None = None) -> Array:
 
 
 def _norm_product(x: Array, p: Any) -> Array:
-    u, s, vh = singular_triplets("cond", x)
-    if p in ("fro", "nuc"):
-        power = 2 if p == "fro" else 1
-        s = s / s[..., :1]
-        sums = reductions.sum(s**power, axis=-1) * reductions.sum(s**-power, axis=-1)
-        return sums ** (1 / power)
-    extreme = reductions.max if p > 0 else reductions.min
-    axis = -2 if abs(p) == 1 else -1
-    inverse = (_adjoint(vh) / s[..., None, :]) @ _adjoint(u)
-    left, right = (
-        extreme(reductions.sum(elementwise.abs(y), axis=axis), axis=-1) for y in (x, inverse)
-    )
-    return left * right
+    singular = slogdet(x).sign == 0
+    identity = creation.eye(x.shape[-1], dtype=x.dtype, device=x.device)
+    inverse = inv(where(singular[..., None, None], identity, x))
+    return where(singular, np.inf, matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p))

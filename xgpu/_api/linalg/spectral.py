@@ -1,14 +1,24 @@
 """Eigenvalues and singular values."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
+from xgpu._api.elementwise import conj
 from xgpu._api.linalg.matrices import matrices, square_matrices
 from xgpu._api.operands import compute
+from xgpu._kernels.linalg import svd as kernels
+from xgpu._kernels.linalg.jacobi import diagonalize
+from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NDArray, complex_dtype
+
+# Up to these orders, one matrix is quicker on the host, transfers included.
+SMALL_EIGH = 64
+SMALL_SVD = 64
 
 
 class EighResult(NamedTuple):
@@ -27,35 +37,73 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+def _is_small(x: Array, limit: int) -> bool:
+    """Whether `x` is one matrix with no side above the limit."""
+    m, n = x.shape[-2:]
+    return 0 < x.size == m * n and max(m, n) <= limit
+
+
+def _nan_unless_finite(function: Callable[[NDArray], Any], a: NDArray) -> Any:
+    """As the kernels do. LAPACK may raise instead, or never return."""
+    finite = np.isfinite(a).all(axis=(-2, -1))
+    results = function(a if finite.all() else np.where(finite[..., None, None], a, 0))
+    for result in results if isinstance(results, tuple) else (results,):
+        result[~finite] = np.nan
+    return results
+
+
+def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
+    x = square_matrices(op, x)
+    one_of(op, "UPLO", triangle, ("L", "U"))
+    if triangle == "U":
+        x = adjoint(x)
+
+    def kernel(a: View) -> tuple[View, ...]:
+        return tuple(diagonalize(a, hermitian=True, vectors=vectors))
+
+    def host(a: NDArray) -> Any:
+        function = np.linalg.eigh if vectors else lambda lower: (np.linalg.eigvalsh(lower),)
+        return _nan_unless_finite(function, np.tril(a))
+
+    return compute(op, kernel, host, x, small=_is_small(x, SMALL_EIGH))
+
+
+def adjoint(x: Array) -> Array:
+    return (conj(x) if x.dtype.kind == "c" else x).mT
+
+
 def eigh(x: Array, /, UPLO: str = "L") -> EighResult:
     """The ascending eigenvalues of Hermitian matrices, and orthonormal eigenvectors as columns.
 
-    Only the lower triangle is read, or with `UPLO="U"` the upper.
+    Only the lower triangle is read, or with `UPLO="U"` the upper. A matrix that is not finite
+    gives NaN.
     """
-    x = square_matrices("eigh", x)
-    one_of("eigh", "UPLO", UPLO, ("L", "U"))
-    return EighResult(*compute("eigh", None, lambda a: tuple(np.linalg.eigh(a, UPLO)), x))
+    return EighResult(*_hermitian("eigh", x, UPLO, vectors=True))
 
 
 def eigvalsh(x: Array, /, UPLO: str = "L") -> Array:
-    """The ascending eigenvalues of Hermitian matrices, of which one triangle is read."""
-    x = square_matrices("eigvalsh", x)
-    one_of("eigvalsh", "UPLO", UPLO, ("L", "U"))
-    return compute("eigvalsh", None, lambda a: np.linalg.eigvalsh(a, UPLO), x)
+    """The eigenvalues of `eigh` alone."""
+    return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
 
 
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
     """`svd` of checked matrices, on behalf of `op`."""
-    return SVDResult(*compute(op, None, lambda a: tuple(np.linalg.svd(a, full)), x))
+    host = partial(_nan_unless_finite, lambda a: np.linalg.svd(a, full))
+    small = _is_small(x, SMALL_SVD)
+    return SVDResult(*compute(op, lambda a: kernels.svd(a, full), host, x, small=small))
 
 
 def singular_values(op: str, x: Array) -> Array:
     """`svdvals` of checked matrices, on behalf of `op`."""
-    return compute(op, None, np.linalg.svdvals, x)
+    host = partial(_nan_unless_finite, np.linalg.svdvals)
+    return compute(op, kernels.svdvals, host, x, small=_is_small(x, SMALL_SVD))
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
-    """`U`, the descending singular values `S`, and `Vh`; the thin ones give `x = (U * S) @ Vh`."""
+    """`U`, the descending singular values `S`, and `Vh`; the thin ones give `x = (U * S) @ Vh`.
+
+    A matrix that is not finite gives NaN.
+    """
     return singular_triplets("svd", matrices("svd", x), bool(full_matrices))
 
 

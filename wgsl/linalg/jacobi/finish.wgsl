@@ -1,0 +1,34 @@
+// Reads the results off large diagonalised pages, a workgroup to a value and its vectors.
+{% include "linalg/jacobi/common.wgsl" %}
+{% include "linalg/jacobi/output.wgsl" %}
+
+var<workgroup> earlier: atomic<u32>;
+
+fn run(group: u32, thread: u32) {
+    let page = group / p.n;
+    let k = group % p.n;
+    let origin = page * {{1 + sides}}u * p.order * p.order;
+    let diagonal = work_load(origin + k * (p.order + 1u));
+    let value = value_of(diagonal);
+    if thread == 0u { atomicStore(&earlier, 0u); }
+    workgroupBarrier();
+    var count = 0u;
+    for (var other = thread; other < p.n; other += {{threads}}u) {
+        count += u32(precedes(value_of(work_load(origin + other * (p.order + 1u))), other, value, k));
+    }
+    atomicAdd(&earlier, count);
+    workgroupBarrier();
+
+    let place = atomicLoad(&earlier);
+    let level = levels_load(page);
+    if thread == 0u { store_value(page, level, place, value); }
+{% for name in ["u", "vh"][:sides] %}
+    for (var index = thread; index < p.n; index += {{threads}}u) {
+        var x = work_load(origin + ({{loop.index}}u * p.order + k) * p.order + index);
+{% if name == "u" and not hermitian %}
+        x = times(x, conjugate(phase_of(diagonal)));
+{% endif %}
+        store_{{name}}(page, level, place, index, x);
+    }
+{% endfor %}
+}

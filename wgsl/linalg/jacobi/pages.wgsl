@@ -1,0 +1,79 @@
+// The eigenvalues or singular values, and the vectors, of pages that fit in workgroup memory.
+{% include "linalg/jacobi/common.wgsl" %}
+{% include "linalg/jacobi/input.wgsl" %}
+{% include "linalg/jacobi/output.wgsl" %}
+{% include "linalg/jacobi/sweep.wgsl" %}
+
+var<workgroup> levels: array<atomic<u32>, {{threads // 2}}>;
+
+fn tables() -> u32 { return p.tables; }
+fn resident() -> u32 { return p.resident; }
+
+fn store_results(seat: Seat, page: u32, level: u32, k: u32) {
+    let value = real_{{T}}(cells[cell(seat.page, k, k)]);
+    var place = 0u;
+    for (var other = 0u; other < p.n; other++) {
+        place += u32(precedes(real_{{T}}(cells[cell(seat.page, other, other)]), other, value, k));
+    }
+    if seat.j == 0u { store_value(page, level, place, value); }
+{% for name in ["u", "vh"][:sides] %}
+    for (var index = seat.j; index < p.n; index += tables()) {
+        var x = cells[cell(seat.page, k, index) + {{loop.index}}u * LAYER];
+        x += select({{T}}(), one_{{T}}(), index == k);
+{% if name == "u" and not hermitian %}
+        x = times(x, conjugate(cells[cell(seat.page, k, k ^ 1u)]));
+{% endif %}
+        store_{{name}}(page, level, place, index, x);
+    }
+{% endfor %}
+}
+
+fn run(group: u32, thread: u32) {
+    let seat = seat_of(thread);
+    let page = group * resident() + seat.page;
+    let present = seat.taken & (page < p.pages);
+    if thread < resident() { atomicStore(&levels[thread], 0u); }
+    workgroupBarrier();
+
+    var entries = {{T}}x4();
+    var level = 0u;
+    if present {
+{% for quarter in range(4) %}
+        entries[{{quarter}}] = entry(page, corner(seat, {{quarter}}u).x, corner(seat, {{quarter}}u).y);
+        level = max(level, level_of(entries[{{quarter}}]));
+{% endfor %}
+        atomicMax(&levels[seat.page], level);
+    }
+    workgroupBarrier();
+    if present {
+        level = atomicLoad(&levels[seat.page]);
+{% for quarter in range(4) %}
+        entries[{{quarter}}] = scaled(entries[{{quarter}}], level);
+{% endfor %}
+    }
+    begin(thread, seat, entries);
+
+    for (var number = 0u; unsettled(seat, number, false); number++) {
+        if number == p.max_sweeps {
+            // NaN, not a wrong answer, for what failed to converge.
+            level = LEVEL_OF_INFINITY;
+            break;
+        }
+        sweep(thread, seat, false);
+    }
+
+{% if not hermitian %}
+    // Each phase moves to the free cell beside its value.
+    if present & (seat.i == seat.j) {
+        for (var k = seat.i; k < p.n; k += tables()) {
+            let diagonal = cells[cell(seat.page, k, k)];
+            cells[cell(seat.page, k, k)] = from_real(value_of(diagonal));
+            cells[cell(seat.page, k, k ^ 1u)] = phase_of(diagonal);
+        }
+    }
+    workgroupBarrier();
+{% endif %}
+    if present {
+        for (var k = seat.i; k < p.n; k += tables()) { store_results(seat, page, level, k); }
+    }
+}

@@ -1,0 +1,31 @@
+// Prepares large pages, a workgroup to a row. The first pass finds each page's level. The second
+// fills its p.layers square layers of `work`: the scaled page, then an identity for each side.
+{% include "linalg/jacobi/common.wgsl" %}
+{% include "linalg/jacobi/input.wgsl" %}
+
+var<workgroup> highest: atomic<u32>;
+
+fn run(group: u32, thread: u32) {
+    let page = group / p.order;
+    let row = group % p.order;
+    if measuring() != 0u {
+        if thread == 0u { atomicStore(&highest, 0u); }
+        workgroupBarrier();
+        var level = 0u;
+        for (var column = thread; column < p.n; column += {{threads}}u) {
+            level = max(level, level_of(entry(page, row, column)));
+        }
+        atomicMax(&highest, level);
+        workgroupBarrier();
+        if thread == 0u { levels_atomic_max(page, atomicLoad(&highest)); }
+        return;
+    }
+    let level = levels_load(page);
+    for (var column = thread; column < p.order; column += {{threads}}u) {
+        let at = (page * p.layers * p.order + row) * p.order + column;
+        work_store(at, scaled(entry(page, row, column), level));
+        for (var layer = 1u; layer < p.layers; layer++) {
+            work_store(at + layer * p.order * p.order, select({{T}}(), one_{{T}}(), row == column));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+// Sweeps of two-sided Jacobi rotations over pages in workgroup memory, a thread to a 2 x 2 block.
+// The includer defines `tables()`, half of a page's even order, and `resident()`, how many pages
+// a workgroup holds.
+{% include "linalg/jacobi/rotation.wgsl" %}
+
+// Layer 0 is the pages. The next `sides` layers are the adjoints of the accumulated left and right
+// rotations, less the identity: a small rotation then makes a small rounding error.
+const LAYER = {{4 * threads}}u;
+var<workgroup> cells: array<{{T}}, {{(1 + sides) * 4 * threads}}>;
+var<workgroup> lefts: array<Rotation, {{threads // 2}}>;
+{% set rights = "lefts" if hermitian else "rights" %}
+{% if not hermitian %}
+var<workgroup> rights: array<Rotation, {{threads // 2}}>;
+{% endif %}
+// One more than the last sweep that had work to do.
+var<workgroup> needed: atomic<u32>;
+
+struct Seat { page: u32, i: u32, j: u32, taken: bool }
+
+fn seat_of(thread: u32) -> Seat {
+    let line = thread / tables();
+    let page = line / tables();
+    return Seat(page, line % tables(), thread % tables(), page < resident());
+}
+
+fn cell(page: u32, row: u32, column: u32) -> u32 {
+    let at = (page * 2u * tables() + row) * 2u * tables() + column;
+    // Neighbouring rows of 32 would otherwise meet in the same banks.
+    return at ^ ((at >> 1u) & 16u);
+}
+
+// Outside a sweep, a thread has the same place in each quarter of its page.
+fn corner(seat: Seat, quarter: u32) -> vec2u {
+    return vec2u(seat.i + quarter / 2u * tables(), seat.j + quarter % 2u * tables());
+}
+
+fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
+    if thread == 0u { atomicStore(&needed, 0u); }
+    if seat.taken {
+{% for quarter in range(4) %}
+        {
+            let at = corner(seat, {{quarter}}u);
+            let index = cell(seat.page, at.x, at.y);
+            cells[index] = entries[{{quarter}}];
+{% for layer in range(1, 1 + sides) %}
+            cells[index + {{layer}}u * LAYER] = {{T}}();
+{% endfor %}
+        }
+{% endfor %}
+    }
+    workgroupBarrier();
+}
+
+// Whether any page has an entry left to remove. `crossing` looks only at the two quarters that
+// join the halves of a page.
+fn unsettled(seat: Seat, number: u32, crossing: bool) -> bool {
+    if seat.taken {
+        var found = false;
+{% for quarter in range(4) %}
+        {
+            let at = corner(seat, {{quarter}}u);
+            let large = matters(
+                cells[cell(seat.page, at.x, at.y)],
+                cells[cell(seat.page, at.x, at.x)],
+                cells[cell(seat.page, at.y, at.y)],
+            );
+            found |= large{{" & !crossing & (at.x != at.y)" if quarter in (0, 3) else ""}};
+        }
+{% endfor %}
+        if found { atomicStore(&needed, number + 1u); }
+    }
+    return workgroupUniformLoad(&needed) > number;
+}
+
+fn partners(turn: u32, table: u32, crossing: bool) -> vec2u {
+    let other = table + turn;
+    let across = vec2u(table, tables() + min(other, other - tables()));
+    return select(pairing(2u * tables(), turn, table), across, crossing);
+}
+
+fn block_of(page: u32, rows: vec2u, columns: vec2u) -> vec4u {
+    return vec4u(
+        cell(page, rows.x, columns.x),
+        cell(page, rows.x, columns.y),
+        cell(page, rows.y, columns.x),
+        cell(page, rows.y, columns.y),
+    );
+}
+
+fn choose_rotations(slot: u32, at: vec4u) {
+    let a = cells[at.x];
+    let b = cells[at.y];
+    let c = cells[at.z];
+    let d = cells[at.w];
+{% if hermitian %}
+    // Rounding parts the two triangles a little, and their mean is what converges.
+    let mean = 0.5 * (c + conjugate(b));
+    var rotation = Rotation();
+    if matters(mean, a, d) {
+        let gap = gap_of(real_{{T}}(a), mean, real_{{T}}(d));
+        rotation = towards(gap, mean);
+        let shift = from_real(squared(mean) / gap);
+        cells[at.x] = a + shift;
+        cells[at.w] = d - shift;
+    }
+    cells[at.y] = {{T}}();
+    cells[at.z] = {{T}}();
+    lefts[slot] = rotation;
+{% else %}
+    var rotations = Rotations();
+    if matters(b, a, d) | matters(c, a, d) { rotations = singular_rotations(a, b, c, d); }
+    lefts[slot] = rotations.left;
+    rights[slot] = rotations.right;
+{% endif %}
+}
+
+fn rotate_block(at: vec4u, left: Rotation, right: Rotation, diagonal: bool) {
+{% for name, lane in zip("abcd", "xyzw") %}
+    let {{name}}0 = cells[at.{{lane}}];
+{% endfor %}
+    let a = a0 + change_first(left, a0, c0);
+    let b = b0 + change_first(left, b0, d0);
+    let c = c0 + change_second(left, a0, c0);
+    let d = d0 + change_second(left, b0, d0);
+    cells[at.x] = a + change_first(right, a, b);
+    cells[at.y] = select(b + change_second(right, a, b), {{T}}(), diagonal);
+    cells[at.z] = select(c + change_first(right, c, d), {{T}}(), diagonal);
+    cells[at.w] = d + change_second(right, c, d);
+}
+
+fn accumulate(at: vec4u, g: Rotation, diagonal: bool) {
+{% for name, lane in zip("abcd", "xyzw") %}
+    let {{name}} = cells[at.{{lane}}];
+{% endfor %}
+    let identity = select({{T}}(), one_{{T}}(), diagonal);
+    cells[at.x] = a + change_first(g, a + identity, c);
+    cells[at.y] = b + change_first(g, b, d + identity);
+    cells[at.z] = c + change_second(g, a + identity, c);
+    cells[at.w] = d + change_second(g, b, d + identity);
+}
+
+// Every pair of indices meets once; with `crossing`, only those from different halves.
+fn sweep(thread: u32, seat: Seat, crossing: bool) {
+    let turns = select(2u * tables() - 1u, tables(), crossing);
+    let chosen = vec2u(thread / tables(), thread % tables());
+    let slot = seat.page * tables();
+    let diagonal = seat.i == seat.j;
+    for (var turn = 0u; turn < turns; turn++) {
+        if chosen.x < resident() {
+            let pair = partners(turn, chosen.y, crossing);
+            choose_rotations(thread, block_of(chosen.x, pair, pair));
+        }
+        let rows = partners(turn, seat.i, crossing);
+        let at = block_of(seat.page, rows, partners(turn, seat.j, crossing));
+        workgroupBarrier();
+        var turned = array<Rotation, 2>();
+        if seat.taken {
+            turned[0] = mirrored(lefts[slot + seat.i]);
+            turned[1] = mirrored({{rights}}[slot + seat.i]);
+            if {{"!diagonal" if hermitian else "true"}} {
+                rotate_block(at, turned[0], {{rights}}[slot + seat.j], diagonal);
+            }
+        }
+        workgroupBarrier();
+        // This overlaps the next choice of rotations, for which most threads would only wait.
+{% for side in range(sides) %}
+        if seat.taken { accumulate(at + {{side + 1}}u * LAYER, turned[{{side}}], diagonal); }
+{% endfor %}
+    }
+    workgroupBarrier();
+}
