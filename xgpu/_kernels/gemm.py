@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from xgpu._kernels import pieces
 from xgpu._kernels.expression import Node, call
 from xgpu._kernels.launch import THREADS, Parameter, ceil_div, launch, reads, writes
 from xgpu._kernels.map import assign
@@ -13,6 +14,7 @@ from xgpu._kernels.reduce import reduce
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, collapse
 from xgpu._runtime.dtypes import NAMES, DType
+from xgpu._runtime.errors import Refused
 
 # Pages this small cannot fill a tile, and are multiplied straight from the cache.
 SMALL_PAGE = 16
@@ -72,10 +74,26 @@ def gemm(a: View, b: View, out: View, alpha: Any = None) -> None:
     alpha = None if alpha is None else out.dtype.type(alpha)
     if m == 1 or n == 1 or k == 0:
         _finish(out, _by_reduction(a, b), alpha)
-    elif m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
-        _small_pages(a, b, out, alpha)
-    else:
-        _tiled(a, b, out, alpha)
+        return
+    try:
+        if m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
+            _small_pages(a, b, out, alpha)
+        else:
+            _tiled(a, b, out, alpha)
+    except Refused as refused:
+        _in_halves(refused, a, b, out, alpha)
+
+
+def _in_halves(refused: Refused, a: View, b: View, out: View, alpha: np.generic | None) -> None:
+    """For operands that span more buffers than a kernel can bind."""
+    shape = (*a.shape, b.shape[-1])
+    spread = [v.broadcast_to(shape) for v in (a.expand(-1), b.expand(-3), out.expand(-2))]
+    axis, halves = pieces.halve(refused, shape, spread)
+    for start, stop in halves:
+        left, right, part = (view.slice(axis, start, stop) for view in spread)
+        gemm(left.select(-1, 0), right.select(-3, 0), part.select(-2, 0), alpha)
+        if axis == len(shape) - 2 and alpha is None:
+            alpha = out.dtype.type(1)
 
 
 def _finish(out: View, product: Node, alpha: np.generic | None) -> None:

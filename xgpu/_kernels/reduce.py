@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._kernels.expression import Gather, Node, Position, Program, call, cast
+from xgpu._kernels import pieces
+from xgpu._kernels.expression import Gather, Node, Position, Program, call, cast, compare
 from xgpu._kernels.launch import THREADS, Launch, ceil_div, next_power_of_two, prepare, writes
-from xgpu._kernels.map import evaluate, full
+from xgpu._kernels.map import assign, evaluate, full
 from xgpu._kernels.space import Space, run_program
 from xgpu._kernels.view import View, checked_size, contiguous_strides, memory_order
 from xgpu._runtime.dtypes import INT32, INT64, Shape
+from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 
 _IDENTITIES = {
@@ -130,7 +132,25 @@ def reduce(
     if 0 in shape:
         kept = tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
         return full(gpu, kept, operation in ("multiply", "minimum"), node.dtype)
-    (partials,) = _stage(gpu, operation, node, shape, axes, _layout(node, shape, strides))
+    strides = _layout(node, shape, strides)
+    try:
+        if node.dtype == BOOL:
+        # Workgroup memory cannot hold bool; its sums and products are extremes of 0 and 1.
+        extreme = "maximum" if operation in ("add", "maximum") else "minimum"
+        found = reduce(gpu, extreme, cast(node, UINT8), shape, axes, _layout(node, shape, strides))
+        return View(found.storage, BOOL, found.shape, found.strides, found.offset)
+    (partials,) = _stage(gpu, operation, node, shape, axes, strides)
+    except Refused as refused:
+        axis, halves = pieces.halve(refused, shape, pieces.nodes_of(node))
+        parts = [pieces.sliced(node, shape, axis, *half) for half in halves]
+        results = [reduce(gpu, operation, *part, axes, strides) for part in parts]
+        if axis in axes:
+            return evaluate(gpu, call(operation, *results), results[0].shape)
+        kept = [a for a in range(len(shape)) if a not in axes]
+        out = View.empty(gpu, tuple(shape[a] for a in kept), node.dtype)
+        for half, result in zip(halves, results, strict=True):
+            assign(out.slice(kept.index(axis), *half), result)
+        return out
     if partials.shape[0] == 1:
         return partials.select(0, 0)
     return reduce(gpu, operation, partials, partials.shape, (0,))
@@ -147,10 +167,32 @@ def arg_reduce(
     """The int64 index over `axes` of the first NaN, else of the first "greater" or "less"."""
     if 0 in shape:
         return View.empty(gpu, tuple(n for a, n in enumerate(shape) if a not in axes), INT64)
-    values, indices = _stage(gpu, comparison, node, shape, axes, _layout(node, shape, strides))
+    strides = _layout(node, shape, strides)
+    try:
+        values, indices = _stage(gpu, comparison, node, shape, axes, strides)
+    except Refused as refused:
+        if refused.refusal is not Refusal.TOO_LARGE:
+            raise
+        return _arg_in_two_passes(gpu, comparison, node, shape, sorted(axes), strides)
     if values.shape[0] == 1:
         return indices.select(0, 0)
     split = cast(arg_reduce(gpu, comparison, values, values.shape, (0,)), INT32)
     row = call("multiply", split, np.int32(indices.strides[0]))
     position = call("add", row, Position(indices.strides[1:]))
     return evaluate(gpu, Gather(indices, position), indices.shape[1:])
+
+
+def _arg_in_two_passes(
+    gpu: Gpu, comparison: str, node: Node, shape: Shape, axes: list[int], strides: Shape
+) -> View:
+    """The extreme, then the least index that holds it: plain reductions, which can be cut up."""
+    operation = "maximum" if comparison == "greater" else "minimum"
+    best = reduce(gpu, operation, node, shape, axes, strides)
+    for axis in axes:
+        best = best.expand(axis)
+    found = call("logical_or", compare("equal", node, best), compare("isnan", node))
+    steps = dict(zip(axes, contiguous_strides(tuple(shape[a] for a in axes)), strict=True))
+    index = Position(tuple(steps.get(axis, 0) for axis in range(len(shape))))
+    candidates = call("where", found, index, np.int32(np.iinfo(INT32).max))
+    first = reduce(gpu, "minimum", candidates, shape, axes, strides)
+    return evaluate(gpu, cast(first, INT64), first.shape)
