@@ -61,11 +61,11 @@ def matmul(a: View, b: View) -> View:
 
 
 @replayed
-def gemm(a: View, b: View, out: View, alpha: Any = None) -> None:
+def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False) -> None:
     """`out = a @ b`, or with `alpha`, `out += alpha * (a @ b)`.
 
     The views share a dtype and may have any strides. They may share storage, if `out` overlaps
-    neither factor.
+    neither factor. With `upper`, what `out` then holds below its diagonal is arbitrary.
     """
     if 0 in out.shape:
         return
@@ -79,7 +79,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None) -> None:
         if m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
             _small_pages(a, b, out, alpha)
         else:
-            _tiled(a, b, out, alpha)
+            _tiled(a, b, out, alpha, upper)
     except Refused as refused:
         _in_halves(refused, a, b, out, alpha)
 
@@ -185,7 +185,7 @@ def choose_tiling(out: View, k: int) -> Tiling:
     return tiling
 
 
-def _tiled(a: View, b: View, out: View, alpha: np.generic | None) -> None:
+def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = False) -> None:
     (m, n), k = out.shape[-2:], a.shape[-1]
     tiling = choose_tiling(out, k)
     tiles_down, tiles_across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
@@ -226,6 +226,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None) -> None:
             "tiles": tiles,
             "chunk": chunk,
             "split_stride": out.size,
+            "upper": int(upper),
         },
         scalars=None if scale is None else {"alpha": scale},
         groups=tiles * splits,

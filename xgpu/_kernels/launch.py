@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from xgpu._kernels import library
+from xgpu._kernels.passes import in_passes
 from xgpu._kernels.view import View, no_f64
 from xgpu._runtime.dtypes import NAMES
 from xgpu._runtime.errors import DeviceError, Refusal, Refused
@@ -78,7 +79,7 @@ def _bind(operands: Sequence[Operand]) -> _Binding:
     if len(storage.buffers) > 1:
         segment = storage.gpu.pool.segment_bytes
         spans = [operand.view.byte_span() for operand in operands]
-        first = min(start for start, _ in spans) // segment
+        first = max(0, min(start for start, _ in spans)) // segment
         segments = max(1, ceil_div(max(stop for _, stop in spans), segment) - first)
     words, writable, atomic = 4, False, False
     for view, access, wide in operands:
@@ -225,13 +226,22 @@ def launch(
     **options: Any,
 ) -> None:
     """Prepare a call and queue it."""
-    if groups:
-        call = prepare(
-            template, constants, operands, parameters, groups=groups, scalars=scalars, **options
-        )
-        storages = [operand.view.storage for operand in operands.values()]
-        sources = list(scalars.values()) if scalars else []
-        call.run(storages, pack_scalars(sources), sources)
+    if not groups:
+        return
+    options |= {"groups": groups, "scalars": scalars}
+    try:
+        call = prepare(template, constants, operands, parameters, **options)
+    except Refused as refused:
+        if refused.refusal is not Refusal.TOO_LARGE:
+            raise
+        info, threads = next(iter(operands.values())).view.gpu.info, options.get("threads", THREADS)
+        source = library.render(template, int64=info.int64, threads=threads, **constants)
+        for part in in_passes(refused, source, operands):
+            launch(template, constants, part, parameters, **options)
+        return
+    storages = [operand.view.storage for operand in operands.values()]
+    sources = list(scalars.values()) if scalars else []
+    call.run(storages, pack_scalars(sources), sources)
 
 
 def _generate(

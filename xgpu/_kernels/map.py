@@ -1,14 +1,16 @@
 """The elementwise kernel, and the copies and fills that are expressions too."""
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
-from xgpu._kernels.expression import Node, Position, Program, Scatter, cast
+from xgpu._kernels import pieces
+from xgpu._kernels.expression import Node, Program, Scatter, call, cast
 from xgpu._kernels.launch import THREADS, Launch, ceil_div, prepare
 from xgpu._kernels.space import Space, run_program
 from xgpu._kernels.view import View, checked_size, memory_order
 from xgpu._runtime.dtypes import DType, Shape
-from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu
 
 # Rows and quads of a workgroup's tile, and the rows of a patch of neighbouring threads.
@@ -29,13 +31,24 @@ def assign(out: View, node: Node) -> None:
 
     It may read `out` itself, or parts of the storage that `out` does not cover.
     """
-    if 0 not in out.shape:
+    if 0 in out.shape:
+        return
+    try:
         run_map(Program(node, out.shape), out)
+    except Refused as refused:
+        for part, applies in pieces.windows(refused, node):
+            assign(out, call("where", applies, part, out))
 
 
 def scatter(node: Scatter, shape: Shape) -> None:
-    if checked_size(shape):
+    if not checked_size(shape):
+        return
+    try:
         run_map(Program(node, shape), None)
+    except Refused as refused:
+        for part, applies in pieces.windows(refused, node):
+            assert isinstance(part, Scatter)
+            scatter(replace(part, condition=call("logical_and", applies, part.condition)), shape)
 
 
 def copy(view: View, dtype: DType | None = None) -> View:
@@ -63,31 +76,27 @@ def run_map(program: Program, out: View | None) -> Launch | None:
         outputs = () if out is None else (out,)
         return run_program(program, outputs, "map", lambda: _plan(program, out))
     except Refused as refused:
-        segmented = [v for v in (*program.leaves.values(), out) if _spans_segments(v)]
-        if refused.refusal is not Refusal.TOO_LARGE or not segmented:
-            raise
-    _run_in_halves(program, out, segmented)
+        parts = _halved(refused, program, out)
+    # Every part has compiled by now, so that a refusal leaves nothing half written.
+    for part, part_out in parts:
+        run_map(part, part_out)
     return None
 
 
-def _spans_segments(leaf: View | Position | None) -> bool:
-    if not isinstance(leaf, View) or len(leaf.storage.buffers) == 1:
-        return False
-    start, stop = leaf.byte_span()
-    return stop - start > leaf.gpu.pool.segment_bytes // 2
-
-
-def _run_in_halves(program: Program, out: View | None, segmented: list[Any]) -> None:
-    """Each half of the axis that reaches furthest through storage binds fewer buffers."""
-    axis = max(
-        range(len(program.shape)),
-        key=lambda a: (program.shape[a] - 1) * max(abs(view.strides[a]) for view in segmented),
-    )
-    extent = program.shape[axis]
-    middle = extent // 2 & -4 or extent // 2
-    for start, stop in ((0, middle), (middle, extent)):
-        part = None if out is None else out.slice(axis, start, stop)
-        run_map(program.sliced(axis, start, stop), part)
+def _halved(
+    refused: Refused, program: Program, out: View | None
+) -> list[tuple[Program, View | None]]:
+    """Parts of a program that each bind few enough buffers."""
+    axis, halves = pieces.halve(refused, program.shape, (*program.leaves.values(), out))
+    parts = []
+    for start, stop in halves:
+        part = program.sliced(axis, start, stop), out and out.slice(axis, start, stop)
+        try:
+            _plan(*part)
+            parts.append(part)
+        except Refused as again:
+            parts += _halved(again, *part)
+    return parts
 
 
 def _transposed_axis(program: Program, order: list[int]) -> int | None:

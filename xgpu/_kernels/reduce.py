@@ -133,13 +133,13 @@ def reduce(
         kept = tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
         return full(gpu, kept, operation in ("multiply", "minimum"), node.dtype)
     strides = _layout(node, shape, strides)
-    try:
-        if node.dtype == BOOL:
+    if node.dtype == BOOL:
         # Workgroup memory cannot hold bool; its sums and products are extremes of 0 and 1.
         extreme = "maximum" if operation in ("add", "maximum") else "minimum"
         found = reduce(gpu, extreme, cast(node, UINT8), shape, axes, _layout(node, shape, strides))
         return View(found.storage, BOOL, found.shape, found.strides, found.offset)
-    (partials,) = _stage(gpu, operation, node, shape, axes, strides)
+    try:
+        (partials,) = _stage(gpu, operation, node, shape, axes, strides)
     except Refused as refused:
         axis, halves = pieces.halve(refused, shape, pieces.nodes_of(node))
         parts = [pieces.sliced(node, shape, axis, *half) for half in halves]
