@@ -13,7 +13,7 @@ from xgpu._kernels.launch import THREADS, Launch, ceil_div, next_power_of_two, p
 from xgpu._kernels.map import assign, evaluate, full
 from xgpu._kernels.space import Space, run_program
 from xgpu._kernels.view import View, checked_size, contiguous_strides, memory_order
-from xgpu._runtime.dtypes import INT32, INT64, Shape
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, UINT8, Shape
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 
