@@ -136,7 +136,7 @@ def reduce(
     if node.dtype == BOOL:
         # Workgroup memory cannot hold bool; its sums and products are extremes of 0 and 1.
         extreme = "maximum" if operation in ("add", "maximum") else "minimum"
-        found = reduce(gpu, extreme, cast(node, UINT8), shape, axes, _layout(node, shape, strides))
+        found = reduce(gpu, extreme, cast(node, UINT8), shape, axes, strides)
         return View(found.storage, BOOL, found.shape, found.strides, found.offset)
     try:
         (partials,) = _stage(gpu, operation, node, shape, axes, strides)
