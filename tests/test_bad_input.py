@@ -11,7 +11,7 @@ ORIGINAL = np.arange(12, dtype=np.int32).reshape(3, 4)
 assign = operator.setitem
 
 CASES = [
-    (lambda x: x + x.T, ValueError, r"add: shapes \(3, 4\) and \(4, 3\) do not broadcast"),
+    (lambda x: x + x.T, ValueError, r"add: shapes \(3, 4\) and \(4, 3\) cannot be broadcast"),
     (
         lambda x: operator.iadd(x[0], x),
         ValueError,
@@ -51,7 +51,7 @@ CASES = [
     (lambda x: x[..., ...], IndexError, "only one ellipsis"),
     (lambda x: x[1.5], IndexError, "not 1.5"),
     (lambda x: x[x[0] > 0], IndexError, r"a mask of shape \(4,\) does not match \(3,\)"),
-    (lambda x: x[[0, 1], [0, 1, 2]], IndexError, r"shapes \(2,\) and \(3,\) do not broadcast"),
+    (lambda x: x[[0, 1], [0, 1, 2]], IndexError, r"shapes \(2,\) and \(3,\) cannot be broadcast"),
     (
         lambda x: assign(x, 0, x[:, 0]),
         ValueError,

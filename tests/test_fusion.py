@@ -148,7 +148,7 @@ def test_a_write_settles_readers_and_views_share_deferred_storage(fusion):
 def test_errors_are_raised_at_the_call(fusion):
     fusion("always")
     x = put(np.int8([1, 2, 3])) + 1
-    with pytest.raises(ValueError, match="do not broadcast"):
+    with pytest.raises(ValueError, match="cannot be broadcast"):
         x + x[:2]
     with pytest.raises(OverflowError, match="300"):
         x + 300

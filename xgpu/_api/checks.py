@@ -66,7 +66,8 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
         padded = [(1,) * (rank - len(s)) + s for s in (result, shape)]
         pairs = list(zip(*padded, strict=True))
         if any(a != b and a != 1 and b != 1 for a, b in pairs):
-            raise ValueError(f"{op}: shapes {' and '.join(map(str, shapes))} do not broadcast")
+            listed = " and ".join(map(str, shapes))
+            raise ValueError(f"{op}: shapes {listed} cannot be broadcast")
         result = tuple([b if a == 1 else a for a, b in pairs])
     return result
 

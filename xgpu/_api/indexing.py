@@ -212,7 +212,7 @@ def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, 
     return checked_indices(op, x, values, axis, x.shape[axis]), axis, shape
 
 
-def put_along_axis(x: Array, indices: Array, values: Any, /, axis: int | None) -> None:
+def put_along_axis(x: Array, /, indices: Array, values: Any, axis: int | None) -> None:
     """Assign to what `take_along_axis` would select. Of repeated indices, the last wins."""
     op = "put_along_axis"
     if not isinstance(x, Array):

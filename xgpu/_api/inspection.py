@@ -15,6 +15,13 @@ from xgpu._kernels.view import MAX_RANK
 from xgpu._runtime.dtypes import COMPLEX128, DTYPES, FLOAT64, INT64, DType
 
 
+class _Devices(tuple[Device, ...]):
+    """The standard had a list here until 2025.12, and SciPy's tests still add one to it."""
+
+    def __add__(self, other: Any) -> Any:
+        return [*self, *other] if isinstance(other, list) else super().__add__(other)
+
+
 class Info:
     """What this namespace and its devices can do."""
 
@@ -47,7 +54,7 @@ class Info:
     def devices(self) -> tuple[Device, ...]:
         """Every adapter, best first, and then the cpu, at the default precision."""
         specs = [f"gpu:{index}" for index in range(len(available()))]
-        return tuple(resolve_device(spec) for spec in (*specs, "cpu"))
+        return _Devices(resolve_device(spec) for spec in (*specs, "cpu"))
 
 
 def __array_namespace_info__() -> Info:

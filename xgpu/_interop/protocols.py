@@ -19,6 +19,7 @@ from xgpu._interop.table import TABLE
 # What NumPy does anyway, or what only concerns its memory layout and subclasses.
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "casting": ("same_kind",),
+    "device": (None,),
     "dtype": (None,),
     "order": ("C",),
     "out": (None,),

@@ -221,7 +221,11 @@ _FUNCTIONS: dict[Any, _Entry] = {
     np.outer: lambda a, b: products.outer(asarray(a).ravel(), asarray(b).ravel()),
     np.pad: _pad,
     np.percentile: lambda a, q, axis=None, *, method="linear", keepdims=False: quantiles.quantile(
-        a, np.divide(q, 100), axis, method=method, keepdims=keepdims
+        a,
+        q / 100 if type(q) in (int, float) else np.divide(q, 100),
+        axis,
+        method=method,
+        keepdims=keepdims,
     ),
     np.ptp: lambda a, axis=None, *, keepdims=False: (
         a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
