@@ -61,7 +61,7 @@ def test_seeded_shapes_around_the_edges_of_tiles():
 
 @pytest.mark.parametrize("shape", [(2, 2), (3, 4), (7, 5), (30, 18), (100, 3)], ids=str)
 def test_many_pages(shape):
-    assert_factors(sample((reflectors.MANY_TILES + 3, *shape), "float32"))
+    assert_factors(sample((reflectors.MANY_PAGES + 3, *shape), "float32"))
 
 
 def test_dispatches_do_not_grow_with_the_batch():
@@ -75,15 +75,22 @@ def test_dispatches_do_not_grow_with_the_batch():
     assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("dtype", FLOATING)
 def test_the_tiles_of_a_hardware_adapter(dtype, monkeypatch):
-    tile = reflectors.TILES[np.dtype(dtype).itemsize]._replace(threads=256, span=1)
-    if dtype == "float32":
-        tile = reflectors.TILES[4]
-    if tile.shared_bytes(np.dtype(dtype).itemsize) > DEVICE.info.max_workgroup_bytes:
-        tile = tile._replace(threads=128, max_width=16)
-    monkeypatch.setattr(reflectors, "MODEST_TILE", tile)
+    size = np.dtype(dtype).itemsize
+    if reflectors.TILES[size].shared_bytes(size) <= DEVICE.info.max_workgroup_bytes:
+        monkeypatch.setattr(reflectors, "MODEST_TILE", reflectors.TILES[size])
     assert_factors(sample((2100, 45), dtype))
+
+
+def test_reflectors_in_several_arenas(monkeypatch):
+    monkeypatch.setattr(kernels, "ARENA_ELEMENTS", 10_000)
+    assert_factors(sample((603, 75), "float32"))
+
+
+def test_a_repeated_call_takes_new_values():
+    for seed in range(3):
+        assert_factors(sample((2, 303, 41), "float32", seed))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -197,5 +204,5 @@ def test_the_cpu_device(mode):
 def test_bad_arguments():
     with pytest.raises(np.linalg.LinAlgError, match=r"qr: .* \(3,\)"):
         xp.linalg.qr(put(np.ones(3, "float32")))
-    with pytest.raises(ValueError, match="qr: mode must be one of .* 'raw'"):
+    with pytest.raises(ValueError, match=r"qr: mode must be one of .* 'raw'"):
         xp.linalg.qr(put(np.ones((3, 3), "float32")), mode="raw")
