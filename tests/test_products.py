@@ -52,6 +52,11 @@ def test_each_variant_of_matmul(m, k, n, layouts):
     assert_same(put(a, layouts[0]) @ put(b, layouts[1]), a @ b)
 
 
+def test_a_bool_product_is_not_true_throughout():
+    a, b = sample((37, 70), "float32") > 1.2, sample((70, 45), "float32", 1) > 1.2
+    assert_same(put(a) @ put(b), a @ b)
+
+
 def test_many_small_pages_take_one_dispatch():
     a, b = factors((70_001, 4, 4), (4, 4), "float32")
     x, y = put(a), put(b)

@@ -52,6 +52,13 @@ def test_moments(case, dtype, name):
     assert_close(getattr(xp, name)(put(a, layout), **options), expected, scale=1)
 
 
+def test_neighbouring_threads_keep_their_bools_apart():
+    a = sample((9, 70), "float32") > 1.2
+    assert_same(xp.any(put(a), axis=0), a.any(axis=0))
+    assert_same(xp.all(put(~a), axis=0), (~a).all(axis=0))
+    assert_same(xp.argmax(put(a), axis=0), a.argmax(axis=0))
+
+
 def test_products():
     a = sample((7, 30), "int32")
     assert_same(xp.prod(put(a), axis=1), a.prod(axis=1))

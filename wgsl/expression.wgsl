@@ -1,6 +1,6 @@
 // Evaluates an expression four elements at a time, for the map and reduce kernels.
-// The space is `slow` axes by `fast` axes, each numbered in C order. A quad is four neighbours
-// in the fast numbering. With `ragged`, a quad may run from one row of the fast axes into the next.
+// The space is `slow` axes by `fast` axes, each numbered in C order. A quad is four elements
+// `pitch` apart in the fast numbering. With `ragged`, it may span rows of the fast axes.
 
 {% for part, rank in [("slow", slow_rank), ("fast", fast_rank)] if rank %}
 fn {{part}}_coordinates(index: u32) -> array<u32, {{rank}}> {
@@ -28,7 +28,7 @@ fn {{name}}_positions(slow: u32, first: u32) -> vec4u {
     base += outer[{{axis}}] * p.{{name}}_stride{{axis}};
 {% endfor %}
 {% endif %}
-    let lanes = min(vec4u(0u, 1u, 2u, 3u), vec4u(p.fast_count - 1u - first));
+    let lanes = min(vec4u(0u, 1u, 2u, 3u) * {{pitch}}u, vec4u(p.fast_count - 1u - first));
 {% if pattern in ["flat", "run"] %}
     return base + first + lanes;
 {% elif pattern == "constant" %}
@@ -87,7 +87,7 @@ fn evaluate(slow: u32, first: u32) -> {{T}}x4 {
     var values: {{T}}x4;
 {% for lane in range(4) %}
     {# An arbitrary value must not become an address. #}
-    {% if indirect %}if first + {{lane}}u < p.fast_count {% endif %}{ values[{{lane}}] = element({% for leaf in leaves %}{{leaf[2]}}[{{lane}}], {% endfor %}); }
+    {% if indirect %}if first + {{lane * pitch}}u < p.fast_count {% endif %}{ values[{{lane}}] = element({% for leaf in leaves %}{{leaf[2]}}[{{lane}}], {% endfor %}); }
 {% endfor %}
     return values;
 }

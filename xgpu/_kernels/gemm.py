@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._kernels import pieces
-from xgpu._kernels.expression import Node, call
+from xgpu._kernels.expression import Node, call, cast
 from xgpu._kernels.launch import THREADS, Parameter, ceil_div, launch, reads, writes
-from xgpu._kernels.map import assign
+from xgpu._kernels.map import assign, copy
 from xgpu._kernels.reduce import reduce
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, collapse
-from xgpu._runtime.dtypes import NAMES, DType
+from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType
 from xgpu._runtime.errors import Refused
 
 # Pages this small cannot fill a tile, and are multiplied straight from the cache.
@@ -78,6 +78,9 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
     try:
         if m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
             _small_pages(a, b, out, alpha)
+        elif out.dtype == BOOL:
+            # Workgroup memory cannot hold bool, so the true terms are counted.
+            _finish(out, cast(matmul(copy(a, UINT32), copy(b, UINT32)), BOOL), alpha)
         else:
             _tiled(a, b, out, alpha, upper)
     except Refused as refused:

@@ -26,6 +26,8 @@ Parameter: TypeAlias = int | Sequence[int]
 THREADS = 256
 _MAX_GROUPS_PER_AXIS = 65535
 _F64 = re.compile(r"\bf64\b")
+# NVIDIA gives a bool one byte of workgroup memory, and then stores four.
+_SHARED_BOOL = re.compile(r"var<workgroup>[^;]*\bbool")
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -278,6 +280,7 @@ def _generate(
     )
     body = library.render(template, int64=info.int64, threads=threads, **constants)
     source = library.link(f"{prelude}\n{body}", int64=info.int64)
+    assert not _SHARED_BOOL.search(source), f"{template}: keep bools in workgroup memory as u32"
     if not info.f64 and _F64.search(source):
         raise no_f64(gpu)
     return Shader(template, source, writable, parameter_bytes if immediates else 0, trusted)

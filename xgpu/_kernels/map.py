@@ -1,7 +1,6 @@
 """The elementwise kernel, and the copies and fills that are expressions too."""
 
 from dataclasses import replace
-from math import prod
 from typing import Any
 
 from xgpu._kernels import pieces
@@ -14,8 +13,8 @@ from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu
 
 # Rows and quads of a workgroup's tile, and the rows of a patch of neighbouring threads.
-TRANSPOSE_TILE = (32, 8, 16)
-TURNS = 1
+WIDE_TILE = (32, 8, 16)
+SPREAD_TILE = (32, 8, 4)
 _MIN_TRANSPOSED_EXTENT = 16
 
 
@@ -117,20 +116,24 @@ def _plan(program: Program, out: View | None) -> Launch:
     if out is not None:
         order = memory_order(out.strides, order)
     across = _transposed_axis(program, order)
+    # One access moves at most 16 bytes. Where four neighbours do not fit one, it is neighbouring
+    # threads that take neighbouring elements, so that their stores still fill whole sectors.
+    narrow = out is not None and out.dtype.itemsize <= 4
     if across is None:
-        space = Space(program, [], order, out)
-        tile, turns = None, TURNS
-        groups = ceil_div(space.fast_count, 4 * THREADS * turns)
+        space = Space(program, [], order, out, 1 if narrow else THREADS)
+        tile = None
+        groups = ceil_div(space.fast_count, 4 * THREADS)
     else:
-        slow = [axis for axis in order[:-1] if axis != across]
-        space = Space(program, [*slow, across], order[-1:], out)
-        tile = TRANSPOSE_TILE
-        turns = prod(tile[:2]) // THREADS
+        slow = [*[axis for axis in order[:-1] if axis != across], across]
+        space, tile = Space(program, slow, order[-1:], out), WIDE_TILE
+        if not (narrow and space.operands["out"].wide):
+            tile = SPREAD_TILE
+            space = Space(program, slow, order[-1:], out, tile[1])
         tiles_across = space.parameters["tiles_across"] = ceil_div(space.fast_count, 4 * tile[1])
         groups = tiles_across * ceil_div(space.slow_count, tile[0])
     return prepare(
         "map",
-        {**space.constants, "stores": out is not None, "tile": tile, "turns": turns},
+        {**space.constants, "stores": out is not None, "tile": tile},
         space.operands,
         space.parameters,
         scalars=program.scalars,

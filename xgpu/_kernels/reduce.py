@@ -30,8 +30,8 @@ _IDENTITIES = {
 TARGET_GROUPS = 4096
 # A thread takes few enough steps that float32 sums stay accurate and lavapipe's loops finish.
 MAX_STEPS = 128
-MIN_STEPS = 4
-UNROLL = 4
+MIN_STEPS = 8
+UNROLL = 2
 _MAX_UNROLLED_PROGRAM = 12
 # A second stage is not worth its dispatch until a thread would take this many steps.
 _SPLIT_STEPS = 32
@@ -168,6 +168,7 @@ def arg_reduce(
     if 0 in shape:
         return View.empty(gpu, tuple(n for a, n in enumerate(shape) if a not in axes), INT64)
     strides = _layout(node, shape, strides)
+    node = cast(node, UINT8) if node.dtype == BOOL else node
     try:
         values, indices = _stage(gpu, comparison, node, shape, axes, strides)
     except Refused as refused:

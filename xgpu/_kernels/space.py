@@ -13,7 +13,12 @@ class Space:
     """The constants, operands and parameters with which a kernel evaluates a program."""
 
     def __init__(
-        self, program: Program, slow: Sequence[int], fast: Sequence[int], out: View | None = None
+        self,
+        program: Program,
+        slow: Sequence[int],
+        fast: Sequence[int],
+        out: View | None = None,
+        pitch: int = 1,
     ) -> None:
         walked = dict(program.leaves) if out is None else {**program.leaves, "out": out}
         strides = [leaf.strides for leaf in walked.values()]
@@ -21,7 +26,7 @@ class Space:
         fast_shape, fast_strides = _collapse_axes(program.shape, strides, fast)
         if not fast_shape:
             fast_shape, fast_strides = (1,), [(1,)] * len(walked)
-        ragged = len(fast_shape) > 1 and fast_shape[-1] % 4 != 0
+        ragged = len(fast_shape) > 1 and (pitch > 1 or fast_shape[-1] % 4 != 0)
 
         self.slow_count, self.fast_count = prod(slow_shape), prod(fast_shape)
         self.parameters: dict[str, Parameter] = {
@@ -36,7 +41,7 @@ class Space:
             walked.items(), slow_strides, fast_strides, strict=True
         ):
             aligned = isinstance(leaf, View) and not any(n % 4 for n in (leaf.offset, *outer))
-            pattern = _pattern(fast_shape, inner, aligned, ragged)
+            pattern = _pattern(fast_shape, inner, aligned and pitch == 1, ragged)
             patterns.append((name, pattern))
             unstrided = pattern in ("flat", "run", "constant")
             self.parameters[f"{name}_stride"] = outer if unstrided else outer + inner
@@ -55,6 +60,7 @@ class Space:
             "slow_rank": len(slow_shape),
             "fast_rank": len(fast_shape),
             "ragged": ragged,
+            "pitch": pitch,
             "indirect": bool(program.tables),
         }
         width = sum(operand.view.dtype.itemsize for operand in self.operands.values())
