@@ -3,7 +3,7 @@
 from math import e, inf, nan, pi
 
 from xgpu import _interop as _interop
-from xgpu import ext, lib, linalg, special
+from xgpu import ext, fft, lib, linalg, random, special
 from xgpu._api.array import Array
 from xgpu._api.counting import bincount, repeat
 from xgpu._api.creation import (
@@ -230,6 +230,7 @@ __all__ = [
     "expm1",
     "ext",
     "eye",
+    "fft",
     "finfo",
     "flip",
     "float32",
@@ -308,6 +309,7 @@ __all__ = [
     "prod",
     "put_along_axis",
     "quantile",
+    "random",
     "real",
     "reciprocal",
     "remainder",

@@ -1,0 +1,91 @@
+// Where one pass of a Stockham transform reads and writes. The data are (outer, length, inner).
+// A pass makes transforms of length `span * radix` out of those of length `span`. Its unit is the
+// line: `radix` elements that lie `pitch` apart going in, and `span` apart coming out.
+// Padding, real and Hermitian data, the direction and the scale are all handled on the way.
+{% include "fft/roots.wgsl" %}
+
+// Where its row starts in x and in out, its first index in each, and its index within the span.
+struct Line { x_row: u32, out_row: u32, x_first: u32, out_first: u32, phase: u32 }
+
+fn locate(number: u32) -> Line {
+{% if whole_rows %}
+    return Line(number * p.x_outer, number * p.kept, 0u, 0u, 0u);
+{% else %}
+    let rest = number / p.inner;
+    let inner = number - rest * p.inner;
+    let outer = rest / p.pitch;
+    let first = rest - outer * p.pitch;
+    let phase = first % p.span;
+    return Line(
+        outer * p.x_outer + inner * p.x_inner,
+        outer * p.kept * p.inner + inner,
+        first,
+        (first - phase) * p.radix + phase,
+        phase,
+    );
+{% endif %}
+}
+
+// The first and the middle term of a real signal's spectrum have no imaginary part.
+fn hermitian_term(index: u32, z: {{T}}) -> {{T}} {
+    return {{T}}(z.x, where_{{F}}((index == 0u) | (2u * index == p.signal_length), 0.0, z.y));
+}
+
+// No branch guards a load, so that a thread's loads are all in flight together.
+fn term(line: Line, index: u32) -> {{T}} {
+    let stored = {{"min(index, p.signal_length - index)" if source == "hermitian" else "index"}};
+    let value = x_load(line.x_row + {{"min(stored, p.available - 1u)" if padded else "stored"}} * p.x_step);
+{% if source == "real" %}
+    var z = {{T}}(value, 0.0);
+{% elif source == "hermitian" %}
+    let sign = select(x_sign(), -x_sign(), stored != index);
+    var z = hermitian_term(index, {{T}}(value.x, value.y * sign));
+{% else %}
+    var z = {{T}}(value.x, value.y * x_sign());
+{% endif %}
+{% if before %}
+    z = times(z, before_load(min(index, p.signal_length - 1u)));
+{% endif %}
+{% if padded %}
+    let given = (stored < p.available){{" & (index < p.signal_length)" if source == "hermitian" else ""}};
+    z = where_{{T}}(given, z, {{T}}());
+{% endif %}
+    return z;
+}
+
+// With `paired`, two neighbouring values of a real signal are one complex value of half as many.
+fn fetch(line: Line, element: u32) -> {{T}} {
+    let index = {{"element" if whole_rows else "line.x_first + element * p.pitch"}};
+{% if paired and source == "real" %}
+    return {{T}}(term(line, 2u * index).x, term(line, 2u * index + 1u).x);
+{% elif paired and source == "hermitian" %}
+    let first = term(line, index);
+    let second = term(line, index + p.signal_length / 2u);
+    let odd = times(first - second, unit_root(index));
+    return first + second + {{T}}(-odd.y, odd.x);
+{% else %}
+    return term(line, index);
+{% endif %}
+}
+
+fn result_index(line: Line, element: u32) -> u32 {
+    return {{"element" if whole_rows else "line.out_first + element * p.span"}};
+}
+
+fn finish(index: u32, value: {{T}}) -> {{T}} {
+{% if after %}
+    return out_scale() * times(conj_{{T}}(value), after_load(min(index, p.kept - 1u)));
+{% else %}
+    return out_scale() * value;
+{% endif %}
+}
+
+fn deliver(line: Line, index: u32, z: {{T}}) {
+{% if cut %}
+    if index >= p.kept { return; }
+{% endif %}
+    out_store(
+        line.out_row + index{{"" if whole_rows else " * p.inner"}},
+        {{dict(complex="z", real="z.x", hermitian="hermitian_term(index, z)")[result]}},
+    );
+}

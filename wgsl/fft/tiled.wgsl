@@ -1,0 +1,161 @@
+// A pass of one large radix. A workgroup transforms a tile of lines in a few Stockham stages:
+// butterflies in registers, with an exchange through workgroup memory between them.
+// Lines and butterflies past the end repeat the last, and their results are not stored.
+{% include "fft/pass.wgsl" %}
+{% from "fft/rotated.jinja" import rotated with context %}
+{% include "fft/butterflies.wgsl" %}
+{% set parts = ["x", "y"] if tile.split else [""] %}
+
+fn unpair(z: {{T}}, mirror: {{T}}, root: {{T}}) -> {{T}} {
+    let odd = times({{T}}(z.y + mirror.y, mirror.x - z.x), root);
+    return 0.5 * ({{T}}(z.x + mirror.x, z.y - mirror.y) + odd);
+}
+
+{% if tile.stages | length > 1 %}
+var<workgroup> cells: array<{{F if tile.split else T}}, {{tile.lines * tile.pitch}}>;
+{% endif %}
+
+fn run(group: u32, thread: u32) {
+{% for stage in tile.stages %}
+{% set s, radix, span, count = loop.index0, stage.radix, stage.span, stage.butterflies %}
+{% set turns = range(stage.turns) %}
+    // Neighbouring threads take whatever is adjacent in memory: lines, or elements of one line.
+{% if (tile.reads_across if loop.first else tile.writes_across) %}
+    let slot{{s}} = thread % {{tile.lines}}u;
+    let lane{{s}} = thread / {{tile.lines}}u;
+{% else %}
+    let slot{{s}} = thread / {{tile.lanes}}u;
+    let lane{{s}} = thread % {{tile.lanes}}u;
+{% endif %}
+{% if loop.first or loop.last %}
+    let number{{s}} = group * {{tile.lines}}u + slot{{s}};
+    let line{{s}} = locate(min(number{{s}}, p.lines - 1u));
+{% endif %}
+{% for t in turns %}
+{% set butterfly = "lane%d + %du" % (s, t * tile.lanes) %}
+{% set ragged = (t + 1) * tile.lanes > count %}
+    let live{{s}}_{{t}} = {{"%s < %du" % (butterfly, count) if ragged else "true"}};
+    let j{{s}}_{{t}} = {{"min(%s, %du)" % (butterfly, count - 1) if ragged else butterfly}};
+{% endfor %}
+
+{% if loop.first %}
+{% for t in turns %}
+{% for q in range(radix) %}
+    let in0_{{t}}_{{q}} = fetch(line0, j0_{{t}} + {{q * count}}u);
+{% endfor %}
+{% endfor %}
+{% if rotates %}
+    // The twiddles between passes, each a product of two roots, since there are too many to keep.
+{% for q in range(1, [radix, 4] | min) %}
+    let fine{{q}} = unit_root(line0.phase * {{q * count}}u);
+{% endfor %}
+{% for t in turns %}
+{% for q in range(0, radix, 4) %}
+    let coarse{{t}}_{{q}} = unit_root(line0.phase * (j0_{{t}} + {{q * count}}u));
+{% endfor %}
+{% endfor %}
+{% endif %}
+{% else %}
+{% set last = loop.previtem %}
+{% set block = last.span * last.radix %}
+{% for t in range(last.turns) %}
+    let put{{s}}_{{t}} = slot{{s - 1}} * {{tile.pitch}}u
+        + j{{s - 1}}_{{t}} / {{last.span}}u * {{block + last.gap}}u + j{{s - 1}}_{{t}} % {{last.span}}u;
+{% endfor %}
+{% for t in turns %}
+    let get{{s}}_{{t}} = slot{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + j{{s}}_{{t}} / {{block}}u * {{last.gap}}u;
+{% endfor %}
+{% for part in parts %}
+{% if s > 1 or not loop.first %}
+    workgroupBarrier();
+{% endif %}
+{% for t in range(last.turns) %}
+    if live{{s - 1}}_{{t}} {
+{% for q in range(last.radix) %}
+        cells[put{{s}}_{{t}} + {{q * last.span}}u] = out{{s - 1}}_{{t}}[{{q}}]{{part and "." ~ part}};
+{% endfor %}
+    }
+{% endfor %}
+    workgroupBarrier();
+{% for t in turns %}
+{% for q in range(radix) %}
+    let in{{s}}_{{t}}_{{q}}{{part}} = cells[get{{s}}_{{t}} + {{q * count // block * (block + last.gap)}}u];
+{% if part == "y" %}
+    let in{{s}}_{{t}}_{{q}} = {{T}}(in{{s}}_{{t}}_{{q}}x, in{{s}}_{{t}}_{{q}}y);
+{% endif %}
+{% endfor %}
+{% endfor %}
+{% endfor %}
+{% endif %}
+
+{% for t in turns %}
+    let out{{s}}_{{t}} = dft{{radix}}(
+{% for q in range(radix) %}
+{% set value = "in%d_%d_%d" % (s, t, q) %}
+{% if s > 0 and q > 0 %}
+        times({{value}}, twiddles_load(j{{s}}_{{t}} % {{span}}u + {{q * span}}u)),
+{% elif s == 0 and rotates and q % 4 %}
+        times({{value}}, times(coarse{{t}}_{{q - q % 4}}, fine{{q % 4}})),
+{% elif s == 0 and rotates %}
+        times({{value}}, coarse{{t}}_{{q}}),
+{% else %}
+        {{value}},
+{% endif %}
+{% endfor %}
+    );
+{% endfor %}
+
+{% endfor %}
+
+{% set s = tile.stages | length - 1 %}
+{% set radix, span, _, turns, _ = tile.stages[s] %}
+{% set unpairs = paired and source == "real" %}
+{% if unpairs %}
+    // Each term of a real signal's spectrum comes from its own and its mirror image's.
+{% for part in parts %}
+    workgroupBarrier();
+{% for t in range(turns) %}
+    if live{{s}}_{{t}} {
+{% for q in range(radix) %}
+        cells[slot{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + {{q * span}}u] = out{{s}}_{{t}}[{{q}}]{{part and "." ~ part}};
+{% endfor %}
+    }
+{% endfor %}
+    workgroupBarrier();
+{% for t in range(turns) %}
+{% for q in range(radix) %}
+    let mirror{{t}}_{{q}}{{part}} = cells[slot{{s}} * {{tile.pitch}}u + ({{(radix - q) * span}}u - j{{s}}_{{t}}){{"" if q else " %% %du" % (radix * span)}}];
+{% if part == "y" %}
+    let mirror{{t}}_{{q}} = {{T}}(mirror{{t}}_{{q}}x, mirror{{t}}_{{q}}y);
+{% endif %}
+{% endfor %}
+{% endfor %}
+{% endfor %}
+{% endif %}
+
+{% for t in range(turns) %}
+{% if unpairs %}
+    let root{{t}} = unit_root(j{{s}}_{{t}});
+{% endif %}
+{% for q in range(radix) %}
+    let index{{t}}_{{q}} = result_index(line{{s}}, j{{s}}_{{t}} + {{q * span}}u);
+{% set value = "out%d_%d[%d]" % (s, t, q) %}
+{% if unpairs %}
+    let result{{t}}_{{q}} = finish(index{{t}}_{{q}}, unpair({{value}}, mirror{{t}}_{{q}}, {{rotated("root%d" % t, q, 2 * radix)}}));
+{% else %}
+    let result{{t}}_{{q}} = finish(index{{t}}_{{q}}, {{value}});
+{% endif %}
+{% endfor %}
+    if live{{s}}_{{t}} & (number{{s}} < p.lines) {
+{% for q in range(radix) %}
+        deliver(line{{s}}, index{{t}}_{{q}}, result{{t}}_{{q}});
+{% endfor %}
+    }
+{% endfor %}
+{% if unpairs %}
+    if (lane{{s}} == 0u) & (number{{s}} < p.lines) {
+        let middle = {{T}}(out{{s}}_0[0].x - out{{s}}_0[0].y, 0.0);
+        deliver(line{{s}}, {{radix * span}}u, finish({{radix * span}}u, middle));
+    }
+{% endif %}
+}

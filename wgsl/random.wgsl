@@ -1,0 +1,99 @@
+// Random values from Philox4x32-10. A thread fills one quad of a new array, the last one whole.
+// The counter is (quad, draw, stream), so no value depends on the grid or on the adapter.
+
+fn full_product(a: u32, b: u32) -> vec2u {
+    return {{"to_bits_uint64(u64(a) * u64(b))" if int64 else "wide_product(a, b)"}};
+}
+
+// One word for each element of a quad.
+fn words(quad: u32, draw: u32) -> vec4u {
+    var state = vec4u(quad, draw, p.stream0, p.stream1);
+    var key = vec2u(p.key0, p.key1);
+{% for _ in range(10) %}
+    {
+        let first = full_product(0xd2511f53u, state.x);
+        let second = full_product(0xcd9e8d57u, state.z);
+        state = vec4u(second.y ^ state.y ^ key.x, second.x, first.y ^ state.w ^ key.y, first.x);
+        key += vec2u(0x9e3779b9u, 0xbb67ae85u);
+    }
+{% endfor %}
+    return state;
+}
+
+{% if distribution == "integers" %}
+// A candidate from 0 to `largest` as (low word, high word, whether it is accepted).
+fn candidate(first: u32, second: u32, largest: vec2u) -> vec3u {
+    if largest.y == 0u && largest.x != ~0u {
+        // Lemire's method: the high word of a product, unless the low word falls in the excess.
+        let count = largest.x + 1u;
+        let product = full_product(first, count);
+        return vec3u(product.y, 0u, u32(product.x >= (0u - count) % count));
+    }
+    let high = second & select(~0u >> (31u - firstLeadingBit(largest.y | 1u)), 0u, largest.y == 0u);
+    return vec3u(first, high, u32(high < largest.y || (high == largest.y && first <= largest.x)));
+}
+
+fn generate(quad: u32) -> {{T}}x4 {
+{% for lane in range(4) %}
+{% set access = "_load(min(4u * quad + %du, p.count - 1u))" % lane if bounds_vary else "()" %}
+    let low{{lane}} = low{{access}};
+    let largest{{lane}} = to_bits_uint64(largest{{access}});
+    var found{{lane}} = vec3u();
+{% endfor %}
+    // Each round accepts a value with a probability above one half.
+    for (var draw = 0u; (found0.z & found1.z & found2.z & found3.z) == 0u; draw += 2u) {
+        let first = words(quad, draw);
+        let second = {{"words(quad, draw + 1u)" if wide else "vec4u()"}};
+{% for lane in range(4) %}
+        if found{{lane}}.z == 0u {
+            found{{lane}} = candidate(first[{{lane}}], second[{{lane}}], largest{{lane}});
+        }
+{% endfor %}
+    }
+    return {{T}}x4(
+{% for lane in range(4) %}
+        {{T}}_from_uint64(add_uint64(low{{lane}}, from_bits_uint64(found{{lane}}.xy))),
+{% endfor %}
+    );
+}
+{% else %}
+// The first draw holds the leading bits, so float32 values are float64 ones cut short.
+// `fraction` is exact and in [0, 1). `positive_fraction` is rounded once and in (0, 1]; it keeps
+// every bit near zero, where the normal distribution's tails come from.
+{% if T == "float32" %}
+fn fraction(high: u32, low: u32) -> f32 { return f32(high >> 8u) * {{2.0 ** -24}}; }
+fn positive_fraction(high: u32, low: u32) -> f32 {
+    return fraction(high, low) + opaque_float32(f32(2u * (high & 255u) + 1u) * {{2.0 ** -33}});
+}
+{% else %}
+fn fraction(high: u32, low: u32) -> f64 {
+    return f64(high) * {{2.0 ** -32}} + f64(low >> 11u) * {{2.0 ** -53}};
+}
+fn positive_fraction(high: u32, low: u32) -> f64 {
+    return f64(high) * {{2.0 ** -32}} + opaque_float64((f64(low) + 0.5) * {{2.0 ** -64}});
+}
+{% endif %}
+
+{% if distribution == "normal" %}
+// Two independent values, by the Box-Muller transform.
+fn normal_pair(high: vec2u, low: vec2u) -> vec2<{{T}}> {
+    let square = abs(2.0 * log_{{T}}(opaque_{{T}}(positive_fraction(high.x, low.x))));
+    return moderate_sqrt_{{T}}(square) * sincospi_{{T}}(2.0 * fraction(high.y, low.y));
+}
+{% endif %}
+
+fn generate(quad: u32) -> {{T}}x4 {
+    let high = words(quad, 0u);
+    let low = {{"vec4u()" if T == "float32" else "words(quad, 1u)"}};
+{% if distribution == "normal" %}
+    return {{T}}x4(normal_pair(high.xy, low.xy), normal_pair(high.zw, low.zw));
+{% else %}
+    return {{T}}x4({% for lane in "xyzw" %}fraction(high.{{lane}}, low.{{lane}}), {% endfor %});
+{% endif %}
+}
+{% endif %}
+
+fn run(group: u32, thread: u32) {
+    let quad = group * {{threads}}u + thread;
+    if 4u * quad < p.count { out_store4(4u * quad, generate(quad)); }
+}
