@@ -5,7 +5,7 @@
 {% set R = {"complex64": "float32", "complex128": "float64"}.get(T) %}
 struct Running { value: {{T}}, exponent: i32 }
 
-// After this, thirty or so products stay far from the ends of the range.
+// After this, forty or so products stay far from the ends of the range.
 fn normalized(a: Running) -> Running {
 {% if R %}
     let regular = isfinite_{{T}}(a.value) & !iszero_{{T}}(a.value);
@@ -15,7 +15,7 @@ fn normalized(a: Running) -> Running {
     let shift = select(0, exponent_{{T}}(a.value), isregular_{{T}}(a.value));
     let value = shift_exponent_{{T}}(a.value, -shift);
 {% endif %}
-    return Running(value, clamp(a.exponent + shift, -{{2 ** 27}}, {{2 ** 27}}));
+    return Running(value, clamp(a.exponent + shift, -{{2 ** 24}}, {{2 ** 24}}));
 }
 fn running(x: {{T}}) -> Running { return normalized(Running(x, 0)); }
 fn combine(a: Running, b: Running) -> Running {
@@ -40,6 +40,21 @@ fn result(a: Running) -> {{T}} { return a; }
 {% if stage != "whole" %}
 fn total_at(i: u32) -> Running {
     return {{"Running(totals_load(i), exponents_load(i))" if scaled else "totals_load(i)"}};
+}
+{% endif %}
+{% if stage == "finish" %}
+// Each digit of a chunk's number that is not zero names one total of earlier chunks.
+fn has_carry(chunk: u32, level: u32) -> bool {
+    return (chunk >> (level * {{level_bits}}u)) % {{2 ** level_bits}}u != 0u;
+}
+fn carries_of(chunk: u32, first: u32, step: u32) -> array<Running, {{levels}}> {
+    var carries: array<Running, {{levels}}>;
+{% for level in range(levels) %}
+    if has_carry(chunk, {{level}}u) {
+        carries[{{level}}] = total_at(first + (chunk - chunk % {{2 ** (level * level_bits)}}u - 1u) * step);
+    }
+{% endfor %}
+    return carries;
 }
 {% endif %}
 {% if stage in ["totals", "carries"] %}

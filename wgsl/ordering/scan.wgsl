@@ -28,13 +28,7 @@ fn run(launched: u32, thread: u32) {
     let first_total = line / p.inner * (p.chunks - 1u) * p.inner + line % p.inner;
 
 {% if stage == "finish" %}
-    var carries: array<Running, {{levels}}>;
-{% call each(levels, "level") %}
-        let shift = level * {{level_bits}}u;
-        if working && (chunk >> shift) % {{2 ** level_bits}}u != 0u {
-            carries[level] = total_at(first_total + ((chunk >> shift << shift) - 1u) * p.inner);
-        }
-{% endcall %}
+    let carries = carries_of(select(0u, chunk, working), first_total, p.inner);
 {% endif %}
 
     var elements: array<{{T}}, {{items}}>;
@@ -85,7 +79,7 @@ fn run(launched: u32, thread: u32) {
 {% else %}
 {% if stage == "finish" %}
 {% call each(levels, "level") %}
-        if (chunk >> (level * {{level_bits}}u)) % {{2 ** level_bits}}u != 0u {
+        if has_carry(chunk, level) {
 {% call each(items) %}
             values[k] = combine(carries[level], values[k]);
 {% endcall %}

@@ -9,10 +9,12 @@ from xgpu._kernels.gather import gather
 from xgpu._kernels.launch import THREADS, Operand, ceil_div, launch, reads, writes
 from xgpu._kernels.map import contiguous, evaluate, reshape
 from xgpu._kernels.scan import scan
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, contiguous_strides
 from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32, DType
 
 _ITEMS = 16
+_TILE = _ITEMS * THREADS
 
 
 def read_integer(element: View) -> int:
@@ -21,31 +23,43 @@ def read_integer(element: View) -> int:
     return int(memory.view(element.dtype)[0])
 
 
+def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Operand) -> None:
+    launch(
+        "ordering/compact",
+        {"items": _ITEMS, **constants},
+        {"mask": reads(mask, wide=True), **operands},
+        {"size": mask.size, "stride": stride},
+        groups=ceil_div(mask.size, _TILE),
+        trusted=True,
+    )
+
+
+@replayed
+def _tile_ends(mask: View) -> View:
+    """How many elements are true up to the end of each tile."""
+    counts = View.empty(mask.gpu, (ceil_div(mask.size, _TILE),), UINT32)
+    _run({"stage": "count"}, mask, 1, counts=writes(counts))
+    return scan("add", counts, 0) if counts.size > 1 else counts
+
+
+@replayed
+def _fill(out: View, mask: View, ends: View, source: View | None) -> None:
+    operands = {"ends": reads(ends), "out": writes(out)}
+    if source is None:
+        _run({"stage": "positions", "T": NAMES[out.dtype]}, mask, 1, **operands)
+    else:
+        _run({"stage": "values"}, mask, source.strides[0], x=reads(source), **operands)
+
+
 def _compact(mask: View, dtype: DType, source: View | None) -> View:
     """The flat positions where a bool mask holds, or the elements of a 1-D `source` there."""
-    gpu, tiles = mask.gpu, ceil_div(mask.size, _ITEMS * THREADS)
-    if not tiles:
-        return View.empty(gpu, (0,), dtype)
-    flags = reads(contiguous(mask), wide=True)
-
-    def run(constants: Mapping[str, str], **operands: Operand) -> None:
-        launch(
-            "ordering/compact",
-            {"items": _ITEMS, **constants},
-            {"mask": flags, **operands},
-            {"size": mask.size, "stride": 1 if source is None else source.strides[0]},
-            groups=tiles,
-            trusted=True,
-        )
-
-    counts = View.empty(gpu, (tiles,), UINT32)
-    run({"stage": "count"}, counts=writes(counts))
-    ends = scan("add", counts, 0) if tiles > 1 else counts
-    out = View.empty(gpu, (read_integer(ends.select(0, tiles - 1)),), dtype)
-    if out.size and source is None:
-        run({"stage": "positions", "T": NAMES[dtype]}, ends=reads(ends), out=writes(out))
-    elif out.size and source is not None:
-        run({"stage": "values"}, ends=reads(ends), x=reads(source), out=writes(out))
+    if mask.size == 0:
+        return View.empty(mask.gpu, (0,), dtype)
+    mask = contiguous(mask)
+    ends = _tile_ends(mask)
+    out = View.empty(mask.gpu, (read_integer(ends.select(0, ends.size - 1)),), dtype)
+    if out.size:
+        _fill(out, mask, ends, source)
     return out
 
 

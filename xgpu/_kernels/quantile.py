@@ -1,6 +1,5 @@
 """Medians and quantiles, read from sorted lines."""
 
-from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -9,11 +8,12 @@ from xgpu._kernels.expression import Gather, Node, Position, call, cast, compare
 from xgpu._kernels.map import evaluate, full, reshape
 from xgpu._kernels.reduce import reduce
 from xgpu._kernels.sort import sort
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
-from xgpu._runtime.dtypes import INT32, DType
+from xgpu._runtime.dtypes import INT32, DType, Shape
 
 
-def _sorted_lines(view: View, axes: Sequence[int]) -> View:
+def _sorted_lines(view: View, axes: Shape) -> View:
     """The other axes, and then all of `axes` as one, sorted."""
     kept = [axis for axis in range(view.ndim) if axis not in axes]
     shape = (*[view.shape[a] for a in kept], prod(view.shape[a] for a in axes))
@@ -30,7 +30,8 @@ def _unless_nan(lines: View, result: Node) -> Node:
     return call("where", compare("isnan", last), last, result)
 
 
-def median(view: View, axes: Sequence[int], dtype: DType, *, skip_nan: bool) -> View:
+@replayed
+def median(view: View, axes: Shape, dtype: DType, *, skip_nan: bool) -> View:
     gpu, lines = view.gpu, _sorted_lines(view, axes)
     shape = lines.shape[:-1]
     if lines.size == 0:
@@ -48,7 +49,8 @@ def median(view: View, axes: Sequence[int], dtype: DType, *, skip_nan: bool) -> 
     return evaluate(gpu, middle if skip_nan else _unless_nan(lines, middle), shape)
 
 
-def quantile(view: View, axes: Sequence[int], ranks: View, weights: View | None = None) -> View:
+@replayed
+def quantile(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
     """The elements of each line at the int32 `ranks[0]`, moved by `weights` towards `ranks[1]`.
 
     The axes of `ranks[0]` come first in the result.

@@ -1,13 +1,14 @@
 """Running sums and products along an axis, in an order fixed by the shape and the layout."""
 
-from functools import lru_cache
+from collections.abc import Hashable
 from math import prod
 from typing import NamedTuple
 
 from xgpu._kernels.launch import THREADS, Operand, ceil_div, launch, reads, writes
 from xgpu._kernels.map import assign, copy
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, memory_order
-from xgpu._runtime.dtypes import INT32, NAMES, DType
+from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType
 from xgpu._runtime.gpu import Gpu
 
 # The totals of a line's chunks form a tree with 32 children to a node; five levels cover any line.
@@ -17,6 +18,14 @@ _LEVELS = 5
 _MAX_STAGED_INNER = 16
 _WIDTH = 64
 _WORKGROUP_BYTES = 16 << 10
+MIN_WIDE_LENGTH = 3072
+QUADS = 4
+CHUNK_TURNS = 2
+# Tiles are added one after another, so their number bounds the rounding error.
+_MAX_TURNS = 32
+# About as many workgroups as a large GPU runs at once, and enough to fill it many times over.
+_MIN_WHOLE_ROWS = 512
+_TARGET_GROUPS = 4096
 
 
 def unrolls(gpu: Gpu) -> bool:
@@ -38,7 +47,6 @@ class _Grid(NamedTuple):
     chunks: int
 
 
-@lru_cache(maxsize=1024)
 def _grid(outer: int, length: int, inner: int, items: int) -> _Grid:
     lines, staged = outer * inner, inner <= _MAX_STAGED_INNER
     wanted_lanes = ceil_div(length, items)
@@ -56,59 +64,96 @@ def _grid(outer: int, length: int, inner: int, items: int) -> _Grid:
     )
 
 
-def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
-    gpu, dtype = x.gpu, out.dtype
-    scaled = operation == "multiply" and dtype.kind in "fc"
-    size = max(4, dtype.itemsize)
-    # Workgroup memory holds each thread's elements, and its total: with an exponent, twice as wide.
-    items = (_WORKGROUP_BYTES // (THREADS * size) - (2 if scaled else 1) - 1) | 1
-    grid = _grid(prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :]), items)
-    running = {
-        "T": NAMES[dtype],
-        "operation": operation,
-        "scaled": scaled,
-        "level_bits": _LEVEL_BITS,
-        "unrolled": unrolls(gpu),
-    }
-    constants = running | {
-        "S": NAMES[x.dtype],
-        "items": items,
-        "staged": grid.inner <= _MAX_STAGED_INNER,
-        "levels": _LEVELS,
-    }
+class _Plan(NamedTuple):
+    template: str
+    constants: dict[str, Hashable]
+    parameters: dict[str, int]
+    tiles: int
+    """The workgroups that it takes to do one chunk of every line."""
+    chunks: int
 
-    def run(stage: str, chunks: int, **operands: Operand) -> None:
-        launch(
-            "ordering/scan",
-            constants | {"stage": stage},
-            {"x": reads(x), **operands},
-            grid._asdict(),
-            groups=grid.tiles * chunks,
-            trusted=True,
-        )
 
-    if grid.chunks == 1:
-        run("whole", 1, out=writes(out))
-        return
-    count = grid.chunks - 1
-    kept = {"totals": dtype, "exponents": INT32} if scaled else {"totals": dtype}
-    totals = {name: View.empty(gpu, (grid.lines * count,), kind) for name, kind in kept.items()}
-    written = {name: writes(view) for name, view in totals.items()}
-    run("totals", count, **written)
+def _plan_rows(rows: int, length: int, running_bytes: int) -> _Plan:
+    quads = QUADS if running_bytes <= 8 else 1
+    tile = 4 * quads * THREADS
+    turns = ceil_div(length, tile)
+    # A row that one workgroup takes whole is read only once.
+    if turns > _MAX_TURNS or (rows < _MIN_WHOLE_ROWS and turns > 2):
+        turns = min(CHUNK_TURNS, ceil_div(rows * turns, _TARGET_GROUPS))
+    chunks = ceil_div(length, turns * tile)
+    parameters = {"length": length, "chunk_size": turns * tile, "groups": rows * chunks}
+    return _Plan("scan_rows", {"quads": quads}, parameters, rows, chunks)
+
+
+def _plan_lines(outer: int, length: int, inner: int, size: int, running_bytes: int) -> _Plan:
+    # Workgroup memory holds each thread's elements and its total.
+    items = ((_WORKGROUP_BYTES // THREADS - running_bytes) // size - 1) | 1
+    grid = _grid(outer, length, inner, items)
+    constants: dict[str, Hashable] = {"items": items, "staged": inner <= _MAX_STAGED_INNER}
+    return _Plan("scan", constants, grid._asdict(), grid.tiles, grid.chunks)
+
+
+def _scan_totals(
+    constants: dict[str, Hashable], totals: dict[str, Operand], lines: int, inner: int, count: int
+) -> None:
     pitch = 1
     while count // pitch > 1:
         launch(
             "ordering/carries",
-            running | {"stage": "carries"},
-            written,
-            {"lines": grid.lines, "inner": grid.inner, "count": count, "pitch": pitch},
-            groups=ceil_div(grid.lines * ceil_div(count // pitch, 1 << _LEVEL_BITS), THREADS),
+            constants | {"stage": "carries"},
+            totals,
+            {"lines": lines, "inner": inner, "count": count, "pitch": pitch},
+            groups=ceil_div(lines * ceil_div(count // pitch, 1 << _LEVEL_BITS), THREADS),
             trusted=True,
         )
         pitch <<= _LEVEL_BITS
-    run("finish", grid.chunks, out=writes(out), **{n: reads(view) for n, view in totals.items()})
 
 
+def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
+    gpu, dtype = x.gpu, out.dtype
+    outer, length, inner = prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])
+    scaled = operation == "multiply" and dtype.kind in "fc"
+    size = max(4, dtype.itemsize)
+    running_bytes = 2 * size if scaled else size
+    aligned = (x.offset | out.offset | (length if outer > 1 else 0)) % 4 == 0
+    wide = aligned and inner == 1 and length >= MIN_WIDE_LENGTH
+    if wide:
+        plan = _plan_rows(outer, length, running_bytes)
+    else:
+        plan = _plan_lines(outer, length, inner, size, running_bytes)
+    running: dict[str, Hashable] = {
+        "T": NAMES[dtype],
+        "operation": operation,
+        "scaled": scaled,
+        "level_bits": _LEVEL_BITS,
+        "levels": _LEVELS,
+        "unrolled": unrolls(gpu),
+    }
+
+    def run(stage: str, chunks: int, **operands: Operand) -> None:
+        launch(
+            f"ordering/{plan.template}",
+            running | plan.constants | {"S": NAMES[x.dtype], "stage": stage},
+            {"x": reads(x, wide=wide), **operands},
+            plan.parameters | {"launched_chunks": chunks},
+            groups=plan.tiles * chunks,
+            trusted=True,
+        )
+
+    if plan.chunks == 1:
+        run("whole", 1, out=writes(out, wide=wide))
+        return
+    lines, count = outer * inner, plan.chunks - 1
+    kept = {"totals": dtype, "exponents": INT32} if scaled else {"totals": dtype}
+    totals = {name: View.empty(gpu, (lines * count,), kind) for name, kind in kept.items()}
+    written = {name: writes(view) for name, view in totals.items()}
+    run("totals", count, **written)
+    _scan_totals(running, written, lines, inner, count)
+    carries = {name: reads(view) for name, view in totals.items()}
+    run("finish", plan.chunks, out=writes(out, wide=wide), **carries)
+
+
+@replayed
 def scan(
     operation: str, view: View, axis: int, dtype: DType | None = None, *, initial: bool = False
 ) -> View:
@@ -117,6 +162,9 @@ def scan(
     `initial` puts the operation's identity before each line.
     """
     dtype = view.dtype if dtype is None else dtype
+    if dtype == BOOL:
+        # Workgroup memory cannot hold bools on every driver.
+        return copy(scan(operation, copy(view, BOOL), axis, UINT32, initial=initial), BOOL)
     order = list(range(view.ndim))
     if not view.is_contiguous:
         order = memory_order(view.strides, order)

@@ -3,10 +3,12 @@
 from xgpu._kernels.launch import THREADS, ceil_div, launch, reads, writes
 from xgpu._kernels.map import copy
 from xgpu._kernels.sort import key_constants
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType
 
 
+@replayed
 def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType = INT64) -> View:
     """How many elements of the table come before each value; with `right`, its equals too."""
     out = View.empty(values.gpu, values.shape, dtype)

@@ -5,12 +5,14 @@ from collections.abc import Hashable
 from xgpu._kernels.launch import THREADS, Operand, ceil_div, launch, reads, writes
 from xgpu._kernels.map import copy
 from xgpu._kernels.scan import scan, unrolls
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType
 
 # The words of workgroup memory that every adapter has.
 _WORKGROUP_WORDS = 4096
-_MIN_MERGE_ITEMS = 4
+_FEW_ITEMS = 7
+FEW_LENGTH = 1792
 _DIGITS = 256
 RADIX_ITEMS = 15
 # A workgroup takes several tiles once there are this many, which leaves fewer counts to scan.
@@ -34,13 +36,19 @@ def _outputs(
     return (out, order), {name: writes(view) for name, view in named.items() if view is not None}
 
 
+def _most_items(dtype: DType) -> int:
+    """How many keys a thread can merge. An odd number keeps threads in different memory banks."""
+    return _WORKGROUP_WORDS // (THREADS * ceil_div(dtype.itemsize, 4)) - 1
+
+
 def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> _Results:
     length = x.shape[-1]
     rows = x.size // length
-    items = _MIN_MERGE_ITEMS
-    while items * THREADS < length:
-        items *= 2
-    rows_per_group = items * THREADS // length
+    items = _most_items(x.dtype)
+    if length <= FEW_LENGTH:
+        items = min(items, _FEW_ITEMS)
+    lanes = ceil_div(length, items)
+    rows_per_group = THREADS // lanes
     results, operands = _outputs(x, values, index_dtype)
     constants = {
         "items": items,
@@ -52,9 +60,15 @@ def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> 
         "ordering/merge",
         key_constants(x.dtype) | constants,
         {"x": reads(x), **operands},
-        {"flip": flip, "length": length, "rows": rows, "rows_per_group": rows_per_group},
+        {
+            "flip": flip,
+            "length": length,
+            "rows": rows,
+            "lanes": lanes,
+            "rows_per_group": rows_per_group,
+        },
         groups=ceil_div(rows, rows_per_group),
-        cost=x.nbytes * length.bit_length() ** 2,
+        cost=x.nbytes * 4 * length.bit_length(),
         trusted=True,
     )
     return results
@@ -120,20 +134,21 @@ def _radix_sort(x: View, flip: int, bits: int, values: bool, index_dtype: DType 
     return _radix_pass(x, indices, flip, last, values, index_dtype)
 
 
+@replayed
 def _sorted(
     view: View, axis: int, descending: bool, values: bool, index_dtype: DType | None, bits: int = 0
-) -> list[View]:
+) -> tuple[View, ...]:
     """The sorted values, if wanted, and then their indices, if those have a dtype."""
     x, flip = view.move_axis(axis, -1), -1 if descending else 0
     if x.size == 0:
         results, _ = _outputs(x, values, index_dtype)
     else:
         x = x if x.is_contiguous else copy(x)
-        if x.shape[-1] * ceil_div(x.dtype.itemsize, 4) <= _WORKGROUP_WORDS:
+        if x.shape[-1] <= _most_items(x.dtype) * THREADS:
             results = _merge_sort(x, flip, values, index_dtype)
         else:
             results = _radix_sort(x, flip, bits or 8 * x.dtype.itemsize, values, index_dtype)
-    return [result.move_axis(-1, axis) for result in results if result is not None]
+    return tuple(result.move_axis(-1, axis) for result in results if result is not None)
 
 
 def sort(view: View, axis: int = -1, *, descending: bool = False) -> View:
