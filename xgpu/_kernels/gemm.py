@@ -112,7 +112,7 @@ def _by_reduction(a: View, b: View) -> View:
     return reduce(a.gpu, "add", terms, shape, (len(shape) - 2,), matrix.strides)
 
 
-def _interface(
+def product_interface(
     a: View, b: View, out: View, alpha: np.generic | None
 ) -> tuple[dict[str, Hashable], dict[str, Parameter]]:
     """The constants and parameters that wgsl/product.wgsl needs."""
@@ -142,7 +142,7 @@ def _is_wide(view: View, axis: int) -> bool:
 
 
 def _small_pages(a: View, b: View, out: View, alpha: np.generic | None) -> None:
-    constants, parameters = _interface(a, b, out, alpha)
+    constants, parameters = product_interface(a, b, out, alpha)
     wide_a, wide_b = _is_wide(a, -1) and a.shape[-1] % 4 == 0, _is_wide(b, -1)
     quads = ceil_div(out.shape[-1], 4)
     items = prod(out.shape[:-1]) * quads
@@ -201,7 +201,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
 
     partials = View.empty(out.gpu, (splits, *out.shape), out.dtype) if splits > 1 else None
     target, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
-    constants, parameters = _interface(a, b, target, scale)
+    constants, parameters = product_interface(a, b, target, scale)
     wide_out = _is_wide(target, -1) and (partials is None or out.size % 4 == 0)
     wide_a, wide_b = _is_wide(a, -2), _is_wide(b, -1)
     launch(
