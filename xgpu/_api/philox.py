@@ -14,7 +14,8 @@ _WORD = 0xFFFFFFFF
 
 def philox(counter: Sequence[NDArray | int], key: int) -> NDArray:
     """Philox4x32-10 of four counter words. The result's last axis holds its words, as uint64."""
-    a, b, c, d = (np.asarray(word, np.uint64) for word in counter)
+    words: list[NDArray] = [np.asarray(word, np.uint64) for word in counter]
+    a, b, c, d = words
     for round_number in range(10):
         low_key = (key + round_number * 0x9E3779B9) & _WORD
         high_key = ((key >> 32) + round_number * 0xBB67AE85) & _WORD

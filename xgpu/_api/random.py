@@ -216,7 +216,7 @@ class Generator:
         stream = self._take_stream()
 
         def kernel(*views: View) -> View:
-            first, width = views or (low[()], largest[()])
+            first, width = views or (np.uint64(low.item()), np.uint64(largest.item()))
             wide = int(largest.max()) >= 2**32
             return kernels.integers(gpu_of(device), stream, shape, dtype, first, width, wide=wide)
 
