@@ -22,7 +22,6 @@ Form: TypeAlias = Literal["complex", "real", "hermitian"]
 # theirs sooner where compiling is quick.
 MIN_TILED_SIZE = 1 << 18
 _MIN_TILED_POWER_OF_TWO_SIZE = 1 << 12
-PAIRS = True
 
 
 class Transform(NamedTuple):
@@ -90,13 +89,7 @@ def _plan(gpu: Gpu, job: Transform, batch: int, inner: int, dtype: DType) -> _Pl
     length = next_power_of_two(2 * n - 1) if small_factors(n) is None else n
     if length * inner > MAX_ELEMENTS:
         raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
-    if (
-        PAIRS
-        and length == n
-        and n % 2 == 0
-        and inner == 1
-        and "hermitian" in (job.source, job.result)
-    ):
+    if length == n and n % 2 == 0 and inner == 1 and "hermitian" in (job.source, job.result):
         passes = _passes(gpu, n // 2, 2 * batch, inner, dtype)
         tile = passes[0].tile
         # Separating a paired spectrum takes a whole row in workgroup memory.

@@ -11,8 +11,8 @@ from xgpu._kernels.launch import ceil_div, next_power_of_two
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
 MAX_RADIX = 16
 MAX_THREADS = 512
-ROW_SPLIT = 8
-WHOLE_BYTES = 1 << 20
+# Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
+MAX_UNSPLIT_BYTES = 24 << 10
 ROW_THREADS = 128
 COLUMN_THREADS = 256
 # The least and the preferred run of adjacent bytes, where neighbouring threads take a line each.
@@ -107,7 +107,7 @@ def direct_passes(n: int) -> tuple[Pass, ...]:
 
 def _radices(length: int, across: bool) -> list[int]:
     # One thread to a whole row would read and write memory with a stride.
-    fewest = 1 if across or length < ROW_SPLIT else 2
+    fewest = 1 if across or length < 8 else 2
     options = (_balanced(length, parts) for parts in count(fewest))
     return next(found for found in options if all(r <= MAX_RADIX or r in PRIMES for r in found))
 
@@ -136,8 +136,8 @@ def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) 
             banks = _BANK_BYTES // cell_bytes
             stagger = max(1, banks // lines) if reads_across else lanes
             pitch = cells + (stagger - cells) % banks
-            fits = len(stages) == 1 or lines * pitch * cell_bytes <= limits.workgroup_bytes
-            fits &= split or lines * pitch * cell_bytes <= WHOLE_BYTES
+            memory = lines * pitch * cell_bytes if len(stages) > 1 else 0
+            fits = memory <= limits.workgroup_bytes and (split or memory <= MAX_UNSPLIT_BYTES)
             if fits and lines * lanes <= min(limits.threads, MAX_THREADS):
                 return Tile(tuple(stages), lines, lanes, pitch, split, reads_across, writes_across)
         lines //= 2
