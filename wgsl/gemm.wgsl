@@ -15,7 +15,28 @@
 {% for name, quads, extent, stride, k_stride, along_k, wide in factors %}
 // The odd pitch spreads threads that differ in k over the memory banks.
 const {{name}}_pitch = {{quads + 1 - quads % 2 if along_k else quads}}u;
-var<workgroup> {{name}}_slab: array<{{T}}x4, {{buffers * depth}}u * {{name}}_pitch>;
+const {{name}}_plane = {{buffers * depth}}u * {{name}}_pitch;
+{% if planes == 1 %}
+var<workgroup> {{name}}_slab: array<{{T}}x4, {{name}}_plane>;
+
+fn {{name}}_stage(at: u32, quad: {{T}}x4) { {{name}}_slab[at] = quad; }
+fn {{name}}_staged(at: u32) -> {{T}}x4 { return {{name}}_slab[at]; }
+{% else %}
+// A wider quad is spread over planes of 16-byte cells; side by side, they would share banks.
+var<workgroup> {{name}}_slab: array<vec4u, {{planes}}u * {{name}}_plane>;
+
+fn {{name}}_stage(at: u32, quad: {{T}}x4) {
+{% for lanes in range(4) | batch(4 // planes) %}
+    {{name}}_slab[at + {{loop.index0}}u * {{name}}_plane] = vec4u({% for lane in lanes %}to_bits_{{T}}(quad[{{lane}}]), {% endfor %});
+{% endfor %}
+}
+fn {{name}}_staged(at: u32) -> {{T}}x4 {
+{% for plane in range(planes) %}
+    let cell{{plane}} = {{name}}_slab[at + {{plane}}u * {{name}}_plane];
+{% endfor %}
+    return {{T}}x4({% for plane in range(planes) %}{% for part in ([".xy", ".zw"] if planes == 2 else [""]) %}from_bits_{{T}}(cell{{plane}}{{part}}), {% endfor %}{% endfor %});
+}
+{% endif %}
 
 // The (quad, k) of a slab that an item stands for: neighbouring threads read neighbouring memory.
 fn {{name}}_place(item: u32) -> vec2u {
@@ -60,10 +81,10 @@ fn {{name}}_fetch(at: vec4u) -> {{T}}x4 {
 
 {% macro multiply_step() %}
 {% for quad in range(rows // 4) %}
-            let left{{quad}} = a_slab[step * a_pitch + y + {{quad * down}}u];
+            let left{{quad}} = a_staged(step * a_pitch + y + {{quad * down}}u);
 {% endfor %}
 {% for quad in range(columns // 4) %}
-            let right{{quad}} = b_slab[step * b_pitch + x + {{quad * across}}u];
+            let right{{quad}} = b_staged(step * b_pitch + x + {{quad * across}}u);
 {% endfor %}
 {% for row in range(rows) %}
 {% for quad in range(columns // 4) %}
@@ -84,6 +105,7 @@ fn run(group: u32, thread: u32) {
     let band_rows = min(8u, p.tiles_down - 8u * band);
     let a_first = (8u * band + in_band % band_rows) * {{down * rows}}u;
     let b_first = in_band / band_rows * {{across * columns}}u;
+    if p.upper != 0u && a_first >= b_first + {{across * columns}}u { return; }
 
 {% if across % 8 == 0 and down % 4 == 0 %}
     // 32 neighbouring threads form a 4 x 8 patch, which reads the fewest distinct quads.
@@ -116,7 +138,7 @@ fn run(group: u32, thread: u32) {
     for (var k = begin; k < end; k += {{depth}}u) {
 {% for name, quads, extent, stride, k_stride, along_k, wide in factors %}
 {% for turn in range(turns(quads) | int) %}
-        {{name}}_slab[(half + {{name}}_place{{turn}}.y) * {{name}}_pitch + {{name}}_place{{turn}}.x] = {{name}}_next{{turn}};
+        {{name}}_stage((half + {{name}}_place{{turn}}.y) * {{name}}_pitch + {{name}}_place{{turn}}.x, {{name}}_next{{turn}});
 {% endfor %}
 {% endfor %}
         workgroupBarrier();

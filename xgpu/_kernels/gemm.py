@@ -182,6 +182,8 @@ def choose_tiling(out: View, k: int) -> Tiling:
         across, columns = 128 // down, 4
     tiling = Tiling(down, across, rows, columns, 16, buffers=2)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+        tiling = tiling._replace(depth=8)
+    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(buffers=1)
     while tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=tiling.depth // 2)
@@ -211,6 +213,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
             **tiling._asdict(),
             # Unrolled, a software adapter would take seconds to compile it.
             "unrolled": out.gpu.info.kind != "software" and out.dtype.kind in "fc",
+            "planes": ceil_div(out.dtype.itemsize, 4),
             "wide_out": wide_out,
             "wide_a": wide_a,
             "wide_b": wide_b,

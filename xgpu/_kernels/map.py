@@ -14,7 +14,7 @@ from xgpu._runtime.gpu import Gpu
 
 # Rows and quads of a workgroup's tile, and the rows of a patch of neighbouring threads.
 WIDE_TILE = (32, 8, 16)
-SPREAD_TILE = (32, 8, 4)
+SPREAD_TILE = (16, 16, 2)
 _MIN_TRANSPOSED_EXTENT = 16
 
 
