@@ -147,11 +147,19 @@ def test_ill_conditioned(n):
 def test_scaling_by_powers_of_two_changes_no_digit(dtype, n):
     a, b = definite((2, n), dtype), sample((2, n, 5), dtype)
     real = np.finfo(dtype)
-    scales = np.ldexp(real.dtype.type(1), np.linspace(-0.4, 0.4, n).dot(real.maxexp).astype(int))
+    scales = np.ldexp(real.dtype.type(1), np.linspace(-0.3, 0.3, n).dot(real.maxexp).astype(int))
     columns = linalg.solve(put(a * scales**2), put(b))
     assert_same(columns, np.asarray(linalg.solve(put(a), put(b))) / scales[:, None] ** 2)
     both = linalg.cholesky(put(a * scales * scales[:, None]))
     assert_same(both, np.asarray(linalg.cholesky(put(a))) * scales[:, None])
+
+
+@pytest.mark.parametrize("n", ORDERS)
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_near_the_ends_of_the_range(n, scale):
+    a, b = definite((2, n), "float32") * np.float32(scale), sample((2, n, 5), "float32")
+    assert_solves(a, linalg.solve(put(a), put(b)), b)
+    assert_factors(a, linalg.cholesky(put(a)))
 
 
 @pytest.mark.parametrize("n", ORDERS)

@@ -3,12 +3,20 @@
 // for itself, and the others hold that slot's share of the columns to the right.
 //
 // Each step rotates the registers by one, so that the pivot row is always the first and the loop
-// needs no unrolling. Nothing below the diagonal is read, and what is written there is arbitrary.
+// needs no unrolling. Rows are divided by their roots only afterwards, off the chain of steps.
+// Nothing below the diagonal is read, and what is written there is arbitrary.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
 
 // The pivot row from the diagonal on. Steps alternate between two halves, to need one barrier.
 var<workgroup> pivot_rows: array<{{T}}, {{2 * threads}}>;
+// Each row's root and its inverse.
+var<workgroup> roots: array<vec2<{{R}}>, {{threads}}>;
+
+fn over_root(x: {{T}}, root: vec2<{{R}}>) -> {{T}} {
+    let rough = opaque_{{T}}(x * root.y);
+    return fma(fma(-rough, {{T}}(root.x), x), {{T}}(root.y), rough);
+}
 
 fn run(group: u32, thread: u32) {
     let slot = thread / p.lanes;
@@ -18,32 +26,47 @@ fn run(group: u32, thread: u32) {
     let share = item % p.shares;
     let leads = lane < {{width}}u;
     let column = lane + select(share * (p.lanes - {{width}}u), 0u, leads);
-    let inside = page < p.pages && column < p.columns;
-    let stores = inside && (share == 0u || !leads);
 
-    let count = select(0u, min(p.rows, column + 1u), inside);
+    // Places past an edge or below the diagonal repeat the last, and affect no other.
+    let start = min(page, p.pages - 1u) * p.a_page + min(column, p.columns - 1u) * p.a_column;
+    let last = min(column, p.rows - 1u);
 {% for r in range(width) %}
-    var m{{r}} = {{T}}();
-    if {{r}}u < count { m{{r}} = a_load(page * p.a_page + {{r}}u * p.a_row + column * p.a_column); }
+    var m{{r}} = a_load(start + min({{r}}u, last) * p.a_row);
 {% endfor %}
 
+    var own_pivot = one_{{R}}();
     for (var step = 0u; step < p.rows; step++) {
         let base = (2u * slot + step % 2u) * {{width}}u;
-        if leads { pivot_rows[base + (lane - step) % {{width}}u] = m0; }
+        // The zeros spare the finished rows, which have rotated in.
+        if leads { pivot_rows[base + (lane - step) % {{width}}u] = where_{{T}}(lane < step, {{T}}(), m0); }
         workgroupBarrier();
 
         let pivot = real_{{T}}(pivot_rows[base]);
-        let divisor = prepare_divisor({{T}}_from_{{R}}(pivot));
-        let multiplier = divide_by(m0, divisor);
-        let root = sqrt_{{R}}(pivot);
-        if stores {
-            let entry = divide_by(m0, prepare_divisor({{T}}_from_{{R}}(root)));
-            let at = page * p.out_page + step * p.out_row + column;
-            out_store(at, where_{{T}}(column == step, {{T}}_from_{{R}}(root), entry));
-            if column == 0u && (divisor.vanishes | less_{{R}}(pivot, 0.0)) { report_failure(page); }
-        }
+        let quotient = divide_by(m0, prepare_divisor({{T}}_from_{{R}}(pivot)));
+        let multiplier = where_{{T}}(column > step, quotient, {{T}}());
+        own_pivot = where_{{R}}(column == step, pivot, own_pivot);
+        let finished = m0;
 {% for r in range(1, width) %}
         m{{r - 1}} = mad_{{T}}(conj_{{T}}(pivot_rows[base + {{r}}u]), -multiplier, m{{r}});
 {% endfor %}
+        m{{width - 1}} = finished;
+    }
+
+    let skipped = {{width}}u - p.rows;
+    let root = sqrt_{{R}}(own_pivot);
+    if leads {
+        let finite = where_{{R}}(isinf_{{R}}(root), 0.0, root);
+        roots[slot * {{width}}u + (lane + skipped) % {{width}}u] = vec2(finite, 1.0 / root);
+    }
+    workgroupBarrier();
+
+    if page >= p.pages || column >= p.columns || (leads && share > 0u) { return; }
+    let out_start = page * p.out_page + column;
+{% for r in range(width) %}
+    if {{r}}u >= skipped { out_store(out_start + ({{r}}u - skipped) * p.out_row, over_root(m{{r}}, roots[slot * {{width}}u + {{r}}u])); }
+{% endfor %}
+    if leads {
+        out_store(out_start + column * p.out_row, {{T}}_from_{{R}}(root));
+        if prepare_divisor({{T}}_from_{{R}}(own_pivot)).vanishes | less_{{R}}(own_pivot, 0.0) { report_failure(page); }
     }
 }

@@ -16,15 +16,15 @@ fn run(group: u32, thread: u32) {
     let slot = thread / p.lanes;
     let lane = thread % p.lanes;
     let page = group * ({{threads}}u / p.lanes) + slot;
-    let start = page * p.a_page;
+    let start = min(page, p.pages - 1u) * p.a_page;
     atomicStore(&bids[thread], 0u);
 
+    // Places past an edge repeat the last, and affect no other.
 {% for r in range(rows) %}
     let row{{r}} = lane + {{r}}u * p.lanes;
     var place{{r}} = select(-1, i32(row{{r}}), page < p.pages && row{{r}} < p.height);
 {% for c in range(width) %}
-    var m{{r}}_{{c}} = {{T}}();
-    if place{{r}} >= 0 && {{c}}u < p.columns { m{{r}}_{{c}} = a_load(start + row{{r}} + {{c}}u * p.a_column); }
+    var m{{r}}_{{c}} = a_load(start + min(row{{r}}, p.height - 1u) + min({{c}}u, p.columns - 1u) * p.a_column);
 {% endfor %}
 {% endfor %}
 {% if subgroups %}
@@ -33,6 +33,7 @@ fn run(group: u32, thread: u32) {
     storageBarrier();
     workgroupBarrier();
 
+    var own_pivot = {{T}}();
     for (var step = 0u; step < p.columns; step++) {
         let top = i32(step);
         var best = 0u;
@@ -51,8 +52,7 @@ fn run(group: u32, thread: u32) {
 {% endif %}
         workgroupBarrier();
 
-        let wins = atomicLoad(&bids[auction]) == bid;
-        if wins {
+        if atomicLoad(&bids[auction]) == bid {
             // The multipliers that have rotated in must not be updated.
             let live = {{width}}u - step;
 {% for r in range(rows) %}
@@ -71,10 +71,7 @@ fn run(group: u32, thread: u32) {
         let u{{quad}} = pivot_rows[slot * {{width // 4}}u + {{quad}}u];
 {% endfor %}
         let divisor = prepare_divisor(u0[0]);
-        if lane == 0u && page < p.pages {
-            pivots_store(page * p.order + step, where_{{T}}(vacated == top, u0[0], -u0[0]));
-            if divisor.vanishes { report_failure(page); }
-        }
+        own_pivot = where_{{T}}(lane == step, where_{{T}}(vacated == top, u0[0], -u0[0]), own_pivot);
 {% for r in range(rows) %}
         {
             place{{r}} = select(select(place{{r}}, vacated, place{{r}} == top), top, place{{r}} == vacated);
@@ -89,9 +86,14 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
     }
 
+    if page >= p.pages { return; }
+    if lane < p.columns {
+        pivots_store(page * p.order + lane, own_pivot);
+        if prepare_divisor(own_pivot).vanishes { report_failure(page); }
+    }
     let skipped = {{width}}u - p.columns;
 {% for r in range(rows) %}
-    if page < p.pages && row{{r}} < p.height {
+    if row{{r}} < p.height {
         let place = u32(place{{r}});
 {% for c in range(width) %}
         if {{c}}u >= skipped { a_store(start + place + ({{c}}u - skipped) * p.a_column, m{{r}}_{{c}}); }

@@ -81,7 +81,8 @@ def _blocked(a: View, factor: View, width: int, failed: View) -> None:
             left = block(factor, done, rows)
             if a.dtype.kind == "c":
                 left = evaluate(a.gpu, call("conj", left), left.shape)
-            gemm(left.mT, block(factor, done, columns), block(work, rows, columns), -1)
+            right = block(factor, done, columns)
+            gemm(left.mT, right, block(work, rows, columns), -1, upper=True)
 
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
