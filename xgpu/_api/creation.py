@@ -8,7 +8,14 @@ import numpy as np
 
 from xgpu._api import manipulation
 from xgpu._api.array import Array
-from xgpu._api.checks import integer, normalize_shape, one_of, require_kind, require_rank
+from xgpu._api.checks import (
+    integer,
+    normalize_shape,
+    one_of,
+    require_kind,
+    require_rank,
+    require_rank_limit,
+)
 from xgpu._api.operands import (
     Scalar,
     as_array,
@@ -371,6 +378,7 @@ def triu(x: Array, /, *, k: int = 0) -> Array:
 def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:
     """Coordinate arrays from coordinate vectors. "xy" swaps the first two axes; "ij" does not."""
     one_of("meshgrid", "indexing", indexing, ("xy", "ij"))
+    require_rank_limit("meshgrid", len(arrays))
     vectors = [manipulation.reshape(x, (-1,)) for x in as_arrays("meshgrid", *arrays)]
     axes = list(range(len(vectors)))
     if indexing == "xy":

@@ -8,7 +8,7 @@ import numpy as np
 
 from xgpu._api import creation, manipulation, reductions, searching
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast, normalize_axis, require_broadcast_to
+from xgpu._api.checks import broadcast, normalize_axis, require_broadcast_to, require_rank_limit
 from xgpu._api.dispatch import scalar_of
 from xgpu._api.keys import Selection, as_index_array, out_of_bounds, select
 from xgpu._api.operands import (
@@ -87,6 +87,7 @@ def _host_key(first: int, indices: Sequence[NDArray]) -> tuple[Any, ...]:
 
 def gathered(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
     """`x` with its axes from `first` indexed by integer arrays that are known to be in range."""
+    require_rank_limit(op, x.ndim - len(indices) + max(index.ndim for index in indices))
     return compute(
         op,
         lambda view, *views: gather.gather(view, first, views),

@@ -187,6 +187,7 @@ def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """Arrays of one shape, joined along a new axis."""
     parts = _parts("stack", arrays)
+    require_rank_limit("stack", parts[0].ndim + 1)
     axis = normalize_axis("stack", axis, parts[0].ndim + 1)
     for x in parts:
         if x.shape != parts[0].shape:

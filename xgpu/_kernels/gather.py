@@ -8,7 +8,7 @@ import numpy as np
 from xgpu._kernels import map as maps
 from xgpu._kernels.expression import Gather, Node, Position, Scatter, call, cast, compare
 from xgpu._kernels.reduce import reduce
-from xgpu._kernels.view import View, contiguous_strides
+from xgpu._kernels.view import View, common_shape, contiguous_strides
 from xgpu._runtime.dtypes import INT32, UINT32, Shape
 
 # More index arrays than this are first summed into one, to stay within the bindings.
@@ -28,7 +28,7 @@ def any_outside(indices: View, extent: int) -> View:
 
 def _offsets(indices: Sequence[View], extents: Shape, strides: Shape) -> Node:
     """The sum of each index times its stride."""
-    shape = np.broadcast_shapes(*[index.shape for index in indices])
+    shape = common_shape(*[index.shape for index in indices])
     total: Node = np.int32(0)
     for count, (index, extent, stride) in enumerate(zip(indices, extents, strides, strict=True)):
         if count and count % _MAX_FUSED_INDICES == 0:
@@ -44,7 +44,7 @@ class _Selection:
     def __init__(self, view: View, first: int, indices: Sequence[View]) -> None:
         last = first + len(indices)
         self.after = (1,) * (view.ndim - last)
-        self.common = np.broadcast_shapes(*[index.shape for index in indices])
+        self.common = common_shape(*[index.shape for index in indices])
         self.shape = view.shape[:first] + self.common + view.shape[last:]
         self.extents = view.shape[first:last]
         self.indices = [
@@ -102,5 +102,5 @@ def position_along_axis(view: View, indices: View, axis: int) -> Node:
 
 def take_along_axis(view: View, indices: View, axis: int) -> View:
     lines = (*view.shape[:axis], 1, *view.shape[axis + 1 :])
-    shape = np.broadcast_shapes(lines, indices.shape)
+    shape = common_shape(lines, indices.shape)
     return maps.evaluate(view.gpu, Gather(view, position_along_axis(view, indices, axis)), shape)

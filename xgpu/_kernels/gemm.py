@@ -12,7 +12,7 @@ from xgpu._kernels.launch import THREADS, Parameter, ceil_div, launch, reads, wr
 from xgpu._kernels.map import assign, copy
 from xgpu._kernels.reduce import reduce
 from xgpu._kernels.tape import replayed
-from xgpu._kernels.view import View, collapse
+from xgpu._kernels.view import View, collapse, common_shape
 from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType
 from xgpu._runtime.errors import Refused
 
@@ -51,7 +51,7 @@ class Tiling(NamedTuple):
 
 def matmul(a: View, b: View) -> View:
     """The product of (..., m, k) and (..., k, n) views of one dtype, with broadcast batches."""
-    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
+    batch = common_shape(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
     m, n = a.shape[-2], b.shape[-1]
     if m == 1 or n == 1:
         return _by_reduction(a.broadcast_to((*batch, *a.shape[-2:])), b)

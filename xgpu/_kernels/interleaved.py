@@ -5,12 +5,10 @@ That is how a C-contiguous array lies when its matrix axes come first.
 
 from math import prod
 
-import numpy as np
-
 from xgpu._kernels import gemm
 from xgpu._kernels.launch import THREADS, ceil_div, launch, reads, writes
 from xgpu._kernels.map import copy
-from xgpu._kernels.view import View
+from xgpu._kernels.view import View, common_shape
 from xgpu._runtime.errors import Refused
 
 # The neighbouring pages that share a run of threads.
@@ -26,7 +24,7 @@ def matmul(a: View, b: View) -> View:
     """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
     if not (_is_interleaved(a) or _is_interleaved(b)):
         return gemm.matmul(a, b)
-    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    batch = common_shape(a.shape[:-2], b.shape[:-2])
     (m, k), n = a.shape[-2:], b.shape[-1]
     if min(m, n) <= MAX_SIDE and k <= _MAX_DEPTH and prod(batch) >= LANES // 2 and m * n:
         try:

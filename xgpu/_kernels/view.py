@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from math import prod
 
 from xgpu._runtime.dtypes import DOUBLES, DType, Shape
@@ -196,6 +197,12 @@ class View:
             left //= extent
             stride *= extent
         return self.restride(shape, reversed(strides))
+
+
+def common_shape(*shapes: Shape) -> Shape:
+    """What shapes that are known to agree broadcast to. NumPy's function stops at 32 axes."""
+    columns = zip_longest(*map(reversed, shapes), fillvalue=1)
+    return tuple([0 if 0 in extents else max(extents) for extents in columns][::-1])
 
 
 def collapse(shape: Sequence[int], strides: Sequence[Sequence[int]]) -> tuple[Shape, list[Shape]]:

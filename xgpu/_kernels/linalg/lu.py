@@ -30,7 +30,7 @@ from xgpu._kernels.linalg.elimination import (
 from xgpu._kernels.linalg.triangular import follow_panel, solve_triangular, subtract_product
 from xgpu._kernels.map import assign, contiguous, copy, reshape
 from xgpu._kernels.tape import replayed
-from xgpu._kernels.view import View
+from xgpu._kernels.view import View, common_shape
 from xgpu._runtime.dtypes import UINT32, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
@@ -178,7 +178,7 @@ def solve(a: View, b: View) -> tuple[View, View]:
 
     The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
     """
-    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
     n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
     if (n <= TINY_ORDER and pages in (1, prod(batch))) or 0 in b.shape:
