@@ -8,7 +8,7 @@ var<workgroup> highest: atomic<u32>;
 fn run(group: u32, thread: u32) {
     let page = group / p.order;
     let row = group % p.order;
-    if measuring() != 0u {
+    if p.measuring != 0u {
         if thread == 0u { atomicStore(&highest, 0u); }
         workgroupBarrier();
         var level = 0u;

@@ -59,7 +59,7 @@ def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
         x = adjoint(x)
 
     def kernel(a: View) -> tuple[View, ...]:
-        return tuple(diagonalize(a, hermitian=True, vectors=vectors))
+        return diagonalize(a, hermitian=True, vectors=vectors)
 
     def host(a: NDArray) -> Any:
         function = np.linalg.eigh if vectors else lambda lower: (np.linalg.eigvalsh(lower),)

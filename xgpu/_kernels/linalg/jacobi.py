@@ -6,7 +6,7 @@ pair up, each pair's tile on the diagonal is swept, and products carry its rotat
 """
 
 import struct
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from math import prod
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from xgpu._kernels.launch import Operand, atomics, ceil_div, launch, prepare, reads, writes
 from xgpu._kernels.linalg.elimination import as_pages, element_types
 from xgpu._kernels.map import full, reshape
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import UINT32, real_dtype
 
@@ -32,29 +33,40 @@ def tile_order(a: View) -> int:
     return 32 if fits else 16
 
 
-def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> list[View]:
+def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
     """The values of (..., n, n) pages; with `vectors` also `u`, and `vh` unless `hermitian`.
 
     Eigenvalues ascend and come from the lower triangle; singular values descend. A page that is
     not finite gives NaN.
     """
     sides = (1 if hermitian else 2) if vectors else 0
-    results = [View.empty(a.gpu, a.shape[:-1], real_dtype(a.dtype))]
-    results += [View.empty(a.gpu, a.shape, a.dtype) for _ in range(sides)]
-    if not a.size:
-        return results
-    pages, n, tile = prod(a.shape[:-2]), a.shape[-1], tile_order(a)
-    source = as_pages(a)
-    outputs = [reshape(result, (pages, result.size // pages)) for result in results]
-    # A run of pages at a time keeps each operand within a binding or two.
-    order = n if n <= tile else ceil_div(n, tile) * tile
-    page_bytes = (1 if n <= tile else 1 + sides) * order**2 * a.dtype.itemsize
-    run = max(1, a.gpu.pool.segment_bytes // page_bytes)
-    for start in range(0, pages, run):
-        part, *targets = (view.slice(0, start, start + run) for view in (source, *outputs))
-        operands = dict(zip(("values", "u", "vh"), map(writes, targets), strict=False))
-        (_in_workgroups if n <= tile else _in_rounds)(part, operands, hermitian)
+    if a.shape[-1] <= tile_order(a) or not a.size:
+        return _in_workgroups(a, hermitian, sides)
+    results = _new_results(a, sides)
+    for part, *outputs in _runs(a, results, (1 + sides) * _padded_order(a) ** 2):
+        work, counters = _start(part, hermitian, sides)
+        _converge(work, counters, hermitian)
+        _finish(work, counters, hermitian, *outputs)
     return results
+
+
+def _padded_order(a: View) -> int:
+    return ceil_div(a.shape[-1], tile_order(a)) * tile_order(a)
+
+
+def _new_results(a: View, sides: int) -> tuple[View, ...]:
+    values = View.empty(a.gpu, a.shape[:-1], real_dtype(a.dtype))
+    return values, *[View.empty(a.gpu, a.shape, a.dtype) for _ in range(sides)]
+
+
+def _runs(a: View, results: Sequence[View], page_elements: int) -> Iterator[list[View]]:
+    """The pages and their results, so many at a time that none spans more than two bindings."""
+    if a.size:
+        pages = prod(a.shape[:-2])
+        views = [as_pages(a), *[reshape(view, (pages, view.size // pages)) for view in results]]
+        run = max(1, a.gpu.pool.segment_bytes // (page_elements * a.dtype.itemsize))
+        for start in range(0, pages, run):
+            yield [view.slice(0, start, start + run) for view in views]
 
 
 def _constants(a: View, hermitian: bool) -> dict[str, Hashable]:
@@ -65,47 +77,59 @@ def _input_parameters(a: View) -> dict[str, int]:
     return dict(zip(("n", "a_page", "a_row", "a_column"), (a.shape[-1], *a.strides), strict=True))
 
 
-def _in_workgroups(a: View, outputs: dict[str, Operand], hermitian: bool) -> None:
-    pages, n, _ = a.shape
+def _output_operands(outputs: Sequence[View]) -> dict[str, Operand]:
+    return dict(zip(("values", "u", "vh"), map(writes, outputs), strict=False))
+
+
+@replayed
+def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
+    n, results = a.shape[-1], _new_results(a, sides)
     threads, tables = tile_order(a) ** 2 // 4, ceil_div(n, 2)
     resident = threads // max(2, tables**2)
-    launch(
-        "linalg/jacobi/pages",
-        _constants(a, hermitian) | {"sides": len(outputs) - 1},
-        {"a": reads(a), **outputs},
-        _input_parameters(a)
-        | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
-        groups=ceil_div(pages, resident),
-        threads=threads,
-        cost=a.nbytes * n * 20,
-        trusted=True,
-    )
+    for part, *outputs in _runs(a, results, n * n):
+        pages = part.shape[0]
+        launch(
+            "linalg/jacobi/pages",
+            _constants(a, hermitian) | {"sides": sides},
+            {"a": reads(part), **_output_operands(outputs)},
+            _input_parameters(part)
+            | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
+            groups=ceil_div(pages, resident),
+            threads=threads,
+            cost=part.nbytes * n * 20,
+            trusted=True,
+        )
+    return results
 
 
-def _in_rounds(a: View, outputs: dict[str, Operand], hermitian: bool) -> None:
-    (pages, n, _), tile, layers = a.shape, tile_order(a), len(outputs)
-    order = ceil_div(n, tile) * tile
-    work = View.empty(a.gpu, (pages, layers, order, order), a.dtype)
+@replayed
+def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
+    """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
+    pages, order = a.shape[0], _padded_order(a)
+    work = View.empty(a.gpu, (pages, 1 + sides, order, order), a.dtype)
     counters = full(a.gpu, (1 + pages,), 0, UINT32)
-    progress, levels = counters.slice(0, 0, 1), counters.slice(0, 1, None)
-    start = prepare(
-        "linalg/jacobi/start",
-        _constants(a, hermitian),
-        {"a": reads(a), "work": writes(work), "levels": atomics(levels)},
-        _input_parameters(a) | {"order": order, "layers": layers},
-        scalars={"measuring": np.uint32()},
-        groups=pages * order,
-        threads=_ROW_THREADS,
-        trusted=True,
-    )
-    for measuring in (True, False):
-        start.run([a.storage, work.storage, levels.storage], struct.pack("I", measuring))
-    _converge(work, progress, hermitian)
+    for measuring in (1, 0):
+        launch(
+            "linalg/jacobi/start",
+            _constants(a, hermitian),
+            {"a": reads(a), "work": writes(work), "levels": atomics(counters.slice(0, 1, None))},
+            _input_parameters(a) | {"order": order, "layers": 1 + sides, "measuring": measuring},
+            groups=pages * order,
+            threads=_ROW_THREADS,
+            trusted=True,
+        )
+    return work, counters
+
+
+@replayed
+def _finish(work: View, counters: View, hermitian: bool, *outputs: View) -> None:
+    pages, n = outputs[0].shape
+    levels = counters.slice(0, 1, None)
     launch(
         "linalg/jacobi/finish",
-        _constants(a, hermitian) | {"sides": layers - 1},
-        {"work": reads(work), "levels": reads(levels), **outputs},
-        {"n": n, "order": order},
+        _constants(work, hermitian) | {"sides": len(outputs) - 1},
+        {"work": reads(work), "levels": reads(levels), **_output_operands(outputs)},
+        {"n": n, "order": work.shape[-1]},
         groups=pages * n,
         threads=_ROW_THREADS,
         trusted=True,

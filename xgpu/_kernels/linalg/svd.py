@@ -6,6 +6,7 @@ from xgpu._kernels.linalg.jacobi import diagonalize
 from xgpu._kernels.linalg.qr import Factorization, factor
 from xgpu._kernels.map import assign, evaluate
 from xgpu._kernels.reduce import reduce
+from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import INT32, NAMES, real_dtype
 
@@ -40,6 +41,12 @@ def svd(a: View, full: bool) -> tuple[View, View, View]:
 
 def _scaled_qr(a: View) -> tuple[Factorization, View]:
     """The QR of the pages over a power of two each, so that R stays in range; and the powers."""
+    scaled, exponents = _scaled(a)
+    return factor(scaled), exponents
+
+
+@replayed
+def _scaled(a: View) -> tuple[View, View]:
     real = NAMES[real_dtype(a.dtype)]
     measure, shift = (
         ("larger_exponent", "shift_exponents")
@@ -49,10 +56,10 @@ def _scaled_qr(a: View) -> tuple[Factorization, View]:
     sizes = Call(f"{measure}_{real}", INT32, (a,))
     exponents = reduce(a.gpu, "maximum", sizes, a.shape, (a.ndim - 2, a.ndim - 1), a.strides)
     inverse = call("negative", exponents.expand(-1).expand(-1))
-    scaled = evaluate(a.gpu, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape)
-    return factor(scaled), exponents
+    return evaluate(a.gpu, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape), exponents
 
 
+@replayed
 def _restored(s: View, exponents: View) -> View:
     scaled = Call(f"scalbn_{NAMES[s.dtype]}", s.dtype, (s, exponents.expand(-1)))
     return evaluate(s.gpu, scaled, s.shape)
