@@ -1,11 +1,13 @@
 """`python -m xgpu`: what a bug report needs to say about this machine."""
 
 import argparse
+import os
 import platform
 import warnings
 from importlib.metadata import version
 
 import xgpu
+from xgpu._selftest import run_checks
 from xgpu.ext import DeviceError, DeviceInfo, available
 
 
@@ -23,7 +25,10 @@ def describe(info: DeviceInfo) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m xgpu", description=__doc__)
-    parser.parse_args()
+    parser.add_argument(
+        "--check", action="store_true", help="test the default device for known faults of drivers"
+    )
+    options = parser.parse_args()
     print(
         f"xgpu {xgpu.__version__}, wgpu {version('wgpu')}, NumPy {version('numpy')}, "
         f"Python {platform.python_version()}, {platform.platform()}"
@@ -41,6 +46,15 @@ def main() -> None:
     print(f"default device: {device!r}")
     for note in notes:
         print(note.message)
+    if chosen := [f"{name}={os.environ[name]}" for name in os.environ if name.startswith("XGPU_")]:
+        print("settings:", *sorted(chosen))
+    if options.check:
+        if not device.is_gpu:
+            parser.exit(
+                1, "error: the default device is the cpu, so there is no adapter to check\n"
+            )
+        print()
+        parser.exit(0 if run_checks(device) else 1)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,115 @@
+"""`python -m xgpu --check`: the ways in which drivers are known to go wrong, tried on this one."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import xgpu as xp
+from xgpu._runtime.dtypes import NDArray
+
+Formula = Callable[..., Any]
+"""Takes a namespace and arrays, so that NumPy gives the expected answer."""
+_NAN, _INF = float("nan"), float("inf")
+
+
+def _compare(formula: Formula, *inputs: NDArray, ulps: float = 0) -> None:
+    """Exactly NumPy's answer, or within `ulps` of its answer in float64."""
+    got = np.asarray(formula(xp, *map(xp.asarray, inputs)))
+    expected = np.asarray(formula(np, *[x.astype(np.float64 if ulps else x.dtype) for x in inputs]))
+    right = (got == expected) | (np.isnan(got) & np.isnan(expected))
+    if ulps:
+        right |= np.abs(got - expected) <= ulps * np.spacing(np.abs(expected).astype(got.dtype))
+    if not right.all():
+        first = np.flatnonzero(~right)[0]
+        raise AssertionError(
+            f"{np.count_nonzero(~right)} of {right.size} wrong; element {first} is "
+            f"{got.flat[first]!r}, not {expected.flat[first]!r}"
+        )
+
+
+def _float_checks(dtype: str) -> Iterator[tuple[str, Callable[[], None]]]:
+    def check(formula: Formula, *inputs: Any, ulps: float = 0) -> Callable[[], None]:
+        return partial(_compare, formula, *[np.asarray(x, dtype) for x in inputs], ulps=ulps)
+
+    limits, rng = np.finfo(dtype), np.random.default_rng(0)
+    # Enough elements to be fused into one kernel, where a compiler could rearrange them.
+    a, b = rng.uniform(1, 2, (2, 1 << 20))
+    spread = np.geomspace(0.1, 80, 2000)
+    tiny = np.array([0, 3, -5, 1]) * float(limits.smallest_subnormal)
+    yield "NaN differs from itself", check(lambda m, x: x != x, [_NAN, 1, _INF])
+    yield "maximum keeps NaN", check(lambda m, x, y: m.maximum(x, y), [_NAN, 1], [1, _NAN])
+    yield "infinity times zero", check(lambda m, x: x * 0.0, [_INF, 1])
+    yield "sums are not regrouped", check(lambda m, x, y: (x + y) - x, a * 1e6, b)
+    yield "products are not fused", check(lambda m, x, y: x * y - y, a, b)
+    yield "subnormals compare", check(lambda m, x: x > 0, tiny)
+    yield "extreme quotients", check(lambda m, x: x / x, [limits.max, limits.tiny, 3])
+    yield "exact remainders", check(lambda m, x: x % 3, [1e10, -1e10, 1e30, 7.5])
+    yield "negative bases", check(lambda m, x, y: x**y, [-2, -2, -2, 80], [2, 3, 0.5, 9], ulps=4)
+    yield "exp", check(lambda m, x: m.exp(x), spread, ulps=4)
+    yield "log", check(lambda m, x: m.log(x), spread, ulps=4)
+    yield "sin", check(lambda m, x: m.sin(x), [*spread, 1e10, 3e38], ulps=4)
+    yield "long sums", check(lambda m, x: m.sum(x), a, ulps=16)
+    whole = rng.integers(-3, 4, (70, 70))
+    yield "matrix products", check(lambda m, x: x @ x.T, whole)
+
+
+def _strided_bytes(m: Any, x: Any) -> Any:
+    x[1::3] = 7
+    return x
+
+
+def _own_transpose(m: Any, x: Any) -> Any:
+    x += x.T
+    return x
+
+
+def _reused_memory(m: Any, x: Any) -> Any:
+    for step in range(8):
+        x = x + m.asarray(np.full(x.shape, step, np.int32))
+    return x
+
+
+def _many_workgroups() -> None:
+    count = 65_537 * 1024
+    _compare(lambda m: m.ones(count, dtype=m.int8)[::-1021])
+
+
+def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
+    rng = np.random.default_rng(0)
+    signed = np.array([-100, -1, 0, 100, -(2**31)], np.int32)
+    wide = np.array([-1, 2**32 - 1, 2**31, -(2**45) - 9, 2**53 + 1], np.int64)
+    many = rng.integers(-9, 9, 200_003, np.int32)
+    row, square = many[: 2 * 100_001].reshape(2, -1), many[:90_000].reshape(300, 300)
+    divisors = np.array([[-23], [3]], np.int32)
+    yield "signed remainders", partial(_compare, lambda m, x, y: x % y, signed, divisors)
+    yield "64-bit integers", partial(_compare, lambda m, x: x * 301 + (x >> 33), wide)
+    yield "bytes that share a word", partial(_compare, _strided_bytes, many.astype(np.int8))
+    yield "boolean reductions", partial(_compare, lambda m, x: m.any(x[:, :9] > 7, axis=1), square)
+    yield "overlapping operands", partial(_compare, _own_transpose, square)
+    yield "reused memory", partial(_compare, _reused_memory, signed)
+    yield "long loops", partial(_compare, lambda m, x: x @ x.T, row)
+    yield "over 65,535 workgroups", _many_workgroups
+    yield "running sums", partial(_compare, lambda m, x: m.cumulative_sum(x), many)
+    yield "stable sorts", partial(_compare, lambda m, x: m.argsort(x, stable=True), many[:20_000])
+
+
+def run_checks(device: xp.ext.Device) -> bool:
+    """Print a line for each check, and say whether all passed."""
+    floats = ["float32", "float64"] if device.info.f64 else ["float32"]
+    checks = [(f"{t}: {name}", check) for t in floats for name, check in _float_checks(t)]
+    checks += _other_checks()
+    failures = 0
+    with device.with_precision("f64"), xp.ext.fallback("error"), np.errstate(all="ignore"):
+        for name, check in checks:
+            # The name goes first, in case the driver crashes.
+            print(f"{name:<36}", end="", flush=True)
+            try:
+                check()
+                print("ok")
+            except Exception as error:
+                failures += 1
+                print(f"FAILED  {type(error).__name__}: {' '.join(str(error).split())}")
+    print(f"{len(checks) - failures} of {len(checks)} checks passed")
+    return failures == 0
