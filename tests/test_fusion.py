@@ -124,6 +124,15 @@ def test_a_large_chain_is_one_dispatch_and_a_small_one_is_not(fusion):
         assert_same(y, a * a + a * 2)
 
 
+def test_a_fused_chain_allocates_only_its_result(fusion):
+    fusion("auto")
+    x = xp.ones(2**20, dtype=xp.float32)
+    ext.reset_peak_memory()
+    before = ext.memory_stats().in_use
+    ext.evaluate(xp.exp(-x * x * 0.5) * 2 + x)
+    assert ext.memory_stats().peak - before == 4 * x.size
+
+
 def test_views_casts_and_a_reduction_fuse(fusion):
     fusion("always")
     a, row = sample((8, 12), "int16", small=True), sample(12, "float32", small=True)
@@ -143,6 +152,28 @@ def test_a_write_settles_readers_and_views_share_deferred_storage(fusion):
     x[0] = 100
     tail += 10
     assert_same(y, np.int32([4, 16, 18]))
+
+
+def test_writes_to_a_deferred_array_stay_deferred(fusion):
+    fusion("always")
+    a, row = sample((8, 12), "float32"), sample(8, "float32")
+    x, r = put(a), put(row)
+    with ext.record() as ledger:
+        y = xp.asarray(x, copy=True)
+        turned = y.T
+        turned -= r
+        y *= y[::-1]
+        y[y > 1] = 0
+        x += 1
+    assert ledger.dispatches < 5
+    expected = (a.T - row).T * (a.T - row).T[::-1]
+    assert_same(y, np.where(expected > 1, np.float32(0), expected))
+    with ext.record() as ledger:
+        z = x - r[:, None]
+        z **= 2
+        total = xp.max(z)
+    assert ledger.dispatches == 1
+    assert_same(total, np.max((a + 1 - row[:, None]) ** 2))
 
 
 def test_errors_are_raised_at_the_call(fusion):

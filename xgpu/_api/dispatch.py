@@ -198,9 +198,9 @@ def _plan(op: Operation, arguments: Sequence[Any], in_place: bool, signature: Ha
         outcome = _COMPARISONS[name](*[x if isinstance(x, int) else 0 for x in values])
         return constant(device, np.bool_(outcome), shape, name)
 
+    # Floating-point powers take no long loop.
+    defers = not op.loops or (name == "pow" and formula.dtype.kind in "fc")
     if not in_place:
-        # Floating-point powers take no long loop.
-        defers = not op.loops or (name == "pow" and formula.dtype.kind in "fc")
         view = map_new(device, formula, operands, shape, defers=defers, signature=signature)
         return Array(view, device)
 
@@ -210,5 +210,5 @@ def _plan(op: Operation, arguments: Sequence[Any], in_place: bool, signature: Ha
         raise TypeError(
             f"{name}: cannot write a {formula.dtype} result into {target.dtype} in place"
         )
-    map_into(device, formula, operands, target._view, signature=signature)
+    map_into(device, formula, operands, target._view, defers=defers, signature=signature)
     return target

@@ -18,7 +18,7 @@ from xgpu._engine.ledger import report
 from xgpu._kernels.expression import Node
 from xgpu._kernels.map import evaluate
 from xgpu._kernels.tape import replay
-from xgpu._kernels.view import View, checked_size, collapse, contiguous_strides
+from xgpu._kernels.view import View, checked_size, collapse, contiguous_strides, memory_order
 from xgpu._runtime.dtypes import DType, Shape
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu
@@ -113,13 +113,57 @@ def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape)
         settle(max(deferred, key=lambda storage: storage.pending.operations))
         pending = Pending(formula, operands, shape)
     storage = Storage(gpu, nbytes, pending)
+    _add_reader(storage, operands)
+    return storage
+
+
+def _add_reader(reader: Storage, operands: Sequence[Operand]) -> None:
     for view in operands:
         if isinstance(view, View):
             if view.storage.readers is None:
                 view.storage.readers = set()
             readers = view.storage.readers
-            readers.add(weakref.ref(storage, readers.discard))
-    return storage
+            readers.add(weakref.ref(reader, readers.discard))
+
+
+def defer_write(formula: Formula, operands: Sequence[Operand], target: View) -> bool:
+    """Make the formula the new contents of a target that is itself still deferred.
+
+    Says whether it could: the target must cover its storage, which nothing deferred reads.
+    The operands are broadcast to it.
+    """
+    storage, gpu = target.storage, target.gpu
+    order = memory_order(target.strides, range(target.ndim))
+    stored = target.permute(order)
+    sources = [x.storage for x in operands if isinstance(x, View)]
+    if (
+        storage.pending is None
+        or storage.readers
+        or formula.dtype != target.dtype
+        or not (stored.is_contiguous and stored.nbytes == storage.nbytes)
+        or any(source.on_host or source.gpu is not gpu for source in sources)
+    ):
+        return False
+
+    old = storage.pending
+    earlier = Storage(gpu, storage.nbytes, old)
+    _add_reader(earlier, old.operands)
+
+    def moved(view: View) -> View:
+        source = earlier if view.storage is storage else view.storage
+        return View(source, *view.permute(order).layout)
+
+    inputs = [moved(x) if isinstance(x, View) else x for x in operands]
+    pending = Pending(formula, inputs, stored.shape)
+    if old.uses >= _MAX_USES or not pending.fits(gpu, storage.nbytes):
+        return False
+    _add_reader(storage, inputs)
+    storage.pending, storage.token = pending, None
+    for view in old.operands:
+        if isinstance(view, View) and view.storage not in sources:
+            view.storage.readers.discard(weakref.ref(storage))
+    note_use(inputs)
+    return True
 
 
 def replay_fused(

@@ -5,7 +5,7 @@ from functools import cache
 from math import inf, prod
 from typing import Any
 
-from xgpu._engine.deferred import Formula, Operand, defer, fuse_formula, replay_fused
+from xgpu._engine.deferred import Formula, Operand, defer, defer_write, fuse_formula, replay_fused
 from xgpu._engine.devices import Device, gpu_of
 from xgpu._engine.placement import mutate, place
 from xgpu._engine.shortcuts import Redefer, Relaunch, Shortcut
@@ -116,9 +116,14 @@ def map_into(
     operands: Sequence[Operand],
     target: View,
     *,
+    defers: bool = True,
     signature: Hashable = None,
 ) -> None:
     """Write the formula's result, cast to the target's dtype. Operands give their old values."""
+    if defers and target.storage.pending is not None:
+        with target.gpu.lock:
+            if defer_write(formula, _broadcast(operands, target.shape), target):
+                return
 
     def kernel(out: View, *given: Operand) -> None:
         def work() -> None:

@@ -361,13 +361,17 @@ class NativeDevice:
             finally:
                 lib.wgpuCommandBufferRelease(commands[0])
 
+    def is_idle(self) -> bool:
+        self._begin()
+        # The header promises 32 bits, but only the low byte of the answer is set.
+        return bool(lib.wgpuDevicePoll(self._device, False, _NULL) & 0xFF)
+
     def spin(self, seconds: float) -> bool:
         """Poll until all submissions are done, and say whether that happened in time."""
         self._begin()
         deadline = time.perf_counter() + seconds
         while time.perf_counter() < deadline:
-            # The header promises 32 bits, but only the low byte of the answer is set.
-            if lib.wgpuDevicePoll(self._device, False, _NULL) & 0xFF:
+            if self.is_idle():
                 return True
         return False
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING, Any
 
 from xgpu._runtime.counters import totals
@@ -23,6 +24,7 @@ _MAX_IN_FLIGHT = 8
 _MAX_GROUPS = 4096
 # A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
 _SPIN_SECONDS = 0.02
+_POLL_SECONDS = 50e-6
 
 
 class Queue:
@@ -37,6 +39,7 @@ class Queue:
         self._cost = 0
         self._batch_cost = _WAKE_COST
         self._finished = 0
+        self._next_poll = 0.0
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
 
     def dispatch(
@@ -58,8 +61,16 @@ class Queue:
             recorded.append((pipeline, group, parameters, x, y, buffers))
             totals.dispatches += 1
             self._cost += cost
-            if self._cost >= self._batch_cost:
+            if self._cost >= _WAKE_COST and (self._cost >= self._batch_cost or self._is_idle()):
                 self.flush()
+
+    def _is_idle(self) -> bool:
+        """Asking takes as long as a dispatch, so it is not done at each one."""
+        now = time.perf_counter()
+        if now < self._next_poll:
+            return False
+        self._next_poll = now + _POLL_SECONDS
+        return self._native.is_idle()
 
     def _create_group(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
         if len(self._groups) >= _MAX_GROUPS:

@@ -1,0 +1,42 @@
+import ast
+
+from support import ROOT
+
+import xgpu as xp
+
+LAYERS = ["_runtime", "_kernels", "_engine", "_api", "_interop"]
+
+
+def imports():
+    for path in sorted((ROOT / "xgpu").rglob("*.py")):
+        place = path.relative_to(ROOT / "xgpu").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((path, place, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((path, place, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def height(place):
+    return LAYERS.index(place) if place in LAYERS else -1 if place == "_version" else len(LAYERS)
+
+
+def test_imports_point_down():
+    upward = [
+        f"{path.name} imports {module}"
+        for path, place, module in imports()
+        if module.split(".")[0] == "xgpu" and height(f"{module}.".split(".")[1]) > height(place)
+    ]
+    assert upward == []
+
+
+def test_only_the_runtime_imports_wgpu():
+    assert {place for _, place, module in imports() if module.split(".")[0] == "wgpu"} == {
+        "_runtime"
+    }
+
+
+def test_every_public_function_is_documented():
+    for module in (xp, xp.linalg, xp.fft, xp.special, xp.random, xp.ext):
+        functions = [getattr(module, name) for name in module.__all__]
+        assert [f for f in functions if callable(f) and not f.__doc__] == []
