@@ -11,6 +11,14 @@ from xgpu._kernels.linalg import jacobi
 FLOATING = FLOATS + COMPLEXES
 
 
+@pytest.fixture(params=["whole", "rounds"])
+def regime(request, monkeypatch):
+    """Pages just above a tile also take the way of large ones, which would be slow to test."""
+    if request.param == "rounds":
+        monkeypatch.setattr(jacobi, "largest_whole_order", lambda *_: 0)
+    return request.param
+
+
 def adjoint(a):
     return a.conj().mT
 
@@ -86,16 +94,25 @@ def check_svd(a, x=None, *, full=False):
 
 
 @pytest.mark.parametrize("dtype", FLOATING)
-@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 16, 31, 35])
-def test_square_pages_are_backward_stable(n, dtype):
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 16, 31])
+def test_small_pages_are_backward_stable(n, dtype):
     check_eigh(hard_matrices(n, n, dtype, hermitian=True))
     check_svd(hard_matrices(n, n, dtype))
 
 
-def test_a_matrix_of_many_blocks():
-    a = sample((100, 100), np.float32)
+@pytest.mark.parametrize("dtype", FLOATING)
+def test_larger_pages_are_backward_stable(dtype, regime):
+    check_eigh(hard_matrices(35, 35, dtype, hermitian=True))
+    check_svd(hard_matrices(35, 35, dtype))
+
+
+@pytest.mark.parametrize("excess", [0, 1])
+def test_both_sides_of_the_largest_page_that_a_workgroup_holds(excess):
+    view = xp.zeros(1, dtype=xp.float32)._view
+    m, n = (jacobi.largest_whole_order(view, hermitian) + excess for hermitian in (True, False))
+    a = sample((m, m), np.float32)
     check_eigh(a + a.T)
-    check_svd(a)
+    check_svd(a[:n, :n])
 
 
 @pytest.mark.parametrize("dtype", ["float32", COMPLEXES[-1]])
@@ -114,21 +131,21 @@ def test_tall_and_wide_matrices(shape):
 
 @pytest.mark.parametrize("dtype", ["float32", COMPLEXES[-1]])
 @pytest.mark.parametrize("n", [5, 35])
-def test_values_alone(n, dtype):
+def test_values_alone(n, dtype, regime):
     a = sample((2, n, n), dtype)
     assert_close(linalg.svdvals(put(a)), np.linalg.svdvals(a), eps=n, scale=n**0.5)
     assert_close(linalg.eigvalsh(put(a)), np.linalg.eigvalsh(a), eps=n, scale=n**0.5)
 
 
 @pytest.mark.parametrize("n", [6, 40])
-def test_small_eigenvalues_of_badly_scaled_features_stay_accurate(n):
+def test_small_eigenvalues_of_badly_scaled_features_stay_accurate(n, regime):
     features = sample((10 * n, n), np.float64) * np.logspace(0, -3, n)[np.arange(n) * 7 % n]
     covariance = (features.T @ features).astype(np.float32)
     assert_close(linalg.eigh(put(covariance))[0], np.linalg.eigvalsh(wide(covariance)), eps=4 * n)
 
 
 @pytest.mark.parametrize("n", [3, 35])
-def test_eigh_reads_one_triangle_and_a_real_diagonal(n):
+def test_eigh_reads_one_triangle_and_a_real_diagonal(n, regime):
     a = sample((n, n), np.complex64)
     a += adjoint(a)
     lower = np.where(np.tri(n, dtype=bool), a + 1e20j * np.eye(n), np.nan).astype(a.dtype)
@@ -138,7 +155,7 @@ def test_eigh_reads_one_triangle_and_a_real_diagonal(n):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("shape", [(2, 3, 5, 5), (33, 33)])
-def test_any_layout_and_the_input_is_kept(shape, layout):
+def test_any_layout_and_the_input_is_kept(shape, layout, regime):
     a = sample(shape, np.float32)
     x = put(a, layout)
     check_svd(a, x)
@@ -164,7 +181,7 @@ def test_a_page_has_the_same_bits_in_any_company():
 
 @pytest.mark.parametrize("device", [None, "cpu"])
 @pytest.mark.parametrize("shape", [(3, 3), (35, 35), (12, 8)])
-def test_only_the_pages_that_are_not_finite_give_nan(shape, device):
+def test_only_the_pages_that_are_not_finite_give_nan(shape, device, regime):
     a = sample((3, *shape), np.float32)
     a[0, 2, 1], a[2, -1, -1] = np.nan, -np.inf
     x = xp.asarray(a, device=device)
@@ -204,10 +221,20 @@ def test_integers_are_promoted():
 
 
 def test_failure_to_converge_is_not_silent(monkeypatch):
+    x = put(sample((160, 160), np.float32))
     monkeypatch.setattr(jacobi, "MAX_SWEEPS", 1)
-    assert np.isnan(ext.gather(linalg.eigh(put(sample((8, 8), np.float32)))[0])).all()
+    monkeypatch.setattr(x._view.gpu, "plans", {})
+    for n in (8, 35):
+        assert np.isnan(ext.gather(linalg.eigh(x[:n, :n]).eigenvalues)).all()
     with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
-        linalg.eigh(put(sample((35, 35), np.float32)))
+        linalg.eigh(x)
+
+
+def test_a_page_that_fits_a_workgroup_reads_nothing_back():
+    x = put(sample((40, 40), np.float32))
+    with ext.record() as ledger:
+        linalg.svd(x)
+    assert (ledger.dispatches, ledger.bytes_downloaded) == (3, 0)
 
 
 def test_only_one_small_matrix_goes_to_the_host():

@@ -23,6 +23,20 @@ fn change_second(g: Rotation, x: {{T}}, y: {{T}}) -> {{T}} {
 // Acts on a column as the adjoint of `g` does from the left.
 fn mirrored(g: Rotation) -> Rotation { return Rotation(conjugate(g.sine), g.deficit); }
 
+// The adjoint of `left`, times a block, times `right`. A pivot's block is then diagonal.
+fn rotated(block: {{T}}x4, left: Rotation, right: Rotation, pivot: bool) -> {{T}}x4 {
+    let a = block[0] + change_first(mirrored(left), block[0], block[2]);
+    let b = block[1] + change_first(mirrored(left), block[1], block[3]);
+    let c = block[2] + change_second(mirrored(left), block[0], block[2]);
+    let d = block[3] + change_second(mirrored(left), block[1], block[3]);
+    return {{T}}x4(
+        a + change_first(right, a, b),
+        select(b + change_second(right, a, b), {{T}}(), pivot),
+        select(c + change_first(right, c, d), {{T}}(), pivot),
+        d + change_second(right, c, d),
+    );
+}
+
 // Judging an entry by its own two diagonal entries keeps the small values of a graded matrix
 // accurate. The floor ends the chase after rounding errors of rounding errors.
 fn matters(x: {{T}}, a: {{T}}, d: {{T}}) -> bool {
@@ -40,7 +54,16 @@ fn towards(gap: {{R}}, c: {{T}}) -> Rotation {
     return rotation_along(abs(gap), select(c, -c, gap < 0.0));
 }
 
-{% if not hermitian %}
+{% if hermitian %}
+// `shift` is what the rotation adds to a, and takes from d.
+struct Pivot { rotation: Rotation, shift: {{T}} }
+
+fn hermitian_pivot(a: {{T}}, c: {{T}}, d: {{T}}) -> Pivot {
+    if !matters(c, a, d) { return Pivot(); }
+    let gap = gap_of(real_{{T}}(a), c, real_{{T}}(d));
+    return Pivot(towards(gap, c), from_real(squared(c) / gap));
+}
+{% else %}
 // x / |x|, or 1 where x is too small for that to matter.
 fn unit(x: {{T}}) -> {{T}} {
 {% if T == R %}
@@ -55,10 +78,14 @@ struct Rotations { left: Rotation, right: Rotation }
 
 // By the polar form Q H: the right rotation diagonalises H, and the left one is Q times that.
 // Q is [[alpha, -w conj(beta)], [beta, w conj(alpha)]] up to scale, with w the determinant's phase.
-fn singular_rotations(a0: {{T}}, b0: {{T}}, c0: {{T}}, d0: {{T}}) -> Rotations {
-    let scale = 1.0 / max(max(roughly(a0), roughly(b0)), max(roughly(c0), roughly(d0)));
+fn singular_rotations(block: {{T}}x4) -> Rotations {
+    if !(matters(block[1], block[0], block[3]) | matters(block[2], block[0], block[3])) {
+        return Rotations();
+    }
+    let upper = max(roughly(block[0]), roughly(block[1]));
+    let scale = 1.0 / max(upper, max(roughly(block[2]), roughly(block[3])));
 {% for name in "abcd" %}
-    let {{name}} = {{name}}0 * scale;
+    let {{name}} = block[{{loop.index0}}] * scale;
 {% endfor %}
     let w = unit(times(a, d) - times(b, c));
     let alpha = a + times(w, conjugate(d));

@@ -87,48 +87,32 @@ fn block_of(page: u32, rows: vec2u, columns: vec2u) -> vec4u {
     );
 }
 
+fn fetch_block(at: vec4u) -> {{T}}x4 {
+    return {{T}}x4(cells[at.x], cells[at.y], cells[at.z], cells[at.w]);
+}
+
+fn place_block(at: vec4u, block: {{T}}x4) {
+{% for lane in "xyzw" %}
+    cells[at.{{lane}}] = block[{{loop.index0}}];
+{% endfor %}
+}
+
 fn choose_rotations(slot: u32, at: vec4u) {
-    let a = cells[at.x];
-    let b = cells[at.y];
-    let c = cells[at.z];
-    let d = cells[at.w];
+    let block = fetch_block(at);
 {% if hermitian %}
     // Rounding parts the two triangles a little, and their mean is what converges.
-    let mean = 0.5 * (c + conjugate(b));
-    var rotation = Rotation();
-    if matters(mean, a, d) {
-        let gap = gap_of(real_{{T}}(a), mean, real_{{T}}(d));
-        rotation = towards(gap, mean);
-        let shift = from_real(squared(mean) / gap);
-        cells[at.x] = a + shift;
-        cells[at.w] = d - shift;
-    }
-    cells[at.y] = {{T}}();
-    cells[at.z] = {{T}}();
-    lefts[slot] = rotation;
+    let pivot = hermitian_pivot(block[0], 0.5 * (block[2] + conjugate(block[1])), block[3]);
+    place_block(at, {{T}}x4(block[0] + pivot.shift, {{T}}(), {{T}}(), block[3] - pivot.shift));
+    lefts[slot] = pivot.rotation;
 {% else %}
-    var rotations = Rotations();
-    if matters(b, a, d) | matters(c, a, d) { rotations = singular_rotations(a, b, c, d); }
+    let rotations = singular_rotations(block);
     lefts[slot] = rotations.left;
     rights[slot] = rotations.right;
 {% endif %}
 }
 
-fn rotate_block(at: vec4u, left: Rotation, right: Rotation, diagonal: bool) {
-{% for name, lane in zip("abcd", "xyzw") %}
-    let {{name}}0 = cells[at.{{lane}}];
-{% endfor %}
-    let a = a0 + change_first(left, a0, c0);
-    let b = b0 + change_first(left, b0, d0);
-    let c = c0 + change_second(left, a0, c0);
-    let d = d0 + change_second(left, b0, d0);
-    cells[at.x] = a + change_first(right, a, b);
-    cells[at.y] = select(b + change_second(right, a, b), {{T}}(), diagonal);
-    cells[at.z] = select(c + change_first(right, c, d), {{T}}(), diagonal);
-    cells[at.w] = d + change_second(right, c, d);
-}
-
-fn accumulate(at: vec4u, g: Rotation, diagonal: bool) {
+fn accumulate(at: vec4u, rotation: Rotation, diagonal: bool) {
+    let g = mirrored(rotation);
 {% for name, lane in zip("abcd", "xyzw") %}
     let {{name}} = cells[at.{{lane}}];
 {% endfor %}
@@ -155,10 +139,11 @@ fn sweep(thread: u32, seat: Seat, crossing: bool) {
         workgroupBarrier();
         var turned = array<Rotation, 2>();
         if seat.taken {
-            turned[0] = mirrored(lefts[slot + seat.i]);
-            turned[1] = mirrored({{rights}}[slot + seat.i]);
+            turned[0] = lefts[slot + seat.i];
+            turned[1] = {{rights}}[slot + seat.i];
             if {{"!diagonal" if hermitian else "true"}} {
-                rotate_block(at, turned[0], {{rights}}[slot + seat.j], diagonal);
+                let right = {{rights}}[slot + seat.j];
+                place_block(at, rotated(fetch_block(at), turned[0], right, diagonal));
             }
         }
         workgroupBarrier();

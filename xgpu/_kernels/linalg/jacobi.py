@@ -1,25 +1,29 @@
 """Diagonalises square pages by two-sided Jacobi rotations: Hermitian ones, or any for the SVD.
 
-The vectors are products of rotations, so they are orthonormal whatever the rank. Pages up to a
-tile stay in workgroup memory for one dispatch. Larger ones go in rounds: blocks of half a tile
-pair up, each pair's tile on the diagonal is swept, and products carry its rotations to the rest.
+The vectors are products of rotations, so they are orthonormal whatever the rank. There are three
+regimes. Pages up to a tile share a workgroup, with their vectors. A larger one that still fits
+has a workgroup to itself, and its vectors are made afterwards from the history of its rotations.
+The rest go in rounds: blocks of half a tile pair up, each pair's tile on the diagonal is swept,
+and products carry its rotations to the other tiles.
 """
 
 import struct
 from collections.abc import Hashable, Iterator, Sequence
-from math import prod
+from math import isqrt, prod
 
 import numpy as np
 
-from xgpu._kernels.launch import Operand, atomics, ceil_div, launch, prepare, reads, writes
+from xgpu._kernels.launch import THREADS, Operand, atomics, ceil_div, launch, prepare, reads, writes
 from xgpu._kernels.linalg.elimination import as_pages, element_types
 from xgpu._kernels.map import full, reshape
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import UINT32, real_dtype
 
-# Random matrices take about 10 sweeps, and clusters in float64 up to about 35.
-MAX_SWEEPS = 100
+# Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
+# at order 100 and 40 at order 1,024; rounds are allowed twice this many.
+MAX_SWEEPS = 50
+_MAX_HISTORY_BYTES = 64 << 20
 # A sweep with nothing to do is cheap, so several are queued for each readback.
 _FIRST_SWEEPS = 8
 _LATER_SWEEPS = 2
@@ -33,6 +37,12 @@ def tile_order(a: View) -> int:
     return 32 if fits else 16
 
 
+def largest_whole_order(a: View, hermitian: bool) -> int:
+    """The even order of the largest page that fits a workgroup beside a turn's rotations."""
+    elements = min(a.gpu.info.max_workgroup_bytes, 48 << 10) // a.dtype.itemsize
+    return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
+
+
 def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
     """The values of (..., n, n) pages; with `vectors` also `u`, and `vh` unless `hermitian`.
 
@@ -43,10 +53,15 @@ def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
     if a.shape[-1] <= tile_order(a) or not a.size:
         return _in_workgroups(a, hermitian, sides)
     results = _new_results(a, sides)
+    history_bytes = a.nbytes * MAX_SWEEPS * sides
+    if a.shape[-1] <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES:
+        for part, *outputs in _runs(a, results, a.shape[-1] ** 2):
+            _whole(part, hermitian, *outputs)
+        return results
     for part, *outputs in _runs(a, results, (1 + sides) * _padded_order(a) ** 2):
         work, counters = _start(part, hermitian, sides)
         _converge(work, counters, hermitian)
-        _finish(work, counters, hermitian, *outputs)
+        _finish(work, counters.slice(0, 1, None), hermitian, *outputs)
     return results
 
 
@@ -103,6 +118,44 @@ def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
 
 
 @replayed
+def _whole(a: View, hermitian: bool, *outputs: View) -> None:
+    (pages, n, _), gpu, sides = a.shape, a.gpu, len(outputs) - 1
+    tables = ceil_div(n, 2)
+    order, max_turns = 2 * tables, MAX_SWEEPS * (2 * tables - 1)
+    work = View.empty(gpu, (pages, 1 + sides, order, order), a.dtype)
+    # The pages' levels, then how many turns each took.
+    counters = View.empty(gpu, (2 * pages,), UINT32)
+    operands = {"a": reads(a), "work": writes(work), "counters": writes(counters)}
+    if sides:
+        history = View.empty(gpu, (pages, sides, max_turns, tables, 2), a.dtype)
+        operands["history"] = writes(history)
+    sizes = {"pages": pages, "order": order, "tables": tables, "max_turns": max_turns}
+    launch(
+        "linalg/jacobi/whole",
+        _constants(a, hermitian) | {"sides": sides, "largest": largest_whole_order(a, hermitian)},
+        operands,
+        _input_parameters(a) | sizes | {"max_sweeps": MAX_SWEEPS},
+        groups=pages,
+        threads=min(1024, gpu.info.max_workgroup_invocations),
+        cost=a.nbytes * n * 20,
+        trusted=True,
+    )
+    if sides:
+        width = THREADS // tables
+        strips = ceil_div(order, width)
+        launch(
+            "linalg/jacobi/vectors",
+            _constants(a, hermitian),
+            {"history": reads(history), "counters": reads(counters), "work": writes(work)},
+            sizes | {"sides": sides, "width": width, "strips": strips},
+            groups=pages * sides * strips,
+            cost=a.nbytes * n * 20,
+            trusted=True,
+        )
+    _finish(work, counters, hermitian, *outputs)
+
+
+@replayed
 def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
     """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
     pages, order = a.shape[0], _padded_order(a)
@@ -122,9 +175,8 @@ def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
 
 
 @replayed
-def _finish(work: View, counters: View, hermitian: bool, *outputs: View) -> None:
+def _finish(work: View, levels: View, hermitian: bool, *outputs: View) -> None:
     pages, n = outputs[0].shape
-    levels = counters.slice(0, 1, None)
     launch(
         "linalg/jacobi/finish",
         _constants(work, hermitian) | {"sides": len(outputs) - 1},
@@ -177,7 +229,7 @@ def _converge(work: View, progress: View, hermitian: bool) -> None:
         trusted=True,
     )
     storages = [view.storage for view in (work, factors, busy, progress)]
-    for sweep in range(1, MAX_SWEEPS + 1):
+    for sweep in range(1, 2 * MAX_SWEEPS + 1):
         for turn in range(2 * pairs - 1):
             packed = struct.pack("2I", sweep, turn)
             pivot.run(storages, packed)
@@ -186,4 +238,4 @@ def _converge(work: View, progress: View, hermitian: bool) -> None:
             (last_busy,) = gpu.transfers.download(progress.storage, 0, 4).view(UINT32)
             if last_busy < sweep:
                 return
-    raise np.linalg.LinAlgError(f"the rotations did not converge in {MAX_SWEEPS} sweeps")
+    raise np.linalg.LinAlgError(f"the rotations did not converge in {sweep} sweeps")

@@ -1,0 +1,50 @@
+// Applies the history that whole.wgsl wrote to an identity, which gives the adjoint of the vectors.
+// Its columns are independent, so a workgroup takes p.width of them, a thread to a pair of rows.
+{% include "linalg/jacobi/common.wgsl" %}
+{% include "linalg/jacobi/rotation.wgsl" %}
+{# The rotations fetched at once, since a fetch takes as long as several turns. #}
+{% set ahead = 8 %}
+
+var<workgroup> cells: array<{{T}}, {{2 * threads}}>;
+
+fn run(group: u32, thread: u32) {
+    let sheet = group / p.strips;
+    let page = sheet / p.sides;
+    let table = thread % p.tables;
+    let column = group % p.strips * p.width + thread / p.tables;
+    let taken = (thread / p.tables < p.width) & (column < p.order);
+    let first = thread / p.tables * p.order;
+    let own = vec2u(table, table + p.tables);
+    if taken {
+{% for row in "xy" %}
+        cells[first + own.{{row}}] = select({{T}}(), one_{{T}}(), own.{{row}} == column);
+{% endfor %}
+    }
+    workgroupBarrier();
+
+    let turns = counters_load(p.pages + page);
+    var turn = 0u;
+    for (var done = 0u; done < turns; done += {{ahead}}u) {
+{% for k in range(ahead) %}
+        let at{{k}} = 2u * ((sheet * p.max_turns + min(done + {{k}}u, turns - 1u)) * p.tables + table);
+        let g{{k}} = mirrored(Rotation(history_load(at{{k}}), real_{{T}}(history_load(at{{k}} + 1u))));
+{% endfor %}
+{% for k in range(ahead) %}
+        if taken & (done + {{k}}u < turns) {
+            let rows = pairing(p.order, turn, table) + first;
+            let x = cells[rows.x];
+            let y = cells[rows.y];
+            cells[rows.x] = x + change_first(g{{k}}, x, y);
+            cells[rows.y] = y + change_second(g{{k}}, x, y);
+        }
+        turn = select(turn + 1u, 0u, turn + 2u == p.order);
+        workgroupBarrier();
+{% endfor %}
+    }
+
+    if taken {
+{% for row in "xy" %}
+        work_store(((sheet + page + 1u) * p.order + own.{{row}}) * p.order + column, cells[first + own.{{row}}]);
+{% endfor %}
+    }
+}
