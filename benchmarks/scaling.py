@@ -1,4 +1,4 @@
-"""How time and peak memory grow from a tenth of a row's size to the whole, and the start-up time."""
+"""How time and peak memory grow over a tenfold range of sizes, and the start-up time."""
 
 import argparse
 import os
