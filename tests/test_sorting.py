@@ -74,7 +74,17 @@ def test_any_axis_and_layout(shape, layout, descending, data):
 
 @pytest.mark.parametrize(
     "shape",
-    [(70_001, 2), (5, 1792), (5, 1793), (2, 3840), (3841,), (2 * 3840,), (40, 4500), (300_007,)],
+    [
+        (70_001, 2),
+        (5, 15),
+        (5, 16),
+        (5, 1921),
+        (2, 3840),
+        (3841,),
+        (2 * 3840,),
+        (40, 4500),
+        (300_007,),
+    ],
 )
 def test_across_workgroups(shape):
     assert_sorts(awkward(shape, "float32"))

@@ -7,7 +7,15 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
 from xgpu._api.dispatch import apply, scalar_of
-from xgpu._api.operands import Scalar, as_array, common_device, compute, promote, promoted
+from xgpu._api.operands import (
+    Scalar,
+    as_array,
+    common_device,
+    compute,
+    dtype_or_weak,
+    promote,
+    promoted,
+)
 from xgpu._api.operations import OPERATIONS
 from xgpu._engine.deferred import fuse
 from xgpu._kernels import compact, search
@@ -51,7 +59,7 @@ def comparable(op: str, x1: Any, x2: Any) -> list[Array]:
 
     def array_of(value: Any, other: Any) -> Array:
         if type(value) in (bool, int, float, complex) and isinstance(other, Array):
-            dtype = promote(device, other.dtype, type(value))
+            dtype = promote(device, other.dtype, dtype_or_weak(value))
             if dtype.kind not in "iu" or np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
                 value = scalar_of(op, value, dtype)
         return as_array(op, value, device)

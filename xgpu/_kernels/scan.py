@@ -18,14 +18,12 @@ _LEVELS = 5
 _MAX_STAGED_INNER = 16
 _WIDTH = 64
 _WORKGROUP_BYTES = 16 << 10
-MIN_WIDE_LENGTH = 3072
-QUADS = 4
-CHUNK_TURNS = 2
+_MIN_WIDE_LENGTH = 3072
+_QUADS = 4
 # Tiles are added one after another, so their number bounds the rounding error.
 _MAX_TURNS = 32
-# About as many workgroups as a large GPU runs at once, and enough to fill it many times over.
+# About as many workgroups as a large GPU runs at once.
 _MIN_WHOLE_ROWS = 512
-_TARGET_GROUPS = 4096
 
 
 def unrolls(gpu: Gpu) -> bool:
@@ -74,12 +72,12 @@ class _Plan(NamedTuple):
 
 
 def _plan_rows(rows: int, length: int, running_bytes: int) -> _Plan:
-    quads = QUADS if running_bytes <= 8 else 1
+    quads = _QUADS if running_bytes <= 8 else 1
     tile = 4 * quads * THREADS
     turns = ceil_div(length, tile)
     # A row that one workgroup takes whole is read only once.
     if turns > _MAX_TURNS or (rows < _MIN_WHOLE_ROWS and turns > 2):
-        turns = min(CHUNK_TURNS, ceil_div(rows * turns, _TARGET_GROUPS))
+        turns = 1
     chunks = ceil_div(length, turns * tile)
     parameters = {"length": length, "chunk_size": turns * tile, "groups": rows * chunks}
     return _Plan("scan_rows", {"quads": quads}, parameters, rows, chunks)
@@ -116,7 +114,7 @@ def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
     size = max(4, dtype.itemsize)
     running_bytes = 2 * size if scaled else size
     aligned = (x.offset | out.offset | (length if outer > 1 else 0)) % 4 == 0
-    wide = aligned and inner == 1 and length >= MIN_WIDE_LENGTH
+    wide = aligned and inner == 1 and length >= _MIN_WIDE_LENGTH
     if wide:
         plan = _plan_rows(outer, length, running_bytes)
     else:

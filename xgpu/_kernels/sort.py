@@ -11,13 +11,11 @@ from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType
 
 # The words of workgroup memory that every adapter has.
 _WORKGROUP_WORDS = 4096
-_FEW_ITEMS = 7
-FEW_LENGTH = 1792
 _DIGITS = 256
 RADIX_ITEMS = 15
 # A workgroup takes several tiles once there are this many, which leaves fewer counts to scan.
 TARGET_GROUPS = 4096
-MAX_TURNS = 8
+MAX_TURNS = 2
 
 _Results = tuple[View | None, View | None]
 
@@ -36,7 +34,7 @@ def _outputs(
     return (out, order), {name: writes(view) for name, view in named.items() if view is not None}
 
 
-def _most_items(dtype: DType) -> int:
+def _merge_items(dtype: DType) -> int:
     """How many keys a thread can merge. An odd number keeps threads in different memory banks."""
     return _WORKGROUP_WORDS // (THREADS * ceil_div(dtype.itemsize, 4)) - 1
 
@@ -44,9 +42,7 @@ def _most_items(dtype: DType) -> int:
 def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> _Results:
     length = x.shape[-1]
     rows = x.size // length
-    items = _most_items(x.dtype)
-    if length <= FEW_LENGTH:
-        items = min(items, _FEW_ITEMS)
+    items = _merge_items(x.dtype)
     lanes = ceil_div(length, items)
     rows_per_group = THREADS // lanes
     results, operands = _outputs(x, values, index_dtype)
@@ -144,7 +140,7 @@ def _sorted(
         results, _ = _outputs(x, values, index_dtype)
     else:
         x = x if x.is_contiguous else copy(x)
-        if x.shape[-1] <= _most_items(x.dtype) * THREADS:
+        if x.shape[-1] <= _merge_items(x.dtype) * THREADS:
             results = _merge_sort(x, flip, values, index_dtype)
         else:
             results = _radix_sort(x, flip, bits or 8 * x.dtype.itemsize, values, index_dtype)
