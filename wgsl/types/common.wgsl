@@ -3,6 +3,7 @@
 fn greater_{{T}}(a: {{T}}, b: {{T}}) -> bool { return less_{{T}}(b, a); }
 fn greater_equal_{{T}}(a: {{T}}, b: {{T}}) -> bool { return less_equal_{{T}}(b, a); }
 fn square_{{T}}(x: {{T}}) -> {{T}} { return multiply_{{T}}(x, x); }
+fn axpy_{{T}}(a: {{T}}, x: {{T}}, y: {{T}}) -> {{T}} { return add_{{T}}(opaque_{{T}}(multiply_{{T}}(a, x)), y); }
 fn positive_{{T}}(x: {{T}}) -> {{T}} { return x; }
 
 {% if kind != "c" %}

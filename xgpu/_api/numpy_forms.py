@@ -51,6 +51,8 @@ def dot(a: Array, b: Array, /) -> Array:
     a, b = as_arrays("dot", a, b)
     if a.ndim == 0 or b.ndim == 0:
         return a * b
+    if a.shape[-1] != b.shape[-min(2, b.ndim)]:
+        raise ValueError(f"dot: inner dimensions differ: {a.shape} and {b.shape}")
     if b.ndim <= 2:
         return products.matmul(a, b)
     return products.tensordot(a, b, axes=([-1], [-2]))

@@ -1,5 +1,6 @@
 """What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
 
+from xgpu._api.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.execution import evaluate, gather, synchronize
 from xgpu._api.memory import (
     MemoryStats,
@@ -8,11 +9,14 @@ from xgpu._api.memory import (
     reset_peak_memory,
     set_memory_limit,
 )
+from xgpu._api.numpy_forms import dot
+from xgpu._api.pages.pagefun import pagefun
 from xgpu._api.pickling import unpickle_array
 from xgpu._engine.devices import Device, Precision, available, unpickle_device
 from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback, record
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.errors import DeviceError, Refusal
+from xgpu.ext import conv
 
 __all__ = [
     "Device",
@@ -26,15 +30,22 @@ __all__ = [
     "Precision",
     "Refusal",
     "available",
+    "axpy",
+    "conj_transpose",
+    "conv",
+    "dot",
     "empty_pool",
     "evaluate",
     "fallback",
     "gather",
+    "inner",
     "memory_stats",
+    "pagefun",
     "record",
     "reset_peak_memory",
     "set_memory_limit",
     "synchronize",
     "unpickle_array",
     "unpickle_device",
+    "vdot",
 ]

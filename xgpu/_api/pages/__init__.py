@@ -1,0 +1,1 @@
+"""`pagefun`, and the MATLAB functions that it knows by name."""
