@@ -4,12 +4,13 @@ A fit passes if its attributes agree and it downloads less than a twentieth of t
 """
 
 import argparse
+import multiprocessing
 import os
 import sys
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 os.environ["SCIPY_ARRAY_API"] = "1"
@@ -25,6 +26,9 @@ from sklearn.preprocessing import StandardScaler
 
 import xgpu
 from xgpu import ext
+
+# The iterative fits stop early on purpose.
+warnings.simplefilter("ignore", ConvergenceWarning)
 
 CLASSES = 3
 # Of the difference from NumPy's attribute, relative by norm.
@@ -87,6 +91,10 @@ def largest_difference(ours: Any, reference: Any, attributes: str) -> float:
     return float(np.max([np.linalg.norm(ext.gather(a) - b) / np.linalg.norm(b) for a, b in pairs]))
 
 
+def fit_with_numpy(name: str, rows: int, columns: int) -> Any:
+    return FITS[name][0](converted(make_data(rows, columns), np, "float64"))
+
+
 def fit_on_device(name: str, data: Data) -> tuple[Any, ext.Ledger, float]:
     start = time.perf_counter()
     with sklearn.config_context(array_api_dispatch=True), ext.record() as ledger:
@@ -101,17 +109,16 @@ def main() -> int:
     parser.add_argument("--columns", type=int, default=100)
     parser.add_argument("--estimators", nargs="+", choices=FITS, default=list(FITS))
     parser.add_argument("--dtypes", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
+    parser.add_argument("--jobs", type=int, default=2, help="NumPy's fits that run side by side")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", ConvergenceWarning)
-
-    data = make_data(options.rows, options.columns)
+    size = options.rows, options.columns
     print(f"{options.rows:,} x {options.columns} on {xgpu.empty(0).device.info.name}\n")
     print("| estimator | dtype | difference | bytes downloaded | on the host | first fit, s | |")
     print("|---|---|--:|--:|---|--:|---|")
     failures = 0
-    with ThreadPoolExecutor(len(FITS)) as pool:
-        on_host = converted(data, np, "float64")
-        references = {name: pool.submit(FITS[name][0], on_host) for name in options.estimators}
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        references = {name: pool.submit(fit_with_numpy, name, *size) for name in options.estimators}
+        data = make_data(*size)
         on_device = {dtype: converted(data, xgpu, dtype) for dtype in options.dtypes}
         ours = {(n, d): fit_on_device(n, on_device[d]) for n in references for d in on_device}
         for (name, dtype), (fitted, ledger, seconds) in ours.items():

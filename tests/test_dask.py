@@ -71,6 +71,7 @@ def test_workers_take_turns_among_the_best_adapters(monkeypatch):
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with (
+        dask.config.set({"array.rechunk.method": None}),
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
         Client(cluster) as connected,
     ):
@@ -91,7 +92,7 @@ def test_each_worker_has_an_adapter_and_the_hooks(client):
     "expression",
     [
         *("np.exp(x) * 2 + x", "x.sum(axis=0)", "x.std()", "x.argmax(axis=0)", "x.T @ x"),
-        *("x[5:40:3, 1:]", "x[[40, 2, 13]]", "x.rechunk((20, 2))", "x.cumsum(axis=0)"),
+        *("x[5:40:3, 1:]", "x[[40, 2, 13]]", "x.cumsum(axis=0)"),
     ],
 )
 def test_on_a_cluster(client, expression):
@@ -99,6 +100,12 @@ def test_on_a_cluster(client, expression):
     expected = eval(expression, {"x": VALUES, "np": np})
     assert got.device is DEVICE and got.dtype == expected.dtype
     assert_close(got.astype("float32"), expected, eps=32, scale=4)
+
+
+def test_rechunk_on_a_cluster(client):
+    # Above the threshold, Dask left to itself would go peer to peer.
+    with dask.config.set({"array.rechunk.threshold": 1}):
+        assert_same(chunked().persist().rechunk((48, 1)).compute(), VALUES)
 
 
 def test_tall_svd_on_a_cluster(client):

@@ -149,7 +149,9 @@ def _fill_masked(x: Array, selection: Selection, mask: Array, source: Operand) -
     map_into(x.device, _masked_formula(x.dtype), [condition, source, view], view)
 
 
-def scatter(op: str, x: Array, first: int, indices: Sequence[Array], source: Operand) -> None:
+def scatter(
+    op: str, x: Array, first: int, indices: Sequence[Array], source: Operand, distinct: bool = False
+) -> None:
     """Assign to what `gathered` would select. Of repeated indices, the last wins."""
 
     def host(array: NDArray, values: Any, *arrays: NDArray) -> None:
@@ -158,7 +160,7 @@ def scatter(op: str, x: Array, first: int, indices: Sequence[Array], source: Ope
     mutate(
         op,
         x.device,
-        lambda view, values, *views: gather.scatter(view, first, views, values),
+        lambda view, values, *views: gather.scatter(view, first, views, values, distinct),
         host,
         x._view,
         [source, *[index._view for index in indices]],
@@ -184,7 +186,8 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         _fill_masked(x, selection, as_array(op, mask, common_device(op, x, mask)), source)
         return
     indices, shape = _resolve(op, x, selection)
-    scatter(op, x._viewing(view), selection.first, indices, _fitted(op, source, shape))
+    one_mask = len(selection.indexers) == 1 and mask.dtype.kind == "b"
+    scatter(op, x._viewing(view), selection.first, indices, _fitted(op, source, shape), one_mask)
 
 
 def _integer_indices(op: str, indices: Any) -> Array | NDArray:

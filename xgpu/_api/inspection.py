@@ -1,5 +1,6 @@
 """The inspection API."""
 
+from functools import cache
 from typing import Any
 
 from xgpu._api.data_types import isdtype
@@ -13,6 +14,15 @@ from xgpu._engine.devices import (
 )
 from xgpu._kernels.view import MAX_RANK
 from xgpu._runtime.dtypes import COMPLEX128, DTYPES, FLOAT64, INT64, DType
+
+
+@cache  # scikit-learn asks many times in each fit.
+def _dtypes_of(device: Device, kind: str | tuple[str, ...] | None) -> dict[str, DType]:
+    return {
+        dtype.name: dtype
+        for dtype in DTYPES
+        if narrow(device, dtype) == dtype and (kind is None or isdtype(dtype, kind))
+    }
 
 
 class _Devices(tuple[Device, ...]):
@@ -44,12 +54,7 @@ class Info:
         self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
         """The dtypes that arrays on a device can have: no float64 under `Precision.F32`."""
-        target = resolve_device(device)
-        return {
-            dtype.name: dtype
-            for dtype in DTYPES
-            if narrow(target, dtype) == dtype and (kind is None or isdtype(dtype, kind))
-        }
+        return dict(_dtypes_of(resolve_device(device), kind))
 
     def devices(self) -> tuple[Device, ...]:
         """Every adapter, best first, and then the cpu, at the default precision."""

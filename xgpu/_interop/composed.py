@@ -161,6 +161,20 @@ def unique(
     return tuple(part for part, flag in zip(sets.unique_all(ar), wanted, strict=True) if flag)
 
 
+def ravel_multi_index(multi_index: Sequence[Any], dims: Sequence[int]) -> Any:
+    coordinates = as_arrays("ravel_multi_index", *multi_index)
+    if len(coordinates) != len(dims) or any(x.dtype.kind not in "iu" for x in coordinates):
+        return NotImplemented
+    flat: Any = 0
+    outside: Any = False
+    for x, extent in zip(coordinates, map(int, dims), strict=True):
+        flat = x.astype(np.int64, copy=False) + flat * extent
+        outside = (x < 0) | (x >= extent) | outside
+    if reductions.any(outside):
+        raise ValueError(f"ravel_multi_index: a coordinate is outside shape {tuple(dims)}")
+    return flat
+
+
 def vdot(a: Any, b: Any, /) -> Array:
     a, b = as_arrays("vdot", a, b)
     return numpy_forms.dot(a.ravel().conj(), b.ravel())

@@ -5,6 +5,7 @@ Chunks travel as pickles, whose bytes Dask sends beside them uncopied, and are n
 
 from typing import Any
 
+import dask
 import numpy as np
 from dask.array import register_chunk_type
 from dask.array.dispatch import empty_lookup, percentile_lookup, to_numpy_dispatch
@@ -49,5 +50,9 @@ class AdapterPerWorker(WorkerPlugin):
 
 
 def use_adapters(client: Client) -> None:
-    """Spread the adapters of each machine over its workers, present and future."""
+    """Spread the adapters of each machine over its workers, present and future.
+
+    It also makes Dask rechunk by tasks: its peer-to-peer method needs chunks in host memory.
+    """
+    dask.config.set({"array.rechunk.method": "tasks"})
     client.register_plugin(AdapterPerWorker())

@@ -53,6 +53,9 @@ def _from_table(key: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -
     if function is None or not all(map(_fits_a_device, leaves((arguments, options)))):
         return NotImplemented
     if "dtype" in options and not has_dtype(options["dtype"]):
+        # Dask asks for records of its chunks' type, and keeps their fields apart if refused.
+        if key is np.empty_like and np.dtype(options["dtype"]).names:
+            raise TypeError(f"empty_like: xgpu has no structured dtypes: {options['dtype']}")
         return NotImplemented
     try:
         _signature(function).bind(*arguments, **options)

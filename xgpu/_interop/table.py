@@ -145,7 +145,9 @@ _UFUNCS: dict[Any, _Entry] = {
 # NumPy hands these over when they are called with `like=`, or with an array to imitate.
 _CREATION: dict[Any, _Entry] = {
     np.arange: lambda *bounds, dtype=None: creation.arange(*bounds, dtype=dtype),
-    np.array: lambda a, dtype=None, *, copy=True: asarray(a, dtype=dtype, copy=copy),
+    np.array: lambda a, dtype=None, *, copy=True, ndmin=0: composed.at_least(
+        ndmin, asarray(a, dtype=dtype, copy=copy)
+    ),
     np.asanyarray: lambda a, dtype=None: asarray(a, dtype=dtype),
     np.asarray: lambda a, dtype=None: asarray(a, dtype=dtype),
     np.copy: lambda a, order="K": a.copy(),
@@ -170,7 +172,7 @@ _NAN_REDUCTIONS = """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nan
 _TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
     rfft rfft2 rfftn"""
 _COMPOSED = """allclose array_equal array_split average column_stack concatenate copyto diag hstack
-    isclose nan_to_num split unique vdot"""
+    isclose nan_to_num ravel_multi_index split unique vdot"""
 
 _FUNCTIONS: dict[Any, _Entry] = {
     **{getattr(np, name): _method(name) for name in _METHODS.split()},
@@ -185,7 +187,7 @@ _FUNCTIONS: dict[Any, _Entry] = {
     **_same_names(np, products, "kron matrix_transpose"),
     **_same_names(np, quantiles, "median nanmedian quantile"),
     **_same_names(np, rearranging, "transpose unravel_index"),
-    **_same_names(np, sets, "isin unique_all unique_counts unique_inverse unique_values"),
+    **_same_names(np, sets, "unique_all unique_counts unique_inverse unique_values"),
     **_same_names(np.fft, fourier, _TRANSFORMS),
     **_same_names(np.lib.stride_tricks, rearranging, "sliding_window_view"),
     **_same_names(np.linalg, factorisations, "cholesky det inv matrix_power slogdet solve"),
@@ -213,6 +215,9 @@ _FUNCTIONS: dict[Any, _Entry] = {
     np.einsum: _einsum,
     np.flatnonzero: lambda a: a.ravel().nonzero()[0],
     np.flip: _axis_second(manipulation.flip),
+    np.isin: lambda element, test_elements, assume_unique=False, invert=False: sets.isin(
+        element, test_elements, invert=invert
+    ),
     np.linalg.qr: lambda a, mode="reduced": (
         NotImplemented if mode == "raw" else qr.qr(a, mode=mode)
     ),

@@ -77,12 +77,21 @@ def scatter_in_order(
     maps.scatter(Scatter(target, position, values, wins), shape)
 
 
-def scatter(view: View, first: int, indices: Sequence[View], values: View | np.generic) -> None:
-    """Assign to what `gather` would select. Of repeated indices, the last wins."""
+def scatter(
+    view: View,
+    first: int,
+    indices: Sequence[View],
+    values: View | np.generic,
+    distinct: bool = False,
+) -> None:
+    """Assign to what `gather` would select. Of repeated indices, the last wins.
+
+    `distinct` promises that none is repeated.
+    """
     own = [maps.copy(index) if index.storage is view.storage else index for index in indices]
     selection = _Selection(view, first, own)
     source = cast(_apart(values, view), view.dtype)
-    if values.size == 1 or prod(selection.common) == 1:
+    if distinct or values.size == 1 or prod(selection.common) == 1:
         maps.scatter(Scatter(view, selection.position, source), selection.shape)
         return
     extents = selection.extents
