@@ -120,12 +120,17 @@ def test_a_heavy_bin_costs_the_others_nothing():
     assert_close(xp.bincount(put(a), put(weights)), weights[:2].astype("float64") * 100_000, eps=8)
 
 
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_repeats_whose_sum_wraps_around(device):
+    counts = xp.asarray([2**63 - 1, 2**63 - 1, 3], device=device)
+    with pytest.raises(ValueError, match="repeat: the repeats add up to more than"):
+        xp.repeat(counts, counts)
+
+
 def test_errors():
     x = xp.ones(3)
     with pytest.raises(ValueError, match="repeat: repeats must not be negative, not -2"):
         xp.repeat(x, xp.asarray([3, -2, 1]))
-    with pytest.raises(ValueError, match="repeat: the repeats add up to more than"):
-        xp.repeat(x, xp.asarray([2**63 - 1, 2**63 - 1, 3]))
     with pytest.raises(ValueError, match=r"repeat: repeats of shape \(2,\) do not match"):
         xp.repeat(x, xp.asarray([1, 2]))
     with pytest.raises(ValueError, match="bincount: x must not be negative, not -1"):

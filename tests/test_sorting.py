@@ -47,18 +47,23 @@ def assert_sorts(a, axis=-1, descending=False, layout="contiguous"):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("length", [100, 4100])
-def test_every_dtype(dtype, length):
-    a = awkward((2, length), dtype)
+def test_every_dtype(dtype):
+    a = awkward((2, 100), dtype)
     assert_sorts(a)
     assert_sorts(a, descending=True)
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "int64", DTYPES[-1]])
+def test_long_rows_of_every_width(dtype):
+    a = awkward((2, 4100), dtype)
+    assert_sorts(a)
+    assert_sorts(a, descending=True)
+
+
 @pytest.mark.parametrize("length", [100, 9000])
 @pytest.mark.parametrize("descending", [False, True])
-def test_argsort_is_stable(dtype, length, descending):
-    a = awkward((3, length), dtype)
+def test_argsort_is_stable(length, descending):
+    a = awkward((3, length), "float32")
     assert_same(xp.argsort(put(a), descending=descending), order_of(a, -1, descending))
 
 

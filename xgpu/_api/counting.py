@@ -73,6 +73,9 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
 
     def host(array: Any, times: Any) -> Any:
         _require_non_negative(op, "repeats", times)
+        # NumPy writes out of bounds if their sum wraps around.
+        if times.sum(dtype=np.float64) >= 2**62:
+            raise ValueError(f"{op}: the repeats add up to more than {2**62:,}")
         return np.repeat(array, times.astype(np.int64), along)
 
     return compute(op, kernel, host, x, counts)
