@@ -8,6 +8,9 @@ from xgpu._kernels.launch import Launch, Operand, Parameter, pack_scalars, reads
 from xgpu._kernels.view import View, collapse, contiguous_strides
 from xgpu._runtime.dtypes import NAMES, Shape
 
+# Most GPUs are dozens of times slower at float64, and a step may be a whole elementary function.
+_STEP_COSTS = {"complex64": 16, "float64": 64, "complex128": 256}
+
 
 class Space:
     """The constants, operands and parameters with which a kernel evaluates a program."""
@@ -64,7 +67,8 @@ class Space:
             "indirect": bool(program.tables),
         }
         width = sum(operand.view.dtype.itemsize for operand in self.operands.values())
-        self.cost = self.slow_count * self.fast_count * (width + len(program.steps))
+        work = sum(_STEP_COSTS.get(step.dtype, 4) for step in program.steps if step.arguments)
+        self.cost = self.slow_count * self.fast_count * (width + work)
 
 
 def _collapse_axes(
