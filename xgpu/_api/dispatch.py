@@ -98,8 +98,8 @@ def _apply_on_host(
                 operands.append(view)
         elif type(x) is float or (type(x) is int and abs(x) < 2**53):
             operands.append(float(x))
-    plain = len(operands) == len(arguments) and "f" in op.kinds and type(op.host) is np.ufunc
-    if in_place or not plain:
+    plain = len(operands) == len(arguments) and "f" in op.kinds
+    if in_place or not plain or not isinstance(op.host, np.ufunc):
         return _plan(op, arguments, in_place, None)
     return Array(place_doubles(op.name, device, op.host, operands), device)
 

@@ -146,7 +146,7 @@ def reduce(
         results = [reduce(gpu, operation, *part, axes, strides) for part in parts]
         if axis in axes:
             return evaluate(gpu, call(operation, *results), results[0].shape)
-        kept = [a for a in range(len(shape)) if a not in axes]
+        kept = tuple(a for a in range(len(shape)) if a not in axes)
         out = View.empty(gpu, tuple(shape[a] for a in kept), node.dtype)
         for half, result in zip(halves, results, strict=True):
             assign(out.slice(kept.index(axis), *half), result)

@@ -56,6 +56,8 @@ class Storage:
         "token",
     )
     on_host = False
+    memory: NDArray
+    """The bytes of storage that is on the host."""
 
     def __init__(self, gpu: Gpu, nbytes: int, pending: Any = None) -> None:
         self.gpu = gpu
