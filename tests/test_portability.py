@@ -1,6 +1,7 @@
 """Adapters that have less: OpenGL, and float64 declined to the host."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +11,14 @@ from test_faults import run
 
 import xgpu as xp
 from xgpu import _selftest
+from xgpu._runtime import adapters
 
 WITHOUT_FLOAT64 = {"XGPU_PROFILE": "baseline", "XGPU_PRECISION": "f64", "XGPU_FALLBACK": "allow"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Vulkan can be hidden only on Linux")
+@pytest.mark.skipif(
+    sys.platform != "linux" or DEVICE.info.kind != "software", reason="needs Mesa's OpenGL"
+)
 def test_the_self_test_passes_on_a_machine_with_only_opengl():
     code = (
         "import runpy, sys; sys.argv[1:] = ['--check']; runpy.run_module('xgpu', None, '__main__')"
@@ -22,6 +26,18 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     report = output_of(code, XGPU_DEVICE="gpu", timeout=300, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
     assert report.endswith("24 of 24 checks passed")
+
+
+@pytest.mark.parametrize(
+    ("driver", "usable"),
+    [
+        ("3.3.0 NVIDIA 580.178.04", False),
+        ("4.5 (Core Profile) Mesa", True),
+        ("OpenGL ES 3.2", True),
+    ],
+)
+def test_opengl_without_compute_shaders_is_not_listed(driver, usable):
+    assert adapters._computes(replace(DEVICE.info, backend="OpenGL", driver=driver)) == usable
 
 
 def test_the_self_test_reports_a_wrong_answer(monkeypatch, capsys):

@@ -1,5 +1,6 @@
 """Finds the adapters and describes what xgpu will use of each."""
 
+import re
 import sys
 import threading
 from dataclasses import dataclass, replace
@@ -97,6 +98,13 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     return Adapter(info, handle, features, limits)
 
 
+def _computes(info: DeviceInfo) -> bool:
+    """NVIDIA gives wgpu an OpenGL 3.3 context, which has compute limits but cannot be opened."""
+    version = re.match(r"(\d+)\.(\d+)", info.driver) if info.backend == "OpenGL" else None
+    too_old = version is not None and (int(version[1]), int(version[2])) < (4, 3)
+    return info.max_storage_buffers > 0 and not too_old
+
+
 def _preference(adapter: Adapter) -> tuple[bool, bool, int]:
     info = adapter.info
     return info.kind == "software", info.backend == "OpenGL", _KIND_ORDER.index(info.kind)
@@ -115,7 +123,7 @@ def _enumerate() -> tuple[Adapter, ...]:
 
     baseline = setting("XGPU_PROFILE") == "baseline"
     found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
-    return tuple(sorted((a for a in found if a.info.max_storage_buffers), key=_preference))
+    return tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
 
 
 def driver_is_loaded() -> bool:
