@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 def reduce_array(x: Array, protocol: int) -> tuple[Any, ...]:
     values = values_of(x._view).astype(x.dtype.newbyteorder("<"), copy=False).ravel()
     # From protocol 5 the bytes can travel beside the pickle, with no further copy.
-    data = pickle.PickleBuffer(values.view(np.uint8)) if protocol >= 5 else values.tobytes()
+    data = pickle.PickleBuffer(values.view(np.uint8).data) if protocol >= 5 else values.tobytes()
     return unpickle_array, (FORMAT_VERSION, x.dtype.name, x.shape, data, x.device)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api import creation, elementwise, manipulation, numpy_forms, reductions, sets
+from xgpu._api import creation, elementwise, manipulation, reductions, sets
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis
 from xgpu._api.creation import asarray
@@ -173,11 +173,6 @@ def ravel_multi_index(multi_index: Sequence[Any], dims: Sequence[int]) -> Any:
     if reductions.any(outside):
         raise ValueError(f"ravel_multi_index: a coordinate is outside shape {tuple(dims)}")
     return flat
-
-
-def vdot(a: Any, b: Any, /) -> Array:
-    a, b = as_arrays("vdot", a, b)
-    return numpy_forms.dot(a.ravel().conj(), b.ravel())
 
 
 def ignoring_nan(choose: Callable[..., Array]) -> Callable[..., Array]:

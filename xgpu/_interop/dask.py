@@ -32,7 +32,7 @@ def adapter_for(rank: int) -> str:
     return f"gpu:{peers[rank % len(peers)]}" if peers else "gpu"
 
 
-class AdapterPerWorker(WorkerPlugin):
+class AdapterPerWorker(WorkerPlugin):  # type: ignore[misc]
     """Makes one adapter the default device of each worker, and registers xgpu with Dask there.
 
     A worker on a machine with no adapter raises `DeviceError`.

@@ -124,7 +124,7 @@ def _cast_for(
     ]
     known = [np.asarray(x).dtype if t is None else t for x, t in zip(inputs, types, strict=True)]
     loop = ufunc.resolve_dtypes(
-        (*known, *[None] * ufunc.nout),  # type: ignore[arg-type]
+        (*known, *[None] * ufunc.nout),
         signature=(*[None] * ufunc.nin, *[dtype] * ufunc.nout),
         casting=casting,
     )

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api import (
+    blas,
     counting,
     creation,
     cumulative,
@@ -172,10 +173,11 @@ _NAN_REDUCTIONS = """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nan
 _TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
     rfft rfft2 rfftn"""
 _COMPOSED = """allclose array_equal array_split average column_stack concatenate copyto diag hstack
-    isclose nan_to_num ravel_multi_index split unique vdot"""
+    isclose nan_to_num ravel_multi_index split unique"""
 
 _FUNCTIONS: dict[Any, _Entry] = {
     **{getattr(np, name): _method(name) for name in _METHODS.split()},
+    **_same_names(np, blas, "inner vdot"),
     **_same_names(np, composed, _COMPOSED),
     **_same_names(np, counting, "bincount"),
     **_same_names(np, cumulative, "cumulative_prod cumulative_sum"),
