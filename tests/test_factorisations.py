@@ -16,6 +16,7 @@ from support import (
 
 import xgpu as xp
 from xgpu import ext, linalg
+from xgpu._kernels.linalg import lu
 from xgpu._kernels.linalg.triangular import solve_triangular
 
 INEXACT = FLOATS + COMPLEXES
@@ -102,6 +103,18 @@ def test_cholesky_reads_one_triangle(dtype, shape):
     half = np.where(np.tri(shape[-1], dtype=bool), a, np.nan)
     assert_factors(a, linalg.cholesky(put(half)))
     assert_factors(a, np.asarray(linalg.cholesky(put(half.conj().mT), upper=True)).conj().mT)
+
+
+def test_panels_too_tall_for_the_registers(monkeypatch):
+    # At their real size they take thousands of rows. No other test has this shape, or its plan.
+    monkeypatch.setattr(lu, "PANEL_BYTES", 16)
+    monkeypatch.setattr(lu, "PANEL_THREADS", 256)
+    a, b = square((2, 270), "float32"), sample((2, 270, 5), "float32")
+    assert_solves(a, linalg.solve(put(a), put(b)), b)
+    assert_same(linalg.slogdet(put(a)).sign, np.linalg.slogdet(a).sign)
+    a[1, :, 2] = 0
+    with pytest.raises(linalg.LinAlgError, match=r"\(1,\) is singular"):
+        linalg.solve(put(a), put(b))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS[1:])

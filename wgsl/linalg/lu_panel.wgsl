@@ -7,7 +7,6 @@
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
 
-// A bid is a pivot's leading digits and then its lane, so one integer maximum picks the winner.
 var<workgroup> bids: array<atomic<u32>, {{threads}}>;
 var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
 var<workgroup> pivot_places: array<i32, {{slots}}>;
@@ -42,8 +41,7 @@ fn run(group: u32, thread: u32) {
         let size{{r}} = select(0u, pivot_size(m{{r}}_0) + 1u, place{{r}} >= top);
         if size{{r}} > best { best = size{{r}}; chosen = {{r}}u; }
 {% endfor %}
-        // Rows that are done bid below a zero, and a zero below anything else.
-        let bid = (((best >> 10u) + min(best, 2u)) << 10u) | (1023u - lane);
+        let bid = pivot_bid(best, lane);
         let auction = slot * {{width}}u + step;
 {% if subgroups %}
         if (bid == subgroupMax(bid)) | !same_page { atomicMax(&bids[auction], bid); }

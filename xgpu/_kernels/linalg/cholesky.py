@@ -44,7 +44,7 @@ def cholesky(a: View, *, upper: bool) -> tuple[View, View]:
         return out, failed
 
     pages = as_pages(a if upper else a.mT)
-    factor = workspace(gpu, *pages.shape, a.dtype)
+    factor = workspace(gpu, pages.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
     if n <= width:
         _factor_panel(pages, factor, width, failed)
@@ -71,7 +71,7 @@ def _tiny(a: View, out: View, upper: bool, failed: View) -> None:
 
 def _blocked(a: View, factor: View, width: int, failed: View) -> None:
     n = a.shape[-1]
-    work = workspace(a.gpu, *a.shape, a.dtype)
+    work = workspace(a.gpu, a.shape, a.dtype)
     assign(work, a)
 
     def update(done: tuple[int, int], end: int) -> None:

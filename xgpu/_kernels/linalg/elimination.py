@@ -6,7 +6,7 @@ from math import prod
 from xgpu._kernels.launch import ceil_div
 from xgpu._kernels.map import full, reshape
 from xgpu._kernels.view import View
-from xgpu._runtime.dtypes import NAMES, UINT32, DType, real_dtype
+from xgpu._runtime.dtypes import NAMES, UINT32, DType, Shape, real_dtype
 from xgpu._runtime.gpu import Gpu
 
 # Pages up to this order each fit the registers of one thread, and have shaders of their own.
@@ -26,8 +26,9 @@ def block(view: View, rows: tuple[int, int | None], columns: tuple[int, int | No
     return view.slice(-2, *rows).slice(-1, *columns)
 
 
-def workspace(gpu: Gpu, pages: int, rows: int, columns: int, dtype: DType) -> View:
+def workspace(gpu: Gpu, shape: Shape, dtype: DType) -> View:
     """New pages whose rows are padded, so that each starts aligned for wide access."""
+    pages, rows, columns = shape
     padded = View.empty(gpu, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
     return padded.slice(-1, 0, columns)
 

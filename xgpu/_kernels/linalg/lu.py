@@ -35,7 +35,8 @@ from xgpu._runtime.dtypes import UINT32, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
-# A panel is as wide as lets each of its threads hold this many bytes in registers.
+# A panel is as wide as lets each of its threads hold this many bytes in registers. One that
+# is too tall for that even at its narrowest stays in storage.
 PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
@@ -62,16 +63,18 @@ def _choose_panel(work: View, height: int) -> _Panel:
 
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
     pages, height, columns = a.shape
-    slots = 1 if panel.rows > 1 else panel.threads // panel.width
-    launch(
-        "linalg/lu_panel",
-        {
-            **element_types(a.dtype),
+    template, constants = "linalg/lu_tall_panel", element_types(a.dtype)
+    if panel.rows * panel.width * a.dtype.itemsize <= PANEL_BYTES:
+        template = "linalg/lu_panel"
+        constants |= {
             "rows": panel.rows,
             "width": panel.width,
-            "slots": slots,
+            "slots": 1 if panel.rows > 1 else panel.threads // panel.width,
             "subgroups": a.gpu.info.subgroups,
-        },
+        }
+    launch(
+        template,
+        constants,
         {
             "a": writes(a),
             "pivots": writes(pivots),
@@ -131,7 +134,7 @@ def _update(
 def _augmented(a: View, count: int) -> View:
     """The pages of `a` in a workspace, with room for `count` more columns."""
     n = a.shape[-1]
-    work = workspace(a.gpu, prod(a.shape[:-2]), n + count, n, a.dtype).mT
+    work = workspace(a.gpu, (prod(a.shape[:-2]), n + count, n), a.dtype).mT
     # Splitting an axis never takes a copy.
     assign(reshape(work.slice(2, 0, n), a.shape), a)
     return work

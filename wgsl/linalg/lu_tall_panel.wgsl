@@ -1,0 +1,88 @@
+// What lu_panel.wgsl does, for up to four columns that are too tall for the registers. A workgroup
+// takes a page. Each row in storage is touched by one thread alone, so exchanges go through
+// workgroup memory.
+{% set reports = true %}
+{% include "linalg/elimination.wgsl" %}
+
+var<workgroup> bids: array<atomic<u32>, 4>;
+// The row that each step exchanged with its own.
+var<workgroup> partners: array<u32, 4>;
+var<workgroup> pivot_row: {{T}}x4;
+var<workgroup> top_row: {{T}}x4;
+
+fn load_row(at: u32) -> {{T}}x4 {
+    return {{T}}x4({% for c in range(4) %}a_load(at + min({{c}}u, p.columns - 1u) * p.a_column), {% endfor %});
+}
+
+fn store_row(at: u32, values: {{T}}x4) {
+{% for c in range(4) %}
+    if {{c}}u < p.columns { a_store(at + {{c}}u * p.a_column, values[{{c}}]); }
+{% endfor %}
+}
+
+fn exchanged(row: u32, step: u32) -> u32 {
+    return select(select(row, step, row == partners[step]), partners[step], row == step);
+}
+
+fn run(page: u32, lane: u32) {
+    let start = page * p.a_page;
+    if lane < 4u { atomicStore(&bids[lane], 0u); }
+    // The size, plus one, and the row of this thread's best pivot for the coming step.
+    var best = vec2u();
+    for (var row = lane; row < p.height; row += {{threads}}u) {
+        let size = pivot_size(a_load(start + row)) + 1u;
+        if size > best.x { best = vec2u(size, row); }
+    }
+    workgroupBarrier();
+
+{% for step in range(4) %}
+    if {{step}}u < p.columns {
+        let bid = pivot_bid(best.x, lane);
+        atomicMax(&bids[{{step}}], bid);
+        workgroupBarrier();
+
+        let wins = atomicLoad(&bids[{{step}}]) == bid;
+        if wins {
+            partners[{{step}}] = best.y;
+            pivot_row = load_row(start + best.y);
+        }
+        if lane == {{step}}u { top_row = load_row(start + {{step}}u); }
+        workgroupBarrier();
+
+        let u = pivot_row;
+        let divisor = prepare_divisor(u[{{step}}]);
+        if wins { store_row(start + best.y, top_row); }
+        if lane == {{step}}u {
+            store_row(start + {{step}}u, u);
+            let stayed = partners[{{step}}] == {{step}}u;
+            pivots_store(page * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
+            if divisor.vanishes { report_failure(page); }
+        }
+
+        best = vec2u();
+        for (var row = lane + select(0u, {{threads}}u, lane <= {{step}}u); row < p.height; row += {{threads}}u) {
+            var values = load_row(start + row);
+            values[{{step}}] = row_multiplier(values[{{step}}], divisor);
+{% for c in range(step + 1, 4) %}
+            values[{{c}}] = mad_{{T}}(-values[{{step}}], u[{{c}}], values[{{c}}]);
+{% endfor %}
+            store_row(start + row, values);
+{% if step < 3 %}
+            let size = pivot_size(values[{{step + 1}}]) + 1u;
+            if size > best.x { best = vec2u(size, row); }
+{% endif %}
+        }
+    }
+{% endfor %}
+
+    if lane < p.columns {
+        var source = lane;
+        var destination = lane;
+        for (var step = 0u; step < p.columns; step++) {
+            source = exchanged(source, p.columns - 1u - step);
+            destination = exchanged(destination, step);
+        }
+        moves_store(2u * (page * p.columns + lane), source);
+        moves_store(2u * (page * p.columns + lane) + 1u, destination);
+    }
+}
