@@ -71,9 +71,10 @@ def test_mtimes_of_each_dtype(dtype):
     assert_same(pagefun("mtimes", a, b), first(last(a) @ last(b)))
 
 
+@pytest.mark.parametrize("n", [4, 8])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_mtimes_of_each_layout(layout):
-    a, b = sample((4, 4, 50), F32, 1, small=True), sample((4, 4, 50), F32, 2, small=True)
+def test_mtimes_of_each_layout(layout, n):
+    a, b = sample((n, n, 50), F32, 1, small=True), sample((n, n, 50), F32, 2, small=True)
     assert_same(pagefun("mtimes", put(a, layout), put(b)), first(last(a) @ last(b)))
 
 

@@ -9,7 +9,7 @@ from xgpu._runtime.dtypes import NAMES, Shape
 from xgpu._runtime.errors import Refusal, Refused
 
 # The rows over which a thread of im2col spreads the cost of finding its window.
-SPAN = 16
+_SPAN = 16
 _MAX_ITERATIONS = 60_000
 
 
@@ -30,8 +30,8 @@ class Windows(NamedTuple):
 def im2col(x: View, windows: Windows) -> View:
     rows, columns = windows.matrix_shape(*x.shape[:2])
     out = View.empty(x.gpu, (rows, columns), x.dtype)
-    items = ceil_div(rows, SPAN) * columns
-    sizes = {"items": items, "rows": rows, "columns": columns, "span": SPAN}
+    items = ceil_div(rows, _SPAN) * columns
+    sizes = {"items": items, "rows": rows, "columns": columns, "span": _SPAN}
     launch(
         "conv/im2col",
         {"T": NAMES[x.dtype]},
