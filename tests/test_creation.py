@@ -77,7 +77,7 @@ def test_asarray_copies_only_when_it_must_or_is_asked():
 
 
 def test_a_transfer_of_several_chunks():
-    a = sample(40_000_003, "uint8")
+    a = sample(70_000_003, "uint8")
     assert_same(put(a)[1:], a[1:])
 
 

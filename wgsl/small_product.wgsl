@@ -1,4 +1,5 @@
-// Products of small pages: a thread computes four neighbours in one row of one page.
+// Products of small pages: a thread computes four neighbours in each of `rows` rows of one page.
+// Rows past the edge repeat the last, and their results are not stored.
 {% include "product.wgsl" %}
 
 fn b_quad(row_start: u32, column: u32) -> {{T}}x4 {
@@ -13,20 +14,30 @@ fn run(group: u32, thread: u32) {
     let item = group * {{threads}}u + thread;
     if item >= p.items { return; }
     let column = item % p.quads * 4u;
-    let row = item / p.quads % p.m;
-    let starts = page_starts(item / p.quads / p.m);
-    let a_start = starts.x + row * p.a_row;
+    let first = item / p.quads % p.bands * {{rows}}u;
+    let starts = page_starts(item / p.quads / p.bands);
+{% for row in range(rows) %}
+    let a_start{{row}} = starts.x + min(first + {{row}}u, p.m - 1u) * p.a_row;
+    var total{{row}} = {{T}}x4();
+{% endfor %}
 
-    var total = {{T}}x4();
-    for (var k = 0u; k < p.k; k += {{4 if wide_a else 1}}u) {
+{% set depth = 4 if wide_a else 1 %}
+    for (var k = 0u; k < p.k; k += {{depth}}u) {
+{% for step in range(depth) %}
+        let right{{step}} = b_quad(starts.y + (k + {{step}}u) * p.b_row, column);
+{% endfor %}
+{% for row in range(rows) %}
 {% if wide_a %}
-        let factors = a_load4(a_start + k);
-{% for lane in range(4) %}
-        total = mad_quad(factors[{{lane}}], b_quad(starts.y + (k + {{lane}}u) * p.b_row, column), total);
+        let left{{row}} = a_load4(a_start{{row}} + k);
+{% for step in range(depth) %}
+        total{{row}} = mad_quad(left{{row}}[{{step}}], right{{step}}, total{{row}});
 {% endfor %}
 {% else %}
-        total = mad_quad(a_load(a_start + k * p.a_column), b_quad(starts.y + k * p.b_row, column), total);
+        total{{row}} = mad_quad(a_load(a_start{{row}} + k * p.a_column), right0, total{{row}});
 {% endif %}
+{% endfor %}
     }
-    store_quad(starts.z, row, column, total);
+{% for row in range(rows) %}
+    store_quad(starts.z, first + {{row}}u, column, total{{row}});
+{% endfor %}
 }

@@ -87,5 +87,6 @@ ROWS = [
         lambda xp, a, b: a @ b.T,
     ),
     Row("near-gram", "`X.T @ X`, 999,983 x 101", arrays(ODD), lambda xp, x: x.T @ x),
+    Row("near-thin", "`G.T @ X`, G of 3 columns", arrays((X[0], 3), X), lambda xp, g, x: g.T @ x),
     Row("near-vecmat", "`X.T @ y`", arrays(X, X[:1]), lambda xp, x, y: x.T @ y, traffic=1),
 ]

@@ -19,6 +19,9 @@ from xgpu._runtime.errors import Refused
 # Pages this small cannot fill a tile, and are multiplied straight from the cache.
 SMALL_PAGE = 16
 _SMALL_DEPTH = 64
+# A side this short leaves a tile mostly empty.
+_THIN = 8
+_DEEP = 4096
 # Workgroups that keep a large GPU busy; with fewer tiles, the inner dimension is split.
 TARGET_GROUPS = 256
 _MIN_SPLIT_DEPTH = 256
@@ -78,6 +81,10 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
     try:
         if m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
             _small_pages(a, b, out, alpha)
+        elif _is_thin_and_deep(a, b):
+            _thin_and_deep(a, b, out, alpha)
+        elif _is_thin_and_deep(b.mT, a.mT):
+            _thin_and_deep(b.mT, a.mT, out.mT, alpha)
         elif out.dtype == BOOL:
             # Workgroup memory cannot hold bool, so the true terms are counted.
             _finish(out, cast(matmul(copy(a, UINT32), copy(b, UINT32)), BOOL), alpha)
@@ -141,20 +148,48 @@ def _is_wide(view: View, axis: int) -> bool:
     return view.strides[axis] == 1 and others == [1] and view.offset % 4 == 0
 
 
-def _small_pages(a: View, b: View, out: View, alpha: np.generic | None) -> None:
+def _rows_per_thread(out: View) -> int:
+    return 1
+
+
+def _is_thin_and_deep(a: View, b: View) -> bool:
+    (m, k), n = a.shape[-2:], b.shape[-1]
+    return m <= _THIN and n >= 4 * _THIN and k >= _DEEP and b.strides[-1] == 1
+
+
+def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> None:
+    """A few rows against a tall matrix, which is read once, as many short interleaved products."""
+    (m, k), n = a.shape[-2:], b.shape[-1]
+    depth = min(_SMALL_DEPTH * 4, max(_SMALL_DEPTH, k * n >> 20))
+    splits = k // depth
+    a_step, b_step = a.strides[-1], b.strides[-2]
+    left = a.restride((splits, *a.shape[:-1], depth), (a_step, *a.strides[:-1], splits * a_step))
+    right = b.restride(
+        (splits, *b.shape[:-2], depth, n), (b_step, *b.strides[:-2], splits * b_step, 1)
+    )
+    partials = View.empty(out.gpu, (splits, *out.shape), out.dtype)
+    _small_pages(left, right, partials, None, m)
+    rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
+    _small_pages(*rest, partials.select(0, 0), out.dtype.type(1), m)
+    _finish(out, reduce(out.gpu, "add", partials, partials.shape, (0,)), alpha)
+
+
+def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: int = 0) -> None:
     constants, parameters = product_interface(a, b, out, alpha)
     wide_a, wide_b = _is_wide(a, -1) and a.shape[-1] % 4 == 0, _is_wide(b, -1)
     quads = ceil_div(out.shape[-1], 4)
-    items = prod(out.shape[:-1]) * quads
+    rows = rows or _rows_per_thread(out)
+    bands = ceil_div(out.shape[-2], rows)
+    items = prod(out.shape[:-2]) * bands * quads
     launch(
         "small_product",
-        constants | {"wide_a": wide_a, "wide_b": wide_b},
+        constants | {"wide_a": wide_a, "wide_b": wide_b, "rows": rows},
         {
             "a": reads(a, wide=wide_a),
             "b": reads(b, wide=wide_b),
             "out": writes(out, wide=_is_wide(out, -1)),
         },
-        parameters | {"quads": quads, "items": items},
+        parameters | {"quads": quads, "bands": bands, "items": items},
         scalars=None if alpha is None else {"alpha": alpha},
         groups=ceil_div(items, THREADS),
         trusted=True,
@@ -175,12 +210,15 @@ def choose_tiling(out: View, k: int) -> Tiling:
         return (ceil_div(extent, 8) if per_thread == 8 and extent < 128 else 16), per_thread
 
     (down, rows), (across, columns) = side(m), side(n)
+    if n <= _THIN:
+        across = 2
     # A narrow result leaves threads over for the long side.
     if across <= 8 and m >= 256:
         down, rows = 128 // across, 4
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
-    tiling = Tiling(down, across, rows, columns, 16, buffers=2)
+    # A thin product waits on memory, and gains more from small workgroups than from overlap.
+    tiling = Tiling(down, across, rows, columns, 16, buffers=1 if n <= _THIN else 2)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
