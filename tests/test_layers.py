@@ -3,6 +3,7 @@ import ast
 from support import ROOT
 
 import xgpu as xp
+from tools import support_table
 
 LAYERS = ["_runtime", "_kernels", "_engine", "_api", "_interop"]
 
@@ -40,3 +41,7 @@ def test_every_public_function_is_documented():
     for module in (xp, xp.linalg, xp.fft, xp.special, xp.random, xp.ext):
         functions = [getattr(module, name) for name in module.__all__]
         assert [f for f in functions if callable(f) and not f.__doc__] == []
+
+
+def test_the_support_table_is_current():
+    assert (ROOT / "docs/support.md").read_text() == support_table.page()

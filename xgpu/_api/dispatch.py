@@ -38,8 +38,6 @@ _COMPARISONS = {
     "greater": operator.gt,
     "greater_equal": operator.ge,
 }
-# NumPy refuses these on bool, where they are usually a mistake for ^ or ~.
-_NOT_FOR_BOOL = ("subtract", "negative", "positive", "sign")
 _PYTHON_SCALARS = (bool, int, float, complex)
 
 
@@ -121,7 +119,7 @@ def _compute_dtype(op: Operation, device: Device, types: Sequence[Any]) -> DType
     dtype = promote(device, *types)
     if dtype.kind in "biu" and "i" not in op.kinds:
         dtype = (floating if op.name == "divide" else smallest_floating)(device, dtype)
-    elif dtype == BOOL and "b" not in op.kinds and op.name not in _NOT_FOR_BOOL:
+    elif dtype == BOOL and "b" not in op.kinds and op.takes_bool:
         dtype = INT8
     require_kind(op.name, dtype, op.kinds)
     return dtype

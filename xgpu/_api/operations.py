@@ -22,6 +22,11 @@ class Operation:
     loops: bool = False
     """A long loop keeps it out of fused kernels, where a thread handles many elements."""
 
+    @property
+    def takes_bool(self) -> bool:
+        """NumPy refuses bool where it is usually a mistake for ^ or ~."""
+        return self.name not in ("subtract", "negative", "positive", "sign")
+
 
 def _round(x: Any) -> Any:
     return x if x.dtype.kind in "biu" else np.rint(x)
