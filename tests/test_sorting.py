@@ -96,7 +96,7 @@ def test_across_workgroups(shape):
 
 
 def test_workgroups_that_take_several_tiles(monkeypatch):
-    monkeypatch.setattr("xgpu._kernels.sort.TARGET_GROUPS", 8)
+    monkeypatch.setattr("xgpu._kernels.sort._TARGET_GROUPS", 8)
     a = awkward((2, 50_003), "float32")
     assert_same(xp.argsort(put(a)), order_of(a))
 

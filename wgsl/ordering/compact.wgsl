@@ -1,5 +1,5 @@
 // Keeps what a mask selects, in order. The stage "count" counts each tile's true elements. Given
-// the running sums of those counts, "positions" stores where they are, and "values" what x holds there.
+// the counts' running sums, "positions" stores where they are, and "values" what x holds there.
 {% set tile = items * threads %}
 var<workgroup> cells: array<atomic<u32>, {{1024 if stage == "count" else tile}}>;
 {% include "ordering/prefix.wgsl" %}

@@ -12,10 +12,11 @@ from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType
 # The words of workgroup memory that every adapter has.
 _WORKGROUP_WORDS = 4096
 _DIGITS = 256
-RADIX_ITEMS = 15
+# A tile and its digits' destinations fill the workgroup's memory.
+_RADIX_ITEMS = (_WORKGROUP_WORDS - _DIGITS) // THREADS
 # A workgroup takes several tiles once there are this many, which leaves fewer counts to scan.
-TARGET_GROUPS = 4096
-MAX_TURNS = 2
+_TARGET_GROUPS = 4096
+_MAX_TURNS = 2
 
 _Results = tuple[View | None, View | None]
 
@@ -75,11 +76,11 @@ def _radix_pass(
 ) -> _Results:
     """Order each line by one digit. `indices` travel with the elements; None means positions."""
     length = x.shape[-1]
-    rows, tile = x.size // length, RADIX_ITEMS * THREADS
-    turns = min(MAX_TURNS, ceil_div(rows * ceil_div(length, tile), TARGET_GROUPS))
+    rows, tile = x.size // length, _RADIX_ITEMS * THREADS
+    turns = min(_MAX_TURNS, ceil_div(rows * ceil_div(length, tile), _TARGET_GROUPS))
     blocks = ceil_div(length, turns * tile)
     groups = rows * blocks
-    constants = key_constants(x.dtype) | {"items": RADIX_ITEMS, "unrolled": unrolls(x.gpu)}
+    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolls(x.gpu)}
     parameters = {
         "flip": flip,
         "shift": shift,
