@@ -73,7 +73,8 @@ class _Plan(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _plan(tile: Tile, shape: Shape) -> _Plan:
-    sizes, places = [0], []
+    sizes = [0]
+    places: list[tuple[Stage, int, int, int]] = []
     for stage in _stages(tile, prod(shape[:-2]), *shape[-2:]):
         size = 4 * stage.cells * stage.reflectors
         if size > MAX_ELEMENTS:

@@ -50,9 +50,10 @@ class Tile(NamedTuple):
 # By the size of an element: what fits the registers.
 TILES = {4: Tile(8, 32, 32, 2), 8: Tile(8, 32, 32, 1), 16: Tile(8, 16, 16, 1, 128)}
 # Compiles quickly, and fits the least workgroup memory.
-MODEST_TILE = Tile(4, 16, 16, 1, 64)
+MODEST_TILE = Tile(4, 16, 16, 2, 64)
 MANY_PAGES = 512
-MIN_SLOTS = 8
+# A narrower team would read less than a whole memory sector from each row.
+_MIN_SLOTS = 8
 
 
 def largest_tile(matrix: View) -> Tile:
@@ -69,8 +70,8 @@ def _strips(tile: Tile, columns: int) -> tuple[int, int]:
     def strips(slots: int) -> int:
         return ceil_div(columns, slots * tile.span)
 
-    # A team needs a thread for each cell of a reflector, and reads whole sectors of a row.
-    least = max(tile.registers // 4, min(MIN_SLOTS, most, ceil_div(columns, tile.span)))
+    # A team needs a thread for each cell of a reflector.
+    least = max(tile.registers // 4, min(_MIN_SLOTS, most, ceil_div(columns, tile.span)))
     slots = min(range(most, least - 1, -1), key=lambda slots: strips(slots) / (most // slots))
     return slots, strips(slots)
 
