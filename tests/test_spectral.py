@@ -226,7 +226,7 @@ def test_failure_to_converge_is_not_silent(monkeypatch):
     monkeypatch.setattr(x._view.gpu, "plans", {})
     for n in (8, 35):
         assert np.isnan(ext.gather(linalg.eigh(x[:n, :n]).eigenvalues)).all()
-    with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
+    with pytest.raises(np.linalg.LinAlgError, match="eigh: the rotations did not converge"):
         linalg.eigh(x)
 
 
@@ -237,16 +237,34 @@ def test_a_page_that_fits_a_workgroup_reads_nothing_back():
     assert (ledger.dispatches, ledger.bytes_downloaded) == (3, 0)
 
 
-def test_only_one_small_matrix_goes_to_the_host():
-    small, stack, tall = (put(sample(s, np.float32)) for s in [(8, 8), (2, 8, 8), (3000, 40)])
+@pytest.mark.f64
+def test_only_one_mid_sized_float64_eigh_goes_to_the_host():
+    a = sample((64, 64), np.float64)
+    x, stack = put(a), put(np.stack([np.eye(64)] * 2))
     with ext.fallback("warn"), ext.record() as ledger:
-        check_eigh(np.eye(8, dtype=np.float32))
-        for x in (small, stack, tall):
-            linalg.svdvals(x)
-    assert [entry[:2] for entry in ledger.fallbacks] == [
-        ("eigh", ext.Refusal.TOO_SMALL),
-        ("svdvals", ext.Refusal.TOO_SMALL),
-    ]
+        check_eigh(a + a.T)
+        linalg.eigh(stack)
+        linalg.eigh(xp.astype(x, xp.float32))
+        linalg.svd(x)
+    assert [entry[:2] for entry in ledger.fallbacks] == [("eigh", ext.Refusal.TOO_SMALL)]
+    check_eigh(a + a.T)
+
+
+def test_a_tall_matrix_is_not_downloaded():
+    x = put(sample((3000, 40), np.float32))
+    with ext.fallback("warn"), ext.record() as ledger:
+        linalg.svd(x, full_matrices=False)
+    assert (ledger.fallbacks, ledger.bytes_downloaded) == ([], 0)
+
+
+def test_pages_beyond_one_binding_go_in_runs(monkeypatch):
+    a = sample((11, 6, 6), np.float32)
+    x = put(a)
+    monkeypatch.setattr(jacobi, "_run_length", lambda *_: 4)
+    monkeypatch.setattr(x._view.gpu, "plans", {})
+    with ext.record() as ledger:
+        check_svd(a, x)
+    assert ledger.dispatches == 3
 
 
 def test_eig_is_complex_and_declared_as_host_work():

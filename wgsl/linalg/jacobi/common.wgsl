@@ -14,7 +14,9 @@ fn squared(x: {{T}}) -> {{R}} { return x * x; }
 fn roughly(x: {{T}}) -> {{R}} { return abs(x); }
 {% else %}
 fn conjugate(x: {{T}}) -> {{T}} { return {{T}}(x.x, -x.y); }
-fn times(a: {{T}}, b: {{T}}) -> {{T}} { return {{T}}(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+fn times(a: {{T}}, b: {{T}}) -> {{T}} {
+    return {{T}}(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
 fn squared(x: {{T}}) -> {{R}} { return x.x * x.x + x.y * x.y; }
 fn roughly(x: {{T}}) -> {{R}} { return max(abs(x.x), abs(x.y)); }
 {% endif %}

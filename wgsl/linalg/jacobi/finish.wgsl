@@ -14,7 +14,8 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
     var count = 0u;
     for (var other = thread; other < p.n; other += {{threads}}u) {
-        count += u32(precedes(value_of(work_load(origin + other * (p.order + 1u))), other, value, k));
+        let rival = value_of(work_load(origin + other * (p.order + 1u)));
+        count += u32(precedes(rival, other, value, k));
     }
     atomicAdd(&earlier, count);
     workgroupBarrier();

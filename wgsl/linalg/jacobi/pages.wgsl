@@ -39,7 +39,8 @@ fn run(group: u32, thread: u32) {
     var level = 0u;
     if present {
 {% for quarter in range(4) %}
-        entries[{{quarter}}] = entry(page, corner(seat, {{quarter}}u).x, corner(seat, {{quarter}}u).y);
+        let at{{quarter}} = corner(seat, {{quarter}}u);
+        entries[{{quarter}}] = entry(page, at{{quarter}}.x, at{{quarter}}.y);
         level = max(level, level_of(entries[{{quarter}}]));
 {% endfor %}
         atomicMax(&levels[seat.page], level);

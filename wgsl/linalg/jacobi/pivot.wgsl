@@ -10,9 +10,10 @@ fn run(group: u32, thread: u32) {
     let seat = seat_of(thread);
     let starts = pairing(2u * p.pairs, turn_number(), group % p.pairs) * tables();
     let origin = group / p.pairs * p.layers * p.order * p.order;
+    let rows = origin + (starts + seat.i) * p.order;
     var entries = {{T}}x4();
 {% for quarter in range(4) %}
-    let at{{quarter}} = origin + (starts[{{quarter // 2}}] + seat.i) * p.order + starts[{{quarter % 2}}] + seat.j;
+    let at{{quarter}} = rows[{{quarter // 2}}] + starts[{{quarter % 2}}] + seat.j;
     entries[{{quarter}}] = work_load(at{{quarter}});
 {% endfor %}
     begin(thread, seat, entries);

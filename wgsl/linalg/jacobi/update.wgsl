@@ -40,7 +40,8 @@ fn scaled_sum(a: {{T}}, b: {{T}}x4, c: {{T}}x4) -> {{T}}x4 {
 // The index in the page of a quad of a pair's indices.
 fn index_of(pair: u32, quad: u32) -> u32 {
     let blocks = pairing(2u * p.pairs, turn_number(), pair);
-    return select(blocks.x, blocks.y, quad >= {{quads // 2}}u) * {{tile // 2}}u + quad % {{quads // 2}}u * 4u;
+    let block = select(blocks.x, blocks.y, quad >= {{quads // 2}}u);
+    return block * {{tile // 2}}u + quad % {{quads // 2}}u * 4u;
 }
 
 fn factor_quad(pivot: u32, side: u32, row: u32, quad: u32) -> {{T}}x4 {

@@ -7,6 +7,11 @@
 
 var<workgroup> cells: array<{{T}}, {{2 * threads}}>;
 
+fn recalled(sheet: u32, turn: u32, table: u32) -> Rotation {
+    let at = 2u * ((sheet * p.max_turns + turn) * p.tables + table);
+    return Rotation(history_load(at), real_{{T}}(history_load(at + 1u)));
+}
+
 fn run(group: u32, thread: u32) {
     let sheet = group / p.strips;
     let page = sheet / p.sides;
@@ -26,8 +31,7 @@ fn run(group: u32, thread: u32) {
     var turn = 0u;
     for (var done = 0u; done < turns; done += {{ahead}}u) {
 {% for k in range(ahead) %}
-        let at{{k}} = 2u * ((sheet * p.max_turns + min(done + {{k}}u, turns - 1u)) * p.tables + table);
-        let g{{k}} = mirrored(Rotation(history_load(at{{k}}), real_{{T}}(history_load(at{{k}} + 1u))));
+        let g{{k}} = mirrored(recalled(sheet, min(done + {{k}}u, turns - 1u), table));
 {% endfor %}
 {% for k in range(ahead) %}
         if taken & (done + {{k}}u < turns) {
@@ -43,8 +47,10 @@ fn run(group: u32, thread: u32) {
     }
 
     if taken {
+        // Each page's layers start with the page itself.
+        let at = ((sheet + page + 1u) * p.order + own) * p.order + column;
 {% for row in "xy" %}
-        work_store(((sheet + page + 1u) * p.order + own.{{row}}) * p.order + column, cells[first + own.{{row}}]);
+        work_store(at.{{row}}, cells[first + own.{{row}}]);
 {% endfor %}
     }
 }

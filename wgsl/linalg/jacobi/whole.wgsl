@@ -22,7 +22,9 @@ fn cell(row: u32, column: u32) -> u32 {
     let lower = max(row, column);
     return lower * (lower + 1u) / 2u + min(row, column);
 }
-fn oriented(x: {{T}}, row: u32, column: u32) -> {{T}} { return select(x, conjugate(x), row < column); }
+fn oriented(x: {{T}}, row: u32, column: u32) -> {{T}} {
+    return select(x, conjugate(x), row < column);
+}
 {% else %}
 fn cell(row: u32, column: u32) -> u32 { return row * p.order + column; }
 fn oriented(x: {{T}}, row: u32, column: u32) -> {{T}} { return x; }
@@ -32,7 +34,12 @@ fn fetch(row: u32, column: u32) -> {{T}} { return oriented(cells[cell(row, colum
 fn place(row: u32, column: u32, x: {{T}}) { cells[cell(row, column)] = oriented(x, row, column); }
 
 fn fetch_block(rows: vec2u, columns: vec2u) -> {{T}}x4 {
-    return {{T}}x4({% for i in "xy" %}{% for j in "xy" %}fetch(rows.{{i}}, columns.{{j}}), {% endfor %}{% endfor %});
+    return {{T}}x4(
+        fetch(rows.x, columns.x),
+        fetch(rows.x, columns.y),
+        fetch(rows.y, columns.x),
+        fetch(rows.y, columns.y),
+    );
 }
 
 fn load_page(page: u32, thread: u32) -> u32 {
@@ -50,7 +57,9 @@ fn load_page(page: u32, thread: u32) -> u32 {
     for (var k = thread; k < p.order * p.order; k += {{threads}}u) {
         let row = k / p.order;
         let column = k % p.order;
-        if {{"row >= column" if hermitian else "true"}} { place(row, column, scaled(entry(page, row, column), level)); }
+        if {{"row >= column" if hermitian else "true"}} {
+            place(row, column, scaled(entry(page, row, column), level));
+        }
     }
     workgroupBarrier();
     return level;
@@ -61,7 +70,8 @@ fn unsettled(thread: u32, number: u32) -> bool {
     for (var k = thread; k < p.n * p.n; k += {{threads}}u) {
         let row = k / p.n;
         let column = k % p.n;
-        found |= (row != column) & matters(fetch(row, column), fetch(row, row), fetch(column, column));
+        let large = matters(fetch(row, column), fetch(row, row), fetch(column, column));
+        found |= large & (row != column);
     }
     if found { atomicStore(&needed, number + 1u); }
     return workgroupUniformLoad(&needed) > number;
@@ -123,8 +133,9 @@ fn run(page: u32, thread: u32) {
 {% for name in ["lefts", "rights"][:sides] %}
             if thread < p.tables {
                 let line = (page * {{sides}}u + {{loop.index0}}u) * p.max_turns + turns;
-                history_store(2u * (line * p.tables + thread), {{name}}[thread].sine);
-                history_store(2u * (line * p.tables + thread) + 1u, from_real({{name}}[thread].deficit));
+                let at = 2u * (line * p.tables + thread);
+                history_store(at, {{name}}[thread].sine);
+                history_store(at + 1u, from_real({{name}}[thread].deficit));
             }
 {% endfor %}
 {% for share in shares %}
@@ -136,7 +147,8 @@ fn run(page: u32, thread: u32) {
     }
 
     if thread < p.n {
-        work_store((page * {{1 + sides}}u * p.order + thread) * p.order + thread, fetch(thread, thread));
+        let origin = page * {{1 + sides}}u * p.order * p.order;
+        work_store(origin + thread * (p.order + 1u), fetch(thread, thread));
     }
     if thread == 0u {
         counters_store(page, level);

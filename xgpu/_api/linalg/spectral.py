@@ -14,11 +14,10 @@ from xgpu._api.operands import compute
 from xgpu._kernels.linalg import svd as kernels
 from xgpu._kernels.linalg.jacobi import diagonalize
 from xgpu._kernels.view import View
-from xgpu._runtime.dtypes import NDArray, complex_dtype
+from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
 
-# Up to these orders, one matrix is quicker on the host, transfers included.
-SMALL_EIGH = 64
-SMALL_SVD = 64
+# On an H100 the host is quicker, transfers included, only for one float64 `eigh` of these orders.
+_HOST_ORDERS = range(64, 201)
 
 
 class EighResult(NamedTuple):
@@ -35,12 +34,6 @@ class SVDResult(NamedTuple):
     U: Array
     S: Array
     Vh: Array
-
-
-def _is_small(x: Array, limit: int) -> bool:
-    """Whether `x` is one matrix with no side above the limit."""
-    m, n = x.shape[-2:]
-    return 0 < x.size == m * n and max(m, n) <= limit
 
 
 def _nan_unless_finite(function: Callable[[NDArray], Any], a: NDArray) -> Any:
@@ -65,7 +58,9 @@ def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
         function = np.linalg.eigh if vectors else lambda lower: (np.linalg.eigvalsh(lower),)
         return _nan_unless_finite(function, np.tril(a))
 
-    return compute(op, kernel, host, x, small=_is_small(x, SMALL_EIGH))
+    n = x.shape[-1]
+    small = x.dtype == FLOAT64 and x.size == n * n and n in _HOST_ORDERS
+    return compute(op, kernel, host, x, small=small)
 
 
 def adjoint(x: Array) -> Array:
@@ -89,14 +84,13 @@ def eigvalsh(x: Array, /, UPLO: str = "L") -> Array:
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
     """`svd` of checked matrices, on behalf of `op`."""
     host = partial(_nan_unless_finite, lambda a: np.linalg.svd(a, full))
-    small = _is_small(x, SMALL_SVD)
-    return SVDResult(*compute(op, lambda a: kernels.svd(a, full), host, x, small=small))
+    return SVDResult(*compute(op, lambda a: kernels.svd(a, full), host, x))
 
 
 def singular_values(op: str, x: Array) -> Array:
     """`svdvals` of checked matrices, on behalf of `op`."""
     host = partial(_nan_unless_finite, np.linalg.svdvals)
-    return compute(op, kernels.svdvals, host, x, small=_is_small(x, SMALL_SVD))
+    return compute(op, kernels.svdvals, host, x)
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:

@@ -74,12 +74,17 @@ def _new_results(a: View, sides: int) -> tuple[View, ...]:
     return values, *[View.empty(a.gpu, a.shape, a.dtype) for _ in range(sides)]
 
 
+def _run_length(a: View, page_elements: int) -> int:
+    """So many pages span at most two bindings."""
+    return max(1, a.gpu.pool.segment_bytes // (page_elements * a.dtype.itemsize))
+
+
 def _runs(a: View, results: Sequence[View], page_elements: int) -> Iterator[list[View]]:
-    """The pages and their results, so many at a time that none spans more than two bindings."""
+    """The pages and their results, a run at a time."""
     if a.size:
         pages = prod(a.shape[:-2])
         views = [as_pages(a), *[reshape(view, (pages, view.size // pages)) for view in results]]
-        run = max(1, a.gpu.pool.segment_bytes // (page_elements * a.dtype.itemsize))
+        run = _run_length(a, page_elements)
         for start in range(0, pages, run):
             yield [view.slice(0, start, start + run) for view in views]
 
@@ -238,4 +243,5 @@ def _converge(work: View, progress: View, hermitian: bool) -> None:
             (last_busy,) = gpu.transfers.download(progress.storage, 0, 4).view(UINT32)
             if last_busy < sweep:
                 return
-    raise np.linalg.LinAlgError(f"the rotations did not converge in {sweep} sweeps")
+    name = "eigh" if hermitian else "svd"
+    raise np.linalg.LinAlgError(f"{name}: the rotations did not converge in {sweep} sweeps")
