@@ -16,6 +16,15 @@ def precise(x):
     return values.astype(np.result_type(values, np.float64))
 
 
+def gram(q, dtype):
+    """Q^H Q, with less error than Q has. BLAS loses 40 eps on a column of 600 equal entries."""
+    if np.finfo(dtype).bits == 32:
+        return q.conj().mT @ q
+    columns = np.ascontiguousarray(q.mT)
+    # NumPy sums a contiguous axis by pairs.
+    return (columns.conj()[..., :, None, :] * columns[..., None, :, :]).sum(axis=-1)
+
+
 def assert_factors(a, mode="reduced", layout="contiguous"):
     """Each column is reproduced relative to its own size, and Q is orthonormal."""
     x = put(a, layout)
@@ -30,7 +39,7 @@ def assert_factors(a, mode="reduced", layout="contiguous"):
     assert not np.tril(r, -1).any()
     assert not np.diagonal(r, axis1=-2, axis2=-1).imag.any()
     bound = np.finfo(a.dtype).eps * (8 + min(m, n))
-    assert abs(q.conj().mT @ q - np.eye(k)).max(initial=0) <= bound
+    assert abs(gram(q, a.dtype) - np.eye(k)).max(initial=0) <= bound
     peaks = abs(precise(a)).max(axis=-2, keepdims=True, initial=np.finfo(float).tiny)
     residual = np.linalg.norm((q @ r - a) / peaks, axis=-2)
     assert (residual <= bound * np.linalg.norm(a / peaks, axis=-2)).all()
