@@ -26,6 +26,7 @@ from xgpu._api.operands import (
     converted,
     host_array,
 )
+from xgpu._engine.deferred import replay_fused
 from xgpu._engine.devices import Device, DeviceLike, gpu_of, narrow, resolve_device
 from xgpu._engine.elementwise import map_into
 from xgpu._engine.host import lives_on_host, upload
@@ -68,6 +69,8 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
         return x
     if copy is False:
         raise ValueError(f"{op}: {x.dtype} on {x.device} to {wanted} on {target} takes a copy")
+    if target is x.device:
+        return converted(op, x, wanted, copy=True)
     if target.with_precision(x.device.precision) is x.device:
         # Converting on the wider of the two devices narrows nothing early.
         wide = Array(x._view, x.device.with_precision("f64"))
@@ -278,12 +281,14 @@ def arange(
     origin, increment = int(first), int(first + stride) - int(first)
     host_array("arange", origin if count else 0, target, wanted)
     base, pitch = np.array([origin % 2**64, increment % 2**64], np.uint64).astype(wanted)
-    return _generated(
-        "arange",
-        target,
-        (count,),
-        lambda: call("mad", cast(coordinate(-1), wanted), pitch, base),
-        lambda: np.arange(count).astype(wanted) * pitch + base,
+
+    def kernel() -> View:
+        gpu, values = gpu_of(target), call("mad", cast(coordinate(-1), wanted), pitch, base)
+        key = "arange", count
+        return replay_fused(gpu, key, [pitch, base], lambda: evaluate(gpu, values, (count,)))
+
+    return compute(
+        "arange", kernel, lambda: np.arange(count).astype(wanted) * pitch + base, device=target
     )
 
 

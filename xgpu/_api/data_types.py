@@ -1,6 +1,7 @@
 """The data type functions."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,11 @@ def finfo(type: DType | Array, /) -> FloatInfo:
     dtype = real_dtype(_dtype_of("finfo", type))
     if dtype.kind != "f":
         raise ValueError(f"finfo: expected a floating-point dtype, not {dtype}")
+    return _float_info(dtype)
+
+
+@cache
+def _float_info(dtype: DType) -> FloatInfo:
     info = np.finfo(dtype)
     limits = (info.eps, info.max, info.min, info.smallest_normal, info.smallest_subnormal)
     eps, largest, lowest, normal, subnormal = map(float, limits)

@@ -20,7 +20,7 @@ from xgpu._api.operands import (
     converted,
     host_array,
 )
-from xgpu._engine.deferred import Formula, Operand
+from xgpu._engine.deferred import Formula, Operand, replay_fused
 from xgpu._engine.elementwise import map_into
 from xgpu._engine.host import hold
 from xgpu._engine.placement import mutate, values_of
@@ -118,7 +118,7 @@ def _source(op: str, x: Array, value: Any) -> Operand:
     if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
         return scalar_of(op, value, x.dtype)
     values = host_array(op, value, x.device, x.dtype)
-    return values[()] if values.ndim == 0 else as_array(op, values, x.device)._view
+    return values.flat[0] if values.ndim == 0 else as_array(op, values, x.device)._view
 
 
 def _fitted(op: str, source: Operand, shape: Shape) -> Operand:
@@ -157,14 +157,15 @@ def scatter(
     def host(array: NDArray, values: Any, *arrays: NDArray) -> None:
         array[_host_key(first, arrays)] = cast_host(values, x.dtype)
 
-    mutate(
-        op,
-        x.device,
-        lambda view, values, *views: gather.scatter(view, first, views, values, distinct),
-        host,
-        x._view,
-        [source, *[index._view for index in indices]],
-    )
+    def kernel(view: View, values: Operand, *views: View) -> None:
+        replay_fused(
+            view.gpu,
+            ("scatter", first, distinct),
+            (view, values, *views),
+            lambda: gather.scatter(view, first, views, values, distinct),
+        )
+
+    mutate(op, x.device, kernel, host, x._view, [source, *[index._view for index in indices]])
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:

@@ -115,7 +115,14 @@ def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
     """`x` in a dtype that its device has."""
     if x.dtype == dtype and not copy:
         return x
-    return Array(map_new(x._device, cast_formula(op, dtype), [x._view], x.shape), x._device)
+    view, device, formula = x._view, x._device, cast_formula(op, dtype)
+    storage, signature = view.storage, None
+    if not storage.on_host:
+        signature = formula, view.layout
+        shortcut = storage.gpu.plans.get(signature)
+        if shortcut is not None and (len(storage.buffers) == 1 or shortcut.takes_deferred):
+            return Array(shortcut.new([storage], []), device)
+    return Array(map_new(device, formula, [view], view.shape, signature=signature), device)
 
 
 def promoted(op: str, *values: Any) -> list[Array]:
