@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 # dispatch to a few tenths of a second on a slow adapter of each kind, far below any watchdog.
 _MAX_DISPATCH_COST = {"discrete": 1 << 35, "integrated": 1 << 33, "other": 1 << 33}
 _MAX_SOFTWARE_COST = 1 << 29
-# An idle device starts on this much work at once. Each later batch may be twice its forerunner,
-# which keeps the device busy while it is recorded.
-_WAKE_COST = 1 << 24
 _MAX_IN_FLIGHT = 8
 _MAX_GROUPS = 4096
 # A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
@@ -37,7 +34,9 @@ class Queue:
         self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
         self._recorded: list[Dispatch] = []
         self._cost = 0
-        self._batch_cost = _WAKE_COST
+        # An idle device starts at once on work that outlasts the submission itself. Each later
+        # batch may be twice its forerunner, which keeps the device busy while it is recorded.
+        self._batch_cost = self._wake_cost = self.max_dispatch_cost // 128
         self._finished = 0
         self._next_poll = 0.0
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
@@ -61,7 +60,9 @@ class Queue:
             recorded.append((pipeline, group, parameters, x, y, buffers))
             totals.dispatches += 1
             self._cost += cost
-            if self._cost >= _WAKE_COST and (self._cost >= self._batch_cost or self._is_idle()):
+            if self._cost >= self._wake_cost and (
+                self._cost >= self._batch_cost or self._is_idle()
+            ):
                 self.flush()
 
     def _is_idle(self) -> bool:
@@ -106,7 +107,9 @@ class Queue:
             if self._native.submitted - self._finished >= _MAX_IN_FLIGHT:
                 self.wait(self._finished + 1)
             submission = self._native.submit(self._recorded, copy)
-            self._batch_cost = min(max(_WAKE_COST, 2 * self._cost), self.max_dispatch_cost // 16)
+            self._batch_cost = min(
+                max(self._wake_cost, 2 * self._cost), self.max_dispatch_cost // 16
+            )
             self._cost = 0
             return submission
 
@@ -120,7 +123,7 @@ class Queue:
                 native.wait(following)
                 self._finished = following
             if self._finished >= native.submitted:
-                self._batch_cost = _WAKE_COST
+                self._batch_cost = self._wake_cost
 
     def synchronize(self) -> None:
         with self.lock:
