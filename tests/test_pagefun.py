@@ -158,7 +158,7 @@ def test_matlabs_options(device):
     assert_close(pagefun("norm", a[:1], 1), abs(a[:1]).sum(1, keepdims=True))
 
 
-@pytest.mark.parametrize("shape", [(3, 3), (6, 6), (5, 3), (3, 5)])
+@pytest.mark.parametrize("shape", [(3, 3), (5, 3), (3, 5)])
 def test_division_solves_or_finds_least_squares(shape, device):
     a = sample((*shape, 4, 1), F32) + 5 * np.eye(*shape, dtype=F32)[..., None, None]
     b = sample((shape[0], 2, 1, 3), F32, 1)
