@@ -8,7 +8,15 @@ import numpy as np
 
 from xgpu._kernels import pieces
 from xgpu._kernels.expression import Node, call, cast
-from xgpu._kernels.launch import THREADS, Parameter, ceil_div, launch, reads, writes
+from xgpu._kernels.launch import (
+    THREADS,
+    Parameter,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
 from xgpu._kernels.map import assign, copy
 from xgpu._kernels.reduce import reduce
 from xgpu._kernels.tape import replayed
@@ -79,7 +87,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
         _finish(out, _by_reduction(a, b), alpha)
         return
     try:
-        if m <= SMALL_PAGE and n <= SMALL_PAGE and k <= _SMALL_DEPTH:
+        if _is_small(out, k):
             _small_pages(a, b, out, alpha)
         elif _is_thin_and_deep(a, b):
             _thin_and_deep(a, b, out, alpha)
@@ -148,8 +156,12 @@ def _is_wide(view: View, axis: int) -> bool:
     return view.strides[axis] == 1 and others == [1] and view.offset % 4 == 0
 
 
-def _rows_per_thread(out: View) -> int:
-    return 1
+def _is_small(out: View, k: int) -> bool:
+    """Whether pages cannot fill a tile; or, with one-word elements, leave much of it empty."""
+    m, n = out.shape[-2:]
+    side = max(m, n)
+    sparse = out.dtype.itemsize <= 4 and side <= 48 and m * n < 0.6 * next_power_of_two(side) ** 2
+    return k <= _SMALL_DEPTH and (side <= SMALL_PAGE or sparse)
 
 
 def _is_thin_and_deep(a: View, b: View) -> bool:
@@ -178,7 +190,7 @@ def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: in
     constants, parameters = product_interface(a, b, out, alpha)
     wide_a, wide_b = _is_wide(a, -1) and a.shape[-1] % 4 == 0, _is_wide(b, -1)
     quads = ceil_div(out.shape[-1], 4)
-    rows = rows or _rows_per_thread(out)
+    rows = rows or (4 if out.shape[-2] >= SMALL_PAGE and out.dtype.itemsize <= 4 else 1)
     bands = ceil_div(out.shape[-2], rows)
     items = prod(out.shape[:-2]) * bands * quads
     launch(
@@ -218,7 +230,9 @@ def choose_tiling(out: View, k: int) -> Tiling:
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
     # A thin product waits on memory, and gains more from small workgroups than from overlap.
-    tiling = Tiling(down, across, rows, columns, 16, buffers=1 if n <= _THIN else 2)
+    # Small pages gain more from workgroups that run side by side than from a second buffer.
+    buffers = 1 if n <= _THIN or max(m, n, k) <= 32 else 2
+    tiling = Tiling(down, across, rows, columns, 16, buffers)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
