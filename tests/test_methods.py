@@ -63,6 +63,17 @@ def test_iteration_downloads_nothing():
     assert [float(element) for element in elements] == VALUES.ravel().tolist()
 
 
+def test_an_element_is_a_copy_whatever_its_position():
+    values = sample(9, "complex64")
+    for x, expected in [
+        (put(values).imag[::-1], values.imag[::-1]),
+        (put(values).real > 0, values.real > 0),
+    ]:
+        elements = list(x)
+        x.fill(0)
+        assert [element.item() for element in elements] == expected.tolist()
+
+
 def test_arrays_as_arguments():
     two = xp.asarray(2, dtype=xp.int32)
     assert_same(xp.full([two, 1], two), np.full((2, 1), 2, np.int32))

@@ -25,7 +25,8 @@ from xgpu._engine.elementwise import map_into
 from xgpu._engine.host import hold
 from xgpu._engine.placement import mutate, values_of
 from xgpu._kernels import gather
-from xgpu._kernels.expression import call, cast
+from xgpu._kernels.expression import Gather, call, cast
+from xgpu._kernels.map import evaluate
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
@@ -98,9 +99,20 @@ def gathered(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
     )
 
 
+def _element(view: View) -> View:
+    """A copy of a 0-d view. Its position is a scalar, so that one tape serves a whole loop."""
+    storage, gpu, position = view.storage, view.gpu, np.int32(view.offset)
+    whole = View(storage, view.dtype, (storage.nbytes // view.dtype.itemsize,), (1,))
+    return replay_fused(
+        gpu, "element", (whole, position), lambda: evaluate(gpu, Gather(whole, position), ())
+    )
+
+
 def get_item(x: Array, key: Any) -> Array:
     selection = select("getitem", x._view, key)
     result = x._viewing(selection.view)
+    if selection.is_element and len(x._view.storage.buffers) == 1:
+        return compute("getitem", _element, np.copy, result)
     if not selection.indexers:
         return converted("getitem", result, x.dtype, copy=selection.is_element)
     mask = selection.indexers[0].values
