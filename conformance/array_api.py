@@ -49,7 +49,7 @@ def main() -> int:
         *("-o", "testpaths=array_api_tests", f"--rootdir={checkout.resolve()}"),
         f"--max-examples={options.examples}",
         # A first call compiles a shader, which no deadline should count.
-        *("--disable-deadline", "--derandomize"),
+        *("--disable-deadline", "--derandomize", "--disable-warnings"),
         f"--xfails-file={HERE / 'array_api_xfails.txt'}",
     ]
     return subprocess.call([*command, *for_pytest], cwd=checkout, env=environment)

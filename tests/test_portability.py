@@ -73,6 +73,23 @@ def test_a_float64_chain_with_masks_and_indices_never_crosses_the_bus():
     )
 
 
+def test_float64_is_held_without_complaint_but_computing_on_it_is_declined():
+    run(
+        """
+        with ext.fallback("error"):
+            x, _ = xp.asarray([0.1, 0.2]), xp.empty(3)
+            assert np.asarray(x).tolist() == [0.1, 0.2]
+            try:
+                x + x
+            except ext.FallbackError as error:
+                assert "NO_F64" in str(error) and "Precision.F32" in str(error)
+            else:
+                raise AssertionError("no refusal")
+        """,
+        **WITHOUT_FLOAT64,
+    )
+
+
 def test_what_float64_work_gives_returns_to_the_device():
     run(
         """

@@ -30,11 +30,10 @@ from xgpu._engine.deferred import replay_fused
 from xgpu._engine.devices import Device, DeviceLike, gpu_of, narrow, resolve_device
 from xgpu._engine.elementwise import map_into
 from xgpu._engine.host import lives_on_host, upload
-from xgpu._engine.ledger import report
 from xgpu._engine.placement import values_of
 from xgpu._kernels.expression import Node, Position, call, cast, compare, coordinate
 from xgpu._kernels.map import evaluate
-from xgpu._kernels.view import View, no_f64
+from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import (
     COMPLEX128,
     FLOAT32,
@@ -54,10 +53,7 @@ def _dtype(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DTy
     return narrow(device, default if dtype is None else canonical_dtype(op, dtype))
 
 
-def _uploaded(op: str, values: NDArray, device: Device) -> Array:
-    if device.is_gpu and lives_on_host(device, values.dtype):
-        refused = no_f64(gpu_of(device))
-        report(op, refused.refusal, refused.reason)
+def _uploaded(values: NDArray, device: Device) -> Array:
     return Array(upload(device, values), device)
 
 
@@ -78,7 +74,7 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
     with np.errstate(all="ignore"):
         values = cast_formula(op, wanted).host(values_of(x._view))
     shared = x._view.storage.on_host and lives_on_host(target, wanted)
-    return _uploaded(op, values.copy() if shared else values, target)
+    return _uploaded(values.copy() if shared else values, target)
 
 
 def _first_array(obj: Any) -> Array | None:
@@ -111,13 +107,13 @@ def asarray(
         return manipulation.stack([asarray(item, dtype=wanted, device=target) for item in obj])
 
     values = host_array("asarray", obj, target, wanted)
-    if values.ndim == 0 and target.is_gpu:
+    if values.ndim == 0 and not lives_on_host(target, values.dtype):
         return constant(target, values[()], (), "asarray")
     if copy is False:
-        return _uploaded("asarray", np.asarray(obj, values.dtype, copy=False), target)
+        return _uploaded(np.asarray(obj, values.dtype, copy=False), target)
     if lives_on_host(target, values.dtype) and (copy or target.is_gpu):
         values = values.copy(order="K")
-    return _uploaded("asarray", values, target)
+    return _uploaded(values, target)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
@@ -202,12 +198,9 @@ def empty(shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike = 
     """An array with arbitrary contents."""
     target = resolve_device(device)
     extents, wanted = normalize_shape("empty", shape), _dtype("empty", dtype, target)
-    return compute(
-        "empty",
-        lambda: View.empty(gpu_of(target), extents, wanted),
-        lambda: np.empty(extents, wanted),
-        device=target,
-    )
+    if lives_on_host(target, wanted):
+        return _uploaded(np.empty(extents, wanted), target)
+    return Array(View.empty(gpu_of(target), extents, wanted), target)
 
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
