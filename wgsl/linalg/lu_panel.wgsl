@@ -7,7 +7,8 @@
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
 
-var<workgroup> bids: array<atomic<u32>, {{threads}}>;
+// Each step's bids are spread over several cells, so that fewer wait for each other.
+var<workgroup> bids: array<atomic<u32>, {{cells * slots * width}}>;
 var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
 var<workgroup> pivot_places: array<i32, {{slots}}>;
 
@@ -16,7 +17,7 @@ fn run(group: u32, thread: u32) {
     let lane = thread % p.lanes;
     let page = group * ({{threads}}u / p.lanes) + slot;
     let start = min(page, p.pages - 1u) * p.a_page;
-    atomicStore(&bids[thread], 0u);
+    for (var cell = thread; cell < {{cells * slots * width}}u; cell += {{threads}}u) { atomicStore(&bids[cell], 0u); }
 
     // Places past an edge repeat the last, and affect no other.
 {% for r in range(rows) %}
@@ -42,15 +43,20 @@ fn run(group: u32, thread: u32) {
         if size{{r}} > best { best = size{{r}}; chosen = {{r}}u; }
 {% endfor %}
         let bid = pivot_bid(best, lane);
-        let auction = slot * {{width}}u + step;
+        let auction = (slot * {{width}}u + step) * {{cells}}u;
 {% if subgroups %}
         if (bid == subgroupMax(bid)) | !same_page { atomicMax(&bids[auction], bid); }
 {% else %}
-        atomicMax(&bids[auction], bid);
+        let cell = auction + lane % {{cells}}u;
+        {% if filters %}if bid > atomicLoad(&bids[cell]) {% endif %}{ atomicMax(&bids[cell], bid); }
 {% endif %}
         workgroupBarrier();
 
-        if atomicLoad(&bids[auction]) == bid {
+        var highest = 0u;
+{% for cell in range(cells) %}
+        highest = max(highest, atomicLoad(&bids[auction + {{cell}}u]));
+{% endfor %}
+        if bid == highest {
             // The multipliers that have rotated in must not be updated.
             let live = {{width}}u - step;
 {% for r in range(rows) %}

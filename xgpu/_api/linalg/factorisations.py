@@ -27,6 +27,8 @@ from xgpu._runtime.dtypes import NDArray
 
 _SINGULAR = "is singular"
 _INDEFINITE = "is not positive definite"
+# Up to this order, one matrix is done sooner on the host, with the transfers both ways.
+_HOST_ORDER = 64
 
 
 class SlogdetResult(NamedTuple):
@@ -57,6 +59,11 @@ def _naming_pages(
     return named
 
 
+def _is_small(a: Array, *others: Array) -> bool:
+    single = 0 < a.size == a.shape[-1] ** 2
+    return single and all(x.size <= _HOST_ORDER**2 for x in (a, *others))
+
+
 def _checked(op: str, problem: str, a: View, result: View, failed: View) -> View:
     """The result, after one small read shows that no page of `a` failed."""
     page = first_failure(int(download(failed)))
@@ -77,7 +84,7 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
         return _checked(op, _INDEFINITE, a, *cholesky_kernel(a, upper=upper))
 
     host = _naming_pages(op, _INDEFINITE, lambda a: np.linalg.cholesky(a, upper=upper))
-    return compute(op, kernel, host, x)
+    return compute(op, kernel, host, x, small=_is_small(x))
 
 
 def solve(x1: Array, x2: Array, /) -> Array:
@@ -103,13 +110,17 @@ def solve(x1: Array, x2: Array, /) -> Array:
         return x.select(-1, 0) if b.ndim == 1 else x
 
     host = _naming_pages(op, _SINGULAR, np.linalg.solve, np.linalg.inv)
-    return compute(op, kernel, host, a, b)
+    return compute(op, kernel, host, a, b, small=_is_small(a, b))
 
 
 def _inverse(op: str, x: Array) -> Array:
     x = square_matrices(op, x)
+
+    def kernel(a: View) -> View:
+        return _checked(op, _SINGULAR, a, *lu.inverse(a))
+
     host = _naming_pages(op, _SINGULAR, np.linalg.inv)
-    return compute(op, lambda a: _checked(op, _SINGULAR, a, *lu.inverse(a)), host, x)
+    return compute(op, kernel, host, x, small=_is_small(x))
 
 
 def inv(x: Array, /) -> Array:

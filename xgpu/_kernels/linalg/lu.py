@@ -40,6 +40,7 @@ BLOCK = 128
 PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
+VARIANT = {"subgroups": False, "cells": 4, "filters": False}
 
 
 class _Panel(NamedTuple):
@@ -70,7 +71,7 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
             "rows": panel.rows,
             "width": panel.width,
             "slots": 1 if panel.rows > 1 else panel.threads // panel.width,
-            "subgroups": a.gpu.info.subgroups,
+            **VARIANT,
         }
     launch(
         template,
