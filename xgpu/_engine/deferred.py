@@ -81,10 +81,12 @@ class Pending:
 
     def fits(self, gpu: Gpu, nbytes: int) -> bool:
         # A reduction that absorbs this expression binds up to two outputs.
+        inputs, retained = len(self.inputs), sum(self.inputs.values())
         return (
             self.operations <= _MAX_OPERATIONS
-            and len(self.inputs) <= min(_MAX_INPUTS, gpu.info.max_storage_buffers - 2)
-            and sum(self.inputs.values()) <= max(_MAX_RETAINED_BYTES, 4 * nbytes)
+            and inputs <= _MAX_INPUTS
+            and inputs <= gpu.info.max_storage_buffers - 2
+            and (retained <= _MAX_RETAINED_BYTES or retained <= 4 * nbytes)
         )
 
 
@@ -98,11 +100,13 @@ def _deferred_among(operands: Sequence[Operand]) -> list[Storage]:
 
 def note_use(operands: Sequence[Operand]) -> None:
     """Count one more consumer of each deferred operand."""
-    for storage in _deferred_among(operands):
-        if storage.pending is not None:
-            storage.pending.uses += 1
-            if storage.pending.uses > _MAX_USES:
-                settle(storage)
+    counted = None
+    for view in operands:
+        if type(view) is View and (pending := view.storage.pending) and pending is not counted:
+            counted = pending
+            pending.uses += 1
+            if pending.uses > _MAX_USES:
+                settle(view.storage)
 
 
 def defer(gpu: Gpu, formula: Formula, operands: Sequence[Operand], shape: Shape) -> Storage:

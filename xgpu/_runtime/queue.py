@@ -36,7 +36,7 @@ class Queue:
         self._cost = 0
         # An idle device starts at once on work that outlasts the submission itself. Each later
         # batch may be twice its forerunner, which keeps the device busy while it is recorded.
-        self._batch_cost = self._wake_cost = self.max_dispatch_cost // 128
+        self._batch_cost = self._wake_cost = self.max_dispatch_cost // 32
         self._finished = 0
         self._next_poll = 0.0
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from xgpu._runtime.memory import Buffer, Storage
     from xgpu._runtime.native import Stage
 
-# Large enough that a submission and its wait are lost beside the copy of one chunk.
-_CHUNK_BYTES = 32 << 20
+# Large enough that a submission and its wait are lost beside the copy of one chunk. Two
+# must leave room in wgpu's 64 MiB block, or each queue write allocates a block of its own.
+_CHUNK_BYTES = 28 << 20
 # Below this, wgpu's own queue write is cheaper than a submission.
 _DIRECT_WRITE_BYTES = 256 << 10
 _MAX_WAITING_WRITES = 64
