@@ -8,6 +8,8 @@
 {% include "linalg/elimination.wgsl" %}
 
 // Each step's bids are spread over several cells, so that fewer wait for each other.
+// subgroupMax would be no faster, and NVIDIA's driver miscompiles it when registers run out.
+{% set cells = 4 %}
 var<workgroup> bids: array<atomic<u32>, {{cells * slots * width}}>;
 var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
 var<workgroup> pivot_places: array<i32, {{slots}}>;
@@ -27,9 +29,6 @@ fn run(group: u32, thread: u32) {
     var m{{r}}_{{c}} = a_load(start + min(row{{r}}, p.height - 1u) + min({{c}}u, p.columns - 1u) * p.a_column);
 {% endfor %}
 {% endfor %}
-{% if subgroups %}
-    let same_page = subgroupAll(slot == subgroupBroadcastFirst(slot));
-{% endif %}
     storageBarrier();
     workgroupBarrier();
 
@@ -44,12 +43,7 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
         let bid = pivot_bid(best, lane);
         let auction = (slot * {{width}}u + step) * {{cells}}u;
-{% if subgroups %}
-        if (bid == subgroupMax(bid)) | !same_page { atomicMax(&bids[auction], bid); }
-{% else %}
-        let cell = auction + lane % {{cells}}u;
-        {% if filters %}if bid > atomicLoad(&bids[cell]) {% endif %}{ atomicMax(&bids[cell], bid); }
-{% endif %}
+        atomicMax(&bids[auction + lane % {{cells}}u], bid);
         workgroupBarrier();
 
         var highest = 0u;

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from xgpu._engine.host import download
 from xgpu._kernels.linalg import lu
 from xgpu._kernels.linalg.cholesky import cholesky as cholesky_kernel
 from xgpu._kernels.linalg.elimination import first_failure
+from xgpu._kernels.linalg.stacks import in_parts
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NDArray
 
@@ -64,12 +66,22 @@ def _is_small(a: Array, *others: Array) -> bool:
     return single and all(x.size <= _HOST_ORDER**2 for x in (a, *others))
 
 
-def _checked(op: str, problem: str, a: View, result: View, failed: View) -> View:
-    """The result, after one small read shows that no page of `a` failed."""
-    page = first_failure(int(download(failed)))
-    if page is not None:
-        raise page_error(op, a.shape[:-2], page, problem)
-    return result
+def _checked(
+    op: str, problem: str, kernel: Callable[..., tuple[View, View]], a: View, *others: View
+) -> View:
+    """The kernel's result, after a small read shows that no page of `a` failed."""
+    done = 0
+
+    def checked(part: View, *rest: View) -> View:
+        nonlocal done
+        result, failed = kernel(part, *rest)
+        page = first_failure(int(download(failed)))
+        if page is not None:
+            raise page_error(op, a.shape[:-2], done + page, problem)
+        done += prod(part.shape[:-2])
+        return result
+
+    return in_parts(checked, a, *others)
 
 
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
@@ -81,7 +93,7 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     x, upper = square_matrices(op, x), bool(upper)
 
     def kernel(a: View) -> View:
-        return _checked(op, _INDEFINITE, a, *cholesky_kernel(a, upper=upper))
+        return _checked(op, _INDEFINITE, partial(cholesky_kernel, upper=upper), a)
 
     host = _naming_pages(op, _INDEFINITE, lambda a: np.linalg.cholesky(a, upper=upper))
     return compute(op, kernel, host, x, small=_is_small(x))
@@ -106,7 +118,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
         ) from None
 
     def kernel(a: View, b: View) -> View:
-        x = _checked(op, _SINGULAR, a, *lu.solve(a, b.expand(1) if b.ndim == 1 else b))
+        x = _checked(op, _SINGULAR, lu.solve, a, b.expand(1) if b.ndim == 1 else b)
         return x.select(-1, 0) if b.ndim == 1 else x
 
     host = _naming_pages(op, _SINGULAR, np.linalg.solve, np.linalg.inv)
@@ -117,7 +129,7 @@ def _inverse(op: str, x: Array) -> Array:
     x = square_matrices(op, x)
 
     def kernel(a: View) -> View:
-        return _checked(op, _SINGULAR, a, *lu.inverse(a))
+        return _checked(op, _SINGULAR, lu.inverse, a)
 
     host = _naming_pages(op, _SINGULAR, np.linalg.inv)
     return compute(op, kernel, host, x, small=_is_small(x))
@@ -131,13 +143,14 @@ def inv(x: Array, /) -> Array:
 def det(x: Array, /) -> Array:
     """The determinant of each matrix."""
     x = square_matrices("det", x)
-    return compute("det", lambda a: lu.determinant(a, logarithmic=False)[0], np.linalg.det, x)
+    kernel = partial(in_parts, lambda a: lu.determinant(a, logarithmic=False)[0])
+    return compute("det", kernel, np.linalg.det, x)
 
 
 def slogdet(x: Array, /) -> SlogdetResult:
     """The sign of each determinant and the log of its magnitude: (0, -inf) if it is singular."""
     x = square_matrices("slogdet", x)
-    kernel = partial(lu.determinant, logarithmic=True)
+    kernel = partial(in_parts, partial(lu.determinant, logarithmic=True))
     return SlogdetResult(*compute("slogdet", kernel, np.linalg.slogdet, x))
 
 

@@ -31,7 +31,7 @@ from xgpu._kernels.linalg.triangular import follow_panel, solve_triangular, subt
 from xgpu._kernels.map import assign, contiguous, copy, reshape
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, common_shape
-from xgpu._runtime.dtypes import UINT32, real_dtype
+from xgpu._runtime.dtypes import COMPLEX128, UINT32, DType, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
@@ -40,7 +40,6 @@ BLOCK = 128
 PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
-VARIANT = {"subgroups": False, "cells": 4, "filters": False}
 
 
 class _Panel(NamedTuple):
@@ -52,12 +51,17 @@ class _Panel(NamedTuple):
     width: int
 
 
+def _capacity(dtype: DType) -> int:
+    """The elements that a thread holds. Complex128 needs more registers for its arithmetic."""
+    return PANEL_BYTES // dtype.itemsize // (2 if dtype == COMPLEX128 else 1)
+
+
 def _choose_panel(work: View, height: int) -> _Panel:
     most = min(PANEL_THREADS, work.gpu.info.max_workgroup_invocations)
     threads = THREADS if height <= THREADS else most
     rows = next_power_of_two(ceil_div(height, threads))
     narrowest, widest = _PANEL_WIDTHS
-    fitting = PANEL_BYTES // (rows * work.dtype.itemsize)
+    fitting = _capacity(work.dtype) // rows
     width = max(narrowest, min(widest, fitting, next_power_of_two(work.shape[1])))
     return _Panel(threads, max(width, min(threads, next_power_of_two(height))), rows, width)
 
@@ -65,13 +69,12 @@ def _choose_panel(work: View, height: int) -> _Panel:
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
     pages, height, columns = a.shape
     template, constants = "linalg/lu_tall_panel", element_types(a.dtype)
-    if panel.rows * panel.width * a.dtype.itemsize <= PANEL_BYTES:
+    if panel.rows * panel.width <= _capacity(a.dtype):
         template = "linalg/lu_panel"
         constants |= {
             "rows": panel.rows,
             "width": panel.width,
             "slots": 1 if panel.rows > 1 else panel.threads // panel.width,
-            **VARIANT,
         }
     launch(
         template,
