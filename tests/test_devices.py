@@ -130,7 +130,10 @@ def test_a_bad_environment_value_is_named(name):
 
 
 def test_with_no_adapter_the_default_is_the_cpu_and_warns_once():
-    code = "import xgpu as xp; print(xp.ext.available(), xp.ones(1).device.is_gpu, int(xp.sum(xp.arange(4))))"
+    code = """
+        import xgpu as xp
+        print(xp.ext.available(), xp.ones(1).device.is_gpu, int(xp.sum(xp.arange(4))))
+    """
     finished = run_python(code, XGPU_DEVICE=None, **NO_ADAPTER)
     assert finished.stdout.strip() == "[] False 6"
     assert finished.stderr.count("xgpu found no GPU") == 1

@@ -296,7 +296,8 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`."""
-    like = next((x.device for x in (start, stop) if isinstance(x, Array)), None)
+    bounds: tuple[object, ...] = (start, stop)
+    like = next((x.device for x in bounds if isinstance(x, Array)), None)
     target = resolve_device(device, like)
     first, last = _number("linspace", "start", start), _number("linspace", "stop", stop)
     count = integer("linspace", "num", num)

@@ -43,7 +43,7 @@ _PYTHON_SCALARS = (bool, int, float, complex)
 
 def apply(op: Operation, *arguments: Any, in_place: bool = False) -> Array:
     """The operation's result as a new array, or written into the first argument."""
-    key: list[Hashable] = [op, in_place]
+    key: list[Any] = [op, in_place]
     storages, scalars = [], []
     plain = True  # No operand is deferred or segmented.
     for argument in arguments:

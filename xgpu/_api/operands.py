@@ -47,8 +47,8 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
         return array.astype(narrow(device, canonical_dtype(op, array.dtype)), copy=False)
 
 
-def constant(device: Device, value: np.generic, shape: tuple[int, ...], op: str) -> Array:
-    """An array filled on the device, with no upload."""
+def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
+    """An array of one NumPy scalar, filled on the device with no upload."""
 
     def kernel() -> View:
         gpu = gpu_of(device)

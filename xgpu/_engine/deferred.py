@@ -183,7 +183,7 @@ def replay_fused(
 
 def _describe(
     operands: Sequence[Operand],
-    form: list[Hashable],
+    form: list[Any],
     storages: list[Storage],
     scalars: list[np.generic],
     seen: dict[int, int],
@@ -203,7 +203,7 @@ def _describe(
                     form += pending.formula, pending.shape
                     _describe(pending.operands, form, storages, scalars, seen)
         elif isinstance(x, np.bool_):
-            # NumPy has one object for each truth value, which a tape could not tell from a constant.
+            # Each truth value is one object, which a tape could not tell from a constant.
             form.append(bool(x))
         else:
             form += type(x), seen.setdefault(id(x), len(seen))

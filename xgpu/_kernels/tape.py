@@ -137,11 +137,11 @@ def replay(
 
 
 def replayed(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Replay a function of views and hashable values that gives a view, a tuple of them, or None."""
+    """Replay a function of views and hashables that gives a view, a tuple of them, or None."""
 
     @functools.wraps(function)
     def wrapper(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> _Result:
-        key: list[Hashable] = [function, *options]
+        key: list[Any] = [function, *options]
         storages: list[Storage] = []
         for argument in (*arguments, *options.values()):
             if type(argument) is View:

@@ -13,6 +13,7 @@ from xgpu._api.linalg.matrices import matrices, square_matrices
 from xgpu._api.operands import compute
 from xgpu._kernels.linalg import svd as kernels
 from xgpu._kernels.linalg.jacobi import diagonalize
+from xgpu._kernels.linalg.stacks import in_parts
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
 
@@ -39,7 +40,7 @@ class SVDResult(NamedTuple):
 def _nan_unless_finite(function: Callable[[NDArray], Any], a: NDArray) -> Any:
     """As the kernels do. LAPACK may raise instead, or never return."""
     finite = np.isfinite(a).all(axis=(-2, -1))
-    results = function(a if finite.all() else np.where(finite[..., None, None], a, 0))
+    results = function(a if finite.all() else np.where(np.expand_dims(finite, (-2, -1)), a, 0))
     for result in results if isinstance(results, tuple) else (results,):
         result[~finite] = np.nan
     return results
@@ -60,7 +61,7 @@ def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
 
     n = x.shape[-1]
     small = x.dtype == FLOAT64 and x.size == n * n and n in _HOST_ORDERS
-    return compute(op, kernel, host, x, small=small)
+    return compute(op, partial(in_parts, kernel), host, x, small=small)
 
 
 def adjoint(x: Array) -> Array:
@@ -84,13 +85,14 @@ def eigvalsh(x: Array, /, UPLO: str = "L") -> Array:
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
     """`svd` of checked matrices, on behalf of `op`."""
     host = partial(_nan_unless_finite, lambda a: np.linalg.svd(a, full))
-    return SVDResult(*compute(op, lambda a: kernels.svd(a, full), host, x))
+    kernel = partial(in_parts, lambda a: kernels.svd(a, full))
+    return SVDResult(*compute(op, kernel, host, x))
 
 
 def singular_values(op: str, x: Array) -> Array:
     """`svdvals` of checked matrices, on behalf of `op`."""
     host = partial(_nan_unless_finite, np.linalg.svdvals)
-    return compute(op, kernels.svdvals, host, x)
+    return compute(op, partial(in_parts, kernels.svdvals), host, x)
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
