@@ -50,7 +50,7 @@ append(x, v); argsort(x, 0, 'stable'); argwhere(x > 0); around(x); astype(x, 'i4
 atleast_2d(v, x); count_nonzero(n); diff(x, 2); einsum('ij,j', x, v); flatnonzero(n); flip(x, 1)
 moveaxis(x, 0, 1); outer(x, v); pad(v, 1, 'edge'); ptp(x, 0); roll(x, 1, 0); searchsorted(v, x)
 sort(x, None); stack([v, v], 1); take_along_axis(v, n, 0); tensordot(x, x, (0, 0)); vstack([x, v])
-ravel_multi_index((n, n), (3, 4)); array(v, ndmin=2, like=v)
+inner(x, v); ravel_multi_index((n, n), (3, 4)); array(v, ndmin=2, like=v)
 where(n); copyto(x, v); put_along_axis(v, n[:2], 0, 0); clip(n, min=1); diag(x); average(x)
 fft.fft(x, 6); fft.fft2(x); fft.fftn(x); fft.fftshift(x, 0); fft.hfft(x); fft.ifft(x, axis=0)
 fft.ifft2(x); fft.ifftn(x); fft.ifftshift(x); fft.ihfft(x); fft.irfft(x); fft.irfft2(x)
