@@ -112,6 +112,7 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
         x = xp.zeros(1 << 22, dtype=xp.int32)
         gpu = x._view.gpu
         gpu.queue.max_dispatch_cost = 1 << 18
+        gpu.queue._wake_cost = gpu.queue._batch_cost = 1
         with ext.record() as whole:
             x += 1
 

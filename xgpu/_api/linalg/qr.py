@@ -1,5 +1,6 @@
 """The QR factorisation."""
 
+from functools import partial
 from typing import Literal, NamedTuple, overload
 
 import numpy as np
@@ -9,6 +10,7 @@ from xgpu._api.checks import one_of
 from xgpu._api.linalg.matrices import matrices
 from xgpu._api.operands import compute
 from xgpu._kernels.linalg.qr import factor
+from xgpu._kernels.linalg.stacks import in_parts
 from xgpu._kernels.map import assign, full
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NDArray
@@ -48,5 +50,5 @@ def qr(x: Array, /, *, mode: Literal["reduced", "complete", "r"] = "reduced") ->
     def host(a: NDArray) -> NDArray | tuple[NDArray, ...]:
         return np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode))
 
-    result = compute("qr", kernel, host, x)
+    result = compute("qr", partial(in_parts, kernel), host, x)
     return result if mode == "r" else QRResult(*result)
