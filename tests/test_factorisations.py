@@ -25,7 +25,9 @@ WIDEST = COMPLEXES[-1]
 STACKS = [
     *[("float32", shape) for shape in [(3, 1), (300, 2), (5, 3), (2, 3, 4), (70, 7), (9, 32)]],
     *[("float32", shape) for shape in [(2, 45), (261,)]],
-    *[(dtype, shape) for dtype in INEXACT[1:] for shape in [(5, 3), (2, 37)]],
+    *[(dtype, (5, 3)) for dtype in INEXACT[1:]],
+    # More than one panel, which is narrower in complex128.
+    *[(dtype, (2, 19 if dtype == "complex128" else 37)) for dtype in INEXACT[1:]],
 ]
 ORDERS = [3, 7, 45]
 stacks = pytest.mark.parametrize(("dtype", "shape"), STACKS, ids=str)

@@ -8,7 +8,7 @@
 {% include "linalg/elimination.wgsl" %}
 
 // Each step's bids are spread over several cells, so that fewer wait for each other.
-// subgroupMax would be no faster, and NVIDIA's driver miscompiles it when registers run out.
+// With subgroupMax here, NVIDIA's driver gives wrong pivots once the registers run out.
 {% set cells = 4 %}
 var<workgroup> bids: array<atomic<u32>, {{cells * slots * width}}>;
 var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
