@@ -1,4 +1,7 @@
-"""Runs another project's installed tests on xgpu, and counts how they ended."""
+"""Runs another project's installed tests on xgpu, and counts how they ended.
+
+pytest loads this as a plugin after it has been imported: PYTEST_DONT_REWRITE.
+"""
 
 import argparse
 import importlib.util

@@ -12,7 +12,7 @@ import scipy.special
 import scipy.stats
 import xarray as xr
 from matplotlib.figure import Figure
-from support import DEVICE, assert_close, assert_same, put, sample
+from support import DEVICE, assert_close, assert_same, output_of, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -120,3 +120,26 @@ def test_matplotlib_draws_what_it_draws_for_numpy():
 
     with ext.fallback("allow"):
         assert picture(put(VALUES)) == picture(VALUES)
+
+
+@pytest.mark.f64
+def test_the_command_that_checks_large_fits():
+    arguments = [
+        "--rows",
+        "3000",
+        "--columns",
+        "6",
+        "--estimators",
+        "StandardScaler",
+        "--dtypes",
+        "float32",
+    ]
+    printed = output_of(
+        f"""
+        import sys
+        from conformance import sklearn_fits
+        sys.argv[1:] = {arguments}
+        sys.exit(sklearn_fits.main())
+        """
+    )
+    assert "| StandardScaler | float32 |" in printed and printed.endswith("passed |")

@@ -65,7 +65,18 @@ def test_pad_with_constants_and_on_the_host():
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("axis", [None, 1])
 @pytest.mark.parametrize(
-    "name", "nansum nanprod nanmean nanmin nanmax nanvar nanstd nancumsum nancumprod".split()
+    "name",
+    [
+        "nansum",
+        "nanprod",
+        "nanmean",
+        "nanmin",
+        "nanmax",
+        "nanvar",
+        "nanstd",
+        "nancumsum",
+        "nancumprod",
+    ],
 )
 def test_nan_reductions(name, axis):
     values = sample((4, 5), "float32")

@@ -36,7 +36,7 @@ fmax.reduce(g); fmin.reduce(g); logical_and.reduce(x > 0); logical_or.reduce(x >
 arange(1, 5, like=x); array(x, like=x); asanyarray(X, like=x); copy(x); eye(2, k=1, like=x)
 empty((0, 2), like=x); empty_like(x[:0]); full(2, 1.5, like=x); ones(2, like=x); zeros(2, like=x)
 ones_like(x, int); meshgrid(v, v); tril(x, 1); triu(x); all(x, 0); any(x); argmax(x, 1); argmin(x)
-cumprod(x, 0); cumsum(x); diagonal(x, 1); max(x, 0); mean(x, 0, 'f8'); min(x); nonzero(n); prod(x, 1)
+cumprod(x, 0); cumsum(x); diagonal(x, 1); max(x, 0); mean(x, 0, 'f8'); min(x); nonzero(n)
 ravel(x); repeat(x, 2, 1); round(x, 1); squeeze(x[:1]); std(x); swapaxes(x, 0, 1); take(x, n, 1)
 trace(x); array_split(v, 3); array_split(v, [1, 9]); column_stack([v, x.T]); hstack([v, 1])
 vdot(x, x); bincount(n, v); cumulative_sum(v); cumulative_prod(x, axis=0); real(x); imag(x)
@@ -50,7 +50,7 @@ append(x, v); argsort(x, 0, 'stable'); argwhere(x > 0); around(x); astype(x, 'i4
 atleast_2d(v, x); count_nonzero(n); diff(x, 2); einsum('ij,j', x, v); flatnonzero(n); flip(x, 1)
 moveaxis(x, 0, 1); outer(x, v); pad(v, 1, 'edge'); ptp(x, 0); roll(x, 1, 0); searchsorted(v, x)
 sort(x, None); stack([v, v], 1); take_along_axis(v, n, 0); tensordot(x, x, (0, 0)); vstack([x, v])
-inner(x, v); ravel_multi_index((n, n), (3, 4)); array(v, ndmin=2, like=v)
+prod(x, 1); inner(x, v); ravel_multi_index((n, n), (3, 4)); array(v, ndmin=2, like=v)
 where(n); copyto(x, v); put_along_axis(v, n[:2], 0, 0); clip(n, min=1); diag(x); average(x)
 fft.fft(x, 6); fft.fft2(x); fft.fftn(x); fft.fftshift(x, 0); fft.hfft(x); fft.ifft(x, axis=0)
 fft.ifft2(x); fft.ifftn(x); fft.ifftshift(x); fft.ihfft(x); fft.irfft(x); fft.irfft2(x)
@@ -63,8 +63,9 @@ linalg.lstsq(x.T, v); linalg.matrix_rank(x); linalg.eigh(s); linalg.eigvalsh(s, 
 linalg.svdvals(x); linalg.qr(x, 'r'); linalg.svd(x, False); linalg.svd(x, compute_uv=False)
 """
 ON_HOST = """
-cov(x); histogram(v, 2); cbrt(x); add.reduceat(v, [0, 2]); sum(x, initial=1); reshape(x, -1, order='F')
-unique(g); block([[x], [v]]); interp(v, v, v); reciprocal(n + 1); linalg.eigvals(s)
+cov(x); histogram(v, 2); cbrt(x); add.reduceat(v, [0, 2]); sum(x, initial=1)
+reshape(x, -1, order='F'); unique(g); block([[x], [v]]); interp(v, v, v); reciprocal(n + 1)
+linalg.eigvals(s)
 """
 
 
