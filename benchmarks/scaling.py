@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 
 from benchmarks import libraries
 from benchmarks.libraries import Library
@@ -12,7 +11,13 @@ from benchmarks.row import Row
 from benchmarks.running import all_rows, seconds_per_run
 
 DEFAULT_ROWS = ["chain", "distance", "sum-axis0", "transpose", "gram", "cumsum", "sort", "fft"]
-FIRST_RESULT = "import xgpu as xp; float(xp.sum(xp.exp(xp.ones(1000, dtype=xp.float32))))"
+FIRST_RESULT = """
+import time
+start = time.perf_counter()
+import xgpu as xp
+float(xp.sum(xp.exp(xp.ones(1000, dtype=xp.float32))))
+print(time.perf_counter() - start)
+"""
 
 
 def time_and_peak(row: Row, library: Library, fraction: float) -> tuple[int, float, int]:
@@ -38,11 +43,9 @@ def main() -> None:
     if unknown := set(options.rows) - known.keys():
         parser.error(f"no row {', '.join(unknown)}")
 
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", FIRST_RESULT], check=True)
-    startup = time.perf_counter() - start
+    startup = float(subprocess.check_output([sys.executable, "-c", FIRST_RESULT]))
     (library,) = libraries.load(["xgpu"])
-    print(f"{library.description}\n\nA new process, from launch to exit: {startup:.2f} s\n")
+    print(f"{library.description}\n\nFrom import to the first result: {startup:.2f} s\n")
     print("| work | inputs, MB | time, ms | peak beyond the inputs, MB |\n|---|--:|--:|--:|")
     for name in options.rows:
         sizes = [time_and_peak(known[name], library, options.fraction * f) for f in (0.1, 1)]

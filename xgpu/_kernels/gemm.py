@@ -229,9 +229,10 @@ def choose_tiling(out: View, k: int) -> Tiling:
         down, rows = 128 // across, 4
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
-    # A thin product waits on memory, and gains more from small workgroups than from overlap.
-    # Small pages gain more from workgroups that run side by side than from a second buffer.
-    buffers = 1 if n <= _THIN or max(m, n, k) <= 32 else 2
+    # Thin products, small pages and a lone tile that is cut to fit gain more from workgroups that
+    # run side by side than from a second buffer.
+    fitted = 64 < m < 128 and 64 < n < 128
+    buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     tiling = Tiling(down, across, rows, columns, 16, buffers)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)

@@ -379,13 +379,18 @@ class NativeDevice:
         self._begin()
         lib.wgpuDevicePoll(self._device, True, [submission])
 
-    def map(self, stage: Stage, size: int) -> Any:
-        """The first bytes of a staging buffer that no unfinished submission uses."""
+    def request_map(self, stage: Stage, size: int) -> None:
+        """Ask for the first bytes of a staging buffer, once its last submission is done."""
         self._begin()
         stage.statuses.clear()
         stage.mapped = True
         mode = wgpu.MapMode.WRITE if stage.writing else wgpu.MapMode.READ
         lib.wgpuBufferMapAsync(stage.handle, mode, 0, size, stage.callback_info[0])
+        self._check()
+
+    def mapped(self, stage: Stage, size: int) -> Any:
+        """The bytes that `request_map` asked for."""
+        self._begin()
         for blocking in (False, True):
             if not stage.statuses:
                 lib.wgpuDevicePoll(self._device, blocking, _NULL)

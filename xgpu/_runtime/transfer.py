@@ -79,8 +79,9 @@ class Transfers:
         gpu = self._gpu
         stage = self._take_stage(self._uploading, _STAGES)
         try:
+            gpu.native.request_map(stage, length)
             gpu.queue.wait(stage.submission)
-            np.frombuffer(gpu.native.map(stage, length), np.uint8, piece.size)[:] = piece
+            np.frombuffer(gpu.native.mapped(stage, length), np.uint8, piece.size)[:] = piece
             gpu.native.unmap(stage)
             stage.submission = gpu.queue.submit((stage.handle, 0, buffer.handle, offset, length))
         finally:
@@ -103,6 +104,7 @@ class Transfers:
                     underway.append((stage, result[done : done + length]))
                     copy = buffer.handle, offset, stage.handle, 0, length
                     stage.submission = gpu.queue.submit(copy)
+                    gpu.native.request_map(stage, length)
                     done += length
                 while underway:
                     self._drain(underway)
@@ -114,7 +116,7 @@ class Transfers:
     def _drain(self, underway: deque[tuple[Stage, NDArray]]) -> None:
         gpu, (stage, into) = self._gpu, underway[0]
         gpu.queue.wait(stage.submission)
-        into[:] = np.frombuffer(gpu.native.map(stage, into.size), np.uint8)
+        into[:] = np.frombuffer(gpu.native.mapped(stage, into.size), np.uint8)
         gpu.native.unmap(stage)
         del underway[0]
         self._downloading.append(stage)

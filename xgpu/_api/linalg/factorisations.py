@@ -19,10 +19,9 @@ from xgpu._api.linalg.matrices import (
 )
 from xgpu._api.operands import as_array, compute
 from xgpu._api.products import matmul
-from xgpu._engine.host import download
 from xgpu._kernels.linalg import lu
 from xgpu._kernels.linalg.cholesky import cholesky as cholesky_kernel
-from xgpu._kernels.linalg.elimination import first_failure
+from xgpu._kernels.linalg.elimination import checking
 from xgpu._kernels.linalg.stacks import in_parts
 from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NDArray
@@ -67,15 +66,14 @@ def _is_small(a: Array, *others: Array) -> bool:
 
 
 def _checked(
-    op: str, problem: str, kernel: Callable[..., tuple[View, View]], a: View, *others: View
+    op: str, problem: str, kernel: Callable[..., View], a: View, *others: View
 ) -> View:
     """The kernel's result, after a small read shows that no page of `a` failed."""
     done = 0
 
     def checked(part: View, *rest: View) -> View:
         nonlocal done
-        result, failed = kernel(part, *rest)
-        page = first_failure(int(download(failed)))
+        result, page = checking(kernel, part, *rest)
         if page is not None:
             raise page_error(op, a.shape[:-2], done + page, problem)
         done += prod(part.shape[:-2])

@@ -14,6 +14,8 @@ LinAlgError = np.linalg.LinAlgError
 
 def floating_arrays(op: str, *values: Any) -> list[Array]:
     """Arrays on one device in a common floating dtype. Integers count as the default float."""
+    if len(values) == 1 and type(values[0]) is Array and values[0].dtype.kind in "fc":
+        return [values[0]]
     arrays = as_arrays(op, *values)
     device = arrays[0].device
     dtype = promote(device, *{floating(device, x.dtype) for x in arrays})

@@ -18,7 +18,6 @@ from xgpu._kernels.linalg.elimination import (
     as_pages,
     block,
     element_types,
-    failure_flag,
     workspace,
 )
 from xgpu._kernels.map import assign, contiguous, evaluate, reshape
@@ -33,15 +32,14 @@ PANEL_THREADS = 128
 
 
 @replayed
-def cholesky(a: View, *, upper: bool) -> tuple[View, View]:
-    """The factor of each page, from the same triangle of the page, and the failure flag."""
+def cholesky(failed: View, a: View, *, upper: bool) -> View:
+    """The factor of each page, from the same triangle of the page."""
     gpu, n = a.gpu, a.shape[-1]
-    failed = failure_flag(gpu)
     if n <= TINY_ORDER or 0 in a.shape:
         out = View.empty(gpu, a.shape, a.dtype)
         if out.size:
             _tiny(contiguous(a), out, upper, failed)
-        return out, failed
+        return out
 
     pages = as_pages(a if upper else a.mT)
     factor = workspace(gpu, pages.shape, a.dtype)
@@ -53,7 +51,7 @@ def cholesky(a: View, *, upper: bool) -> tuple[View, View]:
     factor = factor if upper else factor.mT
     kept = compare("greater_equal" if upper else "less_equal", Position((-1, 1)), np.int32(0))
     out = evaluate(gpu, call("where", kept, factor, a.dtype.type(0)), factor.shape)
-    return reshape(out, a.shape), failed
+    return reshape(out, a.shape)
 
 
 def _tiny(a: View, out: View, upper: bool, failed: View) -> None:

@@ -1,6 +1,6 @@
 """What the LU, Cholesky and substitution kernels share: the host's half of elimination.wgsl."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from math import prod
 
 from xgpu._kernels.launch import ceil_div
@@ -38,6 +38,16 @@ def failure_flag(gpu: Gpu) -> View:
     return full(gpu, (), 0, UINT32)
 
 
-def first_failure(flag: int) -> int | None:
-    """The first page that failed, from the value of a `failure_flag`."""
-    return flag ^ 0xFFFFFFFF if flag else None
+def checking(kernel: Callable[..., View], a: View, *others: View) -> tuple[View, int | None]:
+    """`kernel(flag, a, *others)`, and after one small read, the first page that failed.
+
+    A flag that stays clear is kept, which spares the next call a dispatch.
+    """
+    gpu = a.gpu
+    failed = gpu.plans.pop(failure_flag, None) or failure_flag(gpu)
+    result = kernel(failed, a, *others)
+    flag = int.from_bytes(gpu.transfers.download(failed.storage, 0, 4).tobytes(), "little")
+    if flag:
+        return result, flag ^ 0xFFFFFFFF
+    gpu.remember(failure_flag, failed)
+    return result, None

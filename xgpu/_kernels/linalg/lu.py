@@ -101,12 +101,11 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
     )
 
 
-def _eliminate(work: View) -> tuple[View, View]:
-    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots and the failure flag."""
+def _eliminate(work: View, failed: View) -> View:
+    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots."""
     gpu, (pages, n, columns) = work.gpu, work.shape
     pivots = View.empty(gpu, (pages, n), work.dtype)
     moves = View.empty(gpu, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
-    failed = failure_flag(gpu)
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
         # The last block takes the right-hand sides with it, and has no later use for L.
@@ -124,7 +123,7 @@ def _eliminate(work: View) -> tuple[View, View]:
             own, right = (first, last), (last, columns)
             solve_triangular(block(work, own, own), block(work, own, right), lower=True, unit=True)
             _update(work, (last, n), own, right)
-    return pivots, failed
+    return pivots
 
 
 def _update(
@@ -144,15 +143,15 @@ def _augmented(a: View, count: int) -> View:
     return work
 
 
-def _solve_in_workspace(a: View, b: Node, count: int, shape: tuple[int, ...]) -> tuple[View, View]:
+def _solve_in_workspace(a: View, b: Node, count: int, shape: tuple[int, ...], failed: View) -> View:
     """`b` and the solution have `shape`, which splits the axes of (pages, n, count)."""
     n = a.shape[-1]
     work = _augmented(a, count)
     sides = work.slice(2, n, None)
     assign(reshape(sides, shape), b)
-    _, failed = _eliminate(work)
+    _eliminate(work, failed)
     solve_triangular(work.slice(2, 0, n), sides, lower=False)
-    return reshape(sides, shape), failed
+    return reshape(sides, shape)
 
 
 def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | None = None) -> None:
@@ -169,50 +168,51 @@ def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | N
         parameters |= {"items": b.size // n, "count": b.shape[-1]}
     if failed is not None:
         operands["failed"] = atomics(failed)
+    # The inverses of a workgroup pass through its memory, of which 16 KiB is certain.
+    threads = min(THREADS, 1024 // a.dtype.itemsize)
     launch(
         "linalg/tiny_lu",
         element_types(a.dtype) | {"task": task, "n": n, "wide": wide},
         operands,
         parameters,
-        groups=ceil_div(parameters["items"], THREADS),
+        groups=ceil_div(parameters["items"], threads),
+        threads=threads,
         trusted=True,
     )
 
 
 @replayed
-def solve(a: View, b: View) -> tuple[View, View]:
-    """The solution of (..., n, n) and (..., n, k) with broadcast batches, and the failure flag.
+def solve(failed: View, a: View, b: View) -> View:
+    """The solution of (..., n, n) and (..., n, k) with broadcast batches.
 
-    The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
+    The failure flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
     """
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
     n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
     if (n <= TINY_ORDER and pages in (1, prod(batch))) or 0 in b.shape:
-        out, failed = View.empty(a.gpu, b.shape, a.dtype), failure_flag(a.gpu)
+        out = View.empty(a.gpu, b.shape, a.dtype)
         _tiny("solve", a, out, failed, as_pages(b))
-        return out, failed
+        return out
 
     # The axes along which `a` is broadcast count as further columns.
     extents = (1,) * (b.ndim - a.ndim) + a.shape[:-2]
     shared = [axis for axis in range(rank) if extents[axis] == 1]
     order = [*[axis for axis in range(rank) if axis not in shared], rank, *shared, rank + 1]
     sides = b.permute(order)
-    x, failed = _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape)
-    return copy(x.permute([order.index(axis) for axis in range(b.ndim)])), failed
+    x = _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed)
+    return copy(x.permute([order.index(axis) for axis in range(b.ndim)]))
 
 
 @replayed
-def inverse(a: View) -> tuple[View, View]:
-    """The inverse of each page, and the failure flag."""
+def inverse(failed: View, a: View) -> View:
     n = a.shape[-1]
     if n <= TINY_ORDER or 0 in a.shape:
-        out, failed = View.empty(a.gpu, a.shape, a.dtype), failure_flag(a.gpu)
+        out = View.empty(a.gpu, a.shape, a.dtype)
         _tiny("inverse", a, out, failed)
-        return out, failed
+        return out
     identity = cast(compare("equal", Position((1, -1)), np.int32(0)), a.dtype)
-    x, failed = _solve_in_workspace(a, identity, n, a.shape)
-    return copy(x), failed
+    return copy(_solve_in_workspace(a, identity, n, a.shape, failed))
 
 
 @replayed
@@ -220,7 +220,7 @@ def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
     batch, n = a.shape[:-2], a.shape[-1]
     if n > TINY_ORDER and a.size:
-        pivots, _ = _eliminate(_augmented(a, 0))
+        pivots = _eliminate(_augmented(a, 0), failure_flag(a.gpu))
     else:
         pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
         _tiny("pivots", a, pivots)
