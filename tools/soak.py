@@ -69,7 +69,8 @@ class Soak:
         self.peaks: dict[str, int] = {}
 
     def _chain(self, rng: np.random.Generator) -> None:
-        shape = self._shapes[rng.integers(len(self._shapes))]
+        # As in real programs, a few shapes are common and many are rare.
+        shape = self._shapes[(rng.zipf(1.5) - 1) % len(self._shapes)]
         expected = rng.integers(-1000, 1000, shape, np.int32)
         x = xp.asarray(expected, copy=True)
         chosen = rng.integers(len(self._steps), size=CHAIN)
