@@ -87,6 +87,19 @@ def test_the_cpu_device_computes_in_numpy_and_is_no_fallback():
     assert_same(x.to_device(DEVICE).to_device("cpu"), a[::-1, 1::2])
 
 
+def test_the_host_follows_the_standard_where_numpy_does_not():
+    inf, nan = np.inf, np.nan
+    z = np.complex64([complex(inf, 0), complex(-inf, inf), complex(nan, 0), complex(inf, 2)])
+    a, b = np.float32([inf, 1, -inf, 7]), np.float32([2, -inf, 2, 2])
+    for device in (CPU, DEVICE):
+        x = xp.asarray(z, device=device)
+        powers = xp.expm1(x[:3])
+        assert_same(xp.real(powers), np.float32([inf, -1, nan]))
+        assert_same(xp.imag(powers), np.float32([0, 0, 0]))
+        assert not xp.signbit(xp.imag(xp.tanh(x[3])))
+        assert_same(xp.asarray(a, device=device) // b, np.float32([inf, 0, -inf, 3]))
+
+
 def test_the_ledger_counts_a_block():
     a = sample(100, "int32")
     with ext.record() as outer:

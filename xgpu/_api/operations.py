@@ -28,6 +28,27 @@ class Operation:
         return self.name not in ("subtract", "negative", "positive", "sign")
 
 
+# NumPy departs from the standard, which the kernels follow, at the infinities of these three.
+def _expm1(x: Any) -> Any:
+    if x.dtype.kind != "c":
+        return np.expm1(x)
+    return np.where(np.isfinite(x), np.expm1(x), np.exp(x) - 1)
+
+
+def _tanh(x: Any) -> Any:
+    result = np.asarray(np.tanh(x))
+    if x.dtype.kind == "c":
+        np.copysign(result.imag, x.imag, out=result.imag, where=np.isinf(x.real))
+    return result
+
+
+def _floor_divide(a: Any, b: Any) -> Any:
+    result = np.asarray(np.floor_divide(a, b))
+    if result.dtype.kind == "f":
+        np.divide(a, b, out=result, where=np.isinf(a) | np.isinf(b))
+    return result
+
+
 def _round(x: Any) -> Any:
     return x if x.dtype.kind in "biu" else np.rint(x)
 
@@ -64,9 +85,9 @@ _ROWS = [
     Operation("divide", FLOATING, np.divide),
     Operation("equal", ALL, np.equal, "bool"),
     Operation("exp", FLOATING, np.exp),
-    Operation("expm1", FLOATING, np.expm1),
+    Operation("expm1", FLOATING, _expm1),
     Operation("floor", "biuf", np.floor),
-    Operation("floor_divide", REAL, np.floor_divide, loops=True),
+    Operation("floor_divide", REAL, _floor_divide, loops=True),
     Operation("greater", ALL, np.greater, "bool"),
     Operation("greater_equal", ALL, np.greater_equal, "bool"),
     Operation("hypot", REAL_FLOATING, np.hypot),
@@ -103,7 +124,7 @@ _ROWS = [
     Operation("square", NUMERIC, np.square),
     Operation("subtract", NUMERIC, np.subtract),
     Operation("tan", FLOATING, np.tan),
-    Operation("tanh", FLOATING, np.tanh),
+    Operation("tanh", FLOATING, _tanh),
     Operation("trunc", "biuf", np.trunc),
     # Its first operand is a condition, and takes no part in promotion.
     Operation("where", ALL, np.where),
