@@ -28,11 +28,12 @@ class Operation:
         return self.name not in ("subtract", "negative", "positive", "sign")
 
 
-# NumPy departs from the standard, which the kernels follow, at the infinities of these three.
+# NumPy departs from the standard, which the kernels follow, in special cases of these three.
 def _expm1(x: Any) -> Any:
     if x.dtype.kind != "c":
         return np.expm1(x)
-    return np.where(np.isfinite(x), np.expm1(x), np.exp(x) - 1)
+    # Adding this zero clears the sign of a zero real part alone.
+    return np.where(np.isfinite(x), np.expm1(x) + complex(0.0, -0.0), np.exp(x) - 1)
 
 
 def _tanh(x: Any) -> Any:
