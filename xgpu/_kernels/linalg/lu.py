@@ -185,7 +185,7 @@ def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | N
 def solve(failed: View, a: View, b: View) -> View:
     """The solution of (..., n, n) and (..., n, k) with broadcast batches.
 
-    The failure flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
+    The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
     """
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
