@@ -65,9 +65,7 @@ def _is_small(a: Array, *others: Array) -> bool:
     return single and all(x.size <= _HOST_ORDER**2 for x in (a, *others))
 
 
-def _checked(
-    op: str, problem: str, kernel: Callable[..., View], a: View, *others: View
-) -> View:
+def _checked(op: str, problem: str, kernel: Callable[..., View], a: View, *others: View) -> View:
     """The kernel's result, after a small read shows that no page of `a` failed."""
     done = 0
 
