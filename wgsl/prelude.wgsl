@@ -3,7 +3,6 @@
 {% set bits = {1: "u32", 2: "vec2u", 4: "vec4u"} %}
 
 struct Parameters {
-    zero: u32,
     first_group: u32,
     end_group: u32,
 {% for accessor in accessors %}
@@ -32,12 +31,17 @@ fn {{name}}() -> {{T}} {
 }
 {% endfor %}
 
+// A zero that the compiler cannot see. A parameter would not do: Mesa compiles a shader again
+// with the values of those that decide its branches.
+var<private> hidden_zero: u32;
+
 @compute @workgroup_size({{threads}})
 fn main(
     @builtin(workgroup_id) id: vec3u,
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
+    hidden_zero = id.z;
     let group = p.first_group + id.y * grid.x + id.x;
     if group < p.end_group { run(group, thread); }
 }

@@ -55,7 +55,7 @@ fn run(group: u32, thread: u32) {
     }
 
     // The zero has the positions computed afresh, where keeping them would take a register each.
-    let row = first_row + p.zero;
+    let row = first_row + hidden_zero;
 {% for k in range(registers) %}
 {% for c in range(span) %}
     if row + {{k * lanes}}u < end{{c}} { matrix_store(start{{c}} + row_start(row + {{k * lanes}}u), {{"abcd"[c]}}{{k}}); }

@@ -19,15 +19,15 @@ fn to_bits_{{T}}(x: {{T}}) -> vec2u { return to_bits_uint64(bitcast<u64>(x)); }
 
 // The same value, hidden from the compiler behind a zero known only at run time. It stops
 // regrouping and contraction across this point. OR, unlike XOR, does not cancel when repeated.
-fn opaque_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) | {{U}}(p.zero)); }
+fn opaque_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) | {{U}}(hidden_zero)); }
 
 // The same value, which the compiler cannot identify with x, even if x is opaque already.
-fn distinct_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) ^ {{U}}(p.zero)); }
+fn distinct_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) ^ {{U}}(hidden_zero)); }
 
 fn zero_{{T}}() -> {{T}} { return 0.0; }
 fn one_{{T}}() -> {{T}} { return 1.0; }
-fn infinity_{{T}}() -> {{T}} { return bitcast<{{F}}>({{INFINITY}} | {{U}}(p.zero)); }
-fn nan_{{T}}() -> {{T}} { return bitcast<{{F}}>({{INFINITY}} | ({{INFINITY}} >> 1u) | {{U}}(p.zero)); }
+fn infinity_{{T}}() -> {{T}} { return bitcast<{{F}}>({{INFINITY}} | {{U}}(hidden_zero)); }
+fn nan_{{T}}() -> {{T}} { return bitcast<{{F}}>({{INFINITY}} | ({{INFINITY}} >> 1u) | {{U}}(hidden_zero)); }
 fn lowest_{{T}}() -> {{T}} { return negative_{{T}}(infinity_{{T}}()); }
 fn highest_{{T}}() -> {{T}} { return infinity_{{T}}(); }
 

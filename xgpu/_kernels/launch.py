@@ -120,7 +120,7 @@ class Launch:
         for start in range(0, groups, step):
             count = min(step, groups - start)
             rows = ceil_div(count, _MAX_GROUPS_PER_AXIS)
-            parameters = struct.pack("3I", 0, start, start + count) + body
+            parameters = struct.pack("2I", start, start + count) + body
             self._grids.append((parameters, ceil_div(count, rows), rows, cost * count // groups))
 
     def reordered(self, order: Sequence[int]) -> "Launch":
@@ -206,7 +206,7 @@ def prepare(
     interface = tuple(bindings), tuple(accessors), tuple(fields), tuple(typed)
 
     def generate() -> Shader:
-        nbytes = 4 * (3 + len(words) + sum(count for _, _, count in typed))
+        nbytes = 4 * (2 + len(words) + sum(count for _, _, count in typed))
         return _generate(gpu, template, constants, interface, nbytes, threads, trusted)
 
     with gpu.lock:
