@@ -33,8 +33,8 @@ def main() -> int:
     if checkout is None or not all(
         (checkout / part).is_dir() for part in ("array_api_tests", "array-api/src")
     ):
-        found = "no checkout was given" if checkout is None else f"{checkout} is not a checkout"
-        parser.exit(2, f"error: {found} of array-api-tests with array-api in it.\n{HOW_TO_GET_IT}")
+        wanted = "a checkout of array-api-tests with array-api in it"
+        parser.exit(2, f"error: expected {wanted}, not {checkout}.\n{HOW_TO_GET_IT}")
 
     search_path = [str(HERE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = {

@@ -33,12 +33,15 @@ def matmul_row(name: str, m: int, k: int, n: int, dtype: str, target: float | No
     return Row(name, title, inputs, lambda xp, a, b: a @ b, target, operations=operations)
 
 
-def download(library: Library, a: np.ndarray, held: dict[Any, Any] = {}) -> np.ndarray:  # noqa: B006
+_uploaded: dict[tuple[str, int], Any] = {}
+
+
+def download(library: Library, a: np.ndarray) -> np.ndarray:
+    """The first run, which is not timed, uploads the array."""
     key = library.name, a.size
-    if key not in held:
-        held.clear()
-        held[key] = library.put(a)
-    return library.get(held[key])
+    if key not in _uploaded:
+        _uploaded[key] = library.put(a)
+    return library.get(_uploaded[key])
 
 
 ROWS = [
