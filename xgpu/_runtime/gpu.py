@@ -8,6 +8,7 @@ from typing import Any
 
 from xgpu._runtime.adapters import Adapter, adapters, driver_is_loaded
 from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.flags import Flags
 from xgpu._runtime.memory import Pool
 from xgpu._runtime.pipelines import PipelineCache
 from xgpu._runtime.queue import Queue
@@ -40,6 +41,7 @@ class Gpu:
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)
+        self.flags = Flags(self)
         self.loss_was_awaited = False
         self.tape: Any = None
         """What is recording the launches of the thread that holds the lock."""

@@ -85,6 +85,19 @@ class Storage:
         self.buffers, other.buffers, self.pending = other.buffers, (), None
 
 
+class FixedStorage(Storage):
+    """A buffer that is not the pool's, and that lives as long as its device."""
+
+    __slots__ = ()
+
+    def __init__(self, gpu: Gpu, handle: Any, nbytes: int) -> None:
+        self._release = tuple
+        self.gpu = gpu
+        self.buffers = (Buffer(handle, nbytes, [], []),)
+        self.nbytes = nbytes
+        self.pending = self.readers = self.token = None
+
+
 class HostStorage(Storage):
     """Storage in host memory: on the cpu device, and for float64 on an adapter without it."""
 

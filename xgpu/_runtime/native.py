@@ -7,6 +7,7 @@ wgpu-native aborts the process on any error in a submission, a poll or an access
 so those calls are made only after others, whose errors it does report, have succeeded.
 """
 
+import logging
 import re
 import time
 from collections import defaultdict
@@ -40,12 +41,14 @@ _USAGES = {
     "uniform": wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST,
     "upload": wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC,
     "download": wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST,
+    "flag": wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.STORAGE,
 }
 _FEATURES = {
     "shader-f64": lib.WGPUNativeFeature_ShaderF64,
     "shader-int64": lib.WGPUNativeFeature_ShaderInt64,
     "subgroup": lib.WGPUNativeFeature_Subgroup,
     "immediates": lib.WGPUNativeFeature_Immediates,
+    "mappable-primary-buffers": lib.WGPUNativeFeature_MappablePrimaryBuffers,
 }
 
 
@@ -66,6 +69,11 @@ def _text(view: Any) -> str:
 def _field_name(limit: str) -> str:
     first, *rest = limit.split("-")
     return first + "".join(word.capitalize() for word in rest)
+
+
+def _concerns_us(record: logging.LogRecord) -> bool:
+    """wgpu warns that arrays in host memory are slow, but only flags are put there."""
+    return "MAPPABLE_PRIMARY_BUFFERS" not in record.getMessage()
 
 
 def _create_trusted_module(device: Handle, descriptor: Any) -> Handle:
@@ -107,6 +115,8 @@ class NativeDevice:
         """The index of the last submission. Indices count up from 1."""
         self.waiting_writes = 0
         """Calls of `write_buffer` that hold memory until the next submission."""
+        self.binds_stages = "mappable-primary-buffers" in features
+        """Whether a staging buffer can have the usage "flag", and be written by kernels."""
         self._on_loss = on_loss
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
@@ -141,7 +151,11 @@ class NativeDevice:
             lambda _status, device, message, *_: replies.append((device, _text(message))),
         )
         info = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": reply}
-        lib.wgpuAdapterRequestDevice(adapter._internal, descriptor, info)
+        wgpu.logger.addFilter(_concerns_us)
+        try:
+            lib.wgpuAdapterRequestDevice(adapter._internal, descriptor, info)
+        finally:
+            wgpu.logger.removeFilter(_concerns_us)
         self._check()
         device, message = replies[0]
         if not device:
@@ -214,8 +228,8 @@ class NativeDevice:
         self._buffers.add(buffer)
         return buffer
 
-    def create_stage(self, size: int, writing: bool) -> Stage:
-        stage = Stage(self.create_buffer(size, "upload" if writing else "download"), writing)
+    def create_stage(self, size: int, usage: str) -> Stage:
+        stage = Stage(self.create_buffer(size, usage), writing=usage == "upload")
         self._stages.append(stage)
         return stage
 

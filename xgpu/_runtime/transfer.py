@@ -34,7 +34,7 @@ class Transfers:
         self._uploading: deque[Stage] = deque()
         # These are made now, so that arrays can still be read when memory has run out.
         self._downloading = deque(
-            gpu.native.create_stage(_CHUNK_BYTES, writing=False) for _ in range(_STAGES)
+            gpu.native.create_stage(_CHUNK_BYTES, "download") for _ in range(_STAGES)
         )
 
     def _chunks(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[Buffer, int, int]]:
@@ -50,8 +50,8 @@ class Transfers:
         """The stage that has been idle longest, or a new one if fewer than `enough` are idle."""
         native = self._gpu.native
         if len(idle) < enough:
-            writing = idle is self._uploading
-            return self._gpu.pool.obtain(_CHUNK_BYTES, lambda n: native.create_stage(n, writing))
+            usage = "upload" if idle is self._uploading else "download"
+            return self._gpu.pool.obtain(_CHUNK_BYTES, lambda n: native.create_stage(n, usage))
         if idle[0].mapped:
             # Its last use was interrupted, and submitting a mapped buffer aborts.
             native.unmap(idle[0])

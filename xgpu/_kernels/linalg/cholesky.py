@@ -21,7 +21,6 @@ from xgpu._kernels.linalg.elimination import (
     workspace,
 )
 from xgpu._kernels.map import assign, contiguous, evaluate, reshape
-from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
 
 # Panels update only their own block of rows; the rest is updated once for each block.
@@ -31,7 +30,6 @@ PANEL_BYTES = 256
 PANEL_THREADS = 128
 
 
-@replayed
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
     """The factor of each page, from the same triangle of the page."""
     gpu, n = a.gpu, a.shape[-1]

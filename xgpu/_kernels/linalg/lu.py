@@ -24,7 +24,6 @@ from xgpu._kernels.linalg.elimination import (
     as_pages,
     block,
     element_types,
-    failure_flag,
     workspace,
 )
 from xgpu._kernels.linalg.triangular import follow_panel, solve_triangular, subtract_product
@@ -181,12 +180,13 @@ def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | N
     )
 
 
-@replayed
 def solve(failed: View, a: View, b: View) -> View:
-    """The solution of (..., n, n) and (..., n, k) with broadcast batches.
+    """The solution of (..., n, n) and (..., n, k) with broadcast batches, or of one vector.
 
     The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
     """
+    if b.ndim == 1:
+        return solve(failed, a, b.expand(1)).select(-1, 0)
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
     n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
@@ -204,7 +204,6 @@ def solve(failed: View, a: View, b: View) -> View:
     return copy(x.permute([order.index(axis) for axis in range(b.ndim)]))
 
 
-@replayed
 def inverse(failed: View, a: View) -> View:
     n = a.shape[-1]
     if n <= TINY_ORDER or 0 in a.shape:
@@ -220,7 +219,8 @@ def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
     batch, n = a.shape[:-2], a.shape[-1]
     if n > TINY_ORDER and a.size:
-        pivots = _eliminate(_augmented(a, 0), failure_flag(a.gpu))
+        unread_flag = View.empty(a.gpu, (), UINT32)
+        pivots = _eliminate(_augmented(a, 0), unread_flag)
     else:
         pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
         _tiny("pivots", a, pivots)
