@@ -72,6 +72,32 @@ def test_an_interrupt_at_any_point_runs_nothing_twice_and_drops_nothing():
     )
 
 
+def test_an_interrupted_factorisation_leaves_no_flag_raised_or_mapped():
+    run(
+        INTERRUPT_AT,
+        """
+        import itertools
+        good, bad = [xp.asarray(np.float32([2, last]).reshape(2, 1, 1)) for last in (4, 0)]
+        def invert_good():
+            return xp.linalg.inv(good)
+        def invert_bad():
+            assert "(1,)" in raised(np.linalg.LinAlgError, lambda: xp.linalg.inv(bad))
+
+        for action in (invert_good, invert_bad):
+            for point in itertools.count():
+                for _ in range(8):
+                    invert_good()
+                landed = interrupted(point, action)
+                for _ in range(2):
+                    assert invert_good().tolist() == [[[0.5]], [[0.25]]]
+                invert_bad()
+                if not landed:
+                    break
+            assert point > 10
+        """,
+    )
+
+
 def test_an_interrupt_inside_wgpus_error_callback_is_not_swallowed():
     run("""
         from xgpu._kernels import library

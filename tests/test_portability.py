@@ -25,7 +25,7 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     )
     report = output_of(code, XGPU_DEVICE="gpu", timeout=300, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
-    assert report.endswith("24 of 24 checks passed")
+    assert report.endswith("25 of 25 checks passed")
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,18 @@ def _many_workgroups() -> None:
     _compare(lambda m: m.ones(count, dtype=m.int8)[::-1021])
 
 
+def _singular_pages() -> None:
+    pages = np.ones((1000, 1, 1), np.float32)
+    pages[700:] = 0
+    try:
+        xp.linalg.inv(xp.asarray(pages))
+    except np.linalg.LinAlgError as error:
+        if "(700,)" not in str(error):
+            raise
+    else:
+        raise AssertionError("no singular page was reported")
+
+
 def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     rng = np.random.default_rng(0)
     signed = np.array([-100, -1, 0, 100, -(2**31)], np.int32)
@@ -91,6 +103,7 @@ def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     yield "reused memory", partial(_compare, _reused_memory, signed)
     yield "long loops", partial(_compare, lambda m, x: x @ x.T, row)
     yield "over 65,535 workgroups", _many_workgroups
+    yield "singular pages", _singular_pages
     yield "running sums", partial(_compare, lambda m, x: m.cumulative_sum(x), many)
     yield "stable sorts", partial(_compare, lambda m, x: m.argsort(x, stable=True), many[:20_000])
 

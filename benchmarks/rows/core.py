@@ -15,6 +15,15 @@ def transposed_copy(xp: Any, a: Any) -> Any:
     return xp.reshape(a.T, (-1,))
 
 
+def tested_loop(xp: Any, x: Any, shift: Any) -> Any:
+    """The test reads a value at each step, and is never met."""
+    for _ in range(100):
+        x, previous = xp.tanh(x * 0.5 + shift), x
+        if float(xp.max(xp.abs(x - previous))) < 0:
+            break
+    return x
+
+
 def small_loop(xp: Any, x: Any, y: Any) -> Any:
     for _ in range(500):
         x = x * 0.5 + y
@@ -108,6 +117,12 @@ ROWS = [
         lambda _: arrays((1024,), (1024,))(1),
         small_loop,
         1,
+    ),
+    Row(
+        "tested-loop",
+        "100 steps on 1,024 elements, each with a test of convergence",
+        lambda _: arrays((1024,), (1024,))(1),
+        tested_loop,
     ),
     Row(
         "upload",

@@ -47,7 +47,8 @@ class Tape:
         self._allocations: list[tuple[int, int]] = []
         self._last_steps: dict[int, _Step] = {}
         self._results: list[tuple[int, tuple[Any, ...]]] = []
-        self._assemble: Callable[[list[View]], Any] = tuple
+        self._assemble: Callable[[list[View]], Any] | None = None
+        """None for a result that is one view."""
 
     def note_allocation(self, storage: Storage) -> None:
         if threading.get_ident() == self._thread:
@@ -78,7 +79,7 @@ class Tape:
     def finish(self, result: Any) -> bool:
         """Note the result: a view, a tuple of them, or None. Says whether the tape is usable."""
         if isinstance(result, View):
-            views, self._assemble = [result], lambda views: views[0]
+            views = [result]
         elif result is None:
             views, self._assemble = [], lambda _: None
         else:
@@ -104,6 +105,9 @@ class Tape:
                 slots[slot] = None
         for slot, nbytes in self._allocations:
             slots[slot] = Storage(gpu, nbytes)
+        if self._assemble is None:
+            slot, layout = self._results[0]
+            return View(slots[slot], *layout)
         return self._assemble([View(slots[slot], *layout) for slot, layout in self._results])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -38,38 +39,40 @@ class _Flag:
 
 
 class Flags:
+    """Two take turns, so that each is unmapped while the device works on the other."""
+
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._idle: list[_Flag] = []
-        """There is more than one only if a signal handler or a finalizer has needed its own."""
+        self._idle: deque[_Flag] = deque()
 
     def watch(self, work: Callable[[Storage], _Result]) -> tuple[_Result, int]:
         """`work(storage)` of one word that is zero, and that word once the device is done."""
-        gpu = self._gpu
+        gpu, idle = self._gpu, self._idle
         native, queue = gpu.native, gpu.queue
         with gpu.lock:
-            flag = self._idle.pop() if self._idle else _Flag(gpu)
+            flag = idle.popleft() if len(idle) > 1 else _Flag(gpu)
             try:
-                if not flag.is_clear:
+                stage = flag.stage
+                if stage.mapped or not flag.is_clear:
                     self._clear(flag)
-                flag.is_clear, stage = False, flag.stage
+                flag.is_clear = False
                 result = work(flag.storage)
                 submission = queue.submit(flag.copy)
                 native.request_map(stage, _WORD)
+                if idle and idle[0].stage.mapped:
+                    native.unmap(idle[0].stage)
                 totals.bytes_downloaded += _WORD
                 queue.wait(submission)
                 word = int.from_bytes(native.mapped(stage, _WORD), "little")
-                native.unmap(stage)
                 flag.is_clear = not word
                 return result, word
             finally:
-                self._idle.append(flag)
+                idle.append(flag)
 
     def _clear(self, flag: _Flag) -> None:
-        """Its last use raised it, or was interrupted."""
+        """After a failure or an interrupt. Submitting a mapped buffer would abort."""
         native = self._gpu.native
-        if flag.stage.mapped:
-            native.unmap(flag.stage)
+        native.unmap(flag.stage)
         # The write would overtake recorded work, which may yet raise the flag.
         self._gpu.queue.flush()
         native.write_buffer(flag.storage.buffers[0].handle, 0, bytes(_WORD))

@@ -302,3 +302,5 @@ class Pool:
                     self.reserved_bytes -= size
                     excess -= size
                     self._gpu.native.release_buffer(buffer.handle)
+                    del buffer.handle  # Its loan refers to it, so it would wait for the collector.
+            self._gpu.native.collect()

@@ -24,12 +24,18 @@ Dispatch: TypeAlias = tuple[Any, Handle, bytes, int, int, Any]
 """A pipeline, its bind group, its parameters, the grid's two extents, and the bound buffers."""
 Copy: TypeAlias = tuple[Handle, int, Handle, int, int]
 """Source, source offset, destination, destination offset and length."""
+Batch: TypeAlias = tuple[list[Dispatch], Copy | None]
+"""What one submission does: the dispatches, and then the copy."""
+_Encoded: TypeAlias = tuple[Batch, Handle, bytes]
+"""A batch, its command buffer, and what it needs in the uniform ring."""
 
 MAX_PARAMETER_BYTES = 2048
 MAX_BATCH = 128
 _NATIVE_VERSION = 29
 _UNIFORM_ALIGNMENT = 256
 _NULL = ffi.NULL
+# The header promises that a poll gives 32 bits, but only the low byte is set.
+_IDLE = 0xFF
 # wgpu-native files both of these under validation errors, so only the text tells them apart.
 _LOST = re.compile(r"device (is )?lost", re.IGNORECASE)
 _OUT_OF_MEMORY = re.compile(r"not enough memory|out of memory", re.IGNORECASE)
@@ -121,6 +127,7 @@ class NativeDevice:
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
         self._stages: list[Stage] = []
+        self._ahead: _Encoded | None = None
         self._unused: defaultdict[Any, list[Handle]] = defaultdict(list)
         self._on_error = self._callback("WGPUUncapturedErrorCallback", self._note_error)
         self._on_lost = self._callback("WGPUDeviceLostCallback", self._note_error)
@@ -224,7 +231,7 @@ class NativeDevice:
 
     def create_buffer(self, size: int, usage: str = "storage") -> Handle:
         descriptor = ffi.new("WGPUBufferDescriptor *", {"usage": _USAGES[usage], "size": size})
-        buffer = self._create(lib.wgpuDeviceCreateBuffer, lib.wgpuBufferRelease, descriptor)
+        buffer = self._create_owned(lib.wgpuDeviceCreateBuffer, lib.wgpuBufferRelease, descriptor)
         self._buffers.add(buffer)
         return buffer
 
@@ -234,9 +241,8 @@ class NativeDevice:
         return stage
 
     def release_buffer(self, buffer: Handle) -> None:
-        """The memory is freed once no bind group or submission refers to it."""
+        """After `collect`, the memory is freed once no batch or bind group refers to it."""
         self._buffers.remove(buffer)
-        lib.wgpuBufferRelease(buffer)
 
     def destroy_buffers(self) -> None:
         """Free the memory of a lost device, whatever still refers to it."""
@@ -313,7 +319,7 @@ class NativeDevice:
         lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, source, len(source))
         self._check()
 
-    def _encode_pass(self, encoder: Handle, dispatches: Sequence[Dispatch]) -> None:
+    def _encode_pass(self, encoder: Handle, dispatches: Sequence[Dispatch]) -> bytes:
         set_pipeline = lib.wgpuComputePassEncoderSetPipeline
         set_group = lib.wgpuComputePassEncoderSetBindGroup
         set_immediates = lib.wgpuComputePassEncoderSetImmediates
@@ -336,56 +342,78 @@ class NativeDevice:
             lib.wgpuComputePassEncoderEnd(compute)
         finally:
             lib.wgpuComputePassEncoderRelease(compute)
-        if uniforms:
-            # Queue writes run in order with submissions, so each batch may reuse the whole ring.
-            self.write_buffer(self._ring, 0, uniforms)
+        return bytes(uniforms)
 
-    def _encode(self, dispatches: Sequence[Dispatch], copy: Copy | None) -> Handle:
+    def _encode(self, batch: Batch) -> _Encoded:
+        """The caller checks for errors, and releases the command buffer."""
         self._begin()
+        dispatches, copy = batch
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, _NULL)
         try:
-            if dispatches:
-                self._encode_pass(encoder, dispatches)
+            uniforms = self._encode_pass(encoder, dispatches) if dispatches else b""
             if copy is not None:
                 lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
-            return lib.wgpuCommandEncoderFinish(encoder, _NULL)
+            return batch, lib.wgpuCommandEncoderFinish(encoder, _NULL), uniforms
         finally:
             lib.wgpuCommandEncoderRelease(encoder)
 
-    def submit(self, dispatches: list[Dispatch], copy: Copy | None) -> int:
-        """Submit the dispatches, then the copy, and give the submission's index.
+    def encode_ahead(self, batch: Batch | None) -> None:
+        """Encode what the next submission will probably be, in place of an earlier guess."""
+        spare = None if batch is None else self._encode(batch)
+        try:
+            if spare is not None:
+                self._check(fatal=True)
+            spare, self._ahead = self._ahead, spare
+        finally:
+            if spare is not None:
+                lib.wgpuCommandBufferRelease(spare[1])
+
+    def submit(self, dispatches: list[Dispatch], copy: Copy | None) -> Batch:
+        """Submit the dispatches, then the copy.
 
         They leave the list exactly when they are submitted, so that after an interrupt they run
         neither twice nor never.
         """
         while True:
-            previous, batch = self.submitted, dispatches[:]
-            taken = slice(len(batch))
-            commands = [self._encode(batch, copy)]
+            previous, batch = self.submitted, (dispatches[:], copy)
+            taken = slice(len(batch[0]))
+            guess, self._ahead = self._ahead, None
+            fresh = None
             try:
-                # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
-                self._check(fatal=True)
+                if guess is not None and guess[0] == batch:
+                    self._begin()
+                    _, commands, uniforms = guess
+                else:
+                    _, commands, uniforms = fresh = self._encode(batch)
+                    # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
+                    self._check(fatal=True)
+                # Queue writes run in order with submissions, so each batch may reuse the whole
+                # ring. Even an empty one reports a device that was lost since the guess.
+                if uniforms or fresh is None:
+                    lib.wgpuQueueWriteBuffer(self._queue, self._ring, 0, uniforms, len(uniforms))
+                    self._check()
                 # A finalizer or a signal handler may have submitted the same work meanwhile.
                 if self.submitted == previous:
                     # Python looks for signals after calls, so none can part these statements.
                     del dispatches[taken]
-                    index: int = _submit(self._queue, 1, commands)
-                    self.submitted, self.waiting_writes = index, 0
-                    return index
+                    self.submitted, self.waiting_writes = _submit(self._queue, 1, [commands]), 0
+                    return batch
             finally:
-                lib.wgpuCommandBufferRelease(commands[0])
+                for spent in (guess, fresh):
+                    if spent is not None:
+                        lib.wgpuCommandBufferRelease(spent[1])
 
     def is_idle(self) -> bool:
         self._begin()
-        # The header promises 32 bits, but only the low byte of the answer is set.
-        return bool(lib.wgpuDevicePoll(self._device, False, _NULL) & 0xFF)
+        return bool(lib.wgpuDevicePoll(self._device, False, _NULL) & _IDLE)
 
     def spin(self, seconds: float) -> bool:
         """Poll until all submissions are done, and say whether that happened in time."""
         self._begin()
-        deadline = time.perf_counter() + seconds
-        while time.perf_counter() < deadline:
-            if self.is_idle():
+        poll, now = lib.wgpuDevicePoll, time.perf_counter
+        deadline = now() + seconds
+        while now() < deadline and self.lost is None:
+            if poll(self._device, False, _NULL) & _IDLE:
                 return True
         return False
 
@@ -405,10 +433,11 @@ class NativeDevice:
     def mapped(self, stage: Stage, size: int) -> Any:
         """The bytes that `request_map` asked for."""
         self._begin()
-        for blocking in (False, True):
+        if not stage.statuses:
+            lib.wgpuDevicePoll(self._device, False, _NULL)
             if not stage.statuses:
-                lib.wgpuDevicePoll(self._device, blocking, _NULL)
-        self._check()
+                lib.wgpuDevicePoll(self._device, True, _NULL)
+            self._check()
         if stage.statuses != [lib.WGPUMapAsyncStatus_Success]:
             raise DeviceError(f"cannot map a staging buffer (status {stage.statuses})")
         at = lib.wgpuBufferGetMappedRange if stage.writing else lib.wgpuBufferGetConstMappedRange

@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from xgpu._runtime.counters import totals
+from xgpu._runtime.forecast import Forecast
 
 if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
@@ -39,6 +40,7 @@ class Queue:
         self._batch_cost = self._wake_cost = self.max_dispatch_cost // 32
         self._finished = 0
         self._next_poll = 0.0
+        self._forecast = Forecast()
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
 
     def dispatch(
@@ -81,10 +83,12 @@ class Queue:
         return group
 
     def forget_groups(self) -> None:
-        """Drop the cached bind groups, which keep their buffers alive."""
+        """Drop the cached bind groups and commands, which keep their buffers alive."""
         with self.lock:
             self.flush()
             self._groups.clear()
+            self._forecast.clear()
+            self._native.encode_ahead(None)
             self._native.collect()
 
     @property
@@ -106,19 +110,22 @@ class Queue:
         with self.lock:
             if self._native.submitted - self._finished >= _MAX_IN_FLIGHT:
                 self.wait(self._finished + 1)
-            submission = self._native.submit(self._recorded, copy)
+            self._forecast.note(self._native.submit(self._recorded, copy))
             self._batch_cost = min(
                 max(self._wake_cost, 2 * self._cost), self.max_dispatch_cost // 16
             )
             self._cost = 0
-            return submission
+            return self._native.submitted
 
     def wait(self, submission: int) -> None:
         """Wait one submission at a time, so that Ctrl-C gets through between them."""
         with self.lock:
             native = self._native
-            if self._finished < submission == native.submitted and native.spin(self._spin_seconds):
-                self._finished = submission
+            if self._finished < submission == native.submitted:
+                # The device will be idle until the next submission, and the host is idle now.
+                native.encode_ahead(self._forecast.next_batch())
+                if native.spin(self._spin_seconds):
+                    self._finished = submission
             while (following := self._finished + 1) <= submission:
                 native.wait(following)
                 self._finished = following
