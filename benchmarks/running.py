@@ -15,6 +15,8 @@ from benchmarks.row import Row
 
 SAMPLES = 5
 SAMPLE_SECONDS = 0.02
+# After an idle spell, a card takes about 0.2 s of work to come back to its speed.
+WARM_SECONDS = 0.3
 # A slower run than this is timed once.
 LONG_SECONDS = 0.3
 CHECKED_ELEMENTS = 1 << 20
@@ -45,10 +47,14 @@ def seconds_per_run(library: Library, run: Callable[[], Any]) -> float:
         library.synchronize()
         return (time.perf_counter() - start) / repeats
 
-    first = sample(1)
-    if first > LONG_SECONDS:
-        return first
-    repeats = max(1, min(200, round(SAMPLE_SECONDS / first)))
+    repeats = 1
+    seconds = sample(repeats)
+    if seconds > LONG_SECONDS:
+        return seconds
+    warm = time.perf_counter() + WARM_SECONDS
+    while time.perf_counter() < warm:
+        repeats = max(1, min(200, round(SAMPLE_SECONDS / seconds)))
+        seconds = sample(repeats)
     return statistics.median(sample(repeats) for _ in range(SAMPLES))
 
 
