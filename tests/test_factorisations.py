@@ -23,13 +23,17 @@ INEXACT = FLOATS + COMPLEXES
 WIDEST = COMPLEXES[-1]
 # Each class of order costs shaders, so float32 takes them all and the other dtypes a few.
 STACKS = [
-    *[("float32", shape) for shape in [(3, 1), (300, 2), (5, 3), (2, 3, 4), (70, 7), (9, 32)]],
-    *[("float32", shape) for shape in [(2, 45), (261,)]],
+    *[("float32", shape) for shape in [(3, 1), (300, 2), (5, 3), (2, 3, 4), (70, 7), (33, 8)]],
+    *[("float32", shape) for shape in [(20, 9), (3, 14), (9, 32), (2, 45), (261,)]],
     *[(dtype, (5, 3)) for dtype in INEXACT[1:]],
+    # The largest page for one thread, and the smallest for a panel.
+    *[(dtype, (35, 4 if dtype == "complex128" else 6)) for dtype in INEXACT[1:]],
+    *[(dtype, (35, 5 if dtype == "complex128" else 7)) for dtype in INEXACT[1:]],
     # More than one panel, which is narrower in complex128.
     *[(dtype, (2, 19 if dtype == "complex128" else 37)) for dtype in INEXACT[1:]],
 ]
-ORDERS = [3, 7, 45]
+# A thread, one panel, and several.
+ORDERS = [3, 11, 45]
 stacks = pytest.mark.parametrize(("dtype", "shape"), STACKS, ids=str)
 devices = pytest.mark.parametrize("device", [DEVICE, "cpu"], ids=["gpu", "cpu"])
 
@@ -120,7 +124,7 @@ def test_panels_too_tall_for_the_registers(monkeypatch):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS[1:])
-@pytest.mark.parametrize("n", [3, 7])
+@pytest.mark.parametrize("n", ORDERS[:2])
 def test_layouts_and_untouched_inputs(layout, n):
     a, b = definite((2, 3, n), "float32"), sample((2, 3, n, 2), "float32")
     x, y = put(a, layout), put(b, layout)
@@ -130,7 +134,7 @@ def test_layouts_and_untouched_inputs(layout, n):
     assert_same(y, b)
 
 
-@pytest.mark.parametrize("n", [3, 7])
+@pytest.mark.parametrize("n", ORDERS[:2])
 @pytest.mark.parametrize(("left", "right"), [((), (4,)), ((4,), ()), ((2, 1), (3, 1, 4))])
 def test_solve_broadcasts(n, left, right):
     a, b = square((*left, n), "float32"), sample((*right, n, 2), "float32", 1)
@@ -162,7 +166,7 @@ def test_ill_conditioned(n):
 def test_scaling_by_powers_of_two_changes_no_digit(dtype, n):
     a, b = definite((2, n), dtype), sample((2, n, 5), dtype)
     real = np.finfo(dtype)
-    scales = np.ldexp(real.dtype.type(1), np.linspace(-0.3, 0.3, n).dot(real.maxexp).astype(int))
+    scales = np.ldexp(real.dtype.type(1), np.linspace(-0.4, 0.4, n).dot(real.maxexp).astype(int))
     columns = linalg.solve(put(a * scales**2), put(b))
     assert_same(columns, np.asarray(linalg.solve(put(a), put(b))) / scales[:, None] ** 2)
     both = linalg.cholesky(put(a * scales * scales[:, None]))
@@ -186,7 +190,7 @@ def test_pivots_too_large_to_invert(n):
 
 
 def test_only_the_determinant_itself_overflows():
-    a = np.diag(np.float32([1e30, 1e30, 1e30, -1e-30, 1e-30, 1e-30, 2]))
+    a = np.diag(np.float32([1e30, 1e30, 1e30, -1e-30, 1e-30, 1e-30, 2, 1, 1]))
     assert_close(linalg.det(put(a)), -2, 8)
     assert_same(linalg.det(put(a[:3, :3])), np.float32(np.inf))
 
@@ -213,7 +217,7 @@ def test_failures_name_the_first_page(device, n):
     assert_same(logarithm[1, 1:], np.float32([-np.inf, -np.inf]))
 
 
-@pytest.mark.parametrize(("dtype", "n"), [("float32", 3), ("float32", 7), (WIDEST, 3)])
+@pytest.mark.parametrize(("dtype", "n"), [("float32", 3), ("float32", 11), (WIDEST, 3)])
 def test_a_repeated_row_is_exactly_singular(dtype, n):
     a = square((200, n), dtype)
     a[:, -1] = a[:, 0]
@@ -229,7 +233,7 @@ def test_nan_stays_in_its_page(n):
         assert np.isnan(result[1]).any() and np.isfinite(result[::2]).all()
 
 
-@pytest.mark.parametrize("shape", [(0, 0), (3, 0, 0), (0, 3, 3), (0, 7, 7)])
+@pytest.mark.parametrize("shape", [(0, 0), (3, 0, 0), (0, 3, 3), (0, 11, 11)])
 def test_empty(shape):
     a = np.ones(shape, "float32")
     for name in ("inv", "cholesky", "det"):
@@ -260,7 +264,7 @@ def test_bad_arguments(call, error, message):
         call()
 
 
-@pytest.mark.parametrize("n", [3, 7, 45])
+@pytest.mark.parametrize("n", ORDERS)
 def test_dispatches_do_not_grow_with_the_batch(n):
     def counts(pages):
         x = put(definite((pages, n), "float32"))

@@ -23,7 +23,7 @@ def definite(pages, n, seed):
 
 
 @pytest.mark.parametrize("name", FACTORISATIONS)
-@pytest.mark.parametrize("n", [4, 7])
+@pytest.mark.parametrize("n", [4, 11])
 def test_each_repetition_reports_its_own_failure(name, n):
     function, x = FACTORISATIONS[name], put(definite(6, n, 0))
     for seed, bad in enumerate([*[None] * TURNS, 2, 4, 5, None, None, 1, None]):

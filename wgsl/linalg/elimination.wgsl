@@ -31,12 +31,16 @@ fn prepare_divisor(pivot: {{T}}) -> Divisor {
 // One correction makes exact quotients exact, so that a repeated row cancels to zero.
 fn divide_by(x: {{T}}, divisor: Divisor) -> {{T}} {
     var top = opaque_{{T}}(x * divisor.scale);
+    // The remainder of a tiny quotient would be subnormal, and flushed by some drivers.
+    let tiny = {{"abs(top)" if T == R else "max(abs(top.x), abs(top.y))"}} < power_of_two_{{R}}(-40);
+    top = where_{{T}}(tiny, top * power_of_two_{{R}}(40), top);
 {% if T != R %}
     top = multiply_{{T}}(top, conj_{{T}}(divisor.reduced));
 {% endif %}
     let rough = opaque_{{T}}(top * divisor.inverse);
     let refined = fma(fma(-rough, {{T}}(divisor.size), top), {{T}}(divisor.inverse), rough);
-    return where_{{T}}(isfinite_{{T}}(refined), refined, rough);
+    let quotient = where_{{T}}(isfinite_{{T}}(refined), refined, rough);
+    return where_{{T}}(tiny, quotient * power_of_two_{{R}}(-40), quotient);
 }
 
 // Below a zero pivot there are only zeros, and nothing to eliminate.

@@ -2,17 +2,14 @@
 // both the page and its factor are transposed.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
+{% include "linalg/tiny_staging.wgsl" %}
 {% macro entry(at) %}{{"m%d_%d" % ((at % n, at // n) if lower else (at // n, at % n))}}{% endmacro %}
 
 fn run(group: u32, thread: u32) {
-    let page = group * {{threads}}u + thread;
-    if page >= p.pages { return; }
-    let start = page * {{n * n}}u;
+    let page = min(group * {{threads}}u + thread, p.pages - 1u);
+    let given = take_page(group, thread, p.pages);
 {% for at in range(n * n) %}
-{% if wide and at % 4 == 0 %}
-    let quad{{at // 4}} = a_load4(start + {{at}}u);
-{% endif %}
-    var {{entry(at)}} = {{"quad%d[%d]" % (at // 4, at % 4) if wide else "a_load(start + %du)" % at}};
+    var {{entry(at)}} = given[{{at}}];
 {% endfor %}
 
 {% for k in range(n) %}
@@ -31,11 +28,5 @@ fn run(group: u32, thread: u32) {
     }
 {% endfor %}
 
-{% for at in range(0, n * n, 4 if wide else 1) %}
-{% if wide %}
-    out_store4(start + {{at}}u, {{T}}x4({% for lane in range(4) %}{{entry(at + lane)}}, {% endfor %}));
-{% else %}
-    out_store(start + {{at}}u, {{entry(at)}});
-{% endif %}
-{% endfor %}
+    give_page(group, thread, p.pages, Page({% for at in range(n * n) %}{{entry(at)}}, {% endfor %}));
 }

@@ -3,28 +3,28 @@
 {% set reports = task != "pivots" %}
 {% include "linalg/elimination.wgsl" %}
 {% set columns = n + {"pivots": 0, "inverse": n, "solve": 1}[task] %}
-
-{% set staged = task == "inverse" and n == 4 %}
-{% if staged %}
-// Rows are stored by neighbouring threads; a page for each would fill only part of every sector.
-var<workgroup> rows: array<{{T}}x4, {{4 * threads}}>;
-
-// Spreads the same row of neighbouring pages over the memory banks.
-fn swizzled(row: u32) -> u32 { return row ^ ((row >> 3u) & 3u); }
+{% if task == "inverse" %}
+{% include "linalg/tiny_staging.wgsl" %}
 {% endif %}
 
 fn run(group: u32, thread: u32) {
     let item = min(group * {{threads}}u + thread, p.items - 1u);
-{% if not staged %}
+    let page = item{{" / p.count" if task == "solve"}};
+{% if task == "inverse" %}
+    let given = take_page(group, thread, p.items);
+{% else %}
     if item != group * {{threads}}u + thread { return; }
 {% endif %}
-    let page = item{{" / p.count" if task == "solve"}};
 
 {% for at in range(n * n) %}
+{% if task == "inverse" %}
+    var m{{at // n}}_{{at % n}} = given[{{at}}];
+{% else %}
 {% if wide and at % 4 == 0 %}
     let quad{{at // 4}} = a_load4(page * p.a_page + {{at}}u);
 {% endif %}
     var m{{at // n}}_{{at % n}} = {{"quad%d[%d]" % (at // 4, at % 4) if wide else "a_load(page * p.a_page + %du)" % at}};
+{% endif %}
 {% endfor %}
 {% for i in range(n) %}
 {% for j in range(n, columns) %}
@@ -76,20 +76,7 @@ fn run(group: u32, thread: u32) {
 {% for i in range(n) %}
     out_store((page * {{n}}u + {{i}}u) * p.count + item % p.count, m{{i}}_{{n}});
 {% endfor %}
-{% elif staged %}
-{% for i in range(4) %}
-    rows[swizzled(4u * thread + {{i}}u)] = {{T}}x4({% for j in range(4, 8) %}m{{i}}_{{j}}, {% endfor %});
-{% endfor %}
-    workgroupBarrier();
-    for (var row = thread; row < {{4 * threads}}u; row += {{threads}}u) {
-        let at = group * {{4 * threads}}u + row;
-        if at < 4u * p.items { out_store4(4u * at, rows[swizzled(row)]); }
-    }
-{% elif task == "inverse" and wide %}
-    out_store4(page * 4u, {{T}}x4(m0_2, m0_3, m1_2, m1_3));
 {% elif task == "inverse" %}
-{% for at in range(n * n) %}
-    out_store(page * {{n * n}}u + {{at}}u, m{{at // n}}_{{n + at % n}});
-{% endfor %}
+    give_page(group, thread, p.items, Page({% for at in range(n * n) %}m{{at // n}}_{{n + at % n}}, {% endfor %}));
 {% endif %}
 }

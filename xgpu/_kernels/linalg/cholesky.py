@@ -5,7 +5,6 @@ import numpy as np
 from xgpu._kernels.expression import Position, call, compare
 from xgpu._kernels.gemm import gemm
 from xgpu._kernels.launch import (
-    THREADS,
     atomics,
     ceil_div,
     launch,
@@ -14,13 +13,14 @@ from xgpu._kernels.launch import (
     writes,
 )
 from xgpu._kernels.linalg.elimination import (
-    TINY_ORDER,
     as_pages,
     block,
     element_types,
+    stride_parameters,
     workspace,
 )
-from xgpu._kernels.map import assign, contiguous, evaluate, reshape
+from xgpu._kernels.linalg.tiny import is_tiny, tiny_cholesky
+from xgpu._kernels.map import assign, evaluate, reshape
 from xgpu._kernels.view import View
 
 # Panels update only their own block of rows; the rest is updated once for each block.
@@ -33,10 +33,9 @@ PANEL_THREADS = 128
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
     """The factor of each page, from the same triangle of the page."""
     gpu, n = a.gpu, a.shape[-1]
-    if n <= TINY_ORDER or 0 in a.shape:
+    if is_tiny(a) or 0 in a.shape:
         out = View.empty(gpu, a.shape, a.dtype)
-        if out.size:
-            _tiny(contiguous(a), out, upper, failed)
+        tiny_cholesky(a, out, failed, upper=upper)
         return out
 
     pages = as_pages(a if upper else a.mT)
@@ -50,19 +49,6 @@ def cholesky(failed: View, a: View, *, upper: bool) -> View:
     kept = compare("greater_equal" if upper else "less_equal", Position((-1, 1)), np.int32(0))
     out = evaluate(gpu, call("where", kept, factor, a.dtype.type(0)), factor.shape)
     return reshape(out, a.shape)
-
-
-def _tiny(a: View, out: View, upper: bool, failed: View) -> None:
-    n = a.shape[-1]
-    pages, wide = a.size // n**2, n % 2 == 0
-    launch(
-        "linalg/tiny_cholesky",
-        element_types(a.dtype) | {"n": n, "lower": not upper, "wide": wide},
-        {"a": reads(a, wide=wide), "out": writes(out, wide=wide), "failed": atomics(failed)},
-        {"pages": pages},
-        groups=ceil_div(pages, THREADS),
-        trusted=True,
-    )
 
 
 def _blocked(a: View, factor: View, width: int, failed: View) -> None:
@@ -103,7 +89,7 @@ def _factor_panel(a: View, out: View, width: int, failed: View) -> None:
             "columns": columns,
             "lanes": lanes,
             "shares": shares,
-            **dict(zip(("a_page", "a_row", "a_column"), a.strides, strict=True)),
+            **stride_parameters("a", a),
             "out_page": out.strides[0],
             "out_row": out.strides[1],
         },

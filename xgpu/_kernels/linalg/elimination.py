@@ -10,12 +10,13 @@ from xgpu._runtime.dtypes import NAMES, UINT32, DType, Shape, real_dtype
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Storage
 
-# Pages up to this order each fit the registers of one thread, and have shaders of their own.
-TINY_ORDER = 4
-
 
 def element_types(dtype: DType) -> dict[str, Hashable]:
     return {"T": NAMES[dtype], "R": NAMES[real_dtype(dtype)]}
+
+
+def stride_parameters(name: str, pages: View) -> dict[str, int]:
+    return dict(zip((f"{name}_page", f"{name}_row", f"{name}_column"), pages.strides, strict=True))
 
 
 def as_pages(view: View) -> View:

@@ -14,7 +14,7 @@ from math import isqrt, prod
 import numpy as np
 
 from xgpu._kernels.launch import THREADS, Operand, atomics, ceil_div, launch, prepare, reads, writes
-from xgpu._kernels.linalg.elimination import as_pages, element_types
+from xgpu._kernels.linalg.elimination import as_pages, element_types, stride_parameters
 from xgpu._kernels.map import full, reshape
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View
@@ -94,7 +94,7 @@ def _constants(a: View, hermitian: bool) -> dict[str, Hashable]:
 
 
 def _input_parameters(a: View) -> dict[str, int]:
-    return dict(zip(("n", "a_page", "a_row", "a_column"), (a.shape[-1], *a.strides), strict=True))
+    return {"n": a.shape[-1]} | stride_parameters("a", a)
 
 
 def _output_operands(outputs: Sequence[View]) -> dict[str, Operand]:

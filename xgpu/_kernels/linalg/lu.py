@@ -20,17 +20,18 @@ from xgpu._kernels.launch import (
     writes,
 )
 from xgpu._kernels.linalg.elimination import (
-    TINY_ORDER,
     as_pages,
     block,
     element_types,
+    stride_parameters,
     workspace,
 )
+from xgpu._kernels.linalg.tiny import is_tiny, tiny_lu
 from xgpu._kernels.linalg.triangular import follow_panel, solve_triangular, subtract_product
-from xgpu._kernels.map import assign, contiguous, copy, reshape
+from xgpu._kernels.map import assign, copy, reshape
 from xgpu._kernels.tape import replayed
 from xgpu._kernels.view import View, common_shape
-from xgpu._runtime.dtypes import COMPLEX128, UINT32, DType, real_dtype
+from xgpu._runtime.dtypes import COMPLEX128, UINT32, DType, Shape, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
@@ -39,6 +40,7 @@ BLOCK = 128
 PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
+_COLUMN_THREADS = 128
 
 
 class _Panel(NamedTuple):
@@ -142,7 +144,7 @@ def _augmented(a: View, count: int) -> View:
     return work
 
 
-def _solve_in_workspace(a: View, b: Node, count: int, shape: tuple[int, ...], failed: View) -> View:
+def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View) -> View:
     """`b` and the solution have `shape`, which splits the axes of (pages, n, count)."""
     n = a.shape[-1]
     work = _augmented(a, count)
@@ -153,31 +155,35 @@ def _solve_in_workspace(a: View, b: Node, count: int, shape: tuple[int, ...], fa
     return reshape(sides, shape)
 
 
-def _tiny(task: str, a: View, out: View, failed: View | None = None, b: View | None = None) -> None:
-    """Run a task of wgsl/linalg/tiny_lu.wgsl. One page of `a` may serve all those of `b`."""
-    if 0 in out.shape:
-        return
-    n, a = a.shape[-1], contiguous(a)
-    wide = n % 2 == 0
-    operands = {"a": reads(a, wide=wide), "out": writes(out, wide=wide and task == "inverse")}
-    parameters = {"items": a.size // n**2, "a_page": n**2 if a.size > n**2 else 0}
+def _fits_one_panel(a: View) -> bool:
+    return a.shape[-1] <= min(_PANEL_WIDTHS[1], _capacity(a.dtype))
+
+
+def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> View:
+    """Factor pages that fit one panel, and give each column of `b`, or of the inverse, a thread."""
+    work = _augmented(a, 0)
+    pages, n, _ = work.shape
+    panel = _choose_panel(work, n)
+    moves = View.empty(a.gpu, (pages, n, 2), UINT32)
+    _factor_panel(work, panel, View.empty(a.gpu, (pages, n), a.dtype), moves, failed)
+    out = View.empty(a.gpu, shape, a.dtype)
+    operands = {"lu": reads(work, wide=True), "moves": reads(moves), "out": writes(out)}
+    parameters = {"order": n, "count": out.shape[-1], "items": out.size // n}
+    parameters |= {"lu_page": work.strides[0], "lu_column": work.strides[2]}
     if b is not None:
         operands["b"] = reads(b)
-        parameters |= dict(zip(("b_page", "b_row", "b_column"), b.strides, strict=True))
-        parameters |= {"items": b.size // n, "count": b.shape[-1]}
-    if failed is not None:
-        operands["failed"] = atomics(failed)
-    # The inverses of a workgroup pass through its memory, of which 16 KiB is certain.
-    threads = min(THREADS, 1024 // a.dtype.itemsize)
+        parameters |= stride_parameters("b", b)
     launch(
-        "linalg/tiny_lu",
-        element_types(a.dtype) | {"task": task, "n": n, "wide": wide},
+        "linalg/lu_columns",
+        element_types(a.dtype) | {"width": panel.width, "inverts": b is None},
         operands,
         parameters,
-        groups=ceil_div(parameters["items"], threads),
-        threads=threads,
+        groups=ceil_div(parameters["items"], _COLUMN_THREADS),
+        threads=_COLUMN_THREADS,
+        cost=out.nbytes * n // 4,
         trusted=True,
     )
+    return out
 
 
 def solve(failed: View, a: View, b: View) -> View:
@@ -190,10 +196,12 @@ def solve(failed: View, a: View, b: View) -> View:
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
     n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
-    if (n <= TINY_ORDER and pages in (1, prod(batch))) or 0 in b.shape:
+    if (is_tiny(a) and pages in (1, prod(batch))) or 0 in b.shape:
         out = View.empty(a.gpu, b.shape, a.dtype)
-        _tiny("solve", a, out, failed, as_pages(b))
+        tiny_lu("solve", a, out, failed, as_pages(b))
         return out
+    if _fits_one_panel(a) and pages == prod(batch):
+        return _by_columns(a, b.shape, failed, as_pages(b))
 
     # The axes along which `a` is broadcast count as further columns.
     extents = (1,) * (b.ndim - a.ndim) + a.shape[:-2]
@@ -206,10 +214,12 @@ def solve(failed: View, a: View, b: View) -> View:
 
 def inverse(failed: View, a: View) -> View:
     n = a.shape[-1]
-    if n <= TINY_ORDER or 0 in a.shape:
+    if is_tiny(a) or 0 in a.shape:
         out = View.empty(a.gpu, a.shape, a.dtype)
-        _tiny("inverse", a, out, failed)
+        tiny_lu("inverse", a, out, failed)
         return out
+    if _fits_one_panel(a):
+        return _by_columns(a, a.shape, failed)
     identity = cast(compare("equal", Position((1, -1)), np.int32(0)), a.dtype)
     return copy(_solve_in_workspace(a, identity, n, a.shape, failed))
 
@@ -218,12 +228,12 @@ def inverse(failed: View, a: View) -> View:
 def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
     batch, n = a.shape[:-2], a.shape[-1]
-    if n > TINY_ORDER and a.size:
+    if a.size and not is_tiny(a):
         unread_flag = View.empty(a.gpu, (), UINT32)
         pivots = _eliminate(_augmented(a, 0), unread_flag)
     else:
         pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
-        _tiny("pivots", a, pivots)
+        tiny_lu("pivots", a, pivots)
     results = {"out": View.empty(a.gpu, batch, a.dtype)}
     if logarithmic:
         results["logarithm"] = View.empty(a.gpu, batch, real_dtype(a.dtype))

@@ -10,7 +10,7 @@ from xgpu._kernels.launch import (
     reads,
     writes,
 )
-from xgpu._kernels.linalg.elimination import block, element_types
+from xgpu._kernels.linalg.elimination import block, element_types, stride_parameters
 from xgpu._kernels.view import View
 
 BLOCK = 128
@@ -63,14 +63,13 @@ def _substitute(
 ) -> None:
     pages, order, _ = t.shape
     lanes, quads = max(4, next_power_of_two(order)), ceil_div(count, 4)
-    axes = ("page", "row", "column")
     launch(
         "linalg/substitution",
         element_types(b.dtype) | {"unit": unit, "exchanges": bool(moves)},
         {"t": reads(t), "b": writes(b), **moves},
         {
-            **{f"t_{axis}": stride for axis, stride in zip(axes, t.strides, strict=True)},
-            **{f"b_{axis}": stride for axis, stride in zip(axes, b.strides, strict=True)},
+            **stride_parameters("t", t),
+            **stride_parameters("b", b),
             "order": order,
             "count": count,
             "lanes": lanes,

@@ -1,0 +1,43 @@
+// Moves pages of order n, one for each thread, from `a` and to `out` through workgroup memory.
+// Threads that moved their own would use only part of every sector at a time.
+{% set area = n * n %}
+{% set lanes = 4 if wide else 1 %}
+{% set cells = area // lanes %}
+{% set padding = 1 - cells % 2 %}
+
+alias Page = array<{{T}}, {{area}}>;
+
+// An odd pitch spreads the same cell of neighbouring pages over the memory banks.
+var<workgroup> staged: array<{{T}}{{"x4" if lanes == 4}}, {{(cells + padding) * threads}}>;
+
+fn cell_of(cell: u32) -> u32 { return cell + cell / {{cells}}u * {{padding}}u; }
+
+// A thread past the last page takes that page again.
+fn take_page(group: u32, thread: u32, pages: u32) -> Page {
+    let first = group * {{threads}}u;
+    let last = min({{threads}}u, pages - first) - 1u;
+{% for turn in range(cells) %}
+    let cell{{turn}} = a_load{{4 if lanes == 4}}(first * {{area}}u + {{lanes}}u * min(thread + {{turn * threads}}u, last * {{cells}}u + {{cells - 1}}u));
+{% endfor %}
+{% for turn in range(cells) %}
+    staged[cell_of(thread + {{turn * threads}}u)] = cell{{turn}};
+{% endfor %}
+    workgroupBarrier();
+{% for cell in range(cells) %}
+    let own{{cell}} = staged[min(thread, last) * {{cells + padding}}u + {{cell}}u];
+{% endfor %}
+    workgroupBarrier();
+    return Page({% for at in range(area) %}own{{at // lanes}}{{"[%d]" % (at % 4) if lanes == 4}}, {% endfor %});
+}
+
+fn give_page(group: u32, thread: u32, pages: u32, page: Page) {
+{% for cell in range(cells) %}
+    staged[thread * {{cells + padding}}u + {{cell}}u] = {{T}}{{"x4" if lanes == 4}}({% for lane in range(lanes) %}page[{{lanes * cell + lane}}], {% endfor %});
+{% endfor %}
+    workgroupBarrier();
+    for (var turn = 0u; turn < {{cells}}u; turn++) {
+        let cell = turn * {{threads}}u + thread;
+        let at = group * {{area * threads}}u + {{lanes}}u * cell;
+        if at < pages * {{area}}u { out_store{{4 if lanes == 4}}(at, staged[cell_of(cell)]); }
+    }
+}
