@@ -8,8 +8,8 @@ import textwrap
 from types import ModuleType
 
 import xgpu
-from xgpu._api.operations import OPERATIONS, Operation
-from xgpu._kernels import library
+from xgpu._api.arithmetic.operations import OPERATIONS, Operation
+from xgpu._compiler import library
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import Refused
 from xgpu.special import _ROWS

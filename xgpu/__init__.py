@@ -4,30 +4,7 @@ from math import e, inf, nan, pi
 
 from xgpu import _interop as _interop
 from xgpu import ext, fft, lib, linalg, random, special
-from xgpu._api.array import Array
-from xgpu._api.counting import bincount, repeat
-from xgpu._api.creation import (
-    arange,
-    asarray,
-    empty,
-    empty_like,
-    eye,
-    from_dlpack,
-    full,
-    full_like,
-    linspace,
-    meshgrid,
-    ones,
-    ones_like,
-    tril,
-    triu,
-    zeros,
-    zeros_like,
-)
-from xgpu._api.cumulative import cumulative_prod, cumulative_sum, diff
-from xgpu._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
-from xgpu._api.einsum import einsum
-from xgpu._api.elementwise import (
+from xgpu._api.arithmetic.elementwise import (
     abs,
     acos,
     acosh,
@@ -96,9 +73,35 @@ from xgpu._api.elementwise import (
     tanh,
     trunc,
 )
-from xgpu._api.indexing import put_along_axis, take, take_along_axis
-from xgpu._api.inspection import __array_namespace_info__
-from xgpu._api.manipulation import (
+from xgpu._api.array import Array
+from xgpu._api.linalg.einsum import einsum
+from xgpu._api.linalg.products import cross, matmul, matrix_transpose, tensordot, vecdot
+from xgpu._api.making.creation import (
+    arange,
+    asarray,
+    empty,
+    empty_like,
+    eye,
+    from_dlpack,
+    full,
+    full_like,
+    linspace,
+    meshgrid,
+    ones,
+    ones_like,
+    tril,
+    triu,
+    zeros,
+    zeros_like,
+)
+from xgpu._api.making.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from xgpu._api.making.inspection import __array_namespace_info__
+from xgpu._api.numpy_forms import cumprod, cumsum, gradient
+from xgpu._api.ordering.searching import nonzero, searchsorted, where
+from xgpu._api.ordering.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from xgpu._api.ordering.sorting import argsort, sort
+from xgpu._api.shaping.indexing import put_along_axis, take, take_along_axis
+from xgpu._api.shaping.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
     broadcast_to,
@@ -114,7 +117,10 @@ from xgpu._api.manipulation import (
     tile,
     unstack,
 )
-from xgpu._api.nan_reductions import (
+from xgpu._api.shaping.rearranging import pad, swapaxes, transpose, unravel_index
+from xgpu._api.statistics.counting import bincount, repeat
+from xgpu._api.statistics.cumulative import cumulative_prod, cumulative_sum, diff
+from xgpu._api.statistics.nan_reductions import (
     nanargmax,
     nanargmin,
     nancumprod,
@@ -127,11 +133,8 @@ from xgpu._api.nan_reductions import (
     nansum,
     nanvar,
 )
-from xgpu._api.numpy_forms import cumprod, cumsum, gradient
-from xgpu._api.products import cross, matmul, matrix_transpose, tensordot, vecdot
-from xgpu._api.quantiles import median, nanmedian, quantile
-from xgpu._api.rearranging import pad, swapaxes, transpose, unravel_index
-from xgpu._api.reductions import (
+from xgpu._api.statistics.quantiles import median, nanmedian, quantile
+from xgpu._api.statistics.reductions import (
     all,
     any,
     argmax,
@@ -145,9 +148,6 @@ from xgpu._api.reductions import (
     sum,
     var,
 )
-from xgpu._api.searching import nonzero, searchsorted, where
-from xgpu._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from xgpu._api.sorting import argsort, sort
 from xgpu._runtime import dtypes as _dtypes
 from xgpu._version import __version__
 

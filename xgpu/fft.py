@@ -1,6 +1,6 @@
 """The Fourier transform extension of the standard, with NumPy's two-dimensional functions."""
 
-from xgpu._api.fourier import (
+from xgpu._api.signal.fourier import (
     fft,
     fft2,
     fftfreq,

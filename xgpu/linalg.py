@@ -3,10 +3,7 @@
 from xgpu._api.linalg.factorisations import cholesky, det, inv, matrix_power, slogdet, solve
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
-from xgpu._api.linalg.pseudoinverse import cond, lstsq, matrix_rank, pinv
-from xgpu._api.linalg.qr import qr
-from xgpu._api.linalg.spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
-from xgpu._api.products import (
+from xgpu._api.linalg.products import (
     cross,
     diagonal,
     kron,
@@ -17,6 +14,9 @@ from xgpu._api.products import (
     trace,
     vecdot,
 )
+from xgpu._api.linalg.pseudoinverse import cond, lstsq, matrix_rank, pinv
+from xgpu._api.linalg.qr import qr
+from xgpu._api.linalg.spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
 
 __all__ = [
     "LinAlgError",

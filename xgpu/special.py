@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from xgpu._api.arithmetic.operations import FLOATING, REAL_FLOATING, Operation
+from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.dispatch import apply
 from xgpu._api.operands import Scalar
-from xgpu._api.operations import FLOATING, REAL_FLOATING, Operation
 
 __all__ = ["erf", "erfc", "expit", "gammaln", "logit", "ndtr", "xlogy"]
 

@@ -9,10 +9,10 @@ from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
+from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.checks import Axes
-from xgpu._api.operations import OPERATIONS
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
-from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -30,7 +30,7 @@ def _unary(name: str) -> _Unary:
     op = OPERATIONS[name]
 
     def method(self: Array, /) -> Array:
-        return dispatch.apply(op, self)
+        return operators.apply(op, self)
 
     return method
 
@@ -41,15 +41,15 @@ def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
 
     def forward(self: Array, other: Any, /) -> Any:
         known = type(other) is Array or isinstance(other, _OPERANDS)
-        return dispatch.apply(op, self, other) if known else NotImplemented
+        return operators.apply(op, self, other) if known else NotImplemented
 
     def reflected(self: Array, other: Any, /) -> Any:
-        return dispatch.apply(op, other, self) if _is_operand(other) else NotImplemented
+        return operators.apply(op, other, self) if _is_operand(other) else NotImplemented
 
     def in_place(self: Array, other: Any, /) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        return dispatch.apply(op, self, other, in_place=True)
+        return operators.apply(op, self, other, in_place=True)
 
     return forward, reflected, in_place
 
@@ -374,13 +374,13 @@ class Array:
         return (other // self, other % self) if _is_operand(other) else NotImplemented
 
     def __pow__(self, other: Any, /) -> Array:
-        return dispatch.power(self, other) if _is_operand(other) else NotImplemented
+        return operators.power(self, other) if _is_operand(other) else NotImplemented
 
     def __rpow__(self, other: Any, /) -> Array:
-        return dispatch.power(other, self) if _is_operand(other) else NotImplemented
+        return operators.power(other, self) if _is_operand(other) else NotImplemented
 
     def __ipow__(self, other: Any, /) -> Array:
-        return dispatch.power(self, other, in_place=True) if _is_operand(other) else NotImplemented
+        return operators.power(self, other, in_place=True) if _is_operand(other) else NotImplemented
 
     def __matmul__(self, other: Any, /) -> Array:
         return products.matmul(self, other) if _is_operand(other) else NotImplemented
@@ -395,20 +395,11 @@ class Array:
 Array.__module__ = "xgpu"
 
 # These modules need Array, so they come after it.
-from xgpu._api import (  # noqa: E402
-    conversion,
-    counting,
-    creation,
-    data_types,
-    dispatch,
-    elementwise,
-    indexing,
-    manipulation,
-    numpy_forms,
-    pickling,
-    products,
-    rearranging,
-    reductions,
-    searching,
-    sorting,
-)
+# ruff: noqa: E402
+from xgpu._api import conversion, numpy_forms, pickling
+from xgpu._api.arithmetic import elementwise, operators
+from xgpu._api.linalg import products
+from xgpu._api.making import creation, data_types
+from xgpu._api.ordering import searching, sorting
+from xgpu._api.shaping import indexing, manipulation, rearranging
+from xgpu._api.statistics import counting, reductions

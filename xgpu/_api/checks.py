@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from xgpu._kernels.view import MAX_RANK
+from xgpu._compiler.view import MAX_RANK
 from xgpu._runtime.dtypes import DType, Shape
 
 Axes: TypeAlias = int | Sequence[int] | None

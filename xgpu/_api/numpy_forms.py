@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from xgpu._api import cumulative, elementwise, manipulation, products, sorting
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axes
+from xgpu._api.linalg import products
 from xgpu._api.operands import as_array, as_arrays, converted, floating
+from xgpu._api.ordering import sorting
+from xgpu._api.shaping import manipulation
+from xgpu._api.statistics import cumulative
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype, complex_dtype
 

@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._api.array import Array
+from xgpu._compiler.expression import cast
+from xgpu._compiler.map import evaluate
+from xgpu._compiler.view import View
 from xgpu._engine.deferred import Formula, replay_fused
 from xgpu._engine.devices import Device, default_device, gpu_of, narrow
 from xgpu._engine.elementwise import map_new
 from xgpu._engine.host import lives_on_host, upload, wrap
 from xgpu._engine.placement import Kernel, place
-from xgpu._kernels.expression import cast
-from xgpu._kernels.map import evaluate
-from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, NDArray, canonical_dtype
 
 Scalar: TypeAlias = bool | int | float | complex

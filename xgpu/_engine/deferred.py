@@ -13,12 +13,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from xgpu._compiler.expression import Node
+from xgpu._compiler.map import evaluate
+from xgpu._compiler.tape import replay
+from xgpu._compiler.view import View, checked_size, collapse, contiguous_strides, memory_order
 from xgpu._engine.host import download
 from xgpu._engine.ledger import report
-from xgpu._kernels.expression import Node
-from xgpu._kernels.map import evaluate
-from xgpu._kernels.tape import replay
-from xgpu._kernels.view import View, checked_size, collapse, contiguous_strides, memory_order
 from xgpu._runtime.dtypes import DType, Shape
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu

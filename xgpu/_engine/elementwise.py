@@ -5,14 +5,14 @@ from functools import cache
 from math import inf, prod
 from typing import Any
 
+from xgpu._compiler.expression import Program, cast
+from xgpu._compiler.launch import Launch
+from xgpu._compiler.map import copy, run_map
+from xgpu._compiler.view import View, contiguous_strides, memory_order, require_dtype
 from xgpu._engine.deferred import Formula, Operand, defer, defer_write, fuse_formula, replay_fused
 from xgpu._engine.devices import Device, gpu_of
 from xgpu._engine.placement import mutate, place
 from xgpu._engine.shortcuts import Redefer, Relaunch, Shortcut
-from xgpu._kernels.expression import Program, cast
-from xgpu._kernels.launch import Launch
-from xgpu._kernels.map import copy, run_map
-from xgpu._kernels.view import View, contiguous_strides, memory_order, require_dtype
 from xgpu._runtime.dtypes import NDArray, Shape
 from xgpu._runtime.settings import setting
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from xgpu._compiler.map import copy
+from xgpu._compiler.view import View, contiguous_strides
 from xgpu._engine.devices import Device, gpu_of
-from xgpu._kernels.map import copy
-from xgpu._kernels.view import View, contiguous_strides
 from xgpu._runtime.dtypes import DOUBLES, DType, NDArray
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.memory import HeldStorage, HostStorage

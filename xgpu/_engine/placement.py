@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._compiler.view import View, no_f64
 from xgpu._engine.deferred import Operand, note_use, settle, settle_all, settle_readers
 from xgpu._engine.devices import Device, Precision, gpu_of, narrow
 from xgpu._engine.host import download, hold, upload, window, wrap
 from xgpu._engine.ledger import fallback_mode, report
-from xgpu._kernels.view import View, no_f64
 from xgpu._runtime.dtypes import BOOL, NDArray, canonical_dtype
 from xgpu._runtime.errors import DeviceError, Refusal, Refused
 from xgpu._runtime.gpu import Gpu

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._compiler.expression import Program
+from xgpu._compiler.launch import Launch
+from xgpu._compiler.view import View
 from xgpu._engine.deferred import Formula, Operand, defer, note_use
-from xgpu._kernels.expression import Program
-from xgpu._kernels.launch import Launch
-from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import NAMES, Shape
 from xgpu._runtime.memory import Storage
 

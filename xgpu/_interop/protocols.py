@@ -10,7 +10,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import require_broadcast_to
 from xgpu._api.operands import common_device
-from xgpu._api.searching import where
+from xgpu._api.ordering.searching import where
 from xgpu._engine.devices import narrow
 from xgpu._interop.metadata import METADATA
 from xgpu._interop.on_host import has_dtype, leaves, run_on_host

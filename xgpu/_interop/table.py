@@ -12,30 +12,26 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api import (
-    blas,
-    counting,
-    creation,
-    cumulative,
-    einsum,
-    elementwise,
-    fourier,
-    indexing,
-    manipulation,
-    nan_reductions,
-    numpy_forms,
-    products,
-    quantiles,
-    rearranging,
-    reductions,
-    searching,
-    sets,
-    sorting,
-)
+from xgpu._api import numpy_forms
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
-from xgpu._api.creation import asarray
-from xgpu._api.linalg import factorisations, norms, pseudoinverse, qr, spectral
-from xgpu._api.operations import OPERATIONS
+from xgpu._api.linalg import (
+    blas,
+    einsum,
+    factorisations,
+    norms,
+    products,
+    pseudoinverse,
+    qr,
+    spectral,
+)
+from xgpu._api.making import creation
+from xgpu._api.making.creation import asarray
+from xgpu._api.ordering import searching, sets, sorting
+from xgpu._api.shaping import indexing, manipulation, rearranging
+from xgpu._api.signal import fourier
+from xgpu._api.statistics import counting, cumulative, nan_reductions, quantiles, reductions
 from xgpu._interop import composed
 
 _Entry = Callable[..., Any]

@@ -1,14 +1,14 @@
 """What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
 
-from xgpu._api.blas import axpy, conj_transpose, inner, vdot
-from xgpu._api.execution import evaluate, gather, synchronize
-from xgpu._api.memory import (
+from xgpu._api.control.execution import evaluate, gather, synchronize
+from xgpu._api.control.memory import (
     MemoryStats,
     empty_pool,
     memory_stats,
     reset_peak_memory,
     set_memory_limit,
 )
+from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.numpy_forms import dot
 from xgpu._api.pages.pagefun import pagefun
 from xgpu._api.pickling import unpickle_array

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._api import creation, manipulation
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
 from xgpu._api.linalg.fallible import Fallible
 from xgpu._api.linalg.matrices import floating_arrays, require_square, square_matrices
+from xgpu._api.linalg.products import matmul
+from xgpu._api.making import creation
 from xgpu._api.operands import as_array, compute
-from xgpu._api.products import matmul
-from xgpu._kernels.linalg import lu
-from xgpu._kernels.linalg.cholesky import cholesky as cholesky_kernel
-from xgpu._kernels.linalg.stacks import in_parts
+from xgpu._api.shaping import manipulation
+from xgpu._primitives.linalg import lu
+from xgpu._primitives.linalg.cholesky import cholesky as cholesky_kernel
+from xgpu._primitives.linalg.stacks import in_parts
 
 _SOLVE = Fallible("is singular", lu.solve, np.linalg.solve, np.linalg.inv)
 _INVERSE = Fallible("is singular", lu.inverse, np.linalg.inv)

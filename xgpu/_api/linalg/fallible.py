@@ -8,10 +8,10 @@ from typing import Any
 from xgpu._api.array import Array
 from xgpu._api.linalg.matrices import LinAlgError, page_error
 from xgpu._api.operands import compute
-from xgpu._kernels.linalg.elimination import first_failure, flag_view
-from xgpu._kernels.linalg.stacks import in_parts
-from xgpu._kernels.tape import replay
-from xgpu._kernels.view import View
+from xgpu._compiler.tape import replay
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.elimination import first_failure, flag_view
+from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._runtime.dtypes import NDArray
 from xgpu._runtime.memory import Storage
 

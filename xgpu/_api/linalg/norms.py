@@ -6,16 +6,17 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from xgpu._api import manipulation, reductions
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of
 from xgpu._api.linalg.matrices import require_matrices
 from xgpu._api.linalg.spectral import svdvals
 from xgpu._api.operands import as_array, floating
+from xgpu._api.shaping import manipulation
+from xgpu._api.statistics import reductions
+from xgpu._compiler.expression import Node, call, cast, compare
+from xgpu._compiler.map import evaluate
+from xgpu._compiler.view import View
 from xgpu._engine.deferred import fuse
-from xgpu._kernels.expression import Node, call, cast, compare
-from xgpu._kernels.map import evaluate
-from xgpu._kernels.view import View
 from xgpu._runtime.dtypes import BOOL, INT64, NDArray, Shape, complex_dtype, real_dtype
 
 MatrixOrder: TypeAlias = int | float | Literal["fro", "nuc"] | None

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api import creation, elementwise, reductions
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, one_of, require_kind
 from xgpu._api.linalg.factorisations import inv, slogdet
 from xgpu._api.linalg.matrices import floating_arrays, matrices, require_matrices, square_matrices
 from xgpu._api.linalg.norms import matrix_norm
 from xgpu._api.linalg.spectral import adjoint, singular_triplets, singular_values
+from xgpu._api.making import creation
 from xgpu._api.operands import as_arrays, converted
-from xgpu._api.searching import where
+from xgpu._api.ordering.searching import where
+from xgpu._api.statistics import reductions
 from xgpu._runtime.dtypes import real_dtype
 
 _ORDERS = (None, "fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf)

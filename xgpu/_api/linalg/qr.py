@@ -9,10 +9,10 @@ from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.linalg.matrices import matrices
 from xgpu._api.operands import compute
-from xgpu._kernels.linalg.qr import factor
-from xgpu._kernels.linalg.stacks import in_parts
-from xgpu._kernels.map import assign, full
-from xgpu._kernels.view import View
+from xgpu._compiler.map import assign, full
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.qr import factor
+from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._runtime.dtypes import NDArray
 
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
-from xgpu._api.elementwise import conj
 from xgpu._api.linalg.matrices import matrices, square_matrices
 from xgpu._api.operands import compute
-from xgpu._kernels.linalg import svd as kernels
-from xgpu._kernels.linalg.jacobi import diagonalize
-from xgpu._kernels.linalg.stacks import in_parts
-from xgpu._kernels.view import View
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg import svd as kernels
+from xgpu._primitives.linalg.jacobi import diagonalize
+from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
 
 # On an H100 the host is quicker, transfers included, only for one float64 `eigh` of these orders.

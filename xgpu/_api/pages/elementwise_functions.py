@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from xgpu._api import elementwise
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
 from xgpu._api.operands import converted
-from xgpu._api.operations import OPERATIONS
-from xgpu._api.searching import where
+from xgpu._api.ordering.searching import where
 
 _SAME_NAMES = (
     "abs acos acosh asin asinh atan atan2 atanh ceil conj cos cosh exp expm1 floor hypot isfinite "

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api import blas, creation, manipulation, products
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of
-from xgpu._api.linalg import factorisations, norms, pseudoinverse, spectral
+from xgpu._api.linalg import blas, factorisations, norms, products, pseudoinverse, spectral
 from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.linalg.qr import qr as linalg_qr
+from xgpu._api.making import creation
 from xgpu._api.operands import compute, converted, promoted
-from xgpu._api.rearranging import transpose as reverse_axes
-from xgpu._kernels import interleaved
+from xgpu._api.shaping import manipulation
+from xgpu._api.shaping.rearranging import transpose as reverse_axes
+from xgpu._primitives.product import interleaved
 
 
 def _is_scalar(x: Array) -> bool:

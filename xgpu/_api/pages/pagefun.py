@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from xgpu._api import creation, manipulation
+from xgpu._api.arithmetic.operators import scalar_of
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
-from xgpu._api.dispatch import scalar_of
+from xgpu._api.making import creation
 from xgpu._api.operands import as_array, common_device, dtype_or_weak, promote
 from xgpu._api.pages import elementwise_functions, matrix_functions
+from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import Shape
 

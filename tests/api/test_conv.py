@@ -1,0 +1,200 @@
+import numpy as np
+import pytest
+from support import DEVICE, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
+
+import xgpu as xp
+from examples import digits_cnn
+from xgpu import ext
+from xgpu._api.signal import convolution
+from xgpu.ext.conv import col2im2d, conv2d, conv_act_grad, conv_bias_act, im2col2d
+
+F32 = "float32"
+# The shape of the images, the kernel size, the stride and the pad.
+GEOMETRIES = [
+    ((2, 3, 7, 6), 3, 1, 0),
+    ((3, 2, 8, 9), (3, 2), (2, 3), (1, 2)),
+    ((1, 2, 9, 9), 2, 4, 0),
+    ((2, 1, 2, 3), (5, 7), 1, (3, 2)),
+    ((2, 5, 4, 4), 1, 1, 2),
+    ((1, 1, 1, 300), (1, 40), (9, 3), (0, 5)),
+    ((0, 2, 4, 4), 3, 1, 1),
+    ((2, 0, 4, 4), 3, 1, 1),
+    ((2, 2, 0, 4), 2, 1, 1),
+]
+ACTIVATIONS = {
+    "identity": (lambda z: z, np.ones_like),
+    "relu": (lambda z: np.maximum(z, 0), lambda z: z > 0),
+    "tanh": (np.tanh, lambda z: np.cosh(z) ** -2),
+    "sigmoid": (lambda z: 1 / (1 + np.exp(-z)), lambda z: 0.25 * np.cosh(z / 2) ** -2),
+}
+
+
+@pytest.fixture(params=["gpu", "cpu"])
+def device(request):
+    with DEVICE if request.param == "gpu" else ext.Device("cpu", DEVICE.precision) as chosen:
+        yield chosen
+
+
+def windows(x, kernel, stride, pad):
+    """[C, KH, KW, B, OH, OW], straight from the definition."""
+    (kh, kw), (sh, sw), (ph, pw) = (np.broadcast_to(v, 2) for v in (kernel, stride, pad))
+    batch, channels, height, width = x.shape
+    places = (height + 2 * ph - kh) // sh + 1, (width + 2 * pw - kw) // sw + 1
+    result = np.zeros((channels, kh, kw, batch, *places), x.dtype)
+    for i, j, down, across in np.ndindex(kh, kw, *places):
+        row, column = down * sh + i - ph, across * sw + j - pw
+        if 0 <= row < height and 0 <= column < width:
+            result[:, i, j, :, down, across] = x[:, :, row, column].T
+    return result
+
+
+def unfolded(x, *geometry):
+    taps = windows(x, *geometry)
+    return taps.reshape(np.prod(taps.shape[:3]), np.prod(taps.shape[3:]))
+
+
+def folded(columns, shape, *geometry):
+    """The adjoint: each entry is added to the pixel whose number it unfolds from."""
+    size = np.prod(shape)
+    sources = unfolded(np.arange(1, size + 1).reshape(shape), *geometry)
+    sums = np.bincount(sources.ravel(), columns.ravel(), size + 1)
+    return sums[1:].reshape(shape).astype(columns.dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("shape", "kernel", "stride", "pad"), GEOMETRIES)
+def test_im2col_and_its_adjoint(shape, kernel, stride, pad, dtype, device):
+    x = sample(shape, dtype)
+    expected = unfolded(x, kernel, stride, pad)
+    assert_same(im2col2d(x, kernel, stride=stride, pad=pad), expected)
+    d = sample(expected.shape, dtype, 1, small=True)
+    summed = col2im2d(d, shape, kernel, stride=stride, pad=pad)
+    assert_same(summed, folded(d, shape, kernel, stride, pad))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_kernel_is_one_dispatch_on_any_layout(layout):
+    x, d = sample((2, 3, 5, 4), F32, small=True), sample((27, 40), F32, 1, small=True)
+    bias = sample(27, F32, 2, small=True)
+    images, columns, offsets = (put(values, layout) for values in (x, d, bias))
+    with ext.record() as ledger:
+        results = [
+            im2col2d(images, 3, pad=1),
+            col2im2d(columns, x.shape, 3, pad=1),
+            conv_bias_act(columns, offsets, 2, "identity"),
+            conv_act_grad(images, images, "relu"),
+        ]
+    assert (ledger.dispatches, ledger.bytes_uploaded, ledger.bytes_downloaded) == (4, 0, 0)
+    assert_same(results[0], unfolded(x, 3, 1, 1))
+    assert_same(results[1], folded(d, x.shape, 3, 1, 1))
+    assert_same(results[2], (d + bias[:, None]).reshape(27, 2, 20).swapaxes(0, 1))
+    assert_same(results[3], np.maximum(x, 0).swapaxes(0, 1).reshape(3, 40))
+
+
+def test_col2im_gives_the_same_bits_on_every_run():
+    d = put(sample((50, 3 * 400), F32))
+    runs = {ext.gather(col2im2d(d, (3, 2, 20, 20), 5, pad=2)).tobytes() for _ in range(4)}
+    assert len(runs) == 1
+
+
+def test_a_pixel_under_too_many_windows_is_refused():
+    ones = xp.broadcast_to(xp.ones((), dtype=F32), (61_000, 61_000))
+    with pytest.raises(ext.FallbackError, match="61,000 windows overlap"):
+        col2im2d(ones, (1, 1, 1, 1), (1, 61_000), pad=(0, 60_999))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_activations_and_their_gradients(name, dtype, device):
+    function, derivative = ACTIVATIONS[name]
+    yc, bias, d = sample((3, 10), dtype), sample(3, dtype, 1), sample((2, 3, 5), dtype, 2)
+    z = (yc + bias[:, None]).astype(float)
+    a = conv_bias_act(yc, bias, 2, name)
+    assert a.dtype == dtype
+    assert_close(a, function(z).reshape(3, 2, 5).swapaxes(0, 1))
+    assert_close(conv_act_grad(d, a, name), d.swapaxes(0, 1).reshape(3, 10) * derivative(z), 8, 1)
+
+
+def test_activations_at_the_extremes(device):
+    yc, bias = np.array([[-np.inf, -1e4, 0, 1e4, np.nan]], F32), np.zeros(1, F32)
+    for name, expected in {
+        "relu": [0, 0, 0, 1e4, np.nan],
+        "tanh": [-1, -1, 0, 1, np.nan],
+        "sigmoid": [0, 0, 0.5, 1, np.nan],
+    }.items():
+        assert_same(conv_bias_act(yc, bias, 1, name), np.array([[expected]], F32))
+
+
+@pytest.mark.parametrize(("shape", "kernel", "stride", "pad"), GEOMETRIES)
+def test_conv2d_is_a_cross_correlation(shape, kernel, stride, pad, device):
+    x, bias = sample(shape, F32, small=True), sample(4, F32, 2, small=True)
+    w = sample((4, shape[1], *np.broadcast_to(kernel, 2)), F32, 1, small=True)
+    z = np.einsum("fcij,cijbyx->bfyx", w, windows(x, kernel, stride, pad))
+    result = conv2d(x, w, bias, stride=stride, pad=pad, activation="relu")
+    assert_same(result, np.maximum(z + bias[:, None, None], 0))
+
+
+def test_conv2d_unfolds_a_large_batch_in_parts(monkeypatch, device):
+    x, w = sample((5, 2, 4, 4), F32, small=True), sample((3, 2, 3, 3), F32, 1, small=True)
+    monkeypatch.setattr(convolution, "_MAX_UNFOLDED_BYTES", 2 * 18 * 4 * 4)
+    assert_same(conv2d(x, w), np.einsum("fcij,cijbyx->bfyx", w, windows(x, 3, 1, 0)))
+
+
+X, W, M = np.ones((2, 3, 4, 4), F32), np.ones((5, 3, 3, 3), F32), np.ones((5, 8), F32)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: im2col2d(X[0], 3), ValueError, r"im2col2d: x .*\[B, C, H, W\].*\(3, 4, 4\)"),
+        (lambda: im2col2d(X.astype("int32"), 3), TypeError, "im2col2d: .*not int32"),
+        (lambda: im2col2d(X, 5), ValueError, r"\(5, 5\) does not fit .*\(2, 3, 4, 4\)"),
+        (lambda: im2col2d(X, 0), ValueError, "kernel size must be at least 1, not 0"),
+        (lambda: im2col2d(X, 3, stride=(1, 0)), ValueError, "stride must be at least 1"),
+        (lambda: im2col2d(X, 3, stride=2**32), ValueError, "too large"),
+        (lambda: im2col2d(X, 3, pad=-1), ValueError, "pad must be at least 0, not -1"),
+        (lambda: im2col2d(X, 3, pad=(1, 1, 1)), ValueError, "pad must be an integer or a pair"),
+        (lambda: im2col2d(X, 3, pad="same"), TypeError, "pad must be an integer, not 'same'"),
+        (lambda: col2im2d(M, X.shape, 3), ValueError, r"col2im2d: .*\(27, 8\), not \(5, 8\)"),
+        (lambda: col2im2d(M, (4, 4), 3), ValueError, "col2im2d: input_shape"),
+        (lambda: conv_bias_act(M, M[:, 0], 3, "relu"), ValueError, "not a batch of 3"),
+        (lambda: conv_bias_act(M, M[0], 2, "relu"), ValueError, r"\(8,\) for 5 filters"),
+        (lambda: conv_bias_act(M, M[:, 0], 2, "gelu"), ValueError, "'sigmoid', not 'gelu'"),
+        (lambda: conv_act_grad(X, X[:1], "relu"), ValueError, r"conv_act_grad: .*\(1, 3, 4, 4\)"),
+        (lambda: conv2d(X, W[:, :2]), ValueError, r"conv2d: .*\(5, 2, 3, 3\) differ"),
+        (lambda: conv2d(X, W, M[0]), ValueError, r"conv2d: .*\(8,\) for 5 filters"),
+    ],
+)
+def test_errors(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "tolerance"), [(F32, 1e-4), pytest.param("float64", 1e-6, marks=pytest.mark.f64)]
+)
+def test_the_examples_gradients_match_finite_differences(dtype, tolerance):
+    images, one_hot = sample((4, 1, 8, 8), dtype), np.eye(10, dtype=dtype)[[3, 1, 4, 9]]
+    parameters = digits_cnn.initial_parameters(dtype)
+    _, gradients = digits_cnn.loss_and_gradients(parameters, put(images), put(one_hot))
+
+    # Differences need float64, which only the cpu is sure to have.
+    values = [ext.gather(x).astype(float) for x in parameters]
+
+    def loss(index, change):
+        moved = [x + change if i == index else x for i, x in enumerate(values)]
+        with ext.Device("cpu", ext.Precision.F64):
+            logs = digits_cnn.forward([xp.asarray(x) for x in moved], xp.asarray(images))[1]
+        return -np.sum(ext.gather(logs) * one_hot) / len(images)
+
+    for index, gradient in enumerate(map(ext.gather, gradients)):
+        for seed in range(4):
+            step = 1e-7 * sample(gradient.shape, float, seed)
+            difference = (loss(index, step) - loss(index, -step)) / 2
+            scale = 1e-7 * np.linalg.norm(gradient)
+            assert abs(np.sum(gradient * step) - difference) < tolerance * scale
+
+
+def test_the_example_learns_with_no_transfer_in_its_loop(capsys):
+    assert digits_cnn.main() == 0
+    assert " 0 bytes uploaded, 0 downloaded, 0 operations on the host" in capsys.readouterr().out

@@ -1,0 +1,158 @@
+"""Ctrl-C leaves the library usable, wherever it lands."""
+
+from interpreters import run
+
+# Python looks for signals when a function starts, and when a call of C code returns.
+INTERRUPT_AT = """
+import sys
+sys.unraisablehook = lambda failure: os._exit(print(failure, file=sys.stderr) or 1)
+
+def interrupted(point, action):
+    '''Whether the action had that many points. An interrupt there must come out of it.'''
+    left = point
+    def profile(frame, event, _):
+        nonlocal left
+        # An interrupt as a generator is closed is Python's to swallow.
+        if event in ("call", "c_return") and not frame.f_code.co_flags & 0x20:
+            if "xgpu" in frame.f_globals.get("__name__", ""):
+                left -= 1
+                if left == -1:
+                    raise KeyboardInterrupt
+    try:
+        sys.setprofile(profile)
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    assert left >= 0, f"the interrupt at point {point} was swallowed"
+    return False
+"""
+
+
+def test_an_interrupt_at_any_point_runs_nothing_twice_and_drops_nothing():
+    run(
+        INTERRUPT_AT,
+        """
+        import itertools
+        from xgpu._runtime import transfer
+        transfer._CHUNK_BYTES, transfer._DIRECT_WRITE_BYTES = 256, 64
+        counter, values = ramp(200), np.arange(200, dtype="i4")
+        actions = [
+            lambda: np.asarray(counter),
+            lambda: xp.asarray(values),
+            lambda: xp.asarray(values[:4]),
+            lambda: ext.evaluate(counter + 1 + 2),
+            lambda: int(xp.max(counter + 1)),
+            lambda: (ext.empty_pool(), xp.empty(5000, dtype=xp.int32)),
+        ]
+        total = 0
+        for action in actions:
+            action()
+            for point in itertools.count():
+                counter += 1
+                total += 1
+                landed = interrupted(point, action)
+                assert is_ramp(counter, total) and is_ramp(xp.asarray(values))
+                if not landed:
+                    break
+            assert point > 10
+
+        for point in itertools.count():
+            reader = counter + 1
+            landed = interrupted(point, lambda: counter.__iadd__(1))
+            assert is_ramp(reader, total + 1)
+            if not is_ramp(counter, total):
+                total += 1
+                assert is_ramp(counter, total)
+            if not landed:
+                break
+        """,
+        XGPU_FUSION="always",
+    )
+
+
+def test_an_interrupted_factorisation_leaves_no_flag_raised_or_mapped():
+    run(
+        INTERRUPT_AT,
+        """
+        import itertools
+        good, bad = [xp.asarray(np.float32([2, last]).reshape(2, 1, 1)) for last in (4, 0)]
+        def invert_good():
+            return xp.linalg.inv(good)
+        def invert_bad():
+            assert "(1,)" in raised(np.linalg.LinAlgError, lambda: xp.linalg.inv(bad))
+
+        for action in (invert_good, invert_bad):
+            for point in itertools.count():
+                for _ in range(8):
+                    invert_good()
+                landed = interrupted(point, action)
+                for _ in range(2):
+                    assert invert_good().tolist() == [[[0.5]], [[0.25]]]
+                invert_bad()
+                if not landed:
+                    break
+            assert point > 10
+        """,
+    )
+
+
+def test_an_interrupt_inside_wgpus_error_callback_is_not_swallowed():
+    run("""
+        from xgpu._compiler import library
+        from xgpu._runtime import native
+
+        def interrupt(message):
+            raise KeyboardInterrupt
+
+        x, link, text = ramp(10), library.link, native._text
+        library.link, native._text = lambda source, **options: "not WGSL", interrupt
+        raised(KeyboardInterrupt, lambda: x + 1)
+        library.link, native._text = link, text
+        assert is_ramp(x + 1, 1)
+    """)
+
+
+def test_real_signals_all_arrive():
+    run("""
+        import random, signal
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        x, rng = ramp(100), random.Random(0)
+        assert is_ramp(x + 1, 1)
+        for _ in range(300):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-5, 1e-3))
+                for _ in range(100_000):
+                    assert is_ramp(x + 1 + 1 + 1, 3)
+                raise AssertionError("the signal was swallowed")
+            except KeyboardInterrupt:
+                pass
+        assert is_ramp(x + 1, 1)
+    """)
+
+
+def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
+    run("""
+        import signal
+        x = xp.zeros(1 << 22, dtype=xp.int32)
+        gpu = x._view.gpu
+        gpu.queue.max_dispatch_cost = 1 << 18
+        gpu.queue._wake_cost = gpu.queue._batch_cost = 1
+        with ext.record() as whole:
+            x += 1
+
+        wait = gpu.native.wait
+        def wait_and_press_ctrl_c(submission):
+            wait(submission)
+            signal.raise_signal(signal.SIGINT)
+
+        ext.synchronize()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        gpu.native.wait = wait_and_press_ctrl_c
+        with ext.record() as part:
+            raised(KeyboardInterrupt, lambda: x.__iadd__(1))
+        del gpu.native.wait
+        assert part.dispatches < whole.dispatches // 2
+        assert set(np.unique(np.asarray(x))) == {1, 2}
+    """)

@@ -1,0 +1,121 @@
+// One pass of the radix sort: moves each block of a row to where its digits belong, stably.
+// `ends` holds the counts of radix_count.wgsl, summed along the blocks. There is a thread per digit.
+// A tile is first put in order in workgroup memory, so that it leaves in runs of equal digits.
+// `index_from` is "position" or "indices" when the elements' first positions travel with them.
+{% from "order/each.jinja" import each with context %}
+{% include "order/key.wgsl" %}
+{% set tile = items * threads %}
+
+// In turn: a counter per team and digit; then the tile, followed by each digit's destination.
+var<workgroup> cells: array<atomic<u32>, 16 * 256>;
+{% include "order/prefix.wgsl" %}
+
+// Neighbouring teams keep one digit's counters in different banks.
+fn counter(team: u32, digit: u32) -> u32 { return digit ^ (team * 272u); }
+
+fn run(launched: u32, thread: u32) {
+    // The last blocks that were counted may still be in the cache.
+    let group = p.groups - 1u - launched;
+    let row = group / p.blocks;
+    let block = group % p.blocks;
+    let origin = row * p.length;
+    let block_end = min(p.length, (block + 1u) * p.block_size);
+
+    var next = origin;
+    if block > 0u { next += ends_load((group - 1u) * 256u + thread); }
+    next += sum_before(thread, ends_load(((row + 1u) * p.blocks - 1u) * 256u + thread));
+
+    // Sixteen teams of sixteen threads each take a stretch of the tile, a row of sixteen at a time.
+    let team = thread / 16u;
+    let seat = thread % 16u;
+    let first = team * {{16 * items}}u + seat;
+
+    for (var start = block * p.block_size; start < block_end; start += {{tile}}u) {
+        let count = min({{tile}}u, block_end - start);
+        var values: array<{{T}}, {{items}}>;
+{% call each(items) %}
+        values[k] = x_load(origin + start + min(first + 16u * k, count - 1u));
+{% endcall %}
+{% call each(16) %}
+        atomicStore(&cells[k * 256u + thread], 0u);
+{% endcall %}
+
+        // A counter's high half counts the team's elements with its digit. Its low half says which
+        // seats added one in this round, which ranks them whatever order the additions took.
+        var places: array<u32, {{items}}>;
+        workgroupBarrier();
+{% call each(items) %}
+        let cell = counter(team, select(255u, digit_of(values[k], p.shift), first + 16u * k < count));
+        atomicAdd(&cells[cell], 0x10000u + (1u << seat));
+        workgroupBarrier();
+        let seen = atomicLoad(&cells[cell]);
+        workgroupBarrier();
+        let seats = seen & 0xffffu;
+        if seats >> seat == 1u { atomicSub(&cells[cell], seats); }
+        places[k] = (cell << 16u) + (seen >> 16u) - countOneBits(seats >> seat);
+{% endcall %}
+
+        // The last subtractions may still be under way, but they leave the high halves alone.
+        var earlier: array<u32, 16>;
+        var total = 0u;
+{% call each(16) %}
+        earlier[k] = total;
+        total += atomicLoad(&cells[counter(k, thread)]) >> 16u;
+{% endcall %}
+        workgroupBarrier();
+        let digit_start = sum_before(thread, total);
+{% call each(16) %}
+        atomicStore(&cells[counter(k, thread)], digit_start + earlier[k]);
+{% endcall %}
+        workgroupBarrier();
+{% call each(items) %}
+        places[k] = atomicLoad(&cells[places[k] >> 16u]) + (places[k] & 0xffffu);
+{% endcall %}
+        workgroupBarrier();
+        atomicStore(&cells[{{tile}}u + thread], next - digit_start);
+        next += total;
+
+        var moved: array<Key, {{items}}>;
+{% for word in range(words) %}
+{% set part = "" if words == 1 else "[%d]" % word %}
+{% call each(items) %}
+        atomicStore(&cells[places[k]], to_bits_{{T}}(values[k]){{part}});
+{% endcall %}
+        workgroupBarrier();
+{% call each(items) %}
+        moved[k]{{part}} = atomicLoad(&cells[k * 256u + thread]);
+{% endcall %}
+{% if not loop.last %}
+        workgroupBarrier();
+{% endif %}
+{% endfor %}
+
+        var destinations: array<u32, {{items}}>;
+{% call each(items) %}
+        let slot = k * 256u + thread;
+        let value = from_bits_{{T}}(moved[k]);
+        destinations[k] = atomicLoad(&cells[{{tile}}u + digit_of(value, p.shift)]) + slot;
+{% if stores_values %}
+        if slot < count { out_store(destinations[k], value); }
+{% endif %}
+{% endcall %}
+        workgroupBarrier();
+
+{% if index_from %}
+        var sources: array<u32, {{items}}>;
+{% call each(items) %}
+        let at = start + min(first + 16u * k, count - 1u);
+        sources[k] = {{"at" if index_from == "position" else "indices_load(origin + at)"}};
+{% endcall %}
+{% call each(items) %}
+        atomicStore(&cells[places[k]], sources[k]);
+{% endcall %}
+        workgroupBarrier();
+{% call each(items) %}
+        let slot = k * 256u + thread;
+        if slot < count { order_store(destinations[k], {{I}}_from_uint32(atomicLoad(&cells[slot]))); }
+{% endcall %}
+        workgroupBarrier();
+{% endif %}
+    }
+}

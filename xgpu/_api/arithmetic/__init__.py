@@ -1,0 +1,1 @@
+"""The elementwise functions and the operators."""

@@ -1,0 +1,1 @@
+"""When work runs, and what memory it holds."""

@@ -1,0 +1,1 @@
+"""Creation, data types, inspection and random numbers."""

@@ -1,0 +1,118 @@
+"""The data type functions."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.making.creation import move
+from xgpu._api.operands import Scalar, as_array
+from xgpu._engine.devices import DeviceLike, narrow
+from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
+
+KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    smallest_subnormal: float
+    tiny: float
+    resolution: float
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class IntegerInfo:
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def _dtype_of(op: str, value: Any) -> DType:
+    return canonical_dtype(
+        op, value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value
+    )
+
+
+def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
+    """`x` in another dtype. With `copy=False`, `x` itself if nothing changes."""
+    return move(
+        "astype", as_array("astype", x), canonical_dtype("astype", dtype), device, copy or None
+    )
+
+
+def can_cast(from_: DType | Array, to: DType, /) -> bool:
+    """Whether promotion can take one dtype to another."""
+    target = canonical_dtype("can_cast", to)
+    if isinstance(from_, Array) and narrow(from_.device, target) != target:
+        return False
+    return bool(np.can_cast(_dtype_of("can_cast", from_), target))
+
+
+def finfo(type: DType | Array, /) -> FloatInfo:
+    """The limits of a floating-point dtype; of its parts, for a complex one."""
+    dtype = real_dtype(_dtype_of("finfo", type))
+    if dtype.kind != "f":
+        raise ValueError(f"finfo: expected a floating-point dtype, not {dtype}")
+    return _float_info(dtype)
+
+
+@cache
+def _float_info(dtype: DType) -> FloatInfo:
+    info = np.finfo(dtype)
+    limits = (info.eps, info.max, info.min, info.smallest_normal, info.smallest_subnormal)
+    eps, largest, lowest, normal, subnormal = map(float, limits)
+    resolution = float(info.resolution)
+    return FloatInfo(info.bits, eps, largest, lowest, normal, subnormal, normal, resolution, dtype)
+
+
+def iinfo(type: DType | Array, /) -> IntegerInfo:
+    """The limits of an integer dtype."""
+    dtype = _dtype_of("iinfo", type)
+    if dtype.kind not in "iu":
+        raise ValueError(f"iinfo: expected an integer dtype, not {dtype}")
+    info = np.iinfo(dtype)
+    return IntegerInfo(info.bits, info.max, info.min, dtype)
+
+
+def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
+    """Whether a dtype is of a kind such as "integral", is a given dtype, or is any of a tuple."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, one) for one in kind)
+    if dtype is None or isinstance(dtype, str):
+        raise TypeError(f"isdtype: expected a dtype, not {dtype!r}")
+    if not isinstance(kind, str):
+        return bool(np.dtype(dtype) == canonical_dtype("isdtype", kind))
+    if kind not in KINDS:
+        raise ValueError(f"isdtype: unknown kind {kind!r}; the kinds are {', '.join(KINDS)}")
+    return np.dtype(dtype).kind in KINDS[kind]
+
+
+def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
+    """The dtype that promotion gives. Python scalars take the precision of the others."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type: expected at least one array or dtype")
+    given: tuple[Any, ...] = arrays_and_dtypes
+    types = [
+        type(x)() if type(x) in (bool, int, float, complex) else _dtype_of("result_type", x)
+        for x in given
+    ]
+    dtype = canonical_dtype("result_type", np.result_type(*types))
+    arrays = [x for x in arrays_and_dtypes if isinstance(x, Array)]
+    return narrow(arrays[0].device, dtype) if arrays else dtype

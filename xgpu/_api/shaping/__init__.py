@@ -1,0 +1,1 @@
+"""Manipulation and indexing."""

@@ -1,0 +1,264 @@
+"""Two-dimensional convolution as a matrix product, and the pieces of its gradient."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.checks import integer, integers, normalize_shape, one_of, require_kind
+from xgpu._api.linalg.products import matmul
+from xgpu._api.operands import as_arrays, compute, promote
+from xgpu._api.shaping import manipulation
+from xgpu._compiler.expression import Node, call, cast, compare
+from xgpu._compiler.map import evaluate, reshape
+from xgpu._compiler.view import MAX_ELEMENTS, View
+from xgpu._engine.deferred import fuse
+from xgpu._primitives.product.windows import Windows, col2im, im2col
+from xgpu._runtime.dtypes import NDArray, Shape
+
+Pair: TypeAlias = int | Sequence[int]
+ActivationName: TypeAlias = Literal["identity", "relu", "tanh", "sigmoid"]
+
+# conv2d unfolds a batch in parts of about this size, at most.
+_MAX_UNFOLDED_BYTES = 1 << 30
+
+
+class _Activation(NamedTuple):
+    """A function of `z`, and `d` times its derivative where its value is `a`."""
+
+    value: Callable[[Node], Node]
+    host_value: Callable[[NDArray], NDArray]
+    gradient: Callable[[Node, Node], Node]
+    host_gradient: Callable[[NDArray, NDArray], NDArray]
+
+
+def _one_minus(a: Node) -> Node:
+    return call("subtract", a.dtype.type(1), a)
+
+
+def _host_sigmoid(z: NDArray) -> NDArray:
+    small = np.exp(-np.abs(z))
+    return np.where(z < 0, small, 1) / (1 + small)
+
+
+_ACTIVATIONS = {
+    "identity": _Activation(lambda z: z, lambda z: z, lambda d, a: d, lambda d, a: d),
+    "relu": _Activation(
+        lambda z: call("maximum", z, z.dtype.type(0)),
+        lambda z: np.maximum(z, 0),
+        lambda d, a: call("where", compare("greater", a, a.dtype.type(0)), d, d.dtype.type(0)),
+        lambda d, a: np.where(a > 0, d, 0),
+    ),
+    "tanh": _Activation(
+        lambda z: call("tanh", z),
+        np.tanh,
+        lambda d, a: call("multiply", d, _one_minus(call("square", a))),
+        lambda d, a: d * (1 - a * a),
+    ),
+    "sigmoid": _Activation(
+        lambda z: call("expit", z),
+        _host_sigmoid,
+        lambda d, a: call("multiply", d, call("multiply", a, _one_minus(a))),
+        lambda d, a: d * (a * (1 - a)),
+    ),
+}
+
+
+def _activation(op: str, name: Any) -> _Activation:
+    one_of(op, "activation", name, list(_ACTIVATIONS))
+    return _ACTIVATIONS[name]
+
+
+def _real_arrays(op: str, *values: Any) -> list[Array]:
+    """Floating-point arrays on one device. A bias of None is left out."""
+    arrays = as_arrays(op, values[0], *[value for value in values[1:] if value is not None])
+    for x in arrays:
+        require_kind(op, x.dtype, "f")
+    return arrays
+
+
+def _require_axes(op: str, name: str, shape: Shape, axes: str) -> None:
+    if len(shape) != len(axes.split()):
+        raise ValueError(f"{op}: {name} must have the axes [{axes}], not shape {shape}")
+
+
+def _require_bias(op: str, biases: Sequence[Array], filters: int) -> None:
+    if biases and biases[0].shape != (filters,):
+        raise ValueError(f"{op}: a bias of shape {biases[0].shape} for {filters} filters")
+
+
+def _pair(op: str, name: str, value: Pair, least: int) -> Shape:
+    numbers = integers(op, name, value)
+    if len(numbers) != 2 and np.ndim(value):
+        raise ValueError(f"{op}: {name} must be an integer or a pair, not {value!r}")
+    if min(numbers) < least:
+        raise ValueError(f"{op}: {name} must be at least {least}, not {value!r}")
+    return numbers[0], numbers[-1]
+
+
+def _windows(op: str, shape: Shape, kernel_size: Pair, stride: Pair, pad: Pair) -> Windows:
+    kernel = _pair(op, "the kernel size", kernel_size, 1)
+    strides, pads = _pair(op, "stride", stride, 1), _pair(op, "pad", pad, 0)
+    padded = [extent + 2 * margin for extent, margin in zip(shape[2:], pads, strict=True)]
+    if max(*padded, *strides) > MAX_ELEMENTS:
+        raise ValueError(f"{op}: stride {strides} or pad {pads} is too large")
+    places = tuple((n - k) // s + 1 for n, k, s in zip(padded, kernel, strides, strict=True))
+    if min(places) < 1:
+        raise ValueError(
+            f"{op}: a kernel of size {kernel} does not fit images of shape {shape} with pad {pads}"
+        )
+    return Windows(shape[2:], kernel, strides, pads, places)
+
+
+def _host_im2col(x: NDArray, windows: Windows) -> NDArray:
+    padded = np.pad(x, [(0, 0), (0, 0), *[(margin, margin) for margin in windows.pad]])
+    every = np.lib.stride_tricks.sliding_window_view(padded, windows.kernel, (2, 3))
+    chosen = every[:, :, :: windows.stride[0], :: windows.stride[1]]
+    return chosen.transpose(1, 4, 5, 0, 2, 3).reshape(windows.matrix_shape(*x.shape[:2]))
+
+
+def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
+    (batch, channels, height, width), (top, left) = shape, windows.pad
+    (down, across), (rows, count) = windows.stride, windows.places
+    taps = columns.reshape(channels, *windows.kernel, batch, rows, count)
+    padded = np.zeros((batch, channels, height + 2 * top, width + 2 * left), columns.dtype)
+    for i, j in np.ndindex(windows.kernel):
+        padded[:, :, i::down, j::across][:, :, :rows, :count] += taps[:, i, j].swapaxes(0, 1)
+    return padded[:, :, top : top + height, left : left + width].copy()
+
+
+def _unfolded(op: str, x: Array, windows: Windows) -> Array:
+    return compute(
+        op, lambda v: im2col(v, windows), lambda a: _host_im2col(a, windows), x, variant=windows
+    )
+
+
+def im2col2d(x: Array, kernel_size: Pair, *, stride: Pair = 1, pad: Pair = 0) -> Array:
+    """The windows of zero-padded images [B, C, H, W], as the columns of [C KH KW, B OH OW].
+
+    OH is `(H + 2 * pad - KH) // stride + 1`, and OW likewise. A pair is (down, across).
+    """
+    op = "im2col2d"
+    (x,) = _real_arrays(op, x)
+    _require_axes(op, "x", x.shape, "B, C, H, W")
+    return _unfolded(op, x, _windows(op, x.shape, kernel_size, stride, pad))
+
+
+def col2im2d(
+    dcol: Array, input_shape: Sequence[int], kernel_size: Pair, *, stride: Pair = 1, pad: Pair = 0
+) -> Array:
+    """The adjoint of `im2col2d`: each pixel is the sum of the entries that were copied from it."""
+    op = "col2im2d"
+    (dcol,), shape = _real_arrays(op, dcol), normalize_shape(op, input_shape)
+    _require_axes(op, "input_shape", shape, "B, C, H, W")
+    windows = _windows(op, shape, kernel_size, stride, pad)
+    if dcol.shape != (expected := windows.matrix_shape(*shape[:2])):
+        raise ValueError(f"{op}: images of shape {shape} unfold to {expected}, not {dcol.shape}")
+    return compute(
+        op,
+        lambda view: col2im(view, shape, windows),
+        lambda array: _host_col2im(array, shape, windows),
+        dcol,
+        variant=(shape, windows),
+    )
+
+
+def _activated(op: str, z: Array, biases: Sequence[Array], activation: _Activation) -> Array:
+    """From [F, B, OO] to a new [B, F, OO]."""
+    dtype = promote(z.device, z.dtype, *[bias.dtype for bias in biases])
+
+    def kernel(view: View, bias: View | None = None) -> View:
+        view = view.move_axis(0, 1)
+        total = cast(fuse(view), dtype)
+        if bias is not None:
+            total = call("add", total, cast(fuse(bias.expand(1).broadcast_to(view.shape)), dtype))
+        return evaluate(view.gpu, activation.value(total), view.shape)
+
+    def host(array: NDArray, bias: NDArray | None = None) -> NDArray:
+        total = array.swapaxes(0, 1)
+        total = total if bias is None else total + bias[:, None]
+        return np.ascontiguousarray(activation.host_value(total))
+
+    return compute(op, kernel, host, z, *biases, fuses=True, variant=activation)
+
+
+def conv_bias_act(yc: Array, bias: Array | None, batch: int, activation: ActivationName) -> Array:
+    """`activation(yc + bias[:, None])`, rearranged from [F, B OO] to [B, F, OO]."""
+    op = "conv_bias_act"
+    function, batch = _activation(op, activation), integer(op, "batch", batch)
+    yc, *biases = _real_arrays(op, yc, bias)
+    _require_axes(op, "yc", yc.shape, "F, B*OO")
+    filters, columns = yc.shape
+    _require_bias(op, biases, filters)
+    places = columns // batch if batch > 0 else 0
+    if batch < 0 or batch * places != columns:
+        raise ValueError(f"{op}: the columns of shape {yc.shape} are not a batch of {batch}")
+    return _activated(op, manipulation.reshape(yc, (filters, batch, places)), biases, function)
+
+
+def conv_act_grad(d: Array, a: Array, activation: ActivationName) -> Array:
+    """`d` times the derivative of the activation whose output was `a`, as [F, B OO].
+
+    Both are [B, F, OO], or [B, F, OH, OW]. The derivative of "relu" at 0 is 0.
+    """
+    op = "conv_act_grad"
+    function = _activation(op, activation)
+    d, a = _real_arrays(op, *as_arrays(op, d, a))
+    if d.shape != a.shape or d.ndim not in (3, 4):
+        raise ValueError(
+            f"{op}: d and a must both be [B, F, OO] or [B, F, OH, OW], not {d.shape} and {a.shape}"
+        )
+    dtype = promote(d.device, d.dtype, a.dtype)
+    shape = d.shape[1], d.shape[0] * prod(d.shape[2:])
+
+    def kernel(*views: View) -> View:
+        swapped = [view.move_axis(0, 1) for view in views]
+        gradient = function.gradient(*[cast(fuse(view), dtype) for view in swapped])
+        return reshape(evaluate(views[0].gpu, gradient, swapped[0].shape), shape)
+
+    def host(*arrays: NDArray) -> NDArray:
+        swapped = [array.swapaxes(0, 1).astype(dtype, copy=False) for array in arrays]
+        return function.host_gradient(*swapped).reshape(shape)
+
+    return compute(op, kernel, host, d, a, fuses=True, variant=function)
+
+
+def conv2d(
+    x: Array,
+    w: Array,
+    bias: Array | None = None,
+    *,
+    stride: Pair = 1,
+    pad: Pair = 0,
+    activation: ActivationName = "identity",
+) -> Array:
+    """Images [B, C, H, W] through filters [F, C, KH, KW], giving [B, F, OH, OW].
+
+    As in neural networks, the filters are not flipped: this is a cross-correlation.
+    """
+    op = "conv2d"
+    function = _activation(op, activation)
+    x, w, *biases = _real_arrays(op, *as_arrays(op, x, w), bias)
+    _require_axes(op, "x", x.shape, "B, C, H, W")
+    _require_axes(op, "w", w.shape, "F, C, KH, KW")
+    (batch, channels), filters = x.shape[:2], w.shape[0]
+    if w.shape[1] != channels:
+        raise ValueError(f"{op}: images {x.shape} and filters {w.shape} differ in their channels")
+    _require_bias(op, biases, filters)
+    windows = _windows(op, x.shape, w.shape[2:], stride, pad)
+    depth, places = windows.matrix_shape(1, channels)
+    weights = manipulation.reshape(w, (filters, depth))
+
+    def convolved(images: Array) -> Array:
+        product = matmul(weights, _unfolded(op, images, windows))
+        z = manipulation.reshape(product, (filters, images.shape[0], places))
+        return _activated(op, z, biases, function)
+
+    step = max(1, _MAX_UNFOLDED_BYTES // max(1, depth * places * x.dtype.itemsize))
+    if batch <= step:
+        result = convolved(x)
+    else:
+        result = manipulation.concat([convolved(x[i : i + step]) for i in range(0, batch, step)])
+    return manipulation.reshape(result, (batch, filters, *windows.places))

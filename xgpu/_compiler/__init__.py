@@ -1,0 +1,1 @@
+"""From views and expressions to launches: element types, templates and the linker."""

@@ -1,1 +1,0 @@
-"""One module per primitive: views in, views out."""

@@ -1,0 +1,1 @@
+"""Maps, copies, fills and the arrays that follow from their positions."""

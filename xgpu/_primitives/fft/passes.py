@@ -1,0 +1,158 @@
+"""Factors a transform's length into passes over memory, and a pass into stages in a workgroup."""
+
+import math
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from xgpu._compiler.launch import ceil_div, next_power_of_two
+
+# A length with a larger prime factor goes to Bluestein's algorithm.
+PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
+MAX_RADIX = 16
+MAX_THREADS = 512
+# Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
+MAX_UNSPLIT_BYTES = 24 << 10
+ROW_THREADS = 128
+COLUMN_THREADS = 256
+# The least and the preferred run of adjacent bytes, where neighbouring threads take a line each.
+MIN_RUN_BYTES = 32
+RUN_BYTES = 128
+_BANK_BYTES = 128
+
+
+class Limits(NamedTuple):
+    itemsize: int
+    workgroup_bytes: int
+    threads: int
+
+
+class Stage(NamedTuple):
+    radix: int
+    span: int
+    """The product of the earlier radices."""
+    butterflies: int
+    """In one line."""
+    turns: int
+    """The butterflies of one thread."""
+    gap: int
+    """Unused cells after each `span * radix` results, which spread writes over the banks."""
+
+
+class Tile(NamedTuple):
+    """How a workgroup of `lines * lanes` threads transforms `lines` lines."""
+
+    stages: tuple[Stage, ...]
+    lines: int
+    lanes: int
+    pitch: int
+    """The cells of workgroup memory from one line to the next."""
+    split: bool
+    """Real and imaginary parts are exchanged in turn, through half the memory."""
+    reads_across: bool
+    writes_across: bool
+
+    def butterflies(self) -> list[tuple[int, int]]:
+        """The lengths transformed in registers, each with the factor it splits by, or 1."""
+        found: dict[int, int] = {}
+        waiting = [stage.radix for stage in self.stages]
+        for n in waiting:
+            found[n] = max(d for d in range(1, math.isqrt(n) + 1) if n % d == 0)
+            if found[n] > 1:
+                waiting += [found[n], n // found[n]]
+        return sorted(found.items())
+
+    @staticmethod
+    def root(k: int, n: int) -> tuple[float, float]:
+        """The parts of exp(-2 pi i k / n), from an angle small enough to be accurate."""
+        quadrant = round(4 * k / n)
+        angle = math.pi * (4 * k - quadrant * n) / (2 * n)
+        z = complex(math.cos(angle), -math.sin(angle)) * (1, -1j, -1, 1j)[quadrant % 4]
+        return z.real, z.imag
+
+
+class Pass(NamedTuple):
+    radix: int
+    tile: Tile | None
+    """None for the direct kernel."""
+
+
+@lru_cache(maxsize=1024)
+def small_factors(n: int) -> tuple[int, ...] | None:
+    """The prime factors, largest first; None if one is too large for a butterfly."""
+    factors = []
+    for prime in PRIMES:
+        while n % prime == 0:
+            factors.append(prime)
+            n //= prime
+    return tuple(factors) if n == 1 else None
+
+
+def _balanced(n: int, parts: int) -> list[int]:
+    """At most this many factors of about equal size, largest first."""
+    factors = [1] * parts
+    for prime in small_factors(n) or ():
+        factors[factors.index(min(factors))] *= prime
+    return sorted((factor for factor in factors if factor > 1), reverse=True)
+
+
+@lru_cache(maxsize=1024)
+def direct_passes(n: int) -> tuple[Pass, ...]:
+    """One for each prime factor, with twos taken in pairs."""
+    factors = small_factors(n) or ()
+    fours, twos = divmod(factors.count(2), 2)
+    radices = [4] * fours + [2] * twos + [factor for factor in factors if factor > 2]
+    return tuple(Pass(radix, None) for radix in radices or [1])
+
+
+def _radices(length: int, across: bool) -> list[int]:
+    # One thread to a whole row would read and write memory with a stride.
+    fewest = 1 if across or length < 8 else 2
+    options = (_balanced(length, parts) for parts in count(fewest))
+    return next(found for found in options if all(r <= MAX_RADIX or r in PRIMES for r in found))
+
+
+def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) -> Tile | None:
+    """None if lines of this length do not fit a workgroup."""
+    radices = _radices(length, reads_across)
+    lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
+    stages, span = [], 1
+    for radix in radices:
+        gap = span if span < 16 and radix % 2 == 0 and span * radix < length else 0
+        stages.append(Stage(radix, span, length // radix, ceil_div(length // radix, lanes), gap))
+        span *= radix
+    cells = max(length + length // (s.span * s.radix) * s.gap for s in stages)
+
+    if reads_across:
+        least = MIN_RUN_BYTES // limits.itemsize
+        lines = max(
+            RUN_BYTES // limits.itemsize, next_power_of_two(COLUMN_THREADS // lanes + 1) // 2
+        )
+    else:
+        least, lines = 1, max(1, ROW_THREADS // lanes)
+    while lines >= least:
+        for split in (False, True):
+            cell_bytes = limits.itemsize // (1 + split)
+            banks = _BANK_BYTES // cell_bytes
+            stagger = max(1, banks // lines) if reads_across else lanes
+            pitch = cells + (stagger - cells) % banks
+            memory = lines * pitch * cell_bytes if len(stages) > 1 else 0
+            fits = memory <= limits.workgroup_bytes and (split or memory <= MAX_UNSPLIT_BYTES)
+            if fits and lines * lanes <= min(limits.threads, MAX_THREADS):
+                return Tile(tuple(stages), lines, lanes, pitch, split, reads_across, writes_across)
+        lines //= 2
+    return None
+
+
+@lru_cache(maxsize=1024)
+def tiled_passes(n: int, rows: bool, limits: Limits) -> tuple[Pass, ...]:
+    """The fewest passes that fit. `rows` says that the transformed axis is the innermost."""
+    parts = 1
+    while True:
+        passes = tuple(
+            Pass(length, _tile(length, parts > 1 or not rows, index > 0 or not rows, limits))
+            for index, length in enumerate(_balanced(n, parts))
+        )
+        if all(tile for _, tile in passes):
+            return passes
+        parts += 1

@@ -1,0 +1,87 @@
+"""Tables of roots of unity, computed on the device, and the bounded cache that keeps them."""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from xgpu._compiler.launch import THREADS, ceil_div, launch, writes
+from xgpu._compiler.view import View
+from xgpu._primitives.fft.passes import Tile
+from xgpu._runtime.dtypes import NAMES, DType, real_dtype
+from xgpu._runtime.gpu import Gpu
+
+MAX_TABLES = 64
+MAX_TABLE_BYTES = 128 << 20
+# The sine of the float nearest to pi is what that float lacks.
+_PI = Fraction(math.pi) + Fraction(math.sin(math.pi))
+
+_tables: OrderedDict[Hashable, View] = OrderedDict()
+_tables_lock = threading.Lock()
+
+
+def kept_table(key: Hashable, build: Callable[[], View]) -> View:
+    """The table from `build()`, unless it is among the most recently used."""
+    with _tables_lock:
+        if key in _tables:
+            _tables.move_to_end(key)
+            return _tables[key]
+    table = build()
+    if table.nbytes <= MAX_TABLE_BYTES // 2:
+        with _tables_lock:
+            _tables[key] = table
+            while (
+                len(_tables) > MAX_TABLES
+                or sum(view.nbytes for view in _tables.values()) > MAX_TABLE_BYTES
+            ):
+                _tables.popitem(last=False)
+    return table
+
+
+def type_names(dtype: DType) -> dict[str, Hashable]:
+    return {"T": NAMES[dtype], "F": NAMES[real_dtype(dtype)]}
+
+
+@lru_cache(maxsize=1024)
+def root_scalars(order: int, dtype: DType) -> dict[str, np.generic]:
+    """What `unit_root` needs: pi / (2 * order) as a high and a low part, and 4 / order."""
+    step = _PI / (2 * order)
+    high = float(real_dtype(dtype).type(float(step)))
+    return {
+        "quarter_step": dtype.type(complex(high, step - Fraction(high))),
+        "quadrants_per_step": np.float32(4 / order),
+    }
+
+
+def _fill(out: View, order: int, period: int, *, chirp: bool) -> None:
+    launch(
+        "fft/table",
+        {**type_names(out.dtype), "chirp": chirp},
+        {"out": writes(out)},
+        {"count": out.size, "order": order, "period": period},
+        scalars=root_scalars(order, out.dtype),
+        groups=ceil_div(out.size, THREADS),
+    )
+
+
+def twiddles(gpu: Gpu, tile: Tile, dtype: DType) -> View:
+    """Entry `q * span + k` rotates input `q` of butterfly `k`, in the stage with that span."""
+
+    def build() -> View:
+        table = View.empty(gpu, (math.prod(stage.radix for stage in tile.stages),), dtype)
+        for radix, span, *_ in tile.stages[1:]:
+            _fill(table.slice(0, span, span * radix), span * radix, span, chirp=False)
+        return table
+
+    return kept_table((gpu, dtype, tile.stages), build)
+
+
+def chirp(gpu: Gpu, n: int, count: int, period: int, dtype: DType) -> View:
+    """`count` values of exp(-pi i k^2 / n), zero for |k| >= n, with k taken modulo `period`."""
+    table = View.empty(gpu, (count,), dtype)
+    _fill(table, 2 * n, period, chirp=True)
+    return table

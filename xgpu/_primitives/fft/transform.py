@@ -1,0 +1,235 @@
+"""The discrete Fourier transform along one axis: Stockham passes, and Bluestein's algorithm."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from xgpu._compiler.launch import THREADS, ceil_div, launch, next_power_of_two, reads, writes
+from xgpu._compiler.map import full, reshape
+from xgpu._compiler.tape import replayed
+from xgpu._compiler.view import MAX_ELEMENTS, View, memory_order
+from xgpu._primitives.fft import tables as fft_tables
+from xgpu._primitives.fft.passes import Limits, Pass, direct_passes, small_factors, tiled_passes
+from xgpu._runtime.dtypes import DType, complex_dtype, real_dtype
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu
+
+Form: TypeAlias = Literal["complex", "real", "hermitian"]
+
+# From this many elements a length gets shaders of its own. Powers of two are few, so they get
+# theirs sooner where compiling is quick.
+MIN_TILED_SIZE = 1 << 18
+_MIN_TILED_POWER_OF_TWO_SIZE = 1 << 12
+
+
+class Transform(NamedTuple):
+    axis: int
+    n: int
+    """The length of the signal, to which the input is cut or padded with zeros."""
+    source: Form
+    result: Form
+    """A Hermitian sequence is stored as its first `n // 2 + 1` terms."""
+    inverse: bool
+    scale: float
+
+    @property
+    def kept(self) -> int:
+        return self.n // 2 + 1 if self.result == "hermitian" else self.n
+
+
+class _Plan(NamedTuple):
+    n: int
+    length: int
+    """What the passes transform: `n`, half of it for paired reals, or a convolution's length."""
+    passes: tuple[Pass, ...]
+
+
+class _End(NamedTuple):
+    """What the first pass does to the values it reads, or the last to those it writes."""
+
+    form: Form = "complex"
+    conjugates: bool = False
+    scale: float = 1.0
+    factors: View | None = None
+    """Multiplies each value that is read, or the conjugate of each that is written."""
+
+
+_PLAIN = _End()
+_Twiddles: TypeAlias = Sequence[View | None]
+
+
+def transform(x: View, job: Transform) -> View:
+    """A floating-point view's transform, whose axes lie in memory in the order that its own do."""
+    gpu, dtype = x.gpu, complex_dtype(x.dtype)
+    if 0 in x.shape:
+        shape = (*x.shape[: job.axis], job.kept, *x.shape[job.axis + 1 :])
+        return full(gpu, shape, 0, real_dtype(dtype) if job.result == "real" else dtype)
+    order = tuple(memory_order(x.strides, range(x.ndim)))
+    inner = prod([x.shape[axis] for axis in order[order.index(job.axis) + 1 :]])
+    plan = _plan(gpu, job, x.size // x.shape[job.axis], inner, dtype)
+    chirps = _chirps(gpu, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
+    return _apply(x, job, order, plan, *chirps, *_twiddles(gpu, plan, dtype))
+
+
+def _passes(gpu: Gpu, length: int, batch: int, inner: int, dtype: DType) -> tuple[Pass, ...]:
+    info = gpu.info
+    least = MIN_TILED_SIZE
+    if length.bit_count() == 1 and info.kind != "software":
+        least = min(least, _MIN_TILED_POWER_OF_TWO_SIZE)
+    if length == 1 or batch * length < least:
+        return direct_passes(length)
+    limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
+    return tiled_passes(length, inner == 1, limits)
+
+
+def _plan(gpu: Gpu, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
+    n = job.n
+    length = next_power_of_two(2 * n - 1) if small_factors(n) is None else n
+    if length * inner > MAX_ELEMENTS:
+        raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
+    if length == n and n % 2 == 0 and inner == 1 and "hermitian" in (job.source, job.result):
+        passes = _passes(gpu, n // 2, 2 * batch, inner, dtype)
+        tile = passes[0].tile
+        # Separating a paired spectrum takes a whole row in workgroup memory.
+        if tile and (job.source == "hermitian" or (len(passes) == 1 and len(tile.stages) > 1)):
+            return _Plan(n, n // 2, passes)
+    return _Plan(n, length, _passes(gpu, length, batch, inner, dtype))
+
+
+def _twiddles(gpu: Gpu, plan: _Plan, dtype: DType) -> _Twiddles:
+    return [
+        fft_tables.twiddles(gpu, tile, dtype) if tile and len(tile.stages) > 1 else None
+        for _, tile in plan.passes
+    ]
+
+
+def _chirps(gpu: Gpu, n: int, length: int, dtype: DType) -> tuple[View, View]:
+    """Bluestein's chirp, and its spectrum over the convolution's length."""
+
+    def spectrum() -> View:
+        wrapped = reshape(fft_tables.chirp(gpu, n, length, length, dtype), (1, length, 1))
+        table = View.empty(gpu, wrapped.shape, dtype)
+        plan = _Plan(length, length, _passes(gpu, length, 1, 1, dtype))
+        _stockham(wrapped, table, plan, _twiddles(gpu, plan, dtype), _PLAIN, _End(scale=1 / length))
+        return table
+
+    def chirp() -> View:
+        return fft_tables.chirp(gpu, n, n, length, dtype)
+
+    return (
+        fft_tables.kept_table((gpu, dtype, n, "chirp"), chirp),
+        fft_tables.kept_table((gpu, dtype, n, "spectrum"), spectrum),
+    )
+
+
+@replayed
+def _apply(
+    x: View,
+    job: Transform,
+    order: tuple[int, ...],
+    plan: _Plan,
+    chirp: View | None,
+    spectrum: View | None,
+    *twiddles: View | None,
+) -> View:
+    gpu, dtype = x.gpu, complex_dtype(x.dtype)
+    x = x.slice(job.axis, 0, job.n // 2 + 1 if job.source == "hermitian" else job.n)
+    x, axis = x.permute(order), order.index(job.axis)
+    shape = (*x.shape[:axis], job.kept, *x.shape[axis + 1 :])
+    out = View.empty(gpu, shape, real_dtype(dtype) if job.result == "real" else dtype)
+    outer, inner = prod(shape[:axis]), prod(shape[axis + 1 :])
+    source = reshape(x, (outer, x.shape[axis], inner))
+    target = reshape(out, (outer, job.kept, inner))
+
+    # The inverse is the conjugate of the transform of the conjugate.
+    first, last = _End(job.source, job.inverse), _End(job.result, job.inverse, job.scale)
+    if job.result == "real" and plan.length < job.n:
+        target = View(out.storage, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
+        last = _End(scale=job.scale)
+
+    # Batches go in parts, which bounds the working space and the buffers that a pass binds.
+    step = max(1, gpu.pool.segment_bytes // (plan.length * inner * dtype.itemsize))
+    for start in range(0, outer, step):
+        given, wanted = source.slice(0, start, start + step), target.slice(0, start, start + step)
+        if chirp is None:
+            _stockham(given, wanted, plan, twiddles, first, last)
+            continue
+        # The chirp is even, so a conjugate at each end makes the second transform an inverse.
+        product = View.empty(gpu, (given.shape[0], plan.length, inner), dtype)
+        chirped = first._replace(factors=chirp)
+        _stockham(given, product, plan, twiddles, chirped, _End(factors=spectrum))
+        _stockham(product, wanted, plan, twiddles, _PLAIN, last._replace(factors=chirp))
+    return out.permute([order.index(a) for a in range(x.ndim)])
+
+
+def _stockham(
+    x: View, out: View, plan: _Plan, twiddles: _Twiddles, first: _End, last: _End
+) -> None:
+    """Transform the middle of three axes into a contiguous `out`, which may keep fewer terms."""
+    for number, table in enumerate(twiddles[:-1]):
+        between = View.empty(x.gpu, (x.shape[0], plan.length, x.shape[2]), complex_dtype(x.dtype))
+        _run_pass(x, between, plan, number, table, first, _PLAIN)
+        x, first = between, _PLAIN
+    _run_pass(x, out, plan, len(twiddles) - 1, twiddles[-1], first, last)
+
+
+def _run_pass(
+    x: View, out: View, plan: _Plan, number: int, twiddles: View | None, first: _End, last: _End
+) -> None:
+    dtype = complex_dtype(x.dtype)
+    n, length, passes = plan
+    radix, tile = passes[number]
+    span = prod(earlier.radix for earlier in passes[:number])
+    outer, available, inner = x.shape
+    lines = outer * inner * length // radix
+    paired = length < n and number == 0
+    read = n if paired else length
+    needed = read // 2 + 1 if first.form == "hermitian" else read
+    order = n if paired else span * radix
+
+    constants = {
+        **fft_tables.type_names(dtype),
+        "source": first.form,
+        "result": last.form,
+        "before": first.factors is not None,
+        "after": last.factors is not None,
+        "paired": paired,
+        "padded": tile is None or available < needed,
+        "cut": tile is None or out.shape[1] < length,
+        "whole_rows": tile is not None and not tile.reads_across,
+        "rotates": tile is not None and span > 1,
+        "tile": tile,
+    }
+    inputs = {"x": x, "twiddles": twiddles, "before": first.factors, "after": last.factors}
+    operands = {name: reads(view) for name, view in inputs.items() if view is not None}
+    parameters = {
+        "lines": lines,
+        "radix": radix,
+        "span": span,
+        "order": order,
+        "pitch": length // radix,
+        "inner": inner,
+        "available": available,
+        "kept": out.shape[1],
+        "signal_length": n,
+        **dict(zip(("x_outer", "x_step", "x_inner"), x.strides, strict=True)),
+    }
+    imaginary_scale = -last.scale if last.conjugates else last.scale
+    scalars: dict[str, np.generic] = {
+        **fft_tables.root_scalars(order, dtype),
+        "x_sign": real_dtype(dtype).type(-1 if first.conjugates else 1),
+        "out_scale": dtype.type(complex(last.scale, imaginary_scale)),
+    }
+    launch(
+        "fft/tiled" if tile else "fft/direct",
+        constants,
+        {**operands, "out": writes(out)},
+        parameters,
+        scalars=scalars,
+        groups=ceil_div(lines, tile.lines) if tile else ceil_div(lines * radix, THREADS),
+        threads=tile.lines * tile.lanes if tile else THREADS,
+        cost=lines * radix * dtype.itemsize * (4 if tile else 2 * radix),
+        trusted=True,
+    )

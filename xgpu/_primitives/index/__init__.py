@@ -1,0 +1,1 @@
+"""Reads and writes by index, masks, and joins."""

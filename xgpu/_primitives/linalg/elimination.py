@@ -1,0 +1,45 @@
+"""What the LU, Cholesky and substitution kernels share: the host's half of elimination.wgsl."""
+
+from collections.abc import Hashable
+from math import prod
+
+from xgpu._compiler.launch import ceil_div
+from xgpu._compiler.map import reshape
+from xgpu._compiler.view import View
+from xgpu._runtime.dtypes import NAMES, UINT32, DType, Shape, real_dtype
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import Storage
+
+
+def element_types(dtype: DType) -> dict[str, Hashable]:
+    return {"T": NAMES[dtype], "R": NAMES[real_dtype(dtype)]}
+
+
+def stride_parameters(name: str, pages: View) -> dict[str, int]:
+    return dict(zip((f"{name}_page", f"{name}_row", f"{name}_column"), pages.strides, strict=True))
+
+
+def as_pages(view: View) -> View:
+    """The same matrices with exactly one batch axis."""
+    return reshape(view, (prod(view.shape[:-2]), *view.shape[-2:]))
+
+
+def block(view: View, rows: tuple[int, int | None], columns: tuple[int, int | None]) -> View:
+    return view.slice(-2, *rows).slice(-1, *columns)
+
+
+def workspace(gpu: Gpu, shape: Shape, dtype: DType) -> View:
+    """New pages whose rows are padded, so that each starts aligned for wide access."""
+    pages, rows, columns = shape
+    padded = View.empty(gpu, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
+    return padded.slice(-1, 0, columns)
+
+
+def flag_view(storage: Storage) -> View:
+    """Where kernels report the pages that fail."""
+    return View(storage, UINT32, (), ())
+
+
+def first_failure(word: int) -> int:
+    """The page that a raised flag names."""
+    return word ^ 0xFFFFFFFF

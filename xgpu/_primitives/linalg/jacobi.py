@@ -1,0 +1,256 @@
+"""Diagonalises square pages by two-sided Jacobi rotations: Hermitian ones, or any for the SVD.
+
+The vectors are products of rotations, so they are orthonormal whatever the rank. There are three
+regimes. Pages up to a tile share a workgroup, with their vectors. A larger one that still fits
+has a workgroup to itself, and its vectors are made afterwards from the history of its rotations.
+The rest go in rounds: blocks of half a tile pair up, each pair's tile on the diagonal is swept,
+and products carry its rotations to the other tiles.
+"""
+
+import struct
+from collections.abc import Hashable, Iterator, Sequence
+from math import isqrt, prod
+
+import numpy as np
+
+from xgpu._compiler.launch import (
+    THREADS,
+    Operand,
+    atomics,
+    ceil_div,
+    launch,
+    prepare,
+    reads,
+    writes,
+)
+from xgpu._compiler.map import full, reshape
+from xgpu._compiler.tape import replayed
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
+from xgpu._runtime.dtypes import UINT32, real_dtype
+
+# Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
+# at order 100 and 40 at order 1,024; rounds are allowed twice this many.
+MAX_SWEEPS = 50
+_MAX_HISTORY_BYTES = 64 << 20
+# A sweep with nothing to do is cheap, so several are queued for each readback.
+_FIRST_SWEEPS = 8
+_LATER_SWEEPS = 2
+_ROW_THREADS = 64
+# The workgroup memory that the kernels need for a tile of 32, in elements.
+_LARGE_TILE_ELEMENTS = 3840
+
+
+def tile_order(a: View) -> int:
+    fits = _LARGE_TILE_ELEMENTS * a.dtype.itemsize <= a.gpu.info.max_workgroup_bytes
+    return 32 if fits else 16
+
+
+def largest_whole_order(a: View, hermitian: bool) -> int:
+    """The even order of the largest page that fits a workgroup beside a turn's rotations."""
+    elements = min(a.gpu.info.max_workgroup_bytes, 48 << 10) // a.dtype.itemsize
+    return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
+
+
+def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
+    """The values of (..., n, n) pages; with `vectors` also `u`, and `vh` unless `hermitian`.
+
+    Eigenvalues ascend and come from the lower triangle; singular values descend. A page that is
+    not finite gives NaN.
+    """
+    sides = (1 if hermitian else 2) if vectors else 0
+    if a.shape[-1] <= tile_order(a) or not a.size:
+        return _in_workgroups(a, hermitian, sides)
+    results = _new_results(a, sides)
+    history_bytes = a.nbytes * MAX_SWEEPS * sides
+    if a.shape[-1] <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES:
+        for part, *outputs in _runs(a, results, a.shape[-1] ** 2):
+            _whole(part, hermitian, *outputs)
+        return results
+    for part, *outputs in _runs(a, results, (1 + sides) * _padded_order(a) ** 2):
+        work, counters = _start(part, hermitian, sides)
+        _converge(work, counters, hermitian)
+        _finish(work, counters.slice(0, 1, None), hermitian, *outputs)
+    return results
+
+
+def _padded_order(a: View) -> int:
+    return ceil_div(a.shape[-1], tile_order(a)) * tile_order(a)
+
+
+def _new_results(a: View, sides: int) -> tuple[View, ...]:
+    values = View.empty(a.gpu, a.shape[:-1], real_dtype(a.dtype))
+    return values, *[View.empty(a.gpu, a.shape, a.dtype) for _ in range(sides)]
+
+
+def _run_length(a: View, page_elements: int) -> int:
+    """So many pages span at most two bindings."""
+    return max(1, a.gpu.pool.segment_bytes // (page_elements * a.dtype.itemsize))
+
+
+def _runs(a: View, results: Sequence[View], page_elements: int) -> Iterator[list[View]]:
+    """The pages and their results, a run at a time."""
+    if a.size:
+        pages = prod(a.shape[:-2])
+        views = [as_pages(a), *[reshape(view, (pages, view.size // pages)) for view in results]]
+        run = _run_length(a, page_elements)
+        for start in range(0, pages, run):
+            yield [view.slice(0, start, start + run) for view in views]
+
+
+def _constants(a: View, hermitian: bool) -> dict[str, Hashable]:
+    return element_types(a.dtype) | {"hermitian": hermitian}
+
+
+def _input_parameters(a: View) -> dict[str, int]:
+    return {"n": a.shape[-1]} | stride_parameters("a", a)
+
+
+def _output_operands(outputs: Sequence[View]) -> dict[str, Operand]:
+    return dict(zip(("values", "u", "vh"), map(writes, outputs), strict=False))
+
+
+@replayed
+def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
+    n, results = a.shape[-1], _new_results(a, sides)
+    threads, tables = tile_order(a) ** 2 // 4, ceil_div(n, 2)
+    resident = threads // max(2, tables**2)
+    for part, *outputs in _runs(a, results, n * n):
+        pages = part.shape[0]
+        launch(
+            "linalg/jacobi/pages",
+            _constants(a, hermitian) | {"sides": sides},
+            {"a": reads(part), **_output_operands(outputs)},
+            _input_parameters(part)
+            | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
+            groups=ceil_div(pages, resident),
+            threads=threads,
+            cost=part.nbytes * n * 20,
+            trusted=True,
+        )
+    return results
+
+
+@replayed
+def _whole(a: View, hermitian: bool, *outputs: View) -> None:
+    (pages, n, _), gpu, sides = a.shape, a.gpu, len(outputs) - 1
+    tables = ceil_div(n, 2)
+    order, max_turns = 2 * tables, MAX_SWEEPS * (2 * tables - 1)
+    work = View.empty(gpu, (pages, 1 + sides, order, order), a.dtype)
+    # The pages' levels, then how many turns each took.
+    counters = View.empty(gpu, (2 * pages,), UINT32)
+    operands = {"a": reads(a), "work": writes(work), "counters": writes(counters)}
+    if sides:
+        history = View.empty(gpu, (pages, sides, max_turns, tables, 2), a.dtype)
+        operands["history"] = writes(history)
+    sizes = {"pages": pages, "order": order, "tables": tables, "max_turns": max_turns}
+    launch(
+        "linalg/jacobi/whole",
+        _constants(a, hermitian) | {"sides": sides, "largest": largest_whole_order(a, hermitian)},
+        operands,
+        _input_parameters(a) | sizes | {"max_sweeps": MAX_SWEEPS},
+        groups=pages,
+        threads=min(1024, gpu.info.max_workgroup_invocations),
+        cost=a.nbytes * n * 20,
+        trusted=True,
+    )
+    if sides:
+        width = THREADS // tables
+        strips = ceil_div(order, width)
+        launch(
+            "linalg/jacobi/vectors",
+            _constants(a, hermitian),
+            {"history": reads(history), "counters": reads(counters), "work": writes(work)},
+            sizes | {"sides": sides, "width": width, "strips": strips},
+            groups=pages * sides * strips,
+            cost=a.nbytes * n * 20,
+            trusted=True,
+        )
+    _finish(work, counters, hermitian, *outputs)
+
+
+@replayed
+def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
+    """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
+    pages, order = a.shape[0], _padded_order(a)
+    work = View.empty(a.gpu, (pages, 1 + sides, order, order), a.dtype)
+    counters = full(a.gpu, (1 + pages,), 0, UINT32)
+    for measuring in (1, 0):
+        launch(
+            "linalg/jacobi/start",
+            _constants(a, hermitian),
+            {"a": reads(a), "work": writes(work), "levels": atomics(counters.slice(0, 1, None))},
+            _input_parameters(a) | {"order": order, "layers": 1 + sides, "measuring": measuring},
+            groups=pages * order,
+            threads=_ROW_THREADS,
+            trusted=True,
+        )
+    return work, counters
+
+
+@replayed
+def _finish(work: View, levels: View, hermitian: bool, *outputs: View) -> None:
+    pages, n = outputs[0].shape
+    launch(
+        "linalg/jacobi/finish",
+        _constants(work, hermitian) | {"sides": len(outputs) - 1},
+        {"work": reads(work), "levels": reads(levels), **_output_operands(outputs)},
+        {"n": n, "order": work.shape[-1]},
+        groups=pages * n,
+        threads=_ROW_THREADS,
+        trusted=True,
+    )
+
+
+def _converge(work: View, progress: View, hermitian: bool) -> None:
+    """Sweep until a sweep changes nothing. `progress` gets the number of the last one that did."""
+    gpu, (pages, layers, order, _), tile = work.gpu, work.shape, tile_order(work)
+    pairs, sides = order // tile, 1 if hermitian else 2
+    factors = View.empty(gpu, (pages, pairs, sides, tile, tile), work.dtype)
+    busy = View.empty(gpu, (pages, pairs), UINT32)
+    constants = _constants(work, hermitian) | {"tile": tile, "sides": sides}
+    parameters = {"order": order, "layers": layers, "pairs": pairs}
+    numbers = {"sweep_number": np.uint32(), "turn_number": np.uint32()}
+    pivot = prepare(
+        "linalg/jacobi/pivot",
+        constants,
+        {
+            "work": writes(work),
+            "factors": writes(factors),
+            "busy": writes(busy),
+            "progress": atomics(progress),
+        },
+        parameters,
+        scalars=numbers,
+        groups=pages * pairs,
+        threads=tile**2 // 4,
+        cost=factors.nbytes * tile,
+        trusted=True,
+    )
+    update = prepare(
+        "linalg/jacobi/update",
+        constants,
+        {
+            "work": writes(work, wide=True),
+            "factors": reads(factors, wide=True),
+            "busy": reads(busy),
+        },
+        parameters,
+        scalars=numbers,
+        groups=pages * layers * pairs**2,
+        threads=tile**2 // 16,
+        cost=4 * work.nbytes,
+        trusted=True,
+    )
+    storages = [view.storage for view in (work, factors, busy, progress)]
+    for sweep in range(1, 2 * MAX_SWEEPS + 1):
+        for turn in range(2 * pairs - 1):
+            packed = struct.pack("2I", sweep, turn)
+            pivot.run(storages, packed)
+            update.run(storages, packed)
+        if sweep >= _FIRST_SWEEPS and sweep % _LATER_SWEEPS == 0:
+            (last_busy,) = gpu.transfers.download(progress.storage, 0, 4).view(UINT32)
+            if last_busy < sweep:
+                return
+    name = "eigh" if hermitian else "svd"
+    raise np.linalg.LinAlgError(f"{name}: the rotations did not converge in {sweep} sweeps")

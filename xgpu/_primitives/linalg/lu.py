@@ -1,0 +1,248 @@
+"""LU with partial pivoting, and the solves, inverses and determinants that come from it.
+
+The right-hand sides stand beside the matrix in one column-major workspace, and are eliminated
+with it. So neither L nor the permutation has to outlive the block of columns it belongs to.
+"""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from xgpu._compiler.expression import Node, Position, cast, compare
+from xgpu._compiler.launch import (
+    THREADS,
+    atomics,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._compiler.map import assign, copy, reshape
+from xgpu._compiler.tape import replayed
+from xgpu._compiler.view import View, common_shape
+from xgpu._primitives.linalg.elimination import (
+    as_pages,
+    block,
+    element_types,
+    stride_parameters,
+    workspace,
+)
+from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
+from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
+from xgpu._runtime.dtypes import COMPLEX128, UINT32, DType, Shape, real_dtype
+
+# Panels update only their own block of columns; the rest is updated once for each block.
+BLOCK = 128
+# A panel is as wide as lets each of its threads hold this many bytes in registers. One that
+# is too tall for that even at its narrowest stays in storage.
+PANEL_BYTES = 256
+PANEL_THREADS = 512
+_PANEL_WIDTHS = 4, 32
+_COLUMN_THREADS = 128
+
+
+class _Panel(NamedTuple):
+    """`lanes` of a workgroup's `threads` share a page, each with `rows` x `width` elements."""
+
+    threads: int
+    lanes: int
+    rows: int
+    width: int
+
+
+def _capacity(dtype: DType) -> int:
+    """The elements that a thread holds. Complex128 needs more registers for its arithmetic."""
+    return PANEL_BYTES // dtype.itemsize // (2 if dtype == COMPLEX128 else 1)
+
+
+def _choose_panel(work: View, height: int) -> _Panel:
+    most = min(PANEL_THREADS, work.gpu.info.max_workgroup_invocations)
+    threads = THREADS if height <= THREADS else most
+    rows = next_power_of_two(ceil_div(height, threads))
+    narrowest, widest = _PANEL_WIDTHS
+    fitting = _capacity(work.dtype) // rows
+    width = max(narrowest, min(widest, fitting, next_power_of_two(work.shape[1])))
+    return _Panel(threads, max(width, min(threads, next_power_of_two(height))), rows, width)
+
+
+def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
+    pages, height, columns = a.shape
+    template, constants = "linalg/lu_tall_panel", element_types(a.dtype)
+    if panel.rows * panel.width <= _capacity(a.dtype):
+        template = "linalg/lu_panel"
+        constants |= {
+            "rows": panel.rows,
+            "width": panel.width,
+            "slots": 1 if panel.rows > 1 else panel.threads // panel.width,
+        }
+    launch(
+        template,
+        constants,
+        {
+            "a": writes(a),
+            "pivots": writes(pivots),
+            "moves": writes(moves),
+            "failed": atomics(failed),
+        },
+        {
+            "pages": pages,
+            "height": height,
+            "columns": columns,
+            "order": pivots.strides[0],
+            "lanes": panel.lanes,
+            "a_page": a.strides[0],
+            "a_column": a.strides[2],
+        },
+        groups=ceil_div(pages, panel.threads // panel.lanes),
+        threads=panel.threads,
+        cost=a.nbytes * columns // 4,
+        trusted=True,
+    )
+
+
+def _eliminate(work: View, failed: View) -> View:
+    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots."""
+    gpu, (pages, n, columns) = work.gpu, work.shape
+    pivots = View.empty(gpu, (pages, n), work.dtype)
+    moves = View.empty(gpu, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
+    for first in range(0, n, BLOCK):
+        last = min(n, first + BLOCK)
+        # The last block takes the right-hand sides with it, and has no later use for L.
+        reach = last if last < n else columns
+        panel = _choose_panel(work, n - first)
+        for start in range(first, last, panel.width):
+            own = start, min(last, start + panel.width)
+            left = first if last < n else start
+            below, right = (own[1], n), (own[1], reach)
+            _factor_panel(block(work, (start, n), own), panel, pivots.slice(1, *own), moves, failed)
+            rows = block(work, (start, n), (left, None))
+            follow_panel(rows, moves, (start - left, own[1] - left), reach - left)
+            _update(work, below, own, right)
+        if last < n:
+            own, right = (first, last), (last, columns)
+            solve_triangular(block(work, own, own), block(work, own, right), lower=True, unit=True)
+            _update(work, (last, n), own, right)
+    return pivots
+
+
+def _update(
+    work: View, rows: tuple[int, int], inner: tuple[int, int], columns: tuple[int, int]
+) -> None:
+    subtract_product(
+        block(work, rows, columns), block(work, rows, inner), block(work, inner, columns)
+    )
+
+
+def _augmented(a: View, count: int) -> View:
+    """The pages of `a` in a workspace, with room for `count` more columns."""
+    n = a.shape[-1]
+    work = workspace(a.gpu, (prod(a.shape[:-2]), n + count, n), a.dtype).mT
+    # Splitting an axis never takes a copy.
+    assign(reshape(work.slice(2, 0, n), a.shape), a)
+    return work
+
+
+def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View) -> View:
+    """`b` and the solution have `shape`, which splits the axes of (pages, n, count)."""
+    n = a.shape[-1]
+    work = _augmented(a, count)
+    sides = work.slice(2, n, None)
+    assign(reshape(sides, shape), b)
+    _eliminate(work, failed)
+    solve_triangular(work.slice(2, 0, n), sides, lower=False)
+    return reshape(sides, shape)
+
+
+def _fits_one_panel(a: View) -> bool:
+    return a.shape[-1] <= min(_PANEL_WIDTHS[1], _capacity(a.dtype))
+
+
+def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> View:
+    """Factor pages that fit one panel, and give each column of `b`, or of the inverse, a thread."""
+    work = _augmented(a, 0)
+    pages, n, _ = work.shape
+    panel = _choose_panel(work, n)
+    moves = View.empty(a.gpu, (pages, n, 2), UINT32)
+    _factor_panel(work, panel, View.empty(a.gpu, (pages, n), a.dtype), moves, failed)
+    out = View.empty(a.gpu, shape, a.dtype)
+    operands = {"lu": reads(work, wide=True), "moves": reads(moves), "out": writes(out)}
+    parameters = {"order": n, "count": out.shape[-1], "items": out.size // n}
+    parameters |= {"lu_page": work.strides[0], "lu_column": work.strides[2]}
+    if b is not None:
+        operands["b"] = reads(b)
+        parameters |= stride_parameters("b", b)
+    launch(
+        "linalg/lu_columns",
+        element_types(a.dtype) | {"width": panel.width, "inverts": b is None},
+        operands,
+        parameters,
+        groups=ceil_div(parameters["items"], _COLUMN_THREADS),
+        threads=_COLUMN_THREADS,
+        cost=out.nbytes * n // 4,
+        trusted=True,
+    )
+    return out
+
+
+def solve(failed: View, a: View, b: View) -> View:
+    """The solution of (..., n, n) and (..., n, k) with broadcast batches, or of one vector.
+
+    The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
+    """
+    if b.ndim == 1:
+        return solve(failed, a, b.expand(1)).select(-1, 0)
+    batch = common_shape(a.shape[:-2], b.shape[:-2])
+    b = b.broadcast_to((*batch, *b.shape[-2:]))
+    n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
+    if (is_tiny(a) and pages in (1, prod(batch))) or 0 in b.shape:
+        out = View.empty(a.gpu, b.shape, a.dtype)
+        tiny_lu("solve", a, out, failed, as_pages(b))
+        return out
+    if _fits_one_panel(a) and pages == prod(batch):
+        return _by_columns(a, b.shape, failed, as_pages(b))
+
+    # The axes along which `a` is broadcast count as further columns.
+    extents = (1,) * (b.ndim - a.ndim) + a.shape[:-2]
+    shared = [axis for axis in range(rank) if extents[axis] == 1]
+    order = [*[axis for axis in range(rank) if axis not in shared], rank, *shared, rank + 1]
+    sides = b.permute(order)
+    x = _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed)
+    return copy(x.permute([order.index(axis) for axis in range(b.ndim)]))
+
+
+def inverse(failed: View, a: View) -> View:
+    n = a.shape[-1]
+    if is_tiny(a) or 0 in a.shape:
+        out = View.empty(a.gpu, a.shape, a.dtype)
+        tiny_lu("inverse", a, out, failed)
+        return out
+    if _fits_one_panel(a):
+        return _by_columns(a, a.shape, failed)
+    identity = cast(compare("equal", Position((1, -1)), np.int32(0)), a.dtype)
+    return copy(_solve_in_workspace(a, identity, n, a.shape, failed))
+
+
+@replayed
+def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
+    """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
+    batch, n = a.shape[:-2], a.shape[-1]
+    if a.size and not is_tiny(a):
+        unread_flag = View.empty(a.gpu, (), UINT32)
+        pivots = _eliminate(_augmented(a, 0), unread_flag)
+    else:
+        pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
+        tiny_lu("pivots", a, pivots)
+    results = {"out": View.empty(a.gpu, batch, a.dtype)}
+    if logarithmic:
+        results["logarithm"] = View.empty(a.gpu, batch, real_dtype(a.dtype))
+    launch(
+        "linalg/determinant",
+        element_types(a.dtype) | {"logarithmic": logarithmic},
+        {"pivots": reads(pivots)} | {name: writes(view) for name, view in results.items()},
+        {"pages": prod(batch), "order": n},
+        groups=ceil_div(prod(batch), THREADS),
+        trusted=True,
+    )
+    return tuple(results.values())

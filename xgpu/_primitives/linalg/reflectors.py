@@ -1,0 +1,177 @@
+"""One stage of a QR factorisation: Householder reflectors for each tile of a panel's rows."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import NamedTuple
+
+from xgpu._compiler.launch import (
+    THREADS,
+    Parameter,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._compiler.view import View
+from xgpu._runtime.dtypes import NAMES, real_dtype
+
+HEADROOM = {4: 40, 8: 400}
+"""By the size of a real number: the exponent that a column's largest entry must be scaled to."""
+
+
+class Tile(NamedTuple):
+    """`lanes` threads share a column, each with `registers` of its rows."""
+
+    lanes: int
+    registers: int
+    max_width: int
+    """Of a panel."""
+    span: int
+    """The columns that a thread takes when it applies reflectors."""
+    threads: int = THREADS
+
+    @property
+    def height(self) -> int:
+        return self.lanes * self.registers
+
+    def shared_bytes(self, itemsize: int) -> int:
+        return 2 * (4 + self.span) * self.threads * itemsize
+
+    def fitted(self, pages: int, rows: int) -> "Tile":
+        """A lower tile for many short pages. For a few, it is not worth another shader."""
+        height = max(4, next_power_of_two(rows))
+        if pages < MANY_PAGES or height >= self.height:
+            return self
+        registers = min(height, self.registers)
+        return self._replace(lanes=height // registers, registers=registers)
+
+
+# By the size of an element: what fits the registers.
+TILES = {4: Tile(8, 32, 32, 2), 8: Tile(8, 32, 32, 1), 16: Tile(8, 16, 16, 1, 128)}
+# Compiles quickly, and fits the least workgroup memory.
+MODEST_TILE = Tile(4, 16, 16, 2, 64)
+MANY_PAGES = 512
+# A narrower team would read less than a whole memory sector from each row.
+_MIN_SLOTS = 8
+
+
+def largest_tile(matrix: View) -> Tile:
+    info, size = matrix.gpu.info, matrix.dtype.itemsize
+    fits = TILES[size].shared_bytes(size) <= info.max_workgroup_bytes
+    return TILES[size] if fits and info.kind != "software" else MODEST_TILE
+
+
+@lru_cache(maxsize=4096)
+def _strips(tile: Tile, columns: int) -> tuple[int, int]:
+    """The slots of a team and the teams across the columns that leave the fewest threads idle."""
+    most = tile.threads // tile.lanes
+
+    def strips(slots: int) -> int:
+        return ceil_div(columns, slots * tile.span)
+
+    # A team needs a thread for each cell of a reflector.
+    least = max(tile.registers // 4, min(_MIN_SLOTS, most, ceil_div(columns, tile.span)))
+    slots = min(range(most, least - 1, -1), key=lambda slots: strips(slots) / (most // slots))
+    return slots, strips(slots)
+
+
+class Stage(NamedTuple):
+    """Works in place on contiguous (pages, m, n) matrices.
+
+    Its panel starts on the diagonal at `first`. Its `rows` come in blocks that start `gap` rows
+    apart, and each tile leaves its triangle in its first block.
+    """
+
+    tile: Tile
+    pages: int
+    first: int
+    width: int
+    rows: int
+    gap: int
+
+    @property
+    def tiles(self) -> int:
+        return ceil_div(self.rows, self.tile.height)
+
+    @property
+    def steps(self) -> int:
+        return min(self.width, self.rows)
+
+    @property
+    def cells(self) -> int:
+        """The quads in a reflector's vector."""
+        return ceil_div(min(self.rows, self.tile.height), 4 * self.tile.lanes) * self.tile.lanes
+
+    @property
+    def reflectors(self) -> int:
+        return self.pages * self.tiles * self.steps
+
+    def factor(self, matrix: View, vectors: View, taus: View) -> None:
+        tile, real = self.tile, real_dtype(matrix.dtype)
+        slots = max(self.width, tile.registers // 4)
+        parameters, groups = self._grid(matrix, self.first, self.width, slots, 1)
+        launch(
+            "linalg/qr_factor",
+            {
+                **self._constants(matrix),
+                "R": NAMES[real],
+                "max_width": tile.max_width,
+                "negligible": 2.0 ** (-2 * HEADROOM[real.itemsize]),
+            },
+            {"matrix": writes(matrix), "vectors": writes(vectors, wide=True), "taus": writes(taus)},
+            parameters,
+            groups=groups,
+            threads=tile.threads,
+            cost=_cost(vectors, self.width),
+            trusted=True,
+        )
+
+    def apply(self, matrix: View, vectors: View, taus: View, start: int, *, adjoint: bool) -> None:
+        """Multiply the columns from `start` by the stage's Q, or by its adjoint."""
+        columns = matrix.shape[2] - start
+        if not columns:
+            return
+        parameters, groups = self._grid(matrix, start, columns, *_strips(self.tile, columns))
+        launch(
+            "linalg/qr_apply",
+            {**self._constants(matrix), "span": self.tile.span},
+            {"matrix": writes(matrix), "vectors": reads(vectors, wide=True), "taus": reads(taus)},
+            parameters | {"adjoint": int(adjoint)},
+            groups=groups,
+            threads=self.tile.threads,
+            cost=_cost(vectors, columns),
+            trusted=True,
+        )
+
+    def _constants(self, matrix: View) -> dict[str, Hashable]:
+        tile = self.tile
+        return {"T": NAMES[matrix.dtype], "lanes": tile.lanes, "registers": tile.registers}
+
+    def _grid(
+        self, matrix: View, start: int, columns: int, slots: int, strips: int
+    ) -> tuple[dict[str, Parameter], int]:
+        _, m, pitch = matrix.shape
+        teams = self.pages * self.tiles * strips
+        teams_per_group = self.tile.threads // (self.tile.lanes * slots)
+        parameters: dict[str, Parameter] = {
+            "rows": self.rows,
+            "tiles": self.tiles,
+            "block_bits": (self.width - 1).bit_length(),
+            "gap": self.gap,
+            "steps": self.steps,
+            "cells": self.cells,
+            "page": m * pitch,
+            "pitch": pitch,
+            "corner": self.first * pitch + start,
+            "columns": columns,
+            "slots": slots,
+            "strips": strips,
+            "teams": teams,
+            "teams_per_group": teams_per_group,
+        }
+        return parameters, ceil_div(teams, teams_per_group)
+
+
+def _cost(vectors: View, columns: int) -> int:
+    return vectors.nbytes * (8 + columns) // 4

@@ -1,0 +1,65 @@
+"""The SVD of pages of any shape: QR makes a tall one square, and a wide one is transposed."""
+
+from xgpu._compiler.expression import Call, call
+from xgpu._compiler.map import assign, evaluate
+from xgpu._compiler.reduce import reduce
+from xgpu._compiler.tape import replayed
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.jacobi import diagonalize
+from xgpu._primitives.linalg.qr import Factorization, factor
+from xgpu._primitives.product.gemm import matmul
+from xgpu._runtime.dtypes import INT32, NAMES, real_dtype
+
+
+def svdvals(a: View) -> View:
+    m, n = a.shape[-2:]
+    if m == n:
+        return diagonalize(a, hermitian=False, vectors=False)[0]
+    factors, exponents = _scaled_qr(a if m > n else a.mT)
+    return _restored(svdvals(factors.r), exponents)
+
+
+def svd(a: View, full: bool) -> tuple[View, View, View]:
+    """U, S and Vh."""
+    m, n = a.shape[-2:]
+    if m < n:
+        u, s, vh = svd(a.mT, full)
+        return vh.mT, s, u.mT
+    if m == n:
+        s, u, vh = diagonalize(a, hermitian=False, vectors=True)
+        return u, s, vh
+    factors, exponents = _scaled_qr(a)
+    turn, s, vh = svd(factors.r, full)
+    if full:
+        u = factors.q(True)
+        leading = u.slice(-1, 0, n)
+        assign(leading, matmul(leading, turn))
+    else:
+        u = factors.q_times(turn)
+    return u, _restored(s, exponents), vh
+
+
+def _scaled_qr(a: View) -> tuple[Factorization, View]:
+    """The QR of the pages over a power of two each, so that R stays in range; and the powers."""
+    scaled, exponents = _scaled(a)
+    return factor(scaled), exponents
+
+
+@replayed
+def _scaled(a: View) -> tuple[View, View]:
+    real = NAMES[real_dtype(a.dtype)]
+    measure, shift = (
+        ("larger_exponent", "shift_exponents")
+        if a.dtype.kind == "c"
+        else ("exponent", "shift_exponent")
+    )
+    sizes = Call(f"{measure}_{real}", INT32, (a,))
+    exponents = reduce(a.gpu, "maximum", sizes, a.shape, (a.ndim - 2, a.ndim - 1), a.strides)
+    inverse = call("negative", exponents.expand(-1).expand(-1))
+    return evaluate(a.gpu, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape), exponents
+
+
+@replayed
+def _restored(s: View, exponents: View) -> View:
+    scaled = Call(f"scalbn_{NAMES[s.dtype]}", s.dtype, (s, exponents.expand(-1)))
+    return evaluate(s.gpu, scaled, s.shape)

@@ -1,0 +1,76 @@
+"""LU and Cholesky of pages that each fit the registers of one thread, with a shader per order."""
+
+from xgpu._compiler.launch import (
+    THREADS,
+    atomics,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._compiler.map import contiguous
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.elimination import element_types, stride_parameters
+
+# 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
+_MAX_PAGE_BYTES = 288
+_MIN_GROUP_BYTES = 2048
+_UNSTAGED_THREADS = 128
+
+
+def is_tiny(a: View) -> bool:
+    return a.shape[-1] ** 2 * a.dtype.itemsize <= _MAX_PAGE_BYTES
+
+
+def _staged_threads(a: View) -> int:
+    """Few, since their pages fill workgroup memory, but enough to be worth a workgroup."""
+    pages = _MIN_GROUP_BYTES // (a.shape[-1] ** 2 * a.dtype.itemsize)
+    return max(32, min(THREADS, next_power_of_two(pages)))
+
+
+def _is_wide(a: View) -> bool:
+    """Whether a page is moved four elements at a time. One complex128 fills an access."""
+    return a.shape[-1] % 2 == 0 and a.dtype.itemsize < 16
+
+
+def tiny_lu(
+    task: str, a: View, out: View, failed: View | None = None, b: View | None = None
+) -> None:
+    """Run a task of wgsl/linalg/tiny_lu.wgsl. One page of `a` may serve all those of `b`."""
+    if 0 in out.shape:
+        return
+    n, a, wide, staged = a.shape[-1], contiguous(a), _is_wide(a), task == "inverse"
+    operands = {"a": reads(a, wide=wide), "out": writes(out, wide=wide and staged)}
+    parameters = {"items": a.size // n**2, "a_page": n**2 if a.size > n**2 else 0}
+    if b is not None:
+        operands["b"] = reads(b)
+        parameters |= stride_parameters("b", b) | {"items": b.size // n, "count": b.shape[-1]}
+    if failed is not None:
+        operands["failed"] = atomics(failed)
+    threads = _staged_threads(a) if staged else _UNSTAGED_THREADS
+    launch(
+        "linalg/tiny_lu",
+        element_types(a.dtype) | {"task": task, "n": n, "wide": wide},
+        operands,
+        parameters,
+        groups=ceil_div(parameters["items"], threads),
+        threads=threads,
+        trusted=True,
+    )
+
+
+def tiny_cholesky(a: View, out: View, failed: View, *, upper: bool) -> None:
+    if 0 in out.shape:
+        return
+    n, a, wide, threads = a.shape[-1], contiguous(a), _is_wide(a), _staged_threads(a)
+    pages = a.size // n**2
+    launch(
+        "linalg/tiny_cholesky",
+        element_types(a.dtype) | {"n": n, "lower": not upper, "wide": wide},
+        {"a": reads(a, wide=wide), "out": writes(out, wide=wide), "failed": atomics(failed)},
+        {"pages": pages},
+        groups=ceil_div(pages, threads),
+        threads=threads,
+        trusted=True,
+    )

@@ -1,0 +1,1 @@
+"""Scans, sorts, searches, and what follows from them."""

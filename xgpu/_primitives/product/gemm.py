@@ -1,0 +1,297 @@
+"""Matrix products: picks among a register-tiled kernel, one for small pages, and a reduction."""
+
+from collections.abc import Hashable
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xgpu._compiler import pieces
+from xgpu._compiler.expression import Node, call, cast
+from xgpu._compiler.launch import (
+    THREADS,
+    Parameter,
+    ceil_div,
+    launch,
+    next_power_of_two,
+    reads,
+    writes,
+)
+from xgpu._compiler.map import assign, copy
+from xgpu._compiler.reduce import reduce
+from xgpu._compiler.tape import replayed
+from xgpu._compiler.view import View, collapse, common_shape
+from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType
+from xgpu._runtime.errors import Refused
+
+# Pages this small cannot fill a tile, and are multiplied straight from the cache.
+SMALL_PAGE = 16
+_SMALL_DEPTH = 64
+# A side this short leaves a tile mostly empty.
+_THIN = 8
+_DEEP = 4096
+# Workgroups that keep a large GPU busy; with fewer tiles, the inner dimension is split.
+TARGET_GROUPS = 256
+_MIN_SPLIT_DEPTH = 256
+# Bounds a thread's loop, and the rounding error of its running sums.
+_MAX_SPLIT_DEPTH = 16384
+
+
+class Tiling(NamedTuple):
+    """A workgroup is `down` x `across` threads, each with `rows` x `columns` results."""
+
+    down: int
+    across: int
+    rows: int
+    columns: int
+    depth: int
+    """The slab of the inner dimension that workgroup memory holds at once."""
+    buffers: int = 1
+
+    @property
+    def height(self) -> int:
+        return self.down * self.rows
+
+    @property
+    def width(self) -> int:
+        return self.across * self.columns
+
+    def shared_bytes(self, dtype: DType) -> int:
+        return self.buffers * self.depth * (self.height + self.width + 8) * max(4, dtype.itemsize)
+
+
+def matmul(a: View, b: View) -> View:
+    """The product of (..., m, k) and (..., k, n) views of one dtype, with broadcast batches."""
+    batch = common_shape(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
+    m, n = a.shape[-2], b.shape[-1]
+    if m == 1 or n == 1:
+        return _by_reduction(a.broadcast_to((*batch, *a.shape[-2:])), b)
+    out = View.empty(a.gpu, (*batch, m, n), a.dtype)
+    gemm(a, b, out)
+    return out
+
+
+@replayed
+def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False) -> None:
+    """`out = a @ b`, or with `alpha`, `out += alpha * (a @ b)`.
+
+    The views share a dtype and may have any strides. They may share storage, if `out` overlaps
+    neither factor. With `upper`, what `out` then holds below its diagonal is arbitrary.
+    """
+    if 0 in out.shape:
+        return
+    batch, (m, n), k = out.shape[:-2], out.shape[-2:], a.shape[-1]
+    a, b = a.broadcast_to((*batch, m, k)), b.broadcast_to((*batch, k, n))
+    alpha = None if alpha is None else out.dtype.type(alpha)
+    if m == 1 or n == 1 or k == 0:
+        _finish(out, _by_reduction(a, b), alpha)
+        return
+    try:
+        if _is_small(out, k):
+            _small_pages(a, b, out, alpha)
+        elif _is_thin_and_deep(a, b):
+            _thin_and_deep(a, b, out, alpha)
+        elif _is_thin_and_deep(b.mT, a.mT):
+            _thin_and_deep(b.mT, a.mT, out.mT, alpha)
+        elif out.dtype == BOOL:
+            # Workgroup memory cannot hold bool, so the true terms are counted.
+            _finish(out, cast(matmul(copy(a, UINT32), copy(b, UINT32)), BOOL), alpha)
+        else:
+            _tiled(a, b, out, alpha, upper)
+    except Refused as refused:
+        _in_halves(refused, a, b, out, alpha)
+
+
+def _in_halves(refused: Refused, a: View, b: View, out: View, alpha: np.generic | None) -> None:
+    """For operands that span more buffers than a kernel can bind."""
+    shape = (*a.shape, b.shape[-1])
+    spread = [v.broadcast_to(shape) for v in (a.expand(-1), b.expand(-3), out.expand(-2))]
+    axis, halves = pieces.halve(refused, shape, spread)
+    for start, stop in halves:
+        left, right, part = (view.slice(axis, start, stop) for view in spread)
+        gemm(left.select(-1, 0), right.select(-3, 0), part.select(-2, 0), alpha)
+        if axis == len(shape) - 2 and alpha is None:
+            alpha = out.dtype.type(1)
+
+
+def _finish(out: View, product: Node, alpha: np.generic | None) -> None:
+    assign(out, product if alpha is None else call("mad", alpha, product, out))
+
+
+def _by_reduction(a: View, b: View) -> View:
+    """A matrix-vector product is bound by reading the matrix, as a reduction is."""
+    shape = (*a.shape, b.shape[-1])
+    left, right = a.expand(-1), b.expand(-3)
+    matrix = (left if b.shape[-1] == 1 else right).broadcast_to(shape)
+    terms = call("multiply", left, right)
+    return reduce(a.gpu, "add", terms, shape, (len(shape) - 2,), matrix.strides)
+
+
+def product_interface(
+    a: View, b: View, out: View, alpha: np.generic | None
+) -> tuple[dict[str, Hashable], dict[str, Parameter]]:
+    """The constants and parameters that wgsl/product/pages.wgsl needs."""
+    batch, batch_strides = collapse(out.shape[:-2], [v.strides[:-2] for v in (a, b, out)])
+    constants: dict[str, Hashable] = {
+        "T": NAMES[out.dtype],
+        "batch_rank": len(batch),
+        "accumulates": alpha is not None,
+        "wide_out": _is_wide(out, -1),
+    }
+    parameters: dict[str, Parameter] = {
+        "m": out.shape[-2],
+        "n": out.shape[-1],
+        "k": a.shape[-1],
+        "batch_extent": batch[1:],
+    }
+    for name, view, strides in zip(("a", "b", "out"), (a, b, out), batch_strides, strict=True):
+        parameters[f"{name}_batch"] = strides
+        parameters[f"{name}_row"], parameters[f"{name}_column"] = view.strides[-2:]
+    return constants, parameters
+
+
+def _is_wide(view: View, axis: int) -> bool:
+    """Whether every run of four along `axis` is one aligned access."""
+    others = [s for s, n in zip(view.strides, view.shape, strict=True) if n > 1 and s % 4]
+    return view.strides[axis] == 1 and others == [1] and view.offset % 4 == 0
+
+
+def _is_small(out: View, k: int) -> bool:
+    """Whether pages cannot fill a tile; or, with one-word elements, leave much of it empty."""
+    m, n = out.shape[-2:]
+    side = max(m, n)
+    sparse = out.dtype.itemsize <= 4 and side <= 48 and m * n < 0.6 * next_power_of_two(side) ** 2
+    return k <= _SMALL_DEPTH and (side <= SMALL_PAGE or sparse)
+
+
+def _is_thin_and_deep(a: View, b: View) -> bool:
+    (m, k), n = a.shape[-2:], b.shape[-1]
+    return m <= _THIN and n >= 4 * _THIN and k >= _DEEP and b.strides[-1] == 1
+
+
+def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> None:
+    """A few rows against a tall matrix, which is read once, as many short interleaved products."""
+    (m, k), n = a.shape[-2:], b.shape[-1]
+    depth = min(_SMALL_DEPTH * 4, max(_SMALL_DEPTH, k * n >> 20))
+    splits = k // depth
+    a_step, b_step = a.strides[-1], b.strides[-2]
+    left = a.restride((splits, *a.shape[:-1], depth), (a_step, *a.strides[:-1], splits * a_step))
+    right = b.restride(
+        (splits, *b.shape[:-2], depth, n), (b_step, *b.strides[:-2], splits * b_step, 1)
+    )
+    partials = View.empty(out.gpu, (splits, *out.shape), out.dtype)
+    _small_pages(left, right, partials, None, m)
+    rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
+    _small_pages(*rest, partials.select(0, 0), out.dtype.type(1), m)
+    _finish(out, reduce(out.gpu, "add", partials, partials.shape, (0,)), alpha)
+
+
+def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: int = 0) -> None:
+    constants, parameters = product_interface(a, b, out, alpha)
+    wide_a, wide_b = _is_wide(a, -1) and a.shape[-1] % 4 == 0, _is_wide(b, -1)
+    quads = ceil_div(out.shape[-1], 4)
+    rows = rows or (4 if out.shape[-2] >= SMALL_PAGE and out.dtype.itemsize <= 4 else 1)
+    bands = ceil_div(out.shape[-2], rows)
+    items = prod(out.shape[:-2]) * bands * quads
+    launch(
+        "product/small",
+        constants | {"wide_a": wide_a, "wide_b": wide_b, "rows": rows},
+        {
+            "a": reads(a, wide=wide_a),
+            "b": reads(b, wide=wide_b),
+            "out": writes(out, wide=_is_wide(out, -1)),
+        },
+        parameters | {"quads": quads, "bands": bands, "items": items},
+        scalars=None if alpha is None else {"alpha": alpha},
+        groups=ceil_div(items, THREADS),
+        trusted=True,
+    )
+
+
+def choose_tiling(out: View, k: int) -> Tiling:
+    """The largest tile that the result fills, and that leaves enough workgroups."""
+    (m, n), pages, dtype = out.shape[-2:], prod(out.shape[:-2]), out.dtype
+    large_tiles = pages * ceil_div(m, 128) * ceil_div(n, 128)
+    enough = large_tiles * max(1, k // _MIN_SPLIT_DEPTH) >= TARGET_GROUPS // 2
+    # 64 accumulators fit the registers only when each is one or two words.
+    per_thread = 8 if enough and dtype.itemsize <= 8 else 4
+
+    def side(extent: int) -> tuple[int, int]:
+        if extent <= 64:
+            return (4 if extent <= 16 else 8 if extent <= 32 else 16), 4
+        return (ceil_div(extent, 8) if per_thread == 8 and extent < 128 else 16), per_thread
+
+    (down, rows), (across, columns) = side(m), side(n)
+    if n <= _THIN:
+        across = 2
+    # A narrow result leaves threads over for the long side.
+    if across <= 8 and m >= 256:
+        down, rows = 128 // across, 4
+    elif down <= 8 and n >= 256:
+        across, columns = 128 // down, 4
+    # Thin products, small pages and a lone tile that is cut to fit gain more from workgroups that
+    # run side by side than from a second buffer.
+    fitted = 64 < m < 128 and 64 < n < 128
+    buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
+    tiling = Tiling(down, across, rows, columns, 16, buffers)
+    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+        tiling = tiling._replace(depth=8)
+    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+        tiling = tiling._replace(buffers=1)
+    while tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+        tiling = tiling._replace(depth=tiling.depth // 2)
+    return tiling
+
+
+def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = False) -> None:
+    (m, n), k = out.shape[-2:], a.shape[-1]
+    tiling = choose_tiling(out, k)
+    tiles_down, tiles_across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
+    tiles = prod(out.shape[:-2]) * tiles_down * tiles_across
+    threads = tiling.down * tiling.across
+    wanted = TARGET_GROUPS * max(1, THREADS // threads) // tiles
+    splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
+    chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
+    splits = ceil_div(k, chunk)
+
+    partials = View.empty(out.gpu, (splits, *out.shape), out.dtype) if splits > 1 else None
+    target, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
+    constants, parameters = product_interface(a, b, target, scale)
+    wide_out = _is_wide(target, -1) and (partials is None or out.size % 4 == 0)
+    wide_a, wide_b = _is_wide(a, -2), _is_wide(b, -1)
+    launch(
+        "product/gemm",
+        {
+            **constants,
+            **tiling._asdict(),
+            # Unrolled, a software adapter would take seconds to compile it.
+            "unrolled": out.gpu.info.kind != "software" and out.dtype.kind in "fc",
+            "planes": ceil_div(out.dtype.itemsize, 4),
+            "wide_out": wide_out,
+            "wide_a": wide_a,
+            "wide_b": wide_b,
+            "a_along_k": abs(a.strides[-1]) < abs(a.strides[-2]),
+            "b_along_k": abs(b.strides[-2]) < abs(b.strides[-1]),
+        },
+        {
+            "a": reads(a, wide=wide_a),
+            "b": reads(b, wide=wide_b),
+            "out": writes(partials or out, wide=wide_out),
+        },
+        {
+            **parameters,
+            "tiles_down": tiles_down,
+            "tiles_across": tiles_across,
+            "tiles": tiles,
+            "chunk": chunk,
+            "split_stride": out.size,
+            "upper": int(upper),
+        },
+        scalars=None if scale is None else {"alpha": scale},
+        groups=tiles * splits,
+        threads=threads,
+        cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * k // 20,
+        trusted=True,
+    )
+    if partials is not None:
+        _finish(out, reduce(out.gpu, "add", partials, partials.shape, (0,)), alpha)

@@ -1,0 +1,1 @@
+"""Folds over axes, and the statistics and norms made of them."""
