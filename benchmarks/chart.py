@@ -12,7 +12,8 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("image", type=Path)
     options = parser.parse_args()
-    rows = [row for row in json.loads(options.results.read_text()) if row["target"]]
+    results = json.loads(options.results.read_text())
+    rows = [row for row in results if row["target"] and row["ratio"]]
     rows.sort(key=lambda row: row["ratio"])
     titles = [row["title"].replace("`", "") for row in rows]
     ratios = [row["ratio"] for row in rows]
@@ -25,7 +26,7 @@ def main() -> None:
     axes.set_xscale("log", base=2)
     axes.set(xlim=(min(ratios) / 1.5, max(ratios) * 1.5), ymargin=0.01)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_xlabel("the fastest peer's time over xgpu's; right of 1, xgpu is faster")
+    axes.set_xlabel("the fastest eager peer's time over xgpu's; right of 1, xgpu is faster")
     axes.spines[["top", "right"]].set_visible(False)
     plt.savefig(options.image, dpi=110)
 

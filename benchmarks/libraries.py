@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import platform
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
@@ -21,6 +22,8 @@ class Library:
     synchronize: Callable[[], None] = lambda: None
     evaluate: Callable[..., None] = lambda *arrays: None
     """Queues the work behind results, in a library that defers it."""
+    jit: Callable[[Callable[..., Any]], Callable[..., Any]] | None = None
+    """Compiles a whole row. A library that has it is not an eager peer."""
 
 
 def _xgpu() -> Library:
@@ -60,12 +63,36 @@ def _torch() -> Library | None:
     )
 
 
+def _jax() -> Library:
+    # By default JAX takes most of the card's memory, which the other libraries need.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    jax.config.update("jax_default_matmul_precision", "highest")
+    # JAX gives int32 for int64, which holds every index of the rows.
+    warnings.filterwarnings("ignore", "Explicitly requested dtype.*int64")
+    latest: list[Any] = []
+
+    def remember(*arrays: Any) -> None:
+        latest[:] = arrays
+
+    def synchronize() -> None:
+        # JAX waits for arrays, not for a device, which runs its calls in order.
+        jax.block_until_ready(latest)
+        latest.clear()
+
+    description = f"JAX {jax.__version__} on {jax.devices()[0].device_kind} (jit, TF32 off)"
+    return Library(
+        "jax.jit", description, jax.numpy, jax.device_put, np.array, synchronize, remember, jax.jit
+    )
+
+
 def _numpy() -> Library:
     description = f"NumPy {np.__version__} on {os.cpu_count()} {platform.machine()} cores"
     return Library("NumPy", description, np, np.array, np.array)
 
 
-LOADERS = {"xgpu": _xgpu, "cupy": _cupy, "torch": _torch, "numpy": _numpy}
+LOADERS = {"xgpu": _xgpu, "cupy": _cupy, "torch": _torch, "jax": _jax, "numpy": _numpy}
 
 
 def load(names: list[str]) -> list[Library]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Row:
     work: Callable[..., Any]
     """Takes the namespace and the inputs, and gives a result or a tuple of them."""
     target: float | None = None
-    """The least ratio of the fastest peer's time to xgpu's that we aim for."""
+    """The least ratio of the fastest eager peer's time to xgpu's that we aim for."""
     summary: Callable[..., list[np.ndarray]] = lambda *results: list(results)
     """From the results as ndarrays, what all libraries must agree on."""
     tolerance: float = 1e-4
@@ -31,13 +31,23 @@ class Row:
     """The floating-point operations, from the inputs."""
     takes_library: bool = False
     """`work` gets the `Library` and the ndarrays, and moves them itself."""
+    traceable: Callable[..., Any] | None = None
+    """The work in a form that a library with a `jit` can trace, where there is one."""
+    imports: tuple[str, ...] = ()
+    """The modules that `work` imports, which the time of a first call leaves out."""
+
+    def runs_on(self, library: Library) -> bool:
+        return library.jit is None or self.traceable is not None
 
     def bind(self, library: Library, inputs: list[np.ndarray]) -> Callable[[], tuple[Any, ...]]:
         first = library if self.takes_library else library.xp
         arrays = inputs if self.takes_library else [library.put(array) for array in inputs]
+        work = partial(self.work, first)
+        if library.jit:
+            work = library.jit(partial(self.traceable, first))
 
         def run() -> tuple[Any, ...]:
-            result = self.work(first, *arrays)
+            result = work(*arrays)
             results = tuple(result) if isinstance(result, tuple) else (result,)
             library.evaluate(*[x for x in results if not isinstance(x, np.ndarray)])
             return results

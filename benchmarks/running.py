@@ -1,5 +1,6 @@
 """Checks and times one row."""
 
+import fnmatch
 import importlib
 import pkgutil
 import statistics
@@ -17,7 +18,9 @@ SAMPLES = 5
 SAMPLE_SECONDS = 0.02
 # After an idle spell, a card takes about 0.2 s of work to come back to its speed.
 WARM_SECONDS = 0.3
-# A slower run than this is timed once.
+# A library may compile in any of its first few runs, so these many follow the very first one.
+SETTLING_RUNS = 4
+# If each of those is slower than this, the quickest stands as the time.
 LONG_SECONDS = 0.3
 CHECKED_ELEMENTS = 1 << 20
 
@@ -27,6 +30,23 @@ def all_rows() -> list[Row]:
     return [
         row for name in names for row in importlib.import_module(f"{rows.__name__}.{name}").ROWS
     ]
+
+
+def matching_rows(patterns: list[str]) -> list[Row]:
+    known = all_rows()
+    chosen: dict[str, Row] = {}
+    for pattern in patterns:
+        matches = {row.name: row for row in known if fnmatch.fnmatch(row.name, pattern)}
+        if not matches:
+            raise LookupError(
+                f"no row matches {pattern!r}; `python -m benchmarks --list` names them"
+            )
+        chosen |= matches
+    return list(chosen.values())
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:.3g}" if seconds < 0.9995 else f"{seconds * 1e3:,.0f}"
 
 
 def answer(row: Row, library: Library, run: Callable[[], tuple[Any, ...]]) -> list[np.ndarray]:
@@ -47,45 +67,57 @@ def seconds_per_run(library: Library, run: Callable[[], Any]) -> float:
         library.synchronize()
         return (time.perf_counter() - start) / repeats
 
-    repeats = 1
-    seconds = sample(repeats)
-    if seconds > LONG_SECONDS:
-        return seconds
-    warm = time.perf_counter() + WARM_SECONDS
-    while time.perf_counter() < warm:
-        repeats = max(1, min(200, round(SAMPLE_SECONDS / seconds)))
-        seconds = sample(repeats)
+    # The quickest run is the measure throughout, so that a compile never counts as warming.
+    quickest = min(sample(1) for _ in range(SETTLING_RUNS))
+    if quickest > LONG_SECONDS:
+        return quickest
+    warmed = 0.0
+    while warmed < WARM_SECONDS:
+        repeats = max(1, min(200, round(SAMPLE_SECONDS / quickest)))
+        quickest = min(quickest, sample(repeats))
+        warmed += quickest * repeats
     return statistics.median(sample(repeats) for _ in range(SAMPLES))
 
 
-def measure(row: Row, loaded: list[Library], fraction: float) -> dict[str, Any]:
-    inputs = row.inputs(fraction)
-    runs = {library: row.bind(library, inputs) for library in loaded}
-    ours, reference = loaded[0], loaded[-1]
-    if reference is not ours:
-        pairs = zip(
-            answer(row, ours, runs[ours]), answer(row, reference, runs[reference]), strict=True
-        )
-        for got, expected in pairs:
-            error = np.linalg.norm(got - expected) / np.linalg.norm(expected)
-            if not error <= row.tolerance:
-                raise ArithmeticError(f"differs from {reference.name} by {error:.2g}")
-    for library in loaded[1:-1] if reference is not ours else loaded:
-        runs[library]()
+def first_runs(row: Row, runs: dict[Library, Callable[[], tuple[Any, ...]]]) -> None:
+    """Runs each library once. The last eager peer is the reference for xgpu and for a `jit`."""
+    ours, *peers = runs
+    eager = [library for library in peers if not library.jit]
+    expected = answer(row, eager[-1], runs[eager[-1]]) if eager else []
+    for library, run in runs.items():
+        if eager and (library is ours or library.jit):
+            for got, wanted in zip(answer(row, library, run), expected, strict=True):
+                error = np.linalg.norm(got - wanted) / np.linalg.norm(wanted)
+                if not error <= row.tolerance:
+                    raise ArithmeticError(
+                        f"{library.name} differs from {eager[-1].name} by {error:.2g}"
+                    )
+        elif library not in eager[-1:]:
+            run()
         library.synchronize()
-    seconds = {library.name: seconds_per_run(library, runs[library]) for library in loaded}
-    own, *peers = seconds.values()
+
+
+def measure(row: Row, loaded: list[Library], fraction: float) -> dict[str, Any]:
+    """The first of `loaded` is xgpu."""
+    inputs = row.inputs(fraction)
+    runs = {library: row.bind(library, inputs) for library in loaded if row.runs_on(library)}
+    first_runs(row, runs)
+    seconds = {library.name: seconds_per_run(library, run) for library, run in runs.items()}
+    ours, *peers = runs
+    own = seconds[ours.name]
+    eager = [seconds[library.name] / own for library in peers if not library.jit]
+    compiled = [seconds[library.name] / own for library in peers if library.jit]
     rate = ""
     if row.traffic:
         rate = f"{row.traffic * sum(array.nbytes for array in inputs) / own / 1e9:,.0f} GB/s"
     elif row.operations:
         rate = f"{row.operations(*inputs) / own / 1e12:.1f} TFLOP/s"
-    ratio = min(peers) / own if peers else None
     return {
         "name": row.name,
         "title": row.title,
         "seconds": seconds,
-        "ratio": ratio,
+        "ratio": min(eager, default=None),
+        "jit_ratio": min(compiled, default=None),
         "target": row.target,
         "rate": rate,
     }

@@ -123,6 +123,7 @@ ROWS = [
         "100 steps on 1,024 elements, each with a test of convergence",
         lambda _: arrays((1024,), (1024,))(1),
         tested_loop,
+        1,
     ),
     Row(
         "upload",

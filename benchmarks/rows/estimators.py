@@ -49,6 +49,7 @@ ROWS = [
         inputs("X"),
         fitting("preprocessing.StandardScaler", "mean_", "scale_"),
         1.5,
+        imports=("sklearn.preprocessing",),
     ),
     Row(
         "fit_pca",
@@ -63,6 +64,7 @@ ROWS = [
         ),
         1,
         tolerance=1e-3,
+        imports=("sklearn.decomposition",),
     ),
     Row(
         "fit_ridge",
@@ -71,6 +73,7 @@ ROWS = [
         fitting("linear_model.Ridge", "coef_", solver="svd"),
         1,
         tolerance=1e-3,
+        imports=("sklearn.linear_model",),
     ),
     Row(
         "fit_logistic",
@@ -80,6 +83,7 @@ ROWS = [
         1,
         # Stopped early, L-BFGS magnifies the roundings of float32.
         tolerance=1e-2,
+        imports=("sklearn.linear_model",),
     ),
     Row(
         "fit_lda",
@@ -88,5 +92,6 @@ ROWS = [
         fitting("discriminant_analysis.LinearDiscriminantAnalysis", "coef_"),
         1,
         tolerance=1e-3,
+        imports=("sklearn.discriminant_analysis",),
     ),
 ]

@@ -41,7 +41,7 @@ ROWS = [
     pages_row("pages-3", 1_000_000, 3),
     pages_row("pages-32", 50_000, 32, 1),
     pages_row("pages-21", 50_000, 21),
-    row("inv-4", "`inv` of 1,000,000 4 x 4 pages", dominant(TINY), 3),
+    row("inv-4", "`inv` of 1,000,000 4 x 4 pages", dominant(TINY), 1.5),
     row("det-3", "`det` of 1,000,000 3 x 3 pages", dominant((1_000_000, 3, 3))),
     row("inv-6", "`inv` of 1,000,000 6 x 6 pages", dominant((1_000_000, 6, 6))),
     row("inv-32", "`inv` of 50,000 32 x 32 pages", dominant(SMALL)),
