@@ -6,7 +6,7 @@ An array is a few distinct rows, repeated in a random order. NumPy computes on t
 import math
 
 import numpy as np
-from support import assert_close, assert_same, sample
+from support import assert_close, assert_same, narrowed, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -45,6 +45,7 @@ class Rows:
     def check(self, result, table, tolerance=0):
         """Some rows on the host, and all of them on the device."""
         assert result.shape == (self.count, *table.shape[1:])
+        assert result.dtype == narrowed(table.dtype)
         for row in self.landmarks(result):
             got = ext.gather(result[row, ...])
             np.testing.assert_allclose(got, table[self.order[row]], rtol=0, atol=tolerance)
@@ -258,7 +259,7 @@ def long_transform(nbytes):
     impulse[count - 3] = 1
     positions = np.linspace(0, count - 1, 50).astype(np.int64)
     expected = np.exp(6j * np.pi * positions / count)
-    assert_close(xp.fft.fft(impulse)[positions], expected, eps=64, scale=1)
+    assert_close(xp.fft.fft(impulse)[positions], expected, eps=64, scale=1, dtype="complex64")
 
 
 @case
@@ -305,7 +306,7 @@ def tall_matrix(nbytes):
     rows = Rows(nbytes, sample((KINDS, 7), "float32", small=True))
     weighted = rows.table * np.sqrt(rows.repeats)[:, None]
     expected = np.linalg.svdvals(weighted)
-    assert_close(xp.linalg.svdvals(rows.x), expected, eps=256, scale=expected[0])
+    assert_close(xp.linalg.svdvals(rows.x), expected, eps=256, scale=expected[0], dtype="float32")
 
 
 def square_matrix(nbytes):

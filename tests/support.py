@@ -23,12 +23,13 @@ INTEGERS = list(INFO.dtypes(kind="integral"))
 FLOATS = list(INFO.dtypes(kind="real floating"))
 COMPLEXES = list(INFO.dtypes(kind="complex floating"))
 LAYOUTS = ["contiguous", "transposed", "offset", "strided", "reversed"]
+NARROWER = {"float64": "float32", "complex128": "complex64"}
 
 
 def narrowed(dtype):
     """The dtype that the default device gives for a request."""
     name = np.dtype(dtype).name
-    return np.dtype(name if name in DTYPES else {"complex128": "complex64"}.get(name, "float32"))
+    return np.dtype(name if name in DTYPES else NARROWER[name])
 
 
 def sample(shape, dtype, seed=0, *, small=False):
@@ -76,9 +77,14 @@ def assert_same(x, expected):
     np.testing.assert_array_equal(got, expected.astype(got.dtype))
 
 
-def assert_close(x, expected, eps=4, scale=0.0):
-    """Within `eps` roundings of the result's dtype, relative to each value plus `scale`."""
+def assert_close(x, expected, eps=4, scale=0.0, *, dtype=None):
+    """The same shape and dtype, and within `eps` roundings, relative to each value plus `scale`.
+
+    Where `expected` was computed in another dtype than the result must have, `dtype` gives that.
+    """
     got, expected = _both(x, expected)
+    wanted = narrowed(expected.dtype if dtype is None else dtype)
+    assert got.dtype == wanted, f"expected {wanted}, got {got.dtype}"
     tolerance = eps * float(np.finfo(got.dtype).eps)
     np.testing.assert_allclose(got, expected, rtol=tolerance, atol=tolerance * scale)
 

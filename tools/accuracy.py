@@ -109,8 +109,11 @@ def scale_of(name: str, arguments: list[Values], want: Values) -> Values:
 
 def errors(name: str, arguments: list[Values], got: Values) -> Values:
     """The error of each result in ulp: infinite if it is wrongly NaN, or wrongly infinite."""
-    info = np.finfo(got.dtype)
+    info = np.finfo(arguments[0].dtype)
     want, low = reference(name, arguments)
+    expected = info.dtype if name == "abs" else arguments[0].dtype
+    if got.dtype != expected:
+        raise TypeError(f"{name}: expected {expected}, got {got.dtype}")
     size = np.clip(np.nan_to_num(scale_of(name, arguments, want)), info.tiny, info.max)
     ulp_exponent = np.frexp(size)[1] - 1 - info.nmant
     parts = []

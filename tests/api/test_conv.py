@@ -110,9 +110,14 @@ def test_activations_and_their_gradients(name, dtype, device):
     yc, bias, d = sample((3, 10), dtype), sample(3, dtype, 1), sample((2, 3, 5), dtype, 2)
     z = (yc + bias[:, None]).astype(float)
     a = conv_bias_act(yc, bias, 2, name)
-    assert a.dtype == dtype
-    assert_close(a, function(z).reshape(3, 2, 5).swapaxes(0, 1))
-    assert_close(conv_act_grad(d, a, name), d.swapaxes(0, 1).reshape(3, 10) * derivative(z), 8, 1)
+    assert_close(a, function(z).reshape(3, 2, 5).swapaxes(0, 1), dtype=dtype)
+    assert_close(
+        conv_act_grad(d, a, name),
+        d.swapaxes(0, 1).reshape(3, 10) * derivative(z),
+        8,
+        1,
+        dtype=dtype,
+    )
 
 
 def test_activations_at_the_extremes(device):

@@ -38,7 +38,7 @@ def test_creation_uploads_nothing(create):
 def test_ramps_are_accurate_and_end_exactly():
     assert_close(xp.arange(0.1, 900, 0.3), np.arange(0.1, 900, 0.3))
     x = xp.linspace(0.1, 0.7, 1001, dtype=xp.float32)
-    assert_close(x, np.linspace(0.1, 0.7, 1001))
+    assert_close(x, np.linspace(0.1, 0.7, 1001), dtype="float32")
     assert_same(x[::1000], np.float32([0.1, 0.7]))
 
 

@@ -67,7 +67,7 @@ def test_long_integer_line_wraps():
 
 def test_long_float32_line_does_not_drift():
     a = np.full(3_000_001, 0.3, "float32")
-    assert_close(xp.cumulative_sum(put(a)), np.cumsum(a, dtype="float64"), eps=8)
+    assert_close(xp.cumulative_sum(put(a)), np.cumsum(a, dtype="float64"), eps=8, dtype="float32")
 
 
 @pytest.mark.parametrize("shape", [(300_000,), (9000, 33)])

@@ -148,7 +148,9 @@ def test_the_chirp_of_the_longest_lengths_is_accurate(dtype):
     x = put(np.zeros(1, dtype))
     table = x._viewing(fft_tables.chirp(x._view.gpu, n, count, 2**30, x.dtype))
     half_turns = (np.arange(count) ** 2 % (2 * n)).astype(np.longdouble) / n
-    assert_close(table, np.exp(-4j * np.arctan(np.longdouble(1)) * half_turns), eps=1, scale=1)
+    assert_close(
+        table, np.exp(-4j * np.arctan(np.longdouble(1)) * half_turns), eps=1, scale=1, dtype=dtype
+    )
 
 
 @pytest.mark.parametrize("limits", [(8, 16 << 10, 256), (16, 16 << 10, 256), (8, 48 << 10, 1024)])

@@ -49,7 +49,8 @@ def test_moments(case, dtype, name):
     shape, layout, options = case
     a = sample(shape, dtype, small=dtype == "int16")
     expected = getattr(np, name)(a.astype(np.result_type(a, "f8")), **options)
-    assert_close(getattr(xp, name)(put(a, layout), **options), expected, scale=1)
+    natural = getattr(np, name)(a, **options).dtype
+    assert_close(getattr(xp, name)(put(a, layout), **options), expected, scale=1, dtype=natural)
 
 
 def test_neighbouring_threads_keep_their_bools_apart():
@@ -64,7 +65,7 @@ def test_products():
     assert_same(xp.prod(put(a), axis=1), a.prod(axis=1))
     assert_same(xp.prod(put(a), axis=0, dtype=xp.int8), a.prod(axis=0, dtype=np.int8))
     z = sample(9, "complex64")
-    assert_close(xp.prod(put(z)), z.astype("c16").prod(), eps=10)
+    assert_close(xp.prod(put(z)), z.astype("c16").prod(), eps=10, dtype="complex64")
     assert_same(xp.prod(put(a)[:0], axis=0), a[:0].prod(axis=0))
 
 
@@ -101,7 +102,7 @@ def test_a_long_float32_sum_does_not_drift():
 
 def test_variance_survives_a_large_mean():
     a = (3e4 + sample(50_021, "float64")).astype(np.float32)
-    assert_close(xp.var(put(a), correction=1), a.astype("f8").var(ddof=1), eps=200)
+    assert_close(xp.var(put(a), correction=1), a.astype("f8").var(ddof=1), eps=200, dtype="float32")
 
 
 def test_moments_of_too_few_elements_are_nan():

@@ -160,7 +160,9 @@ def test_quantile_methods(method, length):
     a[0, 2] = np.nan
     q = np.r_[np.linspace(0, 1, 17), 0.03, 0.61, 0.99].reshape(4, 5).astype("float32")
     expected = np.quantile(a, q.astype("float64"), 0, method=method, keepdims=True)
-    assert_close(xp.quantile(put(a), q, 0, method=method, keepdims=True), expected, scale=1)
+    assert_close(
+        xp.quantile(put(a), q, 0, method=method, keepdims=True), expected, scale=1, dtype="float32"
+    )
 
 
 def test_quantile_dtypes():

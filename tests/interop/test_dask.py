@@ -99,7 +99,7 @@ def test_on_a_cluster(client, expression):
     got = eval(expression, {"x": chunked(), "np": np}).compute()
     expected = eval(expression, {"x": VALUES, "np": np})
     assert got.device is DEVICE and got.dtype == expected.dtype
-    assert_close(got.astype("float32"), expected, eps=32, scale=4)
+    assert_close(got.astype("float32"), expected, eps=32, scale=4, dtype="float32")
 
 
 def test_rechunk_on_a_cluster(client):

@@ -12,13 +12,19 @@ import scipy.special
 import scipy.stats
 import xarray as xr
 from matplotlib.figure import Figure
-from support import DEVICE, assert_close, assert_same, output_of, put, sample
+from support import DEVICE, assert_close, assert_same, narrowed, output_of, put, sample
 
 import xgpu as xp
 from xgpu import ext
 
 VALUES = sample((6, 4), "float32")
 GAPPED = np.where(VALUES > 1, np.float32(np.nan), VALUES)
+
+
+def assert_close_in_float32(x, expected):
+    """Float64 that a library makes of float32 input is only as accurate as that input."""
+    assert x.dtype == narrowed(expected.dtype)
+    assert_close(x.astype("float32"), expected, eps=16, scale=1, dtype="float32")
 
 
 def labelled(values):
@@ -45,7 +51,7 @@ def test_xarray(expression):
     )
     assert got.dims == expected.dims
     if expected.dtype.kind == "f":
-        assert_close(got.data.astype("float32"), expected.data, eps=16, scale=1)
+        assert_close_in_float32(got.data, expected.data)
     else:
         assert_same(got.data, expected.data)
 
@@ -83,7 +89,7 @@ def test_array_api_compat():
 )
 def test_array_api_extra(expression):
     got, expected = (eval(expression, {"x": x, "xpx": xpx}) for x in (put(VALUES), VALUES))
-    assert_close(got.astype("float32"), expected, eps=16, scale=1)
+    assert_close_in_float32(got, expected)
 
 
 def test_scipy_stays_on_the_device():

@@ -85,7 +85,7 @@ def check(call):
             assert part is reference
         elif part.dtype.kind in "fc":
             assert part.dtype in (reference.dtype, narrowed(reference.dtype))
-            assert_close(part.astype("complex64"), reference, eps=64, scale=1)
+            assert_close(part.astype("complex64"), reference, eps=64, scale=1, dtype="complex64")
         else:
             assert isinstance(part, xp.Array) and part.tolist() == np.asarray(reference).tolist()
 

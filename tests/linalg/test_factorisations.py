@@ -186,12 +186,12 @@ def test_pivots_too_large_to_invert(n):
     a = np.float32(3e38) * np.eye(n, dtype="float32")[::-1]
     b = np.full((n, 5), 1.5e38, "float32")
     assert_same(linalg.solve(put(a), put(b)), np.full((n, 5), 0.5, "float32"))
-    assert_close(linalg.slogdet(put(a)).logabsdet, n * np.log(3e38))
+    assert_close(linalg.slogdet(put(a)).logabsdet, n * np.log(3e38), dtype="float32")
 
 
 def test_only_the_determinant_itself_overflows():
     a = np.diag(np.float32([1e30, 1e30, 1e30, -1e-30, 1e-30, 1e-30, 2, 1, 1]))
-    assert_close(linalg.det(put(a)), -2, 8)
+    assert_close(linalg.det(put(a)), -2, 8, dtype="float32")
     assert_same(linalg.det(put(a[:3, :3])), np.float32(np.inf))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import COMPLEXES, DEVICE, FLOATS, assert_close, assert_same, narrowed, put, sample
+from support import COMPLEXES, DEVICE, FLOATS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext, linalg
@@ -24,9 +24,10 @@ def test_vector_norm(device, dtype, order):
     a = sample((5, 40), dtype)
     a[0, 3] = a[1] = 0
     result = linalg.vector_norm(xp.asarray(a, device=device), axis=1, ord=order)
-    assert result.dtype == a.real.dtype
     with np.errstate(divide="ignore"):
-        assert_close(result, np.linalg.vector_norm(exact(a), axis=1, ord=order), 8)
+        assert_close(
+            result, np.linalg.vector_norm(exact(a), axis=1, ord=order), 8, dtype=a.real.dtype
+        )
 
 
 @pytest.mark.parametrize("axis", [None, 0, (2, 0), ()])
@@ -34,7 +35,12 @@ def test_vector_norm(device, dtype, order):
 def test_axes(axis, order):
     a = sample((3, 4, 8), "float32")
     expected = np.linalg.vector_norm(exact(a), axis=axis, ord=order, keepdims=True)
-    assert_close(linalg.vector_norm(put(a), axis=axis, ord=order, keepdims=True), expected, 8)
+    assert_close(
+        linalg.vector_norm(put(a), axis=axis, ord=order, keepdims=True),
+        expected,
+        8,
+        dtype="float32",
+    )
 
 
 @devices
@@ -45,7 +51,7 @@ def test_badly_scaled(device, dtype, order):
     a, real = sample((40,), dtype), np.finfo(dtype)
     scales = np.array([real.max / 64, real.tiny * 1024, 1], real.dtype)
     result = linalg.vector_norm(xp.asarray(scales[:, None] * a, device=device), axis=1, ord=order)
-    assert_close(result, scales * np.linalg.vector_norm(exact(a), ord=order), 8)
+    assert_close(result, scales * np.linalg.vector_norm(exact(a), ord=order), 8, dtype=real.dtype)
 
 
 @pytest.mark.parametrize("order", [2, 3])
@@ -65,7 +71,7 @@ def test_the_2_norm_of_an_expression_is_one_pass():
     with ext.record() as ledger:
         result = linalg.vector_norm(x - y)
     assert ledger.dispatches == summing.dispatches + 1
-    assert_close(result, np.linalg.norm(exact(a - b)))
+    assert_close(result, np.linalg.norm(exact(a - b)), dtype="float32")
 
 
 @devices
@@ -74,14 +80,20 @@ def test_empty_and_integer_input(device):
     for order in (2, 1, 0, np.inf, 3):
         assert_same(linalg.vector_norm(empty, axis=1, ord=order), np.zeros(2, "float32"))
     result = linalg.vector_norm(xp.asarray([-128, 96], dtype=xp.int8, device=device))
-    assert float(result) == 160 and result.dtype in ("float64", narrowed("float64"))
+    assert (
+        float(result) == 160
+        and result.dtype
+        == xp.__array_namespace_info__().default_dtypes(device=result.device)["real floating"]
+    )
 
 
 @pytest.mark.parametrize("order", ["fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf])
 def test_matrix_norm(order):
     a = sample((2, 4, 8), "float32")
     expected = np.linalg.matrix_norm(exact(a), ord=order, keepdims=True)
-    assert_close(linalg.matrix_norm(put(a), ord=order, keepdims=True), expected, 16)
+    assert_close(
+        linalg.matrix_norm(put(a), ord=order, keepdims=True), expected, 16, dtype="float32"
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,7 +104,7 @@ def test_matrix_norm(order):
 def test_norm(shape, order, axis, keepdims):
     a = sample(shape, "float32")
     expected = np.linalg.norm(exact(a), order, axis, keepdims)
-    assert_close(linalg.norm(put(a), order, axis, keepdims), expected)
+    assert_close(linalg.norm(put(a), order, axis, keepdims), expected, dtype="float32")
 
 
 @pytest.mark.parametrize(

@@ -131,11 +131,15 @@ REARRANGING = {
 def test_each_name_and_its_function_on_both_conventions(name, device):
     alias, reference = (SQUARE | REARRANGING)[name]
     a = definite(3, 6).reshape(3, 3, 2, 3) if name in SQUARE else sample((3, 4, 2, 3), "complex64")
-    expected = page_by_page(reference, a)
-    assert_close(pagefun(name, a), expected, 32, abs(expected).max())
-    assert_close(pagefun(alias, a), expected, 32, abs(expected).max())
+    expected, dtype = page_by_page(reference, a), a.dtype
+    assert_close(pagefun(name, a), expected, 32, abs(expected).max(), dtype=dtype)
+    assert_close(pagefun(alias, a), expected, 32, abs(expected).max(), dtype=dtype)
     assert_close(
-        pagefun(name, last(a), matrix_axes="last"), last(expected), 32, abs(expected).max()
+        pagefun(name, last(a), matrix_axes="last"),
+        last(expected),
+        32,
+        abs(expected).max(),
+        dtype=dtype,
     )
 
 
@@ -152,7 +156,7 @@ def test_matlabs_options(device):
         assert_same(pagefun("rot90", a, k), np.rot90(a, k))
     assert_same(pagefun("tril", a, 1), first(np.tril(last(a), 1)))
     assert_same(pagefun("triu", a, -1), first(np.triu(last(a), -1)))
-    assert_close(pagefun("chol", s, "lower"), page_by_page(np.linalg.cholesky, s), 16, 1)
+    assert_close(pagefun("chol", s, "lower"), page_by_page(np.linalg.cholesky, s), 16, 1, dtype=F32)
     for p in (1, np.inf, "fro"):
         assert_close(pagefun("norm", a, p), np.linalg.norm(a, p, (0, 1), keepdims=True))
     assert_close(pagefun("norm", a[:1], 1), abs(a[:1]).sum(1, keepdims=True))
@@ -163,10 +167,10 @@ def test_division_solves_or_finds_least_squares(shape, device):
     a = sample((*shape, 4, 1), F32) + 5 * np.eye(*shape, dtype=F32)[..., None, None]
     b = sample((shape[0], 2, 1, 3), F32, 1)
     expected = page_by_page(lambda a, b: np.linalg.lstsq(a, b)[0], a, b)
-    assert_close(pagefun("mldivide", a, b), expected, 32, 1)
-    assert_close(pagefun(xp.linalg.solve, a, b), expected, 32, 1)
+    assert_close(pagefun("mldivide", a, b), expected, 32, 1, dtype=F32)
+    assert_close(pagefun(xp.linalg.solve, a, b), expected, 32, 1, dtype=F32)
     transposed = pagefun("mrdivide", b.swapaxes(0, 1), a.swapaxes(0, 1))
-    assert_close(transposed, expected.swapaxes(0, 1), 32, 1)
+    assert_close(transposed, expected.swapaxes(0, 1), 32, 1, dtype=F32)
 
 
 @pytest.mark.parametrize(("options", "k"), [((), 5), (("econ",), 3)])
@@ -179,7 +183,7 @@ def test_qr_and_svd_give_matlabs_factors(options, k, device):
 
     u, s, v = pagefun(xp.linalg.svd, a, *options)
     assert (u.shape, v.shape) == ((5, k, 4), (3, 3, 4))
-    assert_close(s, first(np.eye(k, 3) * np.linalg.svdvals(last(a))[:, None]), 32)
+    assert_close(s, first(np.eye(k, 3) * np.linalg.svdvals(last(a))[:, None]), 32, dtype=F32)
     assert_close(pagefun("mtimes", pagefun("mtimes", u, s), pagefun("ctranspose", v)), a, 64, 1)
 
 

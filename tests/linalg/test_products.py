@@ -75,7 +75,7 @@ def test_a_transposed_factor_is_not_copied():
     with ext.record() as ledger:
         gram = x.T @ x
     assert ledger.dispatches == 1
-    assert_close(gram, a.T.astype("f8") @ a, scale=200)
+    assert_close(gram, a.T.astype("f8") @ a, scale=200, dtype="float32")
 
 
 def test_nan_beyond_the_edge_of_a_view_stays_out():

@@ -80,7 +80,9 @@ def test_lstsq_takes_rcond():
 def test_cond_of_regular_singular_and_nan_pages(p):
     a = sample((4, 4), "float32")
     x = put(np.stack([a, a * 0, a * np.nan]))
-    assert_close(linalg.cond(x, p), [np.linalg.cond(a, p), np.inf, np.nan], eps=200)
+    assert_close(
+        linalg.cond(x, p), [np.linalg.cond(a, p), np.inf, np.nan], eps=200, dtype="float32"
+    )
 
 
 def test_bad_arguments_are_named():

@@ -150,6 +150,7 @@ def test_signs_are_those_of_lapack_within_one_tile(dtype):
     for shape in [(61, 21), (21, 21), (5, 21)]:
         a = sample(shape, dtype)
         for got, expected in zip(xp.linalg.qr(put(a)), np.linalg.qr(a), strict=True):
+            assert got.dtype == dtype
             np.testing.assert_allclose(ext.gather(got), expected, atol=500 * np.finfo(dtype).eps)
 
 

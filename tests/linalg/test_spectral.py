@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, narrowed, put, sample
+from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, put, sample
 
 import xgpu as xp
 from xgpu import ext, linalg
@@ -141,7 +141,12 @@ def test_values_alone(n, dtype, regime):
 def test_small_eigenvalues_of_badly_scaled_features_stay_accurate(n, regime):
     features = sample((10 * n, n), np.float64) * np.logspace(0, -3, n)[np.arange(n) * 7 % n]
     covariance = (features.T @ features).astype(np.float32)
-    assert_close(linalg.eigh(put(covariance))[0], np.linalg.eigvalsh(wide(covariance)), eps=4 * n)
+    assert_close(
+        linalg.eigh(put(covariance))[0],
+        np.linalg.eigvalsh(wide(covariance)),
+        eps=4 * n,
+        dtype="float32",
+    )
 
 
 @pytest.mark.parametrize("n", [3, 35])
@@ -216,8 +221,7 @@ def test_empty_input(shape, full):
 
 def test_integers_are_promoted():
     values = linalg.eigh(put(np.array([[2, 1], [1, 2]], np.int8))).eigenvalues
-    assert values.dtype == narrowed(np.float64)
-    assert_close(values, [1, 3])
+    assert_close(values, [1, 3], dtype="float64")
 
 
 def test_failure_to_converge_is_not_silent(monkeypatch):
@@ -274,7 +278,7 @@ def test_eig_is_complex_and_declared_as_host_work():
         real_spectrum = linalg.eigvals(put(a[1]))
     assert {entry.refusal for entry in ledger.fallbacks} == {ext.Refusal.UNSUPPORTED}
     assert values.dtype == vectors.dtype == real_spectrum.dtype == np.complex64
-    assert_close(real_spectrum, [2, 3])
+    assert_close(real_spectrum, [2, 3], dtype="complex64")
     v = ext.gather(vectors)
     np.testing.assert_allclose(a @ v, v * ext.gather(values)[:, None, :], atol=1e-6)
 

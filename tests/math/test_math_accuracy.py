@@ -25,5 +25,11 @@ def test_the_measurement_sees_errors(name, dtype):
         assert accuracy.judge(name, [x], np.full(1, wrong, dtype)).ulps > 1e6
 
 
+def test_the_measurement_sees_a_narrower_dtype():
+    x = np.array([0.3])
+    with pytest.raises(TypeError, match="log: expected float64, got float32"):
+        accuracy.judge("log", [x], np.log(x).astype("float32"))
+
+
 def test_the_constants_are_those_that_the_script_derives():
     assert math_constants.TARGET.read_text() == math_constants.generate()

@@ -79,6 +79,7 @@ def matches(got, want):
 
 
 def check(got, want, z):
+    assert got.dtype in (z.dtype, z.real.dtype)
     good = matches(got.real, want.real) & matches(got.imag, want.imag)
     assert good.all(), np.transpose([z, got, want])[~good][:8]
 
