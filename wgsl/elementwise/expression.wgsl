@@ -1,25 +1,26 @@
-// Evaluates an expression four elements at a time, for the map and reduce kernels.
+// Computes the parts of a program four elements at a time, for every generated kernel.
 // The space is `slow` axes by `fast` axes, each numbered in C order. A quad is four elements
 // `pitch` apart in the fast numbering. With `ragged`, it may span rows of the fast axes.
+{% set operand = dict(operands) %}
 
-{% for part, rank in [("slow", slow_rank), ("fast", fast_rank)] if rank %}
-fn {{part}}_coordinates(index: u32) -> array<u32, {{rank}}> {
+{% for side, rank in [("slow", slow_rank), ("fast", fast_rank)] if rank %}
+fn {{side}}_coordinates(index: u32) -> array<u32, {{rank}}> {
     let rest{{rank - 1}} = index;
 {% for axis in range(rank - 1, 0, -1) %}
-    let rest{{axis - 1}} = rest{{axis}} / p.{{part}}_extent{{axis - 1}};
+    let rest{{axis - 1}} = rest{{axis}} / p.{{side}}_extent{{axis - 1}};
 {% endfor %}
     return array(
         rest0,
 {% for axis in range(1, rank) %}
-        rest{{axis}} - rest{{axis - 1}} * p.{{part}}_extent{{axis - 1}},
+        rest{{axis}} - rest{{axis - 1}} * p.{{side}}_extent{{axis - 1}},
 {% endfor %}
     );
 }
 {% endfor %}
 
-// The position in each strided operand of the four elements from `first`.
+// The positions, under each set of strides, of the four elements from `first`.
 // Lanes past the end repeat the last element.
-{% for name, pattern in patterns %}
+{% for name, kind in walks %}
 fn {{name}}_positions(slow: u32, first: u32) -> vec4u {
     var base = 0u;
 {% if slow_rank %}
@@ -29,9 +30,9 @@ fn {{name}}_positions(slow: u32, first: u32) -> vec4u {
 {% endfor %}
 {% endif %}
     let lanes = min(vec4u(0u, 1u, 2u, 3u) * {{pitch}}u, vec4u(p.fast_count - 1u - first));
-{% if pattern in ["flat", "run"] %}
+{% if kind == "run" %}
     return base + first + lanes;
-{% elif pattern == "constant" %}
+{% elif kind == "constant" %}
     return vec4u(base);
 {% else %}
 {% for lane in range(4 if ragged else 1) %}
@@ -47,36 +48,44 @@ fn {{name}}_positions(slow: u32, first: u32) -> vec4u {
 }
 {% endfor %}
 
-{% set leaves = steps | selectattr(0, "in", ["load", "position"]) | list %}
-fn element({% for _, dtype, name, _ in leaves %}{{name}}: {{dtype}}, {% endfor %}) -> {{T}} {
-{% for kind, dtype, name, arguments in steps %}
-{% set listed %}{% for argument in arguments %}v{{argument}}{{"" if loop.last else ", "}}{% endfor %}{% endset %}
-{% if kind in ["load", "position"] %}
-    let v{{loop.index0}} = {{name}};
-{% elif kind == "scalar" %}
-    let v{{loop.index0}} = {{name}}();
-{% elif kind == "gather" %}
-    let v{{loop.index0}} = {{name}}_load(bitcast<u32>({{listed}}));
-{% elif kind == "call" %}
+{% for part in parts %}
+{% set steps = dict(part.steps) %}
+{% set inputs = part.steps | selectattr("1.kind", "in", ["load", "position", "held"]) | map(attribute=1) | list %}
+struct Element_{{part.name}} { {% for n in part.results %}v{{n}}: {{steps[n].dtype}}, {% endfor %} }
+struct Quad_{{part.name}} { {% for n in part.results %}v{{n}}: {{steps[n].dtype}}x4, {% endfor %} }
+
+fn element_{{part.name}}({% for step in inputs %}in_{{step.name}}: {{step.dtype}}, {% endfor %}live: bool) -> Element_{{part.name}} {
+{% for n, (kind, dtype, name, arguments) in part.steps %}
+{% if kind == "call" %}
     // Each result is rounded as if it had been stored, so that fusion changes no bit.
-    let v{{loop.index0}} = opaque_{{dtype}}({{name}}({{listed}}));
+    let v{{n}} = opaque_{{dtype}}({{name}}(v{{arguments | join(", v")}}));
+{% elif kind in ["load", "position", "held"] %}
+    let v{{n}} = in_{{name}};
+{% elif kind == "scalar" %}
+    let v{{n}} = {{name}}();
+{% elif kind == "lookup" %}
+    let v{{n}} = {{name}}_load(min(bitcast<u32>(v{{arguments[0]}}) + p.{{name}}_start, p.{{name}}_last));
 {% else %}
-    let v{{loop.index0}} = v{{arguments[2]}};
-    if v{{loop.index0}} { {{name}}_{{kind}}(bitcast<u32>(v{{arguments[0]}}), v{{arguments[1]}}); }
+    let v{{n}} = live & v{{arguments[2]}};
+    if v{{n}} { {{name}}_{{kind}}(bitcast<u32>(v{{arguments[0]}}), v{{arguments[1]}}); }
 {% endif %}
 {% endfor %}
-    return v{{steps | length - 1}};
+    return Element_{{part.name}}(v{{part.results | join(", v")}});
 }
 
-// Lanes past the end hold arbitrary values.
-fn evaluate(slow: u32, first: u32) -> {{T}}x4 {
-{% for kind, dtype, name, _ in leaves %}
-{% set pattern = dict(patterns)[name] %}
-    let {{name}}_at = {{name}}_positions(slow, first);
+// Makes the part's stores, `shift` elements on. Lanes past the end hold arbitrary values.
+fn quad_{{part.name}}(slow: u32, first: u32, shift: u32) -> Quad_{{part.name}} {
+{% for kind, dtype, name, _ in inputs if kind != "held" %}
+{% set walk, pattern, clamped = operand[name] %}
+{% if clamped %}
+    let {{name}}_at = min({{walk}}_positions(slow, first) + p.{{name}}_start, vec4u(p.{{name}}_last));
+{% else %}
+    let {{name}}_at = {{walk}}_positions(slow, first);
+{% endif %}
 {% if kind == "position" %}
     let {{name}} = bitcast<vec4i>({{name}}_at + p.{{name}}_start);
 {% elif pattern in ["flat", "wide"] %}
-    let {{name}} = {{name}}_load4({{name}}_at.x);
+    let {{name}} = {{name}}_load4({{name}}_at.x{{" & ~3u" if clamped else ""}});
 {% elif pattern in ["constant", "repeated"] %}
     let {{name}}_value = {{name}}_load({{name}}_at.x);
     let {{name}} = {{dtype}}x4({{name}}_value, {{name}}_value, {{name}}_value, {{name}}_value);
@@ -84,10 +93,21 @@ fn evaluate(slow: u32, first: u32) -> {{T}}x4 {
     let {{name}} = {{dtype}}x4({% for lane in range(4) %}{{name}}_load({{name}}_at[{{lane}}]), {% endfor %});
 {% endif %}
 {% endfor %}
-    var values: {{T}}x4;
-{% for lane in range(4) %}
-    {# An arbitrary value must not become an address. #}
-    {% if indirect %}if first + {{lane * pitch}}u < p.fast_count {% endif %}{ values[{{lane}}] = element({% for leaf in leaves %}{{leaf[2]}}[{{lane}}], {% endfor %}); }
+{% for lane in range(part.lanes) %}
+    let lane{{lane}} = element_{{part.name}}({% for step in inputs %}{{step.name}}[{{lane}}], {% endfor %}first + {{lane * pitch}}u < p.fast_count);
 {% endfor %}
-    return values;
+{% for n in part.results %}
+    let v{{n}} = {{steps[n].dtype}}x4({% for lane in range(4) %}lane{{lane % part.lanes}}.v{{n}}, {% endfor %});
+{% endfor %}
+{% for name, n in part.stores %}
+{% set walk, pattern, _ = operand[name] %}
+    let {{name}}_at = {{walk}}_positions(slow, first) + shift;
+    {% if pattern in ["flat", "wide"] %}if first + 3u < p.fast_count { {{name}}_store4({{name}}_at.x, v{{n}}); } else {% endif %}{
+{% for lane in range(part.lanes) %}
+        if first + {{lane * pitch}}u < p.fast_count { {{name}}_store({{name}}_at[{{lane}}], lane{{lane}}.v{{n}}); }
+{% endfor %}
+    }
+{% endfor %}
+    return Quad_{{part.name}}(v{{part.results | join(", v")}});
 }
+{% endfor %}

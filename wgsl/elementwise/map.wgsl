@@ -1,20 +1,5 @@
-// Stores an expression, or runs it for its scatters alone.
+// Stores expressions, or runs one for its scatters alone.
 {% include "elementwise/expression.wgsl" %}
-
-fn store(slow: u32, first: u32, values: {{T}}x4) {
-{% if stores %}
-    let at = out_positions(slow, first);
-{% if dict(patterns)["out"] in ["flat", "wide"] %}
-    if first + 3u < p.fast_count {
-        out_store4(at.x, values);
-        return;
-    }
-{% endif %}
-{% for lane in range(4) %}
-    if first + {{lane * pitch}}u < p.fast_count { out_store(at[{{lane}}], values[{{lane}}]); }
-{% endfor %}
-{% endif %}
-}
 
 fn run(group: u32, thread: u32) {
 {% if tile %}
@@ -29,5 +14,5 @@ fn run(group: u32, thread: u32) {
     let slow = 0u;
     let first = group * {{4 * threads}}u + thread * {{4 if pitch == 1 else 1}}u;
 {% endif %}
-    if slow < p.slow_count && first < p.fast_count { store(slow, first, evaluate(slow, first)); }
+    if slow < p.slow_count && first < p.fast_count { quad_all(slow, first, 0u); }
 }

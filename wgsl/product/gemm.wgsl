@@ -5,6 +5,11 @@
 // Rows and columns past the edge repeat the last, and their results are not stored, so only
 // the last slab needs a guard.
 {% include "product/pages.wgsl" %}
+{% if parts is defined %}
+// The results are not stored, but handed to the parts of a sweep over (pages * m, n).
+var<private> handed: {{T}}x4;
+{% include "elementwise/expression.wgsl" %}
+{% endif %}
 
 {% set factors = [
     ("a", down * rows // 4, "p.m", "p.a_row", "p.a_column", a_along_k, wide_a),
@@ -169,10 +174,22 @@ fn run(group: u32, thread: u32) {
 {% endif %}
     }
 
+{% if parts is defined %}
+    // A loop, so that the sweep's code stands once.
+    var totals = array({% for row in range(rows) %}{% for quad in range(columns // 4) %}total{{row}}_{{quad}}, {% endfor %}{% endfor %});
+    for (var item = 0u; item < {{rows * columns // 4}}u + hidden_zero; item++) {
+        let own = item / {{columns // 4}}u;
+        let row = a_first + 4u * (y + own / 4u * {{down}}u) + own % 4u;
+        let column = b_first + 4u * (x + item % {{columns // 4}}u * {{across}}u);
+        handed = totals[item];
+        if row < p.m && column < p.n { quad_all(tile / per_page * p.m + row, column, 0u); }
+    }
+{% else %}
     let out_start = starts.z + split * p.split_stride;
 {% for row in range(rows) %}
 {% for quad in range(columns // 4) %}
     store_quad(out_start, a_first + 4u * (y + {{row // 4 * down}}u) + {{row % 4}}u, b_first + 4u * (x + {{quad * across}}u), total{{row}}_{{quad}});
 {% endfor %}
 {% endfor %}
+{% endif %}
 }

@@ -16,6 +16,7 @@ fn page_starts(page: u32) -> vec3u {
     return starts;
 }
 
+{% if parts is not defined %}
 // Stores those of four neighbours in a row that lie inside the result.
 fn store_quad(start: u32, row: u32, column: u32, values: {{T}}x4) {
     if row >= p.m { return; }
@@ -42,6 +43,7 @@ fn store_quad(start: u32, row: u32, column: u32, values: {{T}}x4) {
     }
 {% endfor %}
 }
+{% endif %}
 
 // total + scale * values
 fn mad_quad(scale: {{T}}, values: {{T}}x4, total: {{T}}x4) -> {{T}}x4 {

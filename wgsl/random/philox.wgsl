@@ -7,8 +7,8 @@ fn full_product(a: u32, b: u32) -> vec2u {
 
 // One word for each element of a quad.
 fn words(quad: u32, draw: u32) -> vec4u {
-    var state = vec4u(quad, draw, p.stream0, p.stream1);
-    var key = vec2u(p.key0, p.key1);
+    var state = vec4u(quad, draw, to_bits_uint64(given_stream()).x, to_bits_uint64(given_stream()).y);
+    var key = vec2u(to_bits_uint64(given_key()).x, to_bits_uint64(given_key()).y);
 {% for _ in range(10) %}
     {
         let first = full_product(0xd2511f53u, state.x);

@@ -11,8 +11,11 @@ import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.checks import Axes
+from xgpu._api.shaping.basic import basic_view
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
+from xgpu._engine.recording import record_pair
+from xgpu._engine.tensors import Tensor
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -27,10 +30,8 @@ def _is_operand(value: object) -> bool:
 
 
 def _unary(name: str) -> _Unary:
-    op = OPERATIONS[name]
-
     def method(self: Array, /) -> Array:
-        return operators.apply(op, self)
+        return operators.apply(OPERATIONS[name], self)
 
     return method
 
@@ -38,67 +39,64 @@ def _unary(name: str) -> _Unary:
 def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
     """An operator, its reflection, and its in-place form."""
     op = OPERATIONS[name]
+    new, writing = op.new, op.in_place
 
     def forward(self: Array, other: Any, /) -> Any:
-        known = type(other) is Array or isinstance(other, _OPERANDS)
-        return operators.apply(op, self, other) if known else NotImplemented
+        if (result := record_pair(new, self, other)) is not None:
+            return result
+        return operators.place_operation(op, self, other) if _is_operand(other) else NotImplemented
 
     def reflected(self: Array, other: Any, /) -> Any:
-        return operators.apply(op, other, self) if _is_operand(other) else NotImplemented
+        if type(other) is not Array and (result := record_pair(new, self, other, True)) is not None:
+            return result
+        return operators.place_operation(op, other, self) if _is_operand(other) else NotImplemented
 
     def in_place(self: Array, other: Any, /) -> Any:
-        if not _is_operand(other):
-            return NotImplemented
-        return operators.apply(op, self, other, in_place=True)
+        if record_pair(writing, self, other) is not None:
+            return self
+        return operators.apply_in_place(op, self, other) if _is_operand(other) else NotImplemented
 
     return forward, reflected, in_place
 
 
-class Array:
+class Array(Tensor):
     """An n-dimensional array on a device. Make one with `asarray` or a creation function.
 
     Slices, transposes and most reshapes are views: writing to one changes the original.
     """
 
-    __slots__ = ("__weakref__", "_device", "_view")
+    __slots__ = ()
     # Makes `ndarray + Array` call the reflected operator here, and Dask prefer this type.
     __array_priority__ = 100
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, view: View, device: Device) -> None:
-        self._view = view
-        self._device = device
-
-    def _viewing(self, view: View) -> Array:
-        return Array(view, self._device)
-
     @property
     def dtype(self) -> DType:
-        return self._view.dtype
+        return self._layout.dtype
 
     @property
     def device(self) -> Device:
-        return self._device
+        return self._layout.device
 
     @property
     def shape(self) -> Shape:
-        return self._view.shape
+        return self._layout.shape
 
     @property
     def ndim(self) -> int:
-        return len(self._view.shape)
+        return len(self._layout.shape)
 
     @property
     def size(self) -> int:
-        return self._view.size
+        return self._layout.size
 
     @property
     def itemsize(self) -> int:
-        return self._view.dtype.itemsize
+        return self._layout.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
-        return self._view.nbytes
+        return self._layout.nbytes
 
     @property
     def real(self) -> Array:
@@ -113,7 +111,7 @@ class Array:
     @property
     def T(self) -> Array:
         """A view with the axes reversed."""
-        return self._viewing(self._view.permute(range(self.ndim - 1, -1, -1)))
+        return self._rearranging(View.permute, range(len(self._layout.shape) - 1, -1, -1))
 
     @property
     def mT(self) -> Array:
@@ -271,7 +269,8 @@ class Array:
         return pickling.reduce_array(self, int(protocol))
 
     def __getitem__(self, key: Any, /) -> Array:
-        return indexing.get_item(self, key)
+        view: Array | None = basic_view(self, key, False)
+        return indexing.get_item(self, key) if view is None else view
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         indexing.set_item(self, key, value)

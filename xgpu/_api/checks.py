@@ -23,6 +23,8 @@ def integer(op: str, name: str, value: Any) -> int:
 
 def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them."""
+    if type(value) is tuple and {*map(type, value)} == {int}:
+        return value
     many = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1
     return tuple([integer(op, name, item) for item in (value if many else (value,))])
 
@@ -51,6 +53,8 @@ def normalize_axes(op: str, axes: Axes, ndim: int) -> tuple[int, ...]:
     """Distinct non-negative axes in the order given; None means all."""
     if axes is None:
         return tuple(range(ndim))
+    if type(axes) is int and -ndim <= axes < ndim:
+        return (axes % ndim,)
     result = tuple([normalize_axis(op, axis, ndim) for axis in integers(op, "axis", axes)])
     if len(set(result)) != len(result):
         raise ValueError(f"{op}: repeated axis in {axes}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
-from xgpu._engine.placement import values_of
+from xgpu._engine.host import item_of, values_of
 from xgpu._runtime.dtypes import NDArray
 
 
@@ -21,10 +21,10 @@ class DLDeviceType(enum.IntEnum):
 def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
     if copy is False and x.device.is_gpu:
         raise ValueError(f"an array on {x.device} cannot become a NumPy array without a copy")
-    if not x._view.storage.on_host:
-        return np.asarray(values_of(x._view), dtype)
+    if x._contents.memory is None:
+        return np.asarray(values_of(x), dtype)
     # An array of a GPU device never shares memory, even when it is held on the host.
-    return np.array(values_of(x._view), dtype, copy=True if x.device.is_gpu else copy)
+    return np.array(values_of(x), dtype, copy=True if x.device.is_gpu else copy)
 
 
 def to_scalar(op: str, x: Array, kinds: str) -> Any:
@@ -32,14 +32,14 @@ def to_scalar(op: str, x: Array, kinds: str) -> Any:
     require_kind(op, x.dtype, kinds)
     if x.size != 1:
         raise TypeError(f"{op}: only an array of one element is a scalar, not shape {x.shape}")
-    return values_of(x._view).item()
+    return item_of(x)
 
 
 def format_values(x: Array, separator: str = " ", prefix: str = "") -> str:
     """NumPy's text for the values. Of a large array, only the edges are downloaded."""
     options = np.get_printoptions()
     if x.size <= options["threshold"]:
-        values = values_of(x._view)
+        values = values_of(x)
         if not prefix:
             return str(values)
         return np.array2string(values, separator=separator, prefix=prefix)
@@ -54,7 +54,7 @@ def format_values(x: Array, separator: str = " ", prefix: str = "") -> str:
             shape.append(extent)
             strides.append(stride)
         shown.append(min(extent, 2 * edge))
-    edges = values_of(x._view.restride(shape, strides)).reshape(shown)
+    edges = values_of(x._viewing(x._view.restride(shape, strides))).reshape(shown)
     return np.array2string(edges, separator=separator, prefix=prefix, threshold=0)
 
 

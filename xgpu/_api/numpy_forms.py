@@ -7,8 +7,9 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axes
 from xgpu._api.linalg import products
-from xgpu._api.operands import as_array, as_arrays, converted, floating
+from xgpu._api.operands import as_array, as_arrays, converted
 from xgpu._api.ordering import sorting
+from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import cumulative
 from xgpu._engine.devices import narrow

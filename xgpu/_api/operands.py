@@ -1,26 +1,23 @@
 """Turns arguments into arrays on one device, promotes them, and hands work to the engine."""
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._compiler.expression import cast
-from xgpu._compiler.map import evaluate
-from xgpu._compiler.view import View
-from xgpu._engine.deferred import Formula, replay_fused
-from xgpu._engine.devices import Device, default_device, gpu_of, narrow
-from xgpu._engine.elementwise import map_new
-from xgpu._engine.host import lives_on_host, upload, wrap
-from xgpu._engine.placement import Kernel, place
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, NDArray, canonical_dtype
+from xgpu._api.promotion import promote
+from xgpu._engine.devices import Device, default_device, narrow
+from xgpu._engine.host import lives_on_host
+from xgpu._engine.placement import place, upload
+from xgpu._engine.primitive import Primitive
+from xgpu._primitives.elementwise.maps import convert, fill
+from xgpu._runtime.dtypes import DType, NDArray, canonical_dtype
 
 Scalar: TypeAlias = bool | int | float | complex
 
-# Python scalars take the precision of the arrays they meet. NumPy's scalars keep their own.
-_WEAK: dict[type, Scalar] = {bool: False, int: 0, float: 0.0, complex: 0j}
+_limits = lru_cache(np.iinfo)
 
 
 def common_device(op: str, *arguments: Any) -> Device:
@@ -28,12 +25,12 @@ def common_device(op: str, *arguments: Any) -> Device:
     device = None
     for argument in arguments:
         if isinstance(argument, Array):
-            if device is not None and argument._device is not device:
+            if device is not None and argument._layout.device is not device:
                 raise ValueError(
                     f"{op}: arrays are on different devices, {device!r} and "
-                    f"{argument._device!r}; move one with to_device"
+                    f"{argument._layout.device!r}; move one with to_device"
                 )
-            device = argument._device
+            device = argument._layout.device
     return device or default_device()
 
 
@@ -50,11 +47,12 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
 def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
     """An array of one NumPy scalar, filled on the device with no upload."""
 
-    def kernel() -> View:
-        gpu = gpu_of(device)
-        return replay_fused(gpu, ("fill", shape), [value], lambda: evaluate(gpu, value, shape))
+    return place(Array, op, fill, device, (device, shape, value))
 
-    return compute(op, kernel, lambda: np.full(shape, value), device=device)
+
+def uploaded(values: NDArray, device: Device) -> Array:
+    """On the host, it shares the memory of the values."""
+    return Array._of(upload(device, values), device)
 
 
 def as_array(op: str, value: Any, device: Device | None = None) -> Array:
@@ -64,10 +62,10 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
     device = device or default_device()
     array = host_array(op, value, device)
     if lives_on_host(device, array.dtype):
-        return Array(wrap(array.copy()), device)
+        return uploaded(array.copy(), device)
     if array.ndim == 0:
         return constant(device, array[()], (), op)
-    return Array(upload(device, array), device)
+    return uploaded(array, device)
 
 
 def as_arrays(op: str, *values: Any) -> list[Array]:
@@ -76,53 +74,30 @@ def as_arrays(op: str, *values: Any) -> list[Array]:
     return [as_array(op, value, device) for value in values]
 
 
-def dtype_or_weak(value: Any) -> Any:
-    """The dtype of an array or a NumPy scalar, or the type of a Python scalar."""
-    if hasattr(value, "dtype"):
-        return value.dtype
-    return next(kind for kind in _WEAK if isinstance(value, kind))
-
-
-@lru_cache(maxsize=4096, typed=True)
-def promote(device: Device, *types: Any) -> DType:
-    """The common dtype of dtypes and of Python scalar types, as NumPy 2 finds it."""
-    promoted = np.result_type(*[_WEAK[t] if isinstance(t, type) else t for t in types])
-    return narrow(device, canonical_dtype("result_type", promoted))
-
-
-def floating(device: Device, dtype: DType) -> DType:
-    """A floating-point dtype as it is; the device's default for any other."""
-    return dtype if dtype.kind in "fc" else narrow(device, FLOAT64)
-
-
-def smallest_floating(device: Device, dtype: DType) -> DType:
-    """The dtype in which NumPy applies a floating-point function; float32 stands for float16."""
-    return FLOAT32 if dtype.kind in "biu" and dtype.itemsize <= 2 else floating(device, dtype)
-
-
-def cast_host(array: Any, dtype: DType) -> Any:
-    """NumPy's cast, which like the kernel's drops an imaginary part without a warning."""
-    lossy = array.dtype.kind == "c" and dtype.kind not in "bc"
-    return (array.real if lossy else array).astype(dtype, copy=False)
-
-
-@lru_cache(maxsize=1024)
-def cast_formula(op: str, dtype: DType) -> Formula:
-    return Formula(op, dtype, lambda node: cast(node, dtype), lambda a: cast_host(a, dtype))
-
-
 def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
     """`x` in a dtype that its device has."""
-    if x.dtype == dtype and not copy:
+    layout = x._layout
+    if layout.dtype == dtype and not copy:
         return x
-    view, device, formula = x._view, x._device, cast_formula(op, dtype)
-    storage, signature = view.storage, None
-    if not storage.on_host:
-        signature = formula, view.layout
-        shortcut = storage.gpu.plans.get(signature)
-        if shortcut is not None and (len(storage.buffers) == 1 or shortcut.takes_deferred):
-            return Array(shortcut.new([storage], []), device)
-    return Array(map_new(device, formula, [view], view.shape, signature=signature), device)
+    result: Array = place(Array, op, convert, layout.device, (x, dtype))
+    return bounded_like(result, x) if dtype.kind in "iu" else result
+
+
+def bounded(x: Array, least: int, greatest: int) -> Array:
+    """Note the range of some new integers, so that they can be indices with no read."""
+    if x._contents.memory is None:
+        x._contents.note("bounds", (least, greatest))
+    return x
+
+
+def bounded_like(result: Array, x: Array) -> Array:
+    """`bounded`, for a result whose elements are among those of `x`."""
+    bounds = x._contents.facts and x._contents.recall("bounds")
+    if bounds and result.dtype.kind in "iu":
+        limits = _limits(result.dtype)
+        if limits.min <= bounds[0] and bounds[1] <= limits.max:
+            bounded(result, *bounds)
+    return result
 
 
 def promoted(op: str, *values: Any) -> list[Array]:
@@ -132,30 +107,12 @@ def promoted(op: str, *values: Any) -> list[Array]:
     return [converted(op, x, dtype) for x in arrays]
 
 
-def _replayed(kernel: Callable[..., Any], key: Hashable, *views: View) -> Any:
-    return replay_fused(views[0].gpu, key, views, lambda: kernel(*views))
+def compute(op: str, primitive: Primitive[..., Any], *arguments: Any, small: bool = False) -> Any:
+    """The results of a primitive, on the device of its arguments. See `place` for `small`."""
+    device = arguments[0] if type(arguments[0]) is Device else common_device(op, *arguments)
+    return place(Array, op, primitive, device, arguments, small)
 
 
-def compute(
-    op: str,
-    kernel: Kernel,
-    host: Callable[..., Any],
-    *arrays: Array,
-    device: Device | None = None,
-    fuses: bool = False,
-    small: bool = False,
-    variant: Hashable = None,
-) -> Any:
-    """One new array or a tuple of them: `kernel(*views)` on a GPU, else `host(*ndarrays)`.
-
-    `kernel` is None where there is none. See `place` for `fuses` and `small`. A kernel is
-    replayed from a tape if `variant` holds all, beside `op` and the views, that it depends on.
-    """
-    device = device or common_device(op, *arrays)
-    views: Sequence[View] = [x._view for x in arrays]
-    if variant is not None and kernel is not None:
-        kernel = partial(_replayed, kernel, (op, variant))
-    result = place(op, device, kernel, host, views, fuses=fuses, small=small)
-    if isinstance(result, tuple):
-        return tuple(Array(view, device) for view in result)
-    return Array(result, device)
+def compute_on_host(op: str, function: Callable[..., Any], *arrays: Array) -> Any:
+    """The results of a function of ndarrays for which there is no kernel."""
+    return place(Array, op, Primitive(None, function), common_device(op, *arrays), arrays)

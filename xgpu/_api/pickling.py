@@ -8,14 +8,14 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.making.creation import asarray
 from xgpu._engine.devices import Device
-from xgpu._engine.placement import values_of
+from xgpu._engine.host import values_of
 from xgpu._runtime.dtypes import Shape
 
 FORMAT_VERSION = 1
 
 
 def reduce_array(x: Array, protocol: int) -> tuple[Any, ...]:
-    values = values_of(x._view).astype(x.dtype.newbyteorder("<"), copy=False).ravel()
+    values = values_of(x).astype(x.dtype.newbyteorder("<"), copy=False).ravel()
     # From protocol 5 the bytes can travel beside the pickle, with no further copy.
     data = pickle.PickleBuffer(values.view(np.uint8).data) if protocol >= 5 else values.tobytes()
     return unpickle_array, (FORMAT_VERSION, x.dtype.name, x.shape, data, x.device)

@@ -1,21 +1,43 @@
-"""Expression trees over views, which the map and reduce kernels evaluate."""
+"""Expressions over views: what the generated kernels compute."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Hashable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from xgpu._compiler.launch import Operand, atomics, reads, writes
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, DType, Shape
 
 
+class Term:
+    """A node that is not a view or a constant. Terms are equal only to themselves."""
+
+    __slots__ = ()
+    dtype: DType
+    arguments: tuple[Node, ...]
+
+
+Node: TypeAlias = View | np.generic | Term
+"""A view is broadcast to the shape that the expression is computed over."""
+
+
 @dataclass(slots=True, eq=False)
-class Call:
+class Variable(Term):
+    """A scalar operand, whose value is given each time that the plan runs."""
+
+    number: int
+    dtype: DType
+    arguments: tuple[Node, ...] = ()
+
+
+Scalar: TypeAlias = Variable | np.generic
+
+
+@dataclass(slots=True, eq=False)
+class Call(Term):
     """A function of the WGSL library, by its full name."""
 
     function: str
@@ -24,43 +46,93 @@ class Call:
 
 
 @dataclass(slots=True, eq=False)
-class Position:
+class Position(Term):
     """The int32 `start + sum(coordinate * stride)`; the strides belong to the last axes."""
 
     strides: Shape
     start: int = 0
     dtype: DType = INT32
+    arguments: tuple[Node, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
-class Gather:
-    """The element that lies the int32 `position` elements from the offset of `source`."""
+class Lookup(Term):
+    """The element that lies an int32 position from the offset of `table`.
 
-    source: View
-    position: Node
+    A position outside the table gives an arbitrary element of it.
+    """
 
-    @property
-    def dtype(self) -> DType:
-        return self.source.dtype
+    table: View
+    dtype: DType
+    arguments: tuple[Node, ...]
 
 
 @dataclass(slots=True, eq=False)
-class Scatter:
-    """Where `condition` holds, applies the accessor `method` of `target` at `position`.
+class Pick(Term):
+    """An element of `table` whose last axes are indexed by int32 arguments that are in range.
+
+    Its other axes are broadcast, as a view's are. Unlike a lookup, this can be fused with the
+    work that makes the table.
+    """
+
+    table: View
+    dtype: DType
+    arguments: tuple[Node, ...]
+
+    def parts(self, shape: Shape) -> tuple[View, Shape, Shape]:
+        """The view with every index at zero, and the extents and strides that are indexed."""
+        table, count = self.table, self.table.ndim - len(self.arguments)
+        origin = table.permute(range(count)).broadcast_to(shape)
+        return origin, table.shape[count:], table.strides[count:]
+
+    def as_lookup(self, shape: Shape) -> Lookup:
+        origin, _, strides = self.parts(shape)
+        return lookup(self.table, stepped(Position(origin.strides), self.arguments, strides))
+
+
+@dataclass(slots=True, eq=False)
+class Scatter(Term):
+    """Applies the accessor `method` of `table` at a position, to a value, under a condition.
 
     The method is "store", or an atomic one such as "atomic_max".
     """
 
-    target: View
-    position: Node
-    value: Node
-    condition: Node = np.True_
-    method: str = "store"
+    table: View
+    method: str
+    arguments: tuple[Node, ...]
     dtype: DType = BOOL
 
 
-Node: TypeAlias = View | np.generic | Call | Position | Gather | Scatter
-"""A view is broadcast to the shape that the expression is evaluated over."""
+@dataclass(slots=True, eq=False)
+class Fold(Term):
+    """Combines its arguments, as the fields of one record, over the reduced axes of a sweep.
+
+    wgsl/reduce/folds.wgsl has the operations.
+    """
+
+    operation: str
+    arguments: tuple[Node, ...]
+    dtype: DType = BOOL
+
+    def fields(self) -> list[Node]:
+        return [Field(index, x.dtype, (self,)) for index, x in enumerate(self.arguments)]
+
+
+@dataclass(slots=True, eq=False)
+class Field(Term):
+    """One field of the result of a fold."""
+
+    index: int
+    dtype: DType
+    arguments: tuple[Node, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Handed(Term):
+    """The values that another kernel hands to the sweep that ends it."""
+
+    dtype: DType
+    arguments: tuple[Node, ...] = ()
 
 
 def call(name: str, *arguments: Node, dtype: DType | None = None) -> Call:
@@ -84,96 +156,84 @@ def coordinate(axis: int, start: int = 0) -> Position:
     return Position((1,) + (0,) * (-1 - axis), start)
 
 
-class Step(NamedTuple):
-    kind: str
-    dtype: str
-    name: str
-    arguments: tuple[int, ...] = ()
+def stepped(start: Node, indices: Sequence[Node], strides: Sequence[int]) -> Node:
+    """A position plus each index times its stride, modulo 2^32."""
+    for index, stride in zip(indices, strides, strict=True):
+        start = call("mad", index, np.int64(stride).astype(INT32), start)
+    return start
 
 
-class Program:
-    """An expression as a list of steps. Equal subexpressions and equal views are one step."""
+def lookup(table: View, position: Node) -> Lookup:
+    return Lookup(table, table.dtype, (position,))
 
-    def __init__(self, root: Node, shape: Shape) -> None:
-        self.shape = shape
-        self.dtype = root.dtype
-        self.leaves: dict[str, View | Position] = {}
-        """What is walked with strides."""
-        self.tables: dict[str, Operand] = {}
-        """What is gathered from or scattered to."""
-        self.scalars: dict[str, np.generic] = {}
-        self._numbers: dict[Hashable, int] = {}
-        self._steps: list[Step] = []
-        self._visit(root)
-        self.steps = tuple(self._steps)
 
-    def _add(self, key: Hashable, step: Step) -> int:
-        number = self._numbers.setdefault(key, len(self._steps))
-        if number == len(self._steps):
-            self._steps.append(step)
-        return number
+def pick(table: View, *indices: Node) -> Pick:
+    return Pick(table, table.dtype, indices)
 
-    def _visit(self, node: Node) -> int:
-        number = self._numbers.get(id(node))
-        if number is None:
-            number = self._numbers[id(node)] = self._number(node)
-        return number
 
-    def _number(self, node: Node) -> int:
-        dtype = NAMES[node.dtype]
-        if isinstance(node, Call):
-            step = Step("call", dtype, node.function, tuple(map(self._visit, node.arguments)))
-            return self._add(step, step)
-        if isinstance(node, View):
-            view = node.broadcast_to(self.shape)
-            key = id(view.storage), view.layout
-            name = f"x{len(self.leaves)}"
-            if key not in self._numbers:
-                self.leaves[name] = view
-            return self._add(key, Step("load", dtype, name))
-        if isinstance(node, np.generic):
-            step = Step("scalar", dtype, f"scalar{len(self.scalars)}")
-            self.scalars[step.name] = node
-        elif isinstance(node, Position):
-            step = Step("position", dtype, f"x{len(self.leaves)}")
-            padding = (0,) * (len(self.shape) - len(node.strides))
-            self.leaves[step.name] = Position(padding + node.strides, node.start)
-        elif isinstance(node, Gather):
-            arguments = (self._visit(node.position),)
-            step = Step("gather", dtype, self._table(reads(node.source)), arguments)
+def put(
+    table: View, position: Node, value: Node, condition: Node = np.True_, method: str = "store"
+) -> Scatter:
+    return Scatter(table, method, (position, value, condition))
+
+
+def nodes_of(roots: Iterable[Node]) -> list[Node]:
+    """Each node once, after its arguments. Fused expressions are too deep for recursion."""
+    found: dict[int, Node] = {}
+    unvisited = [*roots][::-1]
+    while unvisited:
+        node = unvisited[-1]
+        missing = [x for x in getattr(node, "arguments", ()) if id(x) not in found]
+        if missing:
+            unvisited += reversed(missing)
         else:
-            visited = tuple(map(self._visit, (node.position, node.value, node.condition)))
-            access = writes if node.method == "store" else atomics
-            step = Step(node.method, dtype, self._table(access(node.target)), visited)
-        return self._add(step, step)
+            found.setdefault(id(unvisited.pop()), node)
+    return list(found.values())
 
-    def _table(self, operand: Operand) -> str:
-        name = f"table{len(self.tables)}"
-        self.tables[name] = operand
-        return name
 
-    def sliced(self, axis: int, start: int, stop: int) -> Program:
-        """The same program over part of one axis."""
-        part = copy.copy(self)
-        part.shape = (*self.shape[:axis], stop - start, *self.shape[axis + 1 :])
-        part.leaves = {
-            name: leaf.slice(axis, start, stop)
-            if isinstance(leaf, View)
-            else Position(leaf.strides, leaf.start + start * leaf.strides[axis])
-            for name, leaf in self.leaves.items()
-        }
-        return part
+def changed(term: Any, **fields: Any) -> Any:
+    """`dataclasses.replace`, in a fifth of the time."""
+    return type(term)(*[fields.get(name, getattr(term, name)) for name in term.__slots__])
 
-    def views(self) -> list[View]:
-        """Every view that is bound, in the order of the kernel's operands."""
-        walked = [leaf for leaf in self.leaves.values() if isinstance(leaf, View)]
-        return walked + [operand.view for operand in self.tables.values()]
 
-    def signature(self) -> tuple[Any, ...]:
-        """All that a prepared launch depends on, apart from which views share storage."""
-        leaves = [
-            (leaf.strides, leaf.offset if isinstance(leaf, View) else leaf.start)
-            for leaf in self.leaves.values()
-        ]
-        tables = [operand.view.layout for operand in self.tables.values()]
-        return self.steps, self.shape, *leaves, *tables
+def rebuilt(roots: Sequence[Node], change: Callable[[Node], Node]) -> list[Node]:
+    """The expressions with `change` applied to each node, after its arguments."""
+    done: dict[int, Node] = {}
+    for node in nodes_of(roots):
+        new = node
+        if isinstance(node, Term) and node.arguments:
+            new = changed(node, arguments=tuple([done[id(x)] for x in node.arguments]))
+        done[id(node)] = change(new)
+    return [done[id(root)] for root in roots]
+
+
+def view_of(node: Node) -> View | None:
+    """What a node reads or writes."""
+    return node if isinstance(node, View) else getattr(node, "table", None)
+
+
+def sliced(roots: Sequence[Node], shape: Shape, axis: int, start: int, stop: int) -> list[Node]:
+    """Expressions with no picks, over part of one axis of their shape."""
+
+    def change(node: Node) -> Node:
+        if isinstance(node, View):
+            return node.broadcast_to(shape).slice(axis, start, stop)
+        if isinstance(node, Position) and len(shape) - axis <= len(node.strides):
+            return Position(node.strides, node.start + start * node.strides[axis - len(shape)])
+        return node
+
+    return rebuilt(roots, change)
+
+
+def permuted(roots: Sequence[Node], shape: Shape, axes: Sequence[int]) -> list[Node]:
+    """Expressions with no picks, over these axes of their shape. The others stay at zero."""
+
+    def change(node: Node) -> Node:
+        if isinstance(node, View):
+            return node.broadcast_to(shape).permute(axes)
+        if isinstance(node, Position):
+            strides = (0,) * (len(shape) - len(node.strides)) + node.strides
+            return Position(tuple([strides[axis] for axis in axes]), node.start)
+        return node
+
+    return rebuilt(roots, change)

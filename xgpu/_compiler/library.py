@@ -5,6 +5,7 @@ WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_c
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,20 @@ def _declarations(folder: str, int64: bool) -> dict[str, str]:
     return found
 
 
+def is_elementary(function: str, *, int64: bool) -> bool:
+    """Whether a function is an element type's own, of a few instructions."""
+    return function in _declarations("types", int64)
+
+
+def _unsupported(functions: Iterable[str]) -> Refused:
+    return Refused(Refusal.UNSUPPORTED, f"no WGSL function {', '.join(sorted(functions))}")
+
+
+def require(function: str, *, int64: bool) -> None:
+    if not any(function in _declarations(folder, int64) for folder in ("types", "math")):
+        raise _unsupported([function])
+
+
 def link(source: str, *, int64: bool) -> str:
     """`source` with every library declaration that it needs; `int64` says those are native."""
     parts = [_COMMENT.sub("", source)]
@@ -66,7 +81,7 @@ def link(source: str, *, int64: bool) -> str:
         # The math library is large: only programs that use it pay for rendering it.
         library = library | _declarations("math", int64)
         if missing := calls - library.keys():
-            raise Refused(Refusal.UNSUPPORTED, f"no WGSL function {', '.join(sorted(missing))}")
+            raise _unsupported(missing)
     for part in parts:
         for name in _IDENTIFIER.findall(part):
             if name in library and name not in seen:

@@ -6,15 +6,22 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 from math import prod
+from typing import Any, Protocol
 
-from xgpu._runtime.dtypes import DOUBLES, DType, Shape
-from xgpu._runtime.errors import Refusal, Refused
-from xgpu._runtime.gpu import Gpu
-from xgpu._runtime.memory import Storage
+from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.dtypes import DType, Shape
 
 # Kernels index with 32 bits, and the real view of a complex array doubles its positions.
 MAX_ELEMENTS = 2**31 - 1
 MAX_RANK = 64
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def next_power_of_two(n: int) -> int:
+    return 1 << max(n - 1, 0).bit_length()
 
 
 @lru_cache(maxsize=4096)
@@ -36,45 +43,41 @@ def checked_size(shape: Shape) -> int:
     return size
 
 
-def no_f64(gpu: Gpu) -> Refused:
-    return Refused(
-        Refusal.NO_F64,
-        f"{gpu.info.name} has no float64; choose Precision.F32 (or XGPU_PRECISION=f32) "
-        "to compute in float32 on it",
-    )
+class Target(Protocol):
+    """The adapter that a kernel is made for, and where its new storage comes from."""
 
+    info: DeviceInfo
+    segment_bytes: int
 
-def require_dtype(gpu: Gpu, dtype: DType) -> None:
-    if not gpu.info.f64 and dtype in DOUBLES:
-        raise no_f64(gpu)
+    def allocate(self, nbytes: int, dtype: DType) -> Any: ...
 
 
 class View:
-    """Immutable. Strides and the offset count elements; strides may be zero or negative."""
+    """Immutable. Strides and the offset count elements; strides may be zero or negative.
 
-    __slots__ = ("dtype", "offset", "shape", "storage", "strides")
+    `base` stands for the storage: a draft's `Slot`, or the engine's name for an array's contents.
+    """
+
+    __slots__ = ("base", "dtype", "offset", "shape", "strides")
 
     def __init__(
-        self, storage: Storage, dtype: DType, shape: Shape, strides: Shape, offset: int = 0
+        self, base: Any, dtype: DType, shape: Shape, strides: Shape, offset: int = 0
     ) -> None:
-        self.storage = storage
+        self.base = base
         self.dtype = dtype
         self.shape = shape
         self.strides = strides
         self.offset = offset
 
     @staticmethod
-    def empty(gpu: Gpu, shape: Shape, dtype: DType) -> View:
+    def empty(target: Target, shape: Shape, dtype: DType) -> View:
         """New C-contiguous storage with arbitrary contents."""
-        require_dtype(gpu, dtype)
-        storage = Storage(gpu, checked_size(shape) * dtype.itemsize)
-        if (tape := gpu.tape) is not None:
-            tape.note_allocation(storage)
-        return View(storage, dtype, shape, contiguous_strides(shape))
+        base = target.allocate(checked_size(shape) * dtype.itemsize, dtype)
+        return View(base, dtype, shape, contiguous_strides(shape))
 
     @property
-    def gpu(self) -> Gpu:
-        return self.storage.gpu
+    def target(self) -> Target:
+        return self.base.target
 
     @property
     def ndim(self) -> int:
@@ -89,7 +92,7 @@ class View:
         return prod(self.shape) * self.dtype.itemsize
 
     @property
-    def layout(self) -> tuple[DType, Shape, Shape, int]:
+    def geometry(self) -> tuple[DType, Shape, Shape, int]:
         return self.dtype, self.shape, self.strides, self.offset
 
     @property
@@ -119,9 +122,18 @@ class View:
                 high += (extent - 1) * stride
         return low * self.dtype.itemsize, (high + 1) * self.dtype.itemsize
 
+    def span(self) -> tuple[int, int]:
+        """The least and the greatest position, in elements, of a view that is not empty."""
+        start, stop = self.byte_span()
+        return start // self.dtype.itemsize, stop // self.dtype.itemsize - 1
+
+    def on(self, base: Any) -> View:
+        """The same window on other storage."""
+        return View(base, self.dtype, self.shape, self.strides, self.offset)
+
     def restride(self, shape: Iterable[int], strides: Iterable[int], shift: int = 0) -> View:
         """Any other window on the same storage, starting `shift` elements further on."""
-        return View(self.storage, self.dtype, tuple(shape), tuple(strides), self.offset + shift)
+        return View(self.base, self.dtype, tuple(shape), tuple(strides), self.offset + shift)
 
     def permute(self, axes: Sequence[int]) -> View:
         """Axes that are left out stay at their first index."""
@@ -178,7 +190,7 @@ class View:
     def component(self, dtype: DType, index: int) -> View:
         """The real (0) or imaginary (1) parts of a complex view, whose real dtype is `dtype`."""
         strides = tuple(2 * stride for stride in self.strides)
-        return View(self.storage, dtype, self.shape, strides, 2 * self.offset + index)
+        return View(self.base, dtype, self.shape, strides, 2 * self.offset + index)
 
     def reshaped(self, shape: Shape) -> View | None:
         """The same elements in C order under another shape; None if that takes a copy."""

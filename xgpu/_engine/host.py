@@ -1,17 +1,29 @@
-"""Moves views to and from NumPy."""
+"""Moves arrays to and from NumPy."""
+
+import struct
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from xgpu._compiler.map import copy
-from xgpu._compiler.view import View, contiguous_strides
-from xgpu._engine.devices import Device, gpu_of
-from xgpu._runtime.dtypes import DOUBLES, DType, NDArray
+from xgpu._compiler.view import View, checked_size, contiguous_strides
+from xgpu._engine.devices import Device
+from xgpu._engine.primitive import c_order_copy
+from xgpu._engine.recording import record
+from xgpu._engine.tensors import Contents, Tensor
+from xgpu._engine.trace import Trace
+from xgpu._runtime.dtypes import DOUBLES, DTYPES, DType, NDArray, Shape
 from xgpu._runtime.errors import Refused
-from xgpu._runtime.memory import HeldStorage, HostStorage
+from xgpu._runtime.memory import Storage
 
 # A strided view is read with its gaps, unless they are both most of it and this many bytes.
 _MAX_GAP_BYTES = 16 << 10
+# Up to this size, finding the bounds of integers on their way costs less than a read would.
+_MAX_BOUNDED_SIZE = 1 << 20
+_UNPACKERS = {
+    dtype: struct.Struct({"F": "2f", "D": "2d"}.get(dtype.char, dtype.char)).unpack
+    for dtype in DTYPES
+}
 
 
 def lives_on_host(device: Device, dtype: DType) -> bool:
@@ -19,11 +31,8 @@ def lives_on_host(device: Device, dtype: DType) -> bool:
     return not device.is_gpu or (dtype in DOUBLES and not device.info.f64)
 
 
-def hold(array: NDArray, age: int = 0) -> View:
-    """A view of values that nothing else refers to, which go to the device when a kernel asks."""
-    storage = HeldStorage(array.ravel().view(np.uint8))
-    storage.age = age
-    return View(storage, array.dtype, array.shape, contiguous_strides(array.shape))
+def _on_host(memory: NDArray) -> Contents:
+    return Contents.of(memory.nbytes, None, memory, None)
 
 
 def wrap(array: NDArray) -> View:
@@ -31,7 +40,7 @@ def wrap(array: NDArray) -> View:
     size = array.itemsize
     if array.flags.c_contiguous:
         memory = array.ravel().view(np.uint8)
-        return View(HostStorage(memory), array.dtype, array.shape, contiguous_strides(array.shape))
+        return View(_on_host(memory), array.dtype, array.shape, contiguous_strides(array.shape))
     if any(stride % size for stride in array.strides):
         return wrap(array.copy())
     strides = tuple(stride // size for stride in array.strides)
@@ -39,7 +48,7 @@ def wrap(array: NDArray) -> View:
     lowest = array[tuple(slice(None, None, -1 if s < 0 else 1) for s in strides)]
     span = as_strided(lowest, (sum(map(abs, reaches)) + 1,), (size,))
     offset = -sum(reach for reach in reaches if reach < 0)
-    return View(HostStorage(span.view(np.uint8)), array.dtype, array.shape, strides, offset)
+    return View(_on_host(span.view(np.uint8)), array.dtype, array.shape, strides, offset)
 
 
 def window(view: View, memory: NDArray, start: int = 0) -> NDArray:
@@ -51,29 +60,66 @@ def window(view: View, memory: NDArray, start: int = 0) -> NDArray:
     return np.ndarray(view.shape, view.dtype, memory, view.offset * size - start, strides)
 
 
-def download(view: View) -> NDArray:
-    """The values of a view that is not deferred. On the host, they share its memory."""
-    storage = view.storage
-    # Another thread may move held storage to the device at any moment.
-    if storage.on_host and (memory := storage.memory) is not None:
-        return window(view, memory)
+def settled(contents: Contents) -> Storage:
+    """The storage of contents on a device, with all their work queued. The caller has the lock."""
+    trace: Trace = contents.trace
+    if trace.is_pending(contents):
+        trace.flush((contents,))
+    trace.require_open()
+    assert contents.storage is not None
+    return contents.storage
+
+
+def read_stored(view: View, storage: Storage) -> NDArray:
     start, stop = view.byte_span()
-    if stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes):
-        try:
-            return download(copy(view))
-        except Refused:
-            pass  # Reading the gaps too is slower, and needs no kernel.
-    values = window(view, view.gpu.transfers.download(storage, start, stop), start)
+    values = window(view, storage.gpu.transfers.download(storage, start, stop), start)
     dense = values.flags.c_contiguous or values.flags.f_contiguous
     return values if dense and stop - start == view.nbytes else values.copy()
 
 
-def upload(device: Device, array: NDArray) -> View:
-    """A view of values whose dtype the device has. On the host, it shares the array's memory."""
-    if lives_on_host(device, array.dtype):
-        return wrap(array)
+def values_of(x: Tensor) -> NDArray:
+    """The values as NumPy holds them. On the host, they share the array's memory."""
+    view, contents = x._view, x._contents
+    # Another thread may move held contents to the device at any moment.
+    if (memory := contents.memory) is not None:
+        return window(view, memory)
+    start, stop = view.byte_span()
+    with contents.trace.lock:
+        if stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes):
+            try:
+                device, arguments = x._layout.device, (x, view.dtype)
+                return values_of(
+                    record(contents.trace, Tensor, "copy", c_order_copy, device, arguments)
+                )
+            except Refused:
+                pass  # Reading the gaps too is slower, and needs no kernel.
+        return read_stored(view, settled(contents))
+
+
+def item_of(x: Tensor) -> Any:
+    """The only element, as a Python scalar."""
+    contents, dtype = x._contents, x._layout.dtype
+    if contents.memory is not None:
+        return values_of(x).item()
+    trace = contents.trace
+    with trace.lock:
+        data = trace.gpu.transfers.read_element(settled(contents), x._offset, dtype.itemsize)
+    parts = _UNPACKERS[dtype](data)
+    return parts[0] if dtype.kind != "c" else complex(*parts)
+
+
+def allocated(trace: Trace, shape: Shape, dtype: DType) -> View:
+    """New C-contiguous contents with arbitrary values."""
+    with trace.lock:
+        contents = trace.allocate(checked_size(shape) * dtype.itemsize)
+    return View(contents, dtype, shape, contiguous_strides(shape))
+
+
+def uploaded(trace: Trace, array: NDArray) -> View:
     if array.flags.f_contiguous and not array.flags.c_contiguous:
-        return upload(device, array.T).permute(range(array.ndim - 1, -1, -1))
-    view = View.empty(gpu_of(device), array.shape, array.dtype)
-    view.gpu.transfers.upload(view.storage, 0, array.ravel().view(np.uint8))
+        return uploaded(trace, array.T).permute(range(array.ndim - 1, -1, -1))
+    view = allocated(trace, array.shape, array.dtype)
+    trace.gpu.transfers.upload(view.base.storage, 0, array.ravel().view(np.uint8))
+    if array.dtype.kind in "iu" and 0 < array.size <= _MAX_BOUNDED_SIZE:
+        view.base.note("bounds", (int(array.min()), int(array.max())))
     return view

@@ -67,8 +67,7 @@ _warned: set[tuple[str, Refusal]] = set()
 
 
 @contextmanager
-def record() -> Iterator[Ledger]:
-    """Count the dispatches, compiles, transfers and host fallbacks of a block."""
+def counting() -> Iterator[Ledger]:
     ledger = Ledger()
     _recording.append(ledger)
     try:

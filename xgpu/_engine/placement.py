@@ -1,198 +1,321 @@
-"""Decides where an operation runs. The one host path is here, for the cpu and for fallbacks."""
+"""Decides where a call runs. The one host path is here, for the cpu and for fallbacks."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.view import View, no_f64
-from xgpu._engine.deferred import Operand, note_use, settle, settle_all, settle_readers
-from xgpu._engine.devices import Device, Precision, gpu_of, narrow
-from xgpu._engine.host import download, hold, upload, window, wrap
-from xgpu._engine.ledger import fallback_mode, report
-from xgpu._runtime.dtypes import BOOL, NDArray, canonical_dtype
-from xgpu._runtime.errors import DeviceError, Refusal, Refused
-from xgpu._runtime.gpu import Gpu
-from xgpu._runtime.memory import HeldStorage, HostStorage
+from xgpu._compiler.draft import no_f64, require_dtype
+from xgpu._compiler.view import View, checked_size
+from xgpu._engine import ledger
+from xgpu._engine.devices import Device, gpu_of, narrow
+from xgpu._engine.held import bring_to_device, hold, next_age
+from xgpu._engine.host import (
+    item_of,
+    lives_on_host,
+    read_stored,
+    settled,
+    uploaded,
+    values_of,
+    window,
+    wrap,
+)
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import forms_of, record
+from xgpu._engine.schedules import task_of
+from xgpu._engine.steps import Step
+from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
+from xgpu._engine.tensors import AnyTensor, Contents, Tensor
+from xgpu._engine.trace import Trace
+from xgpu._runtime.dtypes import DType, NDArray, canonical_dtype
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu, synchronize_gpus
+from xgpu._runtime.memory import Storage
 
-Kernel = Callable[..., Any] | None
-
-# Masks that came of float64 work are combined on the host, where their next use probably is.
-# After this many operations on masks alone, the work has moved on, and they go to the device.
-_MAX_HELD_AGE = 8
+_traces: dict[Gpu, Trace] = {}
+_opening = threading.RLock()
 
 
-def _next_age(operands: Sequence[Operand]) -> int:
-    storages = [x.storage for x in operands if isinstance(x, View)]
-    ages = [storage.age + 1 for storage in storages if isinstance(storage, HeldStorage)]
-    return max(ages) if ages and len(ages) == len(storages) else 0
+def trace_of(device: Device) -> Trace:
+    """The two precisions of an adapter share one."""
+    gpu = gpu_of(device)
+    trace = _traces.get(gpu)
+    if trace is None:
+        with _opening:
+            for lost in [old for old in _traces if old.native.lost is not None]:
+                del _traces[lost]
+            trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, _run_late_on_host))
+    return trace
 
 
-def _bring_operands(op: str, device: Device, gpu: Gpu, operands: Sequence[Operand]) -> bool:
-    """Put held operands on the device, unless the work belongs on the host. Says which."""
-    held = []
-    for x in operands:
-        if isinstance(x, View):
-            storage = x.storage
-            if type(storage) is HeldStorage:
-                held.append(x)
-            elif storage.on_host:
-                return False
-            elif storage.gpu is not gpu:
-                raise DeviceError(f"{op}: {storage.gpu.native.lost}")
-    if held and (
-        all(x.dtype == BOOL for x in held)
-        and 0 < _next_age(operands) <= _MAX_HELD_AGE
-        and device.precision is Precision.F64
-        and fallback_mode() != "error"
-    ):
-        return False
-    for x in held:
-        if isinstance(x.storage, HeldStorage):
-            x.storage.move_to(gpu)
-    return True
+def flush_all(carries: bool) -> None:
+    """Queue what every device has recorded; with `carries`, but for large maps."""
+    for trace in list(_traces.values()):
+        with trace.lock:
+            trace.flush(() if carries else None)
+
+
+def synchronize() -> None:
+    """Run all that is recorded or queued on every device, and wait for it."""
+    try:
+        flush_all(carries=False)
+    finally:
+        synchronize_gpus()
+
+
+@contextmanager
+def ledger_block() -> Iterator[ledger.Ledger]:
+    """Count the dispatches, compiles, transfers and host fallbacks of the calls in a block."""
+    flush_all(carries=False)
+    with ledger.counting() as counts:
+        yield counts
+        flush_all(carries=True)
+
+
+def upload(device: Device, array: NDArray) -> View:
+    """A view of values whose dtype the device has. On the host, it shares the array's memory."""
+    return wrap(array) if lives_on_host(device, array.dtype) else uploaded(trace_of(device), array)
+
+
+class Stages:
+    """The target of a kernel that runs in stages: it makes each a call of its own."""
+
+    def __init__(self, trace: Trace, op: str, device: Device) -> None:
+        self.trace, self._op, self._device = trace, op, device
+        self.info, self.segment_bytes = trace.gpu.info, trace.gpu.pool.segment_bytes
+
+    def view(self, x: Tensor) -> View:
+        return x._view.on(_Staged(x._contents, self))
+
+    def tensor(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
+        return kind._of(view.on(view.base.contents), self._device)
+
+    def allocate(self, nbytes: int, dtype: DType) -> _Staged:
+        require_dtype(self.info, dtype)
+        return _Staged(self.trace.allocate(nbytes), self)
+
+    def upload(self, array: NDArray) -> View:
+        require_dtype(self.info, array.dtype)
+        view = uploaded(self.trace, array)
+        return view.on(_Staged(view.base, self))
+
+    def stage(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
+        given = [
+            self.tensor(x, Tensor) if isinstance(x, View) else self._device if x is self else x
+            for x in arguments
+        ]
+        results = record(self.trace, Tensor, self._op, primitive, self._device, given)
+        if isinstance(results, tuple):
+            return tuple(map(self.view, results))
+        return results and self.view(results)
+
+    def run(
+        self, kind: type[Tensor], primitive: Primitive[..., Any], arguments: Sequence[Any]
+    ) -> Any:
+        given = []
+        for x in arguments:
+            if isinstance(x, Tensor):
+                checked_size(x._layout.shape)
+            given.append(
+                self.view(x) if isinstance(x, Tensor) else self if x is self._device else x
+            )
+        with self.trace.lock:
+            results = primitive(*given)
+        if isinstance(results, tuple):
+            return tuple([self.tensor(view, kind) for view in results])
+        return self.tensor(results, kind)
+
+
+class _Staged:
+    __slots__ = ("contents", "target")
+
+    def __init__(self, contents: Contents, target: Stages) -> None:
+        self.contents, self.target = contents, target
+
+
+def read_item(view: View) -> Any:
+    """Between two stages: the only element of a view, as a Python scalar."""
+    return item_of(view.base.target.tensor(view, Tensor))
 
 
 def _try_device(
-    op: str, device: Device, kernel: Kernel, operands: Sequence[Operand], fuses: bool, small: bool
+    kind: type[Tensor],
+    op: str,
+    primitive: Primitive[..., Any],
+    device: Device,
+    arguments: Sequence[Any],
+    small: bool,
 ) -> Any:
-    """The kernel's result; or a `Refusal`, once the ledger and the policy have heard of it."""
-    gpu = gpu_of(device)
-    with gpu.lock:
-        try:
-            if not _bring_operands(op, device, gpu, operands):
-                refused = no_f64(gpu)
-            elif kernel is None:
-                refused = Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
-            elif small and fallback_mode() != "error":
-                refused = Refused(Refusal.TOO_SMALL, "the host is faster at this size")
-            else:
-                return _run_kernel(kernel, operands, fuses)
-            refusal, reason = refused.refusal, refused.reason
-        except Refused as error:
-            refusal, reason = error.refusal, error.reason
-    report(op, refusal, reason)
-    return refusal
+    trace = trace_of(device)
+    for x in arguments:
+        if isinstance(x, Tensor) and x._contents.memory is not None:
+            if not bring_to_device(trace, device, _arrays(arguments)):
+                raise no_f64(device.info)
+            break
+    if primitive.kernel is None:
+        for x in _arrays(arguments):
+            checked_size(x._layout.shape)
+        raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
+    if small and ledger.fallback_mode() != "error":
+        raise Refused(Refusal.TOO_SMALL, "the host is faster at this size")
+    if primitive.in_stages:
+        return Stages(trace, op, device).run(kind, primitive, arguments)
+    return record(trace, kind, op, primitive, device, arguments)
 
 
-def _run_kernel(kernel: Callable[..., Any], operands: Sequence[Operand], fuses: bool) -> Any:
-    if not fuses:
-        settle_all(operands)
-        return kernel(*operands)
-    note_use(operands)
-    try:
-        return kernel(*operands)
-    except Refused as refused:
-        if refused.refusal is Refusal.NO_F64 or not settle_all(operands):
-            raise
-        return kernel(*operands)
-
-
-def values_of(view: View) -> NDArray:
-    """The values as NumPy holds them. On the host, they share the view's memory."""
-    settle(view.storage)
-    return download(view)
-
-
-def _host_operands(operands: Sequence[Operand]) -> list[Any]:
-    return [values_of(x) if isinstance(x, View) else x for x in operands]
+def _arrays(arguments: Sequence[Any]) -> list[Tensor]:
+    return [x for x in arguments if isinstance(x, Tensor)]
 
 
 def place(
+    kind: type[Tensor],
     op: str,
+    primitive: Primitive[..., Any],
     device: Device,
-    kernel: Kernel,
-    host: Callable[..., Any],
-    operands: Sequence[Operand],
-    *,
-    fuses: bool = False,
+    arguments: Sequence[Any],
     small: bool = False,
 ) -> Any:
-    """New views, one or a tuple: from `kernel(*operands)`, or else from `host(*ndarrays)`.
+    """The results of a call, as arrays of a `kind`: recorded on a GPU, or else from NumPy.
 
-    With `fuses`, the kernel gets deferred operands as they are, and calls `fuse` on them.
     `small` says that the host is measured to be faster for these operands.
     """
+    if primitive.writes:
+        target = arguments[0]
+        memory = target._contents.memory
+        if not target._layout.writable or (memory is not None and not memory.flags.writeable):
+            raise ValueError(
+                f"{op}: the destination is read-only (part of a broadcast or of overlapping "
+                "windows, or read-only memory)"
+            )
     refusal = None
-    if device.is_gpu:
-        result = _try_device(op, device, kernel, operands, fuses, small)
-        if type(result) is not Refusal:
-            return result
-        refusal = result
-    arguments = _host_operands(operands)
+    if device._index is not None:
+        try:
+            return _try_device(kind, op, primitive, device, arguments, small)
+        except Refused as refused:
+            refusal, reason = refused.refusal, refused.reason
+    forms = forms_of(primitive, arguments)
+    parameters, dtypes = resolved(primitive, device, forms)
+    scalars = iter(dtypes)
+    given = [
+        scalar_of(op, x, next(scalars)) if type(form) is ScalarOperand else x
+        for x, form in zip(arguments, forms, strict=True)
+    ]
+    if refusal is not None:
+        ledger.report(op, refusal, reason)
+    if primitive.writes:
+        return _write_on_host(primitive, [*given, *parameters])
+    return _compute_on_host(kind, op, primitive, device, [*given, *parameters], refusal)
 
-    def adopt(values: Any) -> View:
-        array = np.asarray(values)
-        dtype = narrow(device, canonical_dtype(op, array.dtype))
-        array = array.astype(dtype, copy=not _is_new(array, arguments))
-        if refusal is Refusal.NO_F64 and dtype.kind in "biu":
-            return hold(array, _next_age(operands))
-        return upload(device, array)
 
-    with np.errstate(all="ignore"):
-        results = host(*arguments)
-        return tuple(map(adopt, results)) if isinstance(results, tuple) else adopt(results)
-
-
-def place_doubles(
-    op: str, device: Device, ufunc: np.ufunc, operands: Sequence[View | float]
-) -> View:
-    """What `place` would do with a ufunc of float64 on the host, in half the time."""
-    if device.is_gpu:
-        report(op, Refusal.NO_F64, no_f64(gpu_of(device)).reason)
-    with np.errstate(all="ignore"):
-        array = np.asarray(ufunc(*[download(x) if type(x) is View else x for x in operands]))
-    return hold(array) if device.is_gpu and array.dtype.kind == "b" else wrap(array)
+def _host_arguments(arguments: Sequence[Any]) -> list[Any]:
+    return [values_of(x) if isinstance(x, Tensor) else x for x in arguments]
 
 
 def _is_new(array: NDArray, arguments: list[Any]) -> bool:
     """Whether a result may be kept as it is. An argument that owns memory is a download."""
+    given = [x for x in arguments if isinstance(x, np.ndarray)]
     return array.flags.writeable and (
-        array.flags.owndata or not any(np.may_share_memory(array, x) for x in arguments)
+        array.flags.owndata or not any(np.may_share_memory(array, x) for x in given)
     )
 
 
-def mutate(
+def _compute_on_host(
+    kind: type[Tensor],
     op: str,
+    primitive: Primitive[..., Any],
     device: Device,
-    kernel: Kernel,
-    host: Callable[..., Any],
-    target: View,
-    operands: Sequence[Operand],
-    *,
-    fuses: bool = False,
-) -> None:
-    """The one write path: `kernel(target, *operands)`, or else `host` likewise on ndarrays.
+    arguments: Sequence[Any],
+    refusal: Refusal | None,
+) -> Any:
+    given = _host_arguments(arguments)
 
-    The kernel copies those operands that overlap the target and that it cannot read in place.
-    """
-    storage = target.storage
-    if target.is_broadcast or (isinstance(storage, HostStorage) and not storage.writable):
-        raise ValueError(
-            f"{op}: the destination is read-only (a broadcast view, or read-only memory)"
-        )
-    if 0 in target.shape:
-        return
-    if not storage.on_host:
-        with storage.gpu.lock:
-            settle(storage)
-            settle_readers(storage)
-            storage.token = None
-    if device.is_gpu:
-        every = (target, *operands)
-        if type(_try_device(op, device, kernel, every, fuses, False)) is not Refusal:
-            return
-        if isinstance(storage, HeldStorage):
-            storage.age = _next_age(every)
-    arguments = _host_operands(operands)
+    def adopt(values: Any) -> Tensor:
+        array = np.asarray(values)
+        dtype = narrow(device, canonical_dtype(op, array.dtype))
+        array = array.astype(dtype, copy=not _is_new(array, given))
+        if refusal is Refusal.NO_F64 and dtype.kind in "biu":
+            return kind._of(hold(array, next_age(_arrays(arguments))), device)
+        return kind._of(upload(device, array), device)
+
+    assert primitive.host is not None
     with np.errstate(all="ignore"):
-        if storage.on_host:
-            host(download(target), *arguments)
-            return
-        # Whole words go both ways, so that no kernel is needed to put the values back.
-        start, stop = target.byte_span()
-        start, stop = start & -4, (stop + 3) & -4
-        with storage.gpu.lock:
-            memory = storage.gpu.transfers.download(storage, start, stop)
-            host(window(target, memory, start), *arguments)
-            storage.gpu.transfers.upload(storage, start, memory)
+        results = primitive.host(*given)
+        return tuple(map(adopt, results)) if isinstance(results, tuple) else adopt(results)
+
+
+def _write_stored(
+    primitive: Primitive[..., Any], view: View, storage: Storage, *given: Any
+) -> None:
+    """Whole words go both ways, so that no kernel is needed to put the values back."""
+    assert primitive.host is not None
+    start, stop = view.byte_span()
+    start, stop = start & -4, (stop + 3) & -4
+    memory = storage.gpu.transfers.download(storage, start, stop)
+    with np.errstate(all="ignore"):
+        primitive.host(window(view, memory, start), *given)
+    storage.gpu.transfers.upload(storage, start, memory)
+
+
+def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> None:
+    target, given = arguments[0], _host_arguments(arguments[1:])
+    contents = target._contents
+    if contents.memory is not None:
+        assert primitive.host is not None
+        with np.errstate(all="ignore"):
+            primitive.host(values_of(target), *given)
+        if contents.recall("age") is not None:
+            contents.note("age", next_age(_arrays(arguments)))
+        return
+    trace = contents.trace
+    with trace.lock:
+        if contents.epoch is trace.epoch:
+            # Whatever is recorded must see the old values.
+            trace.flush(None)
+            trace.flush(list(trace.contents.values()))
+        contents.facts = None
+        _write_stored(primitive, target._view, settled(contents), *given)
+
+
+def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> list[tuple[int, Storage]]:
+    """A recorded call whose shader the driver has refused since, under the policy of its call."""
+    task = task_of(step)
+    with ledger.fallback(task.policy):
+        ledger.report(task.op, refused.refusal, refused.reason)
+    operands = iter(step.operands)
+    scalars = zip(range(step.variable, step.variables), task.scalar_dtypes, strict=True)
+    given: list[Any] = []
+    for form in (*task.forms, *task.parameters):
+        if type(form) is Operand:
+            (slot, offset), layout = next(operands), form.layout
+            contents = trace.contents[slot]
+            offset = (contents.anchor + offset) // layout.dtype.itemsize
+            given.append(View(contents.storage, layout.dtype, layout.shape, layout.strides, offset))
+        elif type(form) is ScalarOperand:
+            number, dtype = next(scalars)
+            given.append(np.frombuffer(trace.variables[number], dtype, 1)[0])
+        else:
+            given.append(form)
+    written = given[: task.primitive.writes]
+    given = [read_stored(x, x.base) if isinstance(x, View) else x for x in given[len(written) :]]
+    if task.primitive.host is None:
+        raise refused
+    if written:
+        _write_stored(task.primitive, written[0], written[0].base, *given)
+        return []
+    with np.errstate(all="ignore"):
+        results = task.primitive.host(*given)
+    made = []
+    for (layout, offset, nbytes), values in zip(
+        task.results, results if task.is_tuple else [results], strict=True
+    ):
+        memory, storage = np.zeros(nbytes, np.uint8), trace.gpu.pool.take(nbytes)
+        window(View(None, layout.dtype, layout.shape, layout.strides), memory, -offset)[...] = (
+            values
+        )
+        trace.gpu.transfers.upload(storage, 0, memory)
+        made.append(storage)
+    return list(enumerate(made, step.slot))

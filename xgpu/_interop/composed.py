@@ -13,9 +13,10 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
-from xgpu._api.operands import as_array, as_arrays, common_device, floating
+from xgpu._api.operands import as_array, as_arrays, common_device
 from xgpu._api.ordering import sets
 from xgpu._api.ordering.searching import where
+from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 

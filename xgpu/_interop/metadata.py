@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._engine.host import window
-from xgpu._engine.placement import values_of
+from xgpu._engine.host import values_of, window
 from xgpu._interop.on_host import mapped
 from xgpu._runtime.dtypes import NDArray
 
@@ -27,10 +26,12 @@ def _with_layouts(function: Callable[..., Any], arguments: Any, options: Any) ->
     def stand_in(x: Any) -> Any:
         if not isinstance(x, Array):
             return x
-        storage = x._view.storage
-        if storage.on_host:
-            return values_of(x._view)
-        return window(x._view, memories.setdefault(id(storage), np.empty(storage.nbytes, np.uint8)))
+        contents = x._contents
+        if contents.memory is not None:
+            return values_of(x)
+        return window(
+            x._view, memories.setdefault(id(contents), np.empty(contents.nbytes, np.uint8))
+        )
 
     return function(*map(stand_in, arguments), **options)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.operands import common_device, compute
+from xgpu._api.operands import compute_on_host
 from xgpu._runtime.dtypes import DTYPES, NDArray
 
 
@@ -70,8 +70,7 @@ def run_on_host(
                 outgoing[id(value)] = value
         return tuple(outgoing.values())
 
-    device = common_device(op, *arrays.values())
-    uploaded = compute(op, None, host, *arrays.values(), device=device)
+    uploaded = compute_on_host(op, host, *arrays.values())
     results = dict(zip(outgoing, uploaded, strict=True))
     for key in targets.keys() & arrays.keys():
         arrays[key][...] = results[id(lent[key])]

@@ -12,9 +12,10 @@ from xgpu._api.checks import require_broadcast_to
 from xgpu._api.operands import common_device
 from xgpu._api.ordering.searching import where
 from xgpu._engine.devices import narrow
+from xgpu._engine.recording import SCALARS
 from xgpu._interop.metadata import METADATA
 from xgpu._interop.on_host import has_dtype, leaves, run_on_host
-from xgpu._interop.table import TABLE
+from xgpu._interop.table import STANDARD_UFUNCS, TABLE
 
 # What NumPy does anyway, or what only concerns its memory layout and subclasses.
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
@@ -26,6 +27,7 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "subok": (False, True),
     "where": (True,),
 }
+_PLAIN = SCALARS | {Array}
 _UNSET = inspect.signature(np.sum).parameters["keepdims"].default
 _signature = cache(inspect.signature)
 
@@ -143,6 +145,10 @@ def _defers_to(value: Any) -> bool:
 
 
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given: Any) -> Any:
+    if not given and method == "__call__" and _PLAIN.issuperset(map(type, inputs)):
+        function = STANDARD_UFUNCS.get(ufunc)
+        if function is not None:
+            return function(*inputs)
     if any(map(_defers_to, (*inputs, *given.get("out", ())))):
         return NotImplemented
     options = _effective(given)

@@ -103,12 +103,15 @@ def _pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> 
     return NotImplemented if callable(mode) else rearranging.pad(array, pad_width, mode, **options)
 
 
+STANDARD_UFUNCS: dict[Any, _Entry] = {
+    getattr(np, name): getattr(elementwise, name)
+    for name in OPERATIONS.keys() - {"reciprocal"}
+    if isinstance(getattr(np, name, None), np.ufunc) and hasattr(elementwise, name)
+}
+"""Those that mean what the standard's function does, for every dtype."""
+
 _CALLS: dict[Any, _Entry] = {
-    **{
-        getattr(np, name): getattr(elementwise, name)
-        for name in OPERATIONS
-        if isinstance(getattr(np, name, None), np.ufunc) and hasattr(elementwise, name)
-    },
+    **STANDARD_UFUNCS,
     np.deg2rad: composed.floats_only(lambda x: x * (math.pi / 180)),
     np.degrees: composed.floats_only(lambda x: x * (180 / math.pi)),
     np.divmod: lambda a, b, /: (elementwise.floor_divide(a, b), elementwise.remainder(a, b)),

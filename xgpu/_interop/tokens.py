@@ -5,16 +5,17 @@ import uuid
 from typing import Any
 
 from xgpu._api.array import Array
-from xgpu._engine.placement import values_of
+from xgpu._engine.host import values_of
 
 
 def content_token(x: Array) -> tuple[Any, ...]:
     """Equal for equal views of one storage, until it is written. Nothing is downloaded."""
-    view, storage = x._view, x._view.storage
-    if storage.on_host:
+    view, contents = x._view, x._contents
+    if contents.memory is not None:
         # NumPy may share this memory and write to it unseen, so only the values can be trusted.
-        name, place = hashlib.sha256(values_of(view).tobytes()).hexdigest(), ()
+        name, place = hashlib.sha256(values_of(x).tobytes()).hexdigest(), ()
     else:
-        name = storage.token = storage.token or uuid.uuid4().hex
+        name = contents.recall("token") or uuid.uuid4().hex
+        contents.note("token", name)
         place = (view.strides, view.offset)  # type: ignore[assignment]
     return "xgpu.Array", str(x.device), x.dtype.name, x.shape, name, place

@@ -74,9 +74,6 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     if backend == "OpenGL":
         # OpenGL only imitates immediates, with one uniform update per field.
         features -= {"immediates"}
-    if backend == "Vulkan" and not baseline:
-        # This is for flags, whose atomics in host memory have been tried only through Vulkan.
-        features |= {"mappable-primary-buffers"} & handle.features
     limits = {name: handle.limits[name] for name in _WEBGPU_DEFAULT_LIMITS}
     if baseline:
         limits = {name: min(limit, _WEBGPU_DEFAULT_LIMITS[name]) for name, limit in limits.items()}

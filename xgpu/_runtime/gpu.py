@@ -3,18 +3,14 @@
 import atexit
 import os
 import threading
-from collections.abc import Hashable
-from typing import Any
 
 from xgpu._runtime.adapters import Adapter, adapters, driver_is_loaded
 from xgpu._runtime.errors import DeviceError
-from xgpu._runtime.flags import Flags
 from xgpu._runtime.memory import Pool
 from xgpu._runtime.pipelines import PipelineCache
 from xgpu._runtime.queue import Queue
 from xgpu._runtime.transfer import Transfers
 
-_MAX_PLANS = 8192
 _EXIT_WAIT_SECONDS = 5
 _FORKED = (
     "a forked process cannot use the GPU that its parent opened; start workers with 'spawn', "
@@ -31,25 +27,12 @@ class Gpu:
         self.info = adapter.info
         self.max_parameter_bytes = native.MAX_PARAMETER_BYTES
         self.lock = threading.RLock()
-        self.plans: dict[Hashable, Any] = {}
-        """Launches that the layers above have prepared and may want again."""
-        # With no plans, work on a lost device takes the long way, which checks for it.
-        self.native = native.NativeDevice(
-            adapter.handle, adapter.features, adapter.limits, on_loss=self.plans.clear
-        )
+        self.native = native.NativeDevice(adapter.handle, adapter.features, adapter.limits)
         self.pipelines = PipelineCache(self.native)
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)
-        self.flags = Flags(self)
         self.loss_was_awaited = False
-        self.tape: Any = None
-        """What is recording the launches of the thread that holds the lock."""
-
-    def remember(self, key: Hashable, plan: Any) -> None:
-        if len(self.plans) >= _MAX_PLANS:
-            self.plans.clear()
-        self.plans[key] = plan
 
 
 _opening = threading.RLock()

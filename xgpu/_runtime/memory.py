@@ -1,4 +1,4 @@
-"""Pooled buffers, and the storage that arrays share."""
+"""Pooled buffers, and the storage that is made of them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ import os
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from xgpu._runtime.dtypes import NDArray
 from xgpu._runtime.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
@@ -24,112 +23,30 @@ _Made = TypeVar("_Made")
 
 
 class Buffer:
-    __slots__ = ("handle", "loan", "shelf", "size")
+    __slots__ = ("alone", "give_back", "handle", "shelf", "size")
 
     def __init__(self, handle: Any, size: int, shelf: list[Buffer], freed: list[Buffer]) -> None:
         self.handle = handle
         self.size = size
         self.shelf = shelf
-        self.loan: Loan = (self,), partial(freed.append, self)
-
-
-Loan: TypeAlias = tuple[tuple[Buffer, ...], Callable[[], None]]
-"""Buffers, and the call that gives them back."""
+        self.alone = (self,)
+        self.give_back = partial(freed.append, self)
 
 
 class Storage:
-    """The bytes behind an array and its views.
+    """Bytes on a device, which go back to its pool when nothing refers to them.
 
     Storage larger than one binding is a row of buffers of `Pool.segment_bytes` each.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_release",
-        "age",
-        "buffers",
-        "gpu",
-        "memory",
-        "nbytes",
-        "pending",
-        "readers",
-        "token",
-    )
-    on_host = False
-    memory: NDArray
-    """The bytes of storage that is on the host."""
-
-    def __init__(self, gpu: Gpu, nbytes: int, pending: Any = None) -> None:
-        self.gpu = gpu
-        self.nbytes = nbytes
-        self.pending = pending
-        """The engine's deferred expression for the contents. There are no buffers until it runs."""
-        self.readers: Any = None
-        """The engine's deferred storages that read this one."""
-        self.token: str | None = None
-        """Names the present contents, once something has asked for a name. A write clears it."""
-        self._release: Callable[[], object]
-        self.buffers: tuple[Buffer, ...]
-        if pending is None:
-            self.buffers, self._release = gpu.pool.take(nbytes)
-        else:
-            self.buffers, self._release = (), tuple
+    # With no slots, storage that is interrupted before it has buffers still has a finalizer.
+    _release: Callable[[], object] = tuple
+    buffers: tuple[Buffer, ...]
+    gpu: Gpu
 
     # The collector may run this anywhere, so it takes no lock and calls nothing in wgpu. Nor does
     # it run Python code, in which an interrupt would be swallowed.
     __del__ = property(attrgetter("_release"))
-
-    def adopt(self, other: Storage) -> None:
-        """Take the buffers of storage that nothing else uses, in place of a deferred result."""
-        self._release, other._release = other._release, tuple
-        self.buffers, other.buffers, self.pending = other.buffers, (), None
-
-
-class FixedStorage(Storage):
-    """A buffer that is not the pool's, and that lives as long as its device."""
-
-    __slots__ = ()
-
-    def __init__(self, gpu: Gpu, handle: Any, nbytes: int) -> None:
-        self._release = tuple
-        self.gpu = gpu
-        self.buffers = (Buffer(handle, nbytes, [], []),)
-        self.nbytes = nbytes
-        self.pending = self.readers = self.token = None
-
-
-class HostStorage(Storage):
-    """Storage in host memory: on the cpu device, and for float64 on an adapter without it."""
-
-    __slots__ = ()
-    on_host = True
-
-    def __init__(self, memory: NDArray) -> None:
-        self._release = tuple
-        self.buffers = ()
-        self.nbytes = memory.nbytes
-        self.pending = self.readers = self.token = None
-        self.memory = memory
-
-    @property
-    def writable(self) -> bool:
-        return self.memory.flags.writeable
-
-
-class HeldStorage(HostStorage):
-    """A mask or integers that float64 work left on the host, until a kernel needs them."""
-
-    __slots__ = ()
-    age: int
-    """The operations in a row behind it that had no float64 operand."""
-
-    def move_to(self, gpu: Gpu) -> None:
-        """Become ordinary storage, for every view at once. The caller holds the lock."""
-        stored = Storage(gpu, self.nbytes)
-        gpu.transfers.upload(stored, 0, self.memory)
-        self.gpu = gpu
-        self.adopt(stored)
-        self.__class__, self.memory = Storage, None  # type: ignore[assignment]
 
 
 def default_limit(kind: str) -> int | None:
@@ -140,7 +57,11 @@ def default_limit(kind: str) -> int | None:
 
 
 class Pool:
-    """Keeps freed buffers for reuse, on one shelf per size. They come back dirty."""
+    """Keeps freed buffers for reuse, on one shelf per size. They come back dirty.
+
+    Python looks for signals only at calls and at the ends of loops. No statement that moves a
+    buffer from one owner to the next has either, so an interrupt loses none.
+    """
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
@@ -157,13 +78,11 @@ class Pool:
 
     def _shelve(self) -> None:
         freed = self._freed
-        try:
-            while freed:
-                buffer = freed.pop()
-                self._used_bytes -= buffer.size
-                buffer.shelf.append(buffer)
-        except IndexError:
-            pass  # Another thread took the last.
+        while freed:
+            buffer = freed[0]
+            del freed[0]
+            self._used_bytes -= buffer.size
+            buffer.shelf += buffer.alone
 
     def idle(self) -> tuple[int, int]:
         """The number of buffers that wait for reuse, and their bytes."""
@@ -171,8 +90,6 @@ class Pool:
             self._shelve()
             shelves = list(self._shelves.items())
             nbytes = sum([size * len(shelf) for size, shelf in shelves])
-            # The running count is kept without the lock, and may drift.
-            self._used_bytes = self.reserved_bytes - nbytes
             return sum([len(shelf) for _, shelf in shelves]), nbytes
 
     @property
@@ -181,7 +98,12 @@ class Pool:
             idle_bytes = self.idle()[1]
             return self.reserved_bytes - idle_bytes
 
-    def take(self, nbytes: int) -> Loan:
+    def segments(self, nbytes: int) -> int:
+        """The number of buffers behind storage of a size."""
+        return 1 if nbytes <= self._largest else -(-nbytes // self.segment_bytes)
+
+    def take(self, nbytes: int) -> Storage:
+        """Storage with arbitrary contents. The caller holds the lock."""
         if nbytes <= _GRANULE:
             size = _GRANULE
         elif nbytes <= self._largest:
@@ -192,53 +114,55 @@ class Pool:
                 size = self._largest
         else:
             return self._take_segments(nbytes)
-        freed = self._freed
-        try:
-            if freed:
-                buffer = freed.pop()
-                if buffer.size == size and not freed:
-                    return buffer.loan  # As in most loops. The bytes in use have not changed.
-                freed.append(buffer)
-        except IndexError:
-            pass  # Another thread took the last.
-        return self._take_from_shelf(size)
-
-    def _take_from_shelf(self, size: int) -> Loan:
-        self._shelve()
-        try:
-            buffer = self._shelves[size].pop()
-        except LookupError:
-            buffer = None
-        if buffer is None:
-            buffer = self._create(size)
+        storage = Storage()
+        storage.gpu = self._gpu
+        if self._freed:
+            self._shelve()
+        shelf = self._shelves.get(size)
+        while not shelf:
+            shelf = self._stock(size)
+        buffer = shelf[-1]
+        del shelf[-1]
+        storage._release, storage.buffers = buffer.give_back, buffer.alone
         used = self._used_bytes = self._used_bytes + size
         if used > self.peak_bytes:
             self.peak_bytes = used
-        return buffer.loan
+        return storage
 
-    def _take_segments(self, nbytes: int) -> Loan:
-        buffers: list[Buffer] = []
-        with self._gpu.lock:
-            peak = self.peak_bytes
-            try:
-                for start in range(0, nbytes, self.segment_bytes):
-                    buffers += self.take(min(self.segment_bytes, nbytes - start))[0]
-            except BaseException as error:
-                self._freed += buffers
-                self.peak_bytes = peak
-                if not isinstance(error, OutOfMemoryError):
-                    raise
-                # wgpu itself cannot survive running out, so leave it some room.
-                self.empty()
-                raise self._out_of_memory(nbytes) from None
-        return tuple(buffers), partial(self._freed.extend, buffers)
+    def _take_segments(self, nbytes: int) -> Storage:
+        parts: list[Storage] = []
+        peak = self.peak_bytes
+        try:
+            for start in range(0, nbytes, self.segment_bytes):
+                parts.append(self.take(min(self.segment_bytes, nbytes - start)))
+        except OutOfMemoryError:
+            parts.clear()
+            self.peak_bytes = peak
+            # wgpu itself cannot survive running out, so leave it some room.
+            self.empty()
+            raise self._out_of_memory(nbytes) from None
+        storage = Storage()
+        storage.gpu, storage._release = self._gpu, parts.clear
+        storage.buffers = tuple([part.buffers[0] for part in parts])
+        return storage
 
-    def _create(self, size: int) -> Buffer:
-        with self._gpu.lock:
-            self._bound(size)
-            handle = self.obtain(size, self._create_within_limit)
-            self.reserved_bytes += size
-            return Buffer(handle, size, self._shelves.setdefault(size, []), self._freed)
+    def _stock(self, size: int) -> list[Buffer]:
+        """The shelf of a size, with a new buffer on it."""
+        self._bound(size)
+        shelf = self._shelves.setdefault(size, [])
+        buffer = Buffer(self.obtain(size, self._create_within_limit), size, shelf, self._freed)
+        self.reserved_bytes += size
+        shelf += buffer.alone
+        return shelf
+
+    def has_room(self, nbytes: int) -> bool:
+        """Whether so many more bytes would be within the limit."""
+        limit = self.limit
+        return (
+            limit is None
+            or self.reserved_bytes + nbytes <= limit
+            or self.used_bytes + nbytes <= limit
+        )
 
     def _create_within_limit(self, size: int) -> Any:
         if self.limit is not None and self.reserved_bytes + size > self.limit:
@@ -294,13 +218,11 @@ class Pool:
             self._gpu.queue.forget_groups()
             excess = self.idle()[1] - keep_bytes
             for size, shelf in sorted(self._shelves.items(), reverse=True):
-                while excess > 0:
-                    try:
-                        buffer = shelf.pop()
-                    except IndexError:
-                        break
+                while excess > 0 and shelf:
+                    buffer = shelf[-1]
+                    del shelf[-1]
                     self.reserved_bytes -= size
                     excess -= size
                     self._gpu.native.release_buffer(buffer.handle)
-                    del buffer.handle  # Its loan refers to it, so it would wait for the collector.
+                    del buffer.handle  # It refers to itself, so it would wait for the collector.
             self._gpu.native.collect()

@@ -7,7 +7,6 @@ wgpu-native aborts the process on any error in a submission, a poll or an access
 so those calls are made only after others, whose errors it does report, have succeeded.
 """
 
-import logging
 import re
 import time
 from collections import defaultdict
@@ -20,8 +19,8 @@ from wgpu.backends.wgpu_native._ffi import ffi, lib, lib_path, lib_version_info
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
 Handle: TypeAlias = Any
-Dispatch: TypeAlias = tuple[Any, Handle, bytes, int, int, Any]
-"""A pipeline, its bind group, its parameters, the grid's two extents, and the bound buffers."""
+Dispatch: TypeAlias = tuple[Any, Handle, bytes, int, int, Any, int]
+"""A pipeline, its bind group, its parameters, the grid's two extents, its buffers and its cost."""
 Copy: TypeAlias = tuple[Handle, int, Handle, int, int]
 """Source, source offset, destination, destination offset and length."""
 Batch: TypeAlias = tuple[list[Dispatch], Copy | None]
@@ -47,14 +46,12 @@ _USAGES = {
     "uniform": wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST,
     "upload": wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC,
     "download": wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST,
-    "flag": wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.STORAGE,
 }
 _FEATURES = {
     "shader-f64": lib.WGPUNativeFeature_ShaderF64,
     "shader-int64": lib.WGPUNativeFeature_ShaderInt64,
     "subgroup": lib.WGPUNativeFeature_Subgroup,
     "immediates": lib.WGPUNativeFeature_Immediates,
-    "mappable-primary-buffers": lib.WGPUNativeFeature_MappablePrimaryBuffers,
 }
 
 
@@ -75,11 +72,6 @@ def _text(view: Any) -> str:
 def _field_name(limit: str) -> str:
     first, *rest = limit.split("-")
     return first + "".join(word.capitalize() for word in rest)
-
-
-def _concerns_us(record: logging.LogRecord) -> bool:
-    """wgpu warns that arrays in host memory are slow, but only flags are put there."""
-    return "MAPPABLE_PRIMARY_BUFFERS" not in record.getMessage()
 
 
 def _create_trusted_module(device: Handle, descriptor: Any) -> Handle:
@@ -108,22 +100,15 @@ class Stage:
 class NativeDevice:
     """An open wgpu device and its queue. It is never released: that polls, which may abort."""
 
-    def __init__(
-        self,
-        adapter: Any,
-        features: frozenset[str],
-        limits: dict[str, int],
-        on_loss: Callable[[], None],
-    ) -> None:
+    def __init__(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> None:
         self.lost: str | None = None
         """Once the device is unusable, the message of every error."""
         self.submitted = 0
         """The index of the last submission. Indices count up from 1."""
         self.waiting_writes = 0
         """Calls of `write_buffer` that hold memory until the next submission."""
-        self.binds_stages = "mappable-primary-buffers" in features
-        """Whether a staging buffer can have the usage "flag", and be written by kernels."""
-        self._on_loss = on_loss
+        self.on_loss: list[Callable[[], None]] = []
+        """Called when the device is lost."""
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
         self._stages: list[Stage] = []
@@ -158,11 +143,7 @@ class NativeDevice:
             lambda _status, device, message, *_: replies.append((device, _text(message))),
         )
         info = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": reply}
-        wgpu.logger.addFilter(_concerns_us)
-        try:
-            lib.wgpuAdapterRequestDevice(adapter._internal, descriptor, info)
-        finally:
-            wgpu.logger.removeFilter(_concerns_us)
+        lib.wgpuAdapterRequestDevice(adapter._internal, descriptor, info)
         self._check()
         device, message = replies[0]
         if not device:
@@ -181,7 +162,8 @@ class NativeDevice:
         """Refuse all further work."""
         if self.lost is None:
             self.lost = message
-            self._on_loss()
+            for observer in self.on_loss:
+                observer()
 
     def _begin(self) -> None:
         """Refuse a lost device, and forget the errors of a call that was interrupted."""
@@ -328,7 +310,7 @@ class NativeDevice:
         current = None
         compute = lib.wgpuCommandEncoderBeginComputePass(encoder, _NULL)
         try:
-            for pipeline, group, parameters, x, y, _ in dispatches:
+            for pipeline, group, parameters, x, y, _, _ in dispatches:
                 if pipeline is not current:
                     set_pipeline(compute, pipeline.handle)
                     current = pipeline
@@ -368,14 +350,14 @@ class NativeDevice:
             if spare is not None:
                 lib.wgpuCommandBufferRelease(spare[1])
 
-    def submit(self, dispatches: list[Dispatch], copy: Copy | None) -> Batch:
-        """Submit the dispatches, then the copy.
+    def submit(self, dispatches: list[Dispatch], count: int, copy: Copy | None) -> Batch:
+        """Submit so many of the first dispatches, then the copy.
 
         They leave the list exactly when they are submitted, so that after an interrupt they run
         neither twice nor never.
         """
         while True:
-            previous, batch = self.submitted, (dispatches[:], copy)
+            previous, batch = self.submitted, (dispatches[:count], copy)
             taken = slice(len(batch[0]))
             guess, self._ahead = self._ahead, None
             fresh = None

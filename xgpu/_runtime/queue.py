@@ -5,14 +5,12 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any
 
-from xgpu._runtime.counters import totals
 from xgpu._runtime.forecast import Forecast
 
 if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
     from xgpu._runtime.memory import Buffer
     from xgpu._runtime.native import Copy, Dispatch
-    from xgpu._runtime.pipelines import Pipeline
 
 # A cost is roughly bytes moved plus a tenth of the arithmetic operations. These limits keep one
 # dispatch to a few tenths of a second on a slow adapter of each kind, far below any watchdog.
@@ -33,7 +31,8 @@ class Queue:
         self.max_dispatch_cost = _MAX_DISPATCH_COST.get(gpu.info.kind, _MAX_SOFTWARE_COST)
         # A software adapter needs the core that spinning would take.
         self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
-        self._recorded: list[Dispatch] = []
+        self.waiting: list[Dispatch] = []
+        """Not submitted yet. Whoever adds to it holds the lock, and then calls `advance`."""
         self._cost = 0
         # An idle device starts at once on work that outlasts the submission itself. Each later
         # batch may be twice its forerunner, which keeps the device busy while it is recorded.
@@ -43,29 +42,23 @@ class Queue:
         self._forecast = Forecast()
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
 
-    def dispatch(
-        self,
-        pipeline: Pipeline,
-        buffers: tuple[Buffer, ...],
-        parameters: bytes,
-        x: int,
-        y: int,
-        cost: int,
-    ) -> None:
-        with self.lock:
-            recorded = self._recorded
-            if len(recorded) >= self._max_batch:
-                self.flush()
-            group = self._groups.get((pipeline.layout, buffers))
-            if group is None:
-                group = self._create_group(pipeline.layout, buffers)
-            recorded.append((pipeline, group, parameters, x, y, buffers))
-            totals.dispatches += 1
-            self._cost += cost
-            if self._cost >= self._wake_cost and (
-                self._cost >= self._batch_cost or self._is_idle()
-            ):
-                self.flush()
+    def bind(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
+        """The bind group of these buffers. The caller holds the lock."""
+        group = self._groups.get((layout, buffers))
+        if group is None:
+            if len(self._groups) >= _MAX_GROUPS:
+                self.forget_groups()
+            group = self._native.create_group(layout, [(b.handle, b.size) for b in buffers])
+            self._groups[layout, buffers] = group
+        return group
+
+    def advance(self, cost: int) -> None:
+        """Submit what is waiting, if with work of this cost there is now enough of it."""
+        cost = self._cost = self._cost + cost
+        if len(self.waiting) >= self._max_batch or (
+            cost >= self._wake_cost and (cost >= self._batch_cost or self._is_idle())
+        ):
+            self.flush()
 
     def _is_idle(self) -> bool:
         """Asking takes as long as a dispatch, so it is not done at each one."""
@@ -74,13 +67,6 @@ class Queue:
             return False
         self._next_poll = now + _POLL_SECONDS
         return self._native.is_idle()
-
-    def _create_group(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
-        if len(self._groups) >= _MAX_GROUPS:
-            self.forget_groups()
-        group = self._native.create_group(layout, [(b.handle, b.size) for b in buffers])
-        self._groups[layout, buffers] = group
-        return group
 
     def forget_groups(self) -> None:
         """Drop the cached bind groups and commands, which keep their buffers alive."""
@@ -97,20 +83,35 @@ class Queue:
 
     def holds(self, buffer: Buffer) -> bool:
         """Whether a dispatch that is not submitted yet uses this buffer."""
-        return any(buffer in dispatch[5] for dispatch in self._recorded)
+        return any(buffer in dispatch[5] for dispatch in self.waiting)
 
     def flush(self) -> None:
-        """Submit what is recorded."""
+        """Submit what is waiting."""
         with self.lock:
-            if self._recorded:
+            if self.waiting:
                 self.submit()
 
+    def _batch_length(self) -> int:
+        """How many of the waiting dispatches one submission takes."""
+        left = self.max_dispatch_cost // 4
+        if self._cost <= left:
+            return self._max_batch
+        for count, dispatch in enumerate(self.waiting[: self._max_batch]):
+            left -= dispatch[6]
+            if left < 0:
+                return count or 1
+        return self._max_batch
+
     def submit(self, copy: Copy | None = None) -> int:
-        """Submit what is recorded, then a copy, and give the index to `wait` on."""
+        """Submit what is waiting, then a copy, and give the index to `wait` on."""
         with self.lock:
-            if self._native.submitted - self._finished >= _MAX_IN_FLIGHT:
-                self.wait(self._finished + 1)
-            self._forecast.note(self._native.submit(self._recorded, copy))
+            native, waiting, more = self._native, self.waiting, True
+            while more:
+                if native.submitted - self._finished >= _MAX_IN_FLIGHT:
+                    self.wait(self._finished + 1)
+                count = self._batch_length()
+                more = count < len(waiting)
+                self._forecast.note(native.submit(waiting, count, None if more else copy))
             self._batch_cost = min(
                 max(self._wake_cost, 2 * self._cost), self.max_dispatch_cost // 16
             )

@@ -24,6 +24,7 @@ _DIRECT_WRITE_BYTES = 256 << 10
 _MAX_WAITING_WRITES = 64
 _STAGES = 2
 _WORD = 4
+_ELEMENT_BYTES = 16
 
 
 class Transfers:
@@ -35,6 +36,9 @@ class Transfers:
         # These are made now, so that arrays can still be read when memory has run out.
         self._downloading = deque(
             gpu.native.create_stage(_CHUNK_BYTES, "download") for _ in range(_STAGES)
+        )
+        self._elements = deque(
+            gpu.native.create_stage(_ELEMENT_BYTES, "download") for _ in range(_STAGES)
         )
 
     def _chunks(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[Buffer, int, int]]:
@@ -70,7 +74,7 @@ class Transfers:
                 if length > _DIRECT_WRITE_BYTES:
                     self._upload_staged(buffer, offset, piece, length + padding)
                     continue
-                # A queue write would overtake the recorded work of the buffer's last owner.
+                # A queue write would overtake the waiting work of the buffer's last owner.
                 if gpu.queue.holds(buffer) or gpu.native.waiting_writes >= _MAX_WAITING_WRITES:
                     gpu.queue.submit()
                 gpu.native.write_buffer(buffer.handle, offset, piece.tobytes() + bytes(padding))
@@ -112,6 +116,27 @@ class Transfers:
                 for stage, _ in underway:
                     self._downloading.append(stage)
         return result[start - first : stop - first]
+
+    def read_element(self, storage: Storage, start: int, size: int) -> bytes:
+        """`download` for the bytes of one element, with as little delay as can be."""
+        gpu, stages = self._gpu, self._elements
+        native, buffers, skipped = gpu.native, storage.buffers, start % _WORD
+        index, offset = divmod(start, gpu.pool.segment_bytes) if len(buffers) > 1 else (0, start)
+        length = size if size > _WORD else _WORD
+        with gpu.lock:
+            stage = self._take_stage(stages, 1)
+            try:
+                copy = buffers[index].handle, offset - skipped, stage.handle, 0, length
+                submission = gpu.queue.submit(copy)
+                native.request_map(stage, length)
+                # The stages take turns, so that each is unmapped while the device works.
+                if stages and stages[0].mapped:
+                    native.unmap(stages[0])
+                totals.bytes_downloaded += size
+                gpu.queue.wait(submission)
+                return native.mapped(stage, length)[skipped : skipped + size]
+            finally:
+                stages.append(stage)
 
     def _drain(self, underway: deque[tuple[Stage, NDArray]]) -> None:
         gpu, (stage, into) = self._gpu, underway[0]

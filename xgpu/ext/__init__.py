@@ -1,6 +1,6 @@
 """What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
 
-from xgpu._api.control.execution import evaluate, gather, synchronize
+from xgpu._api.control.execution import evaluate, gather, record, synchronize
 from xgpu._api.control.memory import (
     MemoryStats,
     empty_pool,
@@ -13,7 +13,7 @@ from xgpu._api.numpy_forms import dot
 from xgpu._api.pages.pagefun import pagefun
 from xgpu._api.pickling import unpickle_array
 from xgpu._engine.devices import Device, Precision, available, unpickle_device
-from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback, record
+from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.errors import DeviceError, Refusal
 from xgpu.ext import conv

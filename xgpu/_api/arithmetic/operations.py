@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+
+from xgpu._api.arithmetic.resolution import resolve, resolve_in_place
+from xgpu._engine.primitive import Primitive
+from xgpu._primitives.elementwise import maps
 
 ALL, NUMERIC, REAL, INTEGER = "biufc", "iufc", "iuf", "iu"
 BITS, FLOATING, REAL_FLOATING = "biu", "fc", "f"
@@ -19,8 +24,15 @@ class Operation:
     host: Callable[..., Any]
     result: str = "same"
     """"same", "bool", or "real" for the dtype of the real part."""
-    loops: bool = False
-    """A long loop keeps it out of fused kernels, where a thread handles many elements."""
+
+    @cached_property
+    def new(self) -> Primitive[..., Any]:
+        return Primitive(maps.mapped, maps.host_mapped, resolve=partial(resolve, self))
+
+    @cached_property
+    def in_place(self) -> Primitive[..., Any]:
+        resolver = partial(resolve_in_place, self)
+        return Primitive(maps.map_in_place, maps.host_map_in_place, writes=1, resolve=resolver)
 
     @property
     def takes_bool(self) -> bool:
@@ -88,7 +100,7 @@ _ROWS = [
     Operation("exp", FLOATING, np.exp),
     Operation("expm1", FLOATING, _expm1),
     Operation("floor", "biuf", np.floor),
-    Operation("floor_divide", REAL, _floor_divide, loops=True),
+    Operation("floor_divide", REAL, _floor_divide),
     Operation("greater", ALL, np.greater, "bool"),
     Operation("greater_equal", ALL, np.greater_equal, "bool"),
     Operation("hypot", REAL_FLOATING, np.hypot),
@@ -101,7 +113,7 @@ _ROWS = [
     Operation("log10", FLOATING, np.log10),
     Operation("log1p", FLOATING, np.log1p),
     Operation("log2", FLOATING, np.log2),
-    Operation("logaddexp", REAL_FLOATING, np.logaddexp, loops=True),
+    Operation("logaddexp", REAL_FLOATING, np.logaddexp),
     Operation("logical_and", "b", np.logical_and),
     Operation("logical_not", "b", np.logical_not),
     Operation("logical_or", "b", np.logical_or),
@@ -113,9 +125,9 @@ _ROWS = [
     Operation("nextafter", REAL_FLOATING, np.nextafter),
     Operation("not_equal", ALL, np.not_equal, "bool"),
     Operation("positive", NUMERIC, np.positive),
-    Operation("pow", NUMERIC, _pow, loops=True),
+    Operation("pow", NUMERIC, _pow),
     Operation("reciprocal", FLOATING, np.reciprocal),
-    Operation("remainder", REAL, np.remainder, loops=True),
+    Operation("remainder", REAL, np.remainder),
     Operation("round", ALL, _round),
     Operation("sign", NUMERIC, np.sign),
     Operation("signbit", REAL, np.signbit, "bool"),

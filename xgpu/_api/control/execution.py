@@ -1,24 +1,36 @@
-"""Control over when queued and deferred work runs."""
+"""Control over when recorded and queued work runs."""
+
+from contextlib import AbstractContextManager
 
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._engine.deferred import settle
+from xgpu._engine import placement
+from xgpu._engine.ledger import Ledger
 from xgpu._runtime.dtypes import NDArray
-from xgpu._runtime.gpu import synchronize_gpus
 
 
 def evaluate(*arrays: Array) -> None:
-    """Queue any deferred work behind these arrays, without waiting for it."""
+    """Queue any recorded work behind these arrays, without waiting for it."""
     for x in arrays:
         if not isinstance(x, Array):
             raise TypeError(f"evaluate: expected xgpu arrays, not {type(x).__name__}")
-        settle(x._view.storage)
+    for x in arrays:
+        if (trace := x._contents.trace) is not None:
+            with trace.lock:
+                if trace.is_pending(x._contents):
+                    trace.flush([other._contents for other in arrays])
+                trace.require_open()
 
 
 def synchronize() -> None:
-    """Submit what is queued on every device, and wait for it."""
-    synchronize_gpus()
+    """Run what is recorded or queued on every device, and wait for it."""
+    placement.synchronize()
+
+
+def record() -> AbstractContextManager[Ledger]:
+    """Count the dispatches, compiles, transfers and host fallbacks of the calls in a block."""
+    return placement.ledger_block()
 
 
 def gather(x: Array, /) -> NDArray:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from xgpu._api.checks import integer
-from xgpu._engine.devices import DeviceLike, gpu_of, resolve_device
-from xgpu._runtime.gpu import Gpu
+from xgpu._engine.devices import DeviceLike, resolve_device
+from xgpu._engine.placement import trace_of
+from xgpu._engine.trace import Trace
 from xgpu._runtime.memory import default_limit
 
 
@@ -25,16 +26,23 @@ class MemoryStats(NamedTuple):
     plans: int = 0
 
 
-def _gpu(device: DeviceLike) -> Gpu | None:
+def _trace(device: DeviceLike) -> Trace | None:
+    """With its calls queued, so that the memory in use is that of arrays."""
     resolved = resolve_device(device)
-    return gpu_of(resolved) if resolved.is_gpu else None
+    if not resolved.is_gpu:
+        return None
+    trace = trace_of(resolved)
+    with trace.lock:
+        trace.flush()
+    return trace
 
 
 def memory_stats(device: DeviceLike = None) -> MemoryStats:
     """The memory of a device, by default the current one. All is zero for the cpu."""
-    gpu = _gpu(device)
-    if gpu is None:
+    trace = _trace(device)
+    if trace is None:
         return MemoryStats()
+    gpu = trace.gpu
     with gpu.lock:
         pool = gpu.pool
         count, pooled = pool.idle()
@@ -46,20 +54,20 @@ def memory_stats(device: DeviceLike = None) -> MemoryStats:
             pooled_buffers=count,
             pipelines=len(gpu.pipelines),
             bind_groups=gpu.queue.cached_groups,
-            plans=len(gpu.plans),
+            plans=len(trace.cache),
         )
 
 
 def reset_peak_memory(device: DeviceLike = None) -> None:
     """Start the peak again from what is in use now."""
-    if gpu := _gpu(device):
-        gpu.pool.peak_bytes = gpu.pool.used_bytes
+    if trace := _trace(device):
+        trace.gpu.pool.peak_bytes = trace.gpu.pool.used_bytes
 
 
 def empty_pool(device: DeviceLike = None) -> None:
     """Wait for queued work, and give the pooled memory back to the driver."""
-    if gpu := _gpu(device):
-        gpu.pool.empty()
+    if trace := _trace(device):
+        trace.gpu.pool.empty()
 
 
 def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
@@ -71,7 +79,7 @@ def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
     limit = None if nbytes is None else integer("set_memory_limit", "nbytes", nbytes)
     if limit is not None and limit < 0:
         raise ValueError(f"set_memory_limit: nbytes must not be negative, but is {limit}")
-    gpu = _gpu(device)
-    if gpu is None:
+    trace = _trace(device)
+    if trace is None:
         raise ValueError("set_memory_limit: the cpu device has no memory of its own to limit")
-    gpu.pool.set_limit(default_limit(gpu.info.kind) if limit is None else limit)
+    trace.gpu.pool.set_limit(default_limit(trace.gpu.info.kind) if limit is None else limit)

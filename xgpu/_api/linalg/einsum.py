@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
 from xgpu._api.linalg import products
-from xgpu._api.operands import as_arrays, converted, promote
+from xgpu._api.operands import as_arrays, converted
+from xgpu._api.promotion import promote
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype

@@ -1,32 +1,41 @@
 """What follows from the LU and Cholesky factorisations."""
 
-from functools import partial
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
-from xgpu._api.linalg.fallible import Fallible
-from xgpu._api.linalg.matrices import floating_arrays, require_square, square_matrices
+from xgpu._api.linalg.matrices import floating_arrays, page_error, require_square, square_matrices
 from xgpu._api.linalg.products import matmul
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, compute
 from xgpu._api.shaping import manipulation
-from xgpu._primitives.linalg import lu
-from xgpu._primitives.linalg.cholesky import cholesky as cholesky_kernel
-from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._engine.primitive import Primitive
+from xgpu._primitives.linalg import decompositions as kernels
 
-_SOLVE = Fallible("is singular", lu.solve, np.linalg.solve, np.linalg.inv)
-_INVERSE = Fallible("is singular", lu.inverse, np.linalg.inv)
-_CHOLESKY = {
-    upper: Fallible(
-        "is not positive definite",
-        partial(cholesky_kernel, upper=upper),
-        partial(np.linalg.cholesky, upper=upper),
-    )
-    for upper in (False, True)
-}
+# Up to this order, one matrix is done sooner on the host, with the transfers both ways.
+_HOST_ORDER = 64
+
+
+def _checked(
+    op: str, problem: str, primitive: Primitive[..., Any], a: Array, *others: Any
+) -> Array:
+    """The result of a factorisation, or an error that names the first page with the `problem`."""
+    arrays = [a, *[x for x in others if isinstance(x, Array)]]
+    small = 0 < a.size == a.shape[-1] ** 2 and all(x.size <= _HOST_ORDER**2 for x in arrays)
+    try:
+        result = compute(op, primitive, a, *others, small=small)
+        if isinstance(result, Array):
+            return result
+        if not (word := int(result[1])):
+            return result[0]
+        page = kernels.first_failure(word)
+    except kernels.PageError as error:
+        page = error.args[0]
+    raise page_error(op, a.shape[:-2], page, problem)
+
+
+def _inverse(op: str, x: Array) -> Array:
+    return _checked(op, "is singular", kernels.inverse, square_matrices(op, x))
 
 
 class SlogdetResult(NamedTuple):
@@ -39,9 +48,8 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
 
     Only that triangle of `x` is read. Raises `LinAlgError` unless `x` is positive definite.
     """
-    op, task = "cholesky", _CHOLESKY[bool(upper)]
-    result = task.repeat(op, x)
-    return task.run(op, square_matrices(op, x)) if result is None else result
+    x = square_matrices("cholesky", x)
+    return _checked("cholesky", "is not positive definite", kernels.cholesky_factor, x, bool(upper))
 
 
 def solve(x1: Array, x2: Array, /) -> Array:
@@ -51,8 +59,6 @@ def solve(x1: Array, x2: Array, /) -> Array:
     if a pivot is zero.
     """
     op = "solve"
-    if (result := _SOLVE.repeat(op, x1, x2)) is not None:
-        return result
     a, b = floating_arrays(op, x1, x2)
     require_square(op, a.shape)
     if b.ndim == 0 or b.shape[-min(2, b.ndim)] != a.shape[-1]:
@@ -63,27 +69,23 @@ def solve(x1: Array, x2: Array, /) -> Array:
         raise ValueError(
             f"{op}: batch dimensions do not broadcast: {a.shape} and {b.shape}"
         ) from None
-    return _SOLVE.run(op, a, b)
+    return _checked(op, "is singular", kernels.solution, a, b)
 
 
 def inv(x: Array, /) -> Array:
     """The inverse of each matrix. Raises `LinAlgError` if a pivot is zero."""
-    result = _INVERSE.repeat("inv", x)
-    return _INVERSE.run("inv", square_matrices("inv", x)) if result is None else result
+    return _inverse("inv", x)
 
 
 def det(x: Array, /) -> Array:
     """The determinant of each matrix."""
-    x = square_matrices("det", x)
-    kernel = partial(in_parts, lambda a: lu.determinant(a, logarithmic=False)[0])
-    return compute("det", kernel, np.linalg.det, x)
+    return compute("det", kernels.determinant, square_matrices("det", x), False)[0]
 
 
 def slogdet(x: Array, /) -> SlogdetResult:
     """The sign of each determinant and the log of its magnitude: (0, -inf) if it is singular."""
     x = square_matrices("slogdet", x)
-    kernel = partial(in_parts, partial(lu.determinant, logarithmic=True))
-    return SlogdetResult(*compute("slogdet", kernel, np.linalg.slogdet, x))
+    return SlogdetResult(*compute("slogdet", kernels.determinant, x, True))
 
 
 def matrix_power(x: Array, n: int, /) -> Array:
@@ -94,7 +96,7 @@ def matrix_power(x: Array, n: int, /) -> Array:
     if n in (0, 1):
         base = x if n else creation.eye(x.shape[-1], dtype=x.dtype, device=x.device)
         return creation.asarray(manipulation.broadcast_to(base, x.shape), copy=True)
-    base = result = _INVERSE.run(op, square_matrices(op, x)) if n < 0 else x
+    base = result = _inverse(op, x) if n < 0 else x
     for digit in f"{abs(n):b}"[1:]:
         result = matmul(result, result)
         if digit == "1":

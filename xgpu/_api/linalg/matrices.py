@@ -6,7 +6,8 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import require_rank
-from xgpu._api.operands import as_arrays, converted, floating, promote
+from xgpu._api.operands import as_arrays, converted
+from xgpu._api.promotion import floating, promote
 from xgpu._runtime.dtypes import Shape
 
 LinAlgError = np.linalg.LinAlgError

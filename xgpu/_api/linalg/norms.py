@@ -4,72 +4,19 @@ from math import inf, isnan
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of
 from xgpu._api.linalg.matrices import require_matrices
 from xgpu._api.linalg.spectral import svdvals
-from xgpu._api.operands import as_array, floating
+from xgpu._api.operands import as_array
+from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
-from xgpu._compiler.expression import Node, call, cast, compare
-from xgpu._compiler.map import evaluate
-from xgpu._compiler.view import View
-from xgpu._engine.deferred import fuse
-from xgpu._runtime.dtypes import BOOL, INT64, NDArray, Shape, complex_dtype, real_dtype
+from xgpu._primitives.reduce import norms as kernels
 
 MatrixOrder: TypeAlias = int | float | Literal["fro", "nuc"] | None
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, inf, -inf)
-
-
-def _on_device(values: Node, view: View, axes: Shape, order: float) -> View:
-    real = real_dtype(values.dtype)
-
-    def finish(total: View, node: Node) -> View:
-        return evaluate(view.gpu, node, total.shape)
-
-    if order == 0:
-        total = reductions.fold("add", cast(cast(values, BOOL), INT64), view, axes)
-        return finish(total, cast(total, real))
-    if order == 2:
-        squares = call("scaled_square", values, dtype=complex_dtype(real))
-        total = reductions.fold("scaled_add", squares, view, axes)
-        return finish(total, call("scaled_root", total, dtype=real))
-    sizes: Node = call("abs", values, dtype=real)
-    if order == 1:
-        return reductions.fold("add", sizes, view, axes)
-
-    # Powers below 1 in magnitude stay in range. Others are taken relative to the leading term.
-    unit: Node = real.type(1)
-    if abs(order) >= 1:
-        leading = reductions.fold("maximum" if order > 0 else "minimum", sizes, view, axes)
-        if abs(order) == inf:
-            return leading
-        unit = call("where", compare("isregular", leading), leading, unit)
-        for axis in sorted(axes):
-            leading = leading.expand(axis)
-        divisor = call("where", compare("isregular", leading), leading, real.type(1))
-        sizes = call("divide", sizes, divisor)
-    with np.errstate(over="ignore"):
-        power, root = real.type(order), real.type(1 / order)
-    total = reductions.fold("add", call("pow", sizes, power), view, axes)
-    return finish(total, call("multiply", unit, call("pow", total, root)))
-
-
-def _on_host(values: NDArray, axes: Shape, order: float) -> Any:
-    """NumPy's norm, of magnitudes scaled so that their powers stay in range."""
-    sizes = np.abs(values)
-    unit = sizes.dtype.type(1)
-    if abs(order) >= 1:
-        extreme, start = (np.max, 0) if order > 0 else (np.min, inf)
-        leading = extreme(sizes, axes, keepdims=True, initial=start)
-        if abs(order) == inf:
-            return leading.squeeze(axes)
-        unit = np.where(np.isfinite(leading), np.ldexp(unit / 2, np.frexp(leading)[1]), unit)
-    norms = np.linalg.vector_norm(np.asarray(sizes / unit), axis=axes, ord=order, keepdims=True)
-    return np.squeeze(norms * unit, axes)
 
 
 def _vector_norm(op: str, x: Array, axis: Axes, keepdims: bool, order: Any) -> Array:
@@ -78,15 +25,7 @@ def _vector_norm(op: str, x: Array, axis: Axes, keepdims: bool, order: Any) -> A
     order, dtype = float(order), floating(x.device, x.dtype)
     if order == -inf and any(x.shape[a] == 0 for a in normalize_axes(op, axis, x.ndim)):
         raise ValueError(f"{op}: shape {x.shape} has no least element along axis {axis}")
-    return reductions.reduction(
-        op,
-        x,
-        axis,
-        keepdims,
-        lambda view, axes: _on_device(cast(fuse(view), dtype), view, axes, order),
-        lambda array, axes: _on_host(array.astype(dtype, copy=False), axes, order),
-        variant=order,
-    )
+    return reductions.reduction(op, kernels.norm, x, axis, keepdims, order, dtype)
 
 
 def vector_norm(

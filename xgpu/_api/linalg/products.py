@@ -16,13 +16,17 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
-from xgpu._api.operands import as_array, as_arrays, compute, promote, promoted
+from xgpu._api.operands import as_array, as_arrays, compute
+from xgpu._api.promotion import promote
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
-from xgpu._compiler.expression import call, cast
 from xgpu._compiler.view import View
-from xgpu._engine.deferred import fuse
+from xgpu._engine.devices import Device
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import record_pair
+from xgpu._engine.tensors import Layout
 from xgpu._primitives.product import gemm
+from xgpu._primitives.reduce.statistics import vector_dot
 from xgpu._runtime.dtypes import DType
 
 
@@ -30,15 +34,10 @@ def matrix_transpose(x: Array, /) -> Array:
     """A view with the last two axes swapped."""
     x = as_array("matrix_transpose", x)
     require_rank("matrix_transpose", x.shape, 2)
-    return x._viewing(x._view.mT)
+    return x._rearranging(View.move_axis, -1, -2)
 
 
-def matmul(x1: Array, x2: Array, /) -> Array:
-    """The matrix product over the last two axes; the others broadcast.
-
-    A vector on the left is a row, and on the right a column; its axis is dropped from the result.
-    """
-    x1, x2 = as_arrays("matmul", x1, x2)
+def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType], tuple[()]]:
     left, right = x1.shape, x2.shape
     if not left or not right:
         raise ValueError(f"matmul: a 0-d array is not a matrix or a vector: {left} @ {right}")
@@ -48,14 +47,20 @@ def matmul(x1: Array, x2: Array, /) -> Array:
         broadcast("matmul", left[:-2], right[:-2])
     except ValueError:
         raise ValueError(f"matmul: batch dimensions do not broadcast: {left} @ {right}") from None
+    return (promote(device, x1.dtype, x2.dtype),), ()
 
-    def kernel(a: View, b: View) -> View:
-        out = gemm.matmul(a.expand(0) if a.ndim == 1 else a, b.expand(1) if b.ndim == 1 else b)
-        if a.ndim == 1:
-            out = out.select(-2, 0)
-        return out.select(-1, 0) if b.ndim == 1 else out
 
-    return compute("matmul", kernel, np.matmul, *promoted("matmul", x1, x2), variant=())
+_MATMUL = Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul)
+
+
+def matmul(x1: Array, x2: Array, /) -> Array:
+    """The matrix product over the last two axes; the others broadcast.
+
+    A vector on the left is a row, and on the right a column; its axis is dropped from the result.
+    """
+    if type(x1) is Array and (result := record_pair(_MATMUL, x1, x2)) is not None:
+        return result
+    return compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
 
 
 def matmul_in_place(x1: Array, x2: Array) -> Array:
@@ -112,21 +117,7 @@ def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Arra
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     """The dot products of the vectors along an axis, with those of `x1` conjugated."""
     x1, x2 = _vectors_last("vecdot", x1, x2, axis)
-    dtype = promote(x1.device, x1.dtype, x2.dtype)
-
-    def kernel(a: View, b: View) -> View:
-        terms = call("multiply", call("conj", cast(fuse(a), dtype)), cast(fuse(b), dtype))
-        return reductions.fold("add", terms, b if a.is_broadcast else a, (a.ndim - 1,))
-
-    return compute(
-        "vecdot",
-        kernel,
-        lambda a, b: np.vecdot(a, b, dtype=dtype),
-        x1,
-        x2,
-        fuses=True,
-        variant=dtype,
-    )
+    return compute("vecdot", vector_dot, x1, x2, promote(x1.device, x1.dtype, x2.dtype))
 
 
 def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

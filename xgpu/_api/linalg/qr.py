@@ -1,19 +1,12 @@
 """The QR factorisation."""
 
-from functools import partial
 from typing import Literal, NamedTuple, overload
-
-import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.linalg.matrices import matrices
 from xgpu._api.operands import compute
-from xgpu._compiler.map import assign, full
-from xgpu._compiler.view import View
-from xgpu._primitives.linalg.qr import factor
-from xgpu._primitives.linalg.stacks import in_parts
-from xgpu._runtime.dtypes import NDArray
+from xgpu._primitives.linalg.decompositions import qr_factors
 
 
 class QRResult(NamedTuple):
@@ -36,19 +29,5 @@ def qr(x: Array, /, *, mode: Literal["reduced", "complete", "r"] = "reduced") ->
     """
     one_of("qr", "mode", mode, ("reduced", "complete", "r"))
     x = matrices("qr", x)
-
-    def kernel(a: View) -> View | tuple[View, View]:
-        factors = factor(a)
-        r = factors.r
-        if mode == "r":
-            return r
-        if mode == "complete" and r.shape != a.shape:
-            r = full(a.gpu, a.shape, 0, a.dtype)
-            assign(r.slice(-2, None, a.shape[-1]), factors.r)
-        return factors.q(mode == "complete"), r
-
-    def host(a: NDArray) -> NDArray | tuple[NDArray, ...]:
-        return np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode))
-
-    result = compute("qr", partial(in_parts, kernel), host, x)
+    result = compute("qr", qr_factors, x, mode)
     return result if mode == "r" else QRResult(*result)

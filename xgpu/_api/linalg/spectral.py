@@ -1,7 +1,5 @@
 """Eigenvalues and singular values."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +8,8 @@ from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.linalg.matrices import matrices, square_matrices
-from xgpu._api.operands import compute
-from xgpu._compiler.view import View
-from xgpu._primitives.linalg import svd as kernels
-from xgpu._primitives.linalg.jacobi import diagonalize
-from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._api.operands import compute, compute_on_host
+from xgpu._primitives.linalg import decompositions as kernels
 from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
 
 # On an H100 the host is quicker, transfers included, only for one float64 `eigh` of these orders.
@@ -37,31 +32,14 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
-def _nan_unless_finite(function: Callable[[NDArray], Any], a: NDArray) -> Any:
-    """As the kernels do. LAPACK may raise instead, or never return."""
-    finite = np.isfinite(a).all(axis=(-2, -1))
-    results = function(a if finite.all() else np.where(np.expand_dims(finite, (-2, -1)), a, 0))
-    for result in results if isinstance(results, tuple) else (results,):
-        result[~finite] = np.nan
-    return results
-
-
 def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
     x = square_matrices(op, x)
     one_of(op, "UPLO", triangle, ("L", "U"))
     if triangle == "U":
         x = adjoint(x)
-
-    def kernel(a: View) -> tuple[View, ...]:
-        return diagonalize(a, hermitian=True, vectors=vectors)
-
-    def host(a: NDArray) -> Any:
-        function = np.linalg.eigh if vectors else lambda lower: (np.linalg.eigvalsh(lower),)
-        return _nan_unless_finite(function, np.tril(a))
-
     n = x.shape[-1]
     small = x.dtype == FLOAT64 and x.size == n * n and n in _HOST_ORDERS
-    return compute(op, partial(in_parts, kernel), host, x, small=small)
+    return compute(op, kernels.eigenpairs, x, vectors, small=small)
 
 
 def adjoint(x: Array) -> Array:
@@ -84,15 +62,12 @@ def eigvalsh(x: Array, /, UPLO: str = "L") -> Array:
 
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
     """`svd` of checked matrices, on behalf of `op`."""
-    host = partial(_nan_unless_finite, lambda a: np.linalg.svd(a, full))
-    kernel = partial(in_parts, lambda a: kernels.svd(a, full))
-    return SVDResult(*compute(op, kernel, host, x))
+    return SVDResult(*compute(op, kernels.singular_triplets, x, full))
 
 
 def singular_values(op: str, x: Array) -> Array:
     """`svdvals` of checked matrices, on behalf of `op`."""
-    host = partial(_nan_unless_finite, np.linalg.svdvals)
-    return compute(op, partial(in_parts, kernels.svdvals), host, x)
+    return compute(op, kernels.singular_values, x)
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
@@ -118,12 +93,12 @@ def eig(x: Array, /) -> EigResult:
     def host(a: NDArray) -> tuple[Any, ...]:
         return tuple(part.astype(complex_dtype(a.dtype)) for part in np.linalg.eig(a))
 
-    return EigResult(*compute("eig", None, host, x))
+    return EigResult(*compute_on_host("eig", host, x))
 
 
 def eigvals(x: Array, /) -> Array:
     """The complex eigenvalues of square matrices. Like `eig`, it runs on the host."""
     x = square_matrices("eigvals", x)
-    return compute(
-        "eigvals", None, lambda a: np.linalg.eigvals(a).astype(complex_dtype(a.dtype)), x
+    return compute_on_host(
+        "eigvals", lambda a: np.linalg.eigvals(a).astype(complex_dtype(a.dtype)), x
     )

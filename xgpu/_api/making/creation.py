@@ -1,7 +1,7 @@
 """The creation functions. All but `asarray` and `from_dlpack` fill on the device."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,31 +19,26 @@ from xgpu._api.operands import (
     Scalar,
     as_array,
     as_arrays,
-    cast_formula,
+    bounded,
     compute,
     constant,
     converted,
     host_array,
+    uploaded,
 )
 from xgpu._api.shaping import manipulation
-from xgpu._compiler.expression import Node, Position, call, cast, compare, coordinate
-from xgpu._compiler.map import evaluate
-from xgpu._compiler.view import View
-from xgpu._engine.deferred import replay_fused
-from xgpu._engine.devices import Device, DeviceLike, gpu_of, narrow, resolve_device
-from xgpu._engine.elementwise import map_into
-from xgpu._engine.host import lives_on_host, upload
-from xgpu._engine.placement import values_of
+from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
+from xgpu._engine.host import allocated, lives_on_host, values_of
+from xgpu._engine.placement import trace_of
+from xgpu._engine.primitive import cast_host
+from xgpu._primitives.elementwise import ramps
+from xgpu._primitives.elementwise.maps import write
 from xgpu._runtime.dtypes import (
     COMPLEX128,
-    FLOAT32,
     FLOAT64,
     INT64,
     DType,
-    NDArray,
-    Shape,
     canonical_dtype,
-    complex_dtype,
 )
 
 ShapeLike = int | Sequence[int]
@@ -51,10 +46,6 @@ ShapeLike = int | Sequence[int]
 
 def _dtype(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DType:
     return narrow(device, default if dtype is None else canonical_dtype(op, dtype))
-
-
-def _uploaded(values: NDArray, device: Device) -> Array:
-    return Array(upload(device, values), device)
 
 
 def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
@@ -69,12 +60,12 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
         return converted(op, x, wanted, copy=True)
     if target.with_precision(x.device.precision) is x.device:
         # Converting on the wider of the two devices narrows nothing early.
-        wide = Array(x._view, x.device.with_precision("f64"))
-        return Array(converted(op, wide, wanted, copy=True)._view, target)
+        wide = Array._of(x._view, x.device.with_precision("f64"))
+        return Array._of(converted(op, wide, wanted, copy=True)._view, target)
     with np.errstate(all="ignore"):
-        values = cast_formula(op, wanted).host(values_of(x._view))
-    shared = x._view.storage.on_host and lives_on_host(target, wanted)
-    return _uploaded(values.copy() if shared else values, target)
+        values = cast_host(values_of(x), wanted)
+    shared = x._contents.memory is not None and lives_on_host(target, wanted)
+    return uploaded(values.copy() if shared else values, target)
 
 
 def _first_array(obj: Any) -> Array | None:
@@ -110,10 +101,10 @@ def asarray(
     if values.ndim == 0 and not lives_on_host(target, values.dtype):
         return constant(target, values[()], (), "asarray")
     if copy is False:
-        return _uploaded(np.asarray(obj, values.dtype, copy=False), target)
+        return uploaded(np.asarray(obj, values.dtype, copy=False), target)
     if lives_on_host(target, values.dtype) and (copy or target.is_gpu):
         values = values.copy(order="K")
-    return _uploaded(values, target)
+    return uploaded(values, target)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
@@ -140,7 +131,7 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, device: Device) -
             return constant(device, fill[()], extents, op)
     source = manipulation.broadcast_to(asarray(value, dtype=wanted, device=device), extents)
     result = empty(extents, dtype=source.dtype, device=device)
-    map_into(device, cast_formula(op, source.dtype), [source._view], result._view)
+    compute(op, write, result, source)
     return result
 
 
@@ -199,8 +190,8 @@ def empty(shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike = 
     target = resolve_device(device)
     extents, wanted = normalize_shape("empty", shape), _dtype("empty", dtype, target)
     if lives_on_host(target, wanted):
-        return _uploaded(np.empty(extents, wanted), target)
-    return Array(View.empty(gpu_of(target), extents, wanted), target)
+        return uploaded(np.empty(extents, wanted), target)
+    return Array._of(allocated(trace_of(target), extents, wanted), target)
 
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
@@ -210,33 +201,12 @@ def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = 
     return empty(x.shape, dtype=dtype, device=resolve_device(device, x.device))
 
 
-def _generated(
-    op: str, device: Device, shape: Shape, build: Callable[[], Node], host: Callable[[], NDArray]
-) -> Array:
-    return compute(op, lambda: evaluate(gpu_of(device), build(), shape), host, device=device)
-
-
 def _number(op: str, name: str, value: Any) -> Any:
     """A Python scalar from a scalar or a 0-d array."""
     number = np.asarray(value).item() if getattr(value, "shape", None) == () else value
     if not isinstance(number, int | float | complex):
         raise TypeError(f"{op}: {name} must be a number, not {value!r}")
     return number
-
-
-def _ramp(device: Device, start: Any, step: Any, dtype: DType) -> Node:
-    """`start + index * step`, in float64 where the adapter has it."""
-    working = FLOAT64 if device.info.f64 else FLOAT32
-    index = cast(coordinate(-1), working)
-
-    def part(first: float, stride: float) -> Node:
-        with np.errstate(over="ignore"):
-            return call("add", call("multiply", index, working.type(stride)), working.type(first))
-
-    real = part(start.real, step.real)
-    if dtype.kind != "c":
-        return real
-    return call("complex", real, part(start.imag, step.imag), dtype=complex_dtype(working))
 
 
 def arange(
@@ -264,24 +234,17 @@ def arange(
     if wanted.kind in "fc":
         # NumPy's step is the difference of the first two values.
         delta = float(first + stride) - float(first) if not whole else float(stride)
-        return _generated(
-            "arange",
-            target,
-            (count,),
-            lambda: cast(_ramp(target, float(first), delta, wanted), wanted),
-            lambda: (np.arange(count) * delta + float(first)).astype(wanted),
-        )
+        return compute("arange", ramps.float_range, target, count, float(first), delta, wanted)
     origin, increment = int(first), int(first + stride) - int(first)
     host_array("arange", origin if count else 0, target, wanted)
     base, pitch = np.array([origin % 2**64, increment % 2**64], np.uint64).astype(wanted)
-
-    def kernel() -> View:
-        gpu, values = gpu_of(target), call("mad", cast(coordinate(-1), wanted), pitch, base)
-        key = "arange", count
-        return replay_fused(gpu, key, [pitch, base], lambda: evaluate(gpu, values, (count,)))
-
-    return compute(
-        "arange", kernel, lambda: np.arange(count).astype(wanted) * pitch + base, device=target
+    result: Array = compute("arange", ramps.integer_range, target, count, base, pitch)
+    least, greatest = sorted([origin, origin + (count - 1) * increment])
+    limits = np.iinfo(wanted)
+    return (
+        bounded(result, least, greatest)
+        if limits.min <= least <= greatest <= limits.max
+        else result
     )
 
 
@@ -306,29 +269,8 @@ def linspace(
     natural = COMPLEX128 if isinstance(first + last, complex) else FLOAT64
     wanted = _dtype("linspace", dtype, target, natural)
     require_kind("linspace", wanted, "c" if natural == COMPLEX128 else "iufc")
-    first, last = first * 1.0, last * 1.0
-    intervals = max(1, count - 1 if endpoint else count)
-
-    def build() -> Node:
-        values = _ramp(target, first, (last - first) / intervals, wanted)
-        ends = {0: first, count - 1: last} if endpoint and count > 1 else {0: first}
-        for index, value in ends.items():
-            at_end = compare("equal", coordinate(-1), np.int32(index))
-            values = call("where", at_end, values.dtype.type(value), values)
-        return cast(call("floor", values) if wanted.kind in "iu" else values, wanted)
-
-    return _generated(
-        "linspace",
-        target,
-        (count,),
-        build,
-        lambda: np.linspace(first, last, count, endpoint, dtype=wanted),
-    )
-
-
-def _above_diagonal(k: int, shape: Shape) -> Position:
-    """The column less the row less `k`. Far diagonals are all alike, and need not fit int32."""
-    return Position((-1, 1), -min(max(k, -shape[-2]), shape[-1]))
+    ends = first * 1.0, last * 1.0
+    return compute("linspace", ramps.spaced, target, *ends, count, bool(endpoint), wanted)
 
 
 def eye(
@@ -344,34 +286,23 @@ def eye(
     target = resolve_device(device)
     rows, columns = normalize_shape("eye", (n_rows, n_rows if n_cols is None else n_cols))
     wanted, k = _dtype("eye", dtype, target), integer("eye", "k", k)
-    return _generated(
-        "eye",
-        target,
-        (rows, columns),
-        lambda: cast(compare("iszero", _above_diagonal(k, (rows, columns))), wanted),
-        lambda: np.eye(rows, columns, k, wanted),
-    )
+    return compute("eye", ramps.diagonal_ones, target, (rows, columns), k, wanted)
 
 
-def _triangle(op: str, x: Array, k: int, comparison: str) -> Array:
+def _triangle(op: str, x: Array, k: int) -> Array:
     x, k = as_array(op, x), integer(op, "k", k)
     require_rank(op, x.shape, 2)
-
-    def kernel(view: View) -> View:
-        kept = compare(comparison, _above_diagonal(k, view.shape), np.int32(0))
-        return evaluate(view.gpu, call("where", kept, view, view.dtype.type(0)), view.shape)
-
-    return compute(op, kernel, lambda a: getattr(np, op)(a, k), x, variant=k)
+    return compute(op, ramps.triangle, x, k, op == "tril")
 
 
 def tril(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros above diagonal `k`."""
-    return _triangle("tril", x, k, "less_equal")
+    return _triangle("tril", x, k)
 
 
 def triu(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros below diagonal `k`."""
-    return _triangle("triu", x, k, "greater_equal")
+    return _triangle("triu", x, k)
 
 
 def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:

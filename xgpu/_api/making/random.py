@@ -9,15 +9,13 @@ import numpy as np
 from xgpu._api import checks
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.operands import as_array, common_device, compute, converted, host_array
+from xgpu._api.operands import as_array, bounded, common_device, compute, converted, host_array
 from xgpu._api.ordering.sorting import argsort
-from xgpu._api.shaping.indexing import gathered
+from xgpu._api.shaping.indexing import selected
 from xgpu._api.statistics import reductions
-from xgpu._compiler.view import View
-from xgpu._engine.devices import Device, DeviceLike, gpu_of, narrow, resolve_device
+from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
 from xgpu._primitives.random import draws as kernels
-from xgpu._primitives.random import philox
-from xgpu._primitives.random.draws import Distribution, Stream
+from xgpu._primitives.random.philox import Distribution, Stream
 from xgpu._runtime.dtypes import FLOAT64, INT64, UINT64, DType, NDArray, Shape, canonical_dtype
 
 Size: TypeAlias = int | Sequence[int] | None
@@ -95,11 +93,11 @@ class Generator:
     def __repr__(self) -> str:
         return "Generator(Philox4x32-10)"
 
-    def _take_stream(self) -> Stream:
+    def _take_stream(self) -> tuple[np.uint64, np.uint64]:
         with self._lock:
             stream = self._next
             self._next = Stream(stream.key, (stream.number + 1) % 2**64)
-        return stream
+        return np.uint64(stream.key), np.uint64(stream.number)
 
     def _floats(
         self, op: str, kind: Distribution, size: Size, dtype: Any, out: Any, device: DeviceLike
@@ -114,12 +112,8 @@ class Generator:
         shape = _shape(op, out.shape if size is None and out is not None else size)
         if out is not None and (out.shape, out.dtype) != (shape, wanted):
             raise ValueError(f"{op}: out is {out.dtype} {out.shape}, not {wanted} {shape}")
-        stream = self._take_stream()
-        values = compute(
-            op,
-            lambda: kernels.floats(gpu_of(target), stream, shape, wanted, kind),
-            lambda: philox.floats(stream, shape, wanted, kind),
-            device=target,
+        values: Array = compute(
+            op, kernels.floats, target, *self._take_stream(), shape, wanted, kind
         )
         if out is None:
             return values
@@ -210,23 +204,17 @@ class Generator:
         if np.any(first < limits[0]) or np.any(last > limits[1]):
             raise ValueError(f"{op}: low {low!r} or high {high!r} is out of bounds for {wanted}")
         bounds = np.asarray(first % 2**64, UINT64), np.asarray(last - first, UINT64)
-        return self._integers(op, shape, wanted, *bounds, target)
+        result = self._integers(op, shape, wanted, *bounds, target)
+        return result if wanted.kind == "b" else bounded(result, np.min(first), np.max(last))
 
     def _integers(
         self, op: str, shape: Shape, dtype: DType, low: NDArray, largest: NDArray, device: Device
     ) -> Array:
-        arrays = [as_array(op, bound, device) for bound in (low, largest) if largest.ndim]
-        stream = self._take_stream()
-
-        def kernel(*views: View) -> View:
-            first, width = views or (np.uint64(low.item()), np.uint64(largest.item()))
-            wide = int(largest.max()) >= 2**32
-            return kernels.integers(gpu_of(device), stream, shape, dtype, first, width, wide=wide)
-
-        def host(*_: NDArray) -> NDArray:
-            return philox.integers(stream, shape, dtype, low, largest)
-
-        return compute(op, kernel, host, *arrays, device=device)
+        bounds = [
+            as_array(op, bound, device) if largest.ndim else bound[()] for bound in (low, largest)
+        ]
+        wide, stream = int(largest.max()) >= 2**32, self._take_stream()
+        return compute(op, kernels.integers, device, *stream, shape, dtype, *bounds, wide)
 
     def permutation(self, x: Any, axis: int = 0, *, device: DeviceLike = None) -> Array:
         """`arange(x)` in a random order, or a copy of an array shuffled along an axis."""
@@ -237,7 +225,7 @@ class Generator:
         shape = checks.normalize_shape(op, x if array is None else array.shape[axis])
         bounds = np.array(0, UINT64), np.array(2**64 - 1, UINT64)
         order = argsort(self._integers(op, shape, UINT64, *bounds, target), stable=True)
-        return order if array is None else gathered(op, array, axis, [order])
+        return order if array is None else selected(op, array, axis, [order])
 
 
 Generator.__module__ = "xgpu.random"

@@ -5,53 +5,42 @@ from typing import Any, Literal
 import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply, scalar_of
+from xgpu._api.arithmetic.operators import place_operation
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
 from xgpu._api.operands import (
     Scalar,
     as_array,
+    bounded,
+    bounded_like,
     common_device,
     compute,
-    dtype_or_weak,
-    promote,
     promoted,
 )
-from xgpu._compiler.expression import cast
-from xgpu._compiler.map import evaluate
-from xgpu._compiler.view import View
-from xgpu._engine.deferred import fuse
+from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
-from xgpu._runtime.dtypes import BOOL
 
 
 def where(condition: Array, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
     """`x1` where the condition holds, and `x2` elsewhere."""
-    return apply(OPERATIONS["where"], condition, x1, x2)
-
-
-def _truth(view: View) -> View:
-    node = cast(fuse(view), BOOL)
-    return node if isinstance(node, View) else evaluate(view.gpu, node, view.shape)
+    return place_operation(OPERATIONS["where"], condition, x1, x2)
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:
     """For each axis, the indices of the elements that are not zero, in C order."""
     x = as_array("nonzero", x)
     require_rank("nonzero", x.shape, 1)
-    return compute("nonzero", lambda view: compact.nonzero(_truth(view)), np.nonzero, x, fuses=True)
+    found = compute("nonzero", compact.nonzero, x)
+    return tuple(
+        [bounded(along, 0, extent - 1) for along, extent in zip(found, x.shape, strict=True)]
+    )
 
 
 def masked(op: str, x: Array, first: int, mask: Array) -> Array:
     """What a bool mask selects from as many axes of `x`, starting at `first`."""
-    return compute(
-        op,
-        lambda view, chosen: compact.masked(view, first, chosen),
-        lambda array, chosen: array[(*[slice(None)] * first, chosen)],
-        x,
-        mask,
-    )
+    return bounded_like(compute(op, compact.masked, x, first, mask), x)
 
 
 def comparable(op: str, x1: Any, x2: Any) -> list[Array]:
@@ -93,10 +82,5 @@ def searchsorted(
     table, values = promoted(op, *comparable(op, x1, x2))
     if table.ndim != 1:
         raise ValueError(f"{op}: x1 must have one dimension, not shape {table.shape}")
-    return compute(
-        op,
-        lambda ascending, wanted: search.searchsorted(ascending, wanted, right=side == "right"),
-        lambda ascending, wanted: np.searchsorted(ascending, wanted, side),
-        table if sorter is None else _in_order(op, table, sorter),
-        values,
-    )
+    ascending = table if sorter is None else _in_order(op, table, sorter)
+    return bounded(compute(op, search.insertion_points, ascending, values, side), 0, table.size)

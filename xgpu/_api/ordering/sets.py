@@ -1,17 +1,12 @@
 """The set functions. Unique values come sorted, and each NaN is distinct."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from xgpu._api.array import Array
-from xgpu._api.operands import as_array, compute, converted, promote
+from xgpu._api.operands import as_array, bounded, bounded_like, compute, converted
 from xgpu._api.ordering.searching import comparable
-from xgpu._compiler.expression import Node, call, compare
-from xgpu._compiler.map import evaluate, reshape
-from xgpu._compiler.view import View
-from xgpu._primitives.order.search import contains
-from xgpu._primitives.order.sort import sort
+from xgpu._api.promotion import promote
+from xgpu._primitives.order.search import membership
 from xgpu._primitives.order.unique import unique
 from xgpu._runtime.dtypes import INT64
 
@@ -34,11 +29,13 @@ class UniqueInverseResult(NamedTuple):
 
 
 def _unique(op: str, x: Array, fields: tuple[str, ...]) -> tuple[Array, ...]:
-    def host(array: Any) -> tuple[Any, ...]:
-        found = np.unique_all(array)
-        return tuple(getattr(found, field) for field in fields)
-
-    return compute(op, lambda view: unique(view, fields), host, as_array(op, x))
+    x = as_array(op, x)
+    found = dict(zip(fields, compute(op, unique, x, fields), strict=True))
+    for field, count in (("indices", x.size), ("inverse_indices", found["values"].size)):
+        if field in found:
+            bounded(found[field], 0, count - 1)
+    bounded_like(found["values"], x)
+    return tuple(found.values())
 
 
 def unique_all(x: Array, /) -> UniqueAllResult:
@@ -68,18 +65,5 @@ def isin(x1: Array | int, x2: Array | int, /, *, invert: bool = False) -> Array:
     # Signed integers and uint64 have no exact common dtype, but agree only below 2^63.
     across_signs = dtype.kind == "f" and {elements.dtype.kind, members.dtype.kind} == {"i", "u"}
     dtype = INT64 if across_signs else dtype
-
-    def kernel(values: View, others: View) -> View:
-        found: Node = contains(sort(reshape(others, (others.size,))), values)
-        if across_signs:
-            found = call("logical_and", found, compare("greater_equal", values, np.int64(0)))
-        if invert:
-            found = call("logical_not", found)
-        return found if isinstance(found, View) else evaluate(values.gpu, found, values.shape)
-
-    def host(values: Any, others: Any) -> Any:
-        return np.isin(values, others[others >= 0] if across_signs else others, invert=invert)
-
-    return compute(
-        "isin", kernel, host, *[converted("isin", x, dtype) for x in (elements, members)]
-    )
+    arrays = [converted("isin", x, dtype) for x in (elements, members)]
+    return compute("isin", membership, *arrays, across_signs, bool(invert))

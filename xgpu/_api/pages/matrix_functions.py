@@ -7,8 +7,6 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-import numpy as np
-
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of
 from xgpu._api.linalg import blas, factorisations, norms, products, pseudoinverse, spectral
@@ -45,7 +43,7 @@ def mtimes(a: Array, b: Array, /) -> Array:
         return a * b
     if a.shape[-1] != b.shape[-2]:
         raise MismatchError("inner dimensions differ")
-    return compute("mtimes", interleaved.matmul, np.matmul, *promoted("mtimes", a, b), variant=())
+    return compute("mtimes", interleaved.matmul, *promoted("mtimes", a, b))
 
 
 def _solution(op: str, a: Array, b: Array) -> Array:

@@ -7,14 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from xgpu._api.arithmetic.operators import scalar_of
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, common_device, dtype_or_weak, promote
+from xgpu._api.operands import as_array, common_device
 from xgpu._api.pages import elementwise_functions, matrix_functions
+from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device
+from xgpu._engine.tasks import scalar_of
 from xgpu._runtime.dtypes import Shape
 
 _OP = "pagefun"

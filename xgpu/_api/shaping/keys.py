@@ -5,16 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xgpu._api.array import Array
 from xgpu._api.checks import require_rank_limit
 from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import NDArray
+from xgpu._engine.tensors import Tensor
 
 
 class Indexer(NamedTuple):
     """An integer array for one axis, or a boolean mask for as many axes as it has."""
 
-    values: Array | NDArray
+    values: Any
     axis: int
     """In the indexed array, for error messages."""
 
@@ -33,8 +32,8 @@ def out_of_bounds(op: str, index: int, axis: int, extent: int) -> IndexError:
     return IndexError(f"{op}: index {index} is out of bounds for axis {axis} with size {extent}")
 
 
-def as_index_array(op: str, item: Any) -> Array | NDArray:
-    values = item if isinstance(item, Array) else np.asarray(item)
+def as_index_array(op: str, item: Any) -> Any:
+    values: Any = item if isinstance(item, Tensor) else np.asarray(item)
     if isinstance(item, list | tuple | range) and values.size == 0:
         return np.zeros(values.shape, np.int64)
     if values.dtype.kind not in "biu":
@@ -49,14 +48,14 @@ def as_index_array(op: str, item: Any) -> Array | NDArray:
 def _classify(op: str, item: Any) -> Any:
     if item is None or item is Ellipsis or type(item) in (int, slice):
         return item
-    if hasattr(item, "__index__") and not isinstance(item, Array | np.ndarray | bool | np.bool_):
+    if hasattr(item, "__index__") and not isinstance(item, Tensor | np.ndarray | bool | np.bool_):
         return operator.index(item)
     return as_index_array(op, item)
 
 
 def _axes_taken(item: Any) -> int:
-    if isinstance(item, Array | np.ndarray):
-        return item.ndim if item.dtype.kind == "b" else 1
+    if hasattr(item, "dtype") and item.dtype.kind == "b":
+        return item.ndim
     return 0 if item is None or item is Ellipsis else 1
 
 
@@ -69,7 +68,7 @@ def select(op: str, view: View, key: Any) -> Selection:
     if spare < 0:
         raise IndexError(f"{op}: {view.ndim - spare} indices are too many for shape {view.shape}")
     # Beside an index array, an integer counts as one in deciding where the new axes go.
-    advanced = [n for n, item in enumerate(items) if isinstance(item, int | Array | np.ndarray)]
+    advanced = [n for n, item in enumerate(items) if isinstance(item, int | Tensor | np.ndarray)]
 
     shape: list[int] = []
     strides: list[int] = []

@@ -16,12 +16,16 @@ from xgpu._api.checks import (
     require_broadcast_to,
     require_rank_limit,
 )
-from xgpu._api.operands import as_array, as_arrays, compute, converted, promote
-from xgpu._compiler.expression import cast
-from xgpu._compiler.map import assign, evaluate
-from xgpu._compiler.view import View
-from xgpu._engine.deferred import fuse
+from xgpu._api.operands import as_array, as_arrays, bounded_like, compute, converted
+from xgpu._api.promotion import promote
+from xgpu._compiler.view import MAX_ELEMENTS, View
+from xgpu._engine import primitive
+from xgpu._engine.host import allocated
+from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import Shape
+
+# More parts are joined in several calls, whose plans then serve any number of them.
+_MAX_JOINED = 16
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
@@ -34,7 +38,7 @@ def broadcast_to(x: Array, /, shape: tuple[int, ...]) -> Array:
     """A read-only view with axes of extent 1 stretched to `shape`."""
     x, extents = as_array("broadcast_to", x), normalize_shape("broadcast_to", shape)
     require_broadcast_to("broadcast_to", x.shape, extents)
-    return x._viewing(x._view.broadcast_to(extents))
+    return x._rearranging(View.broadcast_to, extents)
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
@@ -79,7 +83,7 @@ def permute_dims(x: Array, /, axes: tuple[int, ...]) -> Array:
     order = normalize_axes("permute_dims", integers("permute_dims", "axes", axes), x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"permute_dims: axes {axes} do not match shape {x.shape}")
-    return x._viewing(x._view.permute(order))
+    return x._rearranging(View.permute, tuple(order))
 
 
 def moveaxis(
@@ -95,7 +99,7 @@ def moveaxis(
     order = [axis for axis in range(x.ndim) if axis not in moved]
     for position, axis in sorted(zip(places, moved, strict=True)):
         order.insert(position, axis)
-    return x._viewing(x._view.permute(order))
+    return x._rearranging(View.permute, tuple(order))
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -107,14 +111,8 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 
 def c_order_copy(op: str, x: Array, shape: Shape) -> Array:
     """The elements of `x` in C order, as a new array of the same size."""
-
-    def kernel(view: View) -> View:
-        return evaluate(view.gpu, fuse(view), view.shape)
-
-    copied: Array = compute(op, kernel, lambda a: a.copy(), x, fuses=True, variant="copy")
-    reshaped = copied._view.reshaped(shape)
-    assert reshaped is not None
-    return x._viewing(reshaped)
+    copied = bounded_like(compute(op, primitive.c_order_copy, x, x.dtype), x)
+    return copied._rearranging(View.reshaped, shape)
 
 
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
@@ -127,9 +125,9 @@ def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) ->
         resolved = tuple(x.size // known if extent == -1 else extent for extent in extents)
     if prod(resolved) != x.size or min(resolved, default=0) < 0:
         raise ValueError(f"reshape: cannot reshape {x.shape} into {extents}")
-    view = None if copy else x._view.reshaped(resolved)
+    view: Array | None = None if copy else x._rearranging(View.reshaped, resolved)
     if view is not None:
-        return x._viewing(view)
+        return view
     if copy is False:
         raise ValueError(
             f"reshape: this view of shape {x.shape} cannot become {extents} without a copy"
@@ -137,29 +135,21 @@ def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) ->
     return c_order_copy("reshape", x, resolved)
 
 
-def _join(op: str, arrays: Sequence[Array], axis: int) -> Array:
-    """Concatenate arrays whose other extents agree."""
-    dtype = promote(arrays[0].device, *{x.dtype for x in arrays})
-    shape = list(arrays[0].shape)
-    shape[axis] = sum(x.shape[axis] for x in arrays)
-
-    def kernel(*views: View) -> View:
-        out = View.empty(views[0].gpu, tuple(shape), dtype)
-        start = 0
-        for view in views:
-            stop = start + view.shape[axis]
-            assign(out.slice(axis, start, stop), cast(fuse(view), dtype))
-            start = stop
-        return out
-
-    return compute(
-        op,
-        kernel,
-        lambda *parts: np.concat(parts, axis, dtype=dtype),
-        *arrays,
-        fuses=True,
-        variant=(axis, dtype),
-    )
+def _join(op: str, parts: Sequence[Array], axis: int, stacks: bool) -> Array:
+    """Arrays whose other extents agree, along one of their axes or a new one."""
+    first, lengths = parts[0], [1 if stacks else x.shape[axis] for x in parts]
+    dtype = promote(first.device, *{x.dtype for x in parts})
+    shape = (*first.shape[:axis], sum(lengths), *first.shape[axis + (not stacks) :])
+    if len(parts) <= _MAX_JOINED or any(x._contents.trace is None for x in parts):
+        return compute(op, joins.join, shape, dtype, axis, stacks, *parts)
+    out, start = Array._of(allocated(first._contents.trace, shape, dtype), first.device), 0
+    for index in range(0, len(parts), _MAX_JOINED):
+        chunk = slice(index, index + _MAX_JOINED)
+        start, region = start + sum(lengths[chunk]), slice(start, start + sum(lengths[chunk]))
+        compute(
+            op, joins.join_into, out[*[slice(None)] * axis, region], axis, stacks, *parts[chunk]
+        )
+    return out
 
 
 def _parts(op: str, arrays: Sequence[Array]) -> list[Array]:
@@ -181,7 +171,7 @@ def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
             or x.shape[:axis] + x.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
         ):
             raise ValueError(f"concat: shapes {first} and {x.shape} differ off axis {axis}")
-    return _join("concat", parts, axis)
+    return _join("concat", parts, axis, False)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
@@ -192,7 +182,7 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     for x in parts:
         if x.shape != parts[0].shape:
             raise ValueError(f"stack: shapes {parts[0].shape} and {x.shape} differ")
-    return _join("stack", [x._viewing(x._view.expand(axis)) for x in parts], axis)
+    return _join("stack", parts, axis, True)
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
@@ -204,13 +194,15 @@ def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Arr
     axes = [normalize_axis("roll", a, x.ndim) for a in integers("roll", "axis", axis)]
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
         raise ValueError(f"roll: shift {shift} and axis {axis} differ in length")
-    result = x
+    totals: dict[int, int] = {}
     for index in range(max(len(shifts), len(axes)) if shifts and axes else 0):
         rolled = axes[index % len(axes)]
-        cut = -shifts[index % len(shifts)] % max(1, x.shape[rolled])
-        halves = result._view.slice(rolled, cut, None), result._view.slice(rolled, 0, cut)
-        result = _join("roll", [x._viewing(half) for half in halves], rolled)
-    return converted("roll", result, x.dtype, copy=result is x)
+        totals[rolled] = totals.get(rolled, 0) + shifts[index % len(shifts)]
+    if not (totals and x.size):
+        return converted("roll", x, x.dtype, copy=True)
+    kind = np.int32 if x.size <= MAX_ELEMENTS else np.int64
+    steps = [kind(total % x.shape[rolled]) for rolled, total in totals.items()]
+    return bounded_like(compute("roll", joins.roll, x, tuple(totals), *steps), x)
 
 
 def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:

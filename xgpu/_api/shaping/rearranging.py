@@ -16,10 +16,11 @@ from xgpu._api.checks import (
     require_kind,
     require_rank_limit,
 )
-from xgpu._api.making import creation
-from xgpu._api.operands import as_array, compute, converted
-from xgpu._api.shaping import indexing, manipulation
+from xgpu._api.operands import as_array, compute, compute_on_host, converted, host_array
+from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
+from xgpu._compiler.view import checked_size
+from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import INT64, NDArray
 
 _REPEATING_MODES = ("edge", "reflect", "symmetric", "wrap")
@@ -46,7 +47,7 @@ def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
 def sliding_window_view(x: Array, /, window_shape: int | Sequence[int], axis: Axes = None) -> Array:
     """A view of every window along these axes, with the windows' own axes last.
 
-    The windows overlap, so do not write to it.
+    It is read-only if the windows overlap.
     """
     op = "sliding_window_view"
     x, window = as_array(op, x), normalize_shape(op, window_shape)
@@ -60,7 +61,8 @@ def sliding_window_view(x: Array, /, window_shape: int | Sequence[int], axis: Ax
         if extent > shape[slid]:
             raise ValueError(f"{op}: a window of shape {window} does not fit in {x.shape}")
         shape[slid] -= extent - 1
-    return x._viewing(x._view.restride([*shape, *window], [*strides, *[strides[a] for a in axes]]))
+    view = x._view.restride([*shape, *window], [*strides, *[strides[a] for a in axes]])
+    return Array._of(view, x.device, x._layout.writable and view.size <= x.size)
 
 
 def unravel_index(
@@ -93,47 +95,6 @@ def _pairs(name: str, value: Any, x: Array) -> NDArray:
         ) from None
 
 
-def _repeated_positions(mode: str, positions: NDArray, extent: int) -> NDArray:
-    """Which elements of an axis appear at positions outside it."""
-    if mode == "edge" or extent == 1:
-        return np.clip(positions, 0, extent - 1)
-    if mode == "wrap":
-        return positions % extent
-    period = 2 * extent - 2 if mode == "reflect" else 2 * extent
-    phase = positions % period
-    return np.minimum(phase, period - phase - (mode == "symmetric"))
-
-
-def _pad_by_repeating(x: Array, widths: NDArray, mode: str) -> Array:
-    result = x
-    for axis, (extent, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
-        if not before + after:
-            continue
-        if not extent:
-            raise ValueError(f"pad: mode {mode!r} cannot extend axis {axis} of shape {x.shape}")
-        low, high = (
-            indexing.take(result, _repeated_positions(mode, side, extent), axis=axis)  # type: ignore[arg-type]
-            for side in (np.arange(-before, 0), np.arange(extent, extent + after))
-        )
-        result = manipulation.concat([low, result, high], axis=axis)
-    return converted("pad", result, x.dtype, copy=result is x)
-
-
-def _pad_with_constants(x: Array, widths: NDArray, constants: NDArray) -> Array:
-    shape = [extent + int(sum(pair)) for extent, pair in zip(x.shape, widths, strict=True)]
-    result = creation.empty(shape, dtype=x.dtype, device=x.device)
-    inside = [
-        slice(int(pair[0]), int(pair[0]) + n) for n, pair in zip(x.shape, widths, strict=True)
-    ]
-    result[tuple(inside)] = x
-    # As in NumPy, the later axis fills the corners.
-    for axis, (low, high) in enumerate(constants):
-        whole = (slice(None),) * axis
-        result[*whole, : inside[axis].start] = low
-        result[*whole, inside[axis].stop :] = high
-    return result
-
-
 def pad(x: Array, /, pad_width: Any, mode: str = "constant", **options: Any) -> Array:
     """`x` extended by `pad_width`: a number, a (before, after) pair, or a pair for each axis.
 
@@ -150,11 +111,20 @@ def pad(x: Array, /, pad_width: Any, mode: str = "constant", **options: Any) -> 
         raise TypeError(f"pad: pad_width must be integers, not {pad_width!r}")
     if np.any(widths < 0):
         raise ValueError(f"pad: pad_width must not be negative, but is {pad_width!r}")
-    widths = widths.astype(np.int64)
+    pairs = tuple([(before, after) for before, after in widths.astype(np.int64).tolist()])
+    if not any(map(any, pairs)):
+        return converted("pad", x, x.dtype, copy=True)
     if mode in ("constant", "empty") and options.keys() <= {"constant_values"}:
         constants = _pairs("constant_values", options.get("constant_values", 0), x)
-        return _pad_with_constants(x, widths, constants)
+        values = host_array("pad", constants, x.device, x.dtype)
+        same = values.tobytes() == values.flat[0].tobytes() * values.size
+        return compute("pad", joins.pad_with, x, pairs, *values.flat[: 1 if same else None])
     if mode in _REPEATING_MODES and options in ({}, {"reflect_type": "even"}):
-        return _pad_by_repeating(x, widths, mode)
+        for axis, pair in enumerate(pairs):
+            if any(pair) and not x.shape[axis]:
+                raise ValueError(f"pad: mode {mode!r} cannot extend axis {axis} of shape {x.shape}")
+        return compute("pad", joins.pad_by_repeating, x, pairs, mode)
+    if x.device.is_gpu:
+        checked_size(joins.padded_shape(x.shape, pairs))
     numpy_pad: Any = np.pad
-    return compute("pad", None, lambda array: numpy_pad(array, widths, mode, **options), x)
+    return compute_on_host("pad", lambda array: numpy_pad(array, pairs, mode, **options), x)

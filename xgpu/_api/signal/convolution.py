@@ -1,22 +1,20 @@
 """Two-dimensional convolution as a matrix product, and the pieces of its gradient."""
 
-from collections.abc import Callable, Sequence
-from math import prod
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, integers, normalize_shape, one_of, require_kind
 from xgpu._api.linalg.products import matmul
-from xgpu._api.operands import as_arrays, compute, promote
+from xgpu._api.operands import as_arrays, compute
+from xgpu._api.promotion import promote
 from xgpu._api.shaping import manipulation
-from xgpu._compiler.expression import Node, call, cast, compare
-from xgpu._compiler.map import evaluate, reshape
-from xgpu._compiler.view import MAX_ELEMENTS, View
-from xgpu._engine.deferred import fuse
+from xgpu._compiler.view import MAX_ELEMENTS
+from xgpu._primitives.product import activations
 from xgpu._primitives.product.windows import Windows, col2im, im2col
-from xgpu._runtime.dtypes import NDArray, Shape
+from xgpu._runtime.dtypes import Shape
 
 Pair: TypeAlias = int | Sequence[int]
 ActivationName: TypeAlias = Literal["identity", "relu", "tanh", "sigmoid"]
@@ -25,50 +23,9 @@ ActivationName: TypeAlias = Literal["identity", "relu", "tanh", "sigmoid"]
 _MAX_UNFOLDED_BYTES = 1 << 30
 
 
-class _Activation(NamedTuple):
-    """A function of `z`, and `d` times its derivative where its value is `a`."""
-
-    value: Callable[[Node], Node]
-    host_value: Callable[[NDArray], NDArray]
-    gradient: Callable[[Node, Node], Node]
-    host_gradient: Callable[[NDArray, NDArray], NDArray]
-
-
-def _one_minus(a: Node) -> Node:
-    return call("subtract", a.dtype.type(1), a)
-
-
-def _host_sigmoid(z: NDArray) -> NDArray:
-    small = np.exp(-np.abs(z))
-    return np.where(z < 0, small, 1) / (1 + small)
-
-
-_ACTIVATIONS = {
-    "identity": _Activation(lambda z: z, lambda z: z, lambda d, a: d, lambda d, a: d),
-    "relu": _Activation(
-        lambda z: call("maximum", z, z.dtype.type(0)),
-        lambda z: np.maximum(z, 0),
-        lambda d, a: call("where", compare("greater", a, a.dtype.type(0)), d, d.dtype.type(0)),
-        lambda d, a: np.where(a > 0, d, 0),
-    ),
-    "tanh": _Activation(
-        lambda z: call("tanh", z),
-        np.tanh,
-        lambda d, a: call("multiply", d, _one_minus(call("square", a))),
-        lambda d, a: d * (1 - a * a),
-    ),
-    "sigmoid": _Activation(
-        lambda z: call("expit", z),
-        _host_sigmoid,
-        lambda d, a: call("multiply", d, call("multiply", a, _one_minus(a))),
-        lambda d, a: d * (a * (1 - a)),
-    ),
-}
-
-
-def _activation(op: str, name: Any) -> _Activation:
-    one_of(op, "activation", name, list(_ACTIVATIONS))
-    return _ACTIVATIONS[name]
+def _activation(op: str, name: Any) -> str:
+    one_of(op, "activation", name, list(activations.ACTIVATIONS))
+    return name
 
 
 def _real_arrays(op: str, *values: Any) -> list[Array]:
@@ -112,29 +69,6 @@ def _windows(op: str, shape: Shape, kernel_size: Pair, stride: Pair, pad: Pair) 
     return Windows(shape[2:], kernel, strides, pads, places)
 
 
-def _host_im2col(x: NDArray, windows: Windows) -> NDArray:
-    padded = np.pad(x, [(0, 0), (0, 0), *[(margin, margin) for margin in windows.pad]])
-    every = np.lib.stride_tricks.sliding_window_view(padded, windows.kernel, (2, 3))
-    chosen = every[:, :, :: windows.stride[0], :: windows.stride[1]]
-    return chosen.transpose(1, 4, 5, 0, 2, 3).reshape(windows.matrix_shape(*x.shape[:2]))
-
-
-def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
-    (batch, channels, height, width), (top, left) = shape, windows.pad
-    (down, across), (rows, count) = windows.stride, windows.places
-    taps = columns.reshape(channels, *windows.kernel, batch, rows, count)
-    padded = np.zeros((batch, channels, height + 2 * top, width + 2 * left), columns.dtype)
-    for i, j in np.ndindex(windows.kernel):
-        padded[:, :, i::down, j::across][:, :, :rows, :count] += taps[:, i, j].swapaxes(0, 1)
-    return padded[:, :, top : top + height, left : left + width].copy()
-
-
-def _unfolded(op: str, x: Array, windows: Windows) -> Array:
-    return compute(
-        op, lambda v: im2col(v, windows), lambda a: _host_im2col(a, windows), x, variant=windows
-    )
-
-
 def im2col2d(x: Array, kernel_size: Pair, *, stride: Pair = 1, pad: Pair = 0) -> Array:
     """The windows of zero-padded images [B, C, H, W], as the columns of [C KH KW, B OH OW].
 
@@ -143,7 +77,7 @@ def im2col2d(x: Array, kernel_size: Pair, *, stride: Pair = 1, pad: Pair = 0) ->
     op = "im2col2d"
     (x,) = _real_arrays(op, x)
     _require_axes(op, "x", x.shape, "B, C, H, W")
-    return _unfolded(op, x, _windows(op, x.shape, kernel_size, stride, pad))
+    return compute(op, im2col, x, _windows(op, x.shape, kernel_size, stride, pad))
 
 
 def col2im2d(
@@ -156,32 +90,13 @@ def col2im2d(
     windows = _windows(op, shape, kernel_size, stride, pad)
     if dcol.shape != (expected := windows.matrix_shape(*shape[:2])):
         raise ValueError(f"{op}: images of shape {shape} unfold to {expected}, not {dcol.shape}")
-    return compute(
-        op,
-        lambda view: col2im(view, shape, windows),
-        lambda array: _host_col2im(array, shape, windows),
-        dcol,
-        variant=(shape, windows),
-    )
+    return compute(op, col2im, dcol, shape, windows)
 
 
-def _activated(op: str, z: Array, biases: Sequence[Array], activation: _Activation) -> Array:
+def _activated(op: str, z: Array, biases: Sequence[Array], activation: str) -> Array:
     """From [F, B, OO] to a new [B, F, OO]."""
     dtype = promote(z.device, z.dtype, *[bias.dtype for bias in biases])
-
-    def kernel(view: View, bias: View | None = None) -> View:
-        view = view.move_axis(0, 1)
-        total = cast(fuse(view), dtype)
-        if bias is not None:
-            total = call("add", total, cast(fuse(bias.expand(1).broadcast_to(view.shape)), dtype))
-        return evaluate(view.gpu, activation.value(total), view.shape)
-
-    def host(array: NDArray, bias: NDArray | None = None) -> NDArray:
-        total = array.swapaxes(0, 1)
-        total = total if bias is None else total + bias[:, None]
-        return np.ascontiguousarray(activation.host_value(total))
-
-    return compute(op, kernel, host, z, *biases, fuses=True, variant=activation)
+    return compute(op, activations.activated, z, activation, dtype, *biases)
 
 
 def conv_bias_act(yc: Array, bias: Array | None, batch: int, activation: ActivationName) -> Array:
@@ -210,19 +125,7 @@ def conv_act_grad(d: Array, a: Array, activation: ActivationName) -> Array:
         raise ValueError(
             f"{op}: d and a must both be [B, F, OO] or [B, F, OH, OW], not {d.shape} and {a.shape}"
         )
-    dtype = promote(d.device, d.dtype, a.dtype)
-    shape = d.shape[1], d.shape[0] * prod(d.shape[2:])
-
-    def kernel(*views: View) -> View:
-        swapped = [view.move_axis(0, 1) for view in views]
-        gradient = function.gradient(*[cast(fuse(view), dtype) for view in swapped])
-        return reshape(evaluate(views[0].gpu, gradient, swapped[0].shape), shape)
-
-    def host(*arrays: NDArray) -> NDArray:
-        swapped = [array.swapaxes(0, 1).astype(dtype, copy=False) for array in arrays]
-        return function.host_gradient(*swapped).reshape(shape)
-
-    return compute(op, kernel, host, d, a, fuses=True, variant=function)
+    return compute(op, activations.gradient, d, a, function, promote(d.device, d.dtype, a.dtype))
 
 
 def conv2d(
@@ -252,7 +155,7 @@ def conv2d(
     weights = manipulation.reshape(w, (filters, depth))
 
     def convolved(images: Array) -> Array:
-        product = matmul(weights, _unfolded(op, images, windows))
+        product = matmul(weights, compute(op, im2col, images, windows))
         z = manipulation.reshape(product, (filters, images.shape[0], places))
         return _activated(op, z, biases, function)
 

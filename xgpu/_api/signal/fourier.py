@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integer, integers, normalize_axis, one_of, require_kind
-from xgpu._api.operands import as_array, compute, converted, floating
+from xgpu._api.operands import as_array, compute, converted
+from xgpu._api.promotion import floating
 from xgpu._api.shaping.manipulation import roll
-from xgpu._compiler.expression import call, cast, compare, coordinate
-from xgpu._compiler.map import evaluate
-from xgpu._compiler.view import View, checked_size
-from xgpu._engine.devices import DeviceLike, gpu_of, narrow, resolve_device
+from xgpu._engine.devices import DeviceLike, narrow, resolve_device
+from xgpu._primitives.elementwise.ramps import frequencies
 from xgpu._primitives.fft.transform import Form, Transform, transform
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, NDArray, canonical_dtype, complex_dtype
+from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype, complex_dtype
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[int] | None
@@ -37,20 +35,6 @@ def _axes_and_lengths(
     if source == "hermitian" and pairs:
         pairs[-1] = chosen[-1], 2 * (x.shape[chosen[-1]] - 1)
     return pairs
-
-
-def _on_host(values: NDArray, job: Transform) -> NDArray:
-    if job.source == "hermitian":
-        function: Any = np.fft.irfft if job.inverse else np.fft.hfft
-    elif job.result == "hermitian":
-        function = np.fft.ihfft if job.inverse else np.fft.rfft
-    else:
-        function = np.fft.ifft if job.inverse else np.fft.fft
-    # With no terms to read, NumPy's irfft leaves its result uninitialised.
-    if values.shape[job.axis] == 0:
-        values = values.sum(job.axis, keepdims=True)
-    result = function(values, job.n, job.axis, "forward" if job.inverse else "backward")
-    return result if job.scale == 1 else result * job.scale
 
 
 def _transform(
@@ -91,7 +75,7 @@ def _transform(
     else:
         given: Form = "complex" if x.dtype.kind == "c" else "real"
         jobs.insert(0, job(*last, given, "hermitian" if source == "real" else "complex"))
-    return compute(op, lambda v: reduce(transform, jobs, v), lambda a: reduce(_on_host, jobs, a), x)
+    return compute(op, transform, x, jobs)
 
 
 def _along(
@@ -192,22 +176,7 @@ def _frequencies(op: str, n: int, d: float, dtype: DType | None, device: DeviceL
         raise ValueError(f"{op}: d must not be zero")
     wanted = narrow(target, FLOAT64 if dtype is None else canonical_dtype(op, dtype))
     require_kind(op, wanted, "f")
-    count, first_negative = (n, (n + 1) // 2) if op == "fftfreq" else (n // 2 + 1, n + 1)
-
-    def kernel() -> View:
-        working = FLOAT64 if target.info.f64 else FLOAT32
-        shape = (checked_size((count,)),)
-        positive = compare("less", coordinate(-1), np.int32(min(first_negative, count)))
-        cycles = call("where", positive, coordinate(-1), coordinate(-1, -n))
-        with np.errstate(over="ignore"):
-            step = working.type(1 / (n * float(spacing)))
-        values = call("multiply", cast(cycles, working), step)
-        return evaluate(gpu_of(target), cast(values, wanted), shape)
-
-    def host() -> NDArray:
-        return getattr(np.fft, op)(n, float(spacing)).astype(wanted)
-
-    return compute(op, kernel, host, device=target)
+    return compute(op, frequencies, target, n, float(spacing), op == "rfftfreq", wanted)
 
 
 def fftfreq(

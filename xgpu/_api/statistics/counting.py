@@ -1,37 +1,14 @@
 """Between elements and their counts: `repeat` expands counts, and `bincount` collects them."""
 
-from typing import Any
-
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis, require_kind
 from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._api.shaping.manipulation import c_order_copy, reshape
-from xgpu._compiler.expression import Node, Position, call, cast
-from xgpu._compiler.map import copy, evaluate
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine.devices import narrow
-from xgpu._primitives.index.compact import read_integer
-from xgpu._primitives.index.gather import gather
-from xgpu._primitives.order.bins import count_bins, sum_bins
-from xgpu._primitives.order.scan import scan
-from xgpu._primitives.order.search import searchsorted
-from xgpu._runtime.dtypes import FLOAT64, INT32, UINT64
-
-
-def _capped(counts: View) -> Node:
-    """Counts as uint64, where a negative or huge one is just past what an array can hold.
-
-    One read of their sum or their maximum then gives a shape, and checks them too.
-    """
-    return call("minimum", cast(counts, UINT64), np.uint64(MAX_ELEMENTS + 1))
-
-
-def _require_non_negative(op: str, name: str, values: Any) -> None:
-    if values.size and (least := int(values.min())) < 0:
-        raise ValueError(f"{op}: {name} must not be negative, not {least}")
+from xgpu._primitives.order import counts as kernels
+from xgpu._runtime.dtypes import FLOAT64
 
 
 def _repeat_each(x: Array, count: int, axis: int) -> Array:
@@ -60,25 +37,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
         raise ValueError(
             f"{op}: repeats of shape {counts.shape} do not match axis {along} of shape {x.shape}"
         )
-
-    def kernel(view: View, times: View) -> View:
-        ends = scan("add", evaluate(view.gpu, _capped(times), times.shape), 0)
-        total = read_integer(ends.select(0, ends.size - 1)) if ends.size else 0
-        if total > MAX_ELEMENTS:
-            _require_non_negative(op, "repeats", counts)
-            raise ValueError(f"{op}: the repeats add up to more than {MAX_ELEMENTS:,}")
-        slots = evaluate(view.gpu, Position((1,)), (total,))
-        sources = searchsorted(copy(ends, INT32), slots, right=True, dtype=INT32)
-        return gather(view, along, [sources])
-
-    def host(array: Any, times: Any) -> Any:
-        _require_non_negative(op, "repeats", times)
-        # NumPy writes out of bounds if their sum wraps around.
-        if times.sum(dtype=np.float64) >= 2**62:
-            raise ValueError(f"{op}: the repeats add up to more than {2**62:,}")
-        return np.repeat(array, times.astype(np.int64), along)
-
-    return compute(op, kernel, host, x, counts)
+    return compute(op, kernels.repeat, x, counts, along)
 
 
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
@@ -92,27 +51,10 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
         raise ValueError(f"{op}: expected one dimension, not shape {x.shape}")
     if x.size:
         require_kind(op, x.dtype, "biu")
-    operands = [x]
     if weights is not None:
         weights = as_array(op, weights, x.device)
         require_kind(op, weights.dtype, "biuf")
         if weights.shape != x.shape:
             raise ValueError(f"{op}: weights of shape {weights.shape} do not match {x.shape}")
-        operands.append(converted(op, weights, narrow(x.device, FLOAT64)))
-
-    def kernel(view: View, amounts: View | None = None) -> View:
-        bins = least
-        if view.size:
-            greatest = read_integer(reduce(view.gpu, "maximum", _capped(view), view.shape, (0,)))
-            if greatest >= MAX_ELEMENTS:
-                _require_non_negative(op, "x", x)
-                raise ValueError(f"{op}: x needs more than {MAX_ELEMENTS:,} bins")
-            bins = max(least, greatest + 1)
-        return count_bins(view, bins) if amounts is None else sum_bins(view, amounts, bins)
-
-    def host(array: Any, amounts: Any = None) -> Any:
-        _require_non_negative(op, "x", array)
-        counts = np.bincount(array.astype(np.int64), amounts, least)
-        return counts if amounts is None else counts.astype(amounts.dtype)
-
-    return compute(op, kernel, host, *operands)
+        weights = converted(op, weights, narrow(x.device, FLOAT64))
+    return compute(op, kernels.bincount, x, least, weights)

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis, require_rank
-from xgpu._api.operands import as_array, cast_host, common_device, compute, converted
+from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._api.shaping.manipulation import broadcast_to, concat
 from xgpu._api.statistics.reductions import accumulator_dtype
-from xgpu._primitives.order.scan import scan
+from xgpu._primitives.order.scan import running
 from xgpu._runtime.dtypes import BOOL, DType
 
 
@@ -25,12 +23,7 @@ def _accumulate(
         raise ValueError(f"{op}: an array of shape {x.shape} needs an axis")
     along = normalize_axis(op, 0 if axis is None else axis, x.ndim)
     wide = accumulator_dtype(op, x, dtype)
-
-    def host(array: Any) -> Any:
-        function = getattr(np, op)
-        return function(cast_host(array, wide), axis=along, dtype=wide, include_initial=initial)
-
-    return compute(op, lambda view: scan(operation, view, along, wide, initial=initial), host, x)
+    return compute(op, running, x, operation, along, wide, bool(initial))
 
 
 def cumulative_sum(

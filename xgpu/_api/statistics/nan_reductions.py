@@ -7,8 +7,9 @@ from xgpu._api import numpy_forms
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes
-from xgpu._api.operands import as_array, converted, floating
+from xgpu._api.operands import as_array, converted
 from xgpu._api.ordering.searching import where
+from xgpu._api.promotion import floating
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype

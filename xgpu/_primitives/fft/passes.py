@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from xgpu._compiler.launch import ceil_div, next_power_of_two
+from xgpu._compiler.view import ceil_div, next_power_of_two
 
 # A length with a larger prime factor goes to Bluestein's algorithm.
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)

@@ -6,14 +6,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, writes
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import launch, writes
+from xgpu._compiler.view import Target, View, ceil_div
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.fft.passes import Tile
 from xgpu._runtime.dtypes import NAMES, DType, real_dtype
-from xgpu._runtime.gpu import Gpu
 
 MAX_TABLES = 64
 MAX_TABLE_BYTES = 128 << 20
@@ -24,8 +26,9 @@ _tables: OrderedDict[Hashable, View] = OrderedDict()
 _tables_lock = threading.Lock()
 
 
-def kept_table(key: Hashable, build: Callable[[], View]) -> View:
+def kept_table(stages: Any, key: Hashable, build: Callable[[], View]) -> View:
     """The table from `build()`, unless it is among the most recently used."""
+    key = stages.trace, key
     with _tables_lock:
         if key in _tables:
             _tables.move_to_end(key)
@@ -68,20 +71,22 @@ def _fill(out: View, order: int, period: int, *, chirp: bool) -> None:
     )
 
 
-def twiddles(gpu: Gpu, tile: Tile, dtype: DType) -> View:
+@primitive()
+def _twiddles(target: Target, tile: Tile, dtype: DType) -> View:
+    table = View.empty(target, (math.prod(stage.radix for stage in tile.stages),), dtype)
+    for radix, span, *_ in tile.stages[1:]:
+        _fill(table.slice(0, span, span * radix), span * radix, span, chirp=False)
+    return table
+
+
+def twiddles(target: Target, tile: Tile, dtype: DType) -> View:
     """Entry `q * span + k` rotates input `q` of butterfly `k`, in the stage with that span."""
-
-    def build() -> View:
-        table = View.empty(gpu, (math.prod(stage.radix for stage in tile.stages),), dtype)
-        for radix, span, *_ in tile.stages[1:]:
-            _fill(table.slice(0, span, span * radix), span * radix, span, chirp=False)
-        return table
-
-    return kept_table((gpu, dtype, tile.stages), build)
+    return kept_table(target, (dtype, tile.stages), lambda: _twiddles(target, tile, dtype))
 
 
-def chirp(gpu: Gpu, n: int, count: int, period: int, dtype: DType) -> View:
+@primitive()
+def chirp(target: Target, n: int, count: int, period: int, dtype: DType) -> View:
     """`count` values of exp(-pi i k^2 / n), zero for |k| >= n, with k taken modulo `period`."""
-    table = View.empty(gpu, (count,), dtype)
+    table = View.empty(target, (count,), dtype)
     _fill(table, 2 * n, period, chirp=True)
     return table

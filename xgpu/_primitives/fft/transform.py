@@ -1,20 +1,31 @@
 """The discrete Fourier transform along one axis: Stockham passes, and Bluestein's algorithm."""
 
 from collections.abc import Sequence
+from functools import reduce
 from math import prod
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, next_power_of_two, reads, writes
-from xgpu._compiler.map import full, reshape
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import MAX_ELEMENTS, View, memory_order
-from xgpu._primitives.fft import tables as fft_tables
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.splitting import runs
+from xgpu._compiler.sweeps import reshape
+from xgpu._compiler.view import (
+    MAX_ELEMENTS,
+    Target,
+    View,
+    ceil_div,
+    checked_size,
+    memory_order,
+    next_power_of_two,
+)
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.elementwise.maps import fill
+from xgpu._primitives.fft import tables
 from xgpu._primitives.fft.passes import Limits, Pass, direct_passes, small_factors, tiled_passes
-from xgpu._runtime.dtypes import DType, complex_dtype, real_dtype
+from xgpu._runtime.dtypes import DType, NDArray, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
-from xgpu._runtime.gpu import Gpu
 
 Form: TypeAlias = Literal["complex", "real", "hermitian"]
 
@@ -60,21 +71,45 @@ _PLAIN = _End()
 _Twiddles: TypeAlias = Sequence[View | None]
 
 
-def transform(x: View, job: Transform) -> View:
+def _on_host(values: NDArray, job: Transform) -> NDArray:
+    if job.source == "hermitian":
+        function: Any = np.fft.irfft if job.inverse else np.fft.hfft
+    elif job.result == "hermitian":
+        function = np.fft.ihfft if job.inverse else np.fft.rfft
+    else:
+        function = np.fft.ifft if job.inverse else np.fft.fft
+    # With no terms to read, NumPy's irfft leaves its result uninitialised.
+    if values.shape[job.axis] == 0:
+        values = values.sum(job.axis, keepdims=True)
+    result = function(values, job.n, job.axis, "forward" if job.inverse else "backward")
+    return result if job.scale == 1 else result * job.scale
+
+
+@primitive(lambda x, jobs: reduce(_on_host, jobs, x), in_stages=True)
+def transform(x: View, jobs: Sequence[Transform]) -> View:
+    """One transform after another. The tables that they need are kept from call to call."""
+    shape = list(x.shape)
+    for job in jobs:
+        shape[job.axis] = job.kept
+        checked_size(tuple(shape))
+    return reduce(_along_axis, jobs, x)
+
+
+def _along_axis(x: View, job: Transform) -> View:
     """A floating-point view's transform, whose axes lie in memory in the order that its own do."""
-    gpu, dtype = x.gpu, complex_dtype(x.dtype)
+    target, dtype = x.target, complex_dtype(x.dtype)
     if 0 in x.shape:
         shape = (*x.shape[: job.axis], job.kept, *x.shape[job.axis + 1 :])
-        return full(gpu, shape, 0, real_dtype(dtype) if job.result == "real" else dtype)
+        return fill(target, shape, (real_dtype(dtype) if job.result == "real" else dtype).type(0))
     order = tuple(memory_order(x.strides, range(x.ndim)))
     inner = prod([x.shape[axis] for axis in order[order.index(job.axis) + 1 :]])
-    plan = _plan(gpu, job, x.size // x.shape[job.axis], inner, dtype)
-    chirps = _chirps(gpu, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
-    return _apply(x, job, order, plan, *chirps, *_twiddles(gpu, plan, dtype))
+    plan = _plan(target, job, x.size // x.shape[job.axis], inner, dtype)
+    chirps = _chirps(target, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
+    return _apply(x, job, order, plan, *chirps, *_twiddles(target, plan, dtype))
 
 
-def _passes(gpu: Gpu, length: int, batch: int, inner: int, dtype: DType) -> tuple[Pass, ...]:
-    info = gpu.info
+def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -> tuple[Pass, ...]:
+    info = target.info
     least = MIN_TILED_SIZE
     if length.bit_count() == 1 and info.kind != "software":
         least = min(least, _MIN_TILED_POWER_OF_TWO_SIZE)
@@ -84,47 +119,55 @@ def _passes(gpu: Gpu, length: int, batch: int, inner: int, dtype: DType) -> tupl
     return tiled_passes(length, inner == 1, limits)
 
 
-def _plan(gpu: Gpu, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
+def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
     n = job.n
     length = next_power_of_two(2 * n - 1) if small_factors(n) is None else n
     if length * inner > MAX_ELEMENTS:
         raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
     if length == n and n % 2 == 0 and inner == 1 and "hermitian" in (job.source, job.result):
-        passes = _passes(gpu, n // 2, 2 * batch, inner, dtype)
+        passes = _passes(target, n // 2, 2 * batch, inner, dtype)
         tile = passes[0].tile
         # Separating a paired spectrum takes a whole row in workgroup memory.
         if tile and (job.source == "hermitian" or (len(passes) == 1 and len(tile.stages) > 1)):
             return _Plan(n, n // 2, passes)
-    return _Plan(n, length, _passes(gpu, length, batch, inner, dtype))
+    return _Plan(n, length, _passes(target, length, batch, inner, dtype))
 
 
-def _twiddles(gpu: Gpu, plan: _Plan, dtype: DType) -> _Twiddles:
+def _twiddles(target: Target, plan: _Plan, dtype: DType) -> _Twiddles:
     return [
-        fft_tables.twiddles(gpu, tile, dtype) if tile and len(tile.stages) > 1 else None
+        tables.twiddles(target, tile, dtype) if tile and len(tile.stages) > 1 else None
         for _, tile in plan.passes
     ]
 
 
-def _chirps(gpu: Gpu, n: int, length: int, dtype: DType) -> tuple[View, View]:
+@primitive()
+def _chirp_spectrum(
+    target: Target, plan: _Plan, n: int, dtype: DType, *twiddles: View | None
+) -> View:
+    length = plan.length
+    wrapped = reshape(tables.chirp(target, n, length, length, dtype), (1, length, 1))
+    table = View.empty(target, wrapped.shape, dtype)
+    _stockham(wrapped, table, plan, twiddles, _PLAIN, _End(scale=1 / length))
+    return table
+
+
+def _chirps(target: Target, n: int, length: int, dtype: DType) -> tuple[View, View]:
     """Bluestein's chirp, and its spectrum over the convolution's length."""
 
     def spectrum() -> View:
-        wrapped = reshape(fft_tables.chirp(gpu, n, length, length, dtype), (1, length, 1))
-        table = View.empty(gpu, wrapped.shape, dtype)
-        plan = _Plan(length, length, _passes(gpu, length, 1, 1, dtype))
-        _stockham(wrapped, table, plan, _twiddles(gpu, plan, dtype), _PLAIN, _End(scale=1 / length))
-        return table
+        plan = _Plan(length, length, _passes(target, length, 1, 1, dtype))
+        return _chirp_spectrum(target, plan, n, dtype, *_twiddles(target, plan, dtype))
 
     def chirp() -> View:
-        return fft_tables.chirp(gpu, n, n, length, dtype)
+        return tables.chirp(target, n, n, length, dtype)
 
     return (
-        fft_tables.kept_table((gpu, dtype, n, "chirp"), chirp),
-        fft_tables.kept_table((gpu, dtype, n, "spectrum"), spectrum),
+        tables.kept_table(target, (dtype, n, "chirp"), chirp),
+        tables.kept_table(target, (dtype, n, "spectrum"), spectrum),
     )
 
 
-@replayed
+@primitive()
 def _apply(
     x: View,
     job: Transform,
@@ -134,30 +177,29 @@ def _apply(
     spectrum: View | None,
     *twiddles: View | None,
 ) -> View:
-    gpu, dtype = x.gpu, complex_dtype(x.dtype)
+    target, dtype = x.target, complex_dtype(x.dtype)
     x = x.slice(job.axis, 0, job.n // 2 + 1 if job.source == "hermitian" else job.n)
     x, axis = x.permute(order), order.index(job.axis)
     shape = (*x.shape[:axis], job.kept, *x.shape[axis + 1 :])
-    out = View.empty(gpu, shape, real_dtype(dtype) if job.result == "real" else dtype)
+    out = View.empty(target, shape, real_dtype(dtype) if job.result == "real" else dtype)
     outer, inner = prod(shape[:axis]), prod(shape[axis + 1 :])
     source = reshape(x, (outer, x.shape[axis], inner))
-    target = reshape(out, (outer, job.kept, inner))
+    lines_out = reshape(out, (outer, job.kept, inner))
 
     # The inverse is the conjugate of the transform of the conjugate.
     first, last = _End(job.source, job.inverse), _End(job.result, job.inverse, job.scale)
     if job.result == "real" and plan.length < job.n:
-        target = View(out.storage, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
+        lines_out = View(out.base, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
         last = _End(scale=job.scale)
 
     # Batches go in parts, which bounds the working space and the buffers that a pass binds.
-    step = max(1, gpu.pool.segment_bytes // (plan.length * inner * dtype.itemsize))
-    for start in range(0, outer, step):
-        given, wanted = source.slice(0, start, start + step), target.slice(0, start, start + step)
+    for start, stop in runs(target, outer, plan.length * inner * dtype.itemsize):
+        given, wanted = source.slice(0, start, stop), lines_out.slice(0, start, stop)
         if chirp is None:
             _stockham(given, wanted, plan, twiddles, first, last)
             continue
         # The chirp is even, so a conjugate at each end makes the second transform an inverse.
-        product = View.empty(gpu, (given.shape[0], plan.length, inner), dtype)
+        product = View.empty(target, (given.shape[0], plan.length, inner), dtype)
         chirped = first._replace(factors=chirp)
         _stockham(given, product, plan, twiddles, chirped, _End(factors=spectrum))
         _stockham(product, wanted, plan, twiddles, _PLAIN, last._replace(factors=chirp))
@@ -169,7 +211,9 @@ def _stockham(
 ) -> None:
     """Transform the middle of three axes into a contiguous `out`, which may keep fewer terms."""
     for number, table in enumerate(twiddles[:-1]):
-        between = View.empty(x.gpu, (x.shape[0], plan.length, x.shape[2]), complex_dtype(x.dtype))
+        between = View.empty(
+            x.target, (x.shape[0], plan.length, x.shape[2]), complex_dtype(x.dtype)
+        )
         _run_pass(x, between, plan, number, table, first, _PLAIN)
         x, first = between, _PLAIN
     _run_pass(x, out, plan, len(twiddles) - 1, twiddles[-1], first, last)
@@ -190,7 +234,7 @@ def _run_pass(
     order = n if paired else span * radix
 
     constants = {
-        **fft_tables.type_names(dtype),
+        **tables.type_names(dtype),
         "source": first.form,
         "result": last.form,
         "before": first.factors is not None,
@@ -218,7 +262,7 @@ def _run_pass(
     }
     imaginary_scale = -last.scale if last.conjugates else last.scale
     scalars: dict[str, np.generic] = {
-        **fft_tables.root_scalars(order, dtype),
+        **tables.root_scalars(order, dtype),
         "x_sign": real_dtype(dtype).type(-1 if first.conjugates else 1),
         "out_scale": dtype.type(complex(last.scale, imaginary_scale)),
     }

@@ -4,26 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.expression import Node, call, cast
-from xgpu._compiler.launch import THREADS, Operand, ceil_div, launch, reads, writes
-from xgpu._compiler.map import contiguous, evaluate, reshape
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View, contiguous_strides
-from xgpu._primitives.index.gather import gather
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import is_packed, reshape, stored
+from xgpu._compiler.view import View, ceil_div, contiguous_strides
+from xgpu._engine.placement import read_item
+from xgpu._engine.primitive import c_order_copy, primitive
+from xgpu._primitives.index.selection import select
 from xgpu._primitives.order.scan import scan
-from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32, DType
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, NAMES, UINT32, DType
 
 _ITEMS = 16
 _TILE = _ITEMS * THREADS
 
 
-def read_integer(element: View) -> int:
-    """The value of a 0-d view of a 32-bit or 64-bit integer. It waits for the queue."""
-    memory = element.gpu.transfers.download(element.storage, *element.byte_span())
-    return int(memory.view(element.dtype)[0])
-
-
-def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Operand) -> None:
+def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Access) -> None:
     launch(
         "index/compact",
         {"items": _ITEMS, **constants},
@@ -34,57 +30,67 @@ def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Oper
     )
 
 
-@replayed
-def _tile_ends(mask: View) -> View:
-    """How many elements are true up to the end of each tile."""
-    counts = View.empty(mask.gpu, (ceil_div(mask.size, _TILE),), UINT32)
+@primitive()
+def tile_ends(mask: View) -> View:
+    """How many elements of a packed mask are true up to the end of each tile."""
+    counts = View.empty(mask.target, (ceil_div(mask.size, _TILE),), UINT32)
     _run({"stage": "count"}, mask, 1, counts=writes(counts))
     return scan("add", counts, 0) if counts.size > 1 else counts
 
 
-@replayed
-def _fill(out: View, mask: View, ends: View, source: View | None) -> None:
-    operands = {"ends": reads(ends), "out": writes(out)}
-    if source is None:
-        _run({"stage": "positions", "T": NAMES[out.dtype]}, mask, 1, **operands)
-    else:
-        _run({"stage": "values"}, mask, source.strides[0], x=reads(source), **operands)
+def read_last(totals: View) -> int:
+    """Between two stages: the last of some running totals, or zero if there is none."""
+    return read_item(totals.select(0, totals.size - 1)) if totals.size else 0
 
 
-def _compact(mask: View, dtype: DType, source: View | None) -> View:
-    """The flat positions where a bool mask holds, or the elements of a 1-D `source` there."""
-    if mask.size == 0:
-        return View.empty(mask.gpu, (0,), dtype)
-    mask = contiguous(mask)
-    ends = _tile_ends(mask)
-    out = View.empty(mask.gpu, (read_integer(ends.select(0, ends.size - 1)),), dtype)
-    if out.size:
-        _fill(out, mask, ends, source)
+def _counted(x: View) -> tuple[View, View, int]:
+    """The packed mask of what is not zero, the ends of its tiles, and its count."""
+    mask = x if x.dtype == BOOL and is_packed(x) else c_order_copy(x, BOOL)
+    ends = tile_ends(mask)
+    return mask, ends, read_last(ends)
+
+
+def positions(mask: View, ends: View, count: int, dtype: DType = INT32) -> View:
+    """Where a packed mask holds, as indices into its flattened form."""
+    out = View.empty(mask.target, (count,), dtype)
+    if count:
+        _run({"stage": "positions", "T": NAMES[dtype]}, mask, 1, ends=reads(ends), out=writes(out))
     return out
 
 
-def positions(mask: View, dtype: DType = INT32) -> View:
-    """Where a bool mask holds, as indices into its flattened form."""
-    return _compact(mask, dtype, None)
-
-
-def nonzero(mask: View) -> tuple[View, ...]:
-    """Where a bool mask holds, as int64 indices along each axis."""
+@primitive()
+def _coordinates(mask: View, ends: View, count: int) -> tuple[View, ...]:
     if mask.ndim == 1:
-        return (positions(mask, INT64),)
-    flat = positions(mask, UINT32)
+        return (positions(mask, ends, count, INT64),)
+    flat = positions(mask, ends, count, UINT32)
 
     def coordinate(extent: int, pitch: int) -> View:
-        index: Node = call("floor_divide", flat, np.uint32(pitch if flat.size else 1))
-        index = call("remainder", index, np.uint32(extent if flat.size else 1))
-        return evaluate(mask.gpu, cast(index, INT64), flat.shape)
+        index: Node = call("floor_divide", flat, np.uint32(pitch if count else 1))
+        index = call("remainder", index, np.uint32(extent if count else 1))
+        return stored(mask.target, cast(index, INT64), flat.shape)
 
     return tuple(map(coordinate, mask.shape, contiguous_strides(mask.shape)))
 
 
-def masked(view: View, first: int, mask: View) -> View:
-    """The view with the axes that a bool mask covers, from `first`, reduced to what it selects."""
-    lines = reshape(view, (*view.shape[:first], mask.size, *view.shape[first + mask.ndim :]))
-    if lines.ndim == 1:
-        return _compact(mask, view.dtype, lines)
-    return gather(lines, first, [positions(mask)])
+@primitive(np.nonzero, in_stages=True)
+def nonzero(x: View) -> tuple[View, ...]:
+    """Where `x` is not zero, as int64 indices along each axis."""
+    return _coordinates(*_counted(x))
+
+
+@primitive()
+def chosen(x: View, first: int, mask: View, ends: View, count: int) -> View:
+    lines = reshape(x, (*x.shape[:first], mask.size, *x.shape[first + mask.ndim :]))
+    if lines.ndim > 1:
+        return select(lines, first, positions(mask, ends, count))
+    out = View.empty(x.target, (count,), x.dtype)
+    if count:
+        accesses = {"x": reads(lines), "ends": reads(ends), "out": writes(out)}
+        _run({"stage": "values"}, mask, lines.strides[0], **accesses)
+    return out
+
+
+@primitive(lambda x, first, mask: x[(*[slice(None)] * first, mask)], in_stages=True)
+def masked(x: View, first: int, mask: View) -> View:
+    """`x` with the axes that a bool mask covers, from `first`, reduced to what it selects."""
+    return chosen(x, first, *_counted(mask))

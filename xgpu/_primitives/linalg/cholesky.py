@@ -3,16 +3,9 @@
 import numpy as np
 
 from xgpu._compiler.expression import Position, call, compare
-from xgpu._compiler.launch import (
-    atomics,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.map import assign, evaluate, reshape
-from xgpu._compiler.view import View
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.sweeps import assign, reshape, stored
+from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import (
     as_pages,
     block,
@@ -32,14 +25,14 @@ PANEL_THREADS = 128
 
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
     """The factor of each page, from the same triangle of the page."""
-    gpu, n = a.gpu, a.shape[-1]
+    target, n = a.target, a.shape[-1]
     if is_tiny(a) or 0 in a.shape:
-        out = View.empty(gpu, a.shape, a.dtype)
+        out = View.empty(target, a.shape, a.dtype)
         tiny_cholesky(a, out, failed, upper=upper)
         return out
 
     pages = as_pages(a if upper else a.mT)
-    factor = workspace(gpu, pages.shape, a.dtype)
+    factor = workspace(target, pages.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
     if n <= width:
         _factor_panel(pages, factor, width, failed)
@@ -47,13 +40,13 @@ def cholesky(failed: View, a: View, *, upper: bool) -> View:
         _blocked(pages, factor, width, failed)
     factor = factor if upper else factor.mT
     kept = compare("greater_equal" if upper else "less_equal", Position((-1, 1)), np.int32(0))
-    out = evaluate(gpu, call("where", kept, factor, a.dtype.type(0)), factor.shape)
+    out = stored(target, call("where", kept, factor, a.dtype.type(0)), factor.shape)
     return reshape(out, a.shape)
 
 
 def _blocked(a: View, factor: View, width: int, failed: View) -> None:
     n = a.shape[-1]
-    work = workspace(a.gpu, a.shape, a.dtype)
+    work = workspace(a.target, a.shape, a.dtype)
     assign(work, a)
 
     def update(done: tuple[int, int], end: int) -> None:
@@ -62,7 +55,7 @@ def _blocked(a: View, factor: View, width: int, failed: View) -> None:
         if done[1] < end:
             left = block(factor, done, rows)
             if a.dtype.kind == "c":
-                left = evaluate(a.gpu, call("conj", left), left.shape)
+                left = stored(a.target, call("conj", left), left.shape)
             right = block(factor, done, columns)
             gemm(left.mT, right, block(work, rows, columns), -1, upper=True)
 

@@ -3,12 +3,9 @@
 from collections.abc import Hashable
 from math import prod
 
-from xgpu._compiler.launch import ceil_div
-from xgpu._compiler.map import reshape
-from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import NAMES, UINT32, DType, Shape, real_dtype
-from xgpu._runtime.gpu import Gpu
-from xgpu._runtime.memory import Storage
+from xgpu._compiler.sweeps import reshape
+from xgpu._compiler.view import Target, View, ceil_div
+from xgpu._runtime.dtypes import NAMES, DType, Shape, real_dtype
 
 
 def element_types(dtype: DType) -> dict[str, Hashable]:
@@ -28,18 +25,8 @@ def block(view: View, rows: tuple[int, int | None], columns: tuple[int, int | No
     return view.slice(-2, *rows).slice(-1, *columns)
 
 
-def workspace(gpu: Gpu, shape: Shape, dtype: DType) -> View:
+def workspace(target: Target, shape: Shape, dtype: DType) -> View:
     """New pages whose rows are padded, so that each starts aligned for wide access."""
     pages, rows, columns = shape
-    padded = View.empty(gpu, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
+    padded = View.empty(target, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
     return padded.slice(-1, 0, columns)
-
-
-def flag_view(storage: Storage) -> View:
-    """Where kernels report the pages that fail."""
-    return View(storage, UINT32, (), ())
-
-
-def first_failure(word: int) -> int:
-    """The page that a raised flag names."""
-    return word ^ 0xFFFFFFFF

@@ -7,27 +7,21 @@ The rest go in rounds: blocks of half a tile pair up, each pair's tile on the di
 and products carry its rotations to the other tiles.
 """
 
-import struct
-from collections.abc import Hashable, Iterator, Sequence
-from math import isqrt, prod
+from collections.abc import Hashable, Sequence
+from math import isqrt
 
 import numpy as np
 
-from xgpu._compiler.launch import (
-    THREADS,
-    Operand,
-    atomics,
-    ceil_div,
-    launch,
-    prepare,
-    reads,
-    writes,
-)
-from xgpu._compiler.map import full, reshape
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.expression import Scalar
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.sweeps import full
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.placement import read_item
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
-from xgpu._runtime.dtypes import UINT32, real_dtype
+from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._runtime.dtypes import UINT32, Shape, real_dtype
 
 # Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
 # at order 100 and 40 at order 1,024; rounds are allowed twice this many.
@@ -42,13 +36,13 @@ _LARGE_TILE_ELEMENTS = 3840
 
 
 def tile_order(a: View) -> int:
-    fits = _LARGE_TILE_ELEMENTS * a.dtype.itemsize <= a.gpu.info.max_workgroup_bytes
+    fits = _LARGE_TILE_ELEMENTS * a.dtype.itemsize <= a.target.info.max_workgroup_bytes
     return 32 if fits else 16
 
 
 def largest_whole_order(a: View, hermitian: bool) -> int:
     """The even order of the largest page that fits a workgroup beside a turn's rotations."""
-    elements = min(a.gpu.info.max_workgroup_bytes, 48 << 10) // a.dtype.itemsize
+    elements = min(a.target.info.max_workgroup_bytes, 48 << 10) // a.dtype.itemsize
     return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
 
 
@@ -60,42 +54,28 @@ def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
     """
     sides = (1 if hermitian else 2) if vectors else 0
     if a.shape[-1] <= tile_order(a) or not a.size:
-        return _in_workgroups(a, hermitian, sides)
-    results = _new_results(a, sides)
+        return in_parts(lambda part: _in_workgroups(part, hermitian, sides), a)
     history_bytes = a.nbytes * MAX_SWEEPS * sides
     if a.shape[-1] <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES:
-        for part, *outputs in _runs(a, results, a.shape[-1] ** 2):
-            _whole(part, hermitian, *outputs)
-        return results
-    for part, *outputs in _runs(a, results, (1 + sides) * _padded_order(a) ** 2):
+        return in_parts(lambda part: _whole(part, hermitian, sides), a)
+
+    def in_rounds(part: View) -> tuple[View, ...]:
         work, counters = _start(part, hermitian, sides)
         _converge(work, counters, hermitian)
-        _finish(work, counters.slice(0, 1, None), hermitian, *outputs)
-    return results
+        return _finish(work, counters.slice(0, 1, None), part.shape, hermitian, sides)
+
+    return in_parts(
+        in_rounds, a, growth=ceil_div((1 + sides) * _padded_order(a) ** 2, a.shape[-1] ** 2)
+    )
 
 
 def _padded_order(a: View) -> int:
     return ceil_div(a.shape[-1], tile_order(a)) * tile_order(a)
 
 
-def _new_results(a: View, sides: int) -> tuple[View, ...]:
-    values = View.empty(a.gpu, a.shape[:-1], real_dtype(a.dtype))
-    return values, *[View.empty(a.gpu, a.shape, a.dtype) for _ in range(sides)]
-
-
-def _run_length(a: View, page_elements: int) -> int:
-    """So many pages span at most two bindings."""
-    return max(1, a.gpu.pool.segment_bytes // (page_elements * a.dtype.itemsize))
-
-
-def _runs(a: View, results: Sequence[View], page_elements: int) -> Iterator[list[View]]:
-    """The pages and their results, a run at a time."""
-    if a.size:
-        pages = prod(a.shape[:-2])
-        views = [as_pages(a), *[reshape(view, (pages, view.size // pages)) for view in results]]
-        run = _run_length(a, page_elements)
-        for start in range(0, pages, run):
-            yield [view.slice(0, start, start + run) for view in views]
+def _new_results(like: View, shape: Shape, sides: int) -> tuple[View, ...]:
+    values = View.empty(like.target, shape[:-1], real_dtype(like.dtype))
+    return values, *[View.empty(like.target, shape, like.dtype) for _ in range(sides)]
 
 
 def _constants(a: View, hermitian: bool) -> dict[str, Hashable]:
@@ -106,21 +86,22 @@ def _input_parameters(a: View) -> dict[str, int]:
     return {"n": a.shape[-1]} | stride_parameters("a", a)
 
 
-def _output_operands(outputs: Sequence[View]) -> dict[str, Operand]:
+def _output_operands(outputs: Sequence[View]) -> dict[str, Access]:
     return dict(zip(("values", "u", "vh"), map(writes, outputs), strict=False))
 
 
-@replayed
+@primitive()
 def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
-    n, results = a.shape[-1], _new_results(a, sides)
+    n, results = a.shape[-1], _new_results(a, a.shape, sides)
     threads, tables = tile_order(a) ** 2 // 4, ceil_div(n, 2)
     resident = threads // max(2, tables**2)
-    for part, *outputs in _runs(a, results, n * n):
+    if a.size:
+        part = as_pages(a)
         pages = part.shape[0]
         launch(
             "linalg/jacobi/pages",
             _constants(a, hermitian) | {"sides": sides},
-            {"a": reads(part), **_output_operands(outputs)},
+            {"a": reads(part), **_output_operands(results)},
             _input_parameters(part)
             | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
             groups=ceil_div(pages, resident),
@@ -131,17 +112,18 @@ def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
     return results
 
 
-@replayed
-def _whole(a: View, hermitian: bool, *outputs: View) -> None:
-    (pages, n, _), gpu, sides = a.shape, a.gpu, len(outputs) - 1
+@primitive()
+def _whole(matrices: View, hermitian: bool, sides: int) -> tuple[View, ...]:
+    a = as_pages(matrices)
+    (pages, n, _), target = a.shape, a.target
     tables = ceil_div(n, 2)
     order, max_turns = 2 * tables, MAX_SWEEPS * (2 * tables - 1)
-    work = View.empty(gpu, (pages, 1 + sides, order, order), a.dtype)
+    work = View.empty(target, (pages, 1 + sides, order, order), a.dtype)
     # The pages' levels, then how many turns each took.
-    counters = View.empty(gpu, (2 * pages,), UINT32)
+    counters = View.empty(target, (2 * pages,), UINT32)
     operands = {"a": reads(a), "work": writes(work), "counters": writes(counters)}
     if sides:
-        history = View.empty(gpu, (pages, sides, max_turns, tables, 2), a.dtype)
+        history = View.empty(target, (pages, sides, max_turns, tables, 2), a.dtype)
         operands["history"] = writes(history)
     sizes = {"pages": pages, "order": order, "tables": tables, "max_turns": max_turns}
     launch(
@@ -150,7 +132,7 @@ def _whole(a: View, hermitian: bool, *outputs: View) -> None:
         operands,
         _input_parameters(a) | sizes | {"max_sweeps": MAX_SWEEPS},
         groups=pages,
-        threads=min(1024, gpu.info.max_workgroup_invocations),
+        threads=min(1024, target.info.max_workgroup_invocations),
         cost=a.nbytes * n * 20,
         trusted=True,
     )
@@ -166,15 +148,16 @@ def _whole(a: View, hermitian: bool, *outputs: View) -> None:
             cost=a.nbytes * n * 20,
             trusted=True,
         )
-    _finish(work, counters, hermitian, *outputs)
+    return _finish(work, counters, matrices.shape, hermitian, sides)
 
 
-@replayed
+@primitive()
 def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
     """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
+    a = as_pages(a)
     pages, order = a.shape[0], _padded_order(a)
-    work = View.empty(a.gpu, (pages, 1 + sides, order, order), a.dtype)
-    counters = full(a.gpu, (1 + pages,), 0, UINT32)
+    work = View.empty(a.target, (pages, 1 + sides, order, order), a.dtype)
+    counters = full(a.target, (1 + pages,), 0, UINT32)
     for measuring in (1, 0):
         launch(
             "linalg/jacobi/start",
@@ -188,69 +171,72 @@ def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
     return work, counters
 
 
-@replayed
-def _finish(work: View, levels: View, hermitian: bool, *outputs: View) -> None:
-    pages, n = outputs[0].shape
+@primitive()
+def _finish(
+    work: View, levels: View, shape: Shape, hermitian: bool, sides: int
+) -> tuple[View, ...]:
+    pages, n, outputs = work.shape[0], shape[-1], _new_results(work, shape, sides)
     launch(
         "linalg/jacobi/finish",
-        _constants(work, hermitian) | {"sides": len(outputs) - 1},
+        _constants(work, hermitian) | {"sides": sides},
         {"work": reads(work), "levels": reads(levels), **_output_operands(outputs)},
         {"n": n, "order": work.shape[-1]},
         groups=pages * n,
         threads=_ROW_THREADS,
         trusted=True,
     )
+    return outputs
+
+
+@primitive(writes=2)
+def _sweep(work: View, progress: View, number: Scalar, hermitian: bool) -> None:
+    """Rotate every pair once. If that changes anything, `progress` gets the sweep's number."""
+    target, (pages, layers, order, _), tile = work.target, work.shape, tile_order(work)
+    pairs, sides = order // tile, 1 if hermitian else 2
+    factors = View.empty(target, (pages, pairs, sides, tile, tile), work.dtype)
+    busy = View.empty(target, (pages, pairs), UINT32)
+    constants = _constants(work, hermitian) | {"tile": tile, "sides": sides}
+    parameters = {"order": order, "layers": layers, "pairs": pairs}
+    for turn in range(2 * pairs - 1):
+        numbers = {"sweep_number": number, "turn_number": np.uint32(turn)}
+        launch(
+            "linalg/jacobi/pivot",
+            constants,
+            {
+                "work": writes(work),
+                "factors": writes(factors),
+                "busy": writes(busy),
+                "progress": atomics(progress),
+            },
+            parameters,
+            scalars=numbers,
+            groups=pages * pairs,
+            threads=tile**2 // 4,
+            cost=factors.nbytes * tile,
+            trusted=True,
+        )
+        launch(
+            "linalg/jacobi/update",
+            constants,
+            {
+                "work": writes(work, wide=True),
+                "factors": reads(factors, wide=True),
+                "busy": reads(busy),
+            },
+            parameters,
+            scalars=numbers,
+            groups=pages * layers * pairs**2,
+            threads=tile**2 // 16,
+            cost=4 * work.nbytes,
+            trusted=True,
+        )
 
 
 def _converge(work: View, progress: View, hermitian: bool) -> None:
-    """Sweep until a sweep changes nothing. `progress` gets the number of the last one that did."""
-    gpu, (pages, layers, order, _), tile = work.gpu, work.shape, tile_order(work)
-    pairs, sides = order // tile, 1 if hermitian else 2
-    factors = View.empty(gpu, (pages, pairs, sides, tile, tile), work.dtype)
-    busy = View.empty(gpu, (pages, pairs), UINT32)
-    constants = _constants(work, hermitian) | {"tile": tile, "sides": sides}
-    parameters = {"order": order, "layers": layers, "pairs": pairs}
-    numbers = {"sweep_number": np.uint32(), "turn_number": np.uint32()}
-    pivot = prepare(
-        "linalg/jacobi/pivot",
-        constants,
-        {
-            "work": writes(work),
-            "factors": writes(factors),
-            "busy": writes(busy),
-            "progress": atomics(progress),
-        },
-        parameters,
-        scalars=numbers,
-        groups=pages * pairs,
-        threads=tile**2 // 4,
-        cost=factors.nbytes * tile,
-        trusted=True,
-    )
-    update = prepare(
-        "linalg/jacobi/update",
-        constants,
-        {
-            "work": writes(work, wide=True),
-            "factors": reads(factors, wide=True),
-            "busy": reads(busy),
-        },
-        parameters,
-        scalars=numbers,
-        groups=pages * layers * pairs**2,
-        threads=tile**2 // 16,
-        cost=4 * work.nbytes,
-        trusted=True,
-    )
-    storages = [view.storage for view in (work, factors, busy, progress)]
     for sweep in range(1, 2 * MAX_SWEEPS + 1):
-        for turn in range(2 * pairs - 1):
-            packed = struct.pack("2I", sweep, turn)
-            pivot.run(storages, packed)
-            update.run(storages, packed)
-        if sweep >= _FIRST_SWEEPS and sweep % _LATER_SWEEPS == 0:
-            (last_busy,) = gpu.transfers.download(progress.storage, 0, 4).view(UINT32)
-            if last_busy < sweep:
-                return
+        _sweep(work, progress, np.uint32(sweep), hermitian)
+        checks = sweep >= _FIRST_SWEEPS and sweep % _LATER_SWEEPS == 0
+        if checks and read_item(progress.select(0, 0)) < sweep:
+            return
     name = "eigh" if hermitian else "svd"
     raise np.linalg.LinAlgError(f"{name}: the rotations did not converge in {sweep} sweeps")

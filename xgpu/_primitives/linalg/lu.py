@@ -9,19 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Node, Position, cast, compare
-from xgpu._compiler.launch import (
-    THREADS,
-    atomics,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.map import assign, copy, reshape
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View, common_shape
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.sweeps import assign, copy, reshape
+from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
 from xgpu._primitives.linalg.elimination import (
     as_pages,
     block,
@@ -58,7 +50,7 @@ def _capacity(dtype: DType) -> int:
 
 
 def _choose_panel(work: View, height: int) -> _Panel:
-    most = min(PANEL_THREADS, work.gpu.info.max_workgroup_invocations)
+    most = min(PANEL_THREADS, work.target.info.max_workgroup_invocations)
     threads = THREADS if height <= THREADS else most
     rows = next_power_of_two(ceil_div(height, threads))
     narrowest, widest = _PANEL_WIDTHS
@@ -104,9 +96,9 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
 
 def _eliminate(work: View, failed: View) -> View:
     """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots."""
-    gpu, (pages, n, columns) = work.gpu, work.shape
-    pivots = View.empty(gpu, (pages, n), work.dtype)
-    moves = View.empty(gpu, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
+    target, (pages, n, columns) = work.target, work.shape
+    pivots = View.empty(target, (pages, n), work.dtype)
+    moves = View.empty(target, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
         # The last block takes the right-hand sides with it, and has no later use for L.
@@ -138,7 +130,7 @@ def _update(
 def _augmented(a: View, count: int) -> View:
     """The pages of `a` in a workspace, with room for `count` more columns."""
     n = a.shape[-1]
-    work = workspace(a.gpu, (prod(a.shape[:-2]), n + count, n), a.dtype).mT
+    work = workspace(a.target, (prod(a.shape[:-2]), n + count, n), a.dtype).mT
     # Splitting an axis never takes a copy.
     assign(reshape(work.slice(2, 0, n), a.shape), a)
     return work
@@ -164,9 +156,9 @@ def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> V
     work = _augmented(a, 0)
     pages, n, _ = work.shape
     panel = _choose_panel(work, n)
-    moves = View.empty(a.gpu, (pages, n, 2), UINT32)
-    _factor_panel(work, panel, View.empty(a.gpu, (pages, n), a.dtype), moves, failed)
-    out = View.empty(a.gpu, shape, a.dtype)
+    moves = View.empty(a.target, (pages, n, 2), UINT32)
+    _factor_panel(work, panel, View.empty(a.target, (pages, n), a.dtype), moves, failed)
+    out = View.empty(a.target, shape, a.dtype)
     operands = {"lu": reads(work, wide=True), "moves": reads(moves), "out": writes(out)}
     parameters = {"order": n, "count": out.shape[-1], "items": out.size // n}
     parameters |= {"lu_page": work.strides[0], "lu_column": work.strides[2]}
@@ -197,7 +189,7 @@ def solve(failed: View, a: View, b: View) -> View:
     b = b.broadcast_to((*batch, *b.shape[-2:]))
     n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
     if (is_tiny(a) and pages in (1, prod(batch))) or 0 in b.shape:
-        out = View.empty(a.gpu, b.shape, a.dtype)
+        out = View.empty(a.target, b.shape, a.dtype)
         tiny_lu("solve", a, out, failed, as_pages(b))
         return out
     if _fits_one_panel(a) and pages == prod(batch):
@@ -215,7 +207,7 @@ def solve(failed: View, a: View, b: View) -> View:
 def inverse(failed: View, a: View) -> View:
     n = a.shape[-1]
     if is_tiny(a) or 0 in a.shape:
-        out = View.empty(a.gpu, a.shape, a.dtype)
+        out = View.empty(a.target, a.shape, a.dtype)
         tiny_lu("inverse", a, out, failed)
         return out
     if _fits_one_panel(a):
@@ -224,19 +216,18 @@ def inverse(failed: View, a: View) -> View:
     return copy(_solve_in_workspace(a, identity, n, a.shape, failed))
 
 
-@replayed
 def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
     batch, n = a.shape[:-2], a.shape[-1]
     if a.size and not is_tiny(a):
-        unread_flag = View.empty(a.gpu, (), UINT32)
+        unread_flag = View.empty(a.target, (), UINT32)
         pivots = _eliminate(_augmented(a, 0), unread_flag)
     else:
-        pivots = View.empty(a.gpu, a.shape[:-1], a.dtype)
+        pivots = View.empty(a.target, a.shape[:-1], a.dtype)
         tiny_lu("pivots", a, pivots)
-    results = {"out": View.empty(a.gpu, batch, a.dtype)}
+    results = {"out": View.empty(a.target, batch, a.dtype)}
     if logarithmic:
-        results["logarithm"] = View.empty(a.gpu, batch, real_dtype(a.dtype))
+        results["logarithm"] = View.empty(a.target, batch, real_dtype(a.dtype))
     launch(
         "linalg/determinant",
         element_types(a.dtype) | {"logarithmic": logarithmic},

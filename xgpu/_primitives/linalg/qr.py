@@ -14,12 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from xgpu._compiler.expression import Call, Node, call, cast, compare, coordinate
-from xgpu._compiler.launch import next_power_of_two
-from xgpu._compiler.map import assign, evaluate
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import MAX_ELEMENTS, View, contiguous_strides
+from xgpu._compiler.sweeps import assign, stored
+from xgpu._compiler.view import MAX_ELEMENTS, View, contiguous_strides, next_power_of_two
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.reflectors import HEADROOM, Stage, Tile, largest_tile
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, Shape, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -99,13 +98,13 @@ def _stages(tile: Tile, pages: int, m: int, n: int) -> Iterator[Stage]:
         yield Stage(tile.fitted(pages, rows), pages, first, width, rows, gap)
 
 
-@replayed
+@primitive()
 def _factor(tile: Tile, a: View) -> tuple[View, ...]:
     """R, then the reflectors."""
     plan = _plan(tile, a.shape)
-    reflectors = [View.empty(a.gpu, (size,), a.dtype) for size in plan.sizes]
+    reflectors = [View.empty(a.target, (size,), a.dtype) for size in plan.sizes]
     excess = _excess_exponents(a)
-    work = evaluate(a.gpu, _rescaled(a, call("negative", excess)), a.shape)
+    work = stored(a.target, _rescaled(a, call("negative", excess)), a.shape)
     pages = _pages(work)
     for stage, vectors, taus in plan.stages(reflectors):
         stage.factor(pages, vectors, taus)
@@ -113,13 +112,13 @@ def _factor(tile: Tile, a: View) -> tuple[View, ...]:
     top = work.slice(-2, None, a.shape[-1])
     upper = compare("less_equal", coordinate(-2), coordinate(-1))
     r = call("where", upper, _rescaled(top, excess), a.dtype.type(0))
-    return evaluate(a.gpu, r, top.shape), *reflectors
+    return stored(a.target, r, top.shape), *reflectors
 
 
-@replayed
+@primitive()
 def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
     k, dtype = min(shape[-2:]), reflectors[0].dtype
-    out = View.empty(c.gpu, (*shape[:-1], c.shape[-1]), dtype)
+    out = View.empty(c.target, (*shape[:-1], c.shape[-1]), dtype)
     assign(out.slice(-2, None, k), cast(c, dtype))
     assign(out.slice(-2, k, None), dtype.type(0))
     pages = _pages(out)
@@ -128,10 +127,10 @@ def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
     return out
 
 
-@replayed
+@primitive()
 def _q(tile: Tile, shape: Shape, columns: int, *reflectors: View) -> View:
     identity = cast(compare("equal", coordinate(-2), coordinate(-1)), reflectors[0].dtype)
-    out = evaluate(reflectors[0].gpu, identity, (*shape[:-1], columns))
+    out = stored(reflectors[0].target, identity, (*shape[:-1], columns))
     pages = _pages(out)
     for stage, vectors, taus in reversed(_plan(tile, shape).stages(reflectors)):
         # The columns before the panel are still zero in its rows.
@@ -152,7 +151,7 @@ def _excess_exponents(a: View) -> Node:
         magnitude = call("maximum", *parts)
     else:
         magnitude = call("abs", a)
-    peaks = reduce(a.gpu, "maximum", magnitude, a.shape, (a.ndim - 2,), a.strides).expand(-2)
+    peaks = reduce(a.target, "maximum", magnitude, a.shape, (a.ndim - 2,), a.strides).expand(-2)
     return call("subtract", call("exponent", peaks, dtype=INT32), np.int32(HEADROOM[real.itemsize]))
 
 

@@ -4,16 +4,9 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
-from xgpu._compiler.launch import (
-    THREADS,
-    Parameter,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS, Parameter
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._runtime.dtypes import NAMES, real_dtype
 
 HEADROOM = {4: 40, 8: 400}
@@ -57,7 +50,7 @@ _MIN_SLOTS = 8
 
 
 def largest_tile(matrix: View) -> Tile:
-    info, size = matrix.gpu.info, matrix.dtype.itemsize
+    info, size = matrix.target.info, matrix.dtype.itemsize
     fits = TILES[size].shared_bytes(size) <= info.max_workgroup_bytes
     return TILES[size] if fits and info.kind != "software" else MODEST_TILE
 

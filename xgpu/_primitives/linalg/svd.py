@@ -1,13 +1,13 @@
 """The SVD of pages of any shape: QR makes a tall one square, and a wide one is transposed."""
 
 from xgpu._compiler.expression import Call, call
-from xgpu._compiler.map import assign, evaluate
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.tape import replayed
+from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.jacobi import diagonalize
 from xgpu._primitives.linalg.qr import Factorization, factor
 from xgpu._primitives.product.gemm import matmul
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, real_dtype
 
 
@@ -32,11 +32,15 @@ def svd(a: View, full: bool) -> tuple[View, View, View]:
     turn, s, vh = svd(factors.r, full)
     if full:
         u = factors.q(True)
-        leading = u.slice(-1, 0, n)
-        assign(leading, matmul(leading, turn))
+        _turn_columns(u.slice(-1, 0, n), turn)
     else:
         u = factors.q_times(turn)
     return u, _restored(s, exponents), vh
+
+
+@primitive(writes=1)
+def _turn_columns(u: View, turn: View) -> None:
+    assign(u, matmul(u, turn))
 
 
 def _scaled_qr(a: View) -> tuple[Factorization, View]:
@@ -45,7 +49,7 @@ def _scaled_qr(a: View) -> tuple[Factorization, View]:
     return factor(scaled), exponents
 
 
-@replayed
+@primitive()
 def _scaled(a: View) -> tuple[View, View]:
     real = NAMES[real_dtype(a.dtype)]
     measure, shift = (
@@ -54,12 +58,12 @@ def _scaled(a: View) -> tuple[View, View]:
         else ("exponent", "shift_exponent")
     )
     sizes = Call(f"{measure}_{real}", INT32, (a,))
-    exponents = reduce(a.gpu, "maximum", sizes, a.shape, (a.ndim - 2, a.ndim - 1), a.strides)
+    exponents = reduce(a.target, "maximum", sizes, a.shape, (a.ndim - 2, a.ndim - 1), a.strides)
     inverse = call("negative", exponents.expand(-1).expand(-1))
-    return evaluate(a.gpu, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape), exponents
+    return stored(a.target, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape), exponents
 
 
-@replayed
+@primitive()
 def _restored(s: View, exponents: View) -> View:
     scaled = Call(f"scalbn_{NAMES[s.dtype]}", s.dtype, (s, exponents.expand(-1)))
-    return evaluate(s.gpu, scaled, s.shape)
+    return stored(s.target, scaled, s.shape)

@@ -1,16 +1,9 @@
 """LU and Cholesky of pages that each fit the registers of one thread, with a shader per order."""
 
-from xgpu._compiler.launch import (
-    THREADS,
-    atomics,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.map import contiguous
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.sweeps import contiguous
+from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import element_types, stride_parameters
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.

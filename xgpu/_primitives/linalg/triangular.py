@@ -1,15 +1,8 @@
 """Triangular solves: substitution in the diagonal blocks, and products for the rest."""
 
-from xgpu._compiler.launch import (
-    THREADS,
-    Operand,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import block, element_types, stride_parameters
 from xgpu._primitives.product.gemm import gemm
 
@@ -59,7 +52,7 @@ def follow_panel(rows: View, moves: View, panel: tuple[int, int], solved_end: in
 
 
 def _substitute(
-    t: View, b: View, count: int, unit: bool, moves: dict[str, Operand], limits: dict[str, int]
+    t: View, b: View, count: int, unit: bool, moves: dict[str, Access], limits: dict[str, int]
 ) -> None:
     pages, order, _ = t.shape
     lanes, quads = max(4, next_power_of_two(order)), ceil_div(count, 4)

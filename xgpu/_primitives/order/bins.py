@@ -1,12 +1,14 @@
 """Counts and weighted sums by bin. Each element of `x` is known to be a bin's number."""
 
-from xgpu._compiler.expression import Gather, Position, cast
-from xgpu._compiler.launch import THREADS, atomics, ceil_div, launch, reads, writes
-from xgpu._compiler.map import contiguous, copy, evaluate, full, reshape
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.view import View
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import Position, cast, lookup
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.sweeps import contiguous, copy, full, reshape, stored
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32
 
 _LOCAL_BINS = 4096
@@ -15,8 +17,9 @@ _BLOCK_SIZE = 32 * 4 * THREADS
 _FAN = 32
 
 
+@primitive()
 def count_bins(x: View, bins: int) -> View:
-    counts = full(x.gpu, (bins,), 0, UINT32)
+    counts = full(x.target, (bins,), 0, UINT32)
     launch(
         "order/tally",
         {"T": NAMES[x.dtype], "local_bins": _LOCAL_BINS if bins <= _LOCAL_BINS else 0},
@@ -27,17 +30,18 @@ def count_bins(x: View, bins: int) -> View:
     return copy(counts, INT64)
 
 
+@primitive()
 def sum_bins(x: View, weights: View, bins: int) -> View:
     """The weights are sorted by bin and added as a tree, since float atomics have no order."""
-    gpu = x.gpu
-    out = full(gpu, (bins,), 0, weights.dtype)
+    target = x.target
+    out = full(target, (bins,), 0, weights.dtype)
     if x.size == 0:
         return out
     bits = max(1, (bins - 1).bit_length())
     ordered, order = sort_with_indices(copy(x, UINT32), dtype=INT32, bits=bits)
-    numbers = evaluate(gpu, cast(Position((1,)), UINT32), (bins + 1,))
+    numbers = stored(target, cast(Position((1,)), UINT32), (bins + 1,))
     bounds = searchsorted(ordered, numbers, dtype=UINT32)
-    blocks, pitch = evaluate(gpu, Gather(contiguous(weights), order), x.shape), 1
+    blocks, pitch = stored(target, lookup(contiguous(weights), order), x.shape), 1
     while blocks.size:
         launch(
             "order/range_sums",
@@ -48,5 +52,5 @@ def sum_bins(x: View, weights: View, bins: int) -> View:
         )
         whole = blocks.size // _FAN
         rows = reshape(blocks.slice(0, 0, whole * _FAN), (whole, _FAN))
-        blocks, pitch = reduce(gpu, "add", rows, rows.shape, (1,)), pitch * _FAN
+        blocks, pitch = reduce(target, "add", rows, rows.shape, (1,)), pitch * _FAN
     return out

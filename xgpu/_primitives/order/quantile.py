@@ -1,16 +1,50 @@
 """Medians and quantiles, read from sorted lines."""
 
+from collections.abc import Callable
 from math import prod
+from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Gather, Node, Position, call, cast, compare
-from xgpu._compiler.map import evaluate, full, reshape
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.tape import replayed
+from xgpu._compiler.expression import Node, Position, call, cast, compare, lookup
+from xgpu._compiler.sweeps import full, reshape, stored
 from xgpu._compiler.view import View
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.sort import sort
-from xgpu._runtime.dtypes import INT32, DType, Shape
+from xgpu._primitives.reduce.folds import count_over, reduce
+from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
+
+_Rank = Callable[[int, NDArray], NDArray]
+
+
+def _midway(low: NDArray, high: NDArray) -> NDArray:
+    return (low + high) / 2
+
+
+def _plotting(alpha: float, beta: float) -> _Rank:
+    """Hyndman and Fan's family, where element k of n is at (k - alpha) / (n + 1 - alpha - beta)."""
+    return lambda n, q: q * (n + 1 - alpha - beta) + alpha - 1
+
+
+# Where the quantile q lies among n sorted elements, counting from 0.
+_PICKING: dict[str, _Rank] = {
+    "lower": lambda n, q: np.floor(q * (n - 1)),
+    "higher": lambda n, q: np.ceil(q * (n - 1)),
+    "nearest": lambda n, q: np.rint(q * (n - 1)),
+    "inverted_cdf": lambda n, q: np.ceil(q * n) - 1,
+    "closest_observation": lambda n, q: np.rint(q * n) - 1,
+}
+_INTERPOLATING: dict[str, _Rank] = {
+    "linear": lambda n, q: q * (n - 1),
+    "midpoint": lambda n, q: _midway(np.floor(q * (n - 1)), np.ceil(q * (n - 1))),
+    "averaged_inverted_cdf": lambda n, q: _midway(np.ceil(q * n) - 1, np.floor(q * n)),
+    "interpolated_inverted_cdf": _plotting(0, 1),
+    "hazen": _plotting(1 / 2, 1 / 2),
+    "weibull": _plotting(0, 0),
+    "median_unbiased": _plotting(1 / 3, 1 / 3),
+    "normal_unbiased": _plotting(3 / 8, 3 / 8),
+}
+METHODS = _INTERPOLATING | _PICKING
 
 
 def _sorted_lines(view: View, axes: Shape) -> View:
@@ -21,7 +55,7 @@ def _sorted_lines(view: View, axes: Shape) -> View:
 
 
 def _element(lines: View, rank: Node, dtype: DType) -> Node:
-    return cast(Gather(lines, call("add", Position(lines.strides[:-1]), rank)), dtype)
+    return cast(lookup(lines, call("add", Position(lines.strides[:-1]), rank)), dtype)
 
 
 def _unless_nan(lines: View, result: Node) -> Node:
@@ -30,27 +64,35 @@ def _unless_nan(lines: View, result: Node) -> Node:
     return call("where", compare("isnan", last), last, result)
 
 
-@replayed
-def median(view: View, axes: Shape, dtype: DType, *, skip_nan: bool) -> View:
-    gpu, lines = view.gpu, _sorted_lines(view, axes)
+def _host_median(x: NDArray, axes: Shape, dtype: DType, skip_nan: bool) -> Any:
+    if x.size == 0:
+        return np.full(x.sum(axes).shape, np.nan, dtype)
+    return (np.nanmedian if skip_nan else np.median)(x, axes)
+
+
+@primitive(_host_median)
+def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
+    target, lines = view.target, _sorted_lines(view, axes)
     shape = lines.shape[:-1]
     if lines.size == 0:
-        return full(gpu, shape, np.nan, dtype)
+        return full(target, shape, np.nan, dtype)
     count: Node = np.int32(lines.shape[-1])
     if skip_nan:
         numbers = cast(call("logical_not", compare("isnan", lines)), INT32)
         # A line of nothing but NaN gives its first element.
-        count = call("maximum", reduce(gpu, "add", numbers, lines.shape, [len(shape)]), np.int32(1))
+        count = call(
+            "maximum", reduce(target, "add", numbers, lines.shape, [len(shape)]), np.int32(1)
+        )
     high = call("bitwise_right_shift", count, np.int32(1))
     low = call("subtract", call("subtract", count, high), np.int32(1))
     a, b = _element(lines, low, dtype), _element(lines, high, dtype)
     mean = call("multiply", call("add", a, b), dtype.type(0.5))
     middle = call("where", compare("equal", low, high), a, mean)
-    return evaluate(gpu, middle if skip_nan else _unless_nan(lines, middle), shape)
+    return stored(target, middle if skip_nan else _unless_nan(lines, middle), shape)
 
 
-@replayed
-def quantile(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
+@primitive()
+def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
     """The elements of each line at the int32 `ranks[0]`, moved by `weights` towards `ranks[1]`.
 
     The axes of `ranks[0]` come first in the result.
@@ -66,4 +108,17 @@ def quantile(view: View, axes: Shape, ranks: View, weights: View | None = None) 
     if weights is not None:
         gap = call("subtract", _element(lines, per_line(ranks.select(0, 1)), dtype), near)
         result = call("add", near, call("multiply", gap, per_line(weights)))
-    return evaluate(view.gpu, _unless_nan(lines, result), ranks.shape[1:] + lines.shape[:-1])
+    return stored(view.target, _unless_nan(lines, result), ranks.shape[1:] + lines.shape[:-1])
+
+
+@primitive(lambda x, q, axes, method, _: np.quantile(x, q[0], axes, method=method), in_stages=True)
+def quantile(x: View, q: list[Any], axes: Shape, method: str, dtype: DType) -> View:
+    """`q` holds the levels as the caller gave them, on the host."""
+    count, stages = count_over(x, axes), x.base.target
+    rank = np.clip(METHODS[method](count, np.asarray(q[0], np.float64)), 0, count - 1)
+    # Starting from the nearer element keeps the result between the two.
+    near = np.floor(rank + 0.5)
+    far = np.where(near > rank, near - 1, np.minimum(near + 1, count - 1))
+    interpolates = method not in _PICKING and dtype.kind == "f"
+    weights = stages.upload(np.asarray(abs(rank - near), dtype)) if interpolates else None
+    return _at_ranks(x, axes, stages.upload(np.array([near, far], np.int32)), weights)

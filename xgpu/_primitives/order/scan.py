@@ -4,12 +4,14 @@ from collections.abc import Hashable
 from math import prod
 from typing import NamedTuple
 
-from xgpu._compiler.launch import THREADS, Operand, ceil_div, launch, reads, writes
-from xgpu._compiler.map import assign, copy
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View, memory_order
-from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType
-from xgpu._runtime.gpu import Gpu
+import numpy as np
+
+from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import assign, copy
+from xgpu._compiler.view import Target, View, ceil_div, memory_order
+from xgpu._engine.primitive import cast_host, primitive
+from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType, NDArray
 
 # The totals of a line's chunks form a tree with 32 children to a node; five levels cover any line.
 _LEVEL_BITS = 5
@@ -26,9 +28,9 @@ _MAX_TURNS = 32
 _MIN_WHOLE_ROWS = 512
 
 
-def unrolls(gpu: Gpu) -> bool:
+def unrolls(target: Target) -> bool:
     """Unrolling keeps arrays in registers on hardware; in software it only slows the compiler."""
-    return gpu.info.kind != "software"
+    return target.info.kind != "software"
 
 
 class _Grid(NamedTuple):
@@ -92,7 +94,7 @@ def _plan_lines(outer: int, length: int, inner: int, size: int, running_bytes: i
 
 
 def _scan_totals(
-    constants: dict[str, Hashable], totals: dict[str, Operand], lines: int, inner: int, count: int
+    constants: dict[str, Hashable], totals: dict[str, Access], lines: int, inner: int, count: int
 ) -> None:
     pitch = 1
     while count // pitch > 1:
@@ -108,7 +110,7 @@ def _scan_totals(
 
 
 def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
-    gpu, dtype = x.gpu, out.dtype
+    target, dtype = x.target, out.dtype
     outer, length, inner = prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])
     scaled = operation == "multiply" and dtype.kind in "fc"
     size = max(4, dtype.itemsize)
@@ -119,19 +121,19 @@ def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
         plan = _plan_rows(outer, length, running_bytes)
     else:
         plan = _plan_lines(outer, length, inner, size, running_bytes)
-    running: dict[str, Hashable] = {
+    common: dict[str, Hashable] = {
         "T": NAMES[dtype],
         "operation": operation,
         "scaled": scaled,
         "level_bits": _LEVEL_BITS,
         "levels": _LEVELS,
-        "unrolled": unrolls(gpu),
+        "unrolled": unrolls(target),
     }
 
-    def run(stage: str, chunks: int, **operands: Operand) -> None:
+    def run(stage: str, chunks: int, **operands: Access) -> None:
         launch(
             f"order/{plan.template}",
-            running | plan.constants | {"S": NAMES[x.dtype], "stage": stage},
+            common | plan.constants | {"S": NAMES[x.dtype], "stage": stage},
             {"x": reads(x, wide=wide), **operands},
             plan.parameters | {"launched_chunks": chunks},
             groups=plan.tiles * chunks,
@@ -143,15 +145,14 @@ def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
         return
     lines, count = outer * inner, plan.chunks - 1
     kept = {"totals": dtype, "exponents": INT32} if scaled else {"totals": dtype}
-    totals = {name: View.empty(gpu, (lines * count,), kind) for name, kind in kept.items()}
+    totals = {name: View.empty(target, (lines * count,), kind) for name, kind in kept.items()}
     written = {name: writes(view) for name, view in totals.items()}
     run("totals", count, **written)
-    _scan_totals(running, written, lines, inner, count)
+    _scan_totals(common, written, lines, inner, count)
     carries = {name: reads(view) for name, view in totals.items()}
     run("finish", plan.chunks, out=writes(out, wide=wide), **carries)
 
 
-@replayed
 def scan(
     operation: str, view: View, axis: int, dtype: DType | None = None, *, initial: bool = False
 ) -> View:
@@ -168,7 +169,7 @@ def scan(
         order = memory_order(view.strides, order)
     x, along = view.permute(order), order.index(axis)
     shape = [extent + (initial and a == along) for a, extent in enumerate(x.shape)]
-    out = body = View.empty(view.gpu, tuple(shape), dtype)
+    out = body = View.empty(view.target, tuple(shape), dtype)
     if initial:
         assign(out.slice(along, 0, 1), dtype.type(operation == "multiply"))
         body = out.slice(along, 1, None)
@@ -177,3 +178,13 @@ def scan(
     elif x.size:
         assign(body, scan(operation, x, along, dtype))
     return out.permute([order.index(a) for a in range(view.ndim)])
+
+
+def _host_running(x: NDArray, operation: str, axis: int, dtype: DType, initial: bool) -> NDArray:
+    function = np.cumulative_sum if operation == "add" else np.cumulative_prod
+    return function(cast_host(x, dtype), axis=axis, dtype=dtype, include_initial=initial)
+
+
+@primitive(_host_running)
+def running(x: View, operation: str, axis: int, dtype: DType, initial: bool) -> View:
+    return scan(operation, x, axis, dtype, initial=initial)

@@ -1,17 +1,20 @@
 """Binary searches of a 1-D ascending table, for values of the same dtype."""
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, reads, writes
-from xgpu._compiler.map import copy
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View
-from xgpu._primitives.order.sort import key_constants
-from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType
+import numpy as np
+
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import Node, call, compare
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import copy, reshape, stored
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.order.sort import key_constants, sort
+from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType, NDArray
 
 
-@replayed
 def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType = INT64) -> View:
     """How many elements of the table come before each value; with `right`, its equals too."""
-    out = View.empty(values.gpu, values.shape, dtype)
+    out = View.empty(values.target, values.shape, dtype)
     if out.size:
         flat = values if values.is_contiguous else copy(values)
         launch(
@@ -32,6 +35,23 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
     return out
 
 
-def contains(table: View, values: View) -> View:
-    """Whether each value equals an element of the table."""
-    return searchsorted(table, values, dtype=BOOL)
+@primitive(lambda table, values, side: np.searchsorted(table, values, side))
+def insertion_points(table: View, values: View, side: str) -> View:
+    return searchsorted(table, values, right=side == "right")
+
+
+def _host_membership(
+    values: NDArray, members: NDArray, across_signs: bool, invert: bool
+) -> NDArray:
+    return np.isin(values, members[members >= 0] if across_signs else members, invert=invert)
+
+
+@primitive(_host_membership)
+def membership(values: View, members: View, across_signs: bool, invert: bool) -> View:
+    """With `across_signs`, one side was unsigned, and so no negative value is a member."""
+    found: Node = searchsorted(sort(reshape(members, (members.size,))), values, dtype=BOOL)
+    if across_signs:
+        found = call("logical_and", found, compare("greater_equal", values, np.int64(0)))
+    if invert:
+        found = call("logical_not", found)
+    return found if isinstance(found, View) else stored(values.target, found, values.shape)

@@ -2,12 +2,15 @@
 
 from collections.abc import Hashable
 
-from xgpu._compiler.launch import THREADS, Operand, ceil_div, launch, reads, writes
-from xgpu._compiler.map import copy
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View
+import numpy as np
+
+from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import copy
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.scan import scan, unrolls
-from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType
+from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType, NDArray
 
 # The words of workgroup memory that every adapter has.
 _WORKGROUP_WORDS = 4096
@@ -28,9 +31,9 @@ def key_constants(dtype: DType) -> dict[str, Hashable]:
 
 def _outputs(
     x: View, values: bool, index_dtype: DType | None
-) -> tuple[_Results, dict[str, Operand]]:
-    out = View.empty(x.gpu, x.shape, x.dtype) if values else None
-    order = None if index_dtype is None else View.empty(x.gpu, x.shape, index_dtype)
+) -> tuple[_Results, dict[str, Access]]:
+    out = View.empty(x.target, x.shape, x.dtype) if values else None
+    order = None if index_dtype is None else View.empty(x.target, x.shape, index_dtype)
     named = {"out": out, "order": order}
     return (out, order), {name: writes(view) for name, view in named.items() if view is not None}
 
@@ -51,7 +54,7 @@ def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> 
         "items": items,
         "stores_values": values,
         "I": None if index_dtype is None else NAMES[index_dtype],
-        "unrolled": unrolls(x.gpu),
+        "unrolled": unrolls(x.target),
     }
     launch(
         "order/merge",
@@ -80,7 +83,7 @@ def _radix_pass(
     turns = min(_MAX_TURNS, ceil_div(rows * ceil_div(length, tile), _TARGET_GROUPS))
     blocks = ceil_div(length, turns * tile)
     groups = rows * blocks
-    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolls(x.gpu)}
+    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolls(x.target)}
     parameters = {
         "flip": flip,
         "shift": shift,
@@ -89,7 +92,7 @@ def _radix_pass(
         "block_size": turns * tile,
         "groups": groups,
     }
-    counts = View.empty(x.gpu, (rows, blocks, _DIGITS), UINT32)
+    counts = View.empty(x.target, (rows, blocks, _DIGITS), UINT32)
     launch(
         "order/radix_count",
         constants,
@@ -131,7 +134,6 @@ def _radix_sort(x: View, flip: int, bits: int, values: bool, index_dtype: DType 
     return _radix_pass(x, indices, flip, last, values, index_dtype)
 
 
-@replayed
 def _sorted(
     view: View, axis: int, descending: bool, values: bool, index_dtype: DType | None, bits: int = 0
 ) -> tuple[View, ...]:
@@ -153,14 +155,31 @@ def sort(view: View, axis: int = -1, *, descending: bool = False) -> View:
     return _sorted(view, axis, descending, True, None)[0]
 
 
-def argsort(view: View, axis: int = -1, *, descending: bool = False, dtype: DType = INT64) -> View:
-    """The indices of `sort`'s elements."""
-    return _sorted(view, axis, descending, False, dtype)[0]
-
-
 def sort_with_indices(
     view: View, axis: int = -1, *, descending: bool = False, dtype: DType = INT64, bits: int = 0
 ) -> tuple[View, View]:
-    """Both `sort` and `argsort`. `bits` promises that unsigned values need no more than that."""
+    """`sort`, and the indices of its elements. `bits` promises that unsigned values need no more than that."""
     values, indices = _sorted(view, axis, descending, True, dtype, bits)
     return values, indices
+
+
+def _host_order(x: NDArray, axis: int, descending: bool) -> NDArray:
+    if descending:
+        x = -x if x.dtype.kind in "fc" else ~x
+    return np.argsort(x, axis, stable=True)
+
+
+def _host_sorted(x: NDArray, axis: int, descending: bool) -> NDArray:
+    if not descending:
+        return np.sort(x, axis, stable=True)
+    return np.take_along_axis(x, _host_order(x, axis, descending), axis)
+
+
+@primitive(_host_sorted)
+def sorted_values(x: View, axis: int, descending: bool) -> View:
+    return sort(x, axis, descending=descending)
+
+
+@primitive(_host_order)
+def sorting_order(x: View, axis: int, descending: bool) -> View:
+    return _sorted(x, axis, descending, False, INT64)[0]

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xgpu._compiler.expression import Gather, Scatter, call, cast, compare
-from xgpu._compiler.map import assign, evaluate, reshape, scatter
+from xgpu._compiler.expression import call, cast, compare, lookup, put
+from xgpu._compiler.sweeps import assign, reshape, scatter, stored
 from xgpu._compiler.view import View
-from xgpu._primitives.index.compact import masked, positions
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.index.compact import chosen, positions, read_last, tile_ends
 from xgpu._primitives.order.scan import scan
 from xgpu._primitives.order.sort import sort, sort_with_indices
-from xgpu._runtime.dtypes import BOOL, INT32, INT64
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, NDArray, Shape
 
 
 def _run_starts(ordered: View) -> View:
     """Whether each element differs from the one before. The end counts as one more start."""
     size = ordered.size
-    flags = View.empty(ordered.gpu, (size + 1,), BOOL)
+    flags = View.empty(ordered.target, (size + 1,), BOOL)
     assign(flags.slice(0, None, None, size or 1), np.True_)
     differs = compare("not_equal", ordered.slice(0, 1, None), ordered.slice(0, 0, -1))
     assign(flags.slice(0, 1, -1), differs)
@@ -24,30 +25,53 @@ def _run_starts(ordered: View) -> View:
 
 
 def _inverse(flags: View, order: View) -> View:
-    inverse = View.empty(order.gpu, order.shape, INT64)
+    inverse = View.empty(order.target, order.shape, INT64)
     run = call("subtract", scan("add", flags.slice(0, 0, -1), 0, INT32), np.int32(1))
-    scatter(Scatter(inverse, order, cast(run, INT64)), order.shape)
+    scatter(put(inverse, order, cast(run, INT64)), order.shape)
     return inverse
 
 
-def unique(view: View, fields: Sequence[str]) -> tuple[View, ...]:
-    """The "values", and those of "indices", "inverse_indices" and "counts" that are named."""
-    gpu, flat = view.gpu, reshape(view, (view.size,))
-    if "inverse_indices" in fields or "indices" in fields:
-        ordered, order = sort_with_indices(flat, dtype=INT32)
-    else:
-        ordered = sort(flat)
-    flags = _run_starts(ordered)
-    if len(fields) == 1:
-        return (masked(ordered, 0, flags.slice(0, 0, -1)),)
+@primitive()
+def _sorted_runs(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
+    """The ends of the flags' tiles, the flags, the sorted values, and their order if needed."""
+    flat = reshape(x, (x.size,))
+    needs_order = "inverse_indices" in fields or "indices" in fields
+    ordered = sort_with_indices(flat, dtype=INT32) if needs_order else (sort(flat),)
+    flags = _run_starts(ordered[0])
+    return tile_ends(flags.slice(0, 0, -1) if len(fields) == 1 else flags), flags, *ordered
 
-    bounds = positions(flags)
+
+def _host_unique(x: NDArray, fields: tuple[str, ...]) -> tuple[NDArray, ...]:
+    found = np.unique_all(x)
+    return tuple([getattr(found, field) for field in fields])
+
+
+@primitive(_host_unique, in_stages=True)
+def unique(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
+    """The "values", and those of "indices", "inverse_indices" and "counts" that are named."""
+    ends, flags, ordered, *order = _sorted_runs(x, fields)
+    if len(fields) == 1:
+        return (chosen(ordered, 0, flags.slice(0, 0, -1), ends, read_last(ends)),)
+    return _fields(fields, x.shape, read_last(ends), ends, flags, ordered, *order)
+
+
+@primitive()
+def _fields(
+    fields: Sequence[str],
+    shape: Shape,
+    count: int,
+    ends: View,
+    flags: View,
+    ordered: View,
+    *rest: View,
+) -> tuple[View, ...]:
+    target, bounds = flags.target, positions(flags, ends, count)
     starts, stops = bounds.slice(0, 0, -1), bounds.slice(0, 1, None)
-    found = {"values": evaluate(gpu, Gather(ordered, starts), starts.shape)}
+    found = {"values": stored(target, lookup(ordered, starts), starts.shape)}
     if "indices" in fields:
-        found["indices"] = evaluate(gpu, cast(Gather(order, starts), INT64), starts.shape)
+        found["indices"] = stored(target, cast(lookup(rest[0], starts), INT64), starts.shape)
     if "inverse_indices" in fields:
-        found["inverse_indices"] = reshape(_inverse(flags, order), view.shape)
+        found["inverse_indices"] = reshape(_inverse(flags, rest[0]), shape)
     if "counts" in fields:
-        found["counts"] = evaluate(gpu, cast(call("subtract", stops, starts), INT64), starts.shape)
+        found["counts"] = stored(target, cast(call("subtract", stops, starts), INT64), starts.shape)
     return tuple(found[field] for field in fields)

@@ -1,27 +1,22 @@
 """Matrix products: picks among a register-tiled kernel, one for small pages, and a reduction."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from xgpu._compiler import pieces
+from xgpu._compiler import splitting
+from xgpu._compiler.draft import THREADS, Launch, Parameter, Sweep
 from xgpu._compiler.expression import Node, call, cast
-from xgpu._compiler.launch import (
-    THREADS,
-    Parameter,
-    ceil_div,
-    launch,
-    next_power_of_two,
-    reads,
-    writes,
-)
-from xgpu._compiler.map import assign, copy
-from xgpu._compiler.reduce import reduce
-from xgpu._compiler.tape import replayed
-from xgpu._compiler.view import View, collapse, common_shape
-from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.program import Program, Space
+from xgpu._compiler.sweeps import assign, copy
+from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
+from xgpu._primitives.elementwise.maps import convert
+from xgpu._primitives.reduce.folds import reduce
+from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
 # Pages this small cannot fill a tile, and are multiplied straight from the cache.
@@ -60,18 +55,30 @@ class Tiling(NamedTuple):
         return self.buffers * self.depth * (self.height + self.width + 8) * max(4, dtype.itemsize)
 
 
+def host_product(a: NDArray, b: NDArray, dtype: DType) -> NDArray:
+    return np.matmul(a, b, dtype=dtype)
+
+
+def product(a: View, b: View, dtype: DType) -> View:
+    """`matmul` in a dtype. A vector on the left is a row, and on the right a column."""
+    a, b = (x if x.dtype == dtype else convert(x, dtype) for x in (a, b))
+    out = matmul(a.expand(0) if a.ndim == 1 else a, b.expand(1) if b.ndim == 1 else b)
+    if a.ndim == 1:
+        out = out.select(-2, 0)
+    return out.select(-1, 0) if b.ndim == 1 else out
+
+
 def matmul(a: View, b: View) -> View:
     """The product of (..., m, k) and (..., k, n) views of one dtype, with broadcast batches."""
     batch = common_shape(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
     m, n = a.shape[-2], b.shape[-1]
     if m == 1 or n == 1:
         return _by_reduction(a.broadcast_to((*batch, *a.shape[-2:])), b)
-    out = View.empty(a.gpu, (*batch, m, n), a.dtype)
+    out = View.empty(a.target, (*batch, m, n), a.dtype)
     gemm(a, b, out)
     return out
 
 
-@replayed
 def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False) -> None:
     """`out = a @ b`, or with `alpha`, `out += alpha * (a @ b)`.
 
@@ -106,7 +113,7 @@ def _in_halves(refused: Refused, a: View, b: View, out: View, alpha: np.generic 
     """For operands that span more buffers than a kernel can bind."""
     shape = (*a.shape, b.shape[-1])
     spread = [v.broadcast_to(shape) for v in (a.expand(-1), b.expand(-3), out.expand(-2))]
-    axis, halves = pieces.halve(refused, shape, spread)
+    axis, halves = splitting.halves(refused, shape, spread)
     for start, stop in halves:
         left, right, part = (view.slice(axis, start, stop) for view in spread)
         gemm(left.select(-1, 0), right.select(-3, 0), part.select(-2, 0), alpha)
@@ -114,8 +121,8 @@ def _in_halves(refused: Refused, a: View, b: View, out: View, alpha: np.generic 
             alpha = out.dtype.type(1)
 
 
-def _finish(out: View, product: Node, alpha: np.generic | None) -> None:
-    assign(out, product if alpha is None else call("mad", alpha, product, out))
+def _finish(out: View, terms: Node, alpha: np.generic | None) -> None:
+    assign(out, terms if alpha is None else call("mad", alpha, terms, out))
 
 
 def _by_reduction(a: View, b: View) -> View:
@@ -124,7 +131,7 @@ def _by_reduction(a: View, b: View) -> View:
     left, right = a.expand(-1), b.expand(-3)
     matrix = (left if b.shape[-1] == 1 else right).broadcast_to(shape)
     terms = call("multiply", left, right)
-    return reduce(a.gpu, "add", terms, shape, (len(shape) - 2,), matrix.strides)
+    return reduce(a.target, "add", terms, shape, (len(shape) - 2,), matrix.strides)
 
 
 def product_interface(
@@ -179,11 +186,11 @@ def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> Non
     right = b.restride(
         (splits, *b.shape[:-2], depth, n), (b_step, *b.strides[:-2], splits * b_step, 1)
     )
-    partials = View.empty(out.gpu, (splits, *out.shape), out.dtype)
+    partials = View.empty(out.target, (splits, *out.shape), out.dtype)
     _small_pages(left, right, partials, None, m)
     rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
     _small_pages(*rest, partials.select(0, 0), out.dtype.type(1), m)
-    _finish(out, reduce(out.gpu, "add", partials, partials.shape, (0,)), alpha)
+    _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)
 
 
 def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: int = 0) -> None:
@@ -234,13 +241,29 @@ def choose_tiling(out: View, k: int) -> Tiling:
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     tiling = Tiling(down, across, rows, columns, 16, buffers)
-    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+    if tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)
-    if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+    if tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
         tiling = tiling._replace(buffers=1)
-    while tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
+    while tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=tiling.depth // 2)
     return tiling
+
+
+def _with_ending(tiled: Launch, sweep: Sweep) -> Launch:
+    """The tiled product, with each result handed to a sweep over its shape."""
+    program, last = Program(sweep), len(sweep.shape) - 1
+    space = Space(program, range(last), [last])
+    parts = (program.part("all", program.roots, program.stores),)
+    return replace(
+        tiled,
+        constants={**tiled.constants, **space.constants, "parts": parts},
+        accesses={"a": tiled.accesses["a"], "b": tiled.accesses["b"], **space.accesses},
+        parameters={**tiled.parameters, **space.parameters},
+        scalars=program.scalars,
+        cost=tiled.cost + space.cost,
+        ending=None,
+    )
 
 
 def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = False) -> None:
@@ -254,10 +277,10 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
     chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
     splits = ceil_div(k, chunk)
 
-    partials = View.empty(out.gpu, (splits, *out.shape), out.dtype) if splits > 1 else None
-    target, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
-    constants, parameters = product_interface(a, b, target, scale)
-    wide_out = _is_wide(target, -1) and (partials is None or out.size % 4 == 0)
+    partials = View.empty(out.target, (splits, *out.shape), out.dtype) if splits > 1 else None
+    sums, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
+    constants, parameters = product_interface(a, b, sums, scale)
+    wide_out = _is_wide(sums, -1) and (partials is None or out.size % 4 == 0)
     wide_a, wide_b = _is_wide(a, -2), _is_wide(b, -1)
     launch(
         "product/gemm",
@@ -265,7 +288,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
             **constants,
             **tiling._asdict(),
             # Unrolled, a software adapter would take seconds to compile it.
-            "unrolled": out.gpu.info.kind != "software" and out.dtype.kind in "fc",
+            "unrolled": out.target.info.kind != "software" and out.dtype.kind in "fc",
             "planes": ceil_div(out.dtype.itemsize, 4),
             "wide_out": wide_out,
             "wide_a": wide_a,
@@ -292,6 +315,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         threads=threads,
         cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * k // 20,
         trusted=True,
+        ending=_with_ending if partials is None and alpha is None and not upper else None,
     )
     if partials is not None:
-        _finish(out, reduce(out.gpu, "add", partials, partials.shape, (0,)), alpha)
+        _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)

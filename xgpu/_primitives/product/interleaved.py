@@ -5,9 +5,13 @@ That is how a C-contiguous array lies when its matrix axes come first.
 
 from math import prod
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, reads, writes
-from xgpu._compiler.map import copy
-from xgpu._compiler.view import View, common_shape
+import numpy as np
+
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import copy
+from xgpu._compiler.view import View, ceil_div, common_shape
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.product import gemm
 from xgpu._runtime.errors import Refused
 
@@ -22,6 +26,7 @@ _MAX_DEPTH = 1024
 _TINY_PAGE = 32
 
 
+@primitive(np.matmul)
 def matmul(a: View, b: View) -> View:
     """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
     if not (_is_interleaved(a) or _is_interleaved(b)):
@@ -58,13 +63,13 @@ def _coalesces(view: View) -> bool:
 
 def _apart(view: View) -> View:
     """A copy with one page after another. A broadcast axis stays one."""
-    stored = [n if s else min(n, 1) for n, s in zip(view.shape, view.strides, strict=True)]
-    return copy(view.restride(stored, view.strides)).broadcast_to(view.shape)
+    extents = [n if s else min(n, 1) for n, s in zip(view.shape, view.strides, strict=True)]
+    return copy(view.restride(extents, view.strides)).broadcast_to(view.shape)
 
 
 def _product(a: View, b: View) -> View:
     batch, m, n = a.shape[:-2], a.shape[-2], b.shape[-1]
-    out = View.empty(a.gpu, (m, n, *batch), a.dtype).move_axis(0, -1).move_axis(0, -1)
+    out = View.empty(a.target, (m, n, *batch), a.dtype).move_axis(0, -1).move_axis(0, -1)
     tiles_down, tiles_across = ceil_div(m, _TILE), ceil_div(n, _TILE)
     pages, tiles = prod(batch), tiles_down * tiles_across
     constants, parameters = gemm.product_interface(a, b, out, None)

@@ -3,9 +3,13 @@
 from math import prod
 from typing import NamedTuple
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, reads, writes
-from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import NAMES, Shape
+import numpy as np
+
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._runtime.dtypes import NAMES, NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 
 # The rows over which a thread of im2col spreads the cost of finding its window.
@@ -27,9 +31,27 @@ class Windows(NamedTuple):
         return channels * prod(self.kernel), batch * prod(self.places)
 
 
+def _host_im2col(x: NDArray, windows: Windows) -> NDArray:
+    padded = np.pad(x, [(0, 0), (0, 0), *[(margin, margin) for margin in windows.pad]])
+    every = np.lib.stride_tricks.sliding_window_view(padded, windows.kernel, (2, 3))
+    chosen = every[:, :, :: windows.stride[0], :: windows.stride[1]]
+    return chosen.transpose(1, 4, 5, 0, 2, 3).reshape(windows.matrix_shape(*x.shape[:2]))
+
+
+def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
+    (batch, channels, height, width), (top, left) = shape, windows.pad
+    (down, across), (rows, count) = windows.stride, windows.places
+    taps = columns.reshape(channels, *windows.kernel, batch, rows, count)
+    padded = np.zeros((batch, channels, height + 2 * top, width + 2 * left), columns.dtype)
+    for i, j in np.ndindex(windows.kernel):
+        padded[:, :, i::down, j::across][:, :, :rows, :count] += taps[:, i, j].swapaxes(0, 1)
+    return padded[:, :, top : top + height, left : left + width].copy()
+
+
+@primitive(_host_im2col)
 def im2col(x: View, windows: Windows) -> View:
     rows, columns = windows.matrix_shape(*x.shape[:2])
-    out = View.empty(x.gpu, (rows, columns), x.dtype)
+    out = View.empty(x.target, (rows, columns), x.dtype)
     items = ceil_div(rows, _SPAN) * columns
     sizes = {"items": items, "rows": rows, "columns": columns, "span": _SPAN}
     launch(
@@ -43,11 +65,12 @@ def im2col(x: View, windows: Windows) -> View:
     return out
 
 
+@primitive(_host_col2im)
 def col2im(columns: View, shape: Shape, windows: Windows) -> View:
     down, across = map(min, map(ceil_div, windows.kernel, windows.stride), windows.places)
     if down * (across + 2) > _MAX_ITERATIONS:
         raise Refused(Refusal.TOO_LARGE, f"{down * across:,} windows overlap at one pixel")
-    out = View.empty(columns.gpu, shape, columns.dtype)
+    out = View.empty(columns.target, shape, columns.dtype)
     sizes = {"items": out.size, "channels": shape[1]}
     launch(
         "product/col2im",

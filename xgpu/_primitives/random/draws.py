@@ -1,31 +1,23 @@
 """Fills arrays from a stream of Philox4x32-10."""
 
 from collections.abc import Hashable, Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.launch import THREADS, ceil_div, launch, reads, writes
-from xgpu._compiler.map import contiguous
-from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import NAMES, DType, Shape
-from xgpu._runtime.gpu import Gpu
-
-Distribution: TypeAlias = Literal["uniform", "normal"]
-
-
-class Stream(NamedTuple):
-    """The generator's 64-bit key, and the upper 64 bits of its counter."""
-
-    key: int
-    number: int
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import Scalar
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import contiguous
+from xgpu._compiler.view import Target, View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.random import philox
+from xgpu._primitives.random.philox import Distribution, Stream
+from xgpu._runtime.dtypes import NAMES, DType, NDArray, Shape
 
 
 def _generate(
-    out: View,
-    stream: Stream,
-    constants: Mapping[str, Hashable],
-    bounds: Mapping[str, View | np.generic],
+    out: View, key: Scalar, stream: Scalar, constants: Mapping[str, Hashable], **bounds: Any
 ) -> View:
     arrays = {
         name: reads(contiguous(bound.broadcast_to(out.shape)))
@@ -36,12 +28,8 @@ def _generate(
         "random/philox",
         {"T": NAMES[out.dtype], "bounds_vary": bool(arrays), **constants},
         {**arrays, "out": writes(out, wide=True)},
-        {
-            "count": out.size,
-            "key": (stream.key, stream.key >> 32),
-            "stream": (stream.number, stream.number >> 32),
-        },
-        scalars={name: bound for name, bound in bounds.items() if not isinstance(bound, View)},
+        {"count": out.size},
+        scalars={"given_key": key, "given_stream": stream, **({} if arrays else bounds)},
         groups=ceil_div(out.size, 4 * THREADS),
         cost=4 * out.nbytes,
         trusted=True,
@@ -49,19 +37,34 @@ def _generate(
     return out
 
 
-def floats(gpu: Gpu, stream: Stream, shape: Shape, dtype: DType, kind: Distribution) -> View:
-    """Uniform values in [0, 1), or standard normal ones."""
-    return _generate(View.empty(gpu, shape, dtype), stream, {"distribution": kind}, {})
+def _host_floats(_: Any, key: Any, stream: Any, *rest: Any) -> NDArray:
+    return philox.floats(Stream(int(key), int(stream)), *rest)
 
 
+@primitive(_host_floats)
+def floats(
+    target: Target, key: Scalar, stream: Scalar, shape: Shape, dtype: DType, kind: Distribution
+) -> View:
+    """Uniform values in [0, 1), or standard normal ones, from a uint64 key and stream."""
+    return _generate(View.empty(target, shape, dtype), key, stream, {"distribution": kind})
+
+
+def _host_integers(
+    _: Any, key: Any, stream: Any, shape: Shape, dtype: DType, low: Any, largest: Any, __: bool
+) -> NDArray:
+    bounds = np.asarray(low), np.asarray(largest)
+    return philox.integers(Stream(int(key), int(stream)), shape, dtype, *bounds)
+
+
+@primitive(_host_integers)
 def integers(
-    gpu: Gpu,
-    stream: Stream,
+    target: Target,
+    key: Scalar,
+    stream: Scalar,
     shape: Shape,
     dtype: DType,
-    low: View | np.generic,
-    largest: View | np.generic,
-    *,
+    low: View | Scalar,
+    largest: View | Scalar,
     wide: bool,
 ) -> View:
     """`low` plus a uniform value from 0 to `largest`, wrapped into the dtype.
@@ -69,5 +72,5 @@ def integers(
     The bounds are uint64: two scalars or two views. `wide` says that `largest` may pass 32 bits.
     """
     constants = {"distribution": "integers", "wide": wide}
-    bounds = {"low": low, "largest": largest}
-    return _generate(View.empty(gpu, shape, dtype), stream, constants, bounds)
+    out = View.empty(target, shape, dtype)
+    return _generate(out, key, stream, constants, low=low, largest=largest)

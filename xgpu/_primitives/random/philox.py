@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from xgpu._compiler.launch import ceil_div
-from xgpu._primitives.random.draws import Distribution, Stream
+from xgpu._compiler.view import ceil_div
 from xgpu._runtime.dtypes import FLOAT32, DType, NDArray, Shape
+
+Distribution: TypeAlias = Literal["uniform", "normal"]
+
+
+class Stream(NamedTuple):
+    """The generator's 64-bit key, and the upper 64 bits of its counter."""
+
+    key: int
+    number: int
+
 
 _WORD = 0xFFFFFFFF
 

@@ -1,0 +1,169 @@
+"""Gives a launch its bindings, its parameters and its pipeline."""
+
+import re
+import struct
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xgpu._compiler import library
+from xgpu._compiler.draft import Access, Launch, Slot, no_f64
+from xgpu._compiler.view import View, ceil_div
+from xgpu._runtime.dtypes import NAMES
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.pipelines import Pipeline, Shader
+
+_F64 = re.compile(r"\bf64\b")
+# NVIDIA gives a bool one byte of workgroup memory, and then stores four.
+_SHARED_BOOL = re.compile(r"var<workgroup>[^;]*\bbool")
+
+
+class Bound(NamedTuple):
+    """A launch that needs only its storage, the bytes that it floats from, and its variables."""
+
+    pipeline: Pipeline
+    buffers: list[tuple[Slot, int]]
+    """The slot and the segment of each binding."""
+    words: bytes
+    floating: list[tuple[int, int, int]]
+    """For each offset that floats: its word, its slot's position and the size of its elements."""
+    scalars: list[bytes | int]
+    """The bytes of each constant, and the number of each variable."""
+    groups: int
+    cost: int
+
+
+def segments_of(views: Sequence[View]) -> range:
+    """The buffers that views of one slot touch."""
+    slot = views[0].base
+    if slot.segments == 1:
+        return range(1)
+    size, spans = slot.target.segment_bytes, [view.byte_span() for view in views]
+    first = max(0, min(start for start, _ in spans)) // size
+    return range(first, max(first + 1, ceil_div(max(stop for _, stop in spans), size)))
+
+
+def require_bindings(views: Iterable[View]) -> None:
+    """Refuse views that one kernel cannot bind together."""
+    by_slot: dict[Slot, list[View]] = {}
+    for view in views:
+        by_slot.setdefault(view.base, []).append(view)
+    count, target = sum(map(len, map(segments_of, by_slot.values()))), view.target
+    if count > target.info.max_storage_buffers:
+        raise Refused(
+            Refusal.TOO_LARGE,
+            f"the operands span {count} buffers of up to {target.segment_bytes:,} bytes, "
+            f"and {target.info.name} binds at most {target.info.max_storage_buffers} at once",
+        )
+
+
+def _cell_words(access: Access) -> int:
+    size = access.view.dtype.itemsize
+    return min(4, size if access.wide else max(1, size // 4))
+
+
+def _sharing(accesses: Sequence[Access], limit: int) -> list[list[int]]:
+    """The accesses that share each binding.
+
+    wgpu cannot bind a buffer both read-only and writable. Wide and narrow reads of one slot are
+    bound apart where there is room, since the narrowest sets the width of a binding's cells.
+    """
+    written = {access.view.base for access in accesses if access.mode != "read"}
+    for apart in (True, False):
+        groups: dict[Hashable, list[int]] = {}
+        for index, access in enumerate(accesses):
+            slot = access.view.base
+            width = _cell_words(access) if apart and slot not in written else 0
+            groups.setdefault((slot, width), []).append(index)
+        if sum(slot.segments for slot, _ in groups) <= limit:  # type: ignore[misc,has-type]
+            break
+    return list(groups.values())
+
+
+def _buffers(accesses: Sequence[Access]) -> list[tuple[Slot, int]]:
+    """An accessor takes the last segment of a binding for every position that the others lack."""
+    view, _, _, window = accesses[0]
+    if window is not None:
+        return [*[(view.base, segment) for segment in window[0]], (window[1].base, 0)]
+    return [(view.base, segment) for segment in segments_of([a.view for a in accesses])]
+
+
+def bind(gpu: Gpu, launch: Launch) -> Bound:
+    """Compiles the launch's kernel, if it is new."""
+    names, listed = list(launch.accesses), list(launch.accesses.values())
+    buffers: list[tuple[Slot, int]] = []
+    bindings, floating = [], []
+    accessors: list[Any] = [None] * len(listed)
+    words = [0] * len(listed)
+    for number, members in enumerate(_sharing(listed, gpu.info.max_storage_buffers)):
+        shared = [listed[index] for index in members]
+        own = _buffers(shared)
+        buffers += own
+        writable = any(access.mode != "read" for access in shared)
+        # Plain stores to packed elements would race with their neighbours'.
+        atomic = any(
+            mode == "atomic" or (mode == "write" and view.dtype.itemsize < 4 and not wide)
+            for view, mode, wide, _ in shared
+        )
+        bindings.append((len(own), min(map(_cell_words, shared)), writable, atomic))
+        for index, (view, mode, wide, _) in zip(members, shared, strict=True):
+            assert not (wide and view.offset % 4), f"{launch.template}: {names[index]} is unaligned"
+            size = view.dtype.itemsize
+            accessors[index] = (names[index], NAMES[view.dtype], size, mode, wide, number)
+            words[index] = view.offset - own[0][1] * gpu.pool.segment_bytes // size
+            if view.base.floats:
+                floating.append((index, view.base.given, size))
+
+    fields: list[tuple[str, int | None]] = []
+    for name, value in launch.parameters.items():
+        if isinstance(value, int):
+            fields.append((name, None))
+            words.append(value)
+        else:
+            fields.append((name, len(value)))
+            words.extend(value)
+    typed = [(n, NAMES[x.dtype], ceil_div(x.dtype.itemsize, 4)) for n, x in launch.scalars.items()]
+    interface = tuple(bindings), tuple(accessors), tuple(fields), tuple(typed)
+    nbytes = 4 * (2 + len(words) + sum([count for _, _, count in typed]))
+    key = launch.template, *launch.constants.items(), interface, launch.threads, launch.trusted
+    return Bound(
+        gpu.pipelines.get(key, lambda: _generate(gpu, launch, interface, nbytes)),
+        buffers,
+        struct.pack(f"{len(words)}I", *[word & 0xFFFFFFFF for word in words]),
+        floating,
+        [
+            x.tobytes().ljust(4, b"\0") if isinstance(x, np.generic) else x.number
+            for x in launch.scalars.values()
+        ],
+        launch.groups,
+        launch.cost,
+    )
+
+
+def _generate(
+    gpu: Gpu, launch: Launch, interface: tuple[Any, Any, Any, Any], parameter_bytes: int
+) -> Shader:
+    info, template = gpu.info, launch.template
+    bindings, accessors, fields, scalars = interface
+    if parameter_bytes > gpu.max_parameter_bytes:
+        raise Refused(Refusal.TOO_LARGE, "the operands have too many axes that cannot be merged")
+    immediates = parameter_bytes <= info.max_immediate_bytes
+    prelude = library.render(
+        "prelude",
+        bindings=bindings,
+        accessors=accessors,
+        fields=fields,
+        scalars=scalars,
+        immediates=immediates,
+        threads=launch.threads,
+        segment_bytes=gpu.pool.segment_bytes,
+    )
+    body = library.render(template, int64=info.int64, threads=launch.threads, **launch.constants)
+    source = library.link(f"{prelude}\n{body}", int64=info.int64)
+    assert not _SHARED_BOOL.search(source), f"{template}: keep bools in workgroup memory as u32"
+    if not info.f64 and _F64.search(source):
+        raise no_f64(info)
+    writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
+    return Shader(template, source, writable, parameter_bytes if immediates else 0, launch.trusted)

@@ -1,0 +1,129 @@
+"""What a kernel function writes: work on storage that does not exist yet.
+
+Running a kernel function allocates nothing and compiles nothing. It adds sweeps, whose kernels
+are generated from expressions, and launches of templates to the draft that its views belong to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from xgpu._compiler.expression import Node, Scalar, Scatter
+from xgpu._compiler.view import Target, View
+from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.dtypes import DOUBLES, DType, Shape
+from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.gpu import Gpu
+
+Parameter: TypeAlias = int | Sequence[int]
+
+THREADS = 256
+
+
+def no_f64(info: DeviceInfo) -> Refused:
+    return Refused(
+        Refusal.NO_F64,
+        f"{info.name} has no float64; choose Precision.F32 (or XGPU_PRECISION=f32) "
+        "to compute in float32 on it",
+    )
+
+
+def require_dtype(info: DeviceInfo, dtype: DType) -> None:
+    if not info.f64 and dtype in DOUBLES:
+        raise no_f64(info)
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """Storage that a plan is given, or allocates, each time that it runs."""
+
+    target: Draft
+    nbytes: int
+    segments: int
+    given: int | None = None
+    """Its position among what the plan is given."""
+    floats: bool = False
+    """Whether offsets count from a byte that is given too, and not from its start."""
+
+
+class Access(NamedTuple):
+    """How a launch uses a view."""
+
+    view: View
+    mode: str
+    wide: bool
+    window: tuple[range, View] | None = None
+    """The only segments that are bound, and a spare one that takes the stores to the others."""
+
+
+@dataclass(slots=True, eq=False)
+class Launch:
+    """A call of a template of wgsl/; `launch.launch` describes the fields."""
+
+    template: str
+    constants: Mapping[str, Hashable]
+    accesses: Mapping[str, Access]
+    parameters: Mapping[str, Parameter]
+    groups: int
+    cost: int
+    threads: int = THREADS
+    scalars: Mapping[str, Scalar] = field(default_factory=dict)
+    trusted: bool = False
+    ending: Callable[[Launch, Sweep], Launch] | None = None
+    """Gives this launch with its contiguous "out" handed to a sweep, and not stored."""
+
+    def views(self) -> list[tuple[View, bool]]:
+        """Each view, and whether it is written."""
+        accesses = self.accesses.values()
+        spares = [(access.window[1], True) for access in accesses if access.window]
+        return [(access.view, access.mode != "read") for access in accesses] + spares
+
+
+class Rows(NamedTuple):
+    """The axes that the folds of a sweep reduce. With the shape, this fixes their order."""
+
+    reduced: tuple[int, ...]
+    along: bool
+    """Whether the fastest axis in memory is among them."""
+
+
+@dataclass(slots=True, eq=False)
+class Sweep:
+    """Computes expressions over a shape that is not empty, and stores each in a view of it.
+
+    A view with no stride along the reduced axes gets one value for each row.
+    """
+
+    shape: Shape
+    stores: Sequence[tuple[View, Node]]
+    rows: Rows | None = None
+    scatter: Scatter | None = None
+
+    @property
+    def roots(self) -> list[Node]:
+        return [node for _, node in self.stores] + ([self.scatter] if self.scatter else [])
+
+
+Work: TypeAlias = Sweep | Launch
+
+
+class Draft:
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
+        self.info = gpu.info
+        self.segment_bytes = gpu.pool.segment_bytes
+        self.work: list[Work] = []
+
+    def slot(self, nbytes: int, given: int | None = None, floats: bool = False) -> Slot:
+        return Slot(self, nbytes, self.gpu.pool.segments(nbytes), given, floats)
+
+    def allocate(self, nbytes: int, dtype: DType) -> Slot:
+        require_dtype(self.info, dtype)
+        return self.slot(nbytes)
+
+
+def add(target: Target, work: Work) -> None:
+    assert isinstance(target, Draft), "only a kernel function can add work"
+    target.work.append(work)

@@ -1,0 +1,45 @@
+"""The one cache of a device's plans."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any
+
+MAX_BYTES = 16 << 20
+
+
+class Entry:
+    __slots__ = ()
+    nbytes: int
+    """About what it takes of host memory."""
+
+    def evicted(self) -> None:
+        """Let go of what only the cache's key kept."""
+
+
+class Cache:
+    """Holds the most recently used entries, up to `MAX_BYTES`. Callers hold the device's lock."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, tuple[Entry, int]] = OrderedDict()
+        self.nbytes = 0
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: Hashable) -> Any:
+        found = self._entries.get(key)
+        if found is None:
+            return None
+        self._entries.move_to_end(key)
+        return found[0]
+
+    def put(self, key: Hashable, entry: Entry) -> None:
+        """Also for an entry that has grown."""
+        entries = self._entries
+        self.nbytes += entry.nbytes - entries.get(key, (entry, 0))[1]
+        entries[key] = entry, entry.nbytes
+        entries.move_to_end(key)
+        while self.nbytes > MAX_BYTES and len(entries) > 1:
+            _, (oldest, nbytes) = entries.popitem(last=False)
+            self.nbytes -= nbytes
+            oldest.evicted()

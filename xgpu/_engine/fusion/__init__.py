@@ -1,0 +1,1 @@
+"""Turns the work of a draft into fewer kernels that give the same bits."""

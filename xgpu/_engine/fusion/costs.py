@@ -1,0 +1,79 @@
+"""The cost model, and the limits of one kernel.
+
+A cost is in bytes: what the device could move in the time that the work takes. A weight is about
+the size of the code, by which the time to compile grows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xgpu._compiler import library
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, Variable
+from xgpu._compiler.view import View
+from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT64
+
+STEP = 0.25
+"""One of an element type's own operations, for one element."""
+LOAD = 0.75
+"""Loading an element that is in the cache."""
+LAUNCH = 8 << 20
+"""One more dispatch, on the host and on the device."""
+GUARD = 5
+"""The steps that choose between a partial write and what is around it."""
+
+MAX_WEIGHT = 160
+MAX_ENDING_WEIGHT = 48
+"""Of a sweep that ends a product, which is short of registers."""
+MAX_REPEATED_WEIGHT = 24
+"""What a kernel may compute again, only to save a dispatch."""
+MAX_LEAVES = 48
+MAX_STORES = 12
+MAX_BINDINGS = 24
+MAX_PARAMETER_WORDS = 480
+MAX_CHAINED_WRITES = 12
+
+_MATH_WEIGHT = 10
+_SLOWDOWNS = {COMPLEX64: 3, FLOAT64: 3, COMPLEX128: 9}
+# lavapipe ends a thread's loops after 65,535 turns in all, so these keep a kernel to themselves.
+_LOOPING = ("floor_divide_", "remainder_", "logaddexp_", "pow_int", "pow_uint")
+
+
+@dataclass
+class Demand:
+    """What some nodes take of a kernel."""
+
+    weight: int = 0
+    work: float = 0.0
+    leaves: int = 0
+    scalar_words: int = 0
+    workgroup_bytes: int = 0
+    loops: bool = False
+
+
+def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
+    demand = Demand()
+    for node in nodes:
+        weight = 0
+        if isinstance(node, Call):
+            elementary = library.is_elementary(node.function, int64=info.int64)
+            weight = 1 if elementary else _MATH_WEIGHT
+            demand.loops |= node.function.startswith(_LOOPING)
+        elif isinstance(node, View | Position):
+            demand.leaves += 1
+        elif isinstance(node, Pick | Lookup):
+            weight = 1 + len(node.arguments)
+            demand.leaves += 1
+            demand.scalar_words += 2 + len(node.arguments)
+        elif isinstance(node, Variable | np.generic):
+            demand.scalar_words += -(-node.dtype.itemsize // 4)
+        elif isinstance(node, Fold):
+            weight = _MATH_WEIGHT
+            widest = max(4, *[field.dtype.itemsize for field in node.arguments])
+            demand.workgroup_bytes += THREADS * widest * len(node.arguments)
+        demand.weight += weight
+        demand.work += weight * STEP * _SLOWDOWNS.get(node.dtype, 1)
+    return demand

@@ -1,0 +1,213 @@
+"""A draft as a graph: each write makes a new version of a slot, and each read names one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+from xgpu._compiler.draft import Launch, Slot, Sweep, Work
+from xgpu._compiler.expression import (
+    Fold,
+    Lookup,
+    Node,
+    Pick,
+    Position,
+    Scatter,
+    nodes_of,
+    view_of,
+)
+from xgpu._compiler.rows import grid_of
+from xgpu._compiler.view import View
+from xgpu._engine.fusion import costs
+from xgpu._engine.fusion.addresses import Frame, are_apart, frame_of
+from xgpu._runtime.dtypes import Shape
+
+# A read looks past at most this many writes that miss it, which keeps planning linear.
+_MAX_SKIPPED_WRITES = 32
+_MAX_SOURCES = 24
+
+
+@dataclass(eq=False)
+class Version:
+    """The contents of a slot between two writes."""
+
+    slot: Slot
+    writer: Item | None = None
+    """None for what the plan is given, and for a new slot's arbitrary contents."""
+    earlier: Version | None = None
+    """The version that supplies what the writer leaves alone."""
+    readers: set[Hashable] = field(default_factory=set)
+    is_result: bool = False
+
+    # The scheduler fills in the rest.
+    users: dict[Any, None] = field(default_factory=dict)
+    """The kernels that need it, in any way."""
+    is_stored: bool = False
+    in_place: bool = False
+    """Whether it takes over the storage of the earlier version."""
+    home: Slot | None = None
+
+
+@dataclass
+class Cone:
+    """What computing an element takes, with all the work behind it that nothing else reads."""
+
+    weight: int = 0
+    work: float = 0.0
+    """For each element."""
+    traffic: float = 0.0
+    """For all the elements."""
+    sources: frozenset[Slot] = frozenset()
+    row_length: int = 0
+    """Of a fold among that work."""
+
+
+class Item:
+    """One piece of work, with the versions that it reads and writes."""
+
+    def __init__(self, number: int, work: Work) -> None:
+        self.number = number
+        self.work = work
+        self.reads: dict[int, tuple[View, Version]] = {}
+        """By the identity of the node, or of a launch's view."""
+        self.outputs: list[Version] = []
+        self.nodes: list[Node] = [] if isinstance(work, Launch) else nodes_of(work.roots)
+        self.is_opaque = isinstance(work, Launch) or work.scatter is not None
+        self.frame: Frame | None = None
+        """Set if its one output can be computed wherever that is read."""
+        self.shape: Shape = ()
+        """The axes over which to compute the whole of that output."""
+        self.depth = 0
+        """The partial writes in a row that end with this one."""
+        self.own = costs.Demand()
+        self.cone = Cone()
+
+    @property
+    def sweep(self) -> Sweep:
+        assert isinstance(self.work, Sweep)
+        return self.work
+
+    @property
+    def out(self) -> View:
+        return self.sweep.stores[0][0]
+
+    @property
+    def earlier(self) -> Version | None:
+        """The version that shows around a partial write, unless that is arbitrary."""
+        earlier = self.outputs[0].earlier
+        return earlier if earlier and (earlier.writer or earlier.slot.given is not None) else None
+
+
+def _walks(item: Item) -> list[Shape]:
+    shape, walks = item.sweep.shape, []
+    for node in item.nodes:
+        if isinstance(node, View):
+            walks.append(node.broadcast_to(shape).strides)
+        elif isinstance(node, Pick):
+            walks.append(node.parts(shape)[0].strides)
+        elif isinstance(node, Position):
+            walks.append((0,) * (len(shape) - len(node.strides)) + node.strides)
+    return walks
+
+
+def _find_frame(item: Item) -> None:
+    sweep = item.sweep
+    if len(sweep.stores) > 1 or (sweep.rows and grid_of(sweep.shape, sweep.rows).splits > 1):
+        return
+    frame = frame_of(item.out)
+    if frame is None:
+        return
+    item.shape = tuple([extent for extent in frame.extents if extent > 1])
+    if frame.is_whole:
+        item.frame, item.outputs[0].earlier = frame.merged(_walks(item)), None
+    elif item.out.base.segments == 1 and sweep.rows is None:
+        item.frame = frame
+        if (earlier := item.earlier) is not None:
+            earlier.readers.add((item.number, "around"))
+        if (before := earlier and earlier.writer) and before.frame is not None:
+            item.depth = before.depth
+            if len(before.shape) > len(item.shape) and before.out.dtype == item.out.dtype:
+                item.shape = before.shape
+        item.depth += 1
+
+
+def _latest(version: Version, view: View) -> Version:
+    """The last version whose write may have changed what a view holds."""
+    for _ in range(_MAX_SKIPPED_WRITES):
+        writer = version.writer
+        if version.earlier is None or writer is None or writer.is_opaque or writer.sweep.rows:
+            break
+        if not are_apart(writer.out, view):
+            break
+        version = version.earlier
+    return version
+
+
+def _measure(item: Item) -> None:
+    size = prod(item.sweep.shape)
+    item.own = costs.demand_of(item.nodes, item.sweep.stores[0][0].target.info)
+    cone = Cone(item.own.weight, item.own.work)
+    sources = {item.out.base}
+    reads = list(item.reads.values())
+    if item.depth:
+        cone.weight, cone.work = cone.weight + costs.GUARD, cone.work + costs.GUARD * costs.STEP
+        reads += [(item.out, item.earlier)] if item.earlier else []
+    for view, version in {(id(v), x.offset, x.strides): (x, v) for x, v in reads}.values():
+        writer = version.writer
+        if writer and writer.frame and len(version.readers) == 1 and not writer.own.loops:
+            cone.row_length = cone.row_length or writer.cone.row_length
+            if not version.is_result and not writer.sweep.rows and view.size >= size:
+                cone.weight += writer.cone.weight
+                cone.work += writer.cone.work
+                cone.traffic += writer.cone.traffic
+                sources |= writer.cone.sources
+                continue
+        cone.work += costs.LOAD
+        if version.slot not in sources or version.slot is item.out.base:
+            cone.traffic += min(version.slot.nbytes, view.nbytes)
+        sources.add(version.slot)
+    if item.sweep.rows and any(isinstance(node, Fold) for node in item.nodes):
+        cone.row_length = prod([item.sweep.shape[axis] for axis in item.sweep.rows.reduced])
+    cone.sources = frozenset(sources if len(sources) <= _MAX_SOURCES else [item.out.base])
+    item.cone = cone
+
+
+def trace_versions(
+    work: Sequence[Work], results: Sequence[Slot]
+) -> tuple[list[Item], dict[Slot, Version]]:
+    """The items in order, and the last version of each slot."""
+    current: dict[Slot, Version] = {}
+
+    def version_of(slot: Slot) -> Version:
+        return current.get(slot) or current.setdefault(slot, Version(slot))
+
+    items = [Item(number, piece) for number, piece in enumerate(work)]
+    for item in items:
+        if isinstance(item.work, Launch):
+            used = [(view, view) for view, _ in item.work.views()]
+            written = [view for view, writes in item.work.views() if writes]
+        else:
+            used = [(node, view) for node in item.nodes if (view := view_of(node))]  # type: ignore[misc]
+            written = [out for out, _ in item.work.stores]
+            written += [node.table for node in item.nodes if isinstance(node, Scatter)]
+        for node, view in used:
+            version = version_of(view.base)
+            if not item.is_opaque:
+                version = _latest(version, view)
+            item.reads[id(node)] = view, version
+            version.readers.add((item.number, view.offset, view.strides))
+            if item.is_opaque or isinstance(node, Lookup):
+                version.readers.add("stored")
+        for slot in dict.fromkeys([view.base for view in written]):
+            current[slot] = Version(slot, item, version_of(slot))
+            item.outputs.append(current[slot])
+        if not item.is_opaque:
+            _find_frame(item)
+    for slot in results:
+        version_of(slot).is_result = True
+    for item in items:
+        if not item.is_opaque:
+            _measure(item)
+    return items, current

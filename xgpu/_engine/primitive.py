@@ -1,0 +1,90 @@
+"""What a primitive is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+
+from xgpu._compiler.expression import Node, cast
+from xgpu._compiler.sweeps import stored
+from xgpu._compiler.view import View
+from xgpu._runtime.dtypes import DType, NDArray
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+Resolver: TypeAlias = Callable[..., tuple[Sequence[Any], Sequence[DType]]]
+"""From the device and each argument's layout or type: more parameters, and each one's dtype."""
+
+
+def _require_plain(function: Callable[..., Any] | None) -> None:
+    if getattr(function, "__closure__", None):
+        raise TypeError(f"{function} is a closure, and a plan's key would miss what it captures")
+
+
+class Primitive(Generic[_Arguments, _Result]):
+    """A kernel function and its NumPy equivalent, which take the same arguments.
+
+    An argument is an array, a NumPy scalar, a device, or a hashable parameter. The kernel gets a
+    view, a variable and the target in place of the first three, and so can depend on nothing but
+    what its plan is found by. It gives a view, a tuple of them, or None.
+    """
+
+    def __init__(
+        self,
+        kernel: Callable[_Arguments, _Result] | None,
+        host: Callable[..., Any] | None = None,
+        *,
+        writes: int = 0,
+        in_stages: bool = False,
+        resolve: Resolver | None = None,
+    ) -> None:
+        """`writes` says how many of the first arguments it changes.
+
+        A kernel `in_stages` runs at each call, on the arrays themselves. It adds no work of its
+        own, but calls other primitives, and may read their results.
+
+        With `resolve`, Python's numbers are operands too, and the parameters that it gives come
+        after the arguments.
+        """
+        if kernel is not None:
+            _require_plain(kernel)
+            _require_plain(host)
+        self.kernel = kernel
+        self.host = host
+        self.writes = writes
+        self.in_stages = in_stages
+        self.resolve = resolve
+
+    def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        """From another kernel: its work is added to the same draft, or is the next stage."""
+        assert self.kernel is not None and not options
+        for argument in arguments:
+            target = argument.target if isinstance(argument, View) else argument
+            if hasattr(target, "stage") and not self.in_stages:
+                return target.stage(self, arguments)
+        return self.kernel(*arguments, **options)
+
+
+def primitive(
+    host: Callable[..., Any] | None = None, *, writes: int = 0, in_stages: bool = False
+) -> Callable[[Callable[_Arguments, _Result]], Primitive[_Arguments, _Result]]:
+    """Declares a kernel function. One with no `host` is only a stage of another."""
+    return lambda kernel: Primitive(kernel, host, writes=writes, in_stages=in_stages)
+
+
+def cast_host(array: Any, dtype: DType) -> Any:
+    """NumPy's cast, which like the kernel's drops an imaginary part without a warning."""
+    lossy = array.dtype.kind == "c" and dtype.kind not in "bc"
+    return (array.real if lossy else array).astype(dtype, copy=False)
+
+
+def _host_copy(x: NDArray, dtype: DType) -> NDArray:
+    return cast_host(x, dtype).copy()
+
+
+@primitive(_host_copy)
+def c_order_copy(x: View, dtype: DType) -> View:
+    """The engine's own primitive, for operands that overlap a target and for sparse downloads."""
+    node: Node = cast(x, dtype)
+    return stored(x.target, node, x.shape)

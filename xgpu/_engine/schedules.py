@@ -1,0 +1,269 @@
+"""How a stretch runs: call by call at first, and fused once it is hot or large."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xgpu._compiler.draft import Draft, Slot
+from xgpu._compiler.plan import Plan
+from xgpu._compiler.view import View
+from xgpu._engine.cache import Entry
+from xgpu._engine.fusion.assembly import fuse
+from xgpu._engine.steps import STEP_BYTES, Limits, Step
+from xgpu._engine.tasks import Task
+from xgpu._engine.tensors import Contents
+from xgpu._runtime.errors import Refused
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import Storage
+
+if TYPE_CHECKING:
+    from xgpu._runtime.native import Dispatch
+
+# Small work is fused once it has run this often, and has taken this many launches in all.
+HOT_RUNS, HOT_LAUNCHES = 2, 200
+# A large map that nothing needs yet stays recorded, if it takes few calls, for a few stretches.
+_MAX_CARRIED_CALLS, _MAX_AGE = 24, 4
+
+
+def task_of(step: Step) -> Task:
+    assert step.task is not None
+    return step.task
+
+
+def reads(step: Step) -> list[int]:
+    return [slot for slot, _ in step.operands]
+
+
+def writes(step: Step) -> list[int]:
+    return [*reads(step)[: task_of(step).primitive.writes], *range(step.slot, step.slots)]
+
+
+def needed_for(calls: Sequence[Step], slots: Iterable[int]) -> list[Step]:
+    """The calls on which the last contents of some slots depend."""
+    needed, found = set(slots), []
+    for step in reversed(calls):
+        if not needed.isdisjoint(writes(step)):
+            needed.update(reads(step))
+            found.append(step)
+    return found[::-1]
+
+
+class Rest(NamedTuple):
+    """Calls that stay recorded, as the start of the next stretch."""
+
+    last: Step
+    slots: list[int]
+    """The old number of each of its slots."""
+    variables: list[int]
+
+
+def rest_of(root: Step, calls: Sequence[Step], sizes: Sequence[int], limits: Limits) -> Rest:
+    last, numbers, variables = root, dict[int, int](), list[int]()
+    for step in calls:
+        for slot in reads(step):
+            if slot not in numbers:
+                numbers[slot], last = last.slots, last.with_input(sizes[slot])
+        operands = tuple([(numbers[slot], offset) for slot, offset in step.operands])
+        numbers |= zip(
+            range(step.slot, step.slots), range(last.slots, last.slots + step.slots), strict=False
+        )
+        variables += range(step.variable, step.variables)
+        key, own = (step.task, operands, step.age), [sizes[slot] for slot in reads(step)]
+        last = last.following.get(key) or last.with_call(
+            key, task_of(step), operands, own, limits, step.age + 1
+        )
+    return Rest(last, list(numbers), variables)
+
+
+def sizes_of(last: Step) -> list[int]:
+    """The bytes of each slot."""
+    sizes = []
+    for step in last.path():
+        sizes += [result.nbytes for result in step.task.results] if step.task else [step.nbytes]
+    return sizes
+
+
+def run_each(
+    gpu: Gpu,
+    calls: Sequence[tuple[Step, Sequence[int]]],
+    contents: dict[int, Contents],
+    variables: dict[int, bytes],
+    dispatches: list[Dispatch],
+) -> dict[int, Storage]:
+    """Run each call's own plan, and then let go of the slots beside it. Gives the new storage."""
+    made: dict[int, Storage] = {}
+    for step, releases in calls:
+        task = task_of(step)
+        given, anchors = [], []
+        for (slot, offset), operand in zip(step.operands, task.operands, strict=True):
+            own = contents[slot]
+            given.append(made.get(slot) or own.storage)
+            anchors.append(own.anchor + offset - operand.offset * operand.layout.dtype.itemsize)
+        scalars = [variables[number] for number in range(step.variable, step.variables)]
+        plan = task.plan or task.own_plan(gpu)
+        made.update(enumerate(plan.run(gpu, given, anchors, scalars, dispatches), step.slot))
+        for slot in releases:
+            del made[slot]
+    return made
+
+
+class Schedule(Entry):
+    """For one stretch, and one set of its slots that arrays still refer to."""
+
+    def __init__(self, last: Step, live: Collection[int]) -> None:
+        self._last = last
+        steps = last.path()
+        self._live = {slot for slot in live if last.written >> slot & 1}
+        self._held = set(live)
+        self._calls = needed_for([step for step in steps if step.task], self._live)
+        self._each: list[tuple[Step, Sequence[int]]] = []
+        seen = set(self._live)
+        for step in reversed(self._calls):
+            own = {*reads(step), *writes(step)} - seen
+            self._each.append((step, [slot for slot in own if not last.inputs >> slot & 1]))
+            seen |= own
+        self._each.reverse()
+        tasks = list(map(task_of, self._calls))
+        self._launches = sum([task.work_count for task in tasks])
+        self.size = max([task.size for task in tasks], default=0)
+        self.may_fuse = bool(tasks) and not any(task.stands_alone for task in tasks)
+        self.runs = 0
+        self.cost = sum([task.cost for task in tasks])
+        self.rest: Rest | None = None
+        self._plan: Plan | None = None
+        self._inputs: list[int] = []
+        self._outputs: list[int] = []
+        self.nbytes = STEP_BYTES * (1 + len(steps))
+        last.schedules += 1
+
+    def evicted(self) -> None:
+        self._last.schedules -= 1
+        self._last.prune()
+        if self.rest is not None:
+            self.rest.last.prune()
+
+    @property
+    def is_hot(self) -> bool:
+        launches = self._launches
+        return launches > 1 and self.runs >= HOT_RUNS and self.runs * launches >= HOT_LAUNCHES
+
+    def run(
+        self,
+        gpu: Gpu,
+        contents: dict[int, Contents],
+        variables: dict[int, bytes],
+        dispatches: list[Dispatch],
+    ) -> Iterable[tuple[int, Storage]]:
+        """Add to `dispatches`, and give the slots that then have new storage."""
+        self.runs += 1
+        if self._plan is None:
+            return run_each(gpu, self._each, contents, variables, dispatches).items()
+        inputs = [contents[slot] for slot in self._inputs]
+        given, anchors = [x.storage for x in inputs], [x.anchor for x in inputs]
+        made = self._plan.run(gpu, given, anchors, variables, dispatches)
+        return zip(self._outputs, made, strict=True)
+
+    def _recipe(
+        self, slot: int, stops: Collection[int], sizes: Sequence[int], is_cut: bool
+    ) -> list[Step]:
+        """The maps that would make a slot again in the next stretch; none if that costs more."""
+        needed, leaves, changed, recipe = {slot}, set[int](), set[int](), list[Step]()
+        for step in reversed(self._calls):
+            if not needed.isdisjoint(writes(step)):
+                if not task_of(step).is_map or step.age >= _MAX_AGE:
+                    return []
+                recipe.append(step)
+                for source in reads(step):
+                    if (
+                        source != slot
+                        and source in changed
+                        and (source in stops or source in self._held)
+                    ):
+                        return []
+                    (leaves if source in stops else needed).add(source)
+            changed.update(writes(step))
+        # Keeping a dead operand as large as the result gains only if the program goes straight on.
+        dead = sum([sizes[leaf] for leaf in leaves - self._held])
+        alone = sum([sizes[leaf] for leaf in leaves]) <= 1.25 * sizes[slot]
+        cheap = 8 * dead <= sizes[slot] or (is_cut and alone)
+        return recipe[::-1] if cheap and len(recipe) <= _MAX_CARRIED_CALLS else []
+
+    def _recipes(
+        self, sizes: Sequence[int], wanted: Collection[int], least_size: float, is_cut: bool
+    ) -> dict[int, list[Step]]:
+        """For each live slot that need not be computed yet, the calls that would stay recorded."""
+        large = {
+            slot
+            for step in self._calls
+            if task_of(step).size >= least_size
+            for slot in range(step.slot, step.slots)
+        }
+        solid = {slot for slot in range(len(sizes)) if self._last.inputs >> slot & 1}
+        for step in self._calls:
+            task = task_of(step)
+            solid.update([] if task.is_map else writes(step), reads(step) if task.launches else [])
+        candidates = sorted(self._live & large - solid - {*wanted})
+        stops = solid | self._live - {*candidates}
+        recipes: dict[int, list[Step]] = {}
+        for slot in candidates[-_MAX_CARRIED_CALLS:]:
+            if recipe := self._recipe(slot, stops, sizes, is_cut):
+                recipes[slot] = recipe
+            else:
+                stops.add(slot)
+        return recipes
+
+    def _draft(
+        self, gpu: Gpu, sizes: Sequence[int], contents: dict[int, Contents]
+    ) -> tuple[Draft, dict[int, Slot], list[int]]:
+        draft, slots, inputs = Draft(gpu), dict[int, Slot](), list[int]()
+        for step in self._calls:
+            task, views = task_of(step), []
+            for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
+                if number not in slots:
+                    slot = slots[number] = draft.slot(sizes[number], len(inputs))
+                    slot.floats = slot.segments == 1 and number not in self._last.pinned
+                    inputs.append(number)
+                if number in self._last.pinned:
+                    offset += contents[number].anchor
+                offset //= layout.dtype.itemsize
+                views.append(
+                    View(slots[number], layout.dtype, layout.shape, layout.strides, offset)
+                )
+            slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
+        return draft, slots, inputs
+
+    def fuse(
+        self,
+        gpu: Gpu,
+        root: Step,
+        contents: dict[int, Contents],
+        limits: Limits,
+        wanted: Collection[int] | None,
+        least_size: float,
+        is_cut: bool,
+    ) -> None:
+        """Plan the stretch as a whole. With `wanted`, large maps outside it may stay recorded."""
+        sizes = sizes_of(self._last)
+        recipes = {} if wanted is None else self._recipes(sizes, wanted, least_size, is_cut)
+        made = {slot for recipe in recipes.values() for step in recipe for slot in writes(step)}
+        sources = {slot for recipe in recipes.values() for step in recipe for slot in reads(step)}
+        needed = sorted((self._live - recipes.keys()) | (sources - made))
+        draft, slots, inputs = self._draft(gpu, sizes, contents)
+        try:
+            work, homes = fuse(draft, [slots[n] for n in needed], [slots[n] for n in recipes])
+            carried: set[Any] = set()
+            for number, recipe in recipes.items():
+                carried.update([] if slots[number] in homes else recipe)
+            again = {slot for step in carried for slot in writes(step)}
+            kept = self._live | {slot for step in carried for slot in reads(step)}
+            outputs = [n for n in sorted(kept - again) if homes[slots[n]].given is None]
+            plan = Plan(gpu, work, len(inputs), [homes[slots[n]] for n in outputs])
+        except Refused:
+            self.may_fuse = False
+            return
+        rest = [step for step in self._calls if step in carried]
+        self.rest = rest_of(root, rest, sizes, limits) if rest else None
+        self._inputs, self._outputs = inputs, outputs
+        self._plan, self.cost, self.may_fuse = plan, plan.cost, False
+        self.nbytes += plan.nbytes

@@ -1,0 +1,164 @@
+"""The tree of the stretches that have been recorded, and where a long one is cut.
+
+A stretch is a path from the root, so the step at its end names all its calls, their layouts, and
+which values they pass to each other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from xgpu._engine.tasks import Task
+
+# From this many calls a stretch ends with the next turn of its loop, and at the most in any case.
+RIPE_CALLS, MAX_CALLS = 96, 256
+_MAX_SLOTS = 1024
+# A stretch keeps its inputs alive: at most so many bytes, or four times the largest.
+_MAX_RETAINED_BYTES = 512 << 20
+# A result of this size is allocated at its call, so that a lack of memory is reported there.
+_PROMPT_BYTES = 256 << 20
+_WATCHED_BYTES = 1 << 20
+STEP_BYTES = 700
+
+
+class Limits(NamedTuple):
+    ripe_cost: int
+    """Work of about this cost is worth starting."""
+    defers: bool
+
+
+class Step:
+    """A call, or with no task the first use of some contents that exist already.
+
+    Contents are numbered in slots, and scalars as variables, in the order in which they appear.
+    """
+
+    __slots__ = (
+        *("age", "calls", "cost", "following", "inputs", "is_full", "is_urgent", "is_watched"),
+        *("key", "largest", "layout", "marker", "nbytes", "operands", "pack", "parent", "pinned"),
+        *("retained", "schedules", "slot", "slots", "task", "variable", "variables", "written"),
+    )
+
+    def __init__(self, parent: Step | None = None, key: Hashable = None) -> None:
+        self.parent, self.key = parent, key
+        self.following: dict[Hashable, Step] = {}
+        self.schedules = 0
+        """How many entries of the cache end here."""
+        self.task: Task | None = None
+        self.operands: tuple[tuple[int, int], ...] = ()
+        """The slot of each array, and its offset in bytes from that slot's anchor."""
+        self.age = self.nbytes = 0
+        self.is_urgent = self.is_watched = False
+        self.slot: int = parent.slots if parent else 0
+        self.variable: int = parent.variables if parent else 0
+        self.slots, self.variables = self.slot, self.variable
+        self.calls: int = parent.calls if parent else 0
+        self.cost: int = parent.cost if parent else 0
+        self.retained: int = parent.retained if parent else 0
+        self.largest: int = parent.largest if parent else 0
+        self.inputs: int = parent.inputs if parent else 0
+        """A bit for each slot that existed already."""
+        self.written: int = parent.written if parent else 0
+        """A bit for each slot that the stretch makes or changes."""
+        self.pinned: tuple[int, ...] = parent.pinned if parent else ()
+        """The inputs that are largely overwritten, whose anchors a schedule may depend on."""
+        self.marker: Task | None = parent.marker if parent else None
+        self.is_full: bool = parent.is_full if parent else False
+
+    def path(self) -> list[Step]:
+        steps, step = [], self
+        while step.parent is not None:
+            steps.append(step)
+            step = step.parent
+        return steps[::-1]
+
+    def with_input(self, nbytes: int) -> Step:
+        step = self.following.get(nbytes)
+        if step is None:
+            step = Step(self, nbytes)
+            step.nbytes, step.slots = nbytes, self.slots + 1
+            step.inputs |= 1 << step.slot
+            step.retained, step.largest = self.retained + nbytes, max(self.largest, nbytes)
+            self.following[nbytes] = step
+        return step
+
+    def with_call(
+        self,
+        key: Hashable,
+        task: Task,
+        operands: tuple[tuple[int, int], ...],
+        sizes: list[int],
+        limits: Limits,
+        age: int = 0,
+    ) -> Step:
+        """`sizes` are the bytes of the operands' contents."""
+        step = Step(self, key)
+        step.task, step.operands, step.age = task, operands, age
+        step.slots += len(task.results)
+        step.variables += len(task.packers)
+        step.calls += 1
+        step.cost += task.cost
+        step.written |= (1 << step.slots) - (1 << step.slot)
+        for index in range(task.primitive.writes):
+            slot = operands[index][0]
+            step.written |= 1 << slot
+            largely = 2 * task.operands[index].layout.nbytes >= sizes[index]
+            if largely and step.inputs >> slot & 1 and slot not in step.pinned:
+                step.pinned += (slot,)
+        # What the quickest way of recording needs, with no further lookup.
+        if task.results:
+            step.layout, step.nbytes = task.results[0].layout, task.results[0].nbytes
+        step.pack = task.packers[0] if task.packers else None
+        if not age:
+            step._decide(task, limits)
+        self.following[key] = step
+        return step
+
+    def _decide(self, task: Task, limits: Limits) -> None:
+        """Whether the stretch runs at once, or before the next call."""
+        # A map of arrays may be fused away, and never need its memory.
+        allocates = 0 if task.is_map and task.operands else task.result_bytes
+        self.is_urgent = (
+            task.stands_alone
+            or task.solid_cost >= limits.ripe_cost
+            or allocates >= _PROMPT_BYTES
+            or not limits.defers
+        )
+        self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES
+        ripe = self.calls >= RIPE_CALLS or self.cost >= limits.ripe_cost
+        if ripe and self.marker is None and self.calls % 4 == 0:
+            self.marker = self._turn_marker()
+        self.is_full = (
+            task is self.marker
+            or self.calls >= MAX_CALLS
+            or self.slots >= _MAX_SLOTS
+            or (self.cost >= 4 * limits.ripe_cost and self.calls >= 16)
+            or self.retained > max(_MAX_RETAINED_BYTES, 4 * self.largest)
+        )
+
+    def _turn_marker(self) -> Task | None:
+        """A call that comes once in each turn of the loop that the stretch ends in.
+
+        The choice does not depend on where the stretch began, so all later stretches of a long
+        loop are alike. Few temporaries are alive after a write, or after a small result.
+        """
+        latest: dict[Task, int] = {}
+        gaps: dict[Task, int] = {}
+        for step in self.path():
+            if step.task is not None:
+                if step.task in latest:
+                    gaps[step.task] = step.calls - latest[step.task]
+                latest[step.task] = step.calls
+        current = [task for task, gap in gaps.items() if self.calls - latest[task] < gap]
+        return min(
+            current, key=lambda task: (-gaps[task], task.result_bytes, task.serial), default=None
+        )
+
+    def prune(self) -> None:
+        """Take this step out of the tree, and those before it, as far as nothing else uses them."""
+        step = self
+        while not (step.following or step.schedules) and (parent := step.parent) is not None:
+            if parent.following.get(step.key) is step:
+                del parent.following[step.key]
+            step = parent

@@ -1,0 +1,194 @@
+"""A primitive for given parameters and layouts: the record of a call, and its own plan."""
+
+from __future__ import annotations
+
+import itertools
+import struct
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xgpu._compiler import library
+from xgpu._compiler.draft import Draft, Launch, Slot, Work, require_dtype
+from xgpu._compiler.expression import Call, Variable, nodes_of
+from xgpu._compiler.plan import Plan
+from xgpu._compiler.sweeps import copy
+from xgpu._compiler.view import View, checked_size
+from xgpu._engine.cache import Entry
+from xgpu._engine.devices import Device
+from xgpu._engine.ledger import fallback_mode
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.tensors import Layout, layout_of
+from xgpu._runtime.dtypes import NAMES, DType
+from xgpu._runtime.gpu import Gpu
+
+_FORMATS = {
+    **{"bool": "?3x", "int8": "b3x", "uint8": "B3x", "int16": "h2x", "uint16": "H2x"},
+    **{"int32": "i", "uint32": "I", "int64": "q", "uint64": "Q", "float32": "f", "float64": "d"},
+}
+PACKING_ERRORS = (struct.error, OverflowError, TypeError)
+# A call of more launches than this gains nothing from its neighbours, and is planned only once.
+_MAX_SHARED_WORK = 40
+_TASK_BYTES, _ARGUMENT_BYTES = 1000, 300
+_serials = itertools.count()
+
+
+class Operand(NamedTuple):
+    """An array argument, as far as a plan may depend on it."""
+
+    layout: Layout
+    offset: int
+    """In elements. Unless the storage is segmented, only its remainder by four."""
+    segmented_bytes: int
+    is_target: bool
+    """Whether it is the first argument again, which the call writes."""
+
+
+class ScalarOperand(NamedTuple):
+    kind: type
+
+
+class Result(NamedTuple):
+    layout: Layout
+    offset: int
+    nbytes: int
+
+
+def scalar_of(op: str, value: Any, dtype: DType) -> np.generic:
+    """A scalar in a dtype. An integer that does not fit is an error, as in NumPy."""
+    try:
+        with np.errstate(over="ignore"):
+            return dtype.type(value)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise type(error)(f"{op}: cannot hold {value!r} in {dtype}: {error}") from None
+
+
+def _packer(dtype: DType) -> Callable[[Any], bytes]:
+    """It raises one of `PACKING_ERRORS` for what takes `scalar_of` to convert or to refuse."""
+    if dtype.kind != "c":
+        return struct.Struct(f"<{_FORMATS[NAMES[dtype]]}").pack
+    pack = struct.Struct("<2f" if dtype.itemsize == 8 else "<2d").pack
+    return lambda z: pack(z.real, z.imag)
+
+
+def resolved(
+    primitive: Primitive[..., Any], device: Device, forms: Sequence[Any]
+) -> tuple[Sequence[Any], list[DType]]:
+    """The parameters that follow the arguments, and the dtype of each scalar among those."""
+    scalars = [index for index, form in enumerate(forms) if type(form) is ScalarOperand]
+    if primitive.resolve is None:
+        return (), [np.dtype(forms[index].kind) for index in scalars]
+    kinds = [form[0] if type(form) in (Operand, ScalarOperand) else form for form in forms]
+    parameters, dtypes = primitive.resolve(device, *kinds)
+    return parameters, [dtypes[index] for index in scalars]
+
+
+def _size_and_cost(work: Work) -> tuple[int, int]:
+    if isinstance(work, Launch):
+        return 0, work.cost
+    size = prod(work.shape)
+    return size, size * (4 + 3 * max([node.dtype.itemsize for node in work.roots]))
+
+
+class Task(Entry):
+    """Making one checks all that can be known before it runs, and allocates nothing."""
+
+    def __init__(
+        self,
+        gpu: Gpu,
+        op: str,
+        primitive: Primitive[..., Any],
+        device: Device,
+        forms: Sequence[Any],
+        fused_size: float,
+    ) -> None:
+        self.op, self.primitive, self.device, self.forms = op, primitive, device, forms
+        self.serial = next(_serials)
+        self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
+        self.parameters, self.scalar_dtypes = resolved(primitive, device, forms)
+        self.packers = list(map(_packer, self.scalar_dtypes))
+        self.policy = fallback_mode()
+        """For a shader that is compiled after the call, and refused."""
+        for operand in self.operands:
+            checked_size(operand.layout.shape)
+
+        draft, views = self._draft(gpu)
+        self.is_tuple = isinstance(views, tuple)
+        views = self._listed(views)
+        self.results = [
+            Result(layout_of(device, x), x.offset * x.dtype.itemsize, x.base.nbytes) for x in views
+        ]
+        self.result_bytes = sum([result.nbytes for result in self.results])
+        measures = [(work, *_size_and_cost(work)) for work in draft.work]
+        self.size = max([size for _, size, _ in measures], default=0)
+        self.cost = sum([cost for _, _, cost in measures])
+        self.solid_cost = sum([c for w, _, c in measures if isinstance(w, Launch) or w.rows])
+        """Of the work that fusion cannot spare."""
+        self.launches = any(isinstance(work, Launch) or work.scatter for work in draft.work)
+        self.is_map = not self.launches and not self.solid_cost
+        self.work_count = len(draft.work)
+        self.stands_alone = self.work_count > _MAX_SHARED_WORK
+        self.nbytes = _TASK_BYTES + _ARGUMENT_BYTES * len(forms)
+
+        self.plan: Plan | None = None
+        segmented = any(operand.segmented_bytes for operand in self.operands)
+        if self.size >= fused_size and not (self.launches or self.stands_alone or segmented):
+            # Its own kernels may never be needed, so they are only checked.
+            for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]
+                require_dtype(gpu.info, node.dtype)
+                if isinstance(node, Call):
+                    library.require(node.function, int64=gpu.info.int64)
+        else:
+            self.plan = Plan(gpu, draft.work, len(self.operands), [x.base for x in views])
+        self.nbytes += self.plan.nbytes if self.plan else _TASK_BYTES * self.work_count
+
+    @staticmethod
+    def _listed(views: Any) -> list[View]:
+        return [] if views is None else list(views) if isinstance(views, tuple) else [views]
+
+    def _draft(self, gpu: Gpu) -> tuple[Draft, Any]:
+        draft, views = Draft(gpu), list[View]()
+        for given, (layout, offset, segmented_bytes, is_target) in enumerate(self.operands):
+            slot = draft.slot(segmented_bytes, given, floats=not segmented_bytes)
+            base = views[0].base if is_target else slot
+            views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
+        return draft, self._run_kernel(draft, views, 0)
+
+    def _run_kernel(self, draft: Draft, views: Sequence[View], first_variable: int) -> Any:
+        operands = iter(views)
+        variables = map(Variable, itertools.count(first_variable), self.scalar_dtypes)
+        kinds = {Operand: operands, ScalarOperand: variables, Device: itertools.repeat(draft)}
+        arguments = [
+            next(kinds[type(x)]) if type(x) in kinds else x for x in (*self.forms, *self.parameters)
+        ]  # type: ignore[call-overload]
+        assert self.primitive.kernel is not None
+        results = self.primitive.kernel(*arguments)
+        # Each result is an array of its own.
+        taken: set[Slot] = {view.base for view in views}
+        fresh = []
+        for view in self._listed(results):
+            fresh.append(copy(view) if view.base in taken else view)
+            taken.add(view.base)
+        return tuple(fresh) if isinstance(results, tuple) else fresh[0] if fresh else None
+
+    def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Slot]:
+        """Add the call's work to a draft, and give the slots of its results."""
+        return [view.base for view in self._listed(self._run_kernel(draft, views, first_variable))]
+
+    def own_plan(self, gpu: Gpu) -> Plan:
+        if self.plan is None:
+            draft, views = self._draft(gpu)
+            slots = [view.base for view in self._listed(views)]
+            self.plan = Plan(gpu, draft.work, len(self.operands), slots)
+        return self.plan
+
+    def pack(self, op: str, scalars: Sequence[Any]) -> list[bytes]:
+        packed = []
+        for pack, dtype, scalar in zip(self.packers, self.scalar_dtypes, scalars, strict=True):
+            try:
+                packed.append(pack(scalar))
+            except PACKING_ERRORS:
+                packed.append(pack(scalar_of(op, scalar, dtype)))
+        return packed

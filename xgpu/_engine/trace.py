@@ -1,0 +1,233 @@
+"""The calls that a device has recorded and not yet queued, and how they come to be queued.
+
+Python looks for signals only at calls and at the ends of loops, and a finalizer or a signal
+handler may use arrays at any of those. So each change is prepared on the side, checked against
+the trace's present state, and made by statements that contain neither.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from xgpu._engine.cache import Cache
+from xgpu._engine.ledger import FallbackError
+from xgpu._engine.schedules import (
+    Rest,
+    Schedule,
+    needed_for,
+    reads,
+    rest_of,
+    run_each,
+    sizes_of,
+    task_of,
+    writes,
+)
+from xgpu._engine.steps import MAX_CALLS, Limits, Step
+from xgpu._engine.tensors import Contents
+from xgpu._runtime.counters import totals
+from xgpu._runtime.errors import DeviceError, OutOfMemoryError, Refused
+from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.memory import Storage
+from xgpu._runtime.settings import setting
+
+if TYPE_CHECKING:
+    from xgpu._runtime.native import Dispatch
+
+# Work on this many elements is fused the first time that it is seen.
+_FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
+_consume = deque[Any](maxlen=0).extend
+
+HostRunner = Callable[["Trace", Step, Refused], Iterable[tuple[int, Storage]]]
+
+
+@cache
+def fused_size() -> float:
+    return _FUSED_SIZES[setting("XGPU_FUSION")]
+
+
+def _counts(contents: dict[int, Any]) -> Iterable[int]:
+    return map(sys.getrefcount, contents.values())
+
+
+# Contents that only the trace refers to are dead, and need not be stored.
+_is_live = next(iter(_counts({0: object()}))).__lt__
+
+
+class Trace:
+    """Callers hold `lock`."""
+
+    def __init__(self, gpu: Gpu, run_on_host: HostRunner) -> None:
+        self.gpu = gpu
+        self.lock = gpu.lock
+        self._run_on_host = run_on_host
+        self.forget()
+        gpu.native.on_loss.append(self._abandon)
+
+    def forget(self) -> None:
+        """Start with nothing recorded and no plans."""
+        self.cache = Cache()
+        ripe_cost = max(1 << 30, self.gpu.queue.max_dispatch_cost // 8)
+        self.limits = Limits(ripe_cost, defers=fused_size() < inf)
+        self.root = self.last = Step()
+        self.epoch = object()
+        self.contents: dict[int, Contents] = {}
+        self.variables: dict[int, bytes] = {}
+        self._allocations = 0
+
+    def _abandon(self) -> None:
+        """With no steps, each call takes the long way, which reports the loss."""
+        self.forget()
+        self.lock = self.gpu.lock
+
+    def require_open(self) -> None:
+        if self.gpu.native.lost is not None:
+            raise DeviceError(self.gpu.native.lost)
+
+    def allocate(self, nbytes: int) -> Contents:
+        """Contents that exist at once, with arbitrary values."""
+        self.require_open()
+        self._allocations += 1
+        try:
+            storage = self.gpu.pool.take(nbytes)
+        except OutOfMemoryError:
+            if self.last is self.root:
+                raise
+            self.flush(None)  # That lets go of the inputs that only the trace keeps.
+            storage = self.gpu.pool.take(nbytes)
+        return Contents.of(nbytes, storage, None, self)
+
+    def enter(self, contents: Contents, offset: int, grain: int) -> None:
+        """Give a slot to contents that exist already, and that are first used at `offset`.
+
+        Later offsets count from near this one, so a loop over rows repeats its stretches.
+        """
+        last, epoch = self.last, self.epoch
+        step = last.following.get(contents.nbytes) or last.with_input(contents.nbytes)
+        whole = len(contents.storage.buffers) == 1  # type: ignore[union-attr]
+        if self.last is last and self.epoch is epoch and contents.epoch is not epoch:
+            self.contents[step.slot] = contents
+            contents.slot, contents.anchor = step.slot, offset - offset % grain if whole else 0
+            contents.epoch, self.last = epoch, step
+
+    def is_pending(self, contents: Contents) -> bool:
+        return contents.epoch is self.epoch and bool(self.last.written >> contents.slot & 1)
+
+    def flush(self, wanted: Collection[Contents] | None = (), is_cut: bool = False) -> None:
+        """Queue what is recorded. Unless `wanted` is None, large maps outside it may stay.
+
+        A call that finds no memory stays too, with what depends on it; that is an error only if
+        it is wanted.
+        """
+        try:
+            while self.last is not self.root and not self._run_stretch(wanted, is_cut):
+                pass
+            return
+        except (OutOfMemoryError, Refused):
+            pass
+        self._run_what_can_be(wanted or ())
+
+    def _live_slots(self) -> bytes:
+        return bytes(map(_is_live, _counts(self.contents)))
+
+    def _run_stretch(self, wanted: Collection[Contents] | None, is_cut: bool) -> bool:
+        """Says whether it did, which it does not if the trace changed meanwhile."""
+        state = last, epoch, _ = self.last, self.epoch, self._allocations
+        contents, variables, gpu = self.contents, self.variables, self.gpu
+        live = self._live_slots()
+        slots = None if wanted is None else tuple([x.slot for x in wanted if x.epoch is epoch])
+        key = last, live, slots, is_cut, *[contents[slot].anchor for slot in last.pinned]
+        schedule: Schedule | None = self.cache.get(key)
+        if schedule is None:
+            schedule = Schedule(last, [slot for slot in range(last.slots) if live[slot]])
+            self.cache.put(key, schedule)
+        if (
+            schedule.may_fuse
+            and self.limits.defers
+            and (schedule.size >= fused_size() or schedule.is_hot)
+        ):
+            schedule.fuse(gpu, self.root, contents, self.limits, slots, fused_size(), is_cut)
+            self.cache.put(key, schedule)
+        if self.epoch is not epoch:
+            return False
+        dispatches: list[Dispatch] = []
+        made = schedule.run(gpu, contents, variables, dispatches)
+        return self._commit(state, made, dispatches, schedule.cost, schedule.rest)
+
+    def _commit(
+        self,
+        state: tuple[Step, object, int],
+        made: Iterable[tuple[int, Storage]],
+        dispatches: list[Dispatch],
+        cost: int,
+        rest: Rest | None,
+    ) -> bool:
+        old, epoch = self.contents, object()
+        if self.epoch is not state[1]:
+            return False
+        changes: list[tuple[Any, str, Any]] = [(old[n], "storage", new) for n, new in made]
+        contents, variables, last = {}, {}, self.root
+        if rest is not None:
+            contents = dict(enumerate([old[slot] for slot in rest.slots]))
+            variables = dict(enumerate([self.variables[number] for number in rest.variables]))
+            last = rest.last
+            for slot, kept in contents.items():
+                changes += (kept, "slot", slot), (kept, "epoch", epoch)
+        changes += (self, "contents", contents), (self, "variables", variables)
+        changes += (self, "last", last), (self, "epoch", epoch)
+        setting_all = map(setattr, *zip(*changes, strict=True))
+        count, queue = len(dispatches), self.gpu.queue
+        if self.last is not state[0] or self.epoch is not state[1] or self._allocations != state[2]:
+            return False
+        queue.waiting += dispatches
+        totals.dispatches += count
+        _consume(setting_all)
+        queue.advance(cost)
+        return True
+
+    def _calls(self) -> list[Step]:
+        return [step for step in self.last.path() if step.task is not None]
+
+    def _keep_only(self, calls: Sequence[Step], run: Step | None = None) -> None:
+        """Run one call or none, and leave these others recorded."""
+        state = self.last, self.epoch, self._allocations
+        rest = rest_of(self.root, calls, sizes_of(self.last), self.limits)
+        dispatches: list[Dispatch] = []
+        made: Iterable[tuple[int, Storage]] = ()
+        if run is not None:
+            try:
+                each = [(run, ())]
+                made = run_each(self.gpu, each, self.contents, self.variables, dispatches).items()
+            except Refused as refused:
+                made = self._run_on_host(self, run, refused)
+                state = state[0], state[1], self._allocations
+        self._commit(state, made, dispatches, task_of(run).cost if run else 0, rest)
+        if rest.last is not self.last:
+            rest.last.prune()
+        state[0].prune()
+
+    def _run_what_can_be(self, wanted: Collection[Contents]) -> None:
+        """Run the calls one at a time, passing over those that fail and all that waits on them."""
+        live = [slot for slot, is_live in enumerate(self._live_slots()) if is_live]
+        self._keep_only(needed_for(self._calls(), live))
+        stuck, failure = 0, None
+        while stuck < len(calls := self._calls()):
+            step = calls[stuck]
+            changed = {slot for earlier in calls[:stuck] for slot in writes(earlier)}
+            used = {slot for earlier in calls[:stuck] for slot in reads(earlier)}
+            try:
+                if changed.isdisjoint(reads(step)) and used.isdisjoint(writes(step)):
+                    self._keep_only([*calls[:stuck], *calls[stuck + 1 :]], step)
+                    continue
+            except (OutOfMemoryError, FallbackError) as error:
+                failure = failure or error.with_traceback(None)
+            stuck += 1
+        if failure is not None and (stuck >= MAX_CALLS // 2 or any(map(self.is_pending, wanted))):
+            try:
+                raise failure
+            finally:
+                del failure  # Its traceback would keep this frame's arrays alive.

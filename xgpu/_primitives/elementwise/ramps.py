@@ -1,0 +1,88 @@
+"""Arrays whose elements follow from their positions."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler.expression import Node, Position, call, cast, compare, coordinate
+from xgpu._compiler.sweeps import stored
+from xgpu._compiler.view import Target, View, checked_size
+from xgpu._engine.primitive import primitive
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, NDArray, Shape, complex_dtype
+
+
+def _working(target: Target) -> DType:
+    return FLOAT64 if target.info.f64 else FLOAT32
+
+
+def _ramp(target: Target, start: Any, step: Any, dtype: DType) -> Node:
+    """`start + index * step`, in float64 where the adapter has it."""
+    working = _working(target)
+    index = cast(coordinate(-1), working)
+
+    def part(first: float, stride: float) -> Node:
+        with np.errstate(over="ignore"):
+            return call("add", call("multiply", index, working.type(stride)), working.type(first))
+
+    real = part(start.real, step.real)
+    if dtype.kind != "c":
+        return real
+    return call("complex", real, part(start.imag, step.imag), dtype=complex_dtype(working))
+
+
+@primitive(lambda _, count, first, step, dtype: (np.arange(count) * step + first).astype(dtype))
+def float_range(target: Target, count: int, first: float, step: float, dtype: DType) -> View:
+    return stored(target, cast(_ramp(target, first, step, dtype), dtype), (count,))
+
+
+@primitive(lambda _, count, first, step: np.arange(count).astype(step.dtype) * step + first)
+def integer_range(target: Target, count: int, first: Node, step: Node) -> View:
+    return stored(target, call("mad", cast(coordinate(-1), step.dtype), step, first), (count,))
+
+
+def _host_spaced(_: Any, first: Any, last: Any, count: int, endpoint: bool, dtype: DType) -> Any:
+    return np.linspace(first, last, count, endpoint, dtype=dtype)
+
+
+@primitive(_host_spaced)
+def spaced(target: Target, first: Any, last: Any, count: int, endpoint: bool, dtype: DType) -> View:
+    shape = (checked_size((count,)),)
+    values = _ramp(target, first, (last - first) / max(1, count - endpoint), dtype)
+    ends = {0: first, count - 1: last} if endpoint and count > 1 else {0: first}
+    for index, value in ends.items():
+        at_end = compare("equal", coordinate(-1), np.int32(index))
+        values = call("where", at_end, values.dtype.type(value), values)
+    return stored(
+        target, cast(call("floor", values) if dtype.kind in "iu" else values, dtype), shape
+    )
+
+
+def _host_frequencies(_: Any, n: int, spacing: float, halved: bool, dtype: DType) -> NDArray:
+    return (np.fft.rfftfreq if halved else np.fft.fftfreq)(n, spacing).astype(dtype)
+
+
+@primitive(_host_frequencies)
+def frequencies(target: Target, n: int, spacing: float, halved: bool, dtype: DType) -> View:
+    count, working = checked_size((n // 2 + 1 if halved else n,)), _working(target)
+    positive = compare("less", coordinate(-1), np.int32(count if halved else (n + 1) // 2))
+    cycles = call("where", positive, coordinate(-1), coordinate(-1, -n))
+    with np.errstate(over="ignore"):
+        step = working.type(1 / (n * spacing))
+    return stored(target, cast(call("multiply", cast(cycles, working), step), dtype), (count,))
+
+
+def _above_diagonal(k: int, shape: Shape) -> Position:
+    """The column less the row less `k`. Far diagonals are all alike, and need not fit int32."""
+    return Position((-1, 1), -min(max(k, -shape[-2]), shape[-1]))
+
+
+@primitive(lambda _, shape, k, dtype: np.eye(*shape, k, dtype))
+def diagonal_ones(target: Target, shape: Shape, k: int, dtype: DType) -> View:
+    return stored(target, cast(compare("iszero", _above_diagonal(k, shape)), dtype), shape)
+
+
+@primitive(lambda x, k, lower: np.tril(x, k) if lower else np.triu(x, k))
+def triangle(x: View, k: int, lower: bool) -> View:
+    side = "less_equal" if lower else "greater_equal"
+    kept = compare(side, _above_diagonal(k, x.shape), np.int32(0))
+    return stored(x.target, call("where", kept, x, x.dtype.type(0)), x.shape)

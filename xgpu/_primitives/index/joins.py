@@ -1,0 +1,88 @@
+"""Arrays that are put together from others: joined, rolled and padded."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler.expression import Node, call, cast, coordinate
+from xgpu._compiler.sweeps import assign, stored
+from xgpu._compiler.view import View, checked_size
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.index.selection import picked
+from xgpu._runtime.dtypes import DType, NDArray, Shape
+
+Widths = tuple[tuple[int, int], ...]
+"""What is added before and after each axis."""
+
+
+def _host_join_into(out: NDArray, axis: int, stacks: bool, *parts: NDArray) -> None:
+    (np.stack if stacks else np.concat)(parts, axis, out=out)
+
+
+@primitive(_host_join_into, writes=1)
+def join_into(out: View, axis: int, stacks: bool, *parts: View) -> None:
+    """With `stacks`, the parts lack the axis."""
+    start = 0
+    for part in parts:
+        part = part.expand(axis) if stacks else part
+        assign(out.slice(axis, start, start + part.shape[axis]), cast(part, out.dtype))
+        start += part.shape[axis]
+
+
+def _host_join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: NDArray) -> NDArray:
+    return (np.stack if stacks else np.concat)(parts, axis, dtype=dtype)
+
+
+@primitive(_host_join)
+def join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: View) -> View:
+    out = View.empty(parts[0].target, shape, dtype)
+    join_into(out, axis, stacks, *parts)
+    return out
+
+
+@primitive(lambda x, axes, *shifts: np.roll(x, tuple(map(int, shifts)), axes))
+def roll(x: View, axes: Shape, *shifts: Node) -> View:
+    """Distinct axes, each by an int32 that is not negative and is less than its extent."""
+    indices: dict[int, Node] = {}
+    for axis, shift in zip(axes, shifts, strict=True):
+        source = call("subtract", coordinate(axis - x.ndim), shift)
+        indices[axis] = call("wrap_index", source, np.int32(x.shape[axis]))
+    return stored(x.target, picked(x, indices), x.shape)
+
+
+def padded_shape(shape: Shape, widths: Widths) -> Shape:
+    return tuple([extent + sum(pair) for extent, pair in zip(shape, widths, strict=True)])
+
+
+@primitive(np.pad)
+def pad_by_repeating(x: View, widths: Widths, mode: str) -> View:
+    """The modes "edge", "reflect", "symmetric" and "wrap"."""
+    shape = padded_shape(x.shape, widths)
+    checked_size(shape)
+    indices: dict[int, Node] = {
+        axis: call(f"{mode}_padded", coordinate(axis - x.ndim, -before), np.int32(x.shape[axis]))
+        for axis, (before, after) in enumerate(widths)
+        if before or after
+    }
+    return stored(x.target, picked(x, indices), shape)
+
+
+def _host_pad_with(x: NDArray, widths: Widths, *constants: Any) -> NDArray:
+    return np.pad(
+        x, widths, constant_values=np.reshape(constants, (-1, 2)) if constants[1:] else constants
+    )
+
+
+@primitive(_host_pad_with)
+def pad_with(x: View, widths: Widths, *constants: Node) -> View:
+    """One constant, or one for each end of each axis. As in NumPy, later axes fill the corners."""
+    inside = out = View.empty(x.target, padded_shape(x.shape, widths), x.dtype)
+    if len(constants) == 1:
+        assign(out, constants[0])
+    for axis, (before, _) in enumerate(widths):
+        inside = inside.slice(axis, before, before + x.shape[axis])
+    assign(inside, x)
+    for axis, (before, _) in enumerate(widths if len(constants) > 1 else ()):
+        assign(out.slice(axis, 0, before), constants[2 * axis])
+        assign(out.slice(axis, before + x.shape[axis], None), constants[2 * axis + 1])
+    return out

@@ -1,0 +1,144 @@
+"""Reads and writes at positions that integer arrays give. Negative indices count from the end."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler import sweeps
+from xgpu._compiler.expression import (
+    Node,
+    Position,
+    call,
+    cast,
+    compare,
+    lookup,
+    pick,
+    put,
+    stepped,
+)
+from xgpu._compiler.view import View, common_shape, contiguous_strides
+from xgpu._engine.primitive import cast_host, primitive
+from xgpu._primitives.reduce.folds import reduce
+from xgpu._runtime.dtypes import INT32, UINT32, NDArray, Shape
+
+# More index arrays than this are first summed into one, to stay within the bindings.
+_MAX_FUSED_INDICES = 3
+
+
+@primitive(lambda indices, extent: np.any((indices < -extent) | (indices >= extent)))
+def any_outside(indices: View, extent: int) -> View:
+    """Whether some index is out of range, as a 0-d view."""
+    limits, scalar = np.iinfo(indices.dtype), indices.dtype.type
+    outside: Node = np.True_
+    if extent:
+        below = compare("less", indices, scalar(max(-extent, limits.min)))
+        above = compare("greater", indices, scalar(min(extent - 1, limits.max)))
+        outside = call("logical_or", below, above)
+    return reduce(indices.target, "maximum", outside, indices.shape, range(indices.ndim))
+
+
+def _wrapped(index: View, extent: int) -> Node:
+    return call("wrap_index", cast(index, INT32), np.int32(extent))
+
+
+def _offsets(indices: Sequence[View], extents: Shape, strides: Shape) -> Node:
+    """The sum of each index times its stride."""
+    shape = common_shape(*[index.shape for index in indices])
+    total: Node = np.int32(0)
+    for count, (index, extent, stride) in enumerate(zip(indices, extents, strides, strict=True)):
+        if count and count % _MAX_FUSED_INDICES == 0:
+            total = sweeps.stored(index.target, total, shape)
+        total = stepped(total, [_wrapped(index, extent)], [stride])
+    return total
+
+
+class _Selection:
+    """What index arrays select from the axes of a view that start at `first`."""
+
+    def __init__(self, view: View, first: int, indices: Sequence[View]) -> None:
+        last = first + len(indices)
+        self.after = (1,) * (view.ndim - last)
+        self.common = common_shape(*[index.shape for index in indices])
+        self.shape = view.shape[:first] + self.common + view.shape[last:]
+        self.extents = view.shape[first:last]
+        self.indices = [
+            index.restride(index.shape + self.after, index.strides + self.after)
+            for index in indices
+        ]
+        self.others = view.strides[:first] + (0,) * len(self.common) + view.strides[last:]
+        self.steps = view.strides[first:last]
+
+    def position(self) -> Node:
+        return call("add", Position(self.others), _offsets(self.indices, self.extents, self.steps))
+
+
+def _key(first: int, indices: Sequence[NDArray]) -> tuple[Any, ...]:
+    return (*[slice(None)] * first, *indices)
+
+
+@primitive(lambda x, first, *indices: x[_key(first, indices)])
+def select(x: View, first: int, *indices: View) -> View:
+    """`x` with its axes from `first` indexed by arrays that are known to be in range."""
+    chosen = _Selection(x, first, indices)
+    node: Node
+    if len(indices) > _MAX_FUSED_INDICES:
+        node = lookup(x, chosen.position())
+    else:
+        walked = [n if stride else 1 for n, stride in zip(chosen.shape, chosen.others, strict=True)]
+        table = x.restride((*walked, *chosen.extents), chosen.others + chosen.steps)
+        node = pick(table, *map(_wrapped, chosen.indices, chosen.extents))
+    return sweeps.stored(x.target, node, chosen.shape)
+
+
+def _apart(operand: Any, out: View) -> Any:
+    return (
+        sweeps.copy(operand) if isinstance(operand, View) and operand.base is out.base else operand
+    )
+
+
+def _scatter_in_order(
+    out: View, position: Node, values: Node, shape: Shape, slot: Node, slots: int, turn: Node
+) -> None:
+    """Of the elements that share a `slot`, only those with the greatest int32 `turn` write."""
+    winners = sweeps.full(out.target, (slots,), 0, UINT32)
+    rank = cast(turn, UINT32)
+    sweeps.scatter(put(winners, slot, rank, method="atomic_max"), shape)
+    wins = compare("equal", lookup(winners, slot), rank)
+    sweeps.scatter(put(out, position, values, wins), shape)
+
+
+def _host_place(x: NDArray, values: Any, first: int, _: bool, *indices: NDArray) -> None:
+    x[_key(first, indices)] = cast_host(values, x.dtype)
+
+
+@primitive(_host_place, writes=1)
+def write_selected(x: View, values: Node, first: int, distinct: bool, *indices: View) -> None:
+    """Assign to what `select` would give. Of repeated indices, the last wins.
+
+    `distinct` promises that none is repeated.
+    """
+    chosen = _Selection(x, first, [_apart(index, x) for index in indices])
+    source, position = cast(_apart(values, x), x.dtype), chosen.position()
+    if distinct or not isinstance(values, View) or values.size == 1 or prod(chosen.common) == 1:
+        sweeps.scatter(put(x, position, source), chosen.shape)
+        return
+    extents = chosen.extents
+    slot = _offsets(chosen.indices, extents, contiguous_strides(extents))
+    slot = sweeps.stored(x.target, slot, chosen.common + chosen.after)
+    turn = Position(contiguous_strides(chosen.common) + (0,) * len(chosen.after))
+    _scatter_in_order(x, position, source, chosen.shape, slot, prod(extents), turn)
+
+
+def picked(x: View, indices: dict[int, Node]) -> Node:
+    """`x` with some axes at int32 indices that are in range, and the others broadcast."""
+    walked = [1 if axis in indices else extent for axis, extent in enumerate(x.shape)]
+    extents, strides = [x.shape[a] for a in indices], [x.strides[a] for a in indices]
+    return pick(x.restride([*walked, *extents], [*x.strides, *strides]), *indices.values())
+
+
+@primitive(lambda x, indices, axis: np.take_along_axis(x, indices.astype(np.int64), axis))
+def select_along(x: View, indices: View, axis: int) -> View:
+    shape = common_shape((*x.shape[:axis], 1, *x.shape[axis + 1 :]), indices.shape)
+    return sweeps.stored(x.target, picked(x, {axis: _wrapped(indices, x.shape[axis])}), shape)

@@ -1,0 +1,105 @@
+"""Sums, extremes, means and variances. Each takes the array, its axes, and whether they stay."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler.expression import Fold, Node, call, cast
+from xgpu._compiler.view import View
+from xgpu._engine.primitive import cast_host, primitive
+from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, reduce, with_axes
+from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, real_dtype
+
+
+def _host_total(x: NDArray, axes: Shape, keepdims: bool, operation: str, dtype: DType) -> Any:
+    if dtype == BOOL:
+        return (np.all if operation in ("multiply", "minimum") else np.any)(
+            x, axes, keepdims=keepdims
+        )
+    return getattr(np, operation).reduce(cast_host(x, dtype), axes, dtype, keepdims=keepdims)
+
+
+@primitive(_host_total)
+def total(x: View, axes: Shape, keepdims: bool, operation: str, dtype: DType) -> View:
+    """The fold of "add", "multiply", "maximum" or "minimum", in a dtype."""
+    found = reduce(x.target, operation, cast(x, dtype), x.shape, axes, x.strides)
+    return with_axes(found, axes, keepdims)
+
+
+@primitive(lambda x, axes, keepdims: np.count_nonzero(x, axes, keepdims=keepdims))
+def nonzero_count(x: View, axes: Shape, keepdims: bool) -> View:
+    found = reduce(x.target, "add", cast(cast(x, BOOL), INT64), x.shape, axes, x.strides)
+    return with_axes(found, axes, keepdims)
+
+
+def _host_best(x: NDArray, axes: Shape, keepdims: bool, comparison: str) -> Any:
+    find = np.argmax if comparison == "greater" else np.argmin
+    return find(x, axes[0] if len(axes) == 1 else None, keepdims=keepdims)
+
+
+@primitive(_host_best)
+def best_index(x: View, axes: Shape, keepdims: bool, comparison: str) -> View:
+    """Over one axis or all."""
+    return with_axes(arg_reduce(comparison, x, axes), axes, keepdims)
+
+
+def _parts(z: Node) -> list[Node]:
+    real = real_dtype(z.dtype)
+    return [z] if z.dtype == real else [call(part, z, dtype=real) for part in ("real", "imag")]
+
+
+def _host_mean(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
+    return np.sum(x, axes, dtype, keepdims=keepdims) / dtype.type(count_over(x, axes))
+
+
+@primitive(_host_mean)
+def mean(x: View, axes: Shape, keepdims: bool, dtype: DType) -> View:
+    def divided(summed: Node) -> Node:
+        """A complex sum is divided part by part, so that an infinite part spares the other."""
+        count = real_dtype(dtype).type(count_over(x, axes))
+        parts = [call("divide", part, count) for part in _parts(summed)]
+        return call("complex", *parts, dtype=dtype) if dtype.kind == "c" else parts[0]
+
+    found = reduce(x.target, "add", cast(x, dtype), x.shape, axes, x.strides, divided)
+    return with_axes(found, axes, keepdims)
+
+
+def _host_spread(
+    x: NDArray, axes: Shape, keepdims: bool, dtype: DType, freedom: Any, root: bool
+) -> Any:
+    deviation = x - _host_mean(x, axes, True, dtype)
+    variance = np.sum((deviation * deviation.conj()).real, axes, keepdims=keepdims) / freedom
+    return np.sqrt(variance) if root else variance
+
+
+@primitive(_host_spread)
+def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, root: bool) -> View:
+    """The squared deviations from the mean over `freedom`, or the root of that, in one pass.
+
+    Each element is taken relative to the first of its row, so a large mean costs no digits.
+    """
+    first = x
+    for axis in axes:
+        first = first.slice(axis, 0, 1)
+    real = real_dtype(dtype)
+    shifted = _parts(call("subtract", cast(x, dtype), cast(first, dtype)))
+    folds = [Fold("moments", (d, real.type(0), real.type(1))) for d in shifted]
+    # A lone element's deviation is zero if it is finite, and otherwise NaN.
+    lone = count_over(x, axes) == 1
+
+    def finish(*fields: Node) -> Node:
+        squares, *others = fields[0::3] if lone else fields[1::3]
+        squares = call("add", squares, *others) if others else squares
+        variance = call("divide", squares, freedom)
+        return call("sqrt", variance) if root else variance
+
+    return with_axes(fold(x.target, folds, x.shape, axes, x.strides, finish), axes, keepdims)
+
+
+@primitive(lambda a, b, dtype: np.vecdot(a, b, dtype=dtype))
+def vector_dot(a: View, b: View, dtype: DType) -> View:
+    """Over the last axis of views of one shape."""
+    left = call("conj", cast(a, dtype)) if dtype.kind == "c" else cast(a, dtype)
+    strides = (b if a.is_broadcast else a).strides
+    terms = call("multiply", left, cast(b, dtype))
+    return reduce(a.target, "add", terms, a.shape, (a.ndim - 1,), strides)
