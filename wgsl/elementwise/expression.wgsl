@@ -18,6 +18,18 @@ fn {{side}}_coordinates(index: u32) -> array<u32, {{rank}}> {
 }
 {% endfor %}
 
+{% if ragged and pitch == 1 %}
+// The coordinates of the next element, with no division. The last element follows itself.
+fn following(at: array<u32, {{fast_rank}}>, moves: bool) -> array<u32, {{fast_rank}}> {
+    let carry{{fast_rank - 1}} = moves;
+{% for axis in range(fast_rank - 1, 0, -1) %}
+    let next{{axis}} = at[{{axis}}] + u32(carry{{axis}});
+    let carry{{axis - 1}} = next{{axis}} == p.fast_extent{{axis - 1}};
+{% endfor %}
+    return array(at[0] + u32(carry0), {% for axis in range(1, fast_rank) %}select(next{{axis}}, 0u, carry{{axis - 1}}), {% endfor %});
+}
+{% endif %}
+
 // The positions, under each set of strides, of the four elements from `first`.
 // Lanes past the end repeat the last element.
 {% for name, kind in walks %}
@@ -36,7 +48,11 @@ fn {{name}}_positions(slow: u32, first: u32) -> vec4u {
     return vec4u(base);
 {% else %}
 {% for lane in range(4 if ragged else 1) %}
+{% if lane and pitch == 1 %}
+    let inner{{lane}} = following(inner{{lane - 1}}, lanes[{{lane}}] == {{lane}}u);
+{% else %}
     let inner{{lane}} = fast_coordinates(first + lanes[{{lane}}]);
+{% endif %}
     let at{{lane}} = base{% for axis in range(fast_rank) %} + inner{{lane}}[{{axis}}] * p.{{name}}_stride{{slow_rank + axis}}{% endfor %};
 {% endfor %}
 {% if ragged %}

@@ -11,7 +11,29 @@ fn correction_steps(rest: u32, inverse: f32) -> u32 {
 // The 24 digits of an estimate of a value between 1 and 2.
 fn estimated_digits(estimate: f32) -> u32 { return bitcast<u32>(max(estimate, 1.0)) - 0x3f000000u; }
 
+// Whether `fma` rounds once, as it does on GPUs. The square has 25 digits.
+fn fma_is_fused() -> bool {
+    let factor = opaque_float32({{1 + 2.0 ** -12}});
+    return fma(factor, factor, {{-(1 + 2.0 ** -11)}}) != 0.0;
+}
+
+// Markstein's sequence, where it is exact: with a fused fma, and no remainder that could be flushed.
 fn divide_float32(a: float32, b: float32) -> float32 {
+    let top = select(magnitude_bits_float32(a), 0x3f800000u, iszero_float32(a));
+    let moderate = max(top - {{80 * 2 ** 23}}u, magnitude_bits_float32(b) - {{80 * 2 ** 23}}u) < {{94 * 2 ** 23}}u;
+    let estimate = opaque_float32(1.0 / b);
+    let inverse = fma(fma(-b, estimate, 1.0), estimate, estimate);
+    let near = opaque_float32(a * inverse);
+    let sign = (bitcast<u32>(a) ^ bitcast<u32>(b)) & 0x80000000u;
+    var quotient = bitcast<f32>(magnitude_bits_float32(fma(fma(-b, near, a), inverse, near)) | sign);
+    // A divisor whose digits are all ones is the one whose reciprocal this does not round correctly.
+    if !(moderate & fma_is_fused()) | ((bitcast<u32>(b) & 0x7fffffu) == 0x7fffffu) {
+        quotient = divide_by_digits_float32(a, b);
+    }
+    return quotient;
+}
+
+fn divide_by_digits_float32(a: float32, b: float32) -> float32 {
     var top = magnitude_bits_float32(a);
     var bottom = magnitude_bits_float32(b);
     // Between 2^-62 and 2^62, operands and quotient are all normal.

@@ -7,7 +7,7 @@
 {% include "elementwise/expression.wgsl" %}
 {% include "reduce/folds.wgsl" %}
 
-// What is the same all along a row, for the later parts.
+// What one part leaves for a later one.
 {% for n, dtype in held %}
 var<private> held{{n}}: {{dtype}}x4;
 {% endfor %}
@@ -70,6 +70,9 @@ fn run(group: u32, thread: u32) {
     let end = min(p.steps, (split + 1u) * p.chunk);
 
 {% for phase in phases %}
+{% for n in phase.keeps %}
+    var kept{{n}}: array<{{dict(held)[n]}}x4, {{kept_steps}}>;
+{% endfor %}
 {% for n, _, _ in phase.folds %}
 {% for lane in range(4) %}
     var partial{{n}}_{{lane}} = nothing{{n}}();
@@ -95,10 +98,26 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
         }
 {% endif %}
+{% if phase.keeps or phase.recalls %}
+        for (var turn = 0u; turn < {{kept_steps}}u; turn++) {
+            if step < end {
+{% for n in phase.recalls %}
+                held{{n}} = kept{{n}}[turn];
+{% endfor %}
+                let values = quad_{{phase.during.name}}({{at("step")}}, 0u);
+{% for n in phase.keeps %}
+                kept{{n}}[turn] = values.v{{n}};
+{% endfor %}
+{{accumulate(phase, "values", true)}}
+            }
+            step += p.lanes;
+        }
+{% else %}
         for (; step < end; step += p.lanes) {
             let values = quad_{{phase.during.name}}({{at("step")}}, 0u);
 {{accumulate(phase, "values", true)}}
         }
+{% endif %}
     }
 {% for n, _, fields in phase.folds %}
 {% if along_rows %}

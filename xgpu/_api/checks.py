@@ -23,6 +23,8 @@ def integer(op: str, name: str, value: Any) -> int:
 
 def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them."""
+    if type(value) is int:
+        return (value,)
     if type(value) is tuple and {*map(type, value)} == {int}:
         return value
     many = isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) == 1

@@ -29,8 +29,8 @@ def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
 
 def to_scalar(op: str, x: Array, kinds: str) -> Any:
     """The only element, as a Python scalar."""
-    require_kind(op, x.dtype, kinds)
-    if x.size != 1:
+    require_kind(op, x._layout.dtype, kinds)
+    if x._layout.size != 1:
         raise TypeError(f"{op}: only an array of one element is a scalar, not shape {x.shape}")
     return item_of(x)
 

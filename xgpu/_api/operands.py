@@ -12,6 +12,7 @@ from xgpu._engine.devices import Device, default_device, narrow
 from xgpu._engine.host import lives_on_host
 from xgpu._engine.placement import place, upload
 from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import record_again
 from xgpu._primitives.elementwise.maps import convert, fill
 from xgpu._runtime.dtypes import DType, NDArray, canonical_dtype
 
@@ -79,7 +80,7 @@ def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
     layout = x._layout
     if layout.dtype == dtype and not copy:
         return x
-    result: Array = place(Array, op, convert, layout.device, (x, dtype))
+    result: Array = compute(op, convert, x, dtype)
     return bounded_like(result, x) if dtype.kind in "iu" else result
 
 
@@ -92,7 +93,7 @@ def bounded(x: Array, least: int, greatest: int) -> Array:
 
 def bounded_like(result: Array, x: Array) -> Array:
     """`bounded`, for a result whose elements are among those of `x`."""
-    bounds = x._contents.facts and x._contents.recall("bounds")
+    bounds = x._contents.facts and x._contents.facts.get("bounds")
     if bounds and result.dtype.kind in "iu":
         limits = _limits(result.dtype)
         if limits.min <= bounds[0] and bounds[1] <= limits.max:
@@ -103,13 +104,18 @@ def bounded_like(result: Array, x: Array) -> Array:
 def promoted(op: str, *values: Any) -> list[Array]:
     """Arrays on one device, in their common dtype."""
     arrays = as_arrays(op, *values)
-    dtype = promote(arrays[0]._device, *{x.dtype for x in arrays})
+    dtype = promote(arrays[0].device, *{x.dtype for x in arrays})
     return [converted(op, x, dtype) for x in arrays]
 
 
 def compute(op: str, primitive: Primitive[..., Any], *arguments: Any, small: bool = False) -> Any:
     """The results of a primitive, on the device of its arguments. See `place` for `small`."""
-    device = arguments[0] if type(arguments[0]) is Device else common_device(op, *arguments)
+    first = arguments[0]
+    if type(first) is Array and not small:
+        result = record_again(primitive, first, arguments)
+        if result is not None:
+            return result
+    device = first if type(first) is Device else common_device(op, *arguments)
     return place(Array, op, primitive, device, arguments, small)
 
 

@@ -21,6 +21,8 @@ _ROOT = _PACKAGE / "wgsl" if (_PACKAGE / "wgsl").is_dir() else _PACKAGE.parent /
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_ROOT),
+    # Compiling the templates takes longer than compiling a program's shaders.
+    bytecode_cache=jinja2.FileSystemBytecodeCache(),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -37,6 +39,8 @@ _DECLARATION = re.compile(r"^(?=(?:fn|alias|struct|const|var<private>) +(\w+))",
 _IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z]\w*")
 # No WGSL builtin has an underscore in its name.
 _LIBRARY_CALL = re.compile(r"(?<![\w@])[A-Za-z]\w*_\w+(?=\()")
+_OPERATION = re.compile(r" (?:[-+*/%&|^<>]|<<|>>|[<>=!]=) |\b(?:select|fma|min|max|clamp|round)\(")
+_BRANCH = re.compile(r"^    if .*\{\n(?:        .*\n)+    \}", re.MULTILINE)
 
 
 def render(template: str, **constants: Any) -> str:
@@ -57,9 +61,16 @@ def _declarations(folder: str, int64: bool) -> dict[str, str]:
     return found
 
 
-def is_elementary(function: str, *, int64: bool) -> bool:
-    """Whether a function is an element type's own, of a few instructions."""
-    return function in _declarations("types", int64)
+@cache
+def operation_count(function: str, int64: bool, rare: bool = False) -> int:
+    """About the instructions that a function runs; with `rare`, those in its branches too."""
+    body = _declarations("types", int64).get(function) or _declarations("math", int64).get(function)
+    if body is None:
+        return 0
+    body = body.partition("{")[2]
+    body = body if rare else _BRANCH.sub("", body)
+    calls = [operation_count(name, int64, rare) for name in _LIBRARY_CALL.findall(body)]
+    return len(_OPERATION.findall(body)) + sum(calls)
 
 
 def _unsupported(functions: Iterable[str]) -> Refused:

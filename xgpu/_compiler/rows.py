@@ -4,9 +4,11 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
+from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS, Launch, Rows, Sweep
 from xgpu._compiler.program import Part, Program, Space
 from xgpu._compiler.view import ceil_div, next_power_of_two
+from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.dtypes import Shape
 
 # Enough workgroups to fill a large GPU a few times over.
@@ -18,6 +20,8 @@ UNROLL = 2
 _MAX_UNROLLED_STEPS = 12
 # A second stage is not worth its dispatch until a thread would take this many steps.
 _SPLIT_STEPS = 32
+# Short rows keep this many values from one pass to the next, if they take this many instructions.
+_MAX_KEPT, _MIN_KEPT_OPERATIONS = 3, 16
 
 
 class Grid(NamedTuple):
@@ -39,6 +43,8 @@ def grid_of(shape: Shape, rows: Rows) -> Grid:
     if rows.along:
         slots, steps = results, ceil_div(length, 4)
         lanes = min(THREADS, next_power_of_two(ceil_div(steps, MIN_STEPS)))
+        # Neighbouring lanes fill whole sectors of memory between them.
+        lanes = max(lanes, 4 if steps >= 8 else 2 if steps >= 2 else 1)
         across = THREADS // lanes
     else:
         slots, steps = ceil_div(results, 4), length
@@ -68,6 +74,9 @@ class Phase(NamedTuple):
     during: Part
     folds: tuple[Reduction, ...]
     unroll: int
+    keeps: tuple[int, ...]
+    """The steps whose values each thread keeps for a later phase."""
+    recalls: tuple[int, ...]
 
 
 def _classify(program: Program, rows: Rows) -> tuple[list[int], list[bool]]:
@@ -83,8 +92,28 @@ def _classify(program: Program, rows: Rows) -> tuple[list[int], list[bool]]:
     return depths, varies
 
 
+def _worth_keeping(
+    program: Program, results: list[list[int]], held: list[int], int64: bool
+) -> list[int]:
+    """The costly steps of one pass that a later pass would compute again."""
+    kept: list[int] = []
+    earlier: set[int] = set()
+    for wanted in results:
+        own = dict(program.part("", wanted, (), [*held, *kept]).steps)
+        again = {x for n, step in own.items() if n not in earlier for x in step.arguments}
+        for number in sorted((again | {*wanted}) & earlier, reverse=True):
+            steps = program.part("", [number], (), [*held, *kept]).steps
+            count = sum(
+                [library.operation_count(s.name, int64) for _, s in steps if s.kind == "call"]
+            )
+            if count >= _MIN_KEPT_OPERATIONS and len(kept) < _MAX_KEPT:
+                kept.append(number)
+        earlier |= own.keys()
+    return kept
+
+
 def _phases(
-    program: Program, rows: Rows, stores: list[tuple[str, int]], unrolls: bool
+    program: Program, rows: Rows, stores: list[tuple[str, int]], info: DeviceInfo, is_short: bool
 ) -> tuple[list[Phase], list[int]]:
     """The passes, of which the last makes the stores, and the steps that are held between them."""
     steps, (depths, varies) = program.steps, _classify(program, rows)
@@ -97,15 +126,24 @@ def _phases(
         n for n in sorted(set(used)) if not varies[n] and steps[n].kind in ("call", "lookup")
     ]
     count = 1 + max([depths[n] for n in (*folds, *[number for _, number in stores])])
-    phases = []
+    results = [
+        [x for n in folds if depths[n] == d for x in steps[n].arguments] for d in range(count)
+    ]
+    results[-1] += [number for _, number in stores]
+    kept = _worth_keeping(program, results, held + hoisted, info.int64) if is_short else []
+    phases, made = [], list[int]()
     for depth in range(count):
         ready = [number for number in hoisted if depths[number] == depth]
         lanes = 1 if rows.along else 4
         before = program.part(f"before{depth}", ready, (), held, lanes) if ready else None
         held += ready
         own = [number for number in folds if depths[number] == depth]
-        inputs = [x for number in own for x in steps[number].arguments]
-        during = program.part(f"during{depth}", inputs, stores if depth == count - 1 else (), held)
+        needed = dict(program.part("", results[depth], (), held + made).steps)
+        keeps = [number for number in kept if number in needed and number not in made]
+        own_stores = stores if depth == count - 1 else ()
+        during = program.part(f"during{depth}", results[depth] + keeps, own_stores, held + made)
+        recalls = [number for number in made if number in needed]
+        made += keeps
         reductions = tuple(
             Reduction(
                 number,
@@ -117,9 +155,14 @@ def _phases(
             )
             for number in own
         )
-        unroll = UNROLL if unrolls and len(during.steps) <= _MAX_UNROLLED_STEPS else 1
-        phases.append(Phase(before, during, reductions, unroll))
-    return phases, held
+        # Unrolling hides memory latency on hardware; in software it only slows the compiler.
+        unrolls = info.kind != "software" and len(during.steps) <= _MAX_UNROLLED_STEPS and not kept
+        phases.append(
+            Phase(
+                before, during, reductions, UNROLL if unrolls else 1, tuple(keeps), tuple(recalls)
+            )
+        )
+    return phases, held + made
 
 
 def rows_launch(sweep: Sweep) -> Launch:
@@ -132,10 +175,10 @@ def rows_launch(sweep: Sweep) -> Launch:
     ]
     slow, fast = (kept, rows.reduced) if rows.along else (rows.reduced, kept)
     space = Space(program, slow, fast, narrow=of_rows)
-    # Unrolling hides memory latency on hardware; in software it only slows the compiler.
-    unrolls = sweep.stores[0][0].target.info.kind != "software"
     each = [store for store in program.stores if store[0] not in of_rows]
-    phases, held = _phases(program, rows, each, unrolls)
+    phases, held = _phases(
+        program, rows, each, sweep.stores[0][0].target.info, grid.chunk <= MIN_STEPS * grid.lanes
+    )
     once = [store for store in program.stores if store[0] in of_rows]
     finish = program.part("finish", (), once, held, 1 if rows.along else 4) if once else None
     constants = {
@@ -143,6 +186,7 @@ def rows_launch(sweep: Sweep) -> Launch:
         "finish": finish,
         "held": tuple([(number, program.steps[number].dtype) for number in held]),
         "along_rows": rows.along,
+        "kept_steps": MIN_STEPS,
     }
     return Launch(
         "reduce/rows",

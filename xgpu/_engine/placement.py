@@ -280,7 +280,7 @@ def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> 
         _write_stored(primitive, target._view, settled(contents), *given)
 
 
-def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> list[tuple[int, Storage]]:
+def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
     """A recorded call whose shader the driver has refused since, under the policy of its call."""
     task = task_of(step)
     with ledger.fallback(task.policy):
@@ -305,7 +305,7 @@ def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> list[tuple[
         raise refused
     if written:
         _write_stored(task.primitive, written[0], written[0].base, *given)
-        return []
+        return {}
     with np.errstate(all="ignore"):
         results = task.primitive.host(*given)
     made = []
@@ -318,4 +318,4 @@ def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> list[tuple[
         )
         trace.gpu.transfers.upload(storage, 0, memory)
         made.append(storage)
-    return list(enumerate(made, step.slot))
+    return dict(enumerate(made, step.slot))

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import call
 from typing import Any
 
 import numpy as np
 
 from xgpu._engine.devices import Device
 from xgpu._engine.primitive import Primitive, c_order_copy
+from xgpu._engine.schedules import task_of
 from xgpu._engine.steps import Step
 from xgpu._engine.tasks import PACKING_ERRORS, Operand, ScalarOperand, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
-from xgpu._engine.trace import Trace, fused_size
+from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
@@ -22,25 +24,27 @@ SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 _GRAINS = {dtype: dtype.itemsize * (8 if dtype.kind == "f" else 4) for dtype in DTYPES}
 
 
-def _parameter_key(x: Any) -> tuple[type, Any]:
-    """1, 1.0 and True are equal, and so are the two zeros."""
-    kind = type(x)
-    return kind, repr(x) if kind is float or kind is complex else x
+_NUMBERS = frozenset({bool, int, float, complex})
 
 
-def _enter(trace: Trace, x: Tensor) -> bool:
+def _parameter_key(x: Any) -> Any:
+    """1, 1.0 and True are equal, and so are the two zeros; their texts differ."""
+    return (type(x), repr(x)) if type(x) in _NUMBERS else x
+
+
+def _enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
     """Says whether the array's contents now have a slot in the trace."""
     contents = x._contents
-    if contents.trace is not trace or contents.storage is None or trace.last.is_full:
+    if contents.trace is not trace or contents.storage is None or (cuts and trace.last.is_full):
         return False
     trace.enter(contents, x._offset, _GRAINS[x._layout.dtype])
     return contents.epoch is trace.epoch
 
 
 def record_pair(primitive: Primitive[..., Any], x: Any, other: Any, reflected: bool = False) -> Any:
-    """`record` for an array and an array, a scalar or `...` for nothing; None if that is needed.
+    """`record_again` for an array and an array, a scalar, or `...` for nothing.
 
-    This is the path of every operator, so it is written out. Its keys are those of `record`.
+    This is the path of every operator, so it is written out, with the keys of `_key_of`.
     """
     own = x._contents
     trace = own.trace
@@ -97,6 +101,72 @@ def record_pair(primitive: Primitive[..., Any], x: Any, other: Any, reflected: b
         return result
 
 
+def _key_of(
+    trace: Trace,
+    primitive: Primitive[..., Any],
+    arguments: Sequence[Any],
+    scalars: list[Any],
+    cuts: bool,
+) -> tuple[Any, ...] | None:
+    """What finds the call's step, or None if an array has no slot. Collects the scalars."""
+    scalar_types = NUMPY_SCALARS if primitive.resolve is None else SCALARS
+    epoch = trace.epoch
+    key: list[Any] = [primitive]
+    for x in arguments:
+        kind = type(x)
+        if kind in scalar_types:
+            key.append(kind)
+            scalars.append(x)
+        elif isinstance(x, Tensor):
+            contents = x._contents
+            if contents.epoch is not epoch and not _enter(trace, x, cuts):
+                return None
+            key += x._layout, contents.slot, x._offset - contents.anchor
+        else:
+            key.append(
+                (kind, x)
+                if kind is int or kind is bool
+                else _parameter_key(x)
+                if kind in _NUMBERS
+                else x
+            )
+    return tuple(key)
+
+
+def record_again(primitive: Primitive[..., Any], x: Tensor, arguments: Sequence[Any]) -> Any:
+    """The result of a call that has been made at this point of a stretch before, or else None.
+
+    `x` is one of the arguments. The call was checked then, so nothing is checked now.
+    """
+    trace = x._contents.trace
+    if trace is None or primitive.in_stages:
+        return None
+    with trace.lock:
+        epoch, scalars = trace.epoch, []  # type: ignore[var-annotated]
+        key = _key_of(trace, primitive, arguments, scalars, True)
+        last = trace.last
+        step = last.following.get(key)
+        if step is None or step.is_watched or step.slots != step.slot + 1:
+            return None
+        try:
+            packed = scalars and dict(
+                enumerate(map(call, step.task.packers, scalars), step.variable)
+            )
+        except PACKING_ERRORS:
+            return None
+        made, result = new(Contents), new(type(x))
+        if trace.last is not last or trace.epoch is not epoch or step.task.is_tuple:
+            return None
+        made.storage = made.memory = made.facts = None
+        made.anchor, made.trace, made.epoch, made.slot = 0, trace, epoch, step.slot
+        result._layout, result._offset, made.nbytes = step.task.results[0]
+        result._contents = trace.contents[step.slot] = made
+        if packed:
+            trace.variables |= packed
+        trace.last = step
+        return result
+
+
 def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
     """The arguments, as far as a task may depend on them."""
     scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
@@ -116,10 +186,10 @@ def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[A
 
 def _task(trace: Trace, op: str, primitive: Any, device: Device, arguments: Sequence[Any]) -> Task:
     forms = forms_of(primitive, arguments)
-    key = primitive, device, *map(_parameter_key, forms)
+    key = primitive, device, *map(_parameter_key, forms), *map(type, forms)
     task: Task | None = trace.cache.get(key)
     if task is None:
-        task = Task(trace.gpu, op, primitive, device, forms, fused_size())
+        task = Task(trace.gpu, op, primitive, device, forms, trace.limits.fused_size)
         trace.cache.put(key, task)
     return task
 
@@ -160,50 +230,35 @@ def record(
     arguments: Sequence[Any],
 ) -> Any:
     """The results of a call on arrays that are on the trace's device. May raise `Refused`."""
-    scalar_types = NUMPY_SCALARS if primitive.resolve is None else SCALARS
     with trace.lock:
         if primitive.writes:
             arguments = _apart_from_target(trace, op, device, arguments)
-        has_cut = False
+        arrays, has_cut = [x for x in arguments if isinstance(x, Tensor)], False
         while True:
+            trace.require_open()
+            for x in arrays:
+                if x._contents.trace is not trace:
+                    raise DeviceError(f"{op}: {x._contents.trace.gpu.native.lost}")
             if trace.last.is_full and not has_cut:
                 has_cut = True
                 trace.flush(is_cut=True)
-            epoch, key, arrays, scalars = trace.epoch, [primitive], [], []
-            for x in arguments:
-                if isinstance(x, Tensor):
-                    contents = x._contents
-                    if contents.epoch is not epoch:
-                        if contents.trace is not trace:
-                            raise DeviceError(f"{op}: {contents.trace.gpu.native.lost}")
-                        trace.require_open()
-                        if contents.storage is not None:
-                            trace.enter(contents, x._offset, _GRAINS[x._layout.dtype])
-                        if contents.epoch is not epoch:
-                            break
-                    key += x._layout, contents.slot, x._offset - contents.anchor  # type: ignore[arg-type]
-                    arrays.append(x)
-                elif type(x) in scalar_types:
-                    key.append(type(x))  # type: ignore[arg-type]
-                    scalars.append(x)
-                else:
-                    key.append(_parameter_key(x))  # type: ignore[arg-type]
-            else:
-                last = trace.last
-                step = last.following.get(path := tuple(key))
-                if step is None:
-                    trace.require_open()
-                    task = _task(trace, op, primitive, device, arguments)
-                    if trace.last is not last or trace.epoch is not epoch:
-                        continue
-                    if (step := _new_step(trace, path, task, arrays, has_cut)) is None:
-                        has_cut = True
-                        trace.flush([x._contents for x in arrays], is_cut=True)
-                        continue
-                results = _append(trace, kind, op, step, epoch, arrays, scalars)
-                if results is not None:
-                    break
-        task = step.task  # type: ignore[assignment]
+            epoch, scalars = trace.epoch, list[Any]()
+            key = _key_of(trace, primitive, arguments, scalars, False)
+            last = trace.last
+            step = last.following.get(key)
+            if step is None and key is not None:
+                task = _task(trace, op, primitive, device, arguments)
+                if trace.last is not last or trace.epoch is not epoch:
+                    continue
+                if (step := _new_step(trace, key, task, arrays, has_cut)) is None:
+                    has_cut = True
+                    trace.flush([x._contents for x in arrays], is_cut=True)
+            if (
+                step
+                and (results := _append(trace, kind, op, step, epoch, arrays, scalars)) is not None
+            ):
+                break
+        task = task_of(step)
         if step.is_watched and (step.is_urgent or not trace.gpu.pool.has_room(task.result_bytes)):
             try:
                 trace.flush([x._contents for x in results], is_cut=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xgpu._compiler.draft import Draft, Slot
@@ -22,8 +23,11 @@ if TYPE_CHECKING:
 
 # Small work is fused once it has run this often, and has taken this many launches in all.
 HOT_RUNS, HOT_LAUNCHES = 2, 200
+# Large work is fused at once. It is fused thoroughly when the program has run for this cost, some
+# tens of milliseconds, since it last came to anything new.
+STEADY_COST = 1 << 36
 # A large map that nothing needs yet stays recorded, if it takes few calls, for a few stretches.
-_MAX_CARRIED_CALLS, _MAX_AGE = 24, 4
+_MAX_CARRIED_CALLS, _MAX_AGE = 24, 6
 
 
 def task_of(step: Step) -> Task:
@@ -126,10 +130,10 @@ class Schedule(Entry):
         self._each.reverse()
         tasks = list(map(task_of, self._calls))
         self._launches = sum([task.work_count for task in tasks])
-        self.size = max([task.size for task in tasks], default=0)
+        self._size = max([task.size for task in tasks], default=0)
         self.may_fuse = bool(tasks) and not any(task.stands_alone for task in tasks)
         self.runs = 0
-        self.cost = sum([task.cost for task in tasks])
+        self.cost = 3 * sum([task.cost for task in tasks])
         self.rest: Rest | None = None
         self._plan: Plan | None = None
         self._inputs: list[int] = []
@@ -143,10 +147,13 @@ class Schedule(Entry):
         if self.rest is not None:
             self.rest.last.prune()
 
-    @property
-    def is_hot(self) -> bool:
+    def is_due(self, limits: Limits, steady_cost: int) -> bool:
+        """Whether to plan the stretch as a whole, for the first time or thoroughly."""
+        if self._plan is not None:
+            return self.runs >= HOT_RUNS and steady_cost >= STEADY_COST
         launches = self._launches
-        return launches > 1 and self.runs >= HOT_RUNS and self.runs * launches >= HOT_LAUNCHES
+        is_hot = launches > 1 and self.runs >= HOT_RUNS and self.runs * launches >= HOT_LAUNCHES
+        return self._size >= limits.fused_size or (is_hot and limits.fused_size < inf)
 
     def run(
         self,
@@ -154,15 +161,18 @@ class Schedule(Entry):
         contents: dict[int, Contents],
         variables: dict[int, bytes],
         dispatches: list[Dispatch],
-    ) -> Iterable[tuple[int, Storage]]:
-        """Add to `dispatches`, and give the slots that then have new storage."""
+    ) -> tuple[Iterable[int], Iterable[Storage]]:
+        """Add to `dispatches`, and give the slots that then have new storage, and that storage."""
         self.runs += 1
         if self._plan is None:
-            return run_each(gpu, self._each, contents, variables, dispatches).items()
-        inputs = [contents[slot] for slot in self._inputs]
-        given, anchors = [x.storage for x in inputs], [x.anchor for x in inputs]
-        made = self._plan.run(gpu, given, anchors, variables, dispatches)
-        return zip(self._outputs, made, strict=True)
+            made = run_each(gpu, self._each, contents, variables, dispatches)
+            return made, made.values()
+        given, anchors = [], []
+        for slot in self._inputs:
+            own = contents[slot]
+            given.append(own.storage)
+            anchors.append(own.anchor)
+        return self._outputs, self._plan.run(gpu, given, anchors, variables, dispatches)
 
     def _recipe(
         self, slot: int, stops: Collection[int], sizes: Sequence[int], is_cut: bool
@@ -240,18 +250,19 @@ class Schedule(Entry):
         contents: dict[int, Contents],
         limits: Limits,
         wanted: Collection[int] | None,
-        least_size: float,
         is_cut: bool,
     ) -> None:
         """Plan the stretch as a whole. With `wanted`, large maps outside it may stay recorded."""
-        sizes = sizes_of(self._last)
-        recipes = {} if wanted is None else self._recipes(sizes, wanted, least_size, is_cut)
+        sizes, thorough = sizes_of(self._last), self.runs > 0 or limits.fused_size == 1
+        recipes = {} if wanted is None else self._recipes(sizes, wanted, limits.fused_size, is_cut)
         made = {slot for recipe in recipes.values() for step in recipe for slot in writes(step)}
         sources = {slot for recipe in recipes.values() for step in recipe for slot in reads(step)}
         needed = sorted((self._live - recipes.keys()) | (sources - made))
         draft, slots, inputs = self._draft(gpu, sizes, contents)
         try:
-            work, homes = fuse(draft, [slots[n] for n in needed], [slots[n] for n in recipes])
+            work, homes = fuse(
+                draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
+            )
             carried: set[Any] = set()
             for number, recipe in recipes.items():
                 carried.update([] if slots[number] in homes else recipe)
@@ -265,5 +276,5 @@ class Schedule(Entry):
         rest = [step for step in self._calls if step in carried]
         self.rest = rest_of(root, rest, sizes, limits) if rest else None
         self._inputs, self._outputs = inputs, outputs
-        self._plan, self.cost, self.may_fuse = plan, plan.cost, False
+        self._plan, self.cost, self.may_fuse = plan, plan.cost, not thorough
         self.nbytes += plan.nbytes

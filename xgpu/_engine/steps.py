@@ -7,6 +7,7 @@ which values they pass to each other.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from math import inf
 from typing import NamedTuple
 
 from xgpu._engine.tasks import Task
@@ -25,7 +26,8 @@ STEP_BYTES = 700
 class Limits(NamedTuple):
     ripe_cost: int
     """Work of about this cost is worth starting."""
-    defers: bool
+    fused_size: float
+    """Work on this many elements is fused the first time that it is seen."""
 
 
 class Step:
@@ -98,7 +100,7 @@ class Step:
         step.slots += len(task.results)
         step.variables += len(task.packers)
         step.calls += 1
-        step.cost += task.cost
+        step.cost += 0 if age else task.cost
         step.written |= (1 << step.slots) - (1 << step.slot)
         for index in range(task.primitive.writes):
             slot = operands[index][0]
@@ -123,7 +125,7 @@ class Step:
             task.stands_alone
             or task.solid_cost >= limits.ripe_cost
             or allocates >= _PROMPT_BYTES
-            or not limits.defers
+            or limits.fused_size == inf
         )
         self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES
         ripe = self.calls >= RIPE_CALLS or self.cost >= limits.ripe_cost

@@ -89,7 +89,8 @@ def _size_and_cost(work: Work) -> tuple[int, int]:
     if isinstance(work, Launch):
         return 0, work.cost
     size = prod(work.shape)
-    return size, size * (4 + 3 * max([node.dtype.itemsize for node in work.roots]))
+    # Fused, a map costs a fraction of what it moves by itself.
+    return size, size * max([node.dtype.itemsize for node in work.roots])
 
 
 class Task(Entry):

@@ -10,11 +10,12 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from itertools import chain, repeat
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from xgpu._engine.cache import Cache
+from xgpu._engine.fusion.costs import LAUNCH
 from xgpu._engine.ledger import FallbackError
 from xgpu._engine.schedules import (
     Rest,
@@ -38,16 +39,11 @@ from xgpu._runtime.settings import setting
 if TYPE_CHECKING:
     from xgpu._runtime.native import Dispatch
 
-# Work on this many elements is fused the first time that it is seen.
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
+_STORAGE = repeat("storage")
 _consume = deque[Any](maxlen=0).extend
 
-HostRunner = Callable[["Trace", Step, Refused], Iterable[tuple[int, Storage]]]
-
-
-@cache
-def fused_size() -> float:
-    return _FUSED_SIZES[setting("XGPU_FUSION")]
+HostRunner = Callable[["Trace", Step, Refused], dict[int, Storage]]
 
 
 def _counts(contents: dict[int, Any]) -> Iterable[int]:
@@ -72,12 +68,14 @@ class Trace:
         """Start with nothing recorded and no plans."""
         self.cache = Cache()
         ripe_cost = max(1 << 30, self.gpu.queue.max_dispatch_cost // 8)
-        self.limits = Limits(ripe_cost, defers=fused_size() < inf)
+        self.limits = Limits(ripe_cost, _FUSED_SIZES[setting("XGPU_FUSION")])
         self.root = self.last = Step()
         self.epoch = object()
         self.contents: dict[int, Contents] = {}
         self.variables: dict[int, bytes] = {}
         self._allocations = 0
+        self._steady_cost = 0
+        """Of the work since a stretch was last seen for the first time."""
 
     def _abandon(self) -> None:
         """With no steps, each call takes the long way, which reports the loss."""
@@ -131,61 +129,58 @@ class Trace:
             pass
         self._run_what_can_be(wanted or ())
 
-    def _live_slots(self) -> bytes:
-        return bytes(map(_is_live, _counts(self.contents)))
-
     def _run_stretch(self, wanted: Collection[Contents] | None, is_cut: bool) -> bool:
         """Says whether it did, which it does not if the trace changed meanwhile."""
         state = last, epoch, _ = self.last, self.epoch, self._allocations
         contents, variables, gpu = self.contents, self.variables, self.gpu
-        live = self._live_slots()
+        live = bytes(map(_is_live, _counts(contents)))
         slots = None if wanted is None else tuple([x.slot for x in wanted if x.epoch is epoch])
-        key = last, live, slots, is_cut, *[contents[slot].anchor for slot in last.pinned]
+        key: tuple[Any, ...] = last, live, slots, is_cut
+        for slot in last.pinned:
+            key += (contents[slot].anchor,)
         schedule: Schedule | None = self.cache.get(key)
         if schedule is None:
             schedule = Schedule(last, [slot for slot in range(last.slots) if live[slot]])
             self.cache.put(key, schedule)
-        if (
-            schedule.may_fuse
-            and self.limits.defers
-            and (schedule.size >= fused_size() or schedule.is_hot)
-        ):
-            schedule.fuse(gpu, self.root, contents, self.limits, slots, fused_size(), is_cut)
+            self._steady_cost = 0
+        if schedule.may_fuse and schedule.is_due(self.limits, self._steady_cost):
+            schedule.fuse(gpu, self.root, contents, self.limits, slots, is_cut)
             self.cache.put(key, schedule)
         if self.epoch is not epoch:
             return False
         dispatches: list[Dispatch] = []
-        made = schedule.run(gpu, contents, variables, dispatches)
-        return self._commit(state, made, dispatches, schedule.cost, schedule.rest)
+        made, storages = schedule.run(gpu, contents, variables, dispatches)
+        self._steady_cost += schedule.cost + LAUNCH * len(dispatches)
+        return self._commit(state, made, storages, dispatches, schedule.cost, schedule.rest)
 
     def _commit(
         self,
         state: tuple[Step, object, int],
-        made: Iterable[tuple[int, Storage]],
+        made: Iterable[int],
+        storages: Iterable[Storage],
         dispatches: list[Dispatch],
         cost: int,
         rest: Rest | None,
     ) -> bool:
-        old, epoch = self.contents, object()
+        old, old_variables, epoch = self.contents, self.variables, object()
         if self.epoch is not state[1]:
             return False
-        changes: list[tuple[Any, str, Any]] = [(old[n], "storage", new) for n, new in made]
+        # These run within one call of C code, which nothing can interrupt.
+        changes: Iterable[None] = map(setattr, map(old.__getitem__, made), _STORAGE, storages)
         contents, variables, last = {}, {}, self.root
         if rest is not None:
-            contents = dict(enumerate([old[slot] for slot in rest.slots]))
-            variables = dict(enumerate([self.variables[number] for number in rest.variables]))
-            last = rest.last
-            for slot, kept in contents.items():
-                changes += (kept, "slot", slot), (kept, "epoch", epoch)
-        changes += (self, "contents", contents), (self, "variables", variables)
-        changes += (self, "last", last), (self, "epoch", epoch)
-        setting_all = map(setattr, *zip(*changes, strict=True))
+            kept = [old[slot] for slot in rest.slots]
+            contents, last = dict(enumerate(kept)), rest.last
+            variables = dict(enumerate([old_variables[number] for number in rest.variables]))
+            slots = map(setattr, kept, repeat("slot"), contents)
+            changes = chain(changes, slots, map(setattr, kept, repeat("epoch"), repeat(epoch)))
         count, queue = len(dispatches), self.gpu.queue
         if self.last is not state[0] or self.epoch is not state[1] or self._allocations != state[2]:
             return False
         queue.waiting += dispatches
         totals.dispatches += count
-        _consume(setting_all)
+        self.contents, self.variables, self.last, self.epoch = contents, variables, last, epoch
+        _consume(changes)
         queue.advance(cost)
         return True
 
@@ -197,22 +192,22 @@ class Trace:
         state = self.last, self.epoch, self._allocations
         rest = rest_of(self.root, calls, sizes_of(self.last), self.limits)
         dispatches: list[Dispatch] = []
-        made: Iterable[tuple[int, Storage]] = ()
+        made: dict[int, Storage] = {}
         if run is not None:
             try:
                 each = [(run, ())]
-                made = run_each(self.gpu, each, self.contents, self.variables, dispatches).items()
+                made = run_each(self.gpu, each, self.contents, self.variables, dispatches)
             except Refused as refused:
                 made = self._run_on_host(self, run, refused)
                 state = state[0], state[1], self._allocations
-        self._commit(state, made, dispatches, task_of(run).cost if run else 0, rest)
+        self._commit(state, made, made.values(), dispatches, task_of(run).cost if run else 0, rest)
         if rest.last is not self.last:
             rest.last.prune()
         state[0].prune()
 
     def _run_what_can_be(self, wanted: Collection[Contents]) -> None:
         """Run the calls one at a time, passing over those that fail and all that waits on them."""
-        live = [slot for slot, is_live in enumerate(self._live_slots()) if is_live]
+        live = [slot for slot, count in enumerate(_counts(self.contents)) if _is_live(count)]
         self._keep_only(needed_for(self._calls(), live))
         stuck, failure = 0, None
         while stuck < len(calls := self._calls()):

@@ -12,7 +12,7 @@ from xgpu._api.operands import as_array, common_device, constant, host_array
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
 from xgpu._engine.placement import place
-from xgpu._engine.recording import SCALARS, record_pair
+from xgpu._engine.recording import SCALARS, record_again, record_pair
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
@@ -24,6 +24,8 @@ def apply(op: Operation, *arguments: Any) -> Array:
     if type(first) is Array:
         if count <= 2:
             result = record_pair(op.new, first, arguments[1] if count == 2 else ...)
+        else:
+            result = record_again(op.new, first, arguments)
     elif count == 2 and type(arguments[1]) is Array:
         result = record_pair(op.new, arguments[1], first, True)
     return place_operation(op, *arguments) if result is None else result

@@ -8,7 +8,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.making.creation import move
-from xgpu._api.operands import Scalar, as_array
+from xgpu._api.operands import Scalar, as_array, converted
 from xgpu._engine.devices import DeviceLike, narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
 
@@ -52,6 +52,9 @@ def _dtype_of(op: str, value: Any) -> DType:
 
 def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
     """`x` in another dtype. With `copy=False`, `x` itself if nothing changes."""
+    if type(x) is Array and device is None:
+        wanted = narrow(x._layout.device, canonical_dtype("astype", dtype))
+        return converted("astype", x, wanted, copy=bool(copy))
     return move(
         "astype", as_array("astype", x), canonical_dtype("astype", dtype), device, copy or None
     )

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import place_operation
+from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
 from xgpu._api.operands import (
@@ -25,7 +25,7 @@ from xgpu._primitives.order import search
 
 def where(condition: Array, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
     """`x1` where the condition holds, and `x2` elsewhere."""
-    return place_operation(OPERATIONS["where"], condition, x1, x2)
+    return apply(OPERATIONS["where"], condition, x1, x2)
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:

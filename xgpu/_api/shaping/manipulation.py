@@ -1,7 +1,9 @@
 """The manipulation functions. They give views wherever strides allow."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -185,24 +187,30 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     return _join("stack", parts, axis, True)
 
 
+@lru_cache(maxsize=1024)
+def _turns(shape: Shape, shifts: Shape, given: Shape) -> tuple[Shape, list[Any]]:
+    """The distinct axes that are rolled, and by how much each."""
+    axes = [normalize_axis("roll", axis, len(shape)) for axis in given]
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"roll: shift {shifts} and axis {given} differ in length")
+    totals: dict[int, int] = {}
+    for index in range(max(len(shifts), len(axes)) if shifts and axes and 0 not in shape else 0):
+        axis = axes[index % len(axes)]
+        totals[axis] = totals.get(axis, 0) + shifts[index % len(shifts)]
+    kind = np.int32 if prod(shape) <= MAX_ELEMENTS else np.int64
+    return tuple(totals), [kind(total % shape[axis]) for axis, total in totals.items()]
+
+
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
     """Elements shifted along axes, wrapping round; along the flattened array if `axis` is None."""
     x = as_array("roll", x)
     if axis is None:
         return reshape(roll(reshape(x, (-1,)), shift, axis=0), x.shape)
-    shifts = integers("roll", "shift", shift)
-    axes = [normalize_axis("roll", a, x.ndim) for a in integers("roll", "axis", axis)]
-    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
-        raise ValueError(f"roll: shift {shift} and axis {axis} differ in length")
-    totals: dict[int, int] = {}
-    for index in range(max(len(shifts), len(axes)) if shifts and axes else 0):
-        rolled = axes[index % len(axes)]
-        totals[rolled] = totals.get(rolled, 0) + shifts[index % len(shifts)]
-    if not (totals and x.size):
+    shifts, axes = integers("roll", "shift", shift), integers("roll", "axis", axis)
+    rolled, steps = _turns(x._layout.shape, shifts, axes)
+    if not rolled:
         return converted("roll", x, x.dtype, copy=True)
-    kind = np.int32 if x.size <= MAX_ELEMENTS else np.int64
-    steps = [kind(total % x.shape[rolled]) for rolled, total in totals.items()]
-    return bounded_like(compute("roll", joins.roll, x, tuple(totals), *steps), x)
+    return bounded_like(compute("roll", joins.roll, x, rolled, *steps), x)
 
 
 def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:

@@ -8,10 +8,9 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis
-from xgpu._api.operands import as_array, bounded
+from xgpu._api.operands import as_array, bounded, compute
 from xgpu._api.promotion import floating
 from xgpu._engine.devices import narrow
-from xgpu._engine.placement import place
 from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce import statistics
 from xgpu._runtime.dtypes import BOOL, INT64, UINT64, DType, canonical_dtype, real_dtype
@@ -22,16 +21,15 @@ _WIDENED = {"b": INT64, "i": INT64, "u": UINT64}
 def reduction(
     op: str, primitive: Primitive[..., Any], x: Array, axis: Axes, keepdims: bool, *parameters: Any
 ) -> Array:
-    layout = x._layout
-    axes = normalize_axes(op, axis, len(layout.shape))
-    return place(Array, op, primitive, layout.device, (x, axes, bool(keepdims), *parameters))
+    axes = normalize_axes(op, axis, len(x._layout.shape))
+    return compute(op, primitive, x, axes, bool(keepdims), *parameters)
 
 
 def accumulator_dtype(op: str, x: Array, dtype: DType | None) -> DType:
     """The dtype of a sum or a product: by default, integers widen to 64 bits."""
     if dtype is not None:
         return narrow(x.device, canonical_dtype(op, dtype))
-    return _WIDENED.get(x.dtype.kind, x.dtype)
+    return _WIDENED.get(x._layout.dtype.kind, x._layout.dtype)
 
 
 def _accumulate(
@@ -57,7 +55,9 @@ def prod(
 
 
 def _require_elements(op: str, x: Array, axis: Axes) -> None:
-    if 0 in x.shape and builtins.any(x.shape[a] == 0 for a in normalize_axes(op, axis, x.ndim)):
+    if 0 in x._layout.shape and builtins.any(
+        x.shape[a] == 0 for a in normalize_axes(op, axis, x.ndim)
+    ):
         raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
 
 

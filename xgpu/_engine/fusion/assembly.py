@@ -154,14 +154,14 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
 
 
 def fuse(
-    draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot] = ()
+    draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
 ) -> tuple[list[Work], Mapping[Slot, Slot]]:
     """The draft's work in fewer kernels, and where the last contents of some slots then lie.
 
     Those are the `needed` slots, and those of `optional` that are stored in any case.
     """
     items, last = trace_versions(draft.work, needed)
-    kernels = Scheduler(draft.info, items).kernels[::-1]
+    kernels = Scheduler(draft.info, items, thorough).kernels[::-1]
     kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
     homes = _Homes(draft, kernels, [last[slot] for slot in kept])
     work = [_work(kernel, homes) for kernel in kernels]

@@ -14,7 +14,7 @@ from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, Variable
 from xgpu._compiler.view import View
 from xgpu._runtime.adapters import DeviceInfo
-from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT64
+from xgpu._runtime.dtypes import COMPLEX128, FLOAT64
 
 STEP = 0.25
 """One of an element type's own operations, for one element."""
@@ -22,11 +22,13 @@ LOAD = 0.75
 """Loading an element that is in the cache."""
 LAUNCH = 8 << 20
 """One more dispatch, on the host and on the device."""
+SECTOR = 32
+"""The least that memory moves at once."""
 GUARD = 5
 """The steps that choose between a partial write and what is around it."""
 
-MAX_WEIGHT = 160
-MAX_ENDING_WEIGHT = 48
+MAX_WEIGHT = 256
+MAX_ENDING_WEIGHT = 64
 """Of a sweep that ends a product, which is short of registers."""
 MAX_REPEATED_WEIGHT = 24
 """What a kernel may compute again, only to save a dispatch."""
@@ -36,8 +38,9 @@ MAX_BINDINGS = 24
 MAX_PARAMETER_WORDS = 480
 MAX_CHAINED_WRITES = 12
 
-_MATH_WEIGHT = 10
-_SLOWDOWNS = {COMPLEX64: 3, FLOAT64: 3, COMPLEX128: 9}
+_FOLD_WEIGHT = 10
+_INSTRUCTIONS_PER_STEP = 4
+_SLOWDOWNS = {FLOAT64: 2, COMPLEX128: 2}
 # lavapipe ends a thread's loops after 65,535 turns in all, so these keep a kernel to themselves.
 _LOOPING = ("floor_divide_", "remainder_", "logaddexp_", "pow_int", "pow_uint")
 
@@ -57,10 +60,13 @@ class Demand:
 def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
     demand = Demand()
     for node in nodes:
-        weight = 0
+        weight, rare = 0, 0
         if isinstance(node, Call):
-            elementary = library.is_elementary(node.function, int64=info.int64)
-            weight = 1 if elementary else _MATH_WEIGHT
+            common, whole = (
+                library.operation_count(node.function, info.int64, r) for r in (False, True)
+            )
+            weight = 1 + common // _INSTRUCTIONS_PER_STEP
+            rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             demand.loops |= node.function.startswith(_LOOPING)
         elif isinstance(node, View | Position):
             demand.leaves += 1
@@ -71,9 +77,9 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
         elif isinstance(node, Variable | np.generic):
             demand.scalar_words += -(-node.dtype.itemsize // 4)
         elif isinstance(node, Fold):
-            weight = _MATH_WEIGHT
+            weight = _FOLD_WEIGHT
             widest = max(4, *[field.dtype.itemsize for field in node.arguments])
             demand.workgroup_bytes += THREADS * widest * len(node.arguments)
-        demand.weight += weight
+        demand.weight += weight + rare
         demand.work += weight * STEP * _SLOWDOWNS.get(node.dtype, 1)
     return demand

@@ -32,7 +32,9 @@ def _identity(shape: Shape, axes: Sequence[int]) -> Address:
 
 
 class Scheduler:
-    def __init__(self, info: DeviceInfo, items: Sequence[Item]) -> None:
+    def __init__(self, info: DeviceInfo, items: Sequence[Item], thorough: bool) -> None:
+        """Unless `thorough`, it leaves out what takes longer to compile than one run would gain."""
+        self._thorough = thorough
         self._info = info
         self.kernels: list[Kernel] = []
         """From the last to the first."""
@@ -48,7 +50,11 @@ class Scheduler:
         only_loaded = not any(version in kernel.held for kernel in users)
         must_store = version.is_result or not only_loaded or len(item.outputs) > 1
         if item.is_opaque:
-            if not (users and self._end_with(item, users[0], must_store or len(users) > 1)):
+            if not (
+                self._thorough
+                and users
+                and self._end_with(item, users[0], must_store or len(users) > 1)
+            ):
                 self._run_as_it_is(item)
         elif item.frame is None or not users:
             self._store(item, users)
@@ -122,7 +128,9 @@ class Scheduler:
             return count  # Once the fold behind it has made rows of this kernel.
         axes = kernel.axes
         # The four elements of a quad share what does not vary along the fastest axis.
-        return kernel.size // (1 if not axes or indices & {axes[-1], *kernel.picked} else 4)
+        if not axes or indices & {axes[-1], *kernel.picked} or kernel.extents[axes[-1]] % 4:
+            return kernel.size
+        return kernel.size // 4
 
     def _repays(self, item: Item, users: Sequence[Kernel], stored_anyway: bool) -> bool:
         """Whether computing the item in each of these kernels costs less than loading it."""
@@ -137,7 +145,10 @@ class Scheduler:
         once = count * cone.work + cone.traffic + evaluations * costs.LOAD + len(users) * nbytes
         if not stored_anyway:
             once += nbytes
-        if (len(uses) - 1) * cone.weight <= costs.MAX_REPEATED_WEIGHT:
+        is_hosted = not stored_anyway and len(users) > 1 and self._covering(users[0], version)
+        if is_hosted:
+            once -= nbytes
+        elif (len(uses) - 1) * cone.weight <= costs.MAX_REPEATED_WEIGHT:
             once += costs.LAUNCH
         return again <= once and item.depth <= costs.MAX_CHAINED_WRITES
 
@@ -287,6 +298,11 @@ class Scheduler:
         absorbs = not earlier or (before and before.frame and len(earlier.readers) == 1)
         wasted = (1 - share) * (nbytes / item.out.dtype.itemsize) * item.own.work
         wasted += (1 - share) * nbytes * (1 if absorbs else 2)
+        # Stores with gaps between them take a whole sector each.
+        gap = min(
+            [s for s, n in zip(item.out.strides, item.out.shape, strict=True) if n > 1], default=1
+        )
+        wasted -= 2 * item.out.nbytes * (min(gap, costs.SECTOR // item.out.dtype.itemsize) - 1)
         return item.depth <= costs.MAX_CHAINED_WRITES and (
             share >= (0.5 if absorbs else 0.75) or 2 * item.depth * wasted < costs.LAUNCH
         )
@@ -337,6 +353,7 @@ class Scheduler:
             shares = not kernel.sources.isdisjoint(item.cone.sources)
             if (
                 (shares or (small and chosen is None))
+                and (self._thorough or (shares and rows is None))
                 and all(
                     kernel.position < reader.position or (reader is kernel and beside)
                     for reader in readers

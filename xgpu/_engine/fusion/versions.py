@@ -80,7 +80,7 @@ class Item:
         self.shape: Shape = ()
         """The axes over which to compute the whole of that output."""
         self.depth = 0
-        """The partial writes in a row that end with this one."""
+        """For a partial write, at least 1: the small ones in a row that end with this one."""
         self.own = costs.Demand()
         self.cone = Cone()
 
@@ -130,7 +130,7 @@ def _find_frame(item: Item) -> None:
             item.depth = before.depth
             if len(before.shape) > len(item.shape) and before.out.dtype == item.out.dtype:
                 item.shape = before.shape
-        item.depth += 1
+        item.depth = 1 if 2 * item.out.nbytes > item.out.base.nbytes else item.depth + 1
 
 
 def _latest(version: Version, view: View) -> Version:

@@ -131,6 +131,15 @@ def _fold_over(
 ) -> None:
     order = memory_order(strides, [axis for axis, extent in enumerate(shape) if extent > 1])
     kept = [axis for axis in range(len(shape)) if axis not in axes]
+    if (
+        len(order) > 2
+        and order[-1] in kept
+        and order[-2] in axes
+        and order[0] in kept
+        and shape[order[-1]] < 4
+    ):
+        # So few columns would not fill a quad, so each is read as a row with gaps.
+        order.insert(1, order.pop())
     out = out.permute([kept.index(axis) for axis in order if axis in kept])
     folds = _with_fields(folds, permuted(_fields(folds), shape, order))
     reduced = tuple([index for index, axis in enumerate(order) if axis in axes])
