@@ -1,6 +1,7 @@
 import os
 
 import hypothesis
+import pytest
 
 # Both are read at first use. Naming the device makes a missing adapter an error, not a skip.
 os.environ["XGPU_FALLBACK"] = "error"
@@ -23,3 +24,26 @@ def pytest_report_header():
 
     device = xgpu.__array_namespace_info__().default_device()
     return f"xgpu: {device!r}, {device.info.name}, {device.info.backend}, f64 {device.info.f64}"
+
+
+@pytest.fixture
+def monkeypatch():
+    """pytest's, with no plan from before a patch used under it, nor the other way round."""
+    from support import forget_plans
+
+    forget_plans()
+    with pytest.MonkeyPatch.context() as patch:
+        yield patch
+    forget_plans()
+
+
+@pytest.fixture
+def fusion(monkeypatch):
+    """Sets XGPU_FUSION."""
+    from support import forget_plans
+
+    def choose(mode):
+        monkeypatch.setenv("XGPU_FUSION", mode)
+        forget_plans()
+
+    return choose

@@ -28,7 +28,8 @@ def is_ramp(x, start=0):
 DESTROY = """
 from xgpu._runtime.native import lib
 def fail(x):
-    lib.wgpuDeviceDestroy(x._view.gpu.native._device)
+    ext.evaluate(x)
+    lib.wgpuDeviceDestroy(x._contents.trace.gpu.native._device)
 """
 
 

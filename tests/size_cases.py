@@ -31,14 +31,15 @@ class Rows:
         self.order = np.random.default_rng(1).integers(0, KINDS, self.count)
         self.repeats = np.bincount(self.order, minlength=KINDS)
         self.x = self.spread(table)
-        assert len(self.x._view.storage.buffers) > 1
+        ext.evaluate(self.x)
+        assert len(self.x._contents.storage.buffers) > 1
 
     def spread(self, table):
         return xp.take(xp.asarray(table), xp.asarray(self.order), axis=0)
 
     def landmarks(self, result):
         """The first and last rows, and those that cross from one segment to the next."""
-        step = result._view.gpu.pool.segment_bytes * self.count / result._view.nbytes
+        step = result._contents.trace.gpu.pool.segment_bytes * self.count / result._view.nbytes
         seams = [int(step * n) for n in range(1, math.ceil(self.count / step))]
         return [0, *seams, self.count - 1]
 

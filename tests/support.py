@@ -14,6 +14,7 @@ import numpy as np
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._engine.placement import trace_of
 
 ROOT = Path(__file__).parent.parent
 INFO = xp.__array_namespace_info__()
@@ -24,6 +25,17 @@ FLOATS = list(INFO.dtypes(kind="real floating"))
 COMPLEXES = list(INFO.dtypes(kind="complex floating"))
 LAYOUTS = ["contiguous", "transposed", "offset", "strided", "reversed"]
 NARROWER = {"float64": "float32", "complex128": "complex64"}
+
+
+def gpu():
+    """The open adapter behind the default device."""
+    return trace_of(DEVICE).gpu
+
+
+def forget_plans():
+    """Plans hold the constants and the settings that they were made with."""
+    ext.synchronize()
+    trace_of(DEVICE).forget()
 
 
 def narrowed(dtype):

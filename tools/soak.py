@@ -18,6 +18,7 @@ import numpy as np
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._engine import cache
 from xgpu._runtime import queue
 
 CHAIN = 20
@@ -26,8 +27,9 @@ WARM_UP_PHASES, PHASES = 2, 5
 # What a figure may exceed its warm-up peak by: a fraction, and then a constant.
 GROWTH = 0.1
 SLACK = {"host MiB": 16, "device MiB": 16, "buffers": 64, "pipelines": 8, "groups": 0, "plans": 0}
-# Bind groups pair buffers at random, so their cache fills up and starts again in any long run.
-MAX_GROUPS = queue._MAX_GROUPS
+# Threads pair buffers and interleave calls at random, so these caches fill up in any long run. No
+# plan counts as less than a kilobyte.
+CAPACITIES = {"groups": queue._MAX_GROUPS, "plans": cache.MAX_BYTES // 1000}
 
 Step = Callable[[Any, Any, Any], Any]
 
@@ -141,7 +143,7 @@ def main() -> None:
     for name, slack in SLACK.items():
         warm = max(peaks[name] for peaks in history[:WARM_UP_PHASES])
         late = max(peaks[name] for peaks in history[WARM_UP_PHASES:])
-        if late > (MAX_GROUPS if name == "groups" else warm * (1 + GROWTH) + slack):
+        if late > CAPACITIES.get(name, warm * (1 + GROWTH) + slack):
             faults.append(f"{name} grew from {warm} to {late}")
     if faults:
         sys.exit("; ".join(faults))

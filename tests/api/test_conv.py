@@ -98,9 +98,9 @@ def test_col2im_gives_the_same_bits_on_every_run():
 
 
 def test_a_pixel_under_too_many_windows_is_refused():
-    ones = xp.broadcast_to(xp.ones((), dtype=F32), (61_000, 61_000))
-    with pytest.raises(ext.FallbackError, match="61,000 windows overlap"):
-        col2im2d(ones, (1, 1, 1, 1), (1, 61_000), pad=(0, 60_999))
+    ones = xp.broadcast_to(xp.ones((), dtype=F32), (21_000, 21_000))
+    with pytest.raises(ext.FallbackError, match="21,000 windows overlap"):
+        col2im2d(ones, (1, 1, 1, 1), (21_000, 1), pad=(20_999, 0))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -47,7 +47,7 @@ def test_arrays_take_their_true_size_and_come_back(dtype):
     a = sample((5, 7), dtype)
     with ext.record() as ledger:
         x = xp.asarray(a)
-    assert ledger.bytes_uploaded == x._view.storage.nbytes == a.nbytes
+    assert ledger.bytes_uploaded == x._contents.nbytes == a.nbytes
     for layout in LAYOUTS:
         assert_same(put(a, layout), a)
 

@@ -6,6 +6,7 @@ from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, assert_same, narro
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._api.operands import compute
 from xgpu._primitives.fft import passes as fft_plan
 from xgpu._primitives.fft import tables as fft_tables
 from xgpu._primitives.fft import transform as kernels
@@ -146,7 +147,7 @@ def test_long_transforms(n):
 def test_the_chirp_of_the_longest_lengths_is_accurate(dtype):
     n, count = 2**29 - 3, 70_000
     x = put(np.zeros(1, dtype))
-    table = x._viewing(fft_tables.chirp(x._view.gpu, n, count, 2**30, x.dtype))
+    table = compute("chirp", fft_tables.chirp, x.device, n, count, 2**30, x.dtype)
     half_turns = (np.arange(count) ** 2 % (2 * n)).astype(np.longdouble) / n
     assert_close(
         table, np.exp(-4j * np.arctan(np.longdouble(1)) * half_turns), eps=1, scale=1, dtype=dtype
@@ -170,7 +171,7 @@ def test_every_plan_fits_its_adapter(limits):
 def test_a_batch_larger_than_a_buffer_goes_in_parts(monkeypatch):
     values = sample((7, 37), "complex64")
     x = put(values)
-    monkeypatch.setattr(x._view.gpu.pool, "segment_bytes", 2048)
+    monkeypatch.setattr(x._contents.trace.gpu.pool, "segment_bytes", 2048)
     check("fft", values)
     with ext.record() as ledger:
         xp.fft.fft(x)

@@ -4,27 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FLOATS, assert_same, put, sample
+from support import FLOATS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._engine.elementwise import fusion_threshold
-
-
-@pytest.fixture
-def fusion(monkeypatch):
-    """Sets XGPU_FUSION, and forgets the shortcuts that the last setting chose."""
-
-    def choose(mode):
-        monkeypatch.setenv("XGPU_FUSION", mode)
-        fusion_threshold.cache_clear()
-        xp.empty(1, dtype=xp.int8)._view.gpu.plans.clear()
-
-    yield choose
-    choose("auto")
-    monkeypatch.undo()
-    fusion_threshold.cache_clear()
-
+from xgpu._engine.fusion.kernels import Kernel
 
 SIDE = 6
 VIEWS = [
@@ -79,7 +63,7 @@ def test_random_programs_agree_fused_unfused_and_in_numpy(fusion):
         expected = results(np)
         for mode in ("always", "off"):
             fusion(mode)
-            # The second run goes through the shortcuts and tapes that the first one left.
+            # The second run goes through the plans that the first one left.
             for _ in range(2):
                 for x, a in zip(results(xp), expected, strict=True):
                     assert_same(x, a)
@@ -188,9 +172,9 @@ def test_errors_are_raised_at_the_call(fusion):
 def test_a_value_used_again_and_again_is_stored(fusion):
     fusion("always")
     y = xp.exp(put(sample(9, "float32")))
-    for _ in range(3):
-        xp.sum(y * 2)
-    assert y._view.storage.pending is None
+    for _ in range(8):
+        float(xp.sum(y * 2))
+    assert y._contents.storage is not None
 
 
 def test_many_inputs_are_split_within_the_bindings(fusion):
@@ -214,3 +198,112 @@ def test_a_loop_stops_compiling(fusion):
         x = advance(x, step)
     assert ledger.compiles == 0
     assert_same(x, advance(advance(a, a), a))
+
+
+def softmax(m, x, axis):
+    e = m.exp(x - m.max(x, axis=axis, keepdims=True))
+    return e / m.sum(e, axis=axis, keepdims=True)
+
+
+def normalised(m, x, axis):
+    centred = x - m.mean(x, axis=axis, keepdims=True)
+    return centred / m.sqrt(m.var(x, axis=axis, keepdims=True) + 0.5)
+
+
+def stencil(m, x):
+    out = x * 4
+    out[1:] -= x[:-1]
+    out[:, :-1] -= x[:, 1:]
+    out[1:-1, 1:-1] += 1
+    return out
+
+
+def several(m, x):
+    y = x * x
+    return y + 1, y - x, y > 1
+
+
+def moments(m, x):
+    return m.sum(x, axis=1), m.max(x, axis=1), m.argmin(x * x, axis=1)
+
+
+ONE_KERNEL = {
+    "several outputs": several,
+    "several folds": moments,
+    "softmax of rows": lambda m, x: softmax(m, x * 2, 1),
+    "softmax of columns": lambda m, x: softmax(m, x * 2, 0),
+    "normalised rows": lambda m, x: normalised(m, x, -1),
+    "normalised columns": lambda m, x: normalised(m, x, 0),
+    "variance": lambda m, x: m.std(x + 1, axis=0) * 2,
+    "roll": lambda m, x: m.roll(x * 2, (3, -1), axis=(0, 1)) - x,
+    "concat": lambda m, x: m.concat([x + 1, x[::-1], x[:5] * 2]) * 3,
+    "stack": lambda m, x: m.stack([x, x + 1, -x], axis=-1) * 3,
+    "pad": lambda m, x: m.pad(x * 2, ((1, 2), (0, 3)), constant_values=7) + 1,
+    "pad by reflection": lambda m, x: m.pad(x * 2, 5, mode="reflect") + 1,
+    "take": lambda m, x: m.take(x * 2, m.arange(30, 3, -2), axis=1) + 1,
+    "writes to slices": stencil,
+    "small broadcast operand": lambda m, x: x * m.exp(x[0] * 0.5) + x[:, :1] * 2,
+    "bias and activation": lambda m, x: m.tanh(x @ x.T + x[:, 0]),
+}
+
+
+@pytest.mark.parametrize("shape", [(72, 68), (67, 45)])
+@pytest.mark.parametrize("name", ONE_KERNEL)
+def test_what_programs_are_made_of_is_one_kernel_with_the_same_bits(fusion, name, shape):
+    a = sample(shape, "float32")
+    x, program, outcomes = put(a), ONE_KERNEL[name], {}
+    for mode in ("off", "always"):
+        fusion(mode)
+        with ext.record() as ledger:
+            results = program(xp, x)
+            results = results if isinstance(results, tuple) else (results,)
+            ext.evaluate(*results)
+        outcomes[mode] = [ext.gather(result).tobytes() for result in results]
+    assert (ledger.dispatches, ledger.bytes_downloaded) == (1, 0)
+    assert outcomes["always"] == outcomes["off"]
+    expected = program(np, a)
+    for result, wanted in zip(results, expected if results[1:] else [expected], strict=True):
+        if result.dtype.kind == "f":
+            assert_close(result, wanted, 64, 1)
+        else:
+            assert_same(result, wanted)
+
+
+def test_a_stencil_in_place_takes_a_kernel_a_step(fusion):
+    def diffused(u):
+        for _ in range(20):
+            u[1:-1] += u[2:] + u[:-2] - 2 * u[1:-1]
+        return u
+
+    fusion("always")
+    a = sample((50, 12), "int32")
+    x = put(a)
+    with ext.record() as ledger:
+        ext.evaluate(diffused(x))
+    assert ledger.dispatches <= 20
+    assert_same(x, diffused(a))
+
+
+def test_work_in_place_takes_no_second_array(fusion):
+    fusion("auto")
+    x = xp.ones(2**21, dtype=xp.float32)
+    ext.evaluate(x)
+    ext.reset_peak_memory()
+    for _ in range(3):
+        x *= x + 1
+        x[1:] += 1
+    ext.evaluate(x)
+    assert ext.memory_stats().peak == ext.memory_stats().in_use
+    assert x[:2].tolist() == [42, 183]
+
+
+def test_two_views_of_each_step_do_not_double_the_work(fusion, monkeypatch):
+    fusion("always")
+    copies, instantiate = [], Kernel.instantiate
+    monkeypatch.setattr(Kernel, "instantiate", lambda *a: copies.append(1) or instantiate(*a))
+    a = sample(5000, "int32")
+    x = put(a)
+    for k in range(1, 61):
+        x, a = xp.maximum(x[k:], x[:-k]), np.maximum(a[k:], a[:-k])
+    assert_same(x, a)
+    assert len(copies) < 8 * 60

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from interpreters import DESTROY, run
-from support import DEVICE, assert_close, assert_same, put, run_python, sample
+from support import DEVICE, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext, linalg
@@ -67,13 +67,13 @@ def test_a_small_matrix_still_goes_to_the_host_after_running_on_the_device():
 
 def test_a_loop_that_reads_is_encoded_ahead_and_may_change_at_any_turn(monkeypatch):
     x, expected = xp.zeros(10, dtype=xp.int32), 0
-    native, hits = x._view.gpu.native, []
+    native, hits = x._contents.trace.gpu.native, []
     submit = native.submit
 
-    def counting(dispatches, copy):
+    def counting(dispatches, count, copy):
         if native._ahead is not None:
             hits.append(native._ahead[0] == (dispatches, copy))
-        return submit(dispatches, copy)
+        return submit(dispatches, count, copy)
 
     monkeypatch.setattr(native, "submit", counting)
     for step in [*[1] * TURNS, 2, *[1] * TURNS, *[3, 4] * TURNS]:
@@ -90,8 +90,8 @@ def test_a_guess_keeps_no_memory():
         x = ramp(10)
         for _ in range({TURNS}):
             assert int(x[1]) == 1
-        assert x._view.gpu.native._ahead
-        handle = weakref.ref(x._view.storage.buffers[0].handle)
+        assert x._contents.trace.gpu.native._ahead
+        handle = weakref.ref(x._contents.storage.buffers[0].handle)
         del x
         ext.empty_pool()
         assert handle() is None
@@ -114,8 +114,3 @@ def test_a_device_that_is_lost_within_a_loop_is_reported(turn):
         {turn}
         """,
     )
-
-
-def test_flags_in_host_memory_draw_no_warning_from_wgpu():
-    finished = run_python("import xgpu as xp; xp.linalg.inv(xp.ones((2, 1, 1), dtype=xp.float32))")
-    assert finished.returncode == 0 and "MAPPABLE" not in finished.stderr

@@ -16,6 +16,8 @@ from support import (
 
 import xgpu as xp
 from xgpu import ext, linalg
+from xgpu._api.operands import compute
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg import lu
 from xgpu._primitives.linalg.triangular import solve_triangular
 
@@ -301,6 +303,11 @@ def test_matrix_power(power):
     assert_same(x, a)
 
 
+@primitive(writes=1)
+def triangular_solve(x, a, lower, unit):
+    solve_triangular(a, x, lower=lower, unit=unit)
+
+
 @pytest.mark.parametrize("lower", [True, False])
 @pytest.mark.parametrize("unit", [True, False])
 def test_triangular_solve(lower, unit):
@@ -308,7 +315,7 @@ def test_triangular_solve(lower, unit):
     full = square((2, n), "float32") / n + 2 * np.eye(n, dtype="float32")
     b = sample((2, n, 5), "float32", 1)
     x = put(b)
-    solve_triangular(put(full)._view, x._view, lower=lower, unit=unit)
+    compute("solve", triangular_solve, x, put(full), lower, unit)
     triangle = np.tril(full) if lower else np.triu(full)
     if unit:
         triangle[:, range(n), range(n)] = 1

@@ -70,7 +70,7 @@ def test_the_2_norm_of_an_expression_is_one_pass():
         xp.sum(x)
     with ext.record() as ledger:
         result = linalg.vector_norm(x - y)
-    assert ledger.dispatches == summing.dispatches + 1
+    assert ledger.dispatches == summing.dispatches > 0
     assert_close(result, np.linalg.norm(exact(a - b)), dtype="float32")
 
 

@@ -7,6 +7,8 @@ from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, put, sam
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._api.operands import compute
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.product.gemm import gemm
 
 
@@ -90,7 +92,13 @@ def test_nan_beyond_the_edge_of_a_view_stays_out():
 def test_gemm_accumulates_into_part_of_its_own_storage(size):
     a = sample((size, size), "float32", small=True)
     x = put(a)
-    gemm(x[4:, :4]._view, x[:4, 4:]._view, x[4:, 4:]._view, alpha=-1)
+
+    @primitive(writes=1)
+    def update(whole):
+        top, bottom = whole.slice(0, 0, 4), whole.slice(0, 4, None)
+        gemm(bottom.slice(1, 0, 4), top.slice(1, 4, None), bottom.slice(1, 4, None), alpha=-1)
+
+    compute("gemm", update, x)
     a[4:, 4:] -= a[4:, :4] @ a[:4, 4:]
     assert_same(x, a)
 

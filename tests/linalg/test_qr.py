@@ -5,6 +5,7 @@ from support import COMPLEXES, DEVICE, FLOATS, LAYOUTS, assert_same, narrowed, p
 import xgpu as xp
 from xgpu import ext
 from xgpu._api.operands import compute
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg import qr as kernels
 from xgpu._primitives.linalg import reflectors
 
@@ -174,12 +175,13 @@ def test_a_page_that_is_not_finite_shows_it_and_spoils_no_other(bad):
 
 @pytest.mark.parametrize("columns", [0, 1, 7, 75])
 def test_q_times_agrees_with_q(columns):
+    @primitive()
     def kernel(a, c):
         factors = kernels.factor(a)
         return factors.q(complete=False), factors.q_times(c)
 
     a, c = sample((2, 301, 37), "complex64"), sample((2, 37, columns), "complex64", 1)
-    q, product = compute("qr", kernel, None, put(a), put(c))
+    q, product = compute("qr", kernel, put(a), put(c))
     np.testing.assert_allclose(ext.gather(product), precise(q) @ c, atol=1e-5)
 
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, put, sample
+from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, gpu, put, sample
 
 import xgpu as xp
 from xgpu import ext, linalg
+from xgpu._compiler.draft import Draft
+from xgpu._compiler.view import View
 from xgpu._primitives.linalg import jacobi
 
 FLOATING = FLOATS + COMPLEXES
@@ -108,7 +110,7 @@ def test_larger_pages_are_backward_stable(dtype, regime):
 
 @pytest.mark.parametrize("excess", [0, 1])
 def test_both_sides_of_the_largest_page_that_a_workgroup_holds(excess):
-    view = xp.zeros(1, dtype=xp.float32)._view
+    view = View.empty(Draft(gpu()), (1,), xp.float32)
     m, n = (jacobi.largest_whole_order(view, hermitian) + excess for hermitian in (True, False))
     a = sample((m, m), np.float32)
     check_eigh(a + a.T)
@@ -227,7 +229,6 @@ def test_integers_are_promoted():
 def test_failure_to_converge_is_not_silent(monkeypatch):
     x = put(sample((160, 160), np.float32))
     monkeypatch.setattr(jacobi, "MAX_SWEEPS", 1)
-    monkeypatch.setattr(x._view.gpu, "plans", {})
     for n in (8, 35):
         assert np.isnan(ext.gather(linalg.eigh(x[:n, :n]).eigenvalues)).all()
     with pytest.raises(np.linalg.LinAlgError, match="eigh: the rotations did not converge"):
@@ -264,11 +265,12 @@ def test_a_tall_matrix_is_not_downloaded():
 def test_pages_beyond_one_binding_go_in_runs(monkeypatch):
     a = sample((11, 6, 6), np.float32)
     x = put(a)
-    monkeypatch.setattr(jacobi, "_run_length", lambda *_: 4)
-    monkeypatch.setattr(x._view.gpu, "plans", {})
+    monkeypatch.setattr(gpu().pool, "segment_bytes", 4 * a[0].nbytes)
     with ext.record() as ledger:
-        check_svd(a, x)
-    assert ledger.dispatches == 3
+        linalg.svdvals(x)
+    # Each of three runs is factored, and then copied into the result.
+    assert ledger.dispatches == 6
+    check_svd(a, x)
 
 
 def test_eig_is_complex_and_declared_as_host_work():

@@ -8,8 +8,9 @@ from support import DEVICE
 
 INVALID_DISPATCH = """
 def fail(x):
-    pipeline, _, parameters, _, _, buffers = x._view.gpu.queue._recorded[-1]
-    x._view.gpu.queue.dispatch(pipeline, buffers, parameters, 1 << 20, 1, 0)
+    ext.evaluate(x)
+    waiting = x._contents.trace.gpu.queue.waiting
+    waiting.append((*waiting[-1][:3], 1 << 20, *waiting[-1][4:]))
 """
 
 
@@ -123,10 +124,10 @@ def test_the_drivers_own_lack_of_memory_is_a_memory_error():
         resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + (400 << 20), -1))
     """
     pretend = """
-        native = kept._view.gpu.native
+        native = kept._contents.trace.gpu.native
         create = native.create_buffer
         def create_buffer(size):
-            if kept._view.gpu.pool.reserved_bytes + size > 400 << 20:
+            if kept._contents.trace.gpu.pool.reserved_bytes + size > 400 << 20:
                 native._errors.append("Validation Error: Not enough memory left.")
                 native._check()
             return create(size)
@@ -171,10 +172,13 @@ def test_a_refused_shader_falls_back_once_and_says_so():
         spoil(lambda source: True)
         assert "FAILED" in raised(ext.FallbackError, lambda: small + 1)
         raised(ext.FallbackError, lambda: small.__iadd__(1))
+        # The shader of large work is compiled after its call, but under that call's policy.
         deferred = (large + 1) + 1
-        raised(ext.FallbackError, lambda: np.asarray(deferred))
+        with ext.fallback("allow"):
+            raised(ext.FallbackError, lambda: np.asarray(deferred))
+            assert is_ramp(deferred, 2)
+        assert "FAILED" in raised(ext.FallbackError, lambda: large - 1)
         falls_back(lambda: is_ramp(small + 1, 1))
-        falls_back(lambda: is_ramp(deferred, 2))
         falls_back(lambda: int(xp.max(large + 1)) == 1 << 20)
         falls_back(lambda: is_ramp(small.__iadd__(1), 1))
         reader = large + 5
@@ -244,7 +248,7 @@ def test_threads_share_arrays_and_open_the_device_together():
         sys.setswitchinterval(1e-5)
         with ThreadPoolExecutor(4) as pool:
             made = list(pool.map(ramp, [1 << 20] * 4))
-            assert len({x._view.gpu for x in made}) == 1
+            assert len({x._contents.trace.gpu for x in made}) == 1
             for start in range(5):
                 deferred = made[0] + start
                 assert all(pool.map(lambda _: is_ramp(deferred, start), range(4)))
@@ -281,7 +285,7 @@ def test_a_forked_child_is_told_to_spawn_and_the_parent_goes_on():
         x = ramp(10) + 1
         held, done = threading.Event(), threading.Event()
         def hold_the_lock():
-            with x._view.gpu.lock:
+            with x._contents.trace.gpu.lock:
                 held.set()
                 done.wait()
         threading.Thread(target=hold_the_lock).start()

@@ -1,5 +1,6 @@
 """Ctrl-C leaves the library usable, wherever it lands."""
 
+import pytest
 from interpreters import run
 
 # Python looks for signals when a function starts, and when a call of C code returns.
@@ -72,7 +73,7 @@ def test_an_interrupt_at_any_point_runs_nothing_twice_and_drops_nothing():
     )
 
 
-def test_an_interrupted_factorisation_leaves_no_flag_raised_or_mapped():
+def test_an_interrupted_factorisation_leaves_no_failure_behind():
     run(
         INTERRUPT_AT,
         """
@@ -95,6 +96,33 @@ def test_an_interrupted_factorisation_leaves_no_flag_raised_or_mapped():
                     break
             assert point > 10
         """,
+    )
+
+
+@pytest.mark.parametrize("fusion", ["auto", "always"])
+def test_an_interrupt_at_any_point_leaks_no_memory(fusion):
+    run(
+        INTERRUPT_AT,
+        """
+        import itertools
+        x = ramp(1000)
+        actions = [
+            lambda: xp.empty(2**14, dtype=xp.float32),
+            lambda: int(xp.sum(xp.cumulative_sum(x * 2) + 1)),
+            lambda: ramp(3000),
+        ]
+        for action in actions:
+            action()
+            ext.synchronize()
+            before = ext.memory_stats().in_use
+            for point in itertools.count():
+                landed = interrupted(point, action)
+                ext.synchronize()
+                assert ext.memory_stats().in_use == before, point
+                if not landed:
+                    break
+        """,
+        XGPU_FUSION=fusion,
     )
 
 
@@ -136,7 +164,7 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
     run("""
         import signal
         x = xp.zeros(1 << 22, dtype=xp.int32)
-        gpu = x._view.gpu
+        gpu = x._contents.trace.gpu
         gpu.queue.max_dispatch_cost = 1 << 18
         gpu.queue._wake_cost = gpu.queue._batch_cost = 1
         with ext.record() as whole:
@@ -150,9 +178,9 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
         ext.synchronize()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         gpu.native.wait = wait_and_press_ctrl_c
-        with ext.record() as part:
-            raised(KeyboardInterrupt, lambda: x.__iadd__(1))
+        submitted = gpu.native.submitted
+        raised(KeyboardInterrupt, lambda: ext.evaluate(x.__iadd__(1)))
         del gpu.native.wait
-        assert part.dispatches < whole.dispatches // 2
-        assert set(np.unique(np.asarray(x))) == {1, 2}
+        assert gpu.native.submitted - submitted < whole.dispatches // 2
+        assert set(np.unique(np.asarray(x))) == {2}
     """)

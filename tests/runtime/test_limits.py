@@ -1,5 +1,7 @@
 """The stated limits, the memory functions' arguments, and a short soak."""
 
+import tracemalloc
+
 import pytest
 from support import output_of
 
@@ -29,14 +31,32 @@ def _column():
         lambda: xp.cumulative_sum(xp.broadcast_to(_column(), (2**16, 2**15)), axis=0),
         lambda: xp.nonzero(xp.broadcast_to(_column(), (2**16, 2**15))),
         lambda: xp.fft.fft(_column(), n=2**15),
+        lambda: (wide := xp.broadcast_to(_column()[0], (2, 2**32 + 3))) @ wide.T,
+        lambda: xp.fft.fft(_column()[0], n=2**32 + 3),
+        lambda: xp.fft.irfftn(_column(), s=(3, 2**32 + 3)),
+        lambda: xp.fft.fftfreq(2**32 + 3),
+        lambda: xp.linspace(0, 1, 2**32 + 3),
+        lambda: xp.linalg.qr(xp.broadcast_to(_column()[0], (2**32 + 3, 2))),
+        lambda: xp.linalg.svdvals(xp.broadcast_to(_column()[0], (2**32 + 3, 2))),
+        lambda: xp.linalg.eigvals(xp.broadcast_to(_column()[0], (2**16, 2**16))),
+        lambda: xp.pad(_column()[0], TOO_MANY, mode="wrap"),
+        lambda: xp.pad(_column()[0], TOO_MANY),
+        lambda: xp.pad(_column()[0], TOO_MANY, mode="mean"),
+        lambda: xp.roll(xp.broadcast_to(_column()[0], (2**32 + 3,)), -1),
+        lambda: xp.concat([xp.broadcast_to(_column()[0], (2**27,))] * 20),
         lambda: xp.random.default_rng(0).random(TOO_MANY, dtype=xp.float32),
     ],
 )
 def test_too_many_elements_are_refused_at_once(action):
     ext.reset_peak_memory()
     before = ext.memory_stats().in_use
-    with pytest.raises(ValueError, match="the limit on a GPU is 2,147,483,647"):
-        action()
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="the limit on a GPU is 2,147,483,647"):
+            action()
+        assert tracemalloc.get_traced_memory()[1] < 64 << 20
+    finally:
+        tracemalloc.stop()
     assert ext.memory_stats().peak < before + (8 << 20)
 
 

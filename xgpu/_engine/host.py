@@ -103,7 +103,7 @@ def item_of(x: Tensor) -> Any:
         return values_of(x).item()
     trace = contents.trace
     with trace.lock:
-        data = trace.gpu.transfers.read_element(settled(contents), x._offset, dtype.itemsize)
+        data = trace.gpu.transfers.read_short(settled(contents), x._offset, dtype.itemsize)
     parts = _UNPACKERS[dtype](data)
     return parts[0] if dtype.kind != "c" else complex(*parts)
 

@@ -283,7 +283,9 @@ def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> 
 def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
     """A recorded call whose shader the driver has refused since, under the policy of its call."""
     task = task_of(step)
-    with ledger.fallback(task.policy):
+    # After one error, it can be asked for again under another policy.
+    policy, task.policy = task.policy or ledger.fallback_mode(), None
+    with ledger.fallback(policy):
         ledger.report(task.op, refused.refusal, refused.reason)
     operands = iter(step.operands)
     scalars = zip(range(step.variable, step.variables), task.scalar_dtypes, strict=True)

@@ -189,7 +189,7 @@ def _task(trace: Trace, op: str, primitive: Any, device: Device, arguments: Sequ
     key = primitive, device, *map(_parameter_key, forms), *map(type, forms)
     task: Task | None = trace.cache.get(key)
     if task is None:
-        task = Task(trace.gpu, op, primitive, device, forms, trace.limits.fused_size)
+        task = Task(trace.gpu, op, primitive, device, forms, trace.limits.unchecked_size)
         trace.cache.put(key, task)
     return task
 
@@ -232,6 +232,9 @@ def record(
     """The results of a call on arrays that are on the trace's device. May raise `Refused`."""
     with trace.lock:
         if primitive.writes:
+            if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
+                # The write would wait behind a call that found no memory, so it fails as that does.
+                trace.flush(list(trace.contents.values()))
             arguments = _apart_from_target(trace, op, device, arguments)
         arrays, has_cut = [x for x in arguments if isinstance(x, Tensor)], False
         while True:

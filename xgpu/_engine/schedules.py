@@ -115,12 +115,19 @@ def run_each(
 class Schedule(Entry):
     """For one stretch, and one set of its slots that arrays still refer to."""
 
-    def __init__(self, last: Step, live: Collection[int]) -> None:
+    def __init__(self, last: Step, live: Collection[int], fused_size: float) -> None:
         self._last = last
         steps = last.path()
         self._live = {slot for slot in live if last.written >> slot & 1}
         self._held = set(live)
-        self._calls = needed_for([step for step in steps if step.task], self._live)
+        calls = [step for step in steps if step.task]
+        # A call whose result was thrown away may be being timed, so only a large map is left out.
+        unread = set(range(last.slots)) - {slot for step in calls for slot in reads(step)}
+        for step in calls:
+            task, results = task_of(step), range(step.slot, step.slots)
+            if unread.issuperset(results) and not (task.is_map and task.size >= fused_size):
+                self._live.update(results)
+        self._calls = needed_for(calls, self._live)
         self._each: list[tuple[Step, Sequence[int]]] = []
         seen = set(self._live)
         for step in reversed(self._calls):

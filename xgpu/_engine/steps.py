@@ -28,6 +28,8 @@ class Limits(NamedTuple):
     """Work of about this cost is worth starting."""
     fused_size: float
     """Work on this many elements is fused the first time that it is seen."""
+    unchecked_size: float
+    """From this size a call does not compile its own shader, which may never be needed."""
 
 
 class Step:

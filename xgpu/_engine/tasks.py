@@ -103,14 +103,14 @@ class Task(Entry):
         primitive: Primitive[..., Any],
         device: Device,
         forms: Sequence[Any],
-        fused_size: float,
+        unchecked_size: float,
     ) -> None:
         self.op, self.primitive, self.device, self.forms = op, primitive, device, forms
         self.serial = next(_serials)
         self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
         self.parameters, self.scalar_dtypes = resolved(primitive, device, forms)
         self.packers = list(map(_packer, self.scalar_dtypes))
-        self.policy = fallback_mode()
+        self.policy: str | None = fallback_mode()
         """For a shader that is compiled after the call, and refused."""
         for operand in self.operands:
             checked_size(operand.layout.shape)
@@ -135,7 +135,7 @@ class Task(Entry):
 
         self.plan: Plan | None = None
         segmented = any(operand.segmented_bytes for operand in self.operands)
-        if self.size >= fused_size and not (self.launches or self.stands_alone or segmented):
+        if self.size >= unchecked_size and not (self.launches or self.stands_alone or segmented):
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]
                 require_dtype(gpu.info, node.dtype)

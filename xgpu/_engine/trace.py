@@ -68,11 +68,13 @@ class Trace:
         """Start with nothing recorded and no plans."""
         self.cache = Cache()
         ripe_cost = max(1 << 30, self.gpu.queue.max_dispatch_cost // 8)
-        self.limits = Limits(ripe_cost, _FUSED_SIZES[setting("XGPU_FUSION")])
+        self.limits = Limits(ripe_cost, *[_FUSED_SIZES[setting("XGPU_FUSION")]] * 2)
         self.root = self.last = Step()
         self.epoch = object()
         self.contents: dict[int, Contents] = {}
         self.variables: dict[int, bytes] = {}
+        self.is_stuck = False
+        """Whether some recorded call has been tried, and could not run."""
         self._allocations = 0
         self._steady_cost = 0
         """Of the work since a stretch was last seen for the first time."""
@@ -121,6 +123,7 @@ class Trace:
         A call that finds no memory stays too, with what depends on it; that is an error only if
         it is wanted.
         """
+        self.is_stuck = False
         try:
             while self.last is not self.root and not self._run_stretch(wanted, is_cut):
                 pass
@@ -140,7 +143,9 @@ class Trace:
             key += (contents[slot].anchor,)
         schedule: Schedule | None = self.cache.get(key)
         if schedule is None:
-            schedule = Schedule(last, [slot for slot in range(last.slots) if live[slot]])
+            schedule = Schedule(
+                last, [slot for slot in range(last.slots) if live[slot]], self.limits.fused_size
+            )
             self.cache.put(key, schedule)
             self._steady_cost = 0
         if schedule.may_fuse and schedule.is_due(self.limits, self._steady_cost):
@@ -190,7 +195,6 @@ class Trace:
     def _keep_only(self, calls: Sequence[Step], run: Step | None = None) -> None:
         """Run one call or none, and leave these others recorded."""
         state = self.last, self.epoch, self._allocations
-        rest = rest_of(self.root, calls, sizes_of(self.last), self.limits)
         dispatches: list[Dispatch] = []
         made: dict[int, Storage] = {}
         if run is not None:
@@ -198,8 +202,12 @@ class Trace:
                 each = [(run, ())]
                 made = run_each(self.gpu, each, self.contents, self.variables, dispatches)
             except Refused as refused:
+                # From now on each call compiles its own shader, and so hears of a refusal itself.
+                self.limits = self.limits._replace(unchecked_size=inf)
+                self.root.following, self.cache = {}, Cache()
                 made = self._run_on_host(self, run, refused)
                 state = state[0], state[1], self._allocations
+        rest = rest_of(self.root, calls, sizes_of(state[0]), self.limits)
         self._commit(state, made, made.values(), dispatches, task_of(run).cost if run else 0, rest)
         if rest.last is not self.last:
             rest.last.prune()
@@ -221,6 +229,7 @@ class Trace:
             except (OutOfMemoryError, FallbackError) as error:
                 failure = failure or error.with_traceback(None)
             stuck += 1
+        self.is_stuck = failure is not None
         if failure is not None and (stuck >= MAX_CALLS // 2 or any(map(self.is_pending, wanted))):
             try:
                 raise failure

@@ -81,9 +81,9 @@ def _disown() -> None:
     global _forked
     _forked = driver_is_loaded()
     for gpu in _open.values():
-        gpu.native.lose(_FORKED)
         # A thread that the child does not have may hold the lock.
         gpu.lock = gpu.queue.lock = threading.RLock()
+        gpu.native.lose(_FORKED)
 
 
 if hasattr(os, "register_at_fork"):

@@ -24,7 +24,7 @@ _DIRECT_WRITE_BYTES = 256 << 10
 _MAX_WAITING_WRITES = 64
 _STAGES = 2
 _WORD = 4
-_ELEMENT_BYTES = 16
+_SHORT_BYTES = 32 << 10
 
 
 class Transfers:
@@ -37,8 +37,8 @@ class Transfers:
         self._downloading = deque(
             gpu.native.create_stage(_CHUNK_BYTES, "download") for _ in range(_STAGES)
         )
-        self._elements = deque(
-            gpu.native.create_stage(_ELEMENT_BYTES, "download") for _ in range(_STAGES)
+        self._short = deque(
+            gpu.native.create_stage(_SHORT_BYTES, "download") for _ in range(_STAGES)
         )
 
     def _chunks(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[Buffer, int, int]]:
@@ -93,6 +93,8 @@ class Transfers:
 
     def download(self, storage: Storage, start: int, stop: int) -> NDArray:
         """The bytes from `start` to `stop`, once all queued work on them is done."""
+        if 0 < stop - start <= _SHORT_BYTES - 2 * _WORD and len(storage.buffers) == 1:
+            return np.frombuffer(bytearray(self.read_short(storage, start, stop - start)), np.uint8)
         gpu = self._gpu
         first, last = start & -_WORD, (stop + _WORD - 1) & -_WORD
         result = np.empty(last - first, np.uint8)
@@ -117,12 +119,12 @@ class Transfers:
                     self._downloading.append(stage)
         return result[start - first : stop - first]
 
-    def read_element(self, storage: Storage, start: int, size: int) -> bytes:
-        """`download` for the bytes of one element, with as little delay as can be."""
-        gpu, stages = self._gpu, self._elements
+    def read_short(self, storage: Storage, start: int, size: int) -> bytes:
+        """`download` for a few bytes of one buffer, with as little delay as can be."""
+        gpu, stages = self._gpu, self._short
         native, buffers, skipped = gpu.native, storage.buffers, start % _WORD
         index, offset = divmod(start, gpu.pool.segment_bytes) if len(buffers) > 1 else (0, start)
-        length = size if size > _WORD else _WORD
+        length = (skipped + size + _WORD - 1) & -_WORD
         with gpu.lock:
             stage = self._take_stage(stages, 1)
             try:
