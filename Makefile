@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Each worker has its own software adapter, so more BLAS threads would only compete with it.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-baseline estimator-checks lint vulkan
+.PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
@@ -15,6 +15,13 @@ test: $(VENV)/test.installed vulkan
 # The weakest adapter that WebGPU allows.
 test-baseline: $(VENV)/test.installed vulkan
 	XGPU_PROFILE=baseline XGPU_PRECISION=f32 $(PYTEST) -m "not f64 and not large"
+
+# Direct3D 12 and SwiftShader, and their kernels through other compilers: docs/conformance.md.
+test-drivers: $(VENV)/test.installed vulkan
+	$(BIN)/python -m conformance.drivers
+
+test-drivers-quick: $(VENV)/test.installed
+	$(BIN)/python -m conformance.drivers quick
 
 estimator-checks: $(VENV)/test.installed vulkan
 	$(BIN)/python -m conformance.sklearn_checks

@@ -1,0 +1,1 @@
+"""Tests the kernels on other drivers and compilers than those of this machine."""
