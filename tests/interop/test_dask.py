@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import dask
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from dask.base import tokenize
 from dask.sizeof import sizeof
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster, Scheduler, Worker, wait
 from distributed.protocol import deserialize, serialize
 from support import DEVICE, assert_close, assert_same, put, sample
 
@@ -65,6 +66,37 @@ def test_workers_take_turns_among_the_best_adapters(monkeypatch):
     found = [ext.DeviceInfo("any", backend, kind, f64=True) for kind, backend in kinds]
     monkeypatch.setattr(hooks, "available", lambda: found)
     assert [hooks.adapter_for(rank) for rank in range(3)] == ["gpu:0", "gpu:1", "gpu:0"]
+
+
+def test_no_two_workers_share_an_adapter_whenever_they_join(monkeypatch):
+    given = []
+    found = [ext.DeviceInfo("any", "Vulkan", "discrete", f64=True)] * 4
+    monkeypatch.setattr(hooks, "available", lambda: found)
+    monkeypatch.setattr(hooks, "set_process_default", given.append)
+
+    async def scenario():
+        local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        async with (
+            Scheduler(port=0, **local) as scheduler,
+            Client(scheduler.address, asynchronous=True, set_as_default=False) as client,
+        ):
+
+            async def join(name):
+                return await Worker(scheduler.address, name=name, nthreads=1, **local)
+
+            await client.register_plugin(hooks.AdapterPerWorker())
+            workers = [await join("z"), await join("y")]
+            workers += await asyncio.gather(join("x"), join("w"))
+            await workers.pop(1).close()
+            while len(scheduler.workers) > 3:
+                await asyncio.sleep(0.01)
+            workers.append(await join("a"))
+            await client.register_plugin(hooks.AdapterPerWorker())
+            await asyncio.gather(*[worker.close() for worker in workers])
+
+    asyncio.run(scenario())
+    assert given[:2] == ["gpu:0", "gpu:1"] and sorted(given[2:4]) == ["gpu:2", "gpu:3"]
+    assert given[4] == "gpu:1" and sorted(given[5:]) == sorted(given[:4])
 
 
 @pytest.fixture(scope="module")

@@ -32,6 +32,25 @@ def adapter_for(rank: int) -> str:
     return f"gpu:{peers[rank % len(peers)]}" if peers else "gpu"
 
 
+async def _claim_rank(worker: Worker) -> int:
+    """The lowest rank that no other living worker of its machine holds.
+
+    The scheduler keeps the claims on a rank in order of arrival, and the first one wins. A claim
+    bears the worker's directory, which is new at each start, as its name and address need not be.
+    """
+    scheduler, own, rank = worker.scheduler, worker.local_directory, 0
+    while True:
+        keys = ["xgpu", get_address_host(worker.address), str(rank)]
+        await scheduler.set_metadata(keys=[*keys, own], value=True)
+        claims: dict[str, bool] = await scheduler.get_metadata(keys=keys)
+        cluster: dict[str, Any] = await scheduler.identity(n_workers=-1)
+        living = {own, *[other["local_directory"] for other in cluster["workers"].values()]}
+        if next(name for name, stands in claims.items() if stands and name in living) == own:
+            return rank
+        await scheduler.set_metadata(keys=[*keys, own], value=False)
+        rank += 1
+
+
 class AdapterPerWorker(WorkerPlugin):  # type: ignore[misc]
     """Makes one adapter the default device of each worker, and registers xgpu with Dask there.
 
@@ -41,12 +60,10 @@ class AdapterPerWorker(WorkerPlugin):  # type: ignore[misc]
     name = "xgpu"
 
     async def setup(self, worker: Worker) -> None:
-        cluster: dict[str, Any] = await worker.scheduler.identity(n_workers=-1)
-        host = get_address_host(worker.address)
-        # A restarted worker keeps its name, and so its adapter.
-        names = {str(w["name"]) for w in cluster["workers"].values() if w["host"] == host}
-        rank = sorted(names | {str(worker.name)}).index(str(worker.name))
-        set_process_default(adapter_for(rank))
+        # A plugin that is registered again is set up again.
+        if not hasattr(worker, "xgpu_rank"):
+            worker.xgpu_rank = await _claim_rank(worker)
+        set_process_default(adapter_for(worker.xgpu_rank))
 
 
 def use_adapters(client: Client) -> None:
