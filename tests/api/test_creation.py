@@ -91,7 +91,7 @@ def test_dlpack_goes_through_the_host():
     with pytest.raises(BufferError, match="takes a copy"):
         np.from_dlpack(x, device="cpu", copy=False)
     with pytest.raises(BufferError, match=r"from_dlpack.*takes a copy"):
-        xp.from_dlpack(a, copy=False)
+        xp.from_dlpack(a, device=DEVICE, copy=False)
 
 
 def test_text_is_numpys_and_downloads_only_what_it_shows():

@@ -1,5 +1,6 @@
 """Arrays as NumPy arrays, Python scalars, text and DLPack capsules."""
 
+import ctypes
 import enum
 from typing import Any
 
@@ -16,6 +17,20 @@ class DLDeviceType(enum.IntEnum):
     VULKAN = 7
     METAL = 8
     WEBGPU = 15
+
+
+class _VersionedTensor(ctypes.Structure):
+    """The start of DLPack's `DLManagedTensorVersioned`."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+    )
+
+
+_IS_COPIED = 2
 
 
 def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
@@ -82,9 +97,18 @@ def to_dlpack(
 ) -> Any:
     if stream is not None:
         raise ValueError(f"__dlpack__: xgpu has no streams, but stream is {stream!r}")
-    if dl_device is not None and tuple(dl_device) != (DLDeviceType.CPU, 0):
+    if dl_device is not None and tuple(dl_device) not in ((DLDeviceType.CPU, 0), dlpack_device(x)):
         raise BufferError(f"__dlpack__: can export only to the CPU, (1, 0), not {dl_device}")
     if copy is False and x.device.is_gpu:
         raise BufferError(f"__dlpack__: exporting an array on {x.device} takes a copy")
-    # A download is a copy already, but only NumPy's own copy sets the capsule's flag for it.
-    return to_numpy(x).__dlpack__(max_version=max_version, copy=copy)
+    capsule = to_numpy(x).__dlpack__(max_version=max_version, copy=copy)
+    if x.device.is_gpu and max_version is not None and max_version[0] >= 1:
+        _mark_as_copy(capsule)
+    return capsule
+
+
+def _mark_as_copy(capsule: Any) -> None:
+    """A download is a copy already, and NumPy would set the flag only by making another."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    _VersionedTensor.from_address(address).flags |= _IS_COPIED

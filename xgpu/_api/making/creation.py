@@ -117,12 +117,17 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
-    """An array from any object that exports DLPack, by way of host memory."""
+    """An array from any object that exports DLPack, by way of host memory.
+
+    With `copy=False` and no `device`, host memory is shared by an array on `cpu`.
+    """
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__ method")
     if not isinstance(x, Array):
         in_host_memory = x.__dlpack_device__()[0] == 1
         x = np.from_dlpack(x) if in_host_memory else np.from_dlpack(x, device="cpu", copy=copy)
+        if copy is False and device is None:
+            device = "cpu"
     try:
         return asarray(x, device=device, copy=copy)
     except ValueError as error:
