@@ -1,5 +1,6 @@
 """What can go wrong under a running program. Each runs in a new interpreter, which must survive."""
 
+import os
 import sys
 
 import pytest
@@ -259,6 +260,7 @@ def test_threads_share_arrays_and_open_the_device_together():
     """)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 def test_a_forked_child_is_told_to_spawn_and_the_parent_goes_on():
     run("""
         import warnings

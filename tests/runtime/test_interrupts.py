@@ -1,5 +1,8 @@
 """Ctrl-C leaves the library usable, wherever it lands."""
 
+import signal
+
+import pytest
 from interpreters import run
 
 # Python looks for signals when a function starts, and when a call of C code returns.
@@ -114,6 +117,7 @@ def test_an_interrupt_inside_wgpus_error_callback_is_not_swallowed():
     """)
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="Windows has no SIGALRM")
 def test_real_signals_all_arrive():
     run("""
         import random, signal
