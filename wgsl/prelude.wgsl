@@ -41,7 +41,8 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    hidden_zero = id.z;
+    // FXC knows that `id.z` has 16 bits, and flushes a float that it can prove subnormal.
+    hidden_zero = id.z * 0x10001u;
     let group = p.first_group + id.y * grid.x + id.x;
     if group < p.end_group { run(group, thread); }
 }
@@ -91,7 +92,22 @@ fn put1_{{slot}}(word: u32, value: u32) {
 }
 {% endif %}
 {% endif %}
-{% for n, halves in [(2, ["x", "y"]), (4, ["xy", "zw"])] if n != words %}
+{% if words == 4 %}
+// Not by way of `get1`: FXC takes `(2u * pair + 1u) % 4u` to be 1.
+fn get2_{{slot}}(pair: u32) -> vec2u {
+    let i = pair / 2u;
+    let lane = pair % 2u * 2u;
+{{on_cell(slot, "return vec2u(CELL[lane], CELL[lane + 1u]);")}}
+}
+{% if writable %}
+fn put2_{{slot}}(pair: u32, value: vec2u) {
+    let i = pair / 2u;
+    let lane = pair % 2u * 2u;
+{{on_cell(slot, "CELL[lane] = value.x; CELL[lane + 1u] = value.y;")}}
+}
+{% endif %}
+{% endif %}
+{% for n, halves in [(2, ["x", "y"]), (4, ["xy", "zw"])] if n > words %}
 fn get{{n}}_{{slot}}(i: u32) -> {{bits[n]}} {
     return {{bits[n]}}(get{{n // 2}}_{{slot}}(2u * i), get{{n // 2}}_{{slot}}(2u * i + 1u));
 }

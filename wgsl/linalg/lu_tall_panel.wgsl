@@ -7,8 +7,8 @@
 var<workgroup> bids: array<atomic<u32>, 4>;
 // The row that each step exchanged with its own.
 var<workgroup> partners: array<u32, 4>;
-var<workgroup> pivot_row: {{T}}x4;
-var<workgroup> top_row: {{T}}x4;
+// The pivot's row, and the top row that it changes places with.
+var<workgroup> traded: array<{{T}}x4, 2>;
 
 fn load_row(at: u32) -> {{T}}x4 {
     return {{T}}x4({% for c in range(4) %}a_load(at + min({{c}}u, p.columns - 1u) * p.a_column), {% endfor %});
@@ -35,8 +35,9 @@ fn run(page: u32, lane: u32) {
     }
     workgroupBarrier();
 
+    // Steps past the last column bid too: FXC refuses these barriers under a condition.
 {% for step in range(4) %}
-    if {{step}}u < p.columns {
+    {
         let bid = pivot_bid(best.x, lane);
         atomicMax(&bids[{{step}}], bid);
         workgroupBarrier();
@@ -44,33 +45,35 @@ fn run(page: u32, lane: u32) {
         let wins = atomicLoad(&bids[{{step}}]) == bid;
         if wins {
             partners[{{step}}] = best.y;
-            pivot_row = load_row(start + best.y);
+            traded[0] = load_row(start + best.y);
         }
-        if lane == {{step}}u { top_row = load_row(start + {{step}}u); }
+        if lane == {{step}}u { traded[1] = load_row(start + {{step}}u); }
         workgroupBarrier();
 
-        let u = pivot_row;
-        let divisor = prepare_divisor(u[{{step}}]);
-        if wins { store_row(start + best.y, top_row); }
-        if lane == {{step}}u {
-            store_row(start + {{step}}u, u);
-            let stayed = partners[{{step}}] == {{step}}u;
-            pivots_store(page * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
-            if divisor.vanishes { report_failure(page); }
-        }
+        if {{step}}u < p.columns {
+            let u = traded[0];
+            let divisor = prepare_divisor(u[{{step}}]);
+            if wins { store_row(start + best.y, traded[1]); }
+            if lane == {{step}}u {
+                store_row(start + {{step}}u, u);
+                let stayed = partners[{{step}}] == {{step}}u;
+                pivots_store(page * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
+                if divisor.vanishes { report_failure(page); }
+            }
 
-        best = vec2u();
-        for (var row = lane + select(0u, {{threads}}u, lane <= {{step}}u); row < p.height; row += {{threads}}u) {
-            var values = load_row(start + row);
-            values[{{step}}] = row_multiplier(values[{{step}}], divisor);
+            best = vec2u();
+            for (var row = lane + select(0u, {{threads}}u, lane <= {{step}}u); row < p.height; row += {{threads}}u) {
+                var values = load_row(start + row);
+                values[{{step}}] = row_multiplier(values[{{step}}], divisor);
 {% for c in range(step + 1, 4) %}
-            values[{{c}}] = mad_{{T}}(-values[{{step}}], u[{{c}}], values[{{c}}]);
+                values[{{c}}] = mad_{{T}}(-values[{{step}}], u[{{c}}], values[{{c}}]);
 {% endfor %}
-            store_row(start + row, values);
+                store_row(start + row, values);
 {% if step < 3 %}
-            let size = pivot_size(values[{{step + 1}}]) + 1u;
-            if size > best.x { best = vec2u(size, row); }
+                let size = pivot_size(values[{{step + 1}}]) + 1u;
+                if size > best.x { best = vec2u(size, row); }
 {% endif %}
+            }
         }
     }
 {% endfor %}

@@ -31,8 +31,8 @@ fn excess_over_one_{{T}}(larger: {{T}}, smaller: {{T}}) -> {{T}} {
 
 fn logaddexp_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let larger = maximum_{{T}}(a, b);
-    // The exponential would magnify the rounding of the difference.
-    let gap = exact_sum_{{T}}(min(a, b), -larger);
+    // The exponential would magnify the rounding of the difference. FXC fails on `-larger`.
+    let gap = exact_sum_{{T}}(min(a, b), negative_{{T}}(larger));
     let e = exp_parts_{{T}}(gap.x, gap.y);
     let matters = isfinite_{{T}}(larger) & iswithin_{{T}}(gap.x, {{BIAS}}.0);
     // Tiny terms are lifted clear of the subnormals; log1p is linear for them either way.

@@ -76,7 +76,9 @@ fn nextafter_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let outwards = (rank_{{T}}(a) < rank_{{T}}(b)) != signbit_{{T}}(a);
     let bits = bitcast<{{U}}>(a);
     var next = bitcast<{{F}}>(select(bits - 1, bits + 1, outwards));
-    next = where_{{T}}(iszero_{{T}}(a), copysign_{{T}}(bitcast<{{F}}>({{U}}(1)), b), next);
+    // FXC would flush a subnormal constant.
+    let least = bitcast<{{F}}>({{U}}(1u | hidden_zero));
+    next = where_{{T}}(iszero_{{T}}(a), copysign_{{T}}(least, b), next);
     next = where_{{T}}(rank_{{T}}(a) == rank_{{T}}(b), b, next);
     return where_{{T}}(isnan_{{T}}(a) | isnan_{{T}}(b), nan_{{T}}(), next);
 }

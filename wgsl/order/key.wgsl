@@ -1,7 +1,7 @@
 // An element's key: an unsigned integer, least significant word first, that orders as NumPy sorts.
 // Both zeros have one key, and NaN has the greatest. `p.flip` is all ones for descending order.
 {% set R = {"complex64": "float32", "complex128": "float64"}.get(T, T) %}
-alias Key = {{{1: "u32", 2: "vec2u", 4: "vec4u"}[words]}};
+alias Key = {{{1: "uint32", 2: "vec2u", 4: "vec4u"}[words]}};
 
 {% if R == "float32" %}
 fn real_key(x: float32) -> u32 {

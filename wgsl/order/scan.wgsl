@@ -78,7 +78,7 @@ fn run(launched: u32, thread: u32) {
     if working && lane == p.lanes - 1u { keep_total(first_total + chunk * p.inner, total); }
 {% else %}
 {% if stage == "finish" %}
-{% call each(levels, "level") %}
+{% call each(levels, "level", always=true) %}
         if has_carry(chunk, level) {
 {% call each(items) %}
             values[k] = combine(carries[level], values[k]);

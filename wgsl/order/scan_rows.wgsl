@@ -10,8 +10,17 @@
 var<workgroup> quad_totals: array<Running, {{33 * spans}}>;
 var<workgroup> span_totals: array<Running, {{spans}}>;
 
+// Not `array(a, b, c, d)`, whose helper naga's HLSL would define again for `{{S}}x4`.
+fn quad_of(a: Running, b: Running, c: Running, d: Running) -> array<Running, 4> {
+    var quad: array<Running, 4>;
+{% for name in "abcd" %}
+    quad[{{loop.index0}}] = {{name}};
+{% endfor %}
+    return quad;
+}
+
 fn after(earlier: Running, quad: array<Running, 4>) -> array<Running, 4> {
-    return array({% for lane in range(4) %}combine(earlier, quad[{{lane}}]), {% endfor %});
+    return quad_of({% for lane in range(4) %}combine(earlier, quad[{{lane}}]), {% endfor %});
 }
 
 fn run(launched: u32, thread: u32) {
@@ -38,7 +47,7 @@ fn run(launched: u32, thread: u32) {
         let own{{lane}} = running({{T}}_from_{{S}}(loaded[k][{{lane}}]));
         let sum{{lane}} = {{"combine(sum%d, own%d)" % (lane - 1, lane) if lane else "own0"}};
 {% endfor %}
-        values[k] = array(sum0, sum1, sum2, sum3);
+        values[k] = quad_of(sum0, sum1, sum2, sum3);
         quad_totals[k * {{threads // 32 * 33}}u + thread + thread / 32u] = normalized(sum3);
 {% endcall %}
         workgroupBarrier();
@@ -74,7 +83,7 @@ fn run(launched: u32, thread: u32) {
         if span > 0u { quad = after(span_totals[span - 1u], quad); }
         if start > first { quad = after(earlier_tiles, quad); }
 {% if stage == "finish" %}
-{% call each(levels, "level") %}
+{% call each(levels, "level", always=true) %}
         if has_carry(chunk, level) { quad = after(carries[level], quad); }
 {% endcall %}
 {% endif %}

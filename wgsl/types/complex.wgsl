@@ -1,7 +1,7 @@
 // complex64 and complex128 as (real, imaginary). They order lexicographically, as in NumPy.
 {% for T, R, F in [("complex64", "float32", "f32"), ("complex128", "float64", "f64")] %}
-alias {{T}} = vec2<{{F}}>;
-alias {{T}}x4 = array<vec2<{{F}}>, 4>;
+alias {{T}} = vec2{{"f" if F == "f32" else "d"}};
+alias {{T}}x4 = array<{{T}}, 4>;
 
 {% if F == "f32" %}
 fn from_bits_{{T}}(bits: vec2u) -> {{T}} { return bitcast<vec2f>(bits); }

@@ -7,7 +7,7 @@
 {% set SIGN = sign ~ suffix %}
 {% set INFINITY = infinity ~ suffix %}
 alias {{T}} = {{F}};
-alias {{T}}x4 = vec4<{{F}}>;
+alias {{T}}x4 = {{"vec4f" if F == "f32" else "vec4<f64>"}};
 
 {% if F == "f32" %}
 fn from_bits_{{T}}(bits: u32) -> {{T}} { return bitcast<f32>(bits); }
@@ -45,8 +45,10 @@ fn signbit_{{T}}(x: {{T}}) -> bool { return bitcast<{{I}}>(x) < 0; }
 
 fn abs_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(magnitude_bits_{{T}}(x)); }
 fn negative_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) ^ {{SIGN}}); }
+// FXC, which has no 64-bit integers, makes +0 of any float that it can prove zero or subnormal.
 fn copysign_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
-    return bitcast<{{F}}>(magnitude_bits_{{T}}(a) | (bitcast<{{U}}>(b) & {{SIGN}}));
+    let sign = (bitcast<{{U}}>(b) & {{SIGN}}){{"" if int64 else " | %s(hidden_zero)" % U}};
+    return bitcast<{{F}}>(magnitude_bits_{{T}}(a) | sign);
 }
 fn sign_{{T}}(x: {{T}}) -> {{T}} {
     let unit = where_{{T}}(iszero_{{T}}(x), 0.0, copysign_{{T}}(1.0, x));

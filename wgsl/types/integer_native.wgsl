@@ -2,8 +2,9 @@
 // A narrow integer is held in 32 bits, sign- or zero-extended; `wrap` restores that form.
 {% for T, bits, signed in integers if bits < 64 or int64 %}
 {% set native = ("i" if signed else "u") ~ (64 if bits == 64 else 32) %}
-alias {{T}} = {{native}};
-alias {{T}}x4 = vec4<{{native}}>;
+{% set word = T.rstrip("0123456789") ~ "32" %}
+alias {{T}} = {{word if bits < 32 else native}};
+alias {{T}}x4 = {{"vec4<%s>" % native if bits == 64 else "vec4" ~ native[0]}};
 
 {% if bits == 64 %}
 fn from_bits_{{T}}(bits: vec2u) -> {{T}} {
@@ -29,8 +30,13 @@ fn less_{{T}}(a: {{T}}, b: {{T}}) -> bool { return a < b; }
 
 // Both shifts need count < {{bits}}.
 fn shift_left_{{T}}(x: {{T}}, count: u32) -> {{T}} { return wrap_{{T}}(x << count); }
-fn shift_right_{{T}}(x: {{T}}, count: u32) -> {{T}} { return x >> count; }
+fn shift_right_{{T}}(x: {{T}}, count: u32) -> {{T}} { return {{"x" if int64 else "unmasked_%s(x)" % native}} >> count; }
 {% if not signed %}
 fn quotient_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} { return a / b; }
 {% endif %}
 {% endfor %}
+
+// FXC, which has no 64-bit integers, turns `((x >> 8u) & 255u) >> n` into `(x >> (8u + n)) & 255u`.
+// These hide from it that a word came from a mask.
+fn unmasked_u32(x: u32) -> u32 { return x | hidden_zero; }
+fn unmasked_i32(x: i32) -> i32 { return x | i32(hidden_zero); }

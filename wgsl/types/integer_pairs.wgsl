@@ -12,7 +12,7 @@ fn wide_product(a: u32, b: u32) -> vec2u {
 {% if not int64 %}
 {% for T, high in [("int64", "i32"), ("uint64", "u32")] %}
 alias {{T}} = vec2u;
-alias {{T}}x4 = array<vec2u, 4>;
+alias {{T}}x4 = {{"array<vec2u, 4>" if loop.first else "int64x4"}};
 
 fn from_bits_{{T}}(bits: vec2u) -> {{T}} { return bits; }
 fn to_bits_{{T}}(x: {{T}}) -> vec2u { return x; }
@@ -36,12 +36,12 @@ fn less_{{T}}(a: {{T}}, b: {{T}}) -> bool {
 // The bits that cross between words move in two steps, because a shift by 32 is undefined.
 fn shift_left_{{T}}(x: {{T}}, count: u32) -> {{T}} {
     let n = count & 31u;
-    let high = (x.y << n) | ((x.x >> 1u) >> (31u - n));
+    let high = (x.y << n) | ((unmasked_u32(x.x) >> 1u) >> (31u - n));
     return select(vec2u(x.x << n, high), vec2u(0u, x.x << n), count >= 32u);
 }
 fn shift_right_{{T}}(x: {{T}}, count: u32) -> {{T}} {
     let n = count & 31u;
-    let low = (x.x >> n) | ((x.y << 1u) << (31u - n));
+    let low = (unmasked_u32(x.x) >> n) | ((x.y << 1u) << (31u - n));
     let high = bitcast<u32>(bitcast<{{high}}>(x.y) >> n);
     let fill = bitcast<u32>((bitcast<{{high}}>(x.y) >> 31u) >> 1u);
     return select(vec2u(low, high), vec2u(high, fill), count >= 32u);

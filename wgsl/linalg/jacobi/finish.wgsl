@@ -2,7 +2,7 @@
 {% include "linalg/jacobi/common.wgsl" %}
 {% include "linalg/jacobi/output.wgsl" %}
 
-var<workgroup> earlier: atomic<u32>;
+var<workgroup> earlier: array<atomic<u32>, 1>;
 
 fn run(group: u32, thread: u32) {
     let page = group / p.n;
@@ -10,17 +10,17 @@ fn run(group: u32, thread: u32) {
     let origin = page * {{1 + sides}}u * p.order * p.order;
     let diagonal = work_load(origin + k * (p.order + 1u));
     let value = value_of(diagonal);
-    if thread == 0u { atomicStore(&earlier, 0u); }
+    if thread == 0u { atomicStore(&earlier[0], 0u); }
     workgroupBarrier();
     var count = 0u;
     for (var other = thread; other < p.n; other += {{threads}}u) {
         let rival = value_of(work_load(origin + other * (p.order + 1u)));
         count += u32(precedes(rival, other, value, k));
     }
-    atomicAdd(&earlier, count);
+    atomicAdd(&earlier[0], count);
     workgroupBarrier();
 
-    let place = atomicLoad(&earlier);
+    let place = atomicLoad(&earlier[0]);
     let level = levels_load(page);
     if thread == 0u { store_value(page, level, place, value); }
 {% for name in ["u", "vh"][:sides] %}

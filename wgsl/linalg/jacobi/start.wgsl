@@ -3,21 +3,21 @@
 {% include "linalg/jacobi/common.wgsl" %}
 {% include "linalg/jacobi/input.wgsl" %}
 
-var<workgroup> highest: atomic<u32>;
+var<workgroup> highest: array<atomic<u32>, 1>;
 
 fn run(group: u32, thread: u32) {
     let page = group / p.order;
     let row = group % p.order;
     if p.measuring != 0u {
-        if thread == 0u { atomicStore(&highest, 0u); }
+        if thread == 0u { atomicStore(&highest[0], 0u); }
         workgroupBarrier();
         var level = 0u;
         for (var column = thread; column < p.n; column += {{threads}}u) {
             level = max(level, level_of(entry(page, row, column)));
         }
-        atomicMax(&highest, level);
+        atomicMax(&highest[0], level);
         workgroupBarrier();
-        if thread == 0u { levels_atomic_max(page, atomicLoad(&highest)); }
+        if thread == 0u { levels_atomic_max(page, atomicLoad(&highest[0])); }
         return;
     }
     let level = levels_load(page);

@@ -13,7 +13,7 @@ var<workgroup> lefts: array<Rotation, {{threads // 2}}>;
 var<workgroup> rights: array<Rotation, {{threads // 2}}>;
 {% endif %}
 // One more than the last sweep that had work to do.
-var<workgroup> needed: atomic<u32>;
+var<workgroup> needed: array<atomic<u32>, 1>;
 
 struct Seat { page: u32, i: u32, j: u32, taken: bool }
 
@@ -35,7 +35,7 @@ fn corner(seat: Seat, quarter: u32) -> vec2u {
 }
 
 fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
-    if thread == 0u { atomicStore(&needed, 0u); }
+    if thread == 0u { atomicStore(&needed[0], 0u); }
     if seat.taken {
 {% for quarter in range(4) %}
         {
@@ -67,9 +67,9 @@ fn unsettled(seat: Seat, number: u32, crossing: bool) -> bool {
             found |= large{{" & !crossing & (at.x != at.y)" if quarter in (0, 3) else ""}};
         }
 {% endfor %}
-        if found { atomicStore(&needed, number + 1u); }
+        if found { atomicStore(&needed[0], number + 1u); }
     }
-    return workgroupUniformLoad(&needed) > number;
+    return workgroupUniformLoad(&needed[0]) > number;
 }
 
 fn partners(turn: u32, table: u32, crossing: bool) -> vec2u {

@@ -13,9 +13,9 @@ var<workgroup> lefts: array<Rotation, {{most_tables}}>;
 {% if not hermitian %}
 var<workgroup> rights: array<Rotation, {{most_tables}}>;
 {% endif %}
-var<workgroup> highest: atomic<u32>;
+var<workgroup> highest: array<atomic<u32>, 1>;
 // One more than the last sweep that had work to do.
-var<workgroup> needed: atomic<u32>;
+var<workgroup> needed: array<atomic<u32>, 1>;
 
 {% if hermitian %}
 fn cell(row: u32, column: u32) -> u32 {
@@ -44,16 +44,16 @@ fn fetch_block(rows: vec2u, columns: vec2u) -> {{T}}x4 {
 
 fn load_page(page: u32, thread: u32) -> u32 {
     if thread == 0u {
-        atomicStore(&highest, 0u);
-        atomicStore(&needed, 0u);
+        atomicStore(&highest[0], 0u);
+        atomicStore(&needed[0], 0u);
     }
     workgroupBarrier();
     var level = 0u;
     for (var k = thread; k < p.n * p.n; k += {{threads}}u) {
         level = max(level, level_of(entry(page, k / p.n, k % p.n)));
     }
-    atomicMax(&highest, level);
-    level = workgroupUniformLoad(&highest);
+    atomicMax(&highest[0], level);
+    level = workgroupUniformLoad(&highest[0]);
     for (var k = thread; k < p.order * p.order; k += {{threads}}u) {
         let row = k / p.order;
         let column = k % p.order;
@@ -73,8 +73,8 @@ fn unsettled(thread: u32, number: u32) -> bool {
         let large = matters(fetch(row, column), fetch(row, row), fetch(column, column));
         found |= large & (row != column);
     }
-    if found { atomicStore(&needed, number + 1u); }
-    return workgroupUniformLoad(&needed) > number;
+    if found { atomicStore(&needed[0], number + 1u); }
+    return workgroupUniformLoad(&needed[0]) > number;
 }
 
 fn choose_rotations(table: u32, turn: u32) {
