@@ -49,6 +49,15 @@ def test_the_self_test_reports_a_wrong_answer(monkeypatch, capsys):
     assert "2 of 3 wrong; element 0 is np.float32(3.0)" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("platform", "advice"),
+    [("linux", "mesa-vulkan-drivers"), ("win32", "Direct3D 12"), ("darwin", "Metal")],
+)
+def test_the_advice_without_a_gpu_fits_the_system(platform, advice):
+    hints = {name: adapters.install_hint(name) for name in ("linux", "win32", "darwin", "other")}
+    assert [name for name, hint in hints.items() if advice in hint] == [platform]
+
+
 def test_a_float64_chain_with_masks_and_indices_never_crosses_the_bus():
     run(
         """

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from xgpu._engine.ledger import warn_at_caller
-from xgpu._runtime.adapters import DeviceInfo, adapters
+from xgpu._runtime.adapters import DeviceInfo, adapters, install_hint
 from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, DType
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.gpu import Gpu, open_gpu
@@ -17,10 +17,7 @@ from xgpu._runtime.settings import check_settings, setting
 
 _CPU_INFO = DeviceInfo(name="cpu", backend="NumPy", kind="cpu", f64=True)
 _NARROWED = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
-_INSTALL_HINT = (
-    "install your GPU's Vulkan driver (Debian and Ubuntu: mesa-vulkan-drivers for AMD and Intel, "
-    "the proprietary driver and libvulkan1 for NVIDIA); `python -m xgpu` lists the adapters"
-)
+_INSTALL_HINT = install_hint()
 
 
 class Precision(enum.Enum):

@@ -64,6 +64,12 @@ _WEBGPU_DEFAULT_LIMITS = {
     "max-compute-workgroup-size-x": 256,
     "max-immediate-size": 0,
 }
+_INSTALL_HINTS = {
+    "win32": "install the graphics driver of your GPU's maker, with Direct3D 12 or Vulkan",
+    "darwin": "run on a Mac with Metal, outside any virtual machine or sandbox that hides its GPU",
+    "linux": "install your GPU's Vulkan driver (Debian and Ubuntu: mesa-vulkan-drivers for AMD and "
+    "Intel, the proprietary driver and libvulkan1 for NVIDIA)",
+}
 
 _enumerating = threading.Lock()
 
@@ -127,6 +133,12 @@ def _enumerate() -> tuple[Adapter, ...]:
     baseline = setting("XGPU_PROFILE") == "baseline"
     found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
     return tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
+
+
+def install_hint(platform: str = sys.platform) -> str:
+    """What to do on a system that shows no GPU."""
+    hint = _INSTALL_HINTS.get(platform, "install your GPU's Vulkan driver")
+    return f"{hint}; `python -m xgpu` lists the adapters"
 
 
 def driver_is_loaded() -> bool:
