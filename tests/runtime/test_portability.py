@@ -11,6 +11,7 @@ from support import DEVICE, output_of
 import xgpu as xp
 from xgpu import _selftest
 from xgpu._runtime import adapters
+from xgpu._selftest import families, faults
 
 WITHOUT_FLOAT64 = {"XGPU_PROFILE": "baseline", "XGPU_PRECISION": "f64", "XGPU_FALLBACK": "allow"}
 
@@ -24,7 +25,7 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     )
     report = output_of(code, XGPU_DEVICE="gpu", timeout=300, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
-    assert report.endswith("25 of 25 checks passed")
+    assert report.endswith("92 of 92 checks passed")
 
 
 @pytest.mark.parametrize(
@@ -41,12 +42,23 @@ def test_opengl_without_compute_shaders_is_not_listed(driver, usable):
 
 def test_the_self_test_reports_a_wrong_answer(monkeypatch, capsys):
     def check():
-        _selftest._compare(lambda m, x: x[::-1] if m is xp else x, np.float32([1, 2, 3]))
+        faults._compare(lambda m, x: x[::-1] if m is xp else x, np.float32([1, 2, 3]))
 
-    monkeypatch.setattr(_selftest, "_float_checks", lambda dtype: [])
-    monkeypatch.setattr(_selftest, "_other_checks", lambda: [("order", check)])
+    monkeypatch.setattr(faults, "float_checks", lambda dtype: [])
+    monkeypatch.setattr(families, "checks", lambda f64: [])
+    monkeypatch.setattr(faults, "other_checks", lambda: [("order", check)])
     assert not _selftest.run_checks(DEVICE)
     assert "2 of 3 wrong; element 0 is np.float32(3.0)" in capsys.readouterr().out
+
+
+def test_a_family_of_kernels_with_one_wrong_element_fails_its_check():
+    def spoilt(x):
+        if x.device.is_gpu:
+            x[3] += 0.01
+        return x
+
+    with pytest.raises(AssertionError, match="Mismatched elements: 1 / 9"):
+        families._compare(spoilt, [np.ones(9, np.float32)])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""`python -m xgpu --check`: the ways in which drivers are known to go wrong, tried on this one."""
+"""The ways in which drivers and their compilers are known to go wrong."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -29,7 +29,7 @@ def _compare(formula: Formula, *inputs: NDArray, ulps: float = 0) -> None:
         )
 
 
-def _float_checks(dtype: str) -> Iterator[tuple[str, Callable[[], None]]]:
+def float_checks(dtype: str) -> Iterator[tuple[str, Callable[[], None]]]:
     def check(formula: Formula, *inputs: Any, ulps: float = 0) -> Callable[[], None]:
         return partial(_compare, formula, *[np.asarray(x, dtype) for x in inputs], ulps=ulps)
 
@@ -44,12 +44,14 @@ def _float_checks(dtype: str) -> Iterator[tuple[str, Callable[[], None]]]:
     yield "sums are not regrouped", check(lambda m, x, y: (x + y) - x, a * 1e6, b)
     yield "products are not fused", check(lambda m, x, y: x * y - y, a, b)
     yield "subnormals compare", check(lambda m, x: x > 0, tiny)
+    yield "subnormal constants", check(lambda m, x, y: m.nextafter(x, y), [0, 0], [1, -1])
     yield "extreme quotients", check(lambda m, x: x / x, [limits.max, limits.tiny, 3])
     yield "exact remainders", check(lambda m, x: x % 3, [1e10, -1e10, 1e30, 7.5])
     yield "negative bases", check(lambda m, x, y: x**y, [-2, -2, -2, 80], [2, 3, 0.5, 9], ulps=4)
     yield "exp", check(lambda m, x: m.exp(x), spread, ulps=4)
     yield "log", check(lambda m, x: m.log(x), spread, ulps=4)
     yield "sin", check(lambda m, x: m.sin(x), [*spread, 1e10, 3e38], ulps=4)
+    yield "negated operands", check(lambda m, x, y: m.logaddexp(x, y), [1, 2], [1, 0], ulps=4)
     yield "long sums", check(lambda m, x: m.sum(x), a, ulps=16)
     whole = rng.integers(-3, 4, (70, 70))
     yield "matrix products", check(lambda m, x: x @ x.T, whole)
@@ -71,6 +73,10 @@ def _reused_memory(m: Any, x: Any) -> Any:
     return x
 
 
+def _running_sums(m: Any, x: Any) -> Any:
+    return m.cumulative_sum(x)
+
+
 def _many_workgroups() -> None:
     count = 65_537 * 1024
     _compare(lambda m: m.ones(count, dtype=m.int8)[::-1021])
@@ -88,7 +94,7 @@ def _singular_pages() -> None:
         raise AssertionError("no singular page was reported")
 
 
-def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
+def other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     rng = np.random.default_rng(0)
     signed = np.array([-100, -1, 0, 100, -(2**31)], np.int32)
     wide = np.array([-1, 2**32 - 1, 2**31, -(2**45) - 9, 2**53 + 1], np.int64)
@@ -97,6 +103,9 @@ def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     divisors = np.array([[-23], [3]], np.int32)
     yield "signed remainders", partial(_compare, lambda m, x, y: x % y, signed, divisors)
     yield "64-bit integers", partial(_compare, lambda m, x: x * 301 + (x >> 33), wide)
+    yield "64-bit quotients", partial(_compare, lambda m, x: x // 7, wide)
+    yield "64-bit running sums", partial(_compare, _running_sums, many[:70_000].astype(np.int64))
+    yield "shifted bytes", partial(_compare, lambda m, x: x >> 1, many[:64].astype(np.uint8))
     yield "bytes that share a word", partial(_compare, _strided_bytes, many.astype(np.int8))
     yield "boolean reductions", partial(_compare, lambda m, x: m.any(x[:, :9] > 7, axis=1), square)
     yield "overlapping operands", partial(_compare, _own_transpose, square)
@@ -104,25 +113,5 @@ def _other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     yield "long loops", partial(_compare, lambda m, x: x @ x.T, row)
     yield "over 65,535 workgroups", _many_workgroups
     yield "singular pages", _singular_pages
-    yield "running sums", partial(_compare, lambda m, x: m.cumulative_sum(x), many)
+    yield "running sums", partial(_compare, _running_sums, many)
     yield "stable sorts", partial(_compare, lambda m, x: m.argsort(x, stable=True), many[:20_000])
-
-
-def run_checks(device: xp.ext.Device) -> bool:
-    """Print a line for each check, and say whether all passed."""
-    floats = ["float32", "float64"] if device.info.f64 else ["float32"]
-    checks = [(f"{t}: {name}", check) for t in floats for name, check in _float_checks(t)]
-    checks += _other_checks()
-    failures = 0
-    with device.with_precision("f64"), xp.ext.fallback("error"), np.errstate(all="ignore"):
-        for name, check in checks:
-            # The name goes first, in case the driver crashes.
-            print(f"{name:<36}", end="", flush=True)
-            try:
-                check()
-                print("ok")
-            except Exception as error:
-                failures += 1
-                print(f"FAILED  {type(error).__name__}: {' '.join(str(error).split())}")
-    print(f"{len(checks) - failures} of {len(checks)} checks passed")
-    return failures == 0

@@ -1,0 +1,131 @@
+"""A call of each family of kernel, at sizes that reach its variants, compared with `cpu`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+import xgpu as xp
+from xgpu._runtime.dtypes import NDArray
+from xgpu.ext import conv
+
+_Case: TypeAlias = tuple[str, Callable[..., xp.Array], list[NDArray]]
+# A faulty kernel is wrong in its leading digits; the tests hold each to its own error bound.
+_ROUNDINGS = 1000
+
+
+def _compare(formula: Callable[..., xp.Array], inputs: list[NDArray]) -> None:
+    got = np.asarray(formula(*map(xp.asarray, inputs)))
+    with xp.ext.Device("cpu", "f64"):
+        expected = np.asarray(formula(*map(xp.asarray, inputs)))
+    tolerance = 0.0
+    if got.dtype.kind in "fc":
+        tolerance = _ROUNDINGS * np.finfo(got.dtype).eps * np.abs(expected).max()
+    np.testing.assert_allclose(got, expected, rtol=0, atol=tolerance, verbose=False, strict=True)
+
+
+def _sample(dtype: str, *shape: int) -> NDArray:
+    rng = np.random.default_rng(shape)
+    if np.dtype(dtype).kind in "iu":
+        return rng.integers(0, 100, shape).astype(dtype)
+    real, imaginary = rng.standard_normal((2, *shape))
+    return np.asarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real, dtype)
+
+
+def _definite(dtype: str, pages: int, n: int) -> NDArray:
+    a = _sample(dtype, pages, n, n)
+    return a @ a.conj().mT / n + np.eye(n, dtype=dtype)
+
+
+def _rebuilt_by_qr(a: xp.Array) -> xp.Array:
+    q, r = xp.linalg.qr(a)
+    return q @ r
+
+
+def _rebuilt_by_eigh(a: xp.Array) -> xp.Array:
+    values, vectors = xp.linalg.eigh(a)
+    return (vectors * values[..., None, :]) @ xp.conj(vectors.mT)
+
+
+def _rebuilt_by_svd(a: xp.Array) -> xp.Array:
+    u, values, vh = xp.linalg.svd(a)
+    return (u * values[..., None, :]) @ vh
+
+
+def _interleaved_product(a: xp.Array) -> xp.Array:
+    pages = xp.moveaxis(a, -1, 0)
+    return pages @ pages
+
+
+def _matrices(dtype: str) -> Iterator[_Case]:
+    sample = partial(_sample, dtype)
+    yield "product of small pages", xp.matmul, [sample(50, 4, 4)] * 2
+    yield "product of interleaved pages", _interleaved_product, [sample(8, 8, 64)]
+    yield "product in small tiles", xp.matmul, [sample(70, 601), sample(601, 70)]
+    yield "product in large tiles", xp.matmul, [sample(128, 128, 16), sample(128, 16, 128)]
+    for pages, n in [(40, 4), (8, 16), (1, 70)]:
+        a = _definite(dtype, pages, n)
+        yield f"cholesky of order {n}", xp.linalg.cholesky, [a]
+        # Reversed rows have to be exchanged.
+        yield f"inv of order {n}", xp.linalg.inv, [a[:, ::-1]]
+    yield "det", xp.linalg.det, [_definite(dtype, 8, 16)]
+    yield "qr", _rebuilt_by_qr, [sample(300, 40)]
+    for n in (4, 36):
+        yield f"svd of order {n}", _rebuilt_by_svd, [_definite(dtype, 2, n)]
+    # Just too large for the memory of a workgroup.
+    n = {4: 160, 8: 112, 16: 80}[np.dtype(dtype).itemsize]
+    yield f"eigh of order {n}", _rebuilt_by_eigh, [_definite(dtype, 1, n)]
+
+
+def _transforms(dtype: str) -> Iterator[_Case]:
+    for rows, n in [(4, 360), (2, 101), (64, 4096)]:
+        yield f"fft of length {n}", xp.fft.fft, [_sample(dtype, rows, n)]
+
+
+def _lines(dtype: str) -> Iterator[_Case]:
+    short, long = _sample(dtype, 50, 100), _sample(dtype, 70_000)
+    yield "sums of columns", partial(xp.sum, axis=0), [short]
+    yield "argmax", xp.argmax, [long]
+    yield "running sums of columns", partial(xp.cumulative_sum, axis=0), [short]
+    yield "short sorts", xp.sort, [short]
+    yield "long sorts", xp.argsort, [long]
+    yield "searchsorted", xp.searchsorted, [np.sort(long), short]
+    yield "masks", lambda x: x[x > 1], [long]
+    yield "take", xp.take, [long, _sample("int64", 500)]
+
+
+def _through_windows(images: xp.Array) -> xp.Array:
+    return conv.col2im2d(conv.im2col2d(images, 3), images.shape, 3)
+
+
+def _weighted_counts(bins: xp.Array, weights: xp.Array) -> xp.Array:
+    narrow = bins.device.with_precision("f32")
+    return xp.bincount(bins.to_device(narrow), weights.to_device(narrow))
+
+
+def _draws() -> xp.Array:
+    return xp.random.default_rng(0).integers(1000, size=5000)
+
+
+def _others() -> Iterator[_Case]:
+    bins, z = _sample("int32", 5000), _sample("complex64", 999) / 2
+    yield "bincount", xp.bincount, [bins]
+    yield "weighted bincount", _weighted_counts, [bins, _sample("float32", 5000)]
+    yield "windows of images", _through_windows, [_sample("float32", 2, 3, 9, 9)]
+    yield "random numbers", _draws, []
+    yield "complex powers", xp.pow, [z + 2, z]
+
+
+def checks(*, f64: bool) -> Iterator[tuple[str, Callable[[], Any]]]:
+    reals, complexes = ["float32", "float64"][: 1 + f64], ["complex64", "complex128"][: 1 + f64]
+    for family, dtypes in [
+        (_matrices, reals + complexes),
+        (_transforms, complexes),
+        (_lines, [*reals, "uint8", "int64"]),
+    ]:
+        for dtype in dtypes:
+            for name, formula, inputs in family(dtype):
+                yield f"{dtype}: {name}", partial(_compare, formula, inputs)
+    for name, formula, inputs in _others():
+        yield name, partial(_compare, formula, inputs)
