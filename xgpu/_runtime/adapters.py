@@ -64,6 +64,9 @@ _WEBGPU_DEFAULT_LIMITS = {
     "max-compute-workgroup-size-x": 256,
     "max-immediate-size": 0,
 }
+# Metal's limit is for each pipeline, and falls as that needs more registers. wgpu reports only the
+# highest, and a dispatch over a pipeline's own limit silently does nothing.
+_MOST_THREADS = {"Metal": 256}
 _INSTALL_HINTS = {
     "win32": "install the graphics driver of your GPU's maker, with Direct3D 12 or Vulkan",
     "darwin": "run on a Mac with Metal, outside any virtual machine or sandbox that hides its GPU",
@@ -86,6 +89,9 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     limits = {name: handle.limits[name] for name in _WEBGPU_DEFAULT_LIMITS}
     if baseline:
         limits = {name: min(limit, _WEBGPU_DEFAULT_LIMITS[name]) for name, limit in limits.items()}
+    if backend in _MOST_THREADS:
+        for name in ("max-compute-invocations-per-workgroup", "max-compute-workgroup-size-x"):
+            limits[name] = min(limits[name], _MOST_THREADS[backend])
     if "immediates" not in features:
         limits["max-immediate-size"] = 0
     info = DeviceInfo(
