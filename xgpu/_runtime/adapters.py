@@ -141,6 +141,16 @@ def _enumerate() -> tuple[Adapter, ...]:
     return tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
 
 
+def uses_fxc(info: DeviceInfo) -> bool:
+    """Direct3D 12's older compiler, which has no 64-bit integers and is slow on long kernels."""
+    return info.backend == "D3D12" and not info.int64
+
+
+def unrolls_well(info: DeviceInfo) -> bool:
+    """Whether unrolled kernels repay their compilation, by keeping arrays in registers."""
+    return info.kind != "software" and not uses_fxc(info)
+
+
 def install_hint(platform: str = sys.platform) -> str:
     """What to do on a system that shows no GPU."""
     hint = _INSTALL_HINTS.get(platform, "install your GPU's Vulkan driver")

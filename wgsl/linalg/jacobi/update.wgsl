@@ -17,6 +17,7 @@ var<workgroup> {{name}}: array<{{T}}x4, {{tile * stride}}>;
 {% for i in range(4) %}
         var sum{{i}} = {{T}}x4();
 {% endfor %}
+{% if unrolled %}
         for (var k = 0u; k < {{quads}}u; k++) {
 {% for i in range(4) %}
             let a{{i}} = {{first}}[(4u * y + {{i}}u) * {{stride}}u + k];
@@ -28,6 +29,14 @@ var<workgroup> {{name}}: array<{{T}}x4, {{tile * stride}}>;
 {% endfor %}
 {% endfor %}
         }
+{% else %}
+        for (var k = 0u; k < {{tile}}u; k++) {
+            let b = {{second}}[k * {{stride}}u + x];
+{% for i in range(4) %}
+            sum{{i}} = scaled_sum({{first}}[(4u * y + {{i}}u) * {{stride}}u + k / 4u][k % 4u], b, sum{{i}});
+{% endfor %}
+        }
+{% endif %}
 {% for i in range(4) %}
         own{{i}} = {{T}}x4({% for j in range(4) %}own{{i}}[{{j}}] + sum{{i}}[{{j}}], {% endfor %});
 {% endfor %}

@@ -10,6 +10,8 @@ from xgpu._compiler.launch import ceil_div, next_power_of_two
 # A length with a larger prime factor goes to Bluestein's algorithm.
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
 MAX_RADIX = 16
+# FXC takes up to 5 s on a kernel whose threads hold more.
+MAX_FXC_RADIX = 8
 MAX_THREADS = 512
 # Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
 MAX_UNSPLIT_BYTES = 24 << 10
@@ -25,6 +27,7 @@ class Limits(NamedTuple):
     itemsize: int
     workgroup_bytes: int
     threads: int
+    radix: int = MAX_RADIX
 
 
 class Stage(NamedTuple):
@@ -105,16 +108,16 @@ def direct_passes(n: int) -> tuple[Pass, ...]:
     return tuple(Pass(radix, None) for radix in radices or [1])
 
 
-def _radices(length: int, across: bool) -> list[int]:
+def _radices(length: int, across: bool, most: int) -> list[int]:
     # One thread to a whole row would read and write memory with a stride.
     fewest = 1 if across or length < 8 else 2
     options = (_balanced(length, parts) for parts in count(fewest))
-    return next(found for found in options if all(r <= MAX_RADIX or r in PRIMES for r in found))
+    return next(found for found in options if all(r <= most or r in PRIMES for r in found))
 
 
 def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) -> Tile | None:
     """None if lines of this length do not fit a workgroup."""
-    radices = _radices(length, reads_across)
+    radices = _radices(length, reads_across, limits.radix)
     lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
     stages, span = [], 1
     for radix in radices:

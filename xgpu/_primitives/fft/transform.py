@@ -11,7 +11,15 @@ from xgpu._compiler.map import full, reshape
 from xgpu._compiler.tape import replayed
 from xgpu._compiler.view import MAX_ELEMENTS, View, memory_order
 from xgpu._primitives.fft import tables as fft_tables
-from xgpu._primitives.fft.passes import Limits, Pass, direct_passes, small_factors, tiled_passes
+from xgpu._primitives.fft.passes import (
+    MAX_FXC_RADIX,
+    Limits,
+    Pass,
+    direct_passes,
+    small_factors,
+    tiled_passes,
+)
+from xgpu._runtime.adapters import uses_fxc
 from xgpu._runtime.dtypes import DType, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
@@ -81,6 +89,8 @@ def _passes(gpu: Gpu, length: int, batch: int, inner: int, dtype: DType) -> tupl
     if length == 1 or batch * length < least:
         return direct_passes(length)
     limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
+    if uses_fxc(info):
+        limits = limits._replace(radix=MAX_FXC_RADIX)
     return tiled_passes(length, inner == 1, limits)
 
 

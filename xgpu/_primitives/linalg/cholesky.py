@@ -22,12 +22,15 @@ from xgpu._primitives.linalg.elimination import (
 )
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_cholesky
 from xgpu._primitives.product.gemm import gemm
+from xgpu._runtime.adapters import uses_fxc
 
 # Panels update only their own block of rows; the rest is updated once for each block.
 BLOCK = 256
 # A thread holds a column of a panel in this many bytes of registers.
 PANEL_BYTES = 256
 PANEL_THREADS = 128
+# FXC takes over 3 s on a wider panel.
+_MAX_FXC_WIDTH = 32
 
 
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
@@ -41,6 +44,8 @@ def cholesky(failed: View, a: View, *, upper: bool) -> View:
     pages = as_pages(a if upper else a.mT)
     factor = workspace(gpu, pages.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
+    if uses_fxc(gpu.info):
+        width = min(width, _MAX_FXC_WIDTH)
     if n <= width:
         _factor_panel(pages, factor, width, failed)
     else:

@@ -27,6 +27,7 @@ from xgpu._compiler.map import full, reshape
 from xgpu._compiler.tape import replayed
 from xgpu._compiler.view import View
 from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
+from xgpu._runtime.adapters import uses_fxc
 from xgpu._runtime.dtypes import UINT32, real_dtype
 
 # Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
@@ -229,7 +230,7 @@ def _converge(work: View, progress: View, hermitian: bool) -> None:
     )
     update = prepare(
         "linalg/jacobi/update",
-        constants,
+        constants | {"unrolled": not uses_fxc(gpu.info)},
         {
             "work": writes(work, wide=True),
             "factors": reads(factors, wide=True),

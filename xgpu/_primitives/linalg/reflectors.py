@@ -14,6 +14,7 @@ from xgpu._compiler.launch import (
     writes,
 )
 from xgpu._compiler.view import View
+from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import NAMES, real_dtype
 
 HEADROOM = {4: 40, 8: 400}
@@ -59,7 +60,7 @@ _MIN_SLOTS = 8
 def largest_tile(matrix: View) -> Tile:
     info, size = matrix.gpu.info, matrix.dtype.itemsize
     fits = TILES[size].shared_bytes(size) <= info.max_workgroup_bytes
-    return TILES[size] if fits and info.kind != "software" else MODEST_TILE
+    return TILES[size] if fits and unrolls_well(info) else MODEST_TILE
 
 
 @lru_cache(maxsize=4096)

@@ -12,15 +12,19 @@ from xgpu._compiler.launch import (
 from xgpu._compiler.map import contiguous
 from xgpu._compiler.view import View
 from xgpu._primitives.linalg.elimination import element_types, stride_parameters
+from xgpu._runtime.adapters import uses_fxc
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
 _MAX_PAGE_BYTES = 288
+# FXC takes up to 10 s on the kernels for larger ones.
+_MAX_FXC_PAGE_BYTES = 128
 _MIN_GROUP_BYTES = 2048
 _UNSTAGED_THREADS = 128
 
 
 def is_tiny(a: View) -> bool:
-    return a.shape[-1] ** 2 * a.dtype.itemsize <= _MAX_PAGE_BYTES
+    most = _MAX_FXC_PAGE_BYTES if uses_fxc(a.gpu.info) else _MAX_PAGE_BYTES
+    return a.shape[-1] ** 2 * a.dtype.itemsize <= most
 
 
 def _staged_threads(a: View) -> int:

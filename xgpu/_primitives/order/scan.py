@@ -8,6 +8,7 @@ from xgpu._compiler.launch import THREADS, Operand, ceil_div, launch, reads, wri
 from xgpu._compiler.map import assign, copy
 from xgpu._compiler.tape import replayed
 from xgpu._compiler.view import View, memory_order
+from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType
 from xgpu._runtime.gpu import Gpu
 
@@ -27,8 +28,8 @@ _MIN_WHOLE_ROWS = 512
 
 
 def unrolls(gpu: Gpu) -> bool:
-    """Unrolling keeps arrays in registers on hardware; in software it only slows the compiler."""
-    return gpu.info.kind != "software"
+    """Unrolling keeps arrays in registers on hardware, and takes some compilers seconds."""
+    return unrolls_well(gpu.info)
 
 
 class _Grid(NamedTuple):

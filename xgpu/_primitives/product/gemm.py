@@ -21,6 +21,7 @@ from xgpu._compiler.map import assign, copy
 from xgpu._compiler.reduce import reduce
 from xgpu._compiler.tape import replayed
 from xgpu._compiler.view import View, collapse, common_shape
+from xgpu._runtime.adapters import unrolls_well, uses_fxc
 from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType
 from xgpu._runtime.errors import Refused
 
@@ -214,7 +215,8 @@ def choose_tiling(out: View, k: int) -> Tiling:
     large_tiles = pages * ceil_div(m, 128) * ceil_div(n, 128)
     enough = large_tiles * max(1, k // _MIN_SPLIT_DEPTH) >= TARGET_GROUPS // 2
     # 64 accumulators fit the registers only when each is one or two words.
-    per_thread = 8 if enough and dtype.itemsize <= 8 else 4
+    # FXC takes many seconds on 64 that are two.
+    per_thread = 8 if enough and dtype.itemsize <= (4 if uses_fxc(out.gpu.info) else 8) else 4
 
     def side(extent: int) -> tuple[int, int]:
         if extent <= 64:
@@ -234,6 +236,9 @@ def choose_tiling(out: View, k: int) -> Tiling:
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     tiling = Tiling(down, across, rows, columns, 16, buffers)
+    if uses_fxc(out.gpu.info):
+        # Fetching half the slab takes half the code.
+        tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.gpu.info.max_workgroup_bytes:
@@ -264,8 +269,8 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         {
             **constants,
             **tiling._asdict(),
-            # Unrolled, a software adapter would take seconds to compile it.
-            "unrolled": out.gpu.info.kind != "software" and out.dtype.kind in "fc",
+            # Unrolled, a software adapter or FXC would take seconds to compile it.
+            "unrolled": unrolls_well(out.gpu.info) and out.dtype.kind in "fc",
             "planes": ceil_div(out.dtype.itemsize, 4),
             "wide_out": wide_out,
             "wide_a": wide_a,
