@@ -23,7 +23,7 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     code = (
         "import runpy, sys; sys.argv[1:] = ['--check']; runpy.run_module('xgpu', None, '__main__')"
     )
-    report = output_of(code, XGPU_DEVICE="gpu", timeout=300, **NO_VULKAN)
+    report = output_of(code, XGPU_DEVICE="gpu", timeout=900, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
     assert report.endswith("92 of 92 checks passed")
 

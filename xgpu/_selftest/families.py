@@ -54,8 +54,7 @@ def _rebuilt_by_svd(a: xp.Array) -> xp.Array:
 
 
 def _interleaved_product(a: xp.Array) -> xp.Array:
-    pages = xp.moveaxis(a, -1, 0)
-    return pages @ pages
+    return xp.ext.pagefun("mtimes", a, a)
 
 
 def _matrices(dtype: str) -> Iterator[_Case]:
