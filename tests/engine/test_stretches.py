@@ -31,7 +31,7 @@ def step(m, rng, arrays, shape):
     cut = rng.randrange(1, shape[axis])
     head, tail = ((slice(None),) * axis + (part,) for part in (slice(cut), slice(cut, None)))
     own = {"dtype": a.dtype}
-    match rng.randrange(17):
+    match rng.randrange(18):
         case 0:
             return a + b
         case 1:
@@ -66,6 +66,9 @@ def step(m, rng, arrays, shape):
             a += b
         case 16:
             a[head] = m.max(b, axis=axis, keepdims=True) - c[head]
+        case 17:
+            for part in (head, tail):
+                a[part] = m.roll(rng.choice([a, b])[part], 1, axis=1 - axis) + m.max(c[tail])
 
 
 def outcome(m, seed, dtype):

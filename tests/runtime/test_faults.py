@@ -1,5 +1,6 @@
 """What can go wrong under a running program. Each runs in a new interpreter, which must survive."""
 
+import os
 import sys
 
 import pytest
@@ -181,7 +182,8 @@ def test_a_refused_shader_falls_back_once_and_says_so():
         falls_back(lambda: is_ramp(small + 1, 1))
         falls_back(lambda: int(xp.max(large + 1)) == 1 << 20)
         falls_back(lambda: is_ramp(small.__iadd__(1), 1))
-        reader = large + 5
+        with ext.fallback("allow"):
+            reader = large + 5
         falls_back(lambda: is_ramp(large.__iadd__(1), 1) and is_ramp(reader, 5))
 
         # Of a write that is cut into parts, only the second, with two buffers, is refused.
@@ -263,6 +265,7 @@ def test_threads_share_arrays_and_open_the_device_together():
     """)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 def test_a_forked_child_is_told_to_spawn_and_the_parent_goes_on():
     run("""
         import warnings

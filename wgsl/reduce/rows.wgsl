@@ -71,7 +71,9 @@ fn run(group: u32, thread: u32) {
 
 {% for phase in phases %}
 {% for n in phase.keeps %}
-    var kept{{n}}: array<{{dict(held)[n]}}x4, {{kept_steps}}>;
+{% for turn in range(kept_steps) %}
+    var kept{{n}}_{{turn}}: {{dict(held)[n]}}x4;
+{% endfor %}
 {% endfor %}
 {% for n, _, _ in phase.folds %}
 {% for lane in range(4) %}
@@ -100,13 +102,18 @@ fn run(group: u32, thread: u32) {
 {% endif %}
 {% if phase.keeps or phase.recalls %}
         for (var turn = 0u; turn < {{kept_steps}}u; turn++) {
-            if step < end {
-{% for n in phase.recalls %}
-                held{{n}} = kept{{n}}[turn];
+            // The kept values go round a ring. An array at a varying index would leave the registers.
+{% for n in phase.recalls + phase.keeps %}
+            held{{n}} = kept{{n}}_0;
+{% for turn in range(1, kept_steps) %}
+            kept{{n}}_{{turn - 1}} = kept{{n}}_{{turn}};
 {% endfor %}
+            kept{{n}}_{{kept_steps - 1}} = held{{n}};
+{% endfor %}
+            if step < end {
                 let values = quad_{{phase.during.name}}({{at("step")}}, 0u);
 {% for n in phase.keeps %}
-                kept{{n}}[turn] = values.v{{n}};
+                kept{{n}}_{{kept_steps - 1}} = values.v{{n}};
 {% endfor %}
 {{accumulate(phase, "values", true)}}
             }

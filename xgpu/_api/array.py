@@ -14,7 +14,7 @@ from xgpu._api.checks import Axes
 from xgpu._api.shaping.basic import basic_view
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
-from xgpu._engine.recording import record_pair
+from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Tensor
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
@@ -39,24 +39,21 @@ def _unary(name: str) -> _Unary:
 def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
     """An operator, its reflection, and its in-place form."""
     op = OPERATIONS[name]
-    new, writing = op.new, op.in_place
 
     def forward(self: Array, other: Any, /) -> Any:
-        if (result := record_pair(new, self, other)) is not None:
-            return result
         return operators.place_operation(op, self, other) if _is_operand(other) else NotImplemented
 
     def reflected(self: Array, other: Any, /) -> Any:
-        if type(other) is not Array and (result := record_pair(new, self, other, True)) is not None:
-            return result
         return operators.place_operation(op, other, self) if _is_operand(other) else NotImplemented
 
     def in_place(self: Array, other: Any, /) -> Any:
-        if record_pair(writing, self, other) is not None:
-            return self
         return operators.apply_in_place(op, self, other) if _is_operand(other) else NotImplemented
 
-    return forward, reflected, in_place
+    return (
+        pair_recorder(op.new, forward),
+        pair_recorder(op.new, reflected, reflected=True),
+        pair_recorder(op.in_place, in_place),
+    )
 
 
 class Array(Tensor):

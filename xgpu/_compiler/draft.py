@@ -115,9 +115,17 @@ class Draft:
         self.info = gpu.info
         self.segment_bytes = gpu.pool.segment_bytes
         self.work: list[Work] = []
+        self.given: list[Slot] = []
 
-    def slot(self, nbytes: int, given: int | None = None, floats: bool = False) -> Slot:
-        return Slot(self, nbytes, self.gpu.pool.segments(nbytes), given, floats)
+    def slot(self, nbytes: int) -> Slot:
+        return Slot(self, nbytes, self.gpu.pool.segments(nbytes))
+
+    def give(self, nbytes: int, may_float: bool) -> Slot:
+        """The next slot that the plan is given. Segmented storage is always used from its start."""
+        slot = self.slot(nbytes)
+        slot.given, slot.floats = len(self.given), may_float and slot.segments == 1
+        self.given.append(slot)
+        return slot
 
     def allocate(self, nbytes: int, dtype: DType) -> Slot:
         require_dtype(self.info, dtype)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from xgpu._compiler.binding import Bound, bind
@@ -14,7 +15,7 @@ from xgpu._compiler.rows import rows_launch
 from xgpu._compiler.splitting import fitted
 from xgpu._compiler.view import ceil_div
 from xgpu._runtime.gpu import Gpu
-from xgpu._runtime.memory import Storage
+from xgpu._runtime.memory import Buffer, Storage
 
 if TYPE_CHECKING:
     from xgpu._runtime.native import Dispatch
@@ -62,76 +63,100 @@ def _moved(words: bytes, floating: list[tuple[int, int, int]], anchors: Sequence
     return moved.tobytes()
 
 
+def _getter(keys: Sequence[int]) -> Callable[[Any], tuple[Any, ...]]:
+    return itemgetter(*keys) if len(keys) > 1 else lambda items: (items[keys[0]],)
+
+
+def _parameters(launch: Bound) -> tuple[bytes, Any]:
+    """What follows the words: with no variables its bytes, else a format and what fills it."""
+    variables = [x for x in launch.scalars if isinstance(x, int)]
+    parts = [x for x in launch.scalars if isinstance(x, bytes)]
+    if not variables:
+        return b"".join(parts), None
+    parts = [b"%b" if isinstance(x, int) else x.replace(b"%", b"%%") for x in launch.scalars]
+    return b"".join(parts), _getter(variables)
+
+
 class Plan:
     """Making one compiles its kernels, and may raise `Refused`."""
 
-    __slots__ = ("_blanks", "_last_sizes", "_results", "_steps", "cost", "launches", "nbytes")
+    __slots__ = ("_last_sizes", "_results", "_steps", "cost", "nbytes")
 
-    def __init__(self, gpu: Gpu, work: Sequence[Work], given: int, results: Sequence[Slot]) -> None:
+    def __init__(
+        self, gpu: Gpu, work: Sequence[Work], given: Sequence[Slot], results: Sequence[Slot]
+    ) -> None:
         bound = [bind(gpu, launch) for item in work for launch in _launches(item)]
-        numbers: dict[Slot, int] = {}
+        # Slots are numbered, and their buffers too, in the order in which they come to exist.
+        places: dict[Slot, tuple[int, int]] = {}
+        counts = [0, 0]
 
-        def number(slot: Slot, sizes: list[tuple[int, int]]) -> int:
-            if slot.given is not None:
-                return slot.given
-            if slot not in numbers:
-                numbers[slot] = given + len(numbers)
-                sizes.append((numbers[slot], slot.nbytes))
-            return numbers[slot]
+        def place(slot: Slot, sizes: list[int]) -> tuple[int, int]:
+            if slot not in places:
+                places[slot] = counts[0], counts[1]
+                counts[:] = counts[0] + 1, counts[1] + slot.segments
+                sizes.append(slot.nbytes)
+            return places[slot]
 
+        for slot in given:
+            place(slot, [])
         self._steps: list[tuple[Any, ...]] = []
         last_uses: dict[int, list[int]] = {}
         self.nbytes = _PLAN_BYTES
         for launch in bound:
-            sizes: list[tuple[int, int]] = []
+            sizes: list[int] = []
             releases: list[int] = []
-            buffers = [(number(slot, sizes), segment) for slot, segment in launch.buffers]
-            last_uses |= {index: releases for index, _ in buffers}
-            words, scalars = launch.words, launch.scalars
-            if not any(isinstance(scalar, int) for scalar in scalars):
-                words, scalars = b"".join([words, *scalars]), []  # type: ignore[list-item]
+            buffers = _getter([place(slot, sizes)[1] + part for slot, part in launch.buffers])
+            last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
             grids = list(_grids(launch, gpu.queue.max_dispatch_cost))
-            self._steps.append(
-                (sizes, launch.pipeline, buffers, words, launch.floating, scalars, grids, releases)
-            )
-            self.nbytes += _LAUNCH_BYTES + len(words) + _BINDING_BYTES * len(buffers)
-        self._last_sizes: list[tuple[int, int]] = []
-        self._results = [number(slot, self._last_sizes) for slot in results]
-        for index in last_uses.keys() - self._results:
-            last_uses[index].append(index)
-        self._blanks = [None] * len(numbers)
+            parameters = launch.words, launch.floating, *_parameters(launch)
+            self._steps.append((sizes, launch.pipeline, buffers, *parameters, grids, releases))
+            self.nbytes += _LAUNCH_BYTES + len(launch.words) + _BINDING_BYTES * len(launch.buffers)
+        self._last_sizes: list[int] = []
+        self._results = [place(slot, self._last_sizes)[0] for slot in results]
+        for number in last_uses.keys() - {*self._results, *range(len(given))}:
+            last_uses[number].append(number)
         self.cost = sum([launch.cost for launch in bound])
-        self.launches = len(bound)
 
     def run(
         self,
         gpu: Gpu,
-        given: list[Any],
+        storages: list[Any],
         anchors: Sequence[int],
         variables: Any,
         dispatches: list[Dispatch],
     ) -> list[Storage]:
         """Allocate, add to `dispatches`, and give the storage of the results.
 
-        `anchors` are the bytes from which the given storage floats, and `variables` the bytes of
-        each by its number. Temporaries go back to the pool, so nothing else may allocate until the
-        dispatches are queued.
+        `storages` are the given ones, and are added to. `anchors` are the bytes from which they
+        float, and `variables` the bytes of each by its number. Temporaries go back to the pool, so
+        nothing else may allocate until the dispatches are queued.
         """
-        slots = given + self._blanks
+        every: list[Buffer] = []
+        for storage in storages:
+            every += storage.buffers
         take, bind_group, floats = gpu.pool.take, gpu.queue.bind, any(anchors)
-        for sizes, pipeline, sources, words, floating, scalars, grids, releases in self._steps:
-            for index, nbytes in sizes:
-                slots[index] = take(nbytes)
-            buffers = tuple([slots[index].buffers[segment] for index, segment in sources])
+        for (
+            sizes,
+            pipeline,
+            chosen,
+            words,
+            floating,
+            scalars,
+            values,
+            grids,
+            releases,
+        ) in self._steps:
+            for nbytes in sizes:
+                storages.append(take(nbytes))
+                every += storages[-1].buffers
+            buffers = chosen(every)
             group = bind_group(pipeline.layout, buffers)
             if floats and floating:
                 words = _moved(words, floating, anchors)
-            if scalars:
-                words += b"".join([variables[x] if type(x) is int else x for x in scalars])
+            words += scalars if values is None else scalars % values(variables)
             for head, x, y, cost in grids:
                 dispatches.append((pipeline, group, head + words, x, y, buffers, cost))
-            for index in releases:
-                slots[index] = None
-        for index, nbytes in self._last_sizes:
-            slots[index] = take(nbytes)
-        return [slots[index] for index in self._results]
+            for number in releases:
+                storages[number] = None
+        storages += map(take, self._last_sizes)
+        return [storages[number] for number in self._results]

@@ -8,7 +8,7 @@ from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS, Launch, Rows, Sweep
 from xgpu._compiler.program import Part, Program, Space
 from xgpu._compiler.view import ceil_div, next_power_of_two
-from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.adapters import DeviceInfo, unrolls_well
 from xgpu._runtime.dtypes import Shape
 
 # Enough workgroups to fill a large GPU a few times over.
@@ -155,8 +155,8 @@ def _phases(
             )
             for number in own
         )
-        # Unrolling hides memory latency on hardware; in software it only slows the compiler.
-        unrolls = info.kind != "software" and len(during.steps) <= _MAX_UNROLLED_STEPS and not kept
+        # Unrolling hides memory latency.
+        unrolls = unrolls_well(info) and len(during.steps) <= _MAX_UNROLLED_STEPS and not kept
         phases.append(
             Phase(
                 before, during, reductions, UNROLL if unrolls else 1, tuple(keeps), tuple(recalls)

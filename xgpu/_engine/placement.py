@@ -283,10 +283,15 @@ def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> 
 def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
     """A recorded call whose shader the driver has refused since, under the policy of its call."""
     task = task_of(step)
-    # After one error, it can be asked for again under another policy.
-    policy, task.policy = task.policy or ledger.fallback_mode(), None
-    with ledger.fallback(policy):
-        ledger.report(task.op, refused.refusal, refused.reason)
+    with ledger.fallback(task.policy or ledger.fallback_mode()):
+        try:
+            ledger.report(task.op, refused.refusal, refused.reason)
+        except ledger.FallbackError:
+            # After one error, the stretch can be asked for again under another policy.
+            for other in trace.last.path():
+                if other.task is not None:
+                    other.task.policy = None
+            raise
     operands = iter(step.operands)
     scalars = zip(range(step.variable, step.variables), task.scalar_dtypes, strict=True)
     given: list[Any] = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import call
 from typing import Any
 
@@ -24,6 +24,7 @@ SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 _GRAINS = {dtype: dtype.itemsize * (8 if dtype.kind == "f" else 4) for dtype in DTYPES}
 
 
+ALONE = object()
 _NUMBERS = frozenset({bool, int, float, complex})
 
 
@@ -41,64 +42,71 @@ def _enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
     return contents.epoch is trace.epoch
 
 
-def record_pair(primitive: Primitive[..., Any], x: Any, other: Any, reflected: bool = False) -> Any:
-    """`record_again` for an array and an array, a scalar, or `...` for nothing.
+def pair_recorder(
+    primitive: Primitive[..., Any],
+    otherwise: Callable[[Any, Any], Any] = lambda x, other: None,
+    reflected: bool = False,
+) -> Callable[[Any, Any], Any]:
+    """`record_again` for an array and an array, a scalar, or `ALONE`; failing that, `otherwise`.
 
-    This is the path of every operator, so it is written out, with the keys of `_key_of`.
+    This is every operator, so it is written out, with the keys of `_key_of`.
     """
-    own = x._contents
-    trace = own.trace
-    if trace is None:
-        return None
-    with trace.lock:
-        epoch = trace.epoch
-        if own.epoch is not epoch and not _enter(trace, x):
-            return None
-        kind = type(other)
-        packs = False
-        key: tuple[Any, ...]
-        if kind is type(x):
-            theirs = other._contents
-            if theirs.epoch is not epoch and not _enter(trace, other):
-                return None
-            first, second = x._offset - own.anchor, other._offset - theirs.anchor
-            key = primitive, x._layout, own.slot, first, other._layout, theirs.slot, second
-        elif other is ...:
-            key = primitive, x._layout, own.slot, x._offset - own.anchor
-        elif reflected:
-            key, packs = (primitive, kind, x._layout, own.slot, x._offset - own.anchor), True
-        else:
-            key, packs = (primitive, x._layout, own.slot, x._offset - own.anchor, kind), True
-        last = trace.last
-        step = last.following.get(key)
-        if step is None or step.is_watched:
-            return None
-        if packs:
-            try:
-                packed = step.pack(other)
-            except PACKING_ERRORS:
-                return None
-        if primitive.writes:
-            result = x
-            if trace.last is not last or trace.epoch is not epoch:
-                return None
-            own.facts = None
-        else:
-            made, result = new(Contents), new(type(x))
-            if trace.last is not last or trace.epoch is not epoch:
-                return None
-            made.storage = made.memory = made.facts = None
-            made.anchor = result._offset = 0
-            made.nbytes = step.nbytes
-            made.trace = trace
-            made.epoch = epoch
-            made.slot = slot = step.slot
-            result._contents = trace.contents[slot] = made
-            result._layout = step.layout
-        if packs:
-            trace.variables[step.variable] = packed
-        trace.last = step
-        return result
+    writes = primitive.writes
+
+    def record_pair(x: Any, other: Any, /) -> Any:
+        own = x._contents
+        trace = own.trace
+        if trace is None:
+            return otherwise(x, other)
+        with trace.lock:
+            epoch, kind = trace.epoch, type(other)
+            key: Any = None
+            is_scalar = False
+            if own.epoch is epoch or _enter(trace, x):
+                first = x._offset - own.anchor
+                if kind is type(x):
+                    theirs = other._contents
+                    if not reflected and (theirs.epoch is epoch or _enter(trace, other)):
+                        second = other._offset - theirs.anchor
+                        key = (
+                            primitive,
+                            x._layout,
+                            own.slot,
+                            first,
+                            other._layout,
+                            theirs.slot,
+                            second,
+                        )
+                elif other is ALONE:
+                    key = primitive, x._layout, own.slot, first
+                elif reflected:
+                    key, is_scalar = (primitive, kind, x._layout, own.slot, first), True
+                else:
+                    key, is_scalar = (primitive, x._layout, own.slot, first, kind), True
+            last = trace.last
+            step = last.following.get(key)
+            if step is not None and not step.is_watched:
+                try:
+                    packed = is_scalar and step.pack(other)
+                except PACKING_ERRORS:
+                    last = None
+                made, result = (own, x) if writes else (new(Contents), new(type(x)))
+                if trace.last is last and trace.epoch is epoch:
+                    made.facts = None
+                    if not writes:
+                        made.storage = made.memory = None
+                        made.anchor = result._offset = 0
+                        made.nbytes, made.trace, made.epoch = step.nbytes, trace, epoch
+                        made.slot = slot = step.slot
+                        result._contents = trace.contents[slot] = made
+                        result._layout = step.layout
+                    if is_scalar:
+                        trace.variables[step.variable] = packed
+                    trace.last = step
+                    return result
+        return otherwise(x, other)
+
+    return record_pair
 
 
 def _key_of(
@@ -171,7 +179,7 @@ def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[A
     """The arguments, as far as a task may depend on them."""
     scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
     target = arguments[0]._contents if primitive.writes else None
-    forms = []
+    forms: list[Any] = []
     for x in arguments:
         if isinstance(x, Tensor):
             contents, layout = x._contents, x._layout

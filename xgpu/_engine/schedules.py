@@ -238,8 +238,7 @@ class Schedule(Entry):
             task, views = task_of(step), []
             for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
                 if number not in slots:
-                    slot = slots[number] = draft.slot(sizes[number], len(inputs))
-                    slot.floats = slot.segments == 1 and number not in self._last.pinned
+                    slots[number] = draft.give(sizes[number], number not in self._last.pinned)
                     inputs.append(number)
                 if number in self._last.pinned:
                     offset += contents[number].anchor
@@ -276,7 +275,7 @@ class Schedule(Entry):
             again = {slot for step in carried for slot in writes(step)}
             kept = self._live | {slot for step in carried for slot in reads(step)}
             outputs = [n for n in sorted(kept - again) if homes[slots[n]].given is None]
-            plan = Plan(gpu, work, len(inputs), [homes[slots[n]] for n in outputs])
+            plan = Plan(gpu, work, draft.given, [homes[slots[n]] for n in outputs])
         except Refused:
             self.may_fuse = False
             return

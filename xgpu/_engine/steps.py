@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xgpu._engine.tasks import Task
 
@@ -38,11 +38,10 @@ class Step:
     Contents are numbered in slots, and scalars as variables, in the order in which they appear.
     """
 
-    __slots__ = (
-        *("age", "calls", "cost", "following", "inputs", "is_full", "is_urgent", "is_watched"),
-        *("key", "largest", "layout", "marker", "nbytes", "operands", "pack", "parent", "pinned"),
-        *("retained", "schedules", "slot", "slots", "task", "variable", "variables", "written"),
-    )
+    slots: int
+    variables: int
+    layout: Any
+    pack: Any
 
     def __init__(self, parent: Step | None = None, key: Hashable = None) -> None:
         self.parent, self.key = parent, key
@@ -152,7 +151,8 @@ class Step:
         for step in self.path():
             if step.task is not None:
                 if step.task in latest:
-                    gaps[step.task] = step.calls - latest[step.task]
+                    gap = step.calls - latest[step.task]
+                    gaps[step.task] = min(gap, gaps.get(step.task, gap))
                 latest[step.task] = step.calls
         current = [task for task, gap in gaps.items() if self.calls - latest[task] < gap]
         return min(

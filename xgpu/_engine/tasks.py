@@ -142,7 +142,7 @@ class Task(Entry):
                 if isinstance(node, Call):
                     library.require(node.function, int64=gpu.info.int64)
         else:
-            self.plan = Plan(gpu, draft.work, len(self.operands), [x.base for x in views])
+            self.plan = Plan(gpu, draft.work, draft.given, [x.base for x in views])
         self.nbytes += self.plan.nbytes if self.plan else _TASK_BYTES * self.work_count
 
     @staticmethod
@@ -151,8 +151,8 @@ class Task(Entry):
 
     def _draft(self, gpu: Gpu) -> tuple[Draft, Any]:
         draft, views = Draft(gpu), list[View]()
-        for given, (layout, offset, segmented_bytes, is_target) in enumerate(self.operands):
-            slot = draft.slot(segmented_bytes, given, floats=not segmented_bytes)
+        for layout, offset, segmented_bytes, is_target in self.operands:
+            slot = draft.give(segmented_bytes, True)
             base = views[0].base if is_target else slot
             views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
         return draft, self._run_kernel(draft, views, 0)
@@ -163,7 +163,7 @@ class Task(Entry):
         kinds = {Operand: operands, ScalarOperand: variables, Device: itertools.repeat(draft)}
         arguments = [
             next(kinds[type(x)]) if type(x) in kinds else x for x in (*self.forms, *self.parameters)
-        ]  # type: ignore[call-overload]
+        ]
         assert self.primitive.kernel is not None
         results = self.primitive.kernel(*arguments)
         # Each result is an array of its own.
@@ -182,7 +182,7 @@ class Task(Entry):
         if self.plan is None:
             draft, views = self._draft(gpu)
             slots = [view.base for view in self._listed(views)]
-            self.plan = Plan(gpu, draft.work, len(self.operands), slots)
+            self.plan = Plan(gpu, draft.work, draft.given, slots)
         return self.plan
 
     def pack(self, op: str, scalars: Sequence[Any]) -> list[bytes]:

@@ -64,6 +64,15 @@ _WEBGPU_DEFAULT_LIMITS = {
     "max-compute-workgroup-size-x": 256,
     "max-immediate-size": 0,
 }
+# Metal's limit is for each pipeline, and falls as that needs more registers. wgpu reports only the
+# highest, and a dispatch over a pipeline's own limit silently does nothing.
+_MOST_THREADS = {"Metal": 256}
+_INSTALL_HINTS = {
+    "win32": "install the graphics driver of your GPU's maker, with Direct3D 12 or Vulkan",
+    "darwin": "run on a Mac with Metal, outside any virtual machine or sandbox that hides its GPU",
+    "linux": "install your GPU's Vulkan driver (Debian and Ubuntu: mesa-vulkan-drivers for AMD and "
+    "Intel, the proprietary driver and libvulkan1 for NVIDIA)",
+}
 
 _enumerating = threading.Lock()
 
@@ -77,6 +86,9 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     limits = {name: handle.limits[name] for name in _WEBGPU_DEFAULT_LIMITS}
     if baseline:
         limits = {name: min(limit, _WEBGPU_DEFAULT_LIMITS[name]) for name, limit in limits.items()}
+    if backend in _MOST_THREADS:
+        for name in ("max-compute-invocations-per-workgroup", "max-compute-workgroup-size-x"):
+            limits[name] = min(limits[name], _MOST_THREADS[backend])
     if "immediates" not in features:
         limits["max-immediate-size"] = 0
     info = DeviceInfo(
@@ -124,6 +136,22 @@ def _enumerate() -> tuple[Adapter, ...]:
     baseline = setting("XGPU_PROFILE") == "baseline"
     found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
     return tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
+
+
+def uses_fxc(info: DeviceInfo) -> bool:
+    """Direct3D 12's older compiler, which has no 64-bit integers and is slow on long kernels."""
+    return info.backend == "D3D12" and not info.int64
+
+
+def unrolls_well(info: DeviceInfo) -> bool:
+    """Whether unrolled kernels repay their compilation, by keeping arrays in registers."""
+    return info.kind != "software" and not uses_fxc(info)
+
+
+def install_hint(platform: str = sys.platform) -> str:
+    """What to do on a system that shows no GPU."""
+    hint = _INSTALL_HINTS.get(platform, "install your GPU's Vulkan driver")
+    return f"{hint}; `python -m xgpu` lists the adapters"
 
 
 def driver_is_loaded() -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import os
+from bisect import insort
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
@@ -19,18 +21,22 @@ _GRANULE = 256
 _MIN_IDLE_BYTES = 256 << 20
 _MAX_IDLE_BUFFERS = 4096
 
+_serials = itertools.count()
 _Made = TypeVar("_Made")
 
 
-class Buffer:
-    __slots__ = ("alone", "give_back", "handle", "shelf", "size")
+class Buffer(int):
+    """Its value is its serial number.
 
-    def __init__(self, handle: Any, size: int, shelf: list[Buffer], freed: list[Buffer]) -> None:
-        self.handle = handle
-        self.size = size
-        self.shelf = shelf
-        self.alone = (self,)
-        self.give_back = partial(freed.append, self)
+    Shelves are kept in that order, so a loop takes the same buffers at each turn, in whatever
+    order it freed them, and finds their bind groups in the cache.
+    """
+
+    handle: Any
+    size: int
+    shelf: list[Buffer]
+    alone: tuple[Buffer]
+    give_back: Callable[[], None]
 
 
 class Storage:
@@ -59,8 +65,8 @@ def default_limit(kind: str) -> int | None:
 class Pool:
     """Keeps freed buffers for reuse, on one shelf per size. They come back dirty.
 
-    Python looks for signals only at calls and at the ends of loops. No statement that moves a
-    buffer from one owner to the next has either, so an interrupt loses none.
+    Python looks for signals only at calls and at the ends of loops. Neither comes between one
+    owner's letting go of a buffer and the next's taking it, so an interrupt loses none.
     """
 
     def __init__(self, gpu: Gpu) -> None:
@@ -82,7 +88,7 @@ class Pool:
             buffer = freed[0]
             del freed[0]
             self._used_bytes -= buffer.size
-            buffer.shelf += buffer.alone
+            insort(buffer.shelf, buffer)
 
     def idle(self) -> tuple[int, int]:
         """The number of buffers that wait for reuse, and their bytes."""
@@ -150,7 +156,10 @@ class Pool:
         """The shelf of a size, with a new buffer on it."""
         self._bound(size)
         shelf = self._shelves.setdefault(size, [])
-        buffer = Buffer(self.obtain(size, self._create_within_limit), size, shelf, self._freed)
+        buffer = Buffer(next(_serials))
+        buffer.size, buffer.shelf, buffer.alone = size, shelf, (buffer,)
+        buffer.give_back = partial(self._freed.append, buffer)
+        buffer.handle = self.obtain(size, self._create_within_limit)
         self.reserved_bytes += size
         shelf += buffer.alone
         return shelf

@@ -9,6 +9,7 @@ import numpy as np
 
 from xgpu._api.arithmetic.resolution import resolve, resolve_in_place
 from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import pair_recorder
 from xgpu._primitives.elementwise import maps
 
 ALL, NUMERIC, REAL, INTEGER = "biufc", "iufc", "iuf", "iu"
@@ -33,6 +34,11 @@ class Operation:
     def in_place(self) -> Primitive[..., Any]:
         resolver = partial(resolve_in_place, self)
         return Primitive(maps.map_in_place, maps.host_map_in_place, writes=1, resolve=resolver)
+
+    @cached_property
+    def recorders(self) -> list[Callable[[Any, Any], Any]]:
+        """For an array on the left, and on the right. They give None for a call that is new."""
+        return [pair_recorder(self.new, reflected=reflected) for reflected in (False, True)]
 
     @property
     def takes_bool(self) -> bool:

@@ -23,7 +23,7 @@ from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import record_pair
+from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
@@ -51,6 +51,7 @@ def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType
 
 
 _MATMUL = Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul)
+_matmul_again = pair_recorder(_MATMUL)
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:
@@ -58,7 +59,7 @@ def matmul(x1: Array, x2: Array, /) -> Array:
 
     A vector on the left is a row, and on the right a column; its axis is dropped from the result.
     """
-    if type(x1) is Array and (result := record_pair(_MATMUL, x1, x2)) is not None:
+    if type(x1) is Array and (result := _matmul_again(x1, x2)) is not None:
         return result
     return compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
 

@@ -18,7 +18,7 @@ from xgpu._engine.devices import Device
 from xgpu._engine.held import hold
 from xgpu._engine.host import values_of
 from xgpu._engine.primitive import Primitive, c_order_copy
-from xgpu._engine.recording import SCALARS, record_pair
+from xgpu._engine.recording import SCALARS, pair_recorder
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
@@ -126,6 +126,7 @@ def _resolve_write(_: Device, target: Layout, source: Any) -> tuple[tuple[()], l
 
 
 _WRITE = Primitive(maps.write.kernel, maps.write.host, writes=1, resolve=_resolve_write)
+_write_again = pair_recorder(_WRITE)
 
 
 def _write(target: Array, value: Any) -> None:
@@ -134,7 +135,7 @@ def _write(target: Array, value: Any) -> None:
         same = value._layout is target._layout and value._offset == target._offset
         if same and target._layout.writable:
             return
-    elif record_pair(_WRITE, target, value) is not None:
+    elif _write_again(target, value) is not None:
         return
     source = value if type(value) in SCALARS else _source("setitem", target, value)
     compute("setitem", _WRITE, target, source)

@@ -68,8 +68,8 @@ class Scheduler:
 
     def _is_safe(self, item: Item, kernel: Kernel, entries: Sequence[Entry]) -> bool:
         """Whether all that the item reads is unchanged by the time that the kernel reads it."""
-        for key, (view, _) in item.reads.items():
-            writers = self._overwriters.get(view.base, [])
+        for key, (view, version) in item.reads.items():
+            writers = self._overwriters.get(version.slot, [])
             if len(writers) > _MAX_OVERWRITERS:
                 return False
             for writer in writers:
@@ -103,7 +103,7 @@ class Scheduler:
 
     def _is_overwritten(self, item: Item, kernel: Kernel) -> bool:
         """Whether what lies around a partial write may have changed by the time of a kernel."""
-        writers = self._overwriters.get(item.out.base, [])
+        writers = self._overwriters.get(item.outputs[0].slot, [])
         return bool(writers) and (
             len(writers) > _MAX_OVERWRITERS or min(w.position for w in writers) <= kernel.position
         )
@@ -276,7 +276,7 @@ class Scheduler:
         earlier = version.earlier
         if earlier and (earlier.writer or earlier.slot.given is not None):
             kernel.hold(earlier)
-            writers = self._overwriters.setdefault(out.base, [])
+            writers = self._overwriters.setdefault(version.slot, [])
             if kernel not in writers[-_MAX_OVERWRITERS:]:
                 writers.append(kernel)
         kernel.overwrites.append((out, at))
@@ -287,7 +287,7 @@ class Scheduler:
         for view, version in item.reads.values():
             kernel.hold(version)
             for output in item.outputs:
-                if output.slot is view.base:
+                if output.earlier is version:
                     self._overwrite(kernel, output, view, None)
 
     def _rewrites_all(self, item: Item) -> bool:
@@ -379,4 +379,4 @@ class Scheduler:
     def _only_writes(kernel: Kernel, item: Item) -> bool:
         """Whether a kernel needs the item's output only to write beside it."""
         version = item.outputs[0]
-        return not kernel.spoils(item.out, None) and "stored" not in version.readers
+        return not kernel.spoils(item.out, None) and not version.is_table

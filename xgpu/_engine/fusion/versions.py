@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from math import prod
 from typing import Any
 
@@ -38,7 +39,10 @@ class Version:
     """None for what the plan is given, and for a new slot's arbitrary contents."""
     earlier: Version | None = None
     """The version that supplies what the writer leaves alone."""
-    readers: set[Hashable] = field(default_factory=set)
+    readers: set[tuple[Any, ...]] = field(default_factory=set)
+    """The number of each item that reads it, with how."""
+    is_table: bool = False
+    """Whether some reader needs it in storage."""
     is_result: bool = False
 
     # The scheduler fills in the rest.
@@ -156,7 +160,12 @@ def _measure(item: Item) -> None:
         reads += [(item.out, item.earlier)] if item.earlier else []
     for view, version in {(id(v), x.offset, x.strides): (x, v) for x, v in reads}.values():
         writer = version.writer
-        if writer and writer.frame and len(version.readers) == 1 and not writer.own.loops:
+        if (
+            writer
+            and writer.frame
+            and len(version.readers) == 1
+            and not (version.is_table or writer.own.loops)
+        ):
             cone.row_length = cone.row_length or writer.cone.row_length
             if not version.is_result and not writer.sweep.rows and view.size >= size:
                 cone.weight += writer.cone.weight
@@ -172,6 +181,41 @@ def _measure(item: Item) -> None:
         cone.row_length = prod([item.sweep.shape[axis] for axis in item.sweep.rows.reduced])
     cone.sources = frozenset(sources if len(sources) <= _MAX_SOURCES else [item.out.base])
     item.cone = cone
+
+
+def _covers_anew(run: Sequence[Item]) -> bool:
+    """Whether some partial writes together replace a slot, from the old values around them."""
+    old, numbers = run[0].outputs[0].earlier, {item.number for item in run}
+    return (
+        old is not None
+        and sum([item.out.nbytes for item in run]) == old.slot.nbytes
+        and all(are_apart(a.out, b.out) for a, b in combinations(run, 2))
+        # A read among them may need old values and new ones together.
+        and all(
+            reader[1] == "around" or reader[0] > run[-1].number
+            for item in run[:-1]
+            for reader in item.outputs[0].readers
+        )
+        and any(reader[0] not in numbers for reader in old.readers)
+    )
+
+
+def _move_to_new_slots(items: Sequence[Item]) -> None:
+    """Such writes go to a slot of their own, where they cannot spoil what they are made from."""
+    runs: dict[Slot, list[Item]] = {}
+    twins: dict[Slot, Slot] = {}
+    for item in items:
+        for version in item.outputs:
+            slot = version.slot
+            version.slot = twins.get(slot, slot)
+            run = runs[slot] = (
+                [*runs.get(slot, ())[-costs.MAX_STORES :], item] if item.depth else []
+            )
+            if run and _covers_anew(run):
+                twins[slot], runs[slot] = slot.target.slot(slot.nbytes), []
+                run[0].outputs[0].earlier = Version(twins[slot])
+                for own in run:
+                    own.outputs[0].slot, own.frame = twins[slot], None
 
 
 def trace_versions(
@@ -199,12 +243,13 @@ def trace_versions(
             item.reads[id(node)] = view, version
             version.readers.add((item.number, view.offset, view.strides))
             if item.is_opaque or isinstance(node, Lookup):
-                version.readers.add("stored")
+                version.is_table = True
         for slot in dict.fromkeys([view.base for view in written]):
             current[slot] = Version(slot, item, version_of(slot))
             item.outputs.append(current[slot])
         if not item.is_opaque:
             _find_frame(item)
+    _move_to_new_slots(items)
     for slot in results:
         version_of(slot).is_result = True
     for item in items:

@@ -76,7 +76,7 @@ def _above_diagonal(k: int, shape: Shape) -> Position:
     return Position((-1, 1), -min(max(k, -shape[-2]), shape[-1]))
 
 
-@primitive(lambda _, shape, k, dtype: np.eye(*shape, k, dtype))
+@primitive(lambda _, shape, k, dtype: np.eye(shape[0], shape[1], k, dtype))
 def diagonal_ones(target: Target, shape: Shape, k: int, dtype: DType) -> View:
     return stored(target, cast(compare("iszero", _above_diagonal(k, shape)), dtype), shape)
 

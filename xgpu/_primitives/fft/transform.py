@@ -23,7 +23,15 @@ from xgpu._compiler.view import (
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.passes import Limits, Pass, direct_passes, small_factors, tiled_passes
+from xgpu._primitives.fft.passes import (
+    MAX_FXC_RADIX,
+    Limits,
+    Pass,
+    direct_passes,
+    small_factors,
+    tiled_passes,
+)
+from xgpu._runtime.adapters import uses_fxc
 from xgpu._runtime.dtypes import DType, NDArray, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -116,6 +124,8 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
     if length == 1 or batch * length < least:
         return direct_passes(length)
     limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
+    if uses_fxc(info):
+        limits = limits._replace(radix=MAX_FXC_RADIX)
     return tiled_passes(length, inner == 1, limits)
 
 

@@ -21,6 +21,7 @@ from xgpu._engine.placement import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
 from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._runtime.adapters import uses_fxc
 from xgpu._runtime.dtypes import UINT32, Shape, real_dtype
 
 # Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
@@ -217,7 +218,7 @@ def _sweep(work: View, progress: View, number: Scalar, hermitian: bool) -> None:
         )
         launch(
             "linalg/jacobi/update",
-            constants,
+            constants | {"unrolled": not uses_fxc(target.info)},
             {
                 "work": writes(work, wide=True),
                 "factors": reads(factors, wide=True),

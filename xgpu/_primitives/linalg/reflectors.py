@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xgpu._compiler.draft import THREADS, Parameter
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
+from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import NAMES, real_dtype
 
 HEADROOM = {4: 40, 8: 400}
@@ -52,7 +53,7 @@ _MIN_SLOTS = 8
 def largest_tile(matrix: View) -> Tile:
     info, size = matrix.target.info, matrix.dtype.itemsize
     fits = TILES[size].shared_bytes(size) <= info.max_workgroup_bytes
-    return TILES[size] if fits and info.kind != "software" else MODEST_TILE
+    return TILES[size] if fits and unrolls_well(info) else MODEST_TILE
 
 
 @lru_cache(maxsize=4096)

@@ -5,15 +5,19 @@ from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import element_types, stride_parameters
+from xgpu._runtime.adapters import uses_fxc
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
 _MAX_PAGE_BYTES = 288
+# FXC takes up to 10 s on the kernels for larger ones.
+_MAX_FXC_PAGE_BYTES = 128
 _MIN_GROUP_BYTES = 2048
 _UNSTAGED_THREADS = 128
 
 
 def is_tiny(a: View) -> bool:
-    return a.shape[-1] ** 2 * a.dtype.itemsize <= _MAX_PAGE_BYTES
+    most = _MAX_FXC_PAGE_BYTES if uses_fxc(a.target.info) else _MAX_PAGE_BYTES
+    return a.shape[-1] ** 2 * a.dtype.itemsize <= most
 
 
 def _staged_threads(a: View) -> int:

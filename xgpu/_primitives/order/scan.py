@@ -11,6 +11,7 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import Target, View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
+from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType, NDArray
 
 # The totals of a line's chunks form a tree with 32 children to a node; five levels cover any line.
@@ -29,8 +30,8 @@ _MIN_WHOLE_ROWS = 512
 
 
 def unrolls(target: Target) -> bool:
-    """Unrolling keeps arrays in registers on hardware; in software it only slows the compiler."""
-    return target.info.kind != "software"
+    """Unrolling keeps arrays in registers on hardware, and takes some compilers seconds."""
+    return unrolls_well(target.info)
 
 
 class _Grid(NamedTuple):

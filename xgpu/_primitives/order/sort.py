@@ -158,7 +158,7 @@ def sort(view: View, axis: int = -1, *, descending: bool = False) -> View:
 def sort_with_indices(
     view: View, axis: int = -1, *, descending: bool = False, dtype: DType = INT64, bits: int = 0
 ) -> tuple[View, View]:
-    """`sort`, and the indices of its elements. `bits` promises that unsigned values need no more than that."""
+    """`sort`, and its indices. `bits` promises that unsigned values need no more than that."""
     values, indices = _sorted(view, axis, descending, True, dtype, bits)
     return values, indices
 
