@@ -13,6 +13,7 @@ from xgpu._runtime.dtypes import Shape
 
 # Enough workgroups to fill a large GPU a few times over.
 TARGET_GROUPS = 4096
+_FEW_GROUPS = 128
 # A thread takes few enough steps that float32 sums stay accurate and lavapipe's loops finish.
 MAX_STEPS = 128
 MIN_STEPS = 8
@@ -56,7 +57,9 @@ def grid_of(shape: Shape, rows: Rows) -> Grid:
     depth = ceil_div(steps, lanes)
     if depth > _SPLIT_STEPS:
         wanted = ceil_div(depth, ceil_div(TARGET_GROUPS, tiles))
-        depth = min(MAX_STEPS, ceil_div(wanted, MIN_STEPS) * MIN_STEPS)
+        # With little work, more workgroups finish it sooner than longer threads would.
+        least = MIN_STEPS if tiles * depth >= _FEW_GROUPS * MIN_STEPS else UNROLL
+        depth = min(MAX_STEPS, ceil_div(wanted, least) * least)
     return Grid(lanes, across, tiles, steps, depth * lanes, ceil_div(steps, depth * lanes))
 
 

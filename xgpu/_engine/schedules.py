@@ -11,7 +11,7 @@ from xgpu._compiler.plan import Plan
 from xgpu._compiler.view import View
 from xgpu._engine.cache import Entry
 from xgpu._engine.fusion.assembly import fuse
-from xgpu._engine.steps import STEP_BYTES, Limits, Step
+from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Limits, Step
 from xgpu._engine.tasks import Task
 from xgpu._engine.tensors import Contents
 from xgpu._runtime.errors import Refused
@@ -145,7 +145,9 @@ class Schedule(Entry):
         self._plan: Plan | None = None
         self._inputs: list[int] = []
         self._outputs: list[int] = []
-        self.nbytes = STEP_BYTES * (1 + len(steps))
+        self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * sum(
+            [len(s.operands) for s in calls]
+        )
         last.schedules += 1
 
     def evicted(self) -> None:

@@ -7,6 +7,7 @@ which values they pass to each other.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import lru_cache
 from math import inf
 from typing import Any, NamedTuple
 
@@ -20,7 +21,12 @@ _MAX_RETAINED_BYTES = 512 << 20
 # A result of this size is allocated at its call, so that a lack of memory is reported there.
 _PROMPT_BYTES = 256 << 20
 _WATCHED_BYTES = 1 << 20
-STEP_BYTES = 700
+STEP_BYTES, OPERAND_BYTES = 800, 100
+
+
+@lru_cache(maxsize=4096)
+def _shared(operand: tuple[int, int]) -> tuple[int, int]:
+    return operand
 
 
 class Limits(NamedTuple):
@@ -38,6 +44,11 @@ class Step:
     Contents are numbered in slots, and scalars as variables, in the order in which they appear.
     """
 
+    __slots__ = (  # noqa: RUF023
+        "parent", "key", "following", "schedules", "task", "operands", "age", "nbytes", "layout",
+        "pack", "slot", "slots", "variable", "variables", "calls", "cost", "retained", "largest",
+        "inputs", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
+    )  # fmt: skip
     slots: int
     variables: int
     layout: Any
@@ -97,7 +108,7 @@ class Step:
     ) -> Step:
         """`sizes` are the bytes of the operands' contents."""
         step = Step(self, key)
-        step.task, step.operands, step.age = task, operands, age
+        step.task, step.operands, step.age = task, tuple(map(_shared, operands)), age
         step.slots += len(task.results)
         step.variables += len(task.packers)
         step.calls += 1

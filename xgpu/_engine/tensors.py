@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from typing import Any, Self, TypeVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
@@ -29,7 +29,19 @@ class Layout:
     nbytes: int
 
 
-_layouts: WeakValueDictionary[tuple[Any, ...], Layout] = WeakValueDictionary()
+class _Layouts(dict[tuple[Any, ...], "ref[Layout]"]):
+    """Dead entries are swept now and then. A weak dictionary's callback would swallow Ctrl-C."""
+
+    sweep_at = 1024
+
+    def sweep(self) -> None:
+        for key, reference in list(self.items()):
+            if reference() is None:
+                self.pop(key, None)
+        self.sweep_at = max(1024, 2 * len(self))
+
+
+_layouts = _Layouts()
 
 
 def layout_of(device: Device, view: View, writable: bool = True) -> Layout:
@@ -37,13 +49,16 @@ def layout_of(device: Device, view: View, writable: bool = True) -> Layout:
     dtype, shape, strides = view.dtype, view.shape, view.strides
     writable = writable and not view.is_broadcast
     key = device, dtype, shape, strides, writable
-    layout = _layouts.get(key)
+    reference = _layouts.get(key)
+    layout = reference() if reference else None
     if layout is None:
         layout = Layout()
         layout.device, layout.dtype, layout.shape, layout.strides, layout.writable = key
         layout.size = prod(shape)
         layout.nbytes = layout.size * dtype.itemsize
-        _layouts[key] = layout
+        _layouts[key] = ref(layout)
+        if len(_layouts) > _layouts.sweep_at:
+            _layouts.sweep()
     return layout
 
 

@@ -20,6 +20,8 @@ STEP = 0.25
 """One of an element type's own operations, for one element."""
 LOAD = 0.75
 """Loading an element that is in the cache."""
+PICK = 2.5
+"""What a load takes beyond that, when its position comes from data."""
 LAUNCH = 8 << 20
 """One more dispatch, on the host and on the device."""
 SECTOR = 32

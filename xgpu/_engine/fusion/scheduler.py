@@ -138,17 +138,20 @@ class Scheduler:
         nbytes = version.slot.nbytes
         count = nbytes // item.out.dtype.itemsize
         uses = [(kernel, use) for kernel in users for use in kernel.uses.get(version, {}).values()]
-        evaluations = sum([self._evaluations(item, kernel, use, count) for kernel, use in uses])
-        if len(uses) == 1 and evaluations <= count and not item.depth:
+        counts = [self._evaluations(item, kernel, use, count) for kernel, use in uses]
+        picks = [own for own, (_, use) in zip(counts, uses, strict=True) if use.arguments]
+        evaluations = sum(counts)
+        if len(uses) == 1 and evaluations <= count and not (item.depth or picks):
             return True
         again = evaluations * cone.work + len(users) * cone.traffic
+        again += sum(picks) * (cone.loads - 1) * costs.PICK
         once = count * cone.work + cone.traffic + evaluations * costs.LOAD + len(users) * nbytes
         if not stored_anyway:
             once += nbytes
         is_hosted = not stored_anyway and len(users) > 1 and self._covering(users[0], version)
         if is_hosted:
             once -= nbytes
-        elif (len(uses) - 1) * cone.weight <= costs.MAX_REPEATED_WEIGHT:
+        elif (len(uses) - 1) * (cone.weight + cone.loads) <= costs.MAX_REPEATED_WEIGHT:
             once += costs.LAUNCH
         return again <= once and item.depth <= costs.MAX_CHAINED_WRITES
 

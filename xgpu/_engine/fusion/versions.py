@@ -61,6 +61,7 @@ class Cone:
     weight: int = 0
     work: float = 0.0
     """For each element."""
+    loads: int = 0
     traffic: float = 0.0
     """For all the elements."""
     sources: frozenset[Slot] = frozenset()
@@ -170,10 +171,11 @@ def _measure(item: Item) -> None:
             if not version.is_result and not writer.sweep.rows and view.size >= size:
                 cone.weight += writer.cone.weight
                 cone.work += writer.cone.work
+                cone.loads += writer.cone.loads
                 cone.traffic += writer.cone.traffic
                 sources |= writer.cone.sources
                 continue
-        cone.work += costs.LOAD
+        cone.work, cone.loads = cone.work + costs.LOAD, cone.loads + 1
         if version.slot not in sources or version.slot is item.out.base:
             cone.traffic += min(version.slot.nbytes, view.nbytes)
         sources.add(version.slot)
