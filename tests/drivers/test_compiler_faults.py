@@ -10,7 +10,8 @@ import xgpu as xp
 def test_both_halves_of_a_wide_cell_are_read():
     a = 4 * np.eye(34, dtype=np.complex64)
     a[32, 0], a[33, 0] = 1, 1j
-    assert_close(xp.linalg.cholesky(put(a)), np.linalg.cholesky(a.astype(complex)), scale=1)
+    expected = np.linalg.cholesky(a.astype(complex)).astype(a.dtype)
+    assert_close(xp.linalg.cholesky(put(a)), expected, scale=1)
 
 
 @pytest.mark.parametrize("dtype", ["int64", "complex64"])
@@ -42,12 +43,12 @@ def test_types_that_share_a_representation_meet_in_one_kernel():
     assert_same(xp.cumulative_sum(put(i)), np.cumsum(i))
     assert_same(xp.astype(put(i), xp.uint64), i.astype(np.uint64))
     assert_same(put(i.astype("int8")) // put(np.int32([7])), i.astype("int8") // np.int32([7]))
-    assert_close(put(z) ** put(z), z.astype(complex) ** z)
+    assert_close(put(z) ** put(z), (z.astype(complex) ** z).astype(z.dtype))
 
 
 def test_a_negated_value_is_taken_apart():
     a, b = np.float32([1, 2]), np.float32([1, 0])
-    assert_close(xp.logaddexp(put(a), put(b)), np.logaddexp(a.astype(float), b))
+    assert_close(xp.logaddexp(put(a), put(b)), np.logaddexp(a.astype(float), b).astype("f4"))
 
 
 @pytest.mark.parametrize("name", ["tan", "tanh"])

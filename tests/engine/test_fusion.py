@@ -307,3 +307,11 @@ def test_two_views_of_each_step_do_not_double_the_work(fusion, monkeypatch):
         x, a = xp.maximum(x[k:], x[:-k]), np.maximum(a[k:], a[:-k])
     assert_same(x, a)
     assert len(copies) < 8 * 60
+
+
+def test_one_result_of_a_call_is_read_while_another_could_wait(fusion):
+    fusion("always")
+    empty = put(np.zeros((0, 0), np.float32))
+    assert xp.linalg.inv(empty).shape == xp.linalg.cholesky(empty).shape == (0, 0)
+    sign, logarithm = xp.linalg.slogdet(empty)
+    assert (float(logarithm), float(sign)) == (0, 1)

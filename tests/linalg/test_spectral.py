@@ -267,7 +267,7 @@ def test_pages_beyond_one_binding_go_in_runs(monkeypatch):
     x = put(a)
     monkeypatch.setattr(gpu().pool, "segment_bytes", 4 * a[0].nbytes)
     with ext.record() as ledger:
-        linalg.svdvals(x)
+        ext.evaluate(linalg.svdvals(x))
     # Each of three runs is factored, and then copied into the result.
     assert ledger.dispatches == 6
     check_svd(a, x)

@@ -39,7 +39,8 @@ def test_an_interrupt_at_any_point_runs_nothing_twice_and_drops_nothing():
         """
         import itertools
         from xgpu._runtime import transfer
-        transfer._CHUNK_BYTES, transfer._DIRECT_WRITE_BYTES = 256, 64
+        transfer._CHUNK_BYTES = 256
+        transfer._DIRECT_WRITE_BYTES = transfer._SHORT_BYTES = 64
         counter, values = ramp(200), np.arange(200, dtype="i4")
         actions = [
             lambda: np.asarray(counter),

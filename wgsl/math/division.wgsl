@@ -14,7 +14,7 @@ fn estimated_digits(estimate: f32) -> u32 { return bitcast<u32>(max(estimate, 1.
 // Whether `fma` rounds once, as it does on GPUs. The square has 25 digits.
 fn fma_is_fused() -> bool {
     let factor = opaque_float32({{1 + 2.0 ** -12}});
-    return fma(factor, factor, {{-(1 + 2.0 ** -11)}}) != 0.0;
+    return opaque_float32(fma(factor, factor, -{{1 + 2.0 ** -11}})) == {{2.0 ** -24}};
 }
 
 // Markstein's sequence, where it is exact: with a fused fma, and no remainder that could be flushed.

@@ -190,7 +190,8 @@ class Schedule(Entry):
         needed, leaves, changed, recipe = {slot}, set[int](), set[int](), list[Step]()
         for step in reversed(self._calls):
             if not needed.isdisjoint(writes(step)):
-                if not task_of(step).is_map or step.age >= _MAX_AGE:
+                task = task_of(step)
+                if not task.is_map or len(task.results) > 1 or step.age >= _MAX_AGE:
                     return []
                 recipe.append(step)
                 for source in reads(step):

@@ -55,7 +55,8 @@ class Transfers:
         native = self._gpu.native
         if len(idle) < enough:
             usage = "upload" if idle is self._uploading else "download"
-            return self._gpu.pool.obtain(_CHUNK_BYTES, lambda n: native.create_stage(n, usage))
+            nbytes = _SHORT_BYTES if idle is self._short else _CHUNK_BYTES
+            return self._gpu.pool.obtain(nbytes, lambda n: native.create_stage(n, usage))
         if idle[0].mapped:
             # Its last use was interrupted, and submitting a mapped buffer aborts.
             native.unmap(idle[0])
