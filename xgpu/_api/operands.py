@@ -104,7 +104,10 @@ def bounded_like(result: Array, x: Array) -> Array:
 def promoted(op: str, *values: Any) -> list[Array]:
     """Arrays on one device, in their common dtype."""
     arrays = as_arrays(op, *values)
-    dtype = promote(arrays[0].device, *{x.dtype for x in arrays})
+    dtypes = {x.dtype for x in arrays}
+    if len(dtypes) == 1:
+        return list(arrays)
+    dtype = promote(arrays[0].device, *dtypes)
     return [converted(op, x, dtype) for x in arrays]
 
 

@@ -14,6 +14,7 @@ from xgpu._api.operands import as_array, common_device
 from xgpu._api.pages import elementwise_functions, matrix_functions
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._api.shaping import manipulation
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.tasks import scalar_of
 from xgpu._runtime.dtypes import Shape
@@ -120,6 +121,8 @@ def _arity(function: Callable[..., Any]) -> range:
 def _operands(values: Sequence[Any], first: bool, keeps_scalars: bool) -> list[Any]:
     """Arrays of one rank on one device. Python scalars take the precision of the others."""
     device = common_device(_OP, *values)
+    if all(type(x) is Array and x.ndim == values[0].ndim >= 2 for x in values):
+        return list(values)
     given = [x if type(x) in _PYTHON_SCALARS else _as_pages(x, device) for x in values]
     arrays = [x for x in given if isinstance(x, Array)]
     rank = max([x.ndim for x in arrays], default=2)
@@ -145,10 +148,12 @@ def _listed(values: Sequence[Any]) -> str:
 
 
 def _permuted(x: Array, axes: Shape) -> Array:
-    return x._viewing(x._view.permute(axes))
+    return x._rearranging(View.permute, axes)
 
 
 def _common_extents(shapes: Sequence[Shape], axes: range, values: Sequence[Any]) -> Shape:
+    if len(set(shapes)) == 1:
+        return tuple([shapes[0][axis] for axis in axes])
     extents = []
     for axis in axes:
         extent, *others = dict.fromkeys(shape[axis] for shape in shapes if shape[axis] != 1) or [1]

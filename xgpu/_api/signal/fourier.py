@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -37,6 +38,25 @@ def _axes_and_lengths(
     return pairs
 
 
+@lru_cache(maxsize=256)
+def _jobs(
+    pairs: tuple[tuple[int, int], ...], norm: Norm, inverse: bool, source: Form, is_complex: bool
+) -> tuple[Transform, ...]:
+    def job(axis: int, n: int, given: Form, result: Form) -> Transform:
+        divides = (norm == "forward") != inverse
+        scale = 1 / math.sqrt(n) if norm == "ortho" else 1 / n if divides else 1.0
+        return Transform(axis, n, given, result, inverse, scale)
+
+    *others, last = pairs
+    jobs = [job(*pair, "complex", "complex") for pair in reversed(others)]
+    if source == "hermitian":
+        jobs.append(job(*last, source, "real"))
+    else:
+        given: Form = "complex" if is_complex else "real"
+        jobs.insert(0, job(*last, given, "hermitian" if source == "real" else "complex"))
+    return tuple(jobs)
+
+
 def _transform(
     op: str,
     x: Array,
@@ -62,19 +82,7 @@ def _transform(
     if not pairs:
         return converted(op, x, complex_dtype(dtype), copy=True)
     x = converted(op, x, complex_dtype(dtype) if source == "hermitian" else dtype)
-
-    def job(axis: int, n: int, given: Form, result: Form) -> Transform:
-        divides = (norm == "forward") != inverse
-        scale = 1 / math.sqrt(n) if norm == "ortho" else 1 / n if divides else 1.0
-        return Transform(axis, n, given, result, inverse, scale)
-
-    *others, last = pairs
-    jobs = [job(*pair, "complex", "complex") for pair in reversed(others)]
-    if source == "hermitian":
-        jobs.append(job(*last, source, "real"))
-    else:
-        given: Form = "complex" if x.dtype.kind == "c" else "real"
-        jobs.insert(0, job(*last, given, "hermitian" if source == "real" else "complex"))
+    jobs = _jobs(tuple(pairs), norm, inverse, source, x.dtype.kind == "c")
     return compute(op, transform, x, jobs)
 
 
