@@ -1,0 +1,66 @@
+"""What this chapter gives the namespace."""
+
+from xgpu._api.statistics.counting import bincount, repeat
+from xgpu._api.statistics.cumulative import cumulative_prod, cumulative_sum, diff
+from xgpu._api.statistics.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from xgpu._api.statistics.quantiles import median, nanmedian, quantile
+from xgpu._api.statistics.reductions import (
+    all,
+    any,
+    argmax,
+    argmin,
+    count_nonzero,
+    max,
+    mean,
+    min,
+    prod,
+    std,
+    sum,
+    var,
+)
+
+__all__ = [
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "bincount",
+    "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
+    "max",
+    "mean",
+    "median",
+    "min",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "prod",
+    "quantile",
+    "repeat",
+    "std",
+    "sum",
+    "var",
+]
