@@ -8,6 +8,7 @@ from support import DEVICE, assert_close, assert_same, narrowed, put, sample
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._interop.lookup import counterpart
 from xgpu._interop.table import TABLE
 
 X = sample((3, 4), "float32")
@@ -62,11 +63,7 @@ linalg.tensordot(x, x); linalg.trace(s); linalg.vecdot(x, v); linalg.cond(s); li
 linalg.lstsq(x.T, v); linalg.matrix_rank(x); linalg.eigh(s); linalg.eigvalsh(s, 'U')
 linalg.svdvals(x); linalg.qr(x, 'r'); linalg.svd(x, False); linalg.svd(x, compute_uv=False)
 """
-ON_HOST = """
-cov(x); histogram(v, 2); cbrt(x); add.reduceat(v, [0, 2]); sum(x, initial=1)
-reshape(x, -1, order='F'); unique(g); block([[x], [v]]); interp(v, v, v); reciprocal(n + 1)
-linalg.eigvals(s)
-"""
+ON_HOST = "emath.arctanh(x); emath.log10(x); linalg.eigvals(s)"
 
 
 def calls(text):
@@ -102,6 +99,15 @@ def test_the_table_takes_numpys_arguments(call, monkeypatch):
         check(call)
 
 
+def test_a_function_of_the_namespace_is_found_by_its_name(monkeypatch):
+    monkeypatch.setattr(xp, "array2string", lambda a: "ours", raising=False)
+    counterpart.cache_clear()
+    try:
+        assert np.array2string(put(X)) == "ours"
+    finally:
+        counterpart.cache_clear()
+
+
 def test_every_function_of_the_table_is_tested():
     names = [call.partition("(")[0] for call in calls(ON_DEVICE) + calls(RENAMED)]
     tested = [eval(f"np.{name}") for name in names]
@@ -124,7 +130,7 @@ def test_unknown_functions_run_on_the_host_and_enter_the_ledger(call):
     with ext.fallback("allow"), ext.record() as ledger:
         check(call)
     (placement,) = ledger.fallbacks
-    assert placement.op.endswith(call.partition("(")[0])
+    assert placement.op.endswith(call.partition("(")[0].rpartition(".")[2])
     assert placement.refusal is ext.Refusal.UNSUPPORTED
 
 

@@ -11,8 +11,10 @@ from xgpu._api.array import Array
 from xgpu._api.checks import require_broadcast_to
 from xgpu._api.operands import common_device
 from xgpu._api.ordering.searching import where
+from xgpu._api.outputs import into
 from xgpu._engine.devices import narrow
 from xgpu._engine.recording import SCALARS
+from xgpu._interop.lookup import counterpart
 from xgpu._interop.metadata import METADATA
 from xgpu._interop.on_host import has_dtype, leaves, run_on_host
 from xgpu._interop.table import STANDARD_UFUNCS, TABLE
@@ -50,11 +52,14 @@ def _fits_a_device(value: Any) -> bool:
 
 
 def _from_table(key: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """The result, or NotImplemented unless the table has this function with these arguments."""
-    function = TABLE.get(key)
+    return _on_device(key, TABLE.get(key), arguments, options)
+
+
+def _on_device(key: Any, function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """The result, or NotImplemented unless the function takes these arguments."""
     if function is None or not all(map(_fits_a_device, leaves((arguments, options)))):
         return NotImplemented
-    if "dtype" in options and not has_dtype(options["dtype"]):
+    if options.get("dtype") is not None and not has_dtype(options["dtype"]):
         # Dask asks for records of its chunks' type, and keeps their fields apart if refused.
         if key is np.empty_like and np.dtype(options["dtype"]).names:
             raise TypeError(f"empty_like: xgpu has no structured dtypes: {options['dtype']}")
@@ -78,13 +83,6 @@ def _store(op: str, out: Any, result: Array, mask: Any = None, casting: Any = "s
     else:
         out[...] = result if mask is None else where(mask, result.astype(out.dtype), out)
     return out
-
-
-def _store_whole(op: str, out: Any, result: Array) -> Any:
-    """The `out` of a reduction or a function, which does not broadcast."""
-    if np.shape(out) != result.shape:
-        raise ValueError(f"{op}: out has shape {np.shape(out)}, and the result {result.shape}")
-    return _store(op, out, result)
 
 
 def _elementwise(ufunc: np.ufunc, inputs: tuple[Any, ...], given: dict[str, Any]) -> Any:
@@ -160,7 +158,7 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given
             (out, *_) = options.pop("out", (None,))
             result = _from_table((ufunc, method), inputs, options)
             if result is not NotImplemented and out is not None:
-                result = _store_whole(op, out, result)
+                result = into(op, out, result)
         if result is not NotImplemented:
             return result
         written = [inputs[0]] if method == "at" else list(given.get("out", ()))
@@ -195,11 +193,16 @@ def array_function(
     if function in METADATA:
         return METADATA[function](function, arguments, given)
     options = _effective(given)
-    out = options.pop("out", None)
+    ours = TABLE.get(function)
+    taken: Collection[str] = ()
+    if ours is None and (ours := counterpart(function)) is not None:
+        taken = _signature(ours).parameters
+        options |= {n: x for n, x in given.items() if n in taken and x is not _UNSET}
+    out = None if "out" in taken else options.pop("out", None)
     op = f"{function.__module__}.{function.__name__}"
     with self.device:
-        result = _from_table(function, arguments, options)
+        result = _on_device(function, ours, arguments, options)
         if result is NotImplemented:
             written = _written_by(function, arguments, given)
             return run_on_host(op, function, arguments, given, written)
-        return result if out is None else _store_whole(op, out, result)
+        return result if out is None else into(op, out, result)

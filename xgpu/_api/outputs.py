@@ -1,0 +1,34 @@
+"""NumPy's `out=`: checks the array that a caller gives for a result, and writes it."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.operands import common_device
+from xgpu._runtime.dtypes import DType, Shape
+
+
+def check_out(op: str, out: Any, shape: Shape, dtype: DType, casting: Any = "same_kind") -> None:
+    """Raises unless `out` can take a result of this shape and dtype."""
+    if not isinstance(out, Array | np.ndarray):
+        raise TypeError(f"{op}: out must be an array, not a {type(out).__name__}")
+    if out.shape != shape:
+        raise ValueError(f"{op}: out has shape {out.shape}, and the result {shape}")
+    if dtype != out.dtype and not np.can_cast(dtype, out.dtype, casting):
+        raise TypeError(f"{op}: cannot write a {dtype} result into out of {out.dtype}")
+
+
+def into(op: str, out: Any, result: Array, casting: Any = "same_kind") -> Array:
+    """`result` if `out` is None; otherwise `out`, which now holds it. It may be an ndarray."""
+    if type(out) is tuple and len(out) == 1:
+        (out,) = out
+    if out is None:
+        return result
+    check_out(op, out, result.shape, result.dtype, casting)
+    if isinstance(out, Array):
+        common_device(op, out, result)
+        out[...] = result
+    else:
+        np.copyto(out, np.asarray(result), "unsafe")
+    return out
