@@ -58,7 +58,7 @@ def elementwise_table() -> list[str]:
 
 
 def listing(module: ModuleType) -> str:
-    names = [n for n in module.__all__ if inspect.isfunction(getattr(module, n))]
+    names = [n for n in module.__all__ if inspect.isroutine(getattr(module, n))]
     others = [f"`{name}`" for name in names if module is not xgpu or name not in OPERATIONS]
     return f"## `{module.__name__}`\n\n{textwrap.fill(', '.join(others), 100)}\n"
 

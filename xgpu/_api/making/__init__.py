@@ -1,1 +1,1 @@
-"""Creation, data types, inspection and random numbers."""
+"""Creation, data types and inspection."""

@@ -45,7 +45,7 @@ def _host_floats(_: Any, key: Any, stream: Any, *rest: Any) -> NDArray:
 def floats(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, dtype: DType, kind: Distribution
 ) -> View:
-    """Uniform values in [0, 1), or standard normal ones, from a uint64 key and stream."""
+    """Uniform values in [0, 1) or (0, 1), or normal ones, from a uint64 key and stream."""
     return _generate(View.empty(target, shape, dtype), key, stream, {"distribution": kind})
 
 

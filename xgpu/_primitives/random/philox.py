@@ -9,7 +9,7 @@ import numpy as np
 from xgpu._compiler.view import ceil_div
 from xgpu._runtime.dtypes import FLOAT32, DType, NDArray, Shape
 
-Distribution: TypeAlias = Literal["uniform", "normal"]
+Distribution: TypeAlias = Literal["uniform", "open", "normal"]
 
 
 class Stream(NamedTuple):
@@ -44,13 +44,15 @@ def floats(stream: Stream, shape: Shape, dtype: DType, kind: Distribution) -> ND
     high = _words(stream, quads, 0)
     if dtype == FLOAT32:
         values = (high >> 8) * 2.0**-24
-        positive = ((high[:, ::2] + 0.5) * 2.0**-32).astype(dtype).astype(np.float64)
+        positive = ((high + 0.5) * 2.0**-32).astype(dtype).astype(np.float64)
     else:
         low = _words(stream, quads, 1)
         values = high * 2.0**-32 + (low >> 11) * 2.0**-53
-        positive = high[:, ::2] * 2.0**-32 + (low[:, ::2] + 0.5) * 2.0**-64
+        positive = high * 2.0**-32 + (low + 0.5) * 2.0**-64
+    if kind == "open":
+        values = np.minimum(positive, 1 - float(np.finfo(dtype).epsneg))
     if kind == "normal":
-        radius, angle = np.sqrt(np.abs(2 * np.log(positive))), 2 * np.pi * values[:, 1::2]
+        radius, angle = np.sqrt(np.abs(2 * np.log(positive[:, ::2]))), 2 * np.pi * values[:, 1::2]
         values = np.stack([radius * np.sin(angle), radius * np.cos(angle)], axis=-1)
     return values.ravel()[: prod(shape)].astype(dtype).reshape(shape)
 

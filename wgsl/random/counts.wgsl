@@ -1,0 +1,71 @@
+// Poisson, binomial and hypergeometric counts, by Stadlober's ratio of uniforms.
+//
+// Each is the count in the first cell of a table, of one, two or four cells, whose margins are
+// fixed. Its probability is proportional to the product of a Poisson one for each cell. The first
+// cell has the least mean. Counts are held as steps from that mean's whole part, so that they stay
+// exact where a float could not hold them.
+{% set parameters, mean, variance, to_mode, cells = {
+    "poisson": (["lam"], "lam", "mean", "0.0", [("0.0", "+")]),
+    "binomial": (
+        ["n", "chance"], "n * chance", "mean * (1.0 - chance)", "chance", [("0.0", "+"), ("n", "-")]
+    ),
+    "hypergeometric": (
+        ["good", "bad", "n"],
+        "n * (good / max(good + bad, 1.0))",
+        "mean * (bad / (good + bad)) * (1.0 - n / (good + bad))",
+        "(good + n + 1.0 - 2.0 * mean) / (good + bad + 2.0)",
+        [("0.0", "+"), ("good", "-"), ("n", "-"), ("bad - n", "+")],
+    ),
+}[law] %}
+{% set declared %}{% for name in parameters %}{{name}}: {{T}}, {% endfor %}{% endset %}
+
+// The logarithm of the Poisson probability of x, in Loader's form. `excess` is x - mean.
+fn log_poisson(x: {{T}}, mean: {{T}}, excess: {{T}}) -> {{T}} {
+    let small = x < 16.0;
+    var divisor = select(x * 6.283185307179586, one_{{T}}(), small);
+    for (var k = 2u; small && {{T}}(k) <= x; k++) { divisor *= {{T}}(k); }
+    let power = x * log_{{T}}(opaque_{{T}}(mean / select(x, one_{{T}}(), small)));
+    let log_divisor = log_{{T}}(opaque_{{T}}(divisor));
+    if small { return power - mean - log_divisor; }
+    let v = excess / (x + mean);
+    let series = excess * v + 2.0 * x * v * v * v * ({{1 / 3}} + v * v * atanh_series_{{T}}(v * v));
+    let r = 1.0 / x;
+    let s = r * r;
+    let stirling = r * ({{1 / 12}} - s * ({{1 / 360}} - s * ({{1 / 1260}} - s * ({{1 / 1680}} - s * {{1 / 1188}}))));
+    return -where_{{T}}(abs(v) < 0.17, series, -power - excess) - 0.5 * log_divisor - stirling;
+}
+
+// Up to a constant, the logarithm of the probability of the count that is `step` from `whole`.
+fn log_weight({{declared}}mean: {{T}}, whole: {{T}}, step: {{T}}) -> {{T}} {
+    let excess = step - opaque_{{T}}(mean - whole);
+    var total = zero_{{T}}();
+{% for margin, sign in cells %}
+    total += log_poisson(
+        opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step, {{margin}} {{sign}} mean, {{sign.strip("+")}}excess
+    );
+{% endfor %}
+    return total;
+}
+
+fn sample(element: u32, {{declared}}) -> int64 {
+    let mean = opaque_{{T}}({{mean}});
+    // Anything but zero would be rarer than the random bits can tell.
+    if mean < 1e-20 { return zero_int64(); }
+    let whole = opaque_{{T}}(floor(mean));
+    let part = opaque_{{T}}(mean - whole);
+    // sqrt(8 / e) and 3 - sqrt(12 / e), rounded up.
+    let width = 1.72 * moderate_sqrt_{{T}}({{variance}} + 0.5) + 0.92;
+    var found = floor(part + {{to_mode}});
+    let peak = log_weight({{parameters | join(", ")}}, mean, whole, found);
+    for (var attempt = 0u; attempt < attempts; attempt++) {
+        let u = fractions(element, attempt);
+        let step = opaque_{{T}}(floor(part + 0.5 + width * (u.y - 0.5) / u.x));
+        if {% for margin, sign in cells %}opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step >= 0.0{{" && " if not loop.last}}{% endfor %} {
+            if 2.0 * log_{{T}}(u.x) <= log_weight({{parameters | join(", ")}}, mean, whole, step) - peak {
+                found = step;
+                break;
+            }
+        }
+    }
+    return add_int64(int64_from_{{T}}(whole), int64_from_{{T}}(found));
+}

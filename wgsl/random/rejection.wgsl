@@ -1,0 +1,27 @@
+// Draws by rejection, a thread to an element. Each law defines `sample(element, parameters)`.
+// The counter is (element, attempt, stream), so no value depends on the grid.
+{% include "random/bits.wgsl" %}
+
+// Every law accepts more than a fifth of its attempts, so all fail with a chance below 2^-80.
+const attempts = 256u;
+
+// Four independent values in (0, 1).
+fn fractions(element: u32, attempt: u32) -> {{T}}x4 {
+    let high = words(element, 2u * attempt);
+    let low = {{"vec4u()" if T == "float32" else "words(element, 2u * attempt + 1u)"}};
+    return {{T}}x4({% for lane in "xyzw" %}opaque_{{T}}(open_fraction(high.{{lane}}, low.{{lane}})), {% endfor %});
+}
+
+{% include "random/%s.wgsl" % ("counts" if law in ["poisson", "binomial", "hypergeometric"] else law) %}
+
+fn run(group: u32, thread: u32) {
+    let element = group * {{threads}}u + thread;
+    if element < p.count {
+        out_store(element, sample(
+            element,
+{% for is_array in arrays %}
+            given{{loop.index0}}{{"_load(element)" if is_array else "()"}},
+{% endfor %}
+        ));
+    }
+}

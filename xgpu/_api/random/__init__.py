@@ -1,0 +1,1 @@
+"""Random numbers: generators, their laws, and the functions that share one generator."""

@@ -1,0 +1,49 @@
+"""Random numbers with the interface of NumPy's Generator."""
+
+import numpy as np
+
+from xgpu._api import checks
+from xgpu._api.random.arranging import Arrangements
+from xgpu._api.random.basic import BasicLaws
+from xgpu._api.random.continuous import ContinuousLaws
+from xgpu._api.random.discrete import DiscreteLaws
+from xgpu._api.random.multivariate import MultivariateLaws
+from xgpu._api.random.source import Seed
+
+
+class Generator(BasicLaws, ContinuousLaws, DiscreteLaws, MultivariateLaws, Arrangements):
+    """A counter-based generator: each call takes the next of 2^64 streams under one key.
+
+    `seed` is as for `default_rng`. A generator belongs to no device, pickles with its position,
+    and may be shared between threads. Where NumPy's gives a Python number, this gives a 0-d array.
+    """
+
+    def __repr__(self) -> str:
+        return "Generator(Philox4x32-10)"
+
+    def spawn(self, n_children: int) -> list["Generator"]:
+        """A list of `n_children` independent generators. Unlike NumPy's, this takes a stream."""
+        count = checks.integer("spawn", "n_children", n_children)
+        if count < 0:
+            raise ValueError(f"spawn: n_children must not be negative, not {count}")
+        parent = np.random.SeedSequence([int(part) for part in self._take_stream()])
+        return [type(self)(child) for child in parent.spawn(count)]
+
+
+Generator.__module__ = "xgpu.random"
+
+
+def default_rng(seed: Seed | Generator = None) -> Generator:
+    """A generator from a `seed`; None seeds it from the system, and a generator is returned as is.
+
+    A seed is a non-negative integer, a sequence of them, a `SeedSequence`, or one of NumPy's bit
+    generators, which gives the seed and nothing more. No seed gives NumPy's values.
+
+    >>> first, second = xp.random.default_rng(7), xp.random.default_rng(7)
+    >>> first.random(3).tolist() == second.random(3).tolist()
+    True
+    """
+    return seed if isinstance(seed, Generator) else Generator(seed)
+
+
+default_rng.__module__ = "xgpu.random"

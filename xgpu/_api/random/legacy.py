@@ -1,0 +1,272 @@
+"""NumPy's older interface, over a generator."""
+
+from collections.abc import Callable
+from inspect import cleandoc, signature
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+
+from xgpu._api import checks
+from xgpu._api.array import Array
+from xgpu._api.random.generator import Generator
+from xgpu._api.random.parameters import Size, law
+from xgpu._api.random.source import Seed, first_stream
+from xgpu._engine.devices import DeviceLike
+from xgpu._runtime.dtypes import INT64
+
+_Arguments = ParamSpec("_Arguments")
+_NAME = "Philox4x32-10"
+_SCALARS = "With no `size`, a single value is a Python number."
+
+
+def _single(result: Any, size: Size) -> Any:
+    """Programs use such a value as an index, a key or a bound, where a 0-d array would differ."""
+    return (
+        result.item() if size is None and isinstance(result, Array) and not result.ndim else result
+    )
+
+
+def _forwarded(
+    method: Callable[Concatenate[Generator, _Arguments], Array],
+) -> Callable[Concatenate["RandomState", _Arguments], Any]:
+    """A generator's method, which has the same arguments in the older interface."""
+    position = list(signature(method).parameters).index("size") - 1
+
+    def forward(self: "RandomState", /, *given: _Arguments.args, **named: _Arguments.kwargs) -> Any:
+        size: Any = given[position] if len(given) > position else named.get("size")
+        return _single(method(self._generator, *given, **named), size)
+
+    forward.__name__, forward.__qualname__ = method.__name__, f"RandomState.{method.__name__}"
+    forward.__signature__ = signature(method).replace(return_annotation=Any)  # type: ignore[attr-defined]
+    # The examples call a generator.
+    forward.__doc__ = cleandoc(method.__doc__ or "").partition("\n\n>>>")[0]
+    if method.__name__ not in ("dirichlet", "multinomial", "multivariate_normal"):
+        forward.__doc__ += f"\n\n{_SCALARS}"
+    return forward
+
+
+def _whole(bound: Any) -> Any:
+    """The older interface cuts off the fraction of a bound, as in `randint(1e6)`."""
+    if isinstance(bound, float | np.floating):
+        return int(bound) if np.isfinite(bound) else bound
+    if isinstance(bound, Array | np.ndarray) and bound.dtype.kind == "f":
+        return bound.astype(INT64)
+    return [_whole(item) for item in bound] if isinstance(bound, list | tuple) else bound
+
+
+class RandomState:
+    """NumPy's older interface. The functions of `xgpu.random` are the methods of one of these.
+
+    `seed` is as for `default_rng`, and gives the same streams, not those of NumPy's Mersenne
+    Twister. With no `size`, a single value is a Python number, which waits for the device.
+    """
+
+    def __init__(self, seed: Seed = None) -> None:
+        self.__setstate__(first_stream("RandomState", seed))
+
+    def __getstate__(self) -> tuple[int, ...]:
+        return self._generator.__getstate__()
+
+    def __setstate__(self, state: tuple[int, ...]) -> None:
+        generator = Generator.__new__(Generator)
+        generator.__setstate__(state)
+        self._generator = generator
+
+    def __repr__(self) -> str:
+        return f"RandomState({_NAME})"
+
+    def seed(self, seed: Seed = None) -> None:
+        """Starts again from `seed`, which is as for `default_rng`. NumPy's own state is untouched.
+
+        >>> xp.random.seed(3)
+        >>> first = xp.random.rand()
+        >>> xp.random.seed(3)
+        >>> xp.random.rand() == first
+        True
+        """
+        self.__setstate__(first_stream("seed", seed))
+
+    def get_state(self, legacy: bool = True) -> Any:
+        """The position, for `set_state`: a tuple, or a dict if `legacy` is false.
+
+        It holds the generator's name, its key and its next stream. NumPy cannot use it.
+        """
+        key, stream = self.__getstate__()
+        if legacy:
+            return _NAME, key, stream
+        return {"bit_generator": _NAME, "state": {"key": key, "stream": stream}}
+
+    def set_state(self, state: Any) -> None:
+        """Returns to a `state` from `get_state`. One of NumPy's raises `ValueError`."""
+        match state:
+            case (str(name), int(key), int(stream)) | {
+                "bit_generator": str(name),
+                "state": {"key": int(key), "stream": int(stream)},
+            } if name == _NAME and 0 <= key < 2**64 and 0 <= stream < 2**64:
+                self.__setstate__((key, stream))
+            case _:
+                raise ValueError(f"set_state: expected a state of {_NAME} from xgpu's get_state")
+
+    def random_sample(self, size: Size = None, *, device: DeviceLike = None) -> Any:
+        """Uniform values in [0, 1), of shape `size` on `device`; with no `size`, a Python float."""
+        return _single(self._generator.random(size, device=device), size)
+
+    random = random_sample
+
+    def rand(self, *shape: int, device: DeviceLike = None) -> Any:
+        """Uniform values in [0, 1) on `device`, with an argument for each extent of the `shape`.
+
+        With none, the result is a Python float.
+
+        >>> xp.random.rand(2, 3).shape
+        (2, 3)
+        """
+        return self.random_sample(checks.normalize_shape("rand", shape) or None, device=device)
+
+    def randn(self, *shape: int, device: DeviceLike = None) -> Any:
+        """Standard normal values on `device`, with an argument for each extent of the `shape`.
+
+        With none, the result is a Python float.
+
+        >>> round(xp.var(xp.random.randn(1000, 1000)), 1)
+        1.0
+        """
+        return self.standard_normal(checks.normalize_shape("randn", shape) or None, device=device)
+
+    def standard_normal(self, size: Size = None, *, device: DeviceLike = None) -> Any:
+        """Standard normal values of shape `size` on `device`; with no `size`, a Python float."""
+        return _single(self._generator.standard_normal(size, device=device), size)
+
+    def standard_exponential(self, size: Size = None, *, device: DeviceLike = None) -> Any:
+        """Exponential values of mean 1 and shape `size` on `device`; with no `size`, a float."""
+        return _single(self._generator.standard_exponential(size, device=device), size)
+
+    @law
+    def standard_gamma(self, shape: Any, size: Size = None, *, device: DeviceLike = None) -> Any:
+        """Gamma values of scale 1, and so of mean `shape`, which is not negative.
+
+        With no `size`, a single value is a Python number.
+        """
+        return _single(self._generator.standard_gamma(shape, size, device=device), size)
+
+    @law
+    def uniform(
+        self, low: Any = 0.0, high: Any = 1.0, size: Size = None, *, device: DeviceLike = None
+    ) -> Any:
+        """Uniform values between `low` and `high`, in either order, and never the greater.
+
+        With no `size`, a single value is a Python number.
+        """
+        return _single(self._generator._uniform(low, high, size, device, either_order=True), size)
+
+    def randint(
+        self,
+        low: Any,
+        high: Any = None,
+        size: Size = None,
+        dtype: Any = int,
+        *,
+        device: DeviceLike = None,
+    ) -> Any:
+        """Unbiased integers in [`low`, `high`), or in [0, `low`) if there is no `high`.
+
+        The bounds may be arrays, which broadcast to `size` and are its default. The result is on
+        `device`, in any integer `dtype` or bool. With no `size`, a single value is a Python int.
+
+        >>> xp.random.randint(5, 6, size=3).tolist(), xp.random.randint(1)
+        ([5, 5, 5], 0)
+        """
+        bounds = _whole(low), _whole(high)
+        return _single(
+            self._generator._integers("randint", *bounds, size, dtype, False, device), size
+        )
+
+    def random_integers(
+        self, low: Any, high: Any = None, size: Size = None, *, device: DeviceLike = None
+    ) -> Any:
+        """As `randint`, but from `low` to `high` inclusive, or from 1 to `low` with no `high`."""
+        bounds: tuple[Any, Any] = (1, _whole(low)) if high is None else (_whole(low), _whole(high))
+        values = self._generator._integers("random_integers", *bounds, size, INT64, True, device)
+        return _single(values, size)
+
+    def tomaxint(self, size: Size = None, *, device: DeviceLike = None) -> Any:
+        """Uniform int64 values that are not negative, of shape `size` on `device`."""
+        return self.randint(2**63, size=size, device=device)
+
+    def bytes(self, length: int, *, device: DeviceLike = None) -> bytes:
+        """`length` random bytes, drawn on `device`. They are not fit for cryptography."""
+        return self._generator.bytes(length, device=device)
+
+    def choice(
+        self,
+        a: Any,
+        size: Size = None,
+        replace: bool = True,
+        p: Any = None,
+        *,
+        device: DeviceLike = None,
+    ) -> Any:
+        """A sample of shape `size` from the 1-D `a`, or from `arange(a)`.
+
+        With `replace` false, no item is taken twice. `p` gives each one's probability; by default
+        they are equal. The result is on `device`, but text or objects give a NumPy array. With no
+        `size`, the result is a single item.
+
+        >>> xp.random.choice([10, 20, 30], p=[0, 0, 1])
+        30
+        """
+        if (rank := a.ndim if isinstance(a, Array) else np.ndim(a)) > 1:
+            raise ValueError(f"choice: a must have one dimension, not {rank}")
+        return _single(self._generator.choice(a, size, replace, p, device=device), size)
+
+    def permutation(self, x: Any, *, device: DeviceLike = None) -> Array:
+        """`arange(x)` in a random order, or a copy of the array `x` with its rows shuffled.
+
+        The result is on `device`, but text or objects give a NumPy array.
+        """
+        return self._generator.permutation(x, device=device)
+
+    def shuffle(self, x: Any) -> None:
+        """Puts the rows of `x`, an xgpu array, a NumPy array or a list, in a random order in place.
+
+        >>> x = xp.arange(4)
+        >>> xp.random.shuffle(x)
+        >>> sorted(x.tolist())
+        [0, 1, 2, 3]
+        """
+        self._generator.shuffle(x)
+
+    beta = _forwarded(Generator.beta)
+    binomial = _forwarded(Generator.binomial)
+    chisquare = _forwarded(Generator.chisquare)
+    dirichlet = _forwarded(Generator.dirichlet)
+    exponential = _forwarded(Generator.exponential)
+    f = _forwarded(Generator.f)
+    gamma = _forwarded(Generator.gamma)
+    geometric = _forwarded(Generator.geometric)
+    gumbel = _forwarded(Generator.gumbel)
+    hypergeometric = _forwarded(Generator.hypergeometric)
+    laplace = _forwarded(Generator.laplace)
+    logistic = _forwarded(Generator.logistic)
+    lognormal = _forwarded(Generator.lognormal)
+    logseries = _forwarded(Generator.logseries)
+    multinomial = _forwarded(Generator.multinomial)
+    multivariate_normal = _forwarded(Generator.multivariate_normal)
+    negative_binomial = _forwarded(Generator.negative_binomial)
+    noncentral_chisquare = _forwarded(Generator.noncentral_chisquare)
+    noncentral_f = _forwarded(Generator.noncentral_f)
+    normal = _forwarded(Generator.normal)
+    pareto = _forwarded(Generator.pareto)
+    poisson = _forwarded(Generator.poisson)
+    power = _forwarded(Generator.power)
+    rayleigh = _forwarded(Generator.rayleigh)
+    standard_cauchy = _forwarded(Generator.standard_cauchy)
+    standard_t = _forwarded(Generator.standard_t)
+    triangular = _forwarded(Generator.triangular)
+    vonmises = _forwarded(Generator.vonmises)
+    wald = _forwarded(Generator.wald)
+    weibull = _forwarded(Generator.weibull)
+    zipf = _forwarded(Generator.zipf)
+
+
+RandomState.__module__ = "xgpu.random"

@@ -1,0 +1,129 @@
+"""The state of a generator, and the draws that every law is made from."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from xgpu._api.arithmetic import names as arithmetic
+from xgpu._api.array import Array
+from xgpu._api.operands import as_array, compute, converted
+from xgpu._api.ordering.searching import where
+from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
+from xgpu._engine.devices import Device, DeviceLike, narrow
+from xgpu._primitives.random import draws, rejection
+from xgpu._primitives.random.philox import Distribution, Stream
+from xgpu._runtime.dtypes import FLOAT64, UINT64, DType, NDArray, Shape
+
+Seed: TypeAlias = (
+    int | Sequence[int] | NDArray | Array | np.random.SeedSequence | np.random.BitGenerator | None
+)
+
+
+def first_stream(op: str, seed: Seed) -> tuple[int, ...]:
+    entropy: Any = seed.tolist() if isinstance(seed, Array) else seed
+    if isinstance(entropy, np.random.Generator):
+        entropy = entropy.bit_generator
+    if isinstance(entropy, np.random.BitGenerator):
+        # Its output, and not its seed, so that a jumped or advanced one gives other streams.
+        entropy = np.asarray(entropy.random_raw(4)).tolist()
+    if not isinstance(entropy, np.random.SeedSequence):
+        try:
+            entropy = np.random.SeedSequence(entropy)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{op}: invalid seed {seed!r}: {error}") from None
+    return tuple(entropy.generate_state(2, np.uint64).tolist())
+
+
+class Source:
+    """A key and the number of the next stream, which is all that a pickle holds."""
+
+    def __init__(self, seed: Seed = None) -> None:
+        self.__setstate__(first_stream("default_rng", seed))
+
+    def __getstate__(self) -> tuple[int, ...]:
+        return tuple(self._next)
+
+    def __setstate__(self, state: tuple[int, ...]) -> None:
+        self._next = Stream(*state)
+        self._lock = threading.Lock()
+
+    def _take_stream(self) -> tuple[np.uint64, np.uint64]:
+        with self._lock:
+            stream = self._next
+            self._next = Stream(stream.key, (stream.number + 1) % 2**64)
+        return np.uint64(stream.key), np.uint64(stream.number)
+
+    def _draws(self, op: str, device: Device, shape: Shape) -> "Draws":
+        return Draws(self, op, device, shape, narrow(device, FLOAT64))
+
+    def _begin(
+        self, op: str, size: Size, device: DeviceLike, /, **given: tuple[Any, Domain]
+    ) -> tuple["Draws", list[Any]]:
+        """The draws of a call, and its parameters once they are checked."""
+        target = device_of(op, device, *[value for value, _ in given.values()])
+        values = [parameter(op, name, *pair, target) for name, pair in given.items()]
+        shape = shape_of(op, size, *[x.shape for x in values if isinstance(x, Array)])
+        return self._draws(op, target, shape), values
+
+
+class Draws(NamedTuple):
+    """New arrays of one shape on one device, each from a stream of its own."""
+
+    source: Source
+    op: str
+    device: Device
+    shape: Shape
+    dtype: DType
+
+    def _compute(self, primitive: Any, *arguments: Any) -> Array:
+        stream = self.source._take_stream()
+        return compute(self.op, primitive, self.device, *stream, self.shape, *arguments)
+
+    def floats(self, kind: Distribution) -> Array:
+        return self._compute(draws.floats, self.dtype, kind)
+
+    def exponential(self) -> Array:
+        """Never zero."""
+        return -arithmetic.log(self.floats("open"))
+
+    def integers(self, dtype: DType, low: Any, largest: Any) -> Array:
+        """`low` plus a value from 0 to `largest`. Both are on the host, and fit uint64."""
+        low, largest = np.asarray(low, UINT64), np.asarray(largest, UINT64)
+        bounds = [
+            as_array(self.op, bound, self.device) if largest.ndim else bound[()]
+            for bound in (low, largest)
+        ]
+        return self._compute(draws.integers, dtype, *bounds, int(largest.max()) >= 2**32)
+
+    def keys(self) -> Array:
+        """Values to sort by, for a random order."""
+        return self.integers(UINT64, 0, 2**64 - 1)
+
+    def sampled(self, law: rejection.Law, *parameters: Any) -> Array:
+        given = [
+            converted(self.op, x, self.dtype) if isinstance(x, Array) else self.dtype.type(x)
+            for x in parameters
+        ]
+        return self._compute(rejection.sampled, law, *given)
+
+    def binomial(self, n: Any, success: Any, failure: Any) -> Array:
+        """Counts the rarer outcome, whose probability has the more digits."""
+        rarer = self.sampled("binomial", n, of_parameters("minimum", success, failure))
+        return either(success <= failure, rarer, n - rarer)
+
+    def hypergeometric(self, good: Any, bad: Any, n: Any) -> Array:
+        """Counts the rarer kind, in the smaller of the sample and the rest."""
+        fewer, more = of_parameters("minimum", good, bad), of_parameters("maximum", good, bad)
+        part = of_parameters("minimum", n, good + bad - n)
+        in_part = self.sampled("hypergeometric", fewer, more, part)
+        in_sample = either(part == n, in_part, fewer - in_part)
+        return either(fewer == good, in_sample, n - in_sample)
+
+
+def either(condition: Any, a: Array, b: Array | float) -> Array:
+    """`where`, for a condition on parameters, which may be a Python bool."""
+    if isinstance(b, Array) and not isinstance(condition, Array):
+        return a if condition else b
+    return a if condition is True else where(condition, a, b)

@@ -1,0 +1,76 @@
+"""The laws that are drawn by rejection. On the host, NumPy's samplers draw them."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from xgpu._compiler.draft import THREADS, require_dtype
+from xgpu._compiler.expression import Scalar
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import contiguous
+from xgpu._compiler.view import Target, View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._runtime.dtypes import INT64, NAMES, DType, NDArray, Shape
+
+Law: TypeAlias = Literal["gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"]
+
+MAX_COLOUR = 10**9 - 1
+"""The most items of one kind that NumPy's hypergeometric sampler takes."""
+
+
+def _result_dtype(law: Law, dtype: DType) -> DType:
+    return dtype if law in ("gamma", "vonmises") else INT64
+
+
+def _host_sampled(_: Any, key: Any, stream: Any, shape: Shape, law: Law, *given: Any) -> NDArray:
+    rng = np.random.Generator(np.random.Philox(key=int(key) << 64 | int(stream)))
+    parameters: list[Any] = [np.asarray(x, np.float64) for x in given]
+    if law == "vonmises":
+        parameters.insert(0, 0.0)
+    elif law == "zipf":
+        parameters[0] = parameters[0] + 1
+    elif law == "binomial":
+        parameters[0] = parameters[0].astype(INT64)
+    elif law == "hypergeometric":
+        # Float32 may have rounded a count up.
+        parameters = [np.minimum(x, MAX_COLOUR).astype(INT64) for x in parameters]
+    values = getattr(rng, law)(*parameters, size=shape)
+    return np.asarray(values, _result_dtype(law, given[0].dtype))
+
+
+@primitive(_host_sampled)
+def sampled(
+    target: Target, key: Scalar, stream: Scalar, shape: Shape, law: Law, *given: View | Scalar
+) -> View:
+    """Values of a law, whose parameters are valid, finite and of one real dtype.
+
+    | law | parameters |
+    |---|---|
+    | gamma | the shape |
+    | vonmises | the concentration |
+    | zipf | the exponent less one |
+    | poisson | the mean |
+    | binomial | the trials, and a probability of at most one half |
+    | hypergeometric | the good, no fewer bad, and a sample of at most half of them all |
+    """
+    dtype = given[0].dtype
+    require_dtype(target.info, dtype)
+    out = View.empty(target, shape, _result_dtype(law, dtype))
+    named = {f"given{index}": x for index, x in enumerate(given)}
+    arrays = {
+        name: reads(contiguous(x.broadcast_to(shape)))
+        for name, x in named.items()
+        if isinstance(x, View)
+    }
+    scalars = {name: x for name, x in named.items() if not isinstance(x, View)}
+    launch(
+        "random/rejection",
+        {"T": NAMES[dtype], "law": law, "arrays": tuple([name in arrays for name in named])},
+        {**arrays, "out": writes(out)},
+        {"count": out.size},
+        scalars={"given_key": key, "given_stream": stream, **scalars},
+        groups=ceil_div(out.size, THREADS),
+        cost=out.size * dtype.itemsize * (10 if law == "gamma" else 40 * len(given)),
+        trusted=True,
+    )
+    return out
