@@ -5,7 +5,6 @@ import pytest
 from support import assert_close, assert_same, put, sample
 
 import xgpu as xp
-from xgpu import ext
 
 SUBSCRIPTS = {
     "ij,jk->ik": [(3, 4), (4, 5)],
@@ -51,15 +50,12 @@ def test_pad(mode, width):
     assert not np.may_share_memory(padded, x)
 
 
-def test_pad_with_constants_and_on_the_host():
+def test_pad_with_constants():
     values, constants = sample((2, 3), "float32"), ((1, 2), (np.nan, 4))
     x = put(values)
     assert_same(
         xp.pad(x, 1, constant_values=constants), np.pad(values, 1, constant_values=constants)
     )
-    with ext.fallback("allow"), ext.record() as ledger:
-        assert_same(xp.pad(x, 1, "maximum"), np.pad(values, 1, "maximum"))
-    assert [placement.op for placement in ledger.fallbacks] == ["pad"] * x.device.is_gpu
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -179,7 +179,9 @@ def test_errors():
         xp.argsort(x, axis=1)
     with pytest.raises(ValueError, match=r"searchsorted: side must be one of .*'middle'"):
         xp.searchsorted(x, x, side="middle")
-    with pytest.raises(ValueError, match=r"searchsorted: x1 must have one dimension.*\(1, 3\)"):
+    with pytest.raises(
+        ValueError, match=r"searchsorted: the sorted array must have one dimension.*\(1, 3\)"
+    ):
         xp.searchsorted(x[None], x)
     with pytest.raises(ValueError, match="searchsorted: sorter holds an index outside"):
         xp.searchsorted(x, x, sorter=xp.asarray([0, 1, 3]))

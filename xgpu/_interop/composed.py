@@ -3,18 +3,17 @@
 Each takes NumPy's arguments, or some of them, and gives NotImplemented for a case it leaves out.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes, normalize_axes, normalize_axis
+from xgpu._api.checks import Axes, normalize_axes
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
 from xgpu._api.operands import as_array, as_arrays, common_device
-from xgpu._api.ordering import sets
 from xgpu._api.ordering.searching import where
 from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
@@ -40,70 +39,6 @@ def at_least(ndim: int, x: Any) -> Array:
     """With axes of extent 1 put first, up to this many."""
     x = asarray(x)
     return x.reshape((1,) * (ndim - x.ndim) + x.shape)
-
-
-def at_least_each(ndim: int) -> Callable[..., Any]:
-    def each(*arrays: Any) -> Array | tuple[Array, ...]:
-        results = tuple(at_least(ndim, x) for x in arrays)
-        return results[0] if len(results) == 1 else results
-
-    return each
-
-
-def concatenate(arrays: Sequence[Any], /, axis: int | None = 0, *, dtype: Any = None) -> Array:
-    joined = manipulation.concat(arrays, axis=axis)
-    return joined if dtype is None else joined.astype(dtype, copy=False, casting="same_kind")
-
-
-def hstack(tup: Sequence[Any]) -> Array:
-    parts = [at_least(1, x) for x in tup]
-    return manipulation.concat(parts, axis=min(1, parts[0].ndim - 1))
-
-
-def column_stack(tup: Sequence[Any]) -> Array:
-    parts = [x.reshape(x.size, 1) if x.ndim < 2 else x for x in map(asarray, tup)]
-    return manipulation.concat(parts, axis=1)
-
-
-def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    x = asarray(ary)
-    axis = normalize_axis("array_split", axis, x.ndim)
-    if np.ndim(indices_or_sections):
-        cuts = np.asarray(indices_or_sections).tolist()
-    elif (sections := int(indices_or_sections)) > 0:
-        length, longer = divmod(x.shape[axis], sections)
-        cuts = [index * length + min(index, longer) for index in range(1, sections)]
-    else:
-        raise ValueError(f"array_split: the number of sections must be positive, not {sections}")
-    bounds = zip([0, *cuts], [*cuts, None], strict=True)
-    return [x._viewing(x._view.slice(axis, start, stop)) for start, stop in bounds]
-
-
-def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    parts = array_split(ary, indices_or_sections, axis)
-    if not np.ndim(indices_or_sections) and parts[0].shape != parts[-1].shape:
-        raise ValueError(f"split: shape {ary.shape} has no {len(parts)} equal parts on axis {axis}")
-    return parts
-
-
-def diag(v: Any, k: int = 0) -> Array:
-    v = asarray(v)
-    if v.ndim not in (1, 2):
-        raise ValueError(f"diag: expected a vector or a matrix, not shape {v.shape}")
-    if v.ndim == 2:
-        return v.diagonal(k)
-    square = creation.zeros((v.size + abs(k),) * 2, dtype=v.dtype, device=v.device)
-    square.diagonal(k)[...] = v
-    return square
-
-
-def copyto(dst: Any, src: Any) -> Any:
-    weak = type(src) in (int, float, complex)
-    dtype = np.result_type(dst.dtype, src) if weak else np.result_type(asarray(src).dtype)
-    if not np.can_cast(dtype, dst.dtype, "same_kind"):
-        raise TypeError(f"copyto: cannot write {dtype} into {dst.dtype}")
-    dst[...] = src
-    return None
 
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Array:
@@ -152,32 +87,6 @@ def average(a: Any, axis: Axes = None, weights: Any = None, *, keepdims: bool = 
     if (total == 0).any():
         raise ZeroDivisionError("average: the weights sum to zero")
     return (a * weights).sum(axis, keepdims=keepdims) / total
-
-
-def unique(
-    ar: Array, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
-) -> Any:
-    # NumPy merges NaNs, where the standard keeps them apart.
-    if ar.dtype.kind in "fc" and elementwise.isnan(ar).any():
-        return NotImplemented
-    wanted = (True, return_index, return_inverse, return_counts)
-    if not any(wanted[1:]):
-        return sets.unique_values(ar)
-    return tuple(part for part, flag in zip(sets.unique_all(ar), wanted, strict=True) if flag)
-
-
-def ravel_multi_index(multi_index: Sequence[Any], dims: Sequence[int]) -> Any:
-    coordinates = as_arrays("ravel_multi_index", *multi_index)
-    if len(coordinates) != len(dims) or any(x.dtype.kind not in "iu" for x in coordinates):
-        return NotImplemented
-    flat: Any = 0
-    outside: Any = False
-    for x, extent in zip(coordinates, map(int, dims), strict=True):
-        flat = x.astype(np.int64, copy=False) + flat * extent
-        outside = (x < 0) | (x >= extent) | outside
-    if reductions.any(outside):
-        raise ValueError(f"ravel_multi_index: a coordinate is outside shape {tuple(dims)}")
-    return flat
 
 
 def ignoring_nan(choose: Callable[..., Array]) -> Callable[..., Array]:

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._engine.host import values_of, window
 from xgpu._interop.on_host import mapped
-from xgpu._runtime.dtypes import NDArray
 
 
 def _with_shapes(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
@@ -19,35 +17,13 @@ def _with_shapes(function: Callable[..., Any], arguments: Any, options: Any) -> 
     return function(*plain, **named)
 
 
-def _with_layouts(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-    # Memory that is never touched takes only addresses.
-    memories: dict[int, NDArray] = {}
-
-    def stand_in(x: Any) -> Any:
-        if not isinstance(x, Array):
-            return x
-        contents = x._contents
-        if contents.memory is not None:
-            return values_of(x)
-        return window(
-            x._view, memories.setdefault(id(contents), np.empty(contents.nbytes, np.uint8))
-        )
-
-    return function(*map(stand_in, arguments), **options)
-
-
 METADATA: dict[Any, Callable[..., Any]] = {
     np.can_cast: _with_shapes,
     np.common_type: _with_shapes,
-    np.diag_indices_from: _with_shapes,
     np.iscomplexobj: _with_shapes,
     np.isrealobj: _with_shapes,
-    np.may_share_memory: _with_layouts,
     np.ndim: _with_shapes,
     np.result_type: _with_shapes,
     np.shape: _with_shapes,
-    np.shares_memory: _with_layouts,
     np.size: _with_shapes,
-    np.tril_indices_from: _with_shapes,
-    np.triu_indices_from: _with_shapes,
 }

@@ -28,8 +28,6 @@ from xgpu._api.linalg import (
 )
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
-from xgpu._api.ordering import searching, sets, sorting
-from xgpu._api.shaping import indexing, manipulation, rearranging
 from xgpu._api.signal import fourier
 from xgpu._api.statistics import counting, cumulative, nan_reductions, quantiles, reductions
 from xgpu._interop import composed
@@ -52,10 +50,6 @@ def _method(name: str) -> _Entry:
     return function
 
 
-def _axis_second(function: _Entry) -> _Entry:
-    return lambda a, axis=None: function(a, axis=axis)
-
-
 def _reduce(function: _Entry) -> _Entry:
     return lambda a, axis=0, *, keepdims=False: function(a, axis=axis, keepdims=keepdims)
 
@@ -70,23 +64,12 @@ def _accumulate(function: _Entry) -> _Entry:
     return lambda a, axis=0, dtype=None: function(a, axis=axis, dtype=dtype)
 
 
-def _sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Array:
-    x, axis = numpy_forms.along("sort", a, axis)
-    return sorting.sort(x, axis=axis)
-
-
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     bounds = min if a_min is None else a_min, max if a_max is None else a_max
     result = elementwise.clip(a, *bounds)
     # NumPy's result takes the bounds' dtype too.
     dtype = np.result_type(result.dtype, *[b.dtype for b in bounds if hasattr(b, "dtype")])
     return result if dtype == result.dtype else elementwise.clip(asarray(a).astype(dtype), *bounds)
-
-
-def _where(condition: Any, /, *choices: Any) -> Any:
-    if not all(isinstance(x, int | float | complex) or hasattr(x, "dtype") for x in choices):
-        return NotImplemented
-    return searching.where(condition, *choices) if choices else searching.nonzero(condition)
 
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
@@ -97,10 +80,6 @@ def _einsum(
     *operands: Any, dtype: Any = None, optimize: Any = False, order: Any = "K", casting: Any = None
 ) -> Array:
     return einsum.einsum(*operands, dtype=dtype)
-
-
-def _pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> Any:
-    return NotImplemented if callable(mode) else rearranging.pad(array, pad_width, mode, **options)
 
 
 STANDARD_UFUNCS: dict[Any, _Entry] = {
@@ -165,14 +144,13 @@ _CREATION: dict[Any, _Entry] = {
     np.zeros_like: composed.filled_like(0),
 }
 
-_METHODS = """all any argmax argmin cumprod cumsum diagonal max mean min nonzero prod ravel repeat
-    round squeeze std sum swapaxes take trace var"""
+_METHODS = """all any argmax argmin cumprod cumsum max mean min prod repeat round std sum trace
+    var"""
 _NAN_REDUCTIONS = """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd
     nansum nanvar"""
 _TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
     rfft rfft2 rfftn"""
-_COMPOSED = """allclose array_equal array_split average column_stack concatenate copyto diag hstack
-    isclose nan_to_num ravel_multi_index split unique"""
+_COMPOSED = """allclose array_equal average isclose nan_to_num"""
 
 _FUNCTIONS: dict[Any, _Entry] = {
     **{getattr(np, name): _method(name) for name in _METHODS.split()},
@@ -181,16 +159,11 @@ _FUNCTIONS: dict[Any, _Entry] = {
     **_same_names(np, counting, "bincount"),
     **_same_names(np, cumulative, "cumulative_prod cumulative_sum"),
     **_same_names(np, elementwise, "imag real"),
-    **_same_names(np, manipulation, "broadcast_arrays broadcast_to expand_dims reshape tile"),
-    **_same_names(np, manipulation, "unstack"),
     **_same_names(np, nan_reductions, _NAN_REDUCTIONS),
     **_same_names(np, numpy_forms, "dot gradient"),
     **_same_names(np, products, "kron matrix_transpose"),
     **_same_names(np, quantiles, "median nanmedian quantile"),
-    **_same_names(np, rearranging, "transpose unravel_index"),
-    **_same_names(np, sets, "unique_all unique_counts unique_inverse unique_values"),
     **_same_names(np.fft, fourier, _TRANSFORMS),
-    **_same_names(np.lib.stride_tricks, rearranging, "sliding_window_view"),
     **_same_names(np.linalg, factorisations, "cholesky det inv matrix_power slogdet solve"),
     **_same_names(np.linalg, norms, "matrix_norm norm vector_norm"),
     **_same_names(np.linalg, products, "cross diagonal matmul matrix_transpose outer tensordot"),
@@ -199,13 +172,8 @@ _FUNCTIONS: dict[Any, _Entry] = {
     **_same_names(np.linalg, spectral, "eigh eigvalsh svdvals"),
     np.amax: _method("max"),
     np.amin: _method("min"),
-    np.append: lambda arr, values, axis=None: manipulation.concat([arr, values], axis=axis),
-    np.argsort: lambda a, axis=-1, kind=None, *, stable=None: numpy_forms.argsort(a, axis),
-    np.argwhere: lambda a: manipulation.stack(a.nonzero(), axis=1) if a.ndim else NotImplemented,
     np.around: _method("round"),
     np.astype: lambda x, dtype, /, *, copy=True: x.astype(dtype, copy=copy),
-    np.atleast_1d: composed.at_least_each(1),
-    np.atleast_2d: composed.at_least_each(2),
     np.clip: _clip,
     np.count_nonzero: lambda a, axis=None, *, keepdims=False: reductions.count_nonzero(
         a, axis=axis, keepdims=keepdims
@@ -214,18 +182,11 @@ _FUNCTIONS: dict[Any, _Entry] = {
         a, axis=axis, n=n, prepend=prepend, append=append
     ),
     np.einsum: _einsum,
-    np.flatnonzero: lambda a: a.ravel().nonzero()[0],
-    np.flip: _axis_second(manipulation.flip),
-    np.isin: lambda element, test_elements, assume_unique=False, invert=False: sets.isin(
-        element, test_elements, invert=invert
-    ),
     np.linalg.qr: lambda a, mode="reduced": (
         NotImplemented if mode == "raw" else qr.qr(a, mode=mode)
     ),
     np.linalg.svd: _svd,
-    np.moveaxis: lambda a, source, destination: manipulation.moveaxis(a, source, destination),
     np.outer: lambda a, b: products.outer(asarray(a).ravel(), asarray(b).ravel()),
-    np.pad: _pad,
     np.percentile: lambda a, q, axis=None, *, method="linear", keepdims=False: quantiles.quantile(
         a,
         q / 100 if type(q) in (int, float) else np.divide(q, 100),
@@ -236,23 +197,7 @@ _FUNCTIONS: dict[Any, _Entry] = {
     np.ptp: lambda a, axis=None, *, keepdims=False: (
         a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
     ),
-    np.put_along_axis: lambda arr, indices, values, axis: (
-        indexing.put_along_axis(arr, indices, values, axis)
-        if isinstance(arr, Array)
-        else NotImplemented
-    ),
-    np.roll: lambda a, shift, axis=None: manipulation.roll(a, shift, axis=axis),
-    np.searchsorted: lambda a, v, side="left", sorter=None: searching.searchsorted(
-        a, v, side=side, sorter=sorter
-    ),
-    np.sort: _sort,
-    np.stack: lambda arrays, axis=0: manipulation.stack(arrays, axis=axis),
-    np.take_along_axis: lambda arr, indices, axis=-1: indexing.take_along_axis(
-        arr, indices, axis=axis
-    ),
     np.tensordot: lambda a, b, axes=2: products.tensordot(a, b, axes=axes),
-    np.vstack: lambda tup: manipulation.concat([composed.at_least(2, x) for x in tup]),
-    np.where: _where,
 }
 
 TABLE = _UFUNCS | _CREATION | _FUNCTIONS

@@ -10,6 +10,7 @@ from xgpu._api.control.memory import (
 )
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.numpy_forms import dot
+from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from xgpu._api.pages.pagefun import pagefun
 from xgpu._api.pickling import unpickle_array
 from xgpu._engine.devices import Device, Precision, available, unpickle_device
@@ -29,6 +30,9 @@ __all__ = [
     "Placement",
     "Precision",
     "Refusal",
+    "UniqueAllResult",
+    "UniqueCountsResult",
+    "UniqueInverseResult",
     "available",
     "axpy",
     "conj_transpose",

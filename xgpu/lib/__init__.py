@@ -1,4 +1,4 @@
-"""The part of `numpy.lib` that xarray looks up."""
+"""The part of `numpy.lib` that works on numbers."""
 
 from xgpu.lib import stride_tricks
 

@@ -9,7 +9,6 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
 from xgpu._api.operands import (
-    Scalar,
     as_array,
     bounded,
     bounded_like,
@@ -18,24 +17,63 @@ from xgpu._api.operands import (
     promoted,
 )
 from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._api.shaping import manipulation
+from xgpu._api.shaping.through_numpy import numbers_only
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
 
 
-def where(condition: Array, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1` where the condition holds, and `x2` elsewhere."""
-    return apply(OPERATIONS["where"], condition, x1, x2)
+@numbers_only
+def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
+    """A new array of `x` where the `condition` holds and `y` elsewhere, all three broadcast.
+
+    With the condition alone, it is `nonzero(condition)`.
+
+    >>> xp.where([True, False], 1, [10, 20]).tolist()
+    [1, 20]
+    """
+    if x is not None and y is not None:
+        return apply(OPERATIONS["where"], condition, x, y)
+    if x is not None or y is not None:
+        raise ValueError("where: give both x and y, or neither")
+    return _nonzero("where", condition)
 
 
-def nonzero(x: Array, /) -> tuple[Array, ...]:
-    """For each axis, the indices of the elements that are not zero, in C order."""
-    x = as_array("nonzero", x)
-    require_rank("nonzero", x.shape, 1)
-    found = compute("nonzero", compact.nonzero, x)
+def _nonzero(op: str, a: Any) -> tuple[Array, ...]:
+    x = as_array(op, a)
+    require_rank(op, x.shape, 1)
+    found = compute(op, compact.nonzero, x)
     return tuple(
         [bounded(along, 0, extent - 1) for along, extent in zip(found, x.shape, strict=True)]
     )
+
+
+def nonzero(a: Any) -> tuple[Array, ...]:
+    """For each axis of `a`, the int64 indices of the elements that are not zero, in C order.
+
+    Their number decides the shape, so it is read from the device.
+
+    >>> [along.tolist() for along in xp.nonzero([[0, 5], [7, 0]])]
+    [[0, 1], [1, 0]]
+    """
+    return _nonzero("nonzero", a)
+
+
+def flatnonzero(a: Any) -> Array:
+    """The indices of the elements of the flattened `a` that are not zero."""
+    return _nonzero("flatnonzero", manipulation.flattened("flatnonzero", a))[0]
+
+
+def argwhere(a: Any) -> Array:
+    """A matrix with a row of indices for each element of `a` that is not zero, in C order.
+
+    >>> xp.argwhere([[0, 5], [7, 0]]).tolist()
+    [[0, 1], [1, 0]]
+    """
+    x = as_array("argwhere", a)
+    found = manipulation.stack(_nonzero("argwhere", manipulation.with_rank(x, 1)), axis=1)
+    return bounded(found, 0, max(x.shape) - 1) if x.ndim else found[:, :0]
 
 
 def masked(op: str, x: Array, first: int, mask: Array) -> Array:
@@ -69,18 +107,47 @@ def _in_order(op: str, x: Array, sorter: Any) -> Array:
 
 
 def searchsorted(
-    x1: Array,
-    x2: Array | int | float,
-    /,
-    *,
-    side: Literal["left", "right"] = "left",
-    sorter: Array | None = None,
+    a: Any, v: Any, side: Literal["left", "right"] = "left", sorter: Any = None
 ) -> Array:
-    """Where each element of `x2` would go in the ascending `x1`: before its equals, or after."""
+    """For each element of `v`, the index at which it would go into the ascending vector `a`.
+
+    Args:
+        side: "left" puts it before its equals, and "right" after them.
+        sorter: The indices that sort `a`, if it is not sorted itself.
+
+    >>> xp.searchsorted([1, 3, 3, 5], [3, 4], side="right").tolist()
+    [3, 3]
+    """
     op = "searchsorted"
     one_of(op, "side", side, ("left", "right"))
-    table, values = promoted(op, *comparable(op, x1, x2))
+    table, values = promoted(op, *comparable(op, a, v))
     if table.ndim != 1:
-        raise ValueError(f"{op}: x1 must have one dimension, not shape {table.shape}")
+        raise ValueError(f"{op}: the sorted array must have one dimension, not shape {table.shape}")
     ascending = table if sorter is None else _in_order(op, table, sorter)
     return bounded(compute(op, search.insertion_points, ascending, values, side), 0, table.size)
+
+
+def digitize(x: Any, bins: Any, right: bool = False) -> Array:
+    """For each element of `x`, the number of its interval among the edges `bins`.
+
+    The edges rise or fall, and an element before the first is in interval 0. An interval includes
+    its lower edge, or with `right` its upper one. Checking edges on the device costs a small read.
+
+    >>> xp.digitize([-1, 0, 7, 10], [0, 5, 10]).tolist()
+    [0, 1, 2, 3]
+    """
+    op = "digitize"
+    edges: Any = bins if isinstance(bins, Array) else np.asarray(bins)
+    values, table = comparable(op, x, edges)
+    require_kind(op, values.dtype, "biuf")
+    require_kind(op, table.dtype, "biuf")
+    if table.ndim != 1:
+        raise ValueError(f"{op}: bins must have one dimension, not shape {table.shape}")
+    rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()
+    trend = int(rises + 2 * falls)
+    if trend == 3:
+        raise ValueError(f"{op}: bins must only rise or only fall")
+    side: Literal["left", "right"] = "left" if right else "right"
+    if trend == 2:
+        return bounded(table.size - searchsorted(table[::-1], values, side), 0, table.size)
+    return searchsorted(table, values, side)

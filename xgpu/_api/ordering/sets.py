@@ -1,17 +1,31 @@
-"""The set functions. Unique values come sorted, and each NaN is distinct."""
+"""The distinct values of an array, which come sorted, and membership."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from xgpu._api.array import Array
+from xgpu._api.checks import normalize_axis, one_of
+from xgpu._api.making import creation
 from xgpu._api.operands import as_array, bounded, bounded_like, compute, converted
-from xgpu._api.ordering.searching import comparable
+from xgpu._api.ordering import sorting
+from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
+from xgpu._api.shaping import indexing, manipulation
+from xgpu._compiler.view import next_power_of_two
+from xgpu._primitives.order import tallies
+from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
-from xgpu._primitives.order.unique import unique
-from xgpu._runtime.dtypes import INT64
+from xgpu._runtime.dtypes import BOOL, INT32, INT64
+
+# Below this size, reading the range of some integers costs more than counting them would save.
+_MIN_COUNTED_SIZE = 1 << 16
+_MAX_COUNTED_SPAN = 1 << 16
 
 
 class UniqueAllResult(NamedTuple):
+    """What `unique_all` gives."""
+
     values: Array
     indices: Array
     inverse_indices: Array
@@ -19,48 +33,187 @@ class UniqueAllResult(NamedTuple):
 
 
 class UniqueCountsResult(NamedTuple):
+    """What `unique_counts` gives."""
+
     values: Array
     counts: Array
 
 
 class UniqueInverseResult(NamedTuple):
+    """What `unique_inverse` gives."""
+
     values: Array
     inverse_indices: Array
 
 
-def _unique(op: str, x: Array, fields: tuple[str, ...]) -> tuple[Array, ...]:
-    x = as_array(op, x)
-    found = dict(zip(fields, compute(op, unique, x, fields), strict=True))
+UniqueAllResult.__module__ = "xgpu.ext"
+UniqueCountsResult.__module__ = UniqueInverseResult.__module__ = "xgpu.ext"
+
+
+def _narrow_range(x: Array) -> tuple[int, int] | None:
+    """The start and the length of a range that holds all of `x`, if counting beats a sort."""
+    if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or x._contents.memory is not None:
+        return None
+    limit = min(_MAX_COUNTED_SPAN, x.size // (4 * tallies.TABLES))
+    bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
+    bounds = bounds or x._contents.recall("bounds")
+    if bounds is None or bounds[1] - bounds[0] >= limit:
+        bounds = manipulation.stack([x.min(), x.max()]).tolist()
+    span = bounds[1] - bounds[0] + 1
+    # Rounding it up lets a few plans serve all data.
+    return (bounds[0], next_power_of_two(span)) if span <= limit else None
+
+
+def _by_counting(op: str, x: Array, least: int, span: int, inverse: bool) -> dict[str, Array]:
+    start = np.array(least, x.dtype)
+    wrapped = start.astype(np.int32)[()]
+    counts = compute(op, tallies.tally, x, wrapped, span)
+    present = flatnonzero(counts)
+    found = {"values": converted(op, present, x.dtype) + start[()], "counts": counts[present]}
+    if inverse:
+        offsets = bounded(converted(op, x, INT32) - wrapped, 0, span - 1)
+        found["inverse_indices"] = ((counts != 0).cumsum() - 1)[offsets]
+    return found
+
+
+def _distinct(op: str, x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
+    """At least these fields of `UniqueAllResult`. Each NaN is a value of its own."""
+    counted = None if "indices" in fields else _narrow_range(x)
+    if counted:
+        found = _by_counting(op, x, *counted, "inverse_indices" in fields)
+    else:
+        found = dict(zip(fields, compute(op, runs.unique, x, fields), strict=True))
     for field, count in (("indices", x.size), ("inverse_indices", found["values"].size)):
         if field in found:
             bounded(found[field], 0, count - 1)
     bounded_like(found["values"], x)
-    return tuple(found.values())
+    return found
 
 
-def unique_all(x: Array, /) -> UniqueAllResult:
-    """The distinct values, where each first occurs, which one each element is, and their counts."""
-    return UniqueAllResult(*_unique("unique_all", x, UniqueAllResult._fields))
+def _fields(op: str, x: Any, fields: tuple[str, ...]) -> list[Array]:
+    found = _distinct(op, as_array(op, x), fields)
+    return [found[field] for field in fields]
 
 
-def unique_counts(x: Array, /) -> UniqueCountsResult:
-    """The distinct values, and how often each occurs."""
-    return UniqueCountsResult(*_unique("unique_counts", x, UniqueCountsResult._fields))
+def unique_all(x: Any, /) -> UniqueAllResult:
+    """The sorted distinct `values` of `x`, of which each NaN is one, in a named tuple.
+
+    It also has the `indices` of their first places in the flattened `x`, the `inverse_indices`
+    into the values that rebuild `x`, and the `counts` of how often each occurs.
+    """
+    return UniqueAllResult(*_fields("unique_all", x, UniqueAllResult._fields))
 
 
-def unique_inverse(x: Array, /) -> UniqueInverseResult:
-    """The distinct values, and the indices into them that rebuild `x`."""
-    return UniqueInverseResult(*_unique("unique_inverse", x, UniqueInverseResult._fields))
+def unique_counts(x: Any, /) -> UniqueCountsResult:
+    """The `values` and the `counts` of `unique_all(x)`, in a named tuple.
+
+    >>> xp.unique_counts([7, 3, 7]).counts.tolist()
+    [1, 2]
+    """
+    return UniqueCountsResult(*_fields("unique_counts", x, UniqueCountsResult._fields))
 
 
-def unique_values(x: Array, /) -> Array:
-    """The distinct values."""
-    return _unique("unique_values", x, ("values",))[0]
+def unique_inverse(x: Any, /) -> UniqueInverseResult:
+    """The `values` and the `inverse_indices` of `unique_all(x)`, in a named tuple."""
+    return UniqueInverseResult(*_fields("unique_inverse", x, UniqueInverseResult._fields))
 
 
-def isin(x1: Array | int, x2: Array | int, /, *, invert: bool = False) -> Array:
-    """Whether each element of `x1` equals some element of `x2`; with `invert`, none."""
-    elements, members = comparable("isin", x1, x2)
+def unique_values(x: Any, /) -> Array:
+    """The distinct values of `x`, of which each NaN is one. Unlike NumPy's, they come sorted."""
+    return _fields("unique_values", x, ("values",))[0]
+
+
+def _merge_nans(found: dict[str, Array]) -> dict[str, Array]:
+    """They are the last values."""
+    values = found["values"]
+    nans = int((values != values).sum()) if values.dtype.kind in "fc" and values.size > 1 else 0
+    if nans < 2:
+        return found
+    last = values.size - nans
+    if "counts" in found:
+        found["counts"][last] = found["counts"][last:].sum()
+    return {
+        field: indexing.confined(x, last + 1, "clip")
+        if field == "inverse_indices"
+        else x[: last + 1]
+        for field, x in found.items()
+    }
+
+
+def _distinct_slices(x: Array, axis: int, fields: tuple[str, ...]) -> dict[str, Array]:
+    count, device = x.shape[axis], x.device
+    rows = manipulation.reshape(manipulation.moveaxis(x, axis, 0), (count, x.size // (count or 1)))
+    order = sorting.lexsort(rows.T[::-1]) if x.size else creation.arange(count, device=device)
+    ordered = rows[order]
+    # The end counts as the start of one more run.
+    is_start = creation.ones(count + 1, dtype=BOOL, device=device)
+    is_start[1:count] = (ordered[1:] != ordered[:-1]).any(1)
+    edges = flatnonzero(is_start)
+    first = order[bounded(edges[:-1].copy(), 0, count - 1)]
+    found = {"values": indexing.take(x, first, axis), "indices": first}
+    if "counts" in fields:
+        found["counts"] = edges[1:] - edges[:-1]
+    if "inverse_indices" in fields:
+        inverse = creation.empty(count, dtype=INT64, device=device)
+        inverse[order] = is_start[:count].cumsum() - 1
+        found["inverse_indices"] = bounded(inverse, 0, first.size - 1)
+    return found
+
+
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    """The sorted distinct values of `ar`; or a tuple of them and whatever else is asked for.
+
+    Args:
+        return_index: Also the index of the first place of each.
+        return_inverse: Also the indices into the values that rebuild `ar`.
+        return_counts: Also how often each occurs.
+        axis: The values are then whole slices along it, ordered by their first difference.
+        equal_nan: Whether all NaNs are one value. Slices that hold one are always distinct.
+        sorted: The values are sorted either way.
+
+    >>> [part.tolist() for part in xp.unique([7, 3, 7], return_counts=True)]
+    [[3, 7], [1, 2]]
+    """
+    op = "unique"
+    x = as_array(op, ar)
+    wanted = (True, return_index, return_inverse, return_counts)
+    fields = tuple([f for f, flag in zip(UniqueAllResult._fields, wanted, strict=True) if flag])
+    along = None if axis is None else normalize_axis(op, axis, x.ndim)
+    if along is not None and x.ndim > 1:
+        found = _distinct_slices(x, along, fields)
+    else:
+        found = _distinct(op, x, fields)
+        found = _merge_nans(found) if equal_nan else found
+    return tuple([found[field] for field in fields]) if fields[1:] else found["values"]
+
+
+def isin(
+    element: Any,
+    test_elements: Any,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Array:
+    """A mask of the shape of `element`: whether each equals one of `test_elements`.
+
+    With `invert`, whether it equals none. It always sorts and searches, so NumPy's hints
+    `assume_unique` and `kind` have no effect.
+
+    >>> xp.isin([1, 2, 3], [3, 1]).tolist()
+    [True, False, True]
+    """
+    one_of("isin", "kind", kind, (None, "sort", "table"))
+    elements, members = comparable("isin", element, test_elements)
     dtype = promote(elements.device, elements.dtype, members.dtype)
     # Signed integers and uint64 have no exact common dtype, but agree only below 2^63.
     across_signs = dtype.kind == "f" and {elements.dtype.kind, members.dtype.kind} == {"i", "u"}

@@ -1,25 +1,181 @@
 """The sorting functions. Every sort is stable, and puts NaN last in either direction."""
 
+from typing import Any
+
+import numpy as np
+
 from xgpu._api.array import Array
-from xgpu._api.checks import normalize_axis
-from xgpu._api.operands import as_array, bounded, bounded_like, compute
-from xgpu._api.shaping.manipulation import reshape
+from xgpu._api.checks import integers, normalize_axis, one_of
+from xgpu._api.making import creation
+from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, compute, converted
+from xgpu._api.shaping import indexing, manipulation
+from xgpu._engine.devices import narrow
+from xgpu._primitives.order import partition as partitions
 from xgpu._primitives.order import sort as sorts
+from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, INT64
+
+_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
+# More keys than this are first merged into fewer, which takes less than a sort for each.
+_MAX_SEPARATE_KEYS = 8
 
 
-def _lines(op: str, x: Array, axis: int | None) -> tuple[Array, int]:
-    x = as_array(op, x)
-    return (reshape(x, (-1,)), 0) if axis is None else (x, normalize_axis(op, axis, x.ndim))
+def _check_method(op: str, kind: Any, kinds: tuple[Any, ...], order: Any) -> None:
+    # NumPy goes by the first letter of a sort's kind.
+    if kind is not None and not any(known and known[0] == str(kind)[:1].lower() for known in kinds):
+        one_of(op, "kind", kind, kinds)
+    if order is not None:
+        raise ValueError(f"{op}: order names fields of records, which xgpu's arrays do not have")
 
 
-def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    """A sorted copy. Equal elements, such as -0.0 and 0.0, keep their order; NaN goes last."""
-    x, axis = _lines("sort", x, axis)
+def sort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """A copy of `a` that is sorted along `axis`; with None, of the flattened array.
+
+    Equal elements, such as -0.0 and 0.0, keep their order whatever `kind` and `stable` are. NaN
+    goes last, also when `descending`. `order` is for records, and must be None.
+
+    >>> xp.sort([3, 1, 2]).tolist()
+    [1, 2, 3]
+    """
+    _check_method("sort", kind, _KINDS, order)
+    x, axis = manipulation.lines("sort", a, axis)
     return bounded_like(compute("sort", sorts.sorted_values, x, axis, bool(descending)), x)
 
 
-def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    """The indices that sort along an axis. Equal elements keep their order; NaN goes last."""
-    x, axis = _lines("argsort", x, axis)
-    order = compute("argsort", sorts.sorting_order, x, axis, bool(descending))
-    return bounded(order, 0, x.shape[axis] - 1)
+def argsort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """The int64 indices along `axis` that put `a` in the order of `sort`, with its arguments.
+
+    >>> xp.argsort([3, 1, 2]).tolist()
+    [1, 2, 0]
+    """
+    op = "argsort"
+    _check_method(op, kind, _KINDS, order)
+    x, axis = manipulation.lines(op, manipulation.with_rank(as_array(op, a), 1), axis)
+    indices = compute(op, sorts.sorting_order, x, axis, bool(descending))
+    return bounded(indices, 0, x.shape[axis] - 1)
+
+
+def sort_complex(a: Any) -> Array:
+    """A complex copy of `a`, sorted along the last axis by real and then by imaginary part."""
+    x, _ = manipulation.lines("sort_complex", a, -1)
+    if x.dtype.kind == "c":
+        return sort(x)
+    short = x.dtype.kind in "iu" and x.itemsize <= 2
+    return converted("sort_complex", sort(x), COMPLEX64 if short else narrow(x.device, COMPLEX128))
+
+
+def _dense_ranks(keys: Array) -> Array:
+    """For each element, how many distinct values of its line are less. NaNs are all equal."""
+    order = argsort(keys)
+    ordered = indexing.take_along_axis(keys, order)
+    steps = creation.zeros(keys.shape, dtype=INT64, device=keys.device)
+    earlier = ordered[..., :-1]
+    steps[..., 1:] = (ordered[..., 1:] != earlier) & (earlier == earlier)
+    ranks = creation.empty_like(steps)
+    indexing.put_along_axis(ranks, order, steps.cumsum(-1), -1)
+    return ranks
+
+
+def _fewer_keys(keys: Array) -> Array:
+    """Keys along the first axis that give the same order: the ranks of several share an int64."""
+    bits = keys.shape[-1].bit_length()
+    while len(keys) > _MAX_SEPARATE_KEYS:
+        ranks, sharing = _dense_ranks(keys), 63 // bits
+        groups, rest = -(-len(keys) // sharing), keys.shape[1:]
+        digits = creation.zeros((groups * sharing, *rest), dtype=INT64, device=keys.device)
+        digits[: len(keys)] = ranks
+        shifts = creation.arange(0, sharing * bits, bits, device=keys.device)
+        digits = manipulation.reshape(digits, (groups, sharing, *rest))
+        keys = (digits << manipulation.with_rank(shifts, keys.ndim, 0)).sum(1)
+    return keys
+
+
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """The int64 indices along `axis` that sort by several `keys`, of which the last decides first.
+
+    `keys` is a sequence of arrays of one shape, or an array whose first axis counts them.
+
+    >>> xp.lexsort(([9, 8, 7], [1, 0, 1])).tolist()
+    [1, 2, 0]
+    """
+    op = "lexsort"
+    whole = as_array(op, keys) if isinstance(keys, Array | np.ndarray) else None
+    if np.isscalar(keys) or getattr(keys, "ndim", 1) == 0 or len(keys) == 0:
+        raise TypeError(f"{op}: expected a sequence of at least one key")
+    arrays = as_arrays(op, *keys) if whole is None else [whole[0]]
+    shape = arrays[0].shape
+    if any(key.shape != shape for key in arrays):
+        raise ValueError(f"{op}: the keys have different shapes, {[key.shape for key in arrays]}")
+    axis = normalize_axis(op, axis, max(1, len(shape)))
+    if not shape or 0 in shape:
+        return creation.zeros(shape, dtype=INT64, device=arrays[0].device)
+    if whole is not None:
+        if whole.dtype.kind != "c":
+            fewer = _fewer_keys(manipulation.moveaxis(whole, axis + 1, -1))
+            whole = manipulation.moveaxis(fewer, -1, axis + 1)
+        arrays = list(whole)
+    order = argsort(arrays[0], axis)
+    for key in arrays[1:]:
+        turn = argsort(indexing.take_along_axis(key, order, axis), axis)
+        order = indexing.take_along_axis(order, turn, axis)
+    return order
+
+
+def _partition(op: str, a: Any, kth: Any, axis: int | None, kind: Any, order: Any) -> Array:
+    one_of(op, "kind", kind, ("introselect",))
+    _check_method(op, None, (), order)
+    x, axis = manipulation.lines(op, a, axis)
+    length = x.shape[axis]
+    places = integers(op, "kth", np.asarray(kth) if isinstance(kth, Array) else kth)
+    for place in places if x.size else ():
+        if not -length <= place < length:
+            raise ValueError(f"{op}: kth {place} is out of bounds for axis {axis} of {x.shape}")
+    ranks = tuple(sorted({place % length for place in places})) if x.size else ()
+    if op == "partition":
+        return bounded_like(compute(op, partitions.partitioned, x, ranks, axis), x)
+    return bounded(compute(op, partitions.partition_order, x, ranks, axis), 0, length - 1)
+
+
+def partition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+) -> Array:
+    """A copy of `a` in which element `kth` along `axis` is the one that a sort would put there.
+
+    None before it is greater, and none after it is less. Their order is otherwise unspecified, and
+    is not NumPy's. It costs much less than a sort when `kth` is near either end of a long axis.
+
+    Args:
+        kth: An integer, or several.
+        axis: With None, `a` is flattened.
+        kind, order: Only their defaults are accepted.
+
+    >>> xp.partition([9, 1, 5, 3], 1)[:2].tolist()
+    [1, 3]
+    """
+    return _partition("partition", a, kth, axis, kind, order)
+
+
+def argpartition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+) -> Array:
+    """The int64 indices along `axis` that arrange `a` as `partition` does, with its arguments.
+
+    >>> xp.argpartition([9, 1, 5, 3], -1)[-1].tolist()
+    0
+    """
+    return _partition("argpartition", a, kth, axis, kind, order)

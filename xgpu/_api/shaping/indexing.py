@@ -6,13 +6,29 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast, normalize_axis, require_broadcast_to, require_rank_limit
+from xgpu._api.checks import (
+    broadcast,
+    normalize_axis,
+    one_of,
+    require_broadcast_to,
+    require_rank_limit,
+)
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, bounded_like, common_device, compute, converted, host_array
+from xgpu._api.operands import (
+    as_array,
+    bounded,
+    bounded_like,
+    common_device,
+    compute,
+    converted,
+    host_array,
+)
 from xgpu._api.ordering import searching
+from xgpu._api.outputs import into
 from xgpu._api.shaping import manipulation
 from xgpu._api.shaping.basic import basic_view
 from xgpu._api.shaping.keys import Selection, as_index_array, out_of_bounds, select
+from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
 from xgpu._engine.held import hold
@@ -24,6 +40,8 @@ from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
 from xgpu._primitives.index import selection as kernels
 from xgpu._runtime.dtypes import DType, NDArray, Shape
+
+MODES = ("raise", "wrap", "clip")
 
 
 def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, extent: int) -> Array:
@@ -56,6 +74,34 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
 def _known_within(indices: Array, extent: int) -> bool:
     bounds = indices._contents.recall("bounds")
     return bounds is not None and -extent <= bounds[0] and bounds[1] < extent
+
+
+def all_within(indices: Sequence[Array], ranges: Sequence[tuple[int, int]]) -> bool:
+    """Whether each integer array is in its half-open range: one read, unless bounds are known."""
+    outside: Any = False
+    for x, (start, stop) in zip(indices, ranges, strict=True):
+        bounds = x._contents.recall("bounds")
+        if x.size and not (bounds and start <= bounds[0] and bounds[1] < stop):
+            outside = ((x < start) | (x >= stop)).any() | outside
+    return not outside
+
+
+def confined(indices: Array, extent: int, mode: str) -> Array:
+    """Int64 indices, brought within an extent that is not zero by the mode "wrap" or "clip"."""
+    wide = indices.astype(np.int64, copy=False)
+    return bounded(wide % extent if mode == "wrap" else wide.clip(0, extent - 1), 0, extent - 1)
+
+
+def indices_by_mode(op: str, x: Array, indices: Any, axis: int, extent: int, mode: str) -> Array:
+    """`checked_indices` by one of `MODES`. Bools are numbers here, and not a mask."""
+    values = as_index_array(op, indices)
+    if values.dtype.kind == "b":
+        values = values.astype(np.int64)
+    if mode != "raise":
+        one_of(op, "mode", mode, MODES)
+        if extent:
+            return confined(as_array(op, values, common_device(op, x, values)), extent, mode)
+    return checked_indices(op, x, values, axis, extent)
 
 
 def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shape]:
@@ -168,6 +214,27 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     )
 
 
+def write_where(op: str, x: Array, mask: Array, value: Any) -> None:
+    """Assign where a bool mask holds. It and the value are broadcast to the shape of `x`."""
+    require_broadcast_to(op, mask.shape, x.shape)
+    compute(op, maps.write_where, x, mask, _fitted(op, _source(op, x, value), x.shape))
+
+
+def write_flat(op: str, x: Array, indices: Array, value: Any) -> None:
+    """Assign at checked positions of the flattened array. Of repeated ones, the last wins."""
+    flat = manipulation.reshape(x, (-1,))
+    source = _fitted(op, _source(op, x, value), indices.shape)
+    compute(op, kernels.write_selected, flat, source, 0, False, indices)
+    if flat._contents is not x._contents:
+        compute(op, _WRITE, x, manipulation.reshape(flat, x.shape))
+
+
+def destination(op: str, x: Any) -> Array:
+    if not isinstance(x, Array):
+        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(x).__name__}")
+    return x
+
+
 def _integer_indices(op: str, indices: Any) -> Array | NDArray:
     values = as_index_array(op, indices)
     if values.dtype.kind == "b":
@@ -175,14 +242,28 @@ def _integer_indices(op: str, indices: Any) -> Array | NDArray:
     return values
 
 
-def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
-    """The elements at `indices` along an axis; of the flattened array if `axis` is None."""
-    x = as_array("take", x, common_device("take", x, indices))
-    if axis is None:
-        x, axis = manipulation.reshape(x, (-1,)), 0
+def take(
+    a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise"
+) -> Array:
+    """A new array of the elements of `a` at `indices`, whose axes replace `axis`.
+
+    Args:
+        axis: With None, `a` is flattened first.
+        out: An array to write the result to, and to return.
+        mode: What an index outside the axis does. "raise" is an `IndexError`, and costs a small
+            read if the indices were computed on the device. "wrap" wraps round, and "clip" takes
+            the nearer end, which for a negative index is the first element.
+
+    >>> xp.take([10, 20, 30], [2, 0, 4], mode="wrap").tolist()
+    [30, 10, 20]
+    """
+    x = as_array("take", a, common_device("take", a, indices))
+    if axis is None or not x._layout.shape:
+        x, axis = manipulation.reshape(x, (-1,)), axis or 0
     axis = normalize_axis("take", axis, x.ndim)
-    checked = checked_indices("take", x, _integer_indices("take", indices), axis, x.shape[axis])
-    return selected("take", x, axis, [checked])
+    checked = indices_by_mode("take", x, indices, axis, x.shape[axis], mode)
+    result = selected("take", x, axis, [checked])
+    return result if out is None else into("take", out, result)
 
 
 def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, Shape]:
@@ -194,16 +275,19 @@ def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, 
     return checked_indices(op, x, values, axis, x.shape[axis]), axis, shape
 
 
-def put_along_axis(x: Array, /, indices: Array, values: Any, axis: int | None) -> None:
-    """Assign to what `take_along_axis` would select. Of repeated indices, the last wins."""
+@writes_first
+def put_along_axis(arr: Array, indices: Any, values: Any, axis: int | None) -> None:
+    """Write `values` to the elements that `take_along_axis(arr, indices, axis)` would read.
+
+    `values` is broadcast. Of repeated indices, the last wins.
+    """
     op = "put_along_axis"
-    if not isinstance(x, Array):
-        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(x).__name__}")
+    x = destination(op, arr)
     if axis is None:
-        flat = manipulation.reshape(x, (-1,))
-        put_along_axis(flat, indices, values, 0)
-        if flat._contents is not x._contents:
-            set_item(x, ..., manipulation.reshape(flat, x.shape))
+        checked = checked_indices(op, x, _integer_indices(op, indices), 0, x.size)
+        if checked.ndim != 1:
+            raise ValueError(f"{op}: with no axis, indices of shape {checked.shape} need rank 1")
+        write_flat(op, x, checked, values)
         return
     checked, axis, shape = along_axis(op, x, indices, axis)
     source = _fitted(op, _source(op, x, values), shape)
@@ -216,10 +300,16 @@ def put_along_axis(x: Array, /, indices: Array, values: Any, axis: int | None) -
     compute(op, kernels.write_selected, x, source, 0, False, *grids)
 
 
-def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
-    """From each line of `x` along an axis, the elements named by that line of `indices`."""
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Array:
+    """From each line of `arr` along `axis`, the elements that the same line of `indices` names.
+
+    The two have one rank, and their other axes are broadcast. With None, `arr` is flattened.
+
+    >>> xp.take_along_axis([[1, 2], [3, 4]], [[1], [0]], axis=1).tolist()
+    [[2], [3]]
+    """
     op = "take_along_axis"
-    x = as_array(op, x, common_device(op, x, indices))
+    x = as_array(op, arr, common_device(op, arr, indices))
     if axis is None:
         x, axis = manipulation.reshape(x, (-1,)), 0
     checked, axis, _ = along_axis(op, x, indices, axis)

@@ -1,6 +1,43 @@
 """What this chapter gives the namespace."""
 
+from numpy import index_exp, ndindex, s_
+
+from xgpu._api.shaping.applying import apply_along_axis, apply_over_axes
+from xgpu._api.shaping.bits import packbits, unpackbits
+from xgpu._api.shaping.brackets import c_, mgrid, ogrid, r_
+from xgpu._api.shaping.choosing import choose, compress, extract, piecewise, select
+from xgpu._api.shaping.coordinates import (
+    broadcast,
+    indices,
+    ix_,
+    ndenumerate,
+    ravel_multi_index,
+    unravel_index,
+)
+from xgpu._api.shaping.diagonals import (
+    diag,
+    diag_indices,
+    diag_indices_from,
+    diagflat,
+    diagonal,
+    mask_indices,
+    tril_indices,
+    tril_indices_from,
+    triu_indices,
+    triu_indices_from,
+)
+from xgpu._api.shaping.editing import delete, insert, resize, trim_zeros
 from xgpu._api.shaping.indexing import put_along_axis, take, take_along_axis
+from xgpu._api.shaping.joining import (
+    append,
+    block,
+    column_stack,
+    concatenate,
+    dstack,
+    hstack,
+    row_stack,
+    vstack,
+)
 from xgpu._api.shaping.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
@@ -17,21 +54,91 @@ from xgpu._api.shaping.manipulation import (
     tile,
     unstack,
 )
-from xgpu._api.shaping.rearranging import pad, swapaxes, transpose, unravel_index
+from xgpu._api.shaping.padding import pad
+from xgpu._api.shaping.rearranging import (
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    fliplr,
+    flipud,
+    ravel,
+    rollaxis,
+    rot90,
+    swapaxes,
+    transpose,
+)
+from xgpu._api.shaping.splitting import array_split, dsplit, hsplit, split, vsplit
+from xgpu._api.shaping.strides import may_share_memory, shares_memory
+from xgpu._api.shaping.writing import copyto, fill_diagonal, place, put, putmask
 
 __all__ = [
+    "append",
+    "apply_along_axis",
+    "apply_over_axes",
+    "array_split",
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
+    "block",
+    "broadcast",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
+    "c_",
+    "choose",
+    "column_stack",
+    "compress",
     "concat",
+    "concatenate",
+    "copyto",
+    "delete",
+    "diag",
+    "diag_indices",
+    "diag_indices_from",
+    "diagflat",
+    "diagonal",
+    "dsplit",
+    "dstack",
     "expand_dims",
+    "extract",
+    "fill_diagonal",
     "flip",
+    "fliplr",
+    "flipud",
+    "hsplit",
+    "hstack",
+    "index_exp",
+    "indices",
+    "insert",
+    "ix_",
+    "mask_indices",
+    "may_share_memory",
+    "mgrid",
     "moveaxis",
+    "ndenumerate",
+    "ndindex",
+    "ogrid",
+    "packbits",
     "pad",
     "permute_dims",
+    "piecewise",
+    "place",
+    "put",
     "put_along_axis",
+    "putmask",
+    "r_",
+    "ravel",
+    "ravel_multi_index",
     "reshape",
+    "resize",
     "roll",
+    "rollaxis",
+    "rot90",
+    "row_stack",
+    "s_",
+    "select",
+    "shares_memory",
+    "split",
     "squeeze",
     "stack",
     "swapaxes",
@@ -39,6 +146,14 @@ __all__ = [
     "take_along_axis",
     "tile",
     "transpose",
+    "tril_indices",
+    "tril_indices_from",
+    "trim_zeros",
+    "triu_indices",
+    "triu_indices_from",
+    "unpackbits",
     "unravel_index",
     "unstack",
+    "vsplit",
+    "vstack",
 ]

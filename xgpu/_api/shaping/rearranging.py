@@ -1,130 +1,123 @@
-"""NumPy's ways to rearrange an array that the standard lacks and other libraries look up."""
+"""NumPy's ways to turn, mirror and flatten an array, and to give it more axes."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.checks import (
-    Axes,
-    integers,
-    normalize_axis,
-    normalize_shape,
-    one_of,
-    require_kind,
-    require_rank_limit,
-)
-from xgpu._api.operands import as_array, compute, compute_on_host, converted, host_array
+from xgpu._api.checks import integer, normalize_axes, normalize_axis, one_of, require_rank
+from xgpu._api.operands import as_array
 from xgpu._api.shaping import manipulation
-from xgpu._api.statistics import reductions
-from xgpu._compiler.view import checked_size
-from xgpu._primitives.index import joins
-from xgpu._runtime.dtypes import INT64, NDArray
-
-_REPEATING_MODES = ("edge", "reflect", "symmetric", "wrap")
-_HOST_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum")
 
 
-def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
-    """A view with two axes exchanged."""
-    x = as_array("swapaxes", x)
+def swapaxes(a: Any, axis1: int, axis2: int) -> Array:
+    """A view of `a` with `axis1` and `axis2` exchanged."""
+    x = as_array("swapaxes", a)
     first, second = (normalize_axis("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
     order = list(range(x.ndim))
     order[first], order[second] = second, first
     return x._viewing(x._view.permute(order))
 
 
-def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
-    """`permute_dims`; with no `axes`, a view with the axes reversed."""
-    x = as_array("transpose", x)
-    if axes is None:
-        return x.T
-    return manipulation.permute_dims(x, integers("transpose", "axes", axes))
+def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
+    """A view whose axis `i` is axis `axes[i]` of `a`. By default the axes are reversed.
 
-
-def sliding_window_view(x: Array, /, window_shape: int | Sequence[int], axis: Axes = None) -> Array:
-    """A view of every window along these axes, with the windows' own axes last.
-
-    It is read-only if the windows overlap.
+    >>> xp.transpose([[1, 2, 3]]).tolist()
+    [[1], [2], [3]]
     """
-    op = "sliding_window_view"
-    x, window = as_array(op, x), normalize_shape(op, window_shape)
-    given = range(x.ndim) if axis is None else integers(op, "axis", axis)
-    axes = [normalize_axis(op, one, x.ndim) for one in given]
-    if len(axes) != len(window):
-        raise ValueError(f"{op}: a window of shape {window} does not match axes {tuple(axes)}")
-    require_rank_limit(op, x.ndim + len(window))
-    shape, strides = list(x.shape), x._view.strides
-    for slid, extent in zip(axes, window, strict=True):
-        if extent > shape[slid]:
-            raise ValueError(f"{op}: a window of shape {window} does not fit in {x.shape}")
-        shape[slid] -= extent - 1
-    view = x._view.restride([*shape, *window], [*strides, *[strides[a] for a in axes]])
-    return Array._of(view, x.device, x._layout.writable and view.size <= x.size)
+    return manipulation.permuted("transpose", a, axes)
 
 
-def unravel_index(
-    indices: Array, /, shape: int | Sequence[int], order: str = "C"
-) -> tuple[Array, ...]:
-    """For each axis of `shape`, the coordinates of these positions in the flattened array."""
-    op = "unravel_index"
-    indices, extents = as_array(op, indices), normalize_shape(op, shape)
-    require_kind(op, indices.dtype, "iu")
-    one_of(op, "order", order, ("C", "F"))
-    size = prod(extents)
-    if reductions.any((indices < 0) | (indices >= size)):
-        lowest = int(reductions.min(indices))
-        index = lowest if lowest < 0 else int(reductions.max(indices))
-        raise ValueError(f"{op}: index {index} is out of bounds for shape {extents}")
-    flat = converted(op, indices, INT64)
-    return tuple(
-        flat // prod(extents[axis + 1 :] if order == "C" else extents[:axis]) % extent
-        for axis, extent in enumerate(extents)
-    )
+def rollaxis(a: Any, axis: int, start: int = 0) -> Array:
+    """A view of `a` with `axis` moved to just before the axis that is now at `start`."""
+    x, place = as_array("rollaxis", a), integer("rollaxis", "start", start)
+    axis = normalize_axis("rollaxis", axis, x.ndim)
+    if not -x.ndim <= place <= x.ndim:
+        raise np.exceptions.AxisError(f"rollaxis: start {start} is outside shape {x.shape}")
+    place += x.ndim if place < 0 else 0
+    return manipulation.moveaxis(x, axis, place - (axis < place))
 
 
-def _pairs(name: str, value: Any, x: Array) -> NDArray:
-    """A (before, after) for each axis."""
-    try:
-        return np.broadcast_to(np.asarray(value), (x.ndim, 2))
-    except ValueError:
-        raise ValueError(
-            f"pad: {name} {value!r} is not a number, a pair, or a pair for each axis of {x.shape}"
-        ) from None
+def fliplr(m: Any) -> Array:
+    """A view of `m` with its columns, which are along axis 1, in reverse order."""
+    x = as_array("fliplr", m)
+    require_rank("fliplr", x.shape, 2)
+    return x[:, ::-1]
 
 
-def pad(x: Array, /, pad_width: Any, mode: str = "constant", **options: Any) -> Array:
-    """`x` extended by `pad_width`: a number, a (before, after) pair, or a pair for each axis.
+def flipud(m: Any) -> Array:
+    """A view of `m` with its rows, which are along axis 0, in reverse order."""
+    x = as_array("flipud", m)
+    require_rank("flipud", x.shape, 1)
+    return x[::-1]
 
-    The modes "constant" (with `constant_values`), "edge", "reflect", "symmetric" and "wrap" run on
-    the device. NumPy's other modes, and odd reflection, fall back to the host.
+
+def rot90(m: Any, k: float = 1, axes: Sequence[int] = (0, 1)) -> Array:
+    """A view of `m` after `k` quarter turns, from the first of two `axes` towards the second.
+
+    >>> xp.rot90([[1, 2], [3, 4]]).tolist()
+    [[2, 4], [1, 3]]
     """
-    x = as_array("pad", x)
-    one_of("pad", "mode", mode, ("constant", "empty", *_REPEATING_MODES, *_HOST_MODES))
-    if isinstance(pad_width, dict):
-        named = {normalize_axis("pad", axis, x.ndim): pair for axis, pair in pad_width.items()}
-        pad_width = [np.broadcast_to(named.get(axis, 0), 2) for axis in range(x.ndim)]
-    widths = _pairs("pad_width", pad_width, x)
-    if widths.size and widths.dtype.kind not in "iu":
-        raise TypeError(f"pad: pad_width must be integers, not {pad_width!r}")
-    if np.any(widths < 0):
-        raise ValueError(f"pad: pad_width must not be negative, but is {pad_width!r}")
-    pairs = tuple([(before, after) for before, after in widths.astype(np.int64).tolist()])
-    if not any(map(any, pairs)):
-        return converted("pad", x, x.dtype, copy=True)
-    if mode in ("constant", "empty") and options.keys() <= {"constant_values"}:
-        constants = _pairs("constant_values", options.get("constant_values", 0), x)
-        values = host_array("pad", constants, x.device, x.dtype)
-        same = values.tobytes() == values.flat[0].tobytes() * values.size
-        return compute("pad", joins.pad_with, x, pairs, *values.flat[: 1 if same else None])
-    if mode in _REPEATING_MODES and options in ({}, {"reflect_type": "even"}):
-        for axis, pair in enumerate(pairs):
-            if any(pair) and not x.shape[axis]:
-                raise ValueError(f"pad: mode {mode!r} cannot extend axis {axis} of shape {x.shape}")
-        return compute("pad", joins.pad_by_repeating, x, pairs, mode)
-    if x.device.is_gpu:
-        checked_size(joins.padded_shape(x.shape, pairs))
-    numpy_pad: Any = np.pad
-    return compute_on_host("pad", lambda array: numpy_pad(array, pairs, mode, **options), x)
+    x = as_array("rot90", m)
+    plane = normalize_axes("rot90", axes, x.ndim)
+    if len(plane) != 2:
+        raise ValueError(f"rot90: expected two axes, not {axes}")
+    # A count that was computed, as by `angle / 90`, may be a whole float.
+    turns = integer("rot90", "k", int(k) if isinstance(k, float) and k.is_integer() else k) % 4
+    mirrored = manipulation.flip(x, [(), plane[1:], plane, plane[:1]][turns])
+    return swapaxes(mirrored, *plane) if turns % 2 else mirrored
+
+
+def _as_in_memory(x: Array) -> Array:
+    """With its axes from the longest stride to the shortest. Broadcast ones keep their places."""
+    strides = x._view.strides
+    moving = [axis for axis in range(x.ndim) if strides[axis]]
+    ranked = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+    return transpose(x, [next(ranked) if strides[axis] else axis for axis in range(x.ndim)])
+
+
+def ravel(a: Any, order: str | None = "C") -> Array:
+    """The elements of `a` as a contiguous vector: a view if they lie so already, or else a copy.
+
+    `order` is "C", "F" or "A" as in `reshape`, or "K" for the order of the axes in memory.
+
+    >>> xp.ravel([[1, 2], [3, 4]], "F").tolist()
+    [1, 3, 2, 4]
+    """
+    # An upload need not keep the layout.
+    x = as_array("ravel", a.ravel("K") if order in ("K", "k") and type(a) is np.ndarray else a)
+    if order != "C":
+        one_of("ravel", "order", order and order.upper(), ("C", "F", "A", "K", None))
+        if order in ("K", "k"):
+            x = _as_in_memory(x)
+        elif manipulation.reads_by_columns("ravel", a, order):
+            x = x.T
+    return manipulation.reshape(x, (-1,), copy=not x._view.is_contiguous)
+
+
+def as_volume(x: Array) -> Array:
+    """At least three axes, of which a vector's is the second."""
+    return manipulation.with_rank(manipulation.with_rank(x, 2), 3, 0)
+
+
+def _one_or_all(arrays: list[Array]) -> Any:
+    return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+
+def atleast_1d(*arys: Any) -> Any:
+    """Each of `arys`, with a 0-d one viewed as a vector. Several give a tuple."""
+    return _one_or_all([manipulation.with_rank(as_array("atleast_1d", x), 1) for x in arys])
+
+
+def atleast_2d(*arys: Any) -> Any:
+    """Each of `arys`, with a scalar or a vector viewed as one row. Several give a tuple."""
+    return _one_or_all([manipulation.with_rank(as_array("atleast_2d", x), 2) for x in arys])
+
+
+def atleast_3d(*arys: Any) -> Any:
+    """Each of `arys`, viewed with at least three axes. Several give a tuple.
+
+    Shape (n,) becomes (1, n, 1), and (m, n) becomes (m, n, 1).
+    """
+    return _one_or_all([as_volume(as_array("atleast_3d", x)) for x in arys])
