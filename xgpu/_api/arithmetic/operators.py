@@ -16,6 +16,7 @@ from xgpu._engine.recording import ALONE, SCALARS, record_again
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
+_RECORDABLE = SCALARS | {Array}
 
 
 def apply(op: Operation, *arguments: Any) -> Array:
@@ -24,7 +25,7 @@ def apply(op: Operation, *arguments: Any) -> Array:
     if type(first) is Array:
         if count <= 2:
             result = op.recorders[0](first, arguments[1] if count == 2 else ALONE)
-        else:
+        elif _RECORDABLE.issuperset(map(type, arguments)):
             result = record_again(op.new, first, arguments)
     elif count == 2 and type(arguments[1]) is Array:
         result = op.recorders[1](arguments[1], first)
