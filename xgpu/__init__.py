@@ -11,7 +11,6 @@ from xgpu._api.linalg import names as _linalg
 from xgpu._api.linalg.names import *
 from xgpu._api.making import names as _making
 from xgpu._api.making.names import *
-from xgpu._api.numpy_forms import cumprod, cumsum, gradient
 from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
 from xgpu._api.shaping import names as _shaping
@@ -46,14 +45,11 @@ __all__ = [
     "bool",
     "complex64",
     "complex128",
-    "cumprod",
-    "cumsum",
     "e",
     "ext",
     "fft",
     "float32",
     "float64",
-    "gradient",
     "inf",
     "int8",
     "int16",

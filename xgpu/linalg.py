@@ -3,6 +3,7 @@
 from xgpu._api.linalg.factorisations import cholesky, det, inv, matrix_power, slogdet, solve
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
+from xgpu._api.linalg.numpy_products import multi_dot
 from xgpu._api.linalg.products import (
     cross,
     diagonal,
@@ -37,6 +38,7 @@ __all__ = [
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
     "norm",
     "outer",
     "pinv",

@@ -170,7 +170,7 @@ def test_a_bad_out_is_left_alone():
     x, out = put(X), put(np.zeros((3, 4), np.int32))
     with pytest.raises(TypeError, match="add: cannot write a float32 result into out of int32"):
         np.add(x, 1, out=out)
-    with pytest.raises(ValueError, match=r"numpy.sum: out has shape \(3, 4\), and the result \(4,"):
+    with pytest.raises(ValueError, match=r"^sum: out has shape \(3, 4\), and the result \(4,"):
         np.sum(x, axis=0, out=out)
     assert not ext.gather(out).any()
 

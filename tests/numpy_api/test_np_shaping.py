@@ -262,11 +262,7 @@ def brackets(name, *key, alone=False):
 
 SLICES = np.s_[:3, 5:1:-2, 0:1:0.25, -1:1:5j, 2:9:1j, np.float32(1) : 3, 3:1]
 test_brackets = table(
-    [
-        brackets(name, one, alone=True).close()
-        for name in ("mgrid", "r_", "c_")
-        for one in SLICES
-    ],
+    [brackets(name, one, alone=True).close() for name in ("mgrid", "r_", "c_") for one in SLICES],
     [brackets(name, SLICES[0], one).close() for name in ("mgrid", "ogrid") for one in SLICES[:6]],
     brackets("ogrid", SLICES[1], alone=True),
     case(lambda xp, n: xp.mgrid[:n, 1:n], S),

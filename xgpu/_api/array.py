@@ -204,19 +204,17 @@ class Array(Tensor):
         return reductions.prod(self, axis=axis, dtype=dtype, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-        return numpy_forms.in_dtype(reductions.mean, self, dtype, axis=axis, keepdims=keepdims)
+        return reductions.mean(self, axis, dtype, keepdims=keepdims)
 
     def var(
         self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Array:
-        options = {"axis": axis, "ddof": ddof, "keepdims": keepdims}
-        return numpy_forms.in_dtype(reductions.var, self, dtype, **options)
+        return reductions.var(self, axis, dtype, ddof=ddof, keepdims=keepdims)
 
     def std(
         self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Array:
-        options = {"axis": axis, "ddof": ddof, "keepdims": keepdims}
-        return numpy_forms.in_dtype(reductions.std, self, dtype, **options)
+        return reductions.std(self, axis, dtype, ddof=ddof, keepdims=keepdims)
 
     def min(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
         return reductions.min(self, axis=axis, keepdims=keepdims)
@@ -237,10 +235,10 @@ class Array(Tensor):
         return reductions.any(self, axis=axis, keepdims=keepdims)
 
     def cumsum(self, axis: int | None = None, dtype: Any = None) -> Array:
-        return numpy_forms.cumsum(self, axis, dtype)
+        return cumulative.cumsum(self, axis, dtype)
 
     def cumprod(self, axis: int | None = None, dtype: Any = None) -> Array:
-        return numpy_forms.cumprod(self, axis, dtype)
+        return cumulative.cumprod(self, axis, dtype)
 
     def clip(self, min: Any = None, max: Any = None) -> Array:
         return elementwise.clip(self, min, max)
@@ -254,7 +252,7 @@ class Array(Tensor):
     conjugate = conj
 
     def dot(self, other: Any, /) -> Array:
-        return numpy_forms.dot(self, other)
+        return numpy_products.dot(self, other)
 
     def __copy__(self) -> Array:
         return self.copy()
@@ -394,8 +392,8 @@ Array.__module__ = "xgpu"
 # ruff: noqa: E402
 from xgpu._api import conversion, numpy_forms, pickling
 from xgpu._api.arithmetic import elementwise, operators
-from xgpu._api.linalg import products
+from xgpu._api.linalg import numpy_products, products
 from xgpu._api.making import creation, data_types
 from xgpu._api.ordering import searching, sorting
 from xgpu._api.shaping import indexing, manipulation, rearranging
-from xgpu._api.statistics import counting, reductions
+from xgpu._api.statistics import counting, cumulative, reductions

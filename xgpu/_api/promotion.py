@@ -34,3 +34,8 @@ def floating(device: Device, dtype: DType) -> DType:
 def smallest_floating(device: Device, dtype: DType) -> DType:
     """The dtype in which NumPy applies a floating-point function; float32 stands for float16."""
     return FLOAT32 if dtype.kind in "biu" and dtype.itemsize <= 2 else floating(device, dtype)
+
+
+def widest_native(device: Device) -> DType:
+    """The widest float that the device computes in, for work that the caller never sees."""
+    return narrow(device, FLOAT64) if device.info.f64 else FLOAT32

@@ -10,14 +10,11 @@ import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes, normalize_axes
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
 from xgpu._api.operands import as_array, as_arrays, common_device
 from xgpu._api.ordering.searching import where
 from xgpu._api.promotion import floating
-from xgpu._api.shaping import manipulation
-from xgpu._api.statistics import reductions
 
 
 def filled_like(fill: Any) -> Callable[..., Any]:
@@ -70,23 +67,6 @@ def nan_to_num(x: Array, *, nan: float = 0.0, posinf: Any = None, neginf: Any = 
     result = where(x == np.inf, largest if posinf is None else posinf, x)
     result = where(x == -np.inf, -largest if neginf is None else neginf, result)
     return where(elementwise.isnan(x), nan, result).astype(x.dtype, copy=False)
-
-
-def average(a: Any, axis: Axes = None, weights: Any = None, *, keepdims: bool = False) -> Any:
-    if weights is None:
-        return reductions.mean(a, axis=axis, keepdims=keepdims)
-    a, weights = as_arrays("average", a, weights)
-    if weights.shape != a.shape:
-        axes = normalize_axes("average", axis, a.ndim)
-        if len(axes) != 1 or axis is None or weights.shape != (a.shape[axes[0]],):
-            return NotImplemented
-        weights = weights.reshape(-1, *[1] * (a.ndim - 1 - axes[0]))
-    dtype = np.result_type(floating(a.device, a.dtype), weights.dtype)
-    weights = manipulation.broadcast_to(weights.astype(dtype, copy=False), a.shape)
-    total = weights.sum(axis, keepdims=keepdims)
-    if (total == 0).any():
-        raise ZeroDivisionError("average: the weights sum to zero")
-    return (a * weights).sum(axis, keepdims=keepdims) / total
 
 
 def ignoring_nan(choose: Callable[..., Array]) -> Callable[..., Array]:

@@ -12,15 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api import numpy_forms
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
 from xgpu._api.linalg import (
-    blas,
-    einsum,
     factorisations,
-    norms,
     products,
     pseudoinverse,
     qr,
@@ -29,7 +25,7 @@ from xgpu._api.linalg import (
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
 from xgpu._api.signal import fourier
-from xgpu._api.statistics import counting, cumulative, nan_reductions, quantiles, reductions
+from xgpu._api.statistics import cumulative, nan_reductions, reductions
 from xgpu._interop import composed
 
 _Entry = Callable[..., Any]
@@ -74,12 +70,6 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     return spectral.svd(a, full_matrices=full_matrices) if compute_uv else spectral.svdvals(a)
-
-
-def _einsum(
-    *operands: Any, dtype: Any = None, optimize: Any = False, order: Any = "K", casting: Any = None
-) -> Array:
-    return einsum.einsum(*operands, dtype=dtype)
 
 
 STANDARD_UFUNCS: dict[Any, _Entry] = {
@@ -144,60 +134,26 @@ _CREATION: dict[Any, _Entry] = {
     np.zeros_like: composed.filled_like(0),
 }
 
-_METHODS = """all any argmax argmin cumprod cumsum max mean min prod repeat round std sum trace
-    var"""
-_NAN_REDUCTIONS = """nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd
-    nansum nanvar"""
+_METHODS = "round"
 _TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
     rfft rfft2 rfftn"""
-_COMPOSED = """allclose array_equal average isclose nan_to_num"""
+_COMPOSED = """allclose array_equal isclose nan_to_num"""
 
 _FUNCTIONS: dict[Any, _Entry] = {
     **{getattr(np, name): _method(name) for name in _METHODS.split()},
-    **_same_names(np, blas, "inner vdot"),
     **_same_names(np, composed, _COMPOSED),
-    **_same_names(np, counting, "bincount"),
-    **_same_names(np, cumulative, "cumulative_prod cumulative_sum"),
     **_same_names(np, elementwise, "imag real"),
-    **_same_names(np, nan_reductions, _NAN_REDUCTIONS),
-    **_same_names(np, numpy_forms, "dot gradient"),
-    **_same_names(np, products, "kron matrix_transpose"),
-    **_same_names(np, quantiles, "median nanmedian quantile"),
     **_same_names(np.fft, fourier, _TRANSFORMS),
     **_same_names(np.linalg, factorisations, "cholesky det inv matrix_power slogdet solve"),
-    **_same_names(np.linalg, norms, "matrix_norm norm vector_norm"),
-    **_same_names(np.linalg, products, "cross diagonal matmul matrix_transpose outer tensordot"),
-    **_same_names(np.linalg, products, "trace vecdot"),
     **_same_names(np.linalg, pseudoinverse, "cond lstsq matrix_rank pinv"),
     **_same_names(np.linalg, spectral, "eigh eigvalsh svdvals"),
-    np.amax: _method("max"),
-    np.amin: _method("min"),
     np.around: _method("round"),
     np.astype: lambda x, dtype, /, *, copy=True: x.astype(dtype, copy=copy),
     np.clip: _clip,
-    np.count_nonzero: lambda a, axis=None, *, keepdims=False: reductions.count_nonzero(
-        a, axis=axis, keepdims=keepdims
-    ),
-    np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: cumulative.diff(
-        a, axis=axis, n=n, prepend=prepend, append=append
-    ),
-    np.einsum: _einsum,
     np.linalg.qr: lambda a, mode="reduced": (
         NotImplemented if mode == "raw" else qr.qr(a, mode=mode)
     ),
     np.linalg.svd: _svd,
-    np.outer: lambda a, b: products.outer(asarray(a).ravel(), asarray(b).ravel()),
-    np.percentile: lambda a, q, axis=None, *, method="linear", keepdims=False: quantiles.quantile(
-        a,
-        q / 100 if type(q) in (int, float) else np.divide(q, 100),
-        axis,
-        method=method,
-        keepdims=keepdims,
-    ),
-    np.ptp: lambda a, axis=None, *, keepdims=False: (
-        a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
-    ),
-    np.tensordot: lambda a, b, axes=2: products.tensordot(a, b, axes=axes),
 }
 
 TABLE = _UFUNCS | _CREATION | _FUNCTIONS

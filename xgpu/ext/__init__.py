@@ -9,7 +9,7 @@ from xgpu._api.control.memory import (
     set_memory_limit,
 )
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
-from xgpu._api.numpy_forms import dot
+from xgpu._api.linalg.numpy_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from xgpu._api.pages.pagefun import pagefun
 from xgpu._api.pickling import unpickle_array

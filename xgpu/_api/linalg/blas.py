@@ -1,5 +1,7 @@
 """The BLAS-style operations that the standard lacks."""
 
+from typing import Any
+
 from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.arithmetic.operations import NUMERIC, Operation
 from xgpu._api.arithmetic.operators import apply
@@ -17,8 +19,11 @@ def axpy(alpha: Array | Scalar, x: Array, y: Array, /) -> Array:
     return apply(_AXPY, alpha, x, y)
 
 
-def inner(a: Array, b: Array, /) -> Array:
-    """The sum of products over the last axes, with no conjugation. A 0-d operand scales."""
+def inner(a: Any, b: Any, /) -> Array:
+    """The sum of products over the last axes of `a` and `b`, with no conjugation.
+
+    The result has the other axes of `a`, and then those of `b`. A scalar multiplies.
+    """
     a, b = as_arrays("inner", a, b)
     if a.ndim == 0 or b.ndim == 0:
         return a * b
@@ -27,8 +32,8 @@ def inner(a: Array, b: Array, /) -> Array:
     return products.tensordot(a, b, axes=([-1], [-1]))
 
 
-def vdot(a: Array, b: Array, /) -> Array:
-    """The dot product of the flattened arrays, with `a` conjugated."""
+def vdot(a: Any, b: Any, /) -> Array:
+    """The dot product of `a`, conjugated, and `b`, both flattened, as a 0-d array."""
     a, b = as_arrays("vdot", a, b)
     if a.size != b.size:
         raise ValueError(f"vdot: the sizes differ: {a.shape} and {b.shape}")

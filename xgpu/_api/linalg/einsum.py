@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from xgpu._api.array import Array
-from xgpu._api.checks import integer
+from xgpu._api.checks import integer, one_of
 from xgpu._api.linalg import products
-from xgpu._api.operands import as_arrays, converted
+from xgpu._api.operands import as_arrays
+from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
 from xgpu._api.statistics import reductions
-from xgpu._engine.devices import narrow
-from xgpu._runtime.dtypes import DType, canonical_dtype
 
 # A letter, or the negative position of an axis under the ellipsis.
 _Label: TypeAlias = str | int
@@ -152,13 +153,46 @@ def _contract_cheapest(
     return [*others, _contracted(terms[pair[0]], terms[pair[1]], kept, extents)]
 
 
-def einsum(*operands: Any, dtype: DType | None = None, optimize: Any = True) -> Array:
-    """NumPy's Einstein summation, such as `einsum("ij,jk->ik", a, b)`.
+def _contract_along(
+    path: Sequence[Any], terms: list[_Term], output: list[_Label], extents: dict[_Label, int]
+) -> list[_Term]:
+    """Each step of the path names terms by position, and puts their product last."""
+    for step in path:
+        if len(set(step)) < len(step) or not set(step) <= set(range(len(terms))) or not step:
+            raise ValueError(f"einsum: the path's step {step} does not fit {len(terms)} operands")
+        chosen = [terms[index] for index in step]
+        terms = [term for index, term in enumerate(terms) if index not in step]
+        needed = [*output, *itertools.chain(*[term.labels for term in terms])]
+        while len(chosen) > 1:
+            chosen = _contract_cheapest(chosen, needed, extents)
+        terms += chosen
+    return terms
 
-    Operands are contracted in pairs, the cheapest first, whatever `optimize` is.
+
+def einsum(
+    *operands: Any,
+    out: Any = None,
+    dtype: Any = None,
+    order: Any = "K",
+    casting: Any = "unsafe",
+    optimize: Any = True,
+) -> Array:
+    """Einstein summation: subscripts such as "ij,jk->ik", and then the arrays that they label.
+
+    Labels that the output lacks are summed over. With no "->", the output has those that occur
+    once, in alphabetical order. Each array may instead be followed by a list of integer labels.
+    It is computed in `dtype`, by default one that holds the arrays and `out`, which takes the
+    result. `casting` is the rule for both.
+
+    Unlike NumPy, it allows any cast by default, and chooses the layout whatever `order` is. Arrays
+    are contracted in pairs, the cheapest first, unless `optimize` is a path from `einsum_path`.
+
+    >>> print(xp.einsum("ij,j->i", [[1, 2], [3, 4]], [10, 1]))
+    [12 34]
     """
     if len(operands) < 2:
         raise ValueError("einsum: expected subscripts and at least one operand")
+    one_of("einsum", "order", order, ("K", "C", "F", "A", None))
     is_text = isinstance(operands[0], str)
     subscripts, given = (operands[0], operands[1:]) if is_text else _from_sublists(operands)
     arrays = as_arrays("einsum", *given)
@@ -169,14 +203,23 @@ def einsum(*operands: Any, dtype: DType | None = None, optimize: Any = True) -> 
     output = _output_labels(right if arrow else None, inputs)
     extents = _extents(list(map(_Term, arrays, inputs)))
 
-    device = arrays[0].device
-    common = promote(device, *{x.dtype for x in arrays})
-    if dtype is not None:
-        common = narrow(device, canonical_dtype("einsum", dtype))
-    terms = [
-        _distinct(_Term(converted("einsum", x, common), labels))
-        for x, labels in zip(arrays, inputs, strict=True)
-    ]
+    if dtype is None:
+        written = [out.dtype] if isinstance(out, Array | np.ndarray) else []
+        dtype = promote(arrays[0].device, *{x.dtype for x in arrays}, *written)
+    if any(x.dtype != dtype for x in arrays):
+        arrays = products.cast_operands("einsum", arrays, dtype, casting)
+    terms = list(map(_distinct, map(_Term, arrays, inputs)))
+    if isinstance(optimize, list | tuple) and optimize[0] == "einsum_path":
+        terms = _contract_along(optimize[1:], terms, output, extents)
     while len(terms) > 1:
         terms = _contract_cheapest(terms, output, extents)
-    return _summed(terms[0], set(output)).arranged(output)
+    return into("einsum", out, _summed(terms[0], set(output)).arranged(output), casting)
+
+
+def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
+    """An order of contraction for `einsum(*operands, optimize=path)`, and a report of its cost.
+
+    `optimize` is "greedy" or "optimal". It is NumPy's search, which looks only at the shapes.
+    """
+    shaped = [np.broadcast_to(False, x.shape) if isinstance(x, Array) else x for x in operands]
+    return np.einsum_path(*shaped, optimize=optimize)

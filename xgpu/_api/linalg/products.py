@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -16,22 +17,23 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
-from xgpu._api.operands import as_array, as_arrays, compute
+from xgpu._api.operands import as_array, as_arrays, compute, converted
+from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
-from xgpu._engine.devices import Device
+from xgpu._engine.devices import Device, narrow
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
-from xgpu._runtime.dtypes import DType
+from xgpu._runtime.dtypes import DType, canonical_dtype
 
 
-def matrix_transpose(x: Array, /) -> Array:
-    """A view with the last two axes swapped."""
+def matrix_transpose(x: Any, /) -> Array:
+    """A view of the stack of matrices `x`, with its last two axes swapped."""
     x = as_array("matrix_transpose", x)
     require_rank("matrix_transpose", x.shape, 2)
     return x._rearranging(View.move_axis, -1, -2)
@@ -54,14 +56,34 @@ _MATMUL = Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul)
 _matmul_again = pair_recorder(_MATMUL)
 
 
-def matmul(x1: Array, x2: Array, /) -> Array:
-    """The matrix product over the last two axes; the others broadcast.
+def cast_operands(op: str, values: Sequence[Any], dtype: Any, casting: Any) -> list[Array]:
+    """Arrays on one device; in `dtype` if it is given, which the rule `casting` must allow."""
+    arrays = as_arrays(op, *values)
+    if dtype is None:
+        return arrays
+    wanted = narrow(arrays[0].device, canonical_dtype(op, dtype))
+    for x in arrays:
+        if not np.can_cast(x.dtype, wanted, casting):
+            raise TypeError(f"{op}: cannot cast {x.dtype} to {wanted} by the rule {casting!r}")
+    return [converted(op, x, wanted) for x in arrays]
+
+
+def matmul(
+    x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> Array:
+    """The matrix product of `x1` and `x2` over their last two axes; the others broadcast.
 
     A vector on the left is a row, and on the right a column; its axis is dropped from the result.
+    It is computed in `dtype`, by default the operands' common one, and written to `out` if that is
+    given. `casting` is the rule for both. It is not a ufunc object, and takes no `axes`.
+
+    >>> print(xp.matmul([[1, 2], [3, 4]], [10, 1]))
+    [12 34]
     """
-    if type(x1) is Array and (result := _matmul_again(x1, x2)) is not None:
-        return result
-    return compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
+    result = _matmul_again(x1, x2) if type(x1) is Array and dtype is None else None
+    if result is None:
+        result = compute("matmul", _MATMUL, *cast_operands("matmul", (x1, x2), dtype, casting))
+    return result if out is None else into("matmul", out, result, casting)
 
 
 def matmul_in_place(x1: Array, x2: Array) -> Array:
@@ -74,13 +96,20 @@ def matmul_in_place(x1: Array, x2: Array) -> Array:
     return x1
 
 
-def tensordot(
-    x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
-) -> Array:
-    """The sum of products over pairs of axes: the last `axes` of `x1` and the first of `x2`."""
+def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Array:
+    """The sum of products of `a` and `b` over pairs of axes.
+
+    `axes` is a count, for the last axes of `a` and the first of `b`, or a pair that lists the axes
+    of each. The result has the other axes of `a`, and then those of `b`.
+
+    >>> print(xp.tensordot([[1, 2], [3, 4]], [10, 1], axes=(0, 0)))
+    [13 24]
+    """
     op = "tensordot"
-    x1, x2 = as_arrays(op, x1, x2)
+    x1, x2 = as_arrays(op, a, b)
     if isinstance(axes, tuple | list):
+        if len(axes) != 2:
+            raise ValueError(f"{op}: axes must be a count or a pair, not {axes}")
         left, right = normalize_axes(op, axes[0], x1.ndim), normalize_axes(op, axes[1], x2.ndim)
     else:
         count = integer(op, "axes", axes)
@@ -97,8 +126,8 @@ def tensordot(
         ordered = manipulation.permute_dims(x, free + contracted)
         return manipulation.reshape(ordered, (prod(extents), prod(inner))), extents
 
-    (a, rows), (b, columns) = as_matrix(x1, left), as_matrix(x2, right)
-    return manipulation.reshape(matmul(a, b.mT), rows + columns)
+    (first, rows), (second, columns) = as_matrix(x1, left), as_matrix(x2, right)
+    return manipulation.reshape(matmul(first, second.mT), rows + columns)
 
 
 def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Array]:
@@ -115,54 +144,94 @@ def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Arra
     return manipulation.broadcast_to(a, shape), manipulation.broadcast_to(b, shape)
 
 
-def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
-    """The dot products of the vectors along an axis, with those of `x1` conjugated."""
+def vecdot(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Any = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> Array:
+    """The dot products of the vectors along `axis` of `x1`, conjugated, and of `x2`.
+
+    The other axes broadcast, and `keepdims` leaves `axis` with extent 1. `out`, `dtype` and
+    `casting` are as in `matmul`.
+
+    >>> print(xp.vecdot([[1, 2], [3, 4]], [10, 1]))
+    [12 34]
+    """
+    if dtype is not None:
+        x1, x2 = cast_operands("vecdot", (x1, x2), dtype, casting)
     x1, x2 = _vectors_last("vecdot", x1, x2, axis)
-    return compute("vecdot", vector_dot, x1, x2, promote(x1.device, x1.dtype, x2.dtype))
+    result: Array = compute("vecdot", vector_dot, x1, x2, promote(x1.device, x1.dtype, x2.dtype))
+    if keepdims:
+        result = manipulation.expand_dims(result, axis)
+    return result if out is None else into("vecdot", out, result, casting)
 
 
-def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
-    """The cross products of the vectors of length 3 along an axis."""
-    a, b = _vectors_last("cross", x1, x2, axis)
+def crossed(a: Array, b: Array, axis: int) -> Array:
+    """The cross products of the vectors on the last axes, along `axis` of the result."""
     require_kind("cross", promote(a.device, a.dtype, b.dtype), "iufc")
-    if a.shape[-1] != 3:
-        raise ValueError(
-            f"cross: expected vectors of length 3 along axis {axis}, not {a.shape[-1]}"
-        )
+    axis = normalize_axis("cross", axis, len(broadcast("cross", a.shape, b.shape)))
     u, v = manipulation.unstack(a, axis=-1), manipulation.unstack(b, axis=-1)
     parts = [u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)]
     return manipulation.stack(parts, axis=axis)
 
 
-def outer(x1: Array, x2: Array, /) -> Array:
-    """The matrix of every product of an element of one vector and one of another."""
+def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
+    """The cross products of the vectors of length 3 along `axis` of `x1`, `x2` and the result.
+
+    The other axes broadcast.
+    """
+    a, b = _vectors_last("cross", x1, x2, axis)
+    if a.shape[-1] != 3:
+        raise ValueError(
+            f"cross: expected vectors of length 3 along axis {axis}, not {a.shape[-1]}"
+        )
+    return crossed(a, b, axis)
+
+
+def outer(x1: Any, x2: Any, /) -> Array:
+    """The matrix of each element of the vector `x1` times each of the vector `x2`."""
     x1, x2 = as_arrays("outer", x1, x2)
     if x1.ndim != 1 or x2.ndim != 1:
         raise ValueError(f"outer: expected two vectors, not shapes {x1.shape} and {x2.shape}")
     return apply(OPERATIONS["multiply"], x1._viewing(x1._view.expand(1)), x2)
 
 
-def kron(x1: Array, x2: Array, /) -> Array:
-    """The Kronecker product: a block for each element of `x1`, which is `x2` scaled by it."""
-    x1, x2 = as_arrays("kron", x1, x2)
+def kron(a: Any, b: Any) -> Array:
+    """The Kronecker product: a block for each element of `a`, which is `b` scaled by it.
+
+    Each extent of the result is the product of theirs, with the shorter shape led by ones.
+
+    >>> print(xp.kron([1, 10], [1, 2]))
+    [ 1  2 10 20]
+    """
+    x1, x2 = as_arrays("kron", a, b)
     rank = max(x1.ndim, x2.ndim)
-    a, b = (x._view.broadcast_to((1,) * (rank - x.ndim) + x.shape) for x in (x1, x2))
-    shape = tuple(m * n for m, n in zip(a.shape, b.shape, strict=True))
+    left, right = (x._view.broadcast_to((1,) * (rank - x.ndim) + x.shape) for x in (x1, x2))
+    shape = tuple(m * n for m, n in zip(left.shape, right.shape, strict=True))
     for axis in range(rank):
-        a, b = a.expand(2 * axis + 1), b.expand(2 * axis)
-    blocks = apply(OPERATIONS["multiply"], x1._viewing(a), x2._viewing(b))
+        left, right = left.expand(2 * axis + 1), right.expand(2 * axis)
+    blocks = apply(OPERATIONS["multiply"], x1._viewing(left), x2._viewing(right))
     return manipulation.reshape(blocks, shape)
 
 
-def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """A view of a diagonal of each matrix, which is above the main one if `offset` is positive."""
+def diagonal(x: Any, /, *, offset: int = 0) -> Array:
+    """A view of a diagonal of each matrix of `x`, above the main one if `offset` is positive.
+
+    Unlike NumPy's, it can be written to.
+    """
     x = as_array("diagonal", x)
     require_rank("diagonal", x.shape, 2)
     return x._viewing(x._view.diagonal(integer("diagonal", "offset", offset)))
 
 
-def trace(x: Array, /, *, offset: int = 0, dtype: DType | None = None) -> Array:
-    """The sum along a diagonal of each matrix."""
+def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Array:
+    """The sum along the diagonal `offset` of the last two axes of `x`. `dtype` is as in `sum`."""
     x = as_array("trace", x)
     require_rank("trace", x.shape, 2)
     return reductions.sum(diagonal(x, offset=offset), axis=-1, dtype=dtype)

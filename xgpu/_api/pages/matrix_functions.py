@@ -9,7 +9,15 @@ from typing import Any
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of
-from xgpu._api.linalg import blas, factorisations, norms, products, pseudoinverse, spectral
+from xgpu._api.linalg import (
+    blas,
+    factorisations,
+    norms,
+    numpy_products,
+    products,
+    pseudoinverse,
+    spectral,
+)
 from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.linalg.qr import qr as linalg_qr
 from xgpu._api.making import creation
@@ -153,7 +161,7 @@ _NAMESPACE_FUNCTIONS: dict[Callable[..., Any], list[Callable[..., Any]]] = {
     inv: [factorisations.inv],
     pinv: [pseudoinverse.pinv],
     det: [factorisations.det],
-    trace: [products.trace],
+    trace: [products.trace, numpy_products.trace],
     chol: [factorisations.cholesky],
     qr: [linalg_qr],
     svd: [spectral.svd],

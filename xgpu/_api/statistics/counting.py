@@ -1,5 +1,7 @@
 """Between elements and their counts: `repeat` expands counts, and `bincount` collects them."""
 
+from typing import Any
+
 import numpy as np
 
 from xgpu._api.array import Array
@@ -19,10 +21,16 @@ def _repeat_each(x: Array, count: int, axis: int) -> Array:
     return c_order_copy("repeat", x._viewing(stretched), (*before[:-1], before[-1] * count, *after))
 
 
-def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
-    """Each element along an axis, `repeats` times over; of the flattened array by default."""
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
+    """Each element of `a` along `axis`, `repeats` times over; of the flattened array by default.
+
+    `repeats` is one count, or one for each element, whose sum is then read from the device.
+
+    >>> print(xp.repeat([4, 5], [2, 1]))
+    [4 4 5]
+    """
     op = "repeat"
-    x = as_array(op, x, common_device(op, x, repeats))
+    x = as_array(op, a, common_device(op, a, repeats))
     if axis is None or x.ndim == 0:
         x, axis = reshape(x, (-1,)), axis or 0
     along = normalize_axis(op, axis, x.ndim)
@@ -40,8 +48,15 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     return compute(op, kernels.repeat, x, counts, along)
 
 
-def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
-    """How often each non-negative integer occurs, or the sum of its weights."""
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 occurs in the vector `x`, or the sum of its `weights`.
+
+    The result is int64, or with weights the default float, and has at least `minlength` elements.
+    It waits for the device, to learn the greatest integer.
+
+    >>> print(xp.bincount([0, 2, 2]))
+    [1 0 2]
+    """
     op = "bincount"
     x = as_array(op, x, common_device(op, x, weights))
     least = integer(op, "minlength", minlength)

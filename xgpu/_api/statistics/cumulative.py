@@ -1,20 +1,18 @@
-"""Running sums and products, and the differences that undo a running sum."""
+"""Running sums and products."""
 
 from typing import Any
 
-from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.checks import integer, normalize_axis, require_rank
-from xgpu._api.operands import as_array, common_device, compute, converted
-from xgpu._api.shaping.manipulation import broadcast_to, concat
-from xgpu._api.statistics.reductions import accumulator_dtype
+from xgpu._api.checks import normalize_axis
+from xgpu._api.operands import as_array, compute
+from xgpu._api.outputs import into
+from xgpu._api.shaping import manipulation
+from xgpu._api.statistics.options import accumulator_dtype
 from xgpu._primitives.order.scan import running
-from xgpu._runtime.dtypes import BOOL, DType
 
 
-def _accumulate(
-    op: str, operation: str, x: Array, axis: int | None, dtype: DType | None, initial: bool
+def _running(
+    op: str, operation: str, x: Any, axis: int | None, dtype: Any, out: Any, initial: bool
 ) -> Array:
     x = as_array(op, x)
     if x.ndim == 0:
@@ -22,65 +20,56 @@ def _accumulate(
     if axis is None and x.ndim > 1:
         raise ValueError(f"{op}: an array of shape {x.shape} needs an axis")
     along = normalize_axis(op, 0 if axis is None else axis, x.ndim)
-    wide = accumulator_dtype(op, x, dtype)
-    return compute(op, running, x, operation, along, wide, bool(initial))
+    wide = accumulator_dtype(op, x, dtype, out)
+    return into(op, out, compute(op, running, x, operation, along, wide, bool(initial)), "unsafe")
+
+
+def running_flat(op: str, operation: str, a: Any, axis: int | None, dtype: Any, out: Any) -> Array:
+    """The running "add" or "multiply", with the arguments of `cumsum`."""
+    x = as_array(op, a)
+    x = manipulation.reshape(x, (-1,)) if axis is None else x
+    return _running(op, operation, x, axis, dtype, out, False)
 
 
 def cumulative_sum(
-    x: Array,
+    x: Any,
     /,
     *,
     axis: int | None = None,
-    dtype: DType | None = None,
+    dtype: Any = None,
+    out: Any = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running sum along an axis, added as a tree so that rounding errors stay small."""
-    return _accumulate("cumulative_sum", "add", x, axis, dtype, include_initial)
+    """The running sum of `x` along `axis`, which only a vector may leave out.
+
+    `include_initial` starts each line with 0. `dtype` and `out` are as in `sum`. Unlike NumPy, it
+    adds as a tree, so rounding errors stay small.
+    """
+    return _running("cumulative_sum", "add", x, axis, dtype, out, include_initial)
 
 
 def cumulative_prod(
-    x: Array,
+    x: Any,
     /,
     *,
     axis: int | None = None,
-    dtype: DType | None = None,
+    dtype: Any = None,
+    out: Any = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running product along an axis."""
-    return _accumulate("cumulative_prod", "multiply", x, axis, dtype, include_initial)
+    """The running product, with the arguments of `cumulative_sum`. Its initial value is 1."""
+    return _running("cumulative_prod", "multiply", x, axis, dtype, out, include_initial)
 
 
-def _edge(name: str, value: Any, x: Array, axis: int) -> Array:
-    """What `diff` joins to one end of `x`. A scalar stands for one element of each line."""
-    edge = as_array("diff", value, common_device("diff", x, value))
-    shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-    if edge.ndim == 0:
-        return broadcast_to(edge, shape)
-    if edge.ndim != x.ndim or (*edge.shape[:axis], 1, *edge.shape[axis + 1 :]) != shape:
-        raise ValueError(f"diff: {name} of shape {edge.shape} and {x.shape} differ off axis {axis}")
-    return edge
+def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+    """`cumulative_sum` of `a` along `axis`; of the flattened array if that is None.
+
+    >>> print(xp.cumsum([[1, 2], [3, 4]]))
+    [ 1  3  6 10]
+    """
+    return running_flat("cumsum", "add", a, axis, dtype, out)
 
 
-def diff(
-    x: Array,
-    /,
-    *,
-    axis: int = -1,
-    n: int = 1,
-    prepend: Array | None = None,
-    append: Array | None = None,
-) -> Array:
-    """The `n`-th forward difference along an axis. Booleans differ where they are not equal."""
-    x = as_array("diff", x, common_device("diff", x, prepend, append))
-    require_rank("diff", x.shape, 1)
-    axis, order = normalize_axis("diff", axis, x.ndim), integer("diff", "n", n)
-    if order < 0:
-        raise ValueError(f"diff: n must not be negative, not {order}")
-    before = [] if prepend is None else [_edge("prepend", prepend, x, axis)]
-    after = [] if append is None else [_edge("append", append, x, axis)]
-    result = concat([*before, x, *after], axis=axis) if before or after else x
-    operation = OPERATIONS["not_equal" if result.dtype == BOOL else "subtract"]
-    for _ in range(min(order, result.shape[axis])):
-        later, earlier = result._view.slice(axis, 1, None), result._view.slice(axis, 0, -1)
-        result = apply(operation, x._viewing(later), x._viewing(earlier))
-    return converted("diff", result, result.dtype, copy=result is x)
+def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+    """`cumulative_prod` of `a` along `axis`; of the flattened array if that is None."""
+    return running_flat("cumprod", "multiply", a, axis, dtype, out)

@@ -1,7 +1,9 @@
 """What this chapter gives the namespace."""
 
+from xgpu._api.statistics.averages import average, corrcoef, cov
 from xgpu._api.statistics.counting import bincount, repeat
-from xgpu._api.statistics.cumulative import cumulative_prod, cumulative_sum, diff
+from xgpu._api.statistics.cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum
+from xgpu._api.statistics.differences import diff, ediff1d, gradient, trapezoid, unwrap
 from xgpu._api.statistics.nan_reductions import (
     nanargmax,
     nanargmin,
@@ -15,9 +17,18 @@ from xgpu._api.statistics.nan_reductions import (
     nansum,
     nanvar,
 )
-from xgpu._api.statistics.quantiles import median, nanmedian, quantile
+from xgpu._api.statistics.quantiles import (
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
 from xgpu._api.statistics.reductions import (
     all,
+    amax,
+    amin,
     any,
     argmax,
     argmin,
@@ -26,6 +37,7 @@ from xgpu._api.statistics.reductions import (
     mean,
     min,
     prod,
+    ptp,
     std,
     sum,
     var,
@@ -33,14 +45,23 @@ from xgpu._api.statistics.reductions import (
 
 __all__ = [
     "all",
+    "amax",
+    "amin",
     "any",
     "argmax",
     "argmin",
+    "average",
     "bincount",
+    "corrcoef",
     "count_nonzero",
+    "cov",
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
     "diff",
+    "ediff1d",
+    "gradient",
     "max",
     "mean",
     "median",
@@ -53,14 +74,20 @@ __all__ = [
     "nanmean",
     "nanmedian",
     "nanmin",
+    "nanpercentile",
     "nanprod",
+    "nanquantile",
     "nanstd",
     "nansum",
     "nanvar",
+    "percentile",
     "prod",
+    "ptp",
     "quantile",
     "repeat",
     "std",
     "sum",
+    "trapezoid",
+    "unwrap",
     "var",
 ]

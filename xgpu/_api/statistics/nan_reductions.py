@@ -1,151 +1,182 @@
 """NumPy's reductions that leave NaN out. Each masks its input, which fuses into the reduction."""
 
-from collections.abc import Callable
 from math import inf, nan
+from typing import Any
 
-from xgpu._api import numpy_forms
-from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes, normalize_axes
-from xgpu._api.operands import as_array, converted
-from xgpu._api.ordering.searching import where
-from xgpu._api.promotion import floating
+from xgpu._api.checks import Axes
+from xgpu._api.operands import as_array
+from xgpu._api.outputs import into
 from xgpu._api.statistics import reductions
-from xgpu._engine.devices import narrow
-from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
+from xgpu._api.statistics.cumulative import running_flat
+from xgpu._api.statistics.options import filled, mask_of
 
 
-def _replace_nan(x: Array, value: float) -> Array:
-    return where(elementwise.isnan(x), value, x) if x.dtype.kind in "fc" else x
+def _numbers(op: str, x: Array, where: Any = True) -> Array | None:
+    """The mask of the elements that `where` selects and that are not NaN; None for all."""
+    mask = mask_of(op, x, where)
+    if x.dtype.kind not in "fc":
+        return mask
+    return x == x if mask is None else mask & (x == x)
 
 
-def _masked(op: str, x: Array, axis: Axes, value: float) -> Array:
-    x = as_array(op, x)
-    normalize_axes(op, axis, x.ndim)
-    return _replace_nan(x, value)
+def _without_nan(op: str, a: Any, value: float) -> Array:
+    x = as_array(op, a)
+    return filled(x, _numbers(op, x), value)
 
 
 def nansum(
-    x: Array, /, axis: Axes = None, dtype: DType | None = None, *, keepdims: bool = False
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
-    """The sum over axes, with NaN taken as 0."""
-    return reductions.sum(_masked("nansum", x, axis, 0), axis=axis, dtype=dtype, keepdims=keepdims)
+    """`sum`, with its arguments, and with NaN taken as 0.
+
+    >>> print(xp.nansum([1, xp.nan, 2]))
+    3.0
+    """
+    x = _without_nan("nansum", a, 0)
+    return reductions.accumulated("nansum", "add", x, axis, dtype, out, keepdims, initial, where)
 
 
 def nanprod(
-    x: Array, /, axis: Axes = None, dtype: DType | None = None, *, keepdims: bool = False
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
-    """The product over axes, with NaN taken as 1."""
-    x = _masked("nanprod", x, axis, 1)
-    return reductions.prod(x, axis=axis, dtype=dtype, keepdims=keepdims)
+    """`prod`, with its arguments, and with NaN taken as 1."""
+    op, x = "nanprod", _without_nan("nanprod", a, 1)
+    return reductions.accumulated(op, "multiply", x, axis, dtype, out, keepdims, initial, where)
 
 
-def nancumsum(x: Array, /, axis: int | None = None, dtype: DType | None = None) -> Array:
-    """`cumsum`, with NaN taken as 0."""
-    return numpy_forms.cumsum(_masked("nancumsum", x, axis, 0), axis, dtype)
+def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+    """`cumsum`, with its arguments, and with NaN taken as 0."""
+    return running_flat("nancumsum", "add", _without_nan("nancumsum", a, 0), axis, dtype, out)
 
 
-def nancumprod(x: Array, /, axis: int | None = None, dtype: DType | None = None) -> Array:
-    """`cumprod`, with NaN taken as 1."""
-    return numpy_forms.cumprod(_masked("nancumprod", x, axis, 1), axis, dtype)
-
-
-def _all_nan(x: Array, axis: Axes, keepdims: bool) -> Array:
-    return reductions.all(elementwise.isnan(x), axis=axis, keepdims=keepdims)
+def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+    """`cumprod`, with its arguments, and with NaN taken as 1."""
+    x = _without_nan("nancumprod", a, 1)
+    return running_flat("nancumprod", "multiply", x, axis, dtype, out)
 
 
 def _extreme(
-    op: str, reduce: Callable[..., Array], loser: float, x: Array, axis: Axes, keepdims: bool
+    op: str, a: Any, axis: Axes, out: Any, keepdims: bool, initial: Any, where: Any
 ) -> Array:
-    x = as_array(op, x)
-    found = reduce(_masked(op, x, axis, loser), axis=axis, keepdims=keepdims)
-    return where(_all_nan(x, axis, keepdims), nan, found) if x.dtype.kind in "fc" else found
+    operation, loser = ("maximum", -inf) if op == "nanmax" else ("minimum", inf)
+    x = as_array(op, a)
+    starts_as_nan = isinstance(initial, float) and initial != initial
+    if x.dtype.kind not in "fc" or not (initial is None or starts_as_nan):
+        x = _without_nan(op, x, loser)
+        return reductions.extreme(op, operation, x, axis, out, keepdims, initial, where)
+    start = loser if starts_as_nan else None
+    numbers = _without_nan(op, x, loser)
+    found = reductions.extreme(op, operation, numbers, axis, None, keepdims, start, where)
+    some = reductions.any(_numbers(op, x, where), axis, keepdims=keepdims)
+    return into(op, out, filled(found, some, nan), "unsafe")
 
 
-def nanmax(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The greatest element over axes that is not NaN; NaN if there is none."""
-    return _extreme("nanmax", reductions.max, -inf, x, axis, keepdims)
-
-
-def nanmin(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The least element over axes that is not NaN; NaN if there is none."""
-    return _extreme("nanmin", reductions.min, inf, x, axis, keepdims)
-
-
-def _arg_extreme(
-    op: str, reduce: Callable[..., Array], loser: float, x: Array, axis: int | None, keepdims: bool
+def nanmax(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
-    x = as_array(op, x)
-    found = reduce(_masked(op, x, axis, loser), axis=axis, keepdims=keepdims)
-    if x.dtype.kind in "fc" and reductions.any(_all_nan(x, axis, False)):
+    """`max` of the elements that are not NaN; NaN if there is none, without NumPy's warning."""
+    return _extreme("nanmax", a, axis, out, keepdims, initial, where)
+
+
+def nanmin(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
+    """`min` of the elements that are not NaN; NaN if there is none, without NumPy's warning."""
+    return _extreme("nanmin", a, axis, out, keepdims, initial, where)
+
+
+def _arg_extreme(op: str, a: Any, axis: int | None, out: Any, keepdims: bool) -> Array:
+    comparison, loser = ("greater", -inf) if op == "nanargmax" else ("less", inf)
+    x = as_array(op, a)
+    numbers = _numbers(op, x)
+    found = reductions.arg_extreme(op, comparison, filled(x, numbers, loser), axis, None, keepdims)
+    if numbers is not None and not reductions.all(reductions.any(numbers, axis)):
         raise ValueError(f"{op}: All-NaN slice encountered along axis {axis} of shape {x.shape}")
-    return found
+    return into(op, out, found, "unsafe")
 
 
-def nanargmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The index of the first greatest element, with NaN taken as -inf. All NaN is an error."""
-    return _arg_extreme("nanargmax", reductions.argmax, -inf, x, axis, keepdims)
+def nanargmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    """`argmax`, with NaN taken as -inf. It waits for the device, to refuse a line of only NaN."""
+    return _arg_extreme("nanargmax", a, axis, out, keepdims)
 
 
-def nanargmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The index of the first least element, with NaN taken as inf. All NaN is an error."""
-    return _arg_extreme("nanargmin", reductions.argmin, inf, x, axis, keepdims)
-
-
-def _inexact(op: str, x: Array, axis: Axes, dtype: DType | None) -> Array:
-    x = as_array(op, x)
-    normalize_axes(op, axis, x.ndim)
-    wanted = x.dtype if dtype is None else narrow(x.device, canonical_dtype(op, dtype))
-    return converted(op, x, floating(x.device, wanted))
-
-
-def _count(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
-    """How many elements are not NaN, in the real dtype of `x`."""
-    count = reductions.count_nonzero(~elementwise.isnan(x), axis=axis, keepdims=keepdims)
-    return converted(op, count, real_dtype(x.dtype))
+def nanargmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    """`argmin`, with NaN taken as inf. It waits for the device, to refuse a line of only NaN."""
+    return _arg_extreme("nanargmin", a, axis, out, keepdims)
 
 
 def nanmean(
-    x: Array, /, axis: Axes = None, dtype: DType | None = None, *, keepdims: bool = False
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
 ) -> Array:
-    """The mean over axes of the elements that are not NaN; NaN if there is none."""
-    x = _inexact("nanmean", x, axis, dtype)
-    return nansum(x, axis, keepdims=keepdims) / _count("nanmean", x, axis, keepdims)
+    """`mean` of the elements that are not NaN; NaN if there is none, without NumPy's warning.
 
-
-def _variance(
-    op: str, x: Array, axis: Axes, dtype: DType | None, ddof: float, keepdims: bool
-) -> Array:
-    x = _inexact(op, x, axis, dtype)
-    count = _count(op, x, axis, True)
-    deviation = where(elementwise.isnan(x), 0, x - nansum(x, axis, keepdims=True) / count)
-    squares = deviation * elementwise.conj(deviation) if x.dtype.kind == "c" else deviation**2
-    total = reductions.sum(elementwise.real(squares), axis=axis, keepdims=keepdims)
-    freedom = count.reshape(total.shape) - ddof
-    return where(freedom > 0, total / freedom, nan)
+    >>> print(xp.nanmean([1, xp.nan, 2]))
+    1.5
+    """
+    op, x = "nanmean", as_array("nanmean", a)
+    return reductions.mean_of(op, x, _numbers(op, x, where), axis, dtype, out, keepdims)
 
 
 def nanvar(
-    x: Array,
-    /,
+    a: Any,
     axis: Axes = None,
-    dtype: DType | None = None,
-    *,
+    dtype: Any = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
 ) -> Array:
-    """The variance of the n elements that are not NaN, with `n - ddof` as the divisor."""
-    return _variance("nanvar", x, axis, dtype, ddof, keepdims)
+    """`var` of the elements that are not NaN, with its arguments."""
+    op, x = "nanvar", as_array("nanvar", a)
+    mask = _numbers(op, x, where)
+    return reductions.spread_of(op, x, mask, axis, dtype, out, ddof, keepdims, mean, correction)
 
 
 def nanstd(
-    x: Array,
-    /,
+    a: Any,
     axis: Axes = None,
-    dtype: DType | None = None,
-    *,
+    dtype: Any = None,
+    out: Any = None,
     ddof: float = 0,
     keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
 ) -> Array:
-    """The square root of `nanvar`."""
-    return elementwise.sqrt(_variance("nanstd", x, axis, dtype, ddof, keepdims))
+    """`std` of the elements that are not NaN, with its arguments."""
+    op, x = "nanstd", as_array("nanstd", a)
+    mask = _numbers(op, x, where)
+    return reductions.spread_of(op, x, mask, axis, dtype, out, ddof, keepdims, mean, correction)

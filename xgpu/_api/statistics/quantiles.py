@@ -1,59 +1,225 @@
 """Medians and quantiles, as NumPy defines them."""
 
-from math import prod
+from math import nan, prod
 from typing import Any
 
 import numpy as np
 
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of, require_kind
-from xgpu._api.operands import as_array, common_device, compute
-from xgpu._api.promotion import floating
-from xgpu._api.shaping.manipulation import expand_dims
+from xgpu._api.operands import as_array, common_device, compute, converted
+from xgpu._api.ordering import searching, sorting
+from xgpu._api.outputs import into
+from xgpu._api.promotion import floating, widest_native
+from xgpu._api.shaping.manipulation import expand_dims, permute_dims, reshape
+from xgpu._api.statistics import reductions
+from xgpu._api.statistics.averages import aligned_weights
+from xgpu._api.statistics.cumulative import cumulative_sum
+from xgpu._api.statistics.options import filled
 from xgpu._engine.devices import narrow
+from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
+from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
 
 
-def _median(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = as_array(op, x)
+def _median(op: str, a: Any, axis: Axes, out: Any, keepdims: bool) -> Array:
+    x = as_array(op, a)
     axes, dtype = normalize_axes(op, axis, x.ndim), floating(x.device, x.dtype)
-
     result: Array = compute(op, kernels.median, x, axes, dtype, op == "nanmedian")
-    return expand_dims(result, axes) if keepdims else result
+    return into(op, out, expand_dims(result, axes) if keepdims else result, "unsafe")
 
 
-def median(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The middle element over axes, or the mean of the two; NaN if there is one, or no element."""
-    return _median("median", x, axis, keepdims)
-
-
-def nanmedian(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The median of the elements that are not NaN; NaN if there is none."""
-    return _median("nanmedian", x, axis, keepdims)
-
-
-def quantile(
-    x: Array, /, q: Any, axis: Axes = None, *, method: Any = "linear", keepdims: bool = False
+def median(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
 ) -> Array:
-    """The quantiles `q` over axes, by one of NumPy's methods. The axes of `q` come first.
+    """The middle element of `a` over `axis`, or the mean of the two, in a floating dtype.
 
-    `q` is read on the host, wherever it is.
+    It is NaN if there is one, or no element. `axis`, `out` and `keepdims` are as in `sum`. Unlike
+    in NumPy, `a` is left alone even with `overwrite_input`.
+
+    >>> print(xp.median([7, 1, 2, 4]))
+    3.0
     """
-    op = "quantile"
-    x = as_array(op, x, common_device(op, x, q))
-    require_kind(op, x.dtype, "iuf")
-    one_of(op, "method", method, list(kernels.METHODS))
-    axes = normalize_axes(op, axis, x.ndim)
-    count = prod(x.shape[a] for a in axes)
-    if count == 0:
-        raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
+    return _median("median", a, axis, out, keepdims)
+
+
+def nanmedian(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """`median` of the elements that are not NaN; NaN if there is none, without NumPy's warning."""
+    return _median("nanmedian", a, axis, out, keepdims)
+
+
+def _lines(x: Array, axes: Shape) -> Array:
+    """A matrix with a row for each result."""
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    shape = [prod(x.shape[axis] for axis in group) for group in (kept, axes)]
+    return reshape(permute_dims(x, (*kept, *axes)), tuple(shape))
+
+
+def _at(op: str, lines: Array, ranks: Array) -> Array:
+    """From each line, the elements at a row of ranks; at the last, for a rank beyond it."""
+    indices = elementwise.minimum(converted(op, ranks, INT32), lines.shape[1] - 1)
+    return compute(op, select_along, lines, indices, 1)
+
+
+def _of_numbers(op: str, lines: Array, levels: NDArray, method: str, dtype: DType) -> Array:
+    """The quantiles of each line without its NaN, whose count only the device knows."""
+    lines = sorting.sort(lines, axis=1)
+    working = widest_native(lines.device)
+    # A line of nothing but NaN gives its first element.
+    count = elementwise.maximum(reductions.count_nonzero(lines == lines, 1, keepdims=True), 1)
+    count = converted(op, count, working)
+    rank: Any = kernels.METHODS[method](count, as_array(op, levels.astype(working), lines.device))
+    rank = elementwise.minimum(elementwise.maximum(rank, 0), count - 1)
+    near = elementwise.floor(rank + 0.5)
+    result = _at(op, lines, near)
+    if not kernels.interpolates(method, dtype):
+        return result
+    far = filled(near - 1, near > rank, elementwise.minimum(near + 1, count - 1))
+    gap = _at(op, lines, far) - result
+    return result + gap * converted(op, abs(rank - near), dtype)
+
+
+def _weighted(op: str, lines: Array, weights: Array, levels: NDArray, skip_nan: bool) -> Array:
+    """The first element of each sorted line at which the share of the weight reaches each level."""
+    weights = converted(op, weights, widest_native(lines.device))
+    total = reductions.sum(weights, 1)
+    if not reductions.all(weights >= 0) & reductions.all((total > 0) & (total < np.inf)):
+        raise ValueError(f"{op}: weights must be finite, not negative, and not all zero")
+    order = sorting.argsort(lines, axis=1)
+    lines, weights = _at(op, lines, order), _at(op, weights, order)
+    sums = cumulative_sum(filled(weights, lines == lines, 0) if skip_nan else weights, axis=1)
+    # Below every level, so that elements of no weight do not start a line.
+    shares = filled(sums / sums[:, -1:], sums > 0, -1)
+    wanted = as_array(op, levels.astype(shares.dtype), lines.device)
+    if len(lines) == 1:
+        ranks = searching.searchsorted(shares[0], wanted)[None]
+    else:
+        ranks = reductions.count_nonzero(shares[:, None, :] < wanted[:, None], 2)
+    result, last = _at(op, lines, ranks), lines[:, -1:]
+    return result if skip_nan or lines.dtype.kind != "f" else filled(result, last == last, nan)
+
+
+def _levels(op: str, q: Any) -> Any:
+    """Fractions on the host. A Python number stays one, since it does not widen the result."""
+    whole = 100 if op.endswith("percentile") else 1
     if type(q) not in (int, float):
         q = np.asarray(q)
         require_kind(op, q.dtype, "biuf")
-    levels = np.asarray(q, np.float64)
-    if not np.all((levels >= 0) & (levels <= 1)):
-        raise ValueError(f"{op}: q must lie between 0 and 1, not {q}")
-    dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
+    if not np.all((q >= 0) & (q <= whole)):
+        raise ValueError(f"{op}: q must lie between 0 and {whole}, not {q}")
+    return q if whole == 1 else q / whole
 
-    result: Array = compute(op, kernels.quantile, x, [q], axes, method, dtype)
-    return expand_dims(result, tuple(levels.ndim + a for a in axes)) if keepdims else result
+
+def _quantile(
+    op: str, a: Any, q: Any, axis: Axes, out: Any, method: Any, keepdims: bool, weights: Any
+) -> Array:
+    x = as_array(op, a, common_device(op, a, q, weights))
+    require_kind(op, x.dtype, "iuf")
+    one_of(op, "method", method, list(kernels.METHODS))
+    if weights is not None and method != "inverted_cdf":
+        raise ValueError(f"{op}: weights need the method 'inverted_cdf', not {method!r}")
+    axes, q = normalize_axes(op, axis, x.ndim), _levels(op, q)
+    levels, skip_nan = np.asarray(q, np.float64), op.startswith("nan")
+    shape = levels.shape + tuple(n for axis, n in enumerate(x.shape) if axis not in axes)
+    dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
+    if prod(x.shape[axis] for axis in axes) == 0:
+        if not skip_nan:
+            raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
+        result = reductions.mean(x, axes)
+        result = result._viewing(result._view.broadcast_to(shape)).copy()
+    elif weights is not None:
+        weights = _lines(aligned_weights(op, x, weights, axis), axes)
+        result = reshape(_weighted(op, _lines(x, axes), weights, levels.ravel(), skip_nan).T, shape)
+    elif skip_nan and x.dtype.kind == "f":
+        result = reshape(_of_numbers(op, _lines(x, axes), levels.ravel(), method, dtype).T, shape)
+    else:
+        result = compute(op, kernels.quantile, x, [q], axes, method, dtype)
+    if keepdims:
+        result = expand_dims(result, tuple(levels.ndim + axis for axis in axes))
+    return into(op, out, result, "unsafe")
+
+
+def quantile(
+    a: Any,
+    q: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """The quantiles `q`, from 0 to 1, of `a` over `axis`. The axes of `q` come first in the result.
+
+    `method` is any of NumPy's thirteen rules for a rank between two elements, such as "linear",
+    "lower" or "inverted_cdf". Only the last takes `weights`, shaped as `a` or as its axes `axis`.
+    A line with NaN gives NaN. The other arguments are `median`'s. `q` is read on the host.
+
+    >>> print(xp.quantile([1, 2, 3, 4, 5], [0.25, 0.5]))
+    [2. 3.]
+    """
+    return _quantile("quantile", a, q, axis, out, method, keepdims, weights)
+
+
+def percentile(
+    a: Any,
+    q: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """`quantile`, with its arguments, but with `q` from 0 to 100.
+
+    >>> print(xp.percentile([1, 2, 3, 4, 5], 75))
+    4.0
+    """
+    return _quantile("percentile", a, q, axis, out, method, keepdims, weights)
+
+
+def nanquantile(
+    a: Any,
+    q: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """`quantile` of the elements that are not NaN; NaN if there is none, with no warning.
+
+    On a device without float64, the ranks are found in float32.
+    """
+    return _quantile("nanquantile", a, q, axis, out, method, keepdims, weights)
+
+
+def nanpercentile(
+    a: Any,
+    q: Any,
+    axis: Axes = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """`nanquantile`, with its arguments, but with `q` from 0 to 100."""
+    return _quantile("nanpercentile", a, q, axis, out, method, keepdims, weights)

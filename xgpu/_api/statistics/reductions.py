@@ -6,16 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes, normalize_axes, normalize_axis
-from xgpu._api.operands import as_array, bounded, compute
+from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_kind
+from xgpu._api.operands import as_array, bounded, common_device, compute, converted
+from xgpu._api.outputs import into
 from xgpu._api.promotion import floating
-from xgpu._engine.devices import narrow
+from xgpu._api.statistics.options import (
+    accumulator_dtype,
+    filled,
+    mask_of,
+    start_of,
+    working_dtype,
+)
 from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce import statistics
-from xgpu._runtime.dtypes import BOOL, INT64, UINT64, DType, canonical_dtype, real_dtype
-
-_WIDENED = {"b": INT64, "i": INT64, "u": UINT64}
+from xgpu._runtime.dtypes import BOOL, DType, complex_dtype, real_dtype
 
 
 def reduction(
@@ -25,136 +32,358 @@ def reduction(
     return compute(op, primitive, x, axes, bool(keepdims), *parameters)
 
 
-def accumulator_dtype(op: str, x: Array, dtype: DType | None) -> DType:
-    """The dtype of a sum or a product: by default, integers widen to 64 bits."""
-    if dtype is not None:
-        return narrow(x.device, canonical_dtype(op, dtype))
-    return _WIDENED.get(x._layout.dtype.kind, x._layout.dtype)
-
-
-def _accumulate(
-    op: str, operation: str, x: Array, axis: Axes, dtype: DType | None, keepdims: bool
+def accumulated(
+    op: str,
+    operation: str,
+    a: Any,
+    axis: Axes,
+    dtype: Any,
+    out: Any,
+    keepdims: bool,
+    initial: Any,
+    where: Any,
 ) -> Array:
-    x = as_array(op, x)
-    wide = accumulator_dtype(op, x, dtype)
-    return reduction(op, statistics.total, x, axis, keepdims, operation, wide)
+    """The fold of "add" or "multiply", with the arguments of `sum`."""
+    x = as_array(op, a)
+    wide = accumulator_dtype(op, x, dtype, out)
+    if where is not True:
+        x = filled(x, mask_of(op, x, where), operation == "multiply")
+    result = reduction(op, statistics.total, x, axis, keepdims, operation, wide)
+    if initial is not None:
+        result = apply(OPERATIONS[operation], result, start_of(op, x, initial, wide))
+    return result if out is None else into(op, out, result, "unsafe")
 
 
 def sum(
-    x: Array, /, *, axis: Axes = None, dtype: DType | None = None, keepdims: bool = False
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
-    """The sum over axes, added as a tree so that rounding errors stay small."""
-    return _accumulate("sum", "add", x, axis, dtype, keepdims)
+    """The sum of `a` over `axis`: an int, a tuple of them, or None for every axis.
+
+    It adds in `dtype`. By default that is the dtype of `a`, widened to hold that of `out`, or with
+    no `out` to 64 bits for integers. `out` takes the result, and `keepdims` leaves the summed axes
+    with extent 1. The sum starts from `initial`, and takes only the elements that `where` marks.
+
+    Unlike NumPy, it adds as a tree along every axis, so rounding errors stay small, and a full
+    reduction gives a 0-d array and not a scalar.
+
+    >>> print(xp.sum([[1, 2], [3, 4]], axis=0))
+    [4 6]
+    """
+    return accumulated("sum", "add", a, axis, dtype, out, keepdims, initial, where)
 
 
 def prod(
-    x: Array, /, *, axis: Axes = None, dtype: DType | None = None, keepdims: bool = False
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
-    """The product over axes."""
-    return _accumulate("prod", "multiply", x, axis, dtype, keepdims)
+    """The product of `a` over `axis`, which is 1 over no elements. The arguments are `sum`'s.
+
+    >>> print(xp.prod([[1, 2], [3, 4]], axis=1))
+    [ 2 12]
+    """
+    return accumulated("prod", "multiply", a, axis, dtype, out, keepdims, initial, where)
+
+
+def _is_empty_along(op: str, x: Array, axis: Axes) -> bool:
+    return builtins.any(x.shape[a] == 0 for a in normalize_axes(op, axis, x.ndim))
 
 
 def _require_elements(op: str, x: Array, axis: Axes) -> None:
-    if 0 in x._layout.shape and builtins.any(
-        x.shape[a] == 0 for a in normalize_axes(op, axis, x.ndim)
-    ):
+    if 0 in x._layout.shape and _is_empty_along(op, x, axis):
         raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
 
 
-def _extreme(op: str, operation: str, x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = as_array(op, x)
-    _require_elements(op, x, axis)
-    return reduction(op, statistics.total, x, axis, keepdims, operation, x.dtype)
+def extreme(
+    op: str, operation: str, a: Any, axis: Axes, out: Any, keepdims: bool, initial: Any, where: Any
+) -> Array:
+    """The fold of "maximum" or "minimum", with the arguments of `max`."""
+    x = as_array(op, a)
+    if initial is None:
+        if where is not True:
+            raise ValueError(f"{op}: where needs initial, the result if it selects nothing")
+        _require_elements(op, x, axis)
+        result = reduction(op, statistics.total, x, axis, keepdims, operation, x._layout.dtype)
+        return result if out is None else into(op, out, result, "unsafe")
+    x = converted(op, x, working_dtype(op, x, None, out))
+    start = start_of(op, x, initial, x.dtype)
+    x = filled(x, mask_of(op, x, where), start)
+    if _is_empty_along(op, x, axis):
+        result = filled(sum(x, axis, x.dtype, None, keepdims), as_array(op, False, x.device), start)
+    else:
+        found = reduction(op, statistics.total, x, axis, keepdims, operation, x.dtype)
+        result = apply(OPERATIONS[operation], found, start)
+    return into(op, out, result, "unsafe")
 
 
-def max(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """The greatest element over axes, or NaN if there is one."""
-    return _extreme("max", "maximum", x, axis, keepdims)
+def max(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
+    """The greatest element of `a` over `axis`, or NaN if there is one.
+
+    `initial` counts as one more element. It is needed over no elements, and with `where`, which
+    selects those that count. `axis`, `out` and `keepdims` are as in `sum`.
+
+    >>> print(xp.max([[1, 5], [3, 2]], axis=1, initial=4))
+    [5 4]
+    """
+    return extreme("max", "maximum", a, axis, out, keepdims, initial, where)
 
 
-def min(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """The least element over axes, or NaN if there is one."""
-    return _extreme("min", "minimum", x, axis, keepdims)
+def min(
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
+    """The least element of `a` over `axis`, or NaN if there is one. The arguments are `max`'s.
+
+    >>> print(xp.min([[1, 5], [3, 2]], axis=0))
+    [1 2]
+    """
+    return extreme("min", "minimum", a, axis, out, keepdims, initial, where)
 
 
-def _arg_extreme(op: str, comparison: str, x: Array, axis: int | None, keepdims: bool) -> Array:
-    x = as_array(op, x)
+amax, amin = max, min
+
+
+def ptp(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+    """The greatest element of `a` over `axis` less the least, in its dtype, so integers may wrap.
+
+    `axis`, `out` and `keepdims` are as in `sum`.
+    """
+    x = as_array("ptp", a)
+    require_kind("ptp", x.dtype, "iufc")
+    x = converted("ptp", x, working_dtype("ptp", x, None, out))
+    high, low = (
+        extreme("ptp", operation, x, axis, None, keepdims, None, True)
+        for operation in ("maximum", "minimum")
+    )
+    return into("ptp", out, high - low)
+
+
+def arg_extreme(
+    op: str, comparison: str, a: Any, axis: int | None, out: Any, keepdims: bool
+) -> Array:
+    """The index of the best element by "greater" or "less", with the arguments of `argmax`."""
+    x = as_array(op, a)
     chosen = None if axis is None else normalize_axis(op, axis, x.ndim)
     _require_elements(op, x, chosen)
     found = reduction(op, statistics.best_index, x, chosen, keepdims, comparison)
-    return bounded(found, 0, (x.size if chosen is None else x.shape[chosen]) - 1)
+    bounded(found, 0, (x.size if chosen is None else x.shape[chosen]) - 1)
+    return found if out is None else into(op, out, found, "unsafe")
 
 
-def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
-    """The index of the first NaN, or else of the first greatest element."""
-    return _arg_extreme("argmax", "greater", x, axis, keepdims)
+def argmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    """The int64 index of the first NaN of `a` along `axis`, or else of the first greatest element.
+
+    With no `axis`, it indexes the flattened array. `out` and `keepdims` are as in `sum`.
+
+    >>> print(xp.argmax([[1, 5], [3, 2]], axis=1))
+    [1 0]
+    """
+    return arg_extreme("argmax", "greater", a, axis, out, keepdims)
 
 
-def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
-    """The index of the first NaN, or else of the first least element."""
-    return _arg_extreme("argmin", "less", x, axis, keepdims)
+def argmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    """The index of the first NaN, or else of the first least element, as in `argmax`."""
+    return arg_extreme("argmin", "less", a, axis, out, keepdims)
 
 
-def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """Whether no element over axes is zero."""
-    return reduction("all", statistics.total, as_array("all", x), axis, keepdims, "minimum", BOOL)
+def _truth(op: str, a: Any, axis: Axes, out: Any, keepdims: bool, where: Any) -> Array:
+    x, every = as_array(op, a), op == "all"
+    if where is not True:
+        x = filled(x, mask_of(op, x, where), every)
+    operation = "minimum" if every else "maximum"
+    result = reduction(op, statistics.total, x, axis, keepdims, operation, BOOL)
+    return result if out is None else into(op, out, result)
 
 
-def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """Whether some element over axes is not zero."""
-    return reduction("any", statistics.total, as_array("any", x), axis, keepdims, "maximum", BOOL)
+def all(
+    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+) -> Array:
+    """Whether no element of `a` over `axis` is zero, as a bool array. The arguments are `sum`'s.
+
+    >>> print(xp.all([[1, 0], [3, 2]], axis=1))
+    [False  True]
+    """
+    return _truth("all", a, axis, out, keepdims, where)
 
 
-def count_nonzero(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """The number of elements over axes that are not zero."""
-    x = as_array("count_nonzero", x)
+def any(
+    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+) -> Array:
+    """Whether some element of `a` over `axis` is not zero. The arguments are `sum`'s."""
+    return _truth("any", a, axis, out, keepdims, where)
+
+
+def count_nonzero(a: Any, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements of `a` over `axis` are not zero, as int64. `keepdims` is as in `sum`."""
+    x = as_array("count_nonzero", a)
     return reduction("count_nonzero", statistics.nonzero_count, x, axis, keepdims)
 
 
-def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """The mean over axes; NaN over no elements."""
-    x = as_array("mean", x)
-    return reduction("mean", statistics.mean, x, axis, keepdims, floating(x.device, x.dtype))
+def _prepared(op: str, x: Array, dtype: Any, out: Any) -> tuple[Array, DType]:
+    """For a mean or a variance: `x` in the dtype to compute in, and the dtype of the result."""
+    if dtype is None:
+        x = converted(op, x, floating(x.device, x.dtype))
+    wanted = working_dtype(op, x, dtype, out)
+    x = converted(op, x, complex_dtype(wanted) if x.dtype.kind == "c" else wanted)
+    return converted(op, x, floating(x.device, x.dtype)), wanted
 
 
-def _spread(op: str, x: Array, axis: Axes, correction: float, keepdims: bool) -> Array:
-    x = as_array(op, x)
-    dtype = floating(x.device, x.dtype)
-    count = product([x.shape[a] for a in normalize_axes(op, axis, x.ndim)])
-    freedom = real_dtype(dtype).type(count - float(correction) if count > correction else np.nan)
-    return reduction(op, statistics.spread, x, axis, keepdims, dtype, freedom, op == "std")
+def _counted(op: str, x: Array, mask: Array | None, axis: Axes, keepdims: bool) -> Any:
+    """How many elements the mask selects, in the real dtype of `x`."""
+    if mask is None:
+        return product([x.shape[a] for a in normalize_axes(op, axis, x.ndim)])
+    count = reduction(op, statistics.nonzero_count, mask, axis, keepdims)
+    return converted(op, count, real_dtype(x.dtype))
 
 
-def _correction(op: str, correction: float, ddof: float) -> float:
+def _masked_mean(op: str, x: Array, mask: Array | None, axis: Axes, keepdims: bool) -> Array:
+    if mask is None:
+        return reduction(op, statistics.mean, x, axis, keepdims, x.dtype)
+    total = reduction(op, statistics.total, filled(x, mask, 0), axis, keepdims, "add", x.dtype)
+    return total / _counted(op, x, mask, axis, keepdims)
+
+
+def mean_of(
+    op: str, x: Array, mask: Array | None, axis: Axes, dtype: Any, out: Any, keepdims: bool
+) -> Array:
+    """`mean` of the elements that a mask selects."""
+    x, wanted = _prepared(op, x, dtype, out)
+    result = converted(op, _masked_mean(op, x, mask, axis, keepdims), wanted)
+    return into(op, out, result, "unsafe")
+
+
+def mean(
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> Array:
+    """The mean of `a` over `axis`. Integers give the default float, unless `dtype` says otherwise.
+
+    The arguments are `sum`'s. Over no elements it is NaN, without NumPy's warning.
+
+    >>> print(xp.mean([[1, 2], [3, 4]], axis=0))
+    [2. 3.]
+    """
+    x = as_array("mean", a)
+    if dtype is None and out is None and where is True:
+        return reduction("mean", statistics.mean, x, axis, keepdims, floating(x.device, x.dtype))
+    return mean_of("mean", x, mask_of("mean", x, where), axis, dtype, out, keepdims)
+
+
+def _two_pass_variance(
+    op: str, x: Array, mask: Array | None, centre: Any, axis: Axes, keepdims: bool, lost: float
+) -> Array:
+    if centre is None:
+        centre = _masked_mean(op, x, mask, axis, True)
+    centre = as_array(op, centre, common_device(op, x, centre))
+    deviation = filled(x - converted(op, centre, x.dtype), mask, 0)
+    squares = deviation.real**2 + deviation.imag**2 if x.dtype.kind == "c" else deviation**2
+    total = reduction(op, statistics.total, squares, axis, keepdims, "add", squares.dtype)
+    freedom = _counted(op, x, mask, axis, keepdims) - lost
+    if mask is None:
+        return total / (freedom if freedom > 0 else np.nan)
+    return total / filled(freedom, freedom > 0, np.nan)
+
+
+def spread_of(
+    op: str,
+    x: Array,
+    mask: Array | None,
+    axis: Axes,
+    dtype: Any,
+    out: Any,
+    ddof: float,
+    keepdims: bool,
+    centre: Any,
+    correction: float,
+) -> Array:
+    """`var` of the elements that a mask selects; `std`, if `op` ends with that."""
     if correction and ddof:
         raise ValueError(f"{op}: give correction ({correction}) or ddof ({ddof}), not both")
-    return correction or ddof
+    lost, root, wanted = float(correction or ddof), op.endswith("std"), None
+    if dtype is not None or out is not None or mask is not None or centre is not None:
+        x, wanted = _prepared(op, x, dtype, out)
+    if mask is None and centre is None:
+        inexact, count = floating(x.device, x.dtype), _counted(op, x, None, axis, keepdims)
+        freedom = real_dtype(inexact).type(count - lost if count > lost else np.nan)
+        result = reduction(op, statistics.spread, x, axis, keepdims, inexact, freedom, root)
+    else:
+        result = _two_pass_variance(op, x, mask, centre, axis, keepdims, lost)
+        result = apply(OPERATIONS["sqrt"], result) if root else result
+    if wanted is None:
+        return result
+    return into(op, out, result if dtype is None else converted(op, result, wanted), "unsafe")
 
 
 def var(
-    x: Array,
-    /,
-    *,
+    a: Any,
     axis: Axes = None,
-    correction: int | float = 0.0,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
     keepdims: bool = False,
-    ddof: int | float = 0,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
 ) -> Array:
-    """The variance over axes, with `n - correction` as the divisor; NaN unless that is positive.
+    """The variance of the n elements of `a` over `axis`, with `n - ddof` as the divisor.
 
-    `ddof` is NumPy's name for `correction`.
+    `correction` is the standard's name for `ddof`. `mean`, shaped as `keepdims` would leave it,
+    is the centre to use in place of the mean. The other arguments are `sum`'s. The result is real.
+
+    Unless the divisor is positive the result is NaN, where NumPy warns and may give infinity.
+
+    >>> print(xp.var([1, 2, 3], ddof=1))
+    1.0
     """
-    return _spread("var", x, axis, _correction("var", correction, ddof), keepdims)
+    x = as_array("var", a)
+    mask = mask_of("var", x, where)
+    return spread_of("var", x, mask, axis, dtype, out, ddof, keepdims, mean, correction)
 
 
 def std(
-    x: Array,
-    /,
-    *,
+    a: Any,
     axis: Axes = None,
-    correction: int | float = 0.0,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
     keepdims: bool = False,
-    ddof: int | float = 0,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
 ) -> Array:
-    """The square root of `var`."""
-    return _spread("std", x, axis, _correction("std", correction, ddof), keepdims)
+    """The standard deviation of `a` over `axis`: the square root of `var`, with its arguments.
+
+    >>> print(xp.std([[1, 5], [3, 3]], axis=1))
+    [2. 0.]
+    """
+    x = as_array("std", a)
+    mask = mask_of("std", x, where)
+    return spread_of("std", x, mask, axis, dtype, out, ddof, keepdims, mean, correction)

@@ -14,7 +14,7 @@ from xgpu._primitives.order.sort import sort
 from xgpu._primitives.reduce.folds import count_over, reduce
 from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
 
-_Rank = Callable[[int, NDArray], NDArray]
+_Rank = Callable[[Any, Any], Any]
 
 
 def _midway(low: NDArray, high: NDArray) -> NDArray:
@@ -45,6 +45,11 @@ _INTERPOLATING: dict[str, _Rank] = {
     "normal_unbiased": _plotting(3 / 8, 3 / 8),
 }
 METHODS = _INTERPOLATING | _PICKING
+"""They take numbers, or arrays on the device, which NumPy's functions hand back to xgpu."""
+
+
+def interpolates(method: str, dtype: DType) -> bool:
+    return method not in _PICKING and dtype.kind == "f"
 
 
 def _sorted_lines(view: View, axes: Shape) -> View:
@@ -119,6 +124,6 @@ def quantile(x: View, q: list[Any], axes: Shape, method: str, dtype: DType) -> V
     # Starting from the nearer element keeps the result between the two.
     near = np.floor(rank + 0.5)
     far = np.where(near > rank, near - 1, np.minimum(near + 1, count - 1))
-    interpolates = method not in _PICKING and dtype.kind == "f"
-    weights = stages.upload(np.asarray(abs(rank - near), dtype)) if interpolates else None
+    gaps = np.asarray(abs(rank - near), dtype)
+    weights = stages.upload(gaps) if interpolates(method, dtype) else None
     return _at_ranks(x, axes, stages.upload(np.array([near, far], np.int32)), weights)

@@ -1,0 +1,199 @@
+"""Calculus on samples: differences, derivatives, integrals and unwrapped phases."""
+
+from math import pi
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operators import apply
+from xgpu._api.array import Array
+from xgpu._api.checks import (
+    Axes,
+    broadcast,
+    integer,
+    normalize_axes,
+    normalize_axis,
+    require_kind,
+    require_rank,
+)
+from xgpu._api.operands import as_array, common_device, converted
+from xgpu._api.promotion import dtype_or_weak, floating, promote
+from xgpu._api.shaping.manipulation import broadcast_to, concat, moveaxis, reshape
+from xgpu._api.statistics import reductions
+from xgpu._api.statistics.cumulative import cumulative_sum
+from xgpu._api.statistics.options import filled
+from xgpu._runtime.dtypes import BOOL, real_dtype
+
+
+def _part(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
+    return x._viewing(x._view.slice(axis, start, stop))
+
+
+def _edge(name: str, value: Any, x: Array, axis: int) -> Array:
+    """What `diff` joins to one end of `x`. A scalar stands for one element of each line."""
+    edge = as_array("diff", value, common_device("diff", x, value))
+    shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    if edge.ndim == 0:
+        return broadcast_to(edge, shape)
+    if edge.ndim != x.ndim or (*edge.shape[:axis], 1, *edge.shape[axis + 1 :]) != shape:
+        raise ValueError(f"diff: {name} of shape {edge.shape} and {x.shape} differ off axis {axis}")
+    return edge
+
+
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+    """The `n`-th forward difference of `a` along `axis`. Bools differ where they are not equal.
+
+    `prepend` and `append` are joined to the ends first; a scalar extends each line by one. With
+    `n=0` the result is that joined copy, where NumPy gives `a` itself.
+
+    >>> print(xp.diff([1, 4, 9], prepend=0))
+    [1 3 5]
+    """
+    x = as_array("diff", a, common_device("diff", a, prepend, append))
+    require_rank("diff", x.shape, 1)
+    axis, order = normalize_axis("diff", axis, x.ndim), integer("diff", "n", n)
+    if order < 0:
+        raise ValueError(f"diff: n must not be negative, not {order}")
+    before = [] if prepend is None else [_edge("prepend", prepend, x, axis)]
+    after = [] if append is None else [_edge("append", append, x, axis)]
+    result = concat([*before, x, *after], axis=axis) if before or after else x
+    operation = OPERATIONS["not_equal" if result.dtype == BOOL else "subtract"]
+    for _ in range(min(order, result.shape[axis])):
+        result = apply(operation, _part(result, axis, 1, None), _part(result, axis, 0, -1))
+    return converted("diff", result, result.dtype, copy=result is x)
+
+
+def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Array:
+    """The differences of the flattened `ary`, between the values `to_begin` and `to_end`.
+
+    The result is a vector in the dtype of `ary`, whose kind must hold those values.
+    """
+    op = "ediff1d"
+    x = reshape(as_array(op, ary, common_device(op, ary, to_end, to_begin)), (-1,))
+    require_kind(op, x.dtype, "iufc")
+
+    def end(name: str, value: Any) -> list[Array]:
+        if value is None:
+            return []
+        values = as_array(op, value, x.device)
+        if not np.can_cast(values.dtype, x.dtype, "same_kind"):
+            raise TypeError(f"{op}: {name} of {values.dtype} does not fit {x.dtype}")
+        return [reshape(converted(op, values, x.dtype), (-1,))]
+
+    parts = [*end("to_begin", to_begin), diff(x), *end("to_end", to_end)]
+    return concat(parts) if len(parts) > 1 else parts[0]
+
+
+def _even_slopes(f: Array, step: Any, edge_order: int) -> list[Array]:
+    """The derivative along the first axis at the first sample, the inner ones and the last."""
+    inner = (f[2:] - f[:-2]) / (2 * step)
+    first, last = f[1:2] - f[:1], f[-1:] - f[-2:-1]
+    if edge_order == 2:
+        first, last = (
+            1.5 * first - 0.5 * (f[2:3] - f[1:2]),
+            1.5 * last - 0.5 * (f[-2:-1] - f[-3:-2]),
+        )
+    return [first / step, inner, last / step]
+
+
+def _uneven_slopes(f: Array, coordinates: Array, edge_order: int) -> list[Array]:
+    """Likewise, from the parabola through each three samples."""
+    exact = diff(converted("gradient", coordinates, floating(f.device, coordinates.dtype)))
+    steps = reshape(converted("gradient", exact, real_dtype(f.dtype)), (-1, *[1] * (f.ndim - 1)))
+    secants = (f[1:] - f[:-1]) / steps
+    before, after = steps[:-1], steps[1:]
+    first, last = secants[:1], secants[-1:]
+    if edge_order == 2:
+        first = first - before[:1] * (secants[1:2] - first) / (before[:1] + after[:1])
+        last = last + after[-1:] * (last - secants[-2:-1]) / (before[-1:] + after[-1:])
+    weighted = (secants[:-1] * after + secants[1:] * before) / (before + after)
+    # Between equal steps the middle sample has no weight, even if it is huge or NaN.
+    return [first, filled(weighted, before != after, (f[2:] - f[:-2]) / (before + after)), last]
+
+
+def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> Any:
+    """The derivative of `f` along each of `axis`, by central differences; one-sided at the edges.
+
+    `varargs` is one step for all those axes, or for each a step or the coordinates of its samples.
+    `edge_order`, 1 or 2, is the order of accuracy at the edges. The result is an array like `f` for
+    one axis, and a tuple of them for several; integers give the default float.
+
+    Unlike in NumPy, a sample between two equal steps never affects its own derivative, even if
+    other coordinates are uneven.
+
+    >>> print(xp.gradient([1, 4, 9, 16]))
+    [3. 4. 6. 7.]
+    """
+    op = "gradient"
+    f = as_array(op, f, common_device(op, f, *varargs))
+    f = converted(op, f, floating(f.device, f.dtype))
+    axes = normalize_axes(op, axis, f.ndim)
+    if edge_order not in (1, 2):
+        raise ValueError(f"{op}: edge_order must be 1 or 2, not {edge_order!r}")
+    if len(varargs) not in (0, 1, len(axes)):
+        raise TypeError(f"{op}: {len(varargs)} spacings for {len(axes)} axes")
+    results = []
+    for index, along in enumerate(axes):
+        count, lines = f.shape[along], moveaxis(f, along, 0)
+        if count <= edge_order:
+            raise ValueError(f"{op}: axis {along} of {f.shape} is too short for its edges")
+        spacing = varargs[index % len(varargs)] if varargs else 1
+        if type(spacing) in (int, float):
+            parts = _even_slopes(lines, spacing, edge_order)
+        elif (spacing := as_array(op, spacing, f.device)).ndim == 0:
+            parts = _even_slopes(lines, converted(op, spacing, real_dtype(f.dtype)), edge_order)
+        elif spacing.shape == (count,):
+            parts = _uneven_slopes(lines, spacing, edge_order)
+        else:
+            raise ValueError(f"{op}: coordinates of shape {spacing.shape} for {count} samples")
+        results.append(concat([moveaxis(part, 0, along) for part in parts], axis=along))
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Array:
+    """The integral of the samples `y` along `axis`, by the trapezoidal rule.
+
+    `x` holds their coordinates, as a vector or like `y`. Without it they are `dx` apart.
+
+    >>> print(xp.trapezoid([0, 1, 4], dx=0.5))
+    1.5
+    """
+    op = "trapezoid"
+    y = as_array(op, y, common_device(op, y, x, dx))
+    along, widths = normalize_axis(op, axis, y.ndim), dx
+    heights = _part(y, along, 1, None) + _part(y, along, 0, -1)
+    if x is not None:
+        x = as_array(op, x, y.device)
+        if x.ndim == 1:
+            widths = reshape(diff(x), (max(x.size - 1, 0), *[1] * (y.ndim - 1 - along)))
+        else:
+            widths = diff(x, axis=normalize_axis(op, axis, x.ndim))
+        broadcast(f"{op}: the intervals of x and y", widths.shape, heights.shape)
+    return reductions.sum(heights * widths / 2.0, axis)
+
+
+def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * pi) -> Array:
+    """The phases `p` plus the multiples of `period` that make their steps along `axis` smallest.
+
+    A step of less than `discont`, by default half a period, is left as it is. Integers stay
+    integers if `period` is one.
+
+    >>> print(xp.unwrap([350, 10, 30], period=360))
+    [350 370 390]
+    """
+    op = "unwrap"
+    p = as_array(op, p, common_device(op, p, discont, period))
+    require_kind(op, p.dtype, "iuf")
+    axis = normalize_axis(op, axis, p.ndim)
+    dtype = promote(p.device, p.dtype, dtype_or_weak(period))
+    steps = diff(p, axis=axis)
+    half = period / 2 if dtype.kind == "f" else period // 2
+    wrapped = (steps + half) % period - half
+    if dtype.kind == "f" or period % 2 == 0:
+        # A step of exactly half a period keeps its direction.
+        wrapped = filled(wrapped, (wrapped != -half) | (steps <= 0), half)
+    small = abs(steps) < (period / 2 if discont is None else discont)
+    shifts = filled(wrapped - steps, ~small, 0)
+    offsets = cumulative_sum(shifts, axis=axis, dtype=dtype, include_initial=p.shape[axis] > 0)
+    return p + offsets
