@@ -31,6 +31,10 @@ def fail(x):
     ext.evaluate(x)
     lib.wgpuDeviceDestroy(x._contents.trace.gpu.native._device)
 """
+RECEIPTS = """
+from xgpu._runtime import receipts
+receipts.SILENT_BACKENDS.update(info.backend for info in ext.available())
+"""
 
 
 def run(*pieces, **environment):

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from interpreters import run
+from interpreters import RECEIPTS, run
 
 # Python looks for signals when a function starts, and when a call of C code returns.
 INTERRUPT_AT = """
@@ -73,6 +73,32 @@ def test_an_interrupt_at_any_point_runs_nothing_twice_and_drops_nothing():
                 break
         """,
         XGPU_FUSION="always",
+    )
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        RECEIPTS,
+        "from xgpu._runtime import pace; pace.SUBMISSION_SECONDS, pace._MIN_GROUPS = 1e-9, 1",
+    ],
+    ids=["receipts", "cuts"],
+)
+def test_an_interrupt_within_the_queues_guards_runs_nothing_twice_and_drops_nothing(guard):
+    run(
+        guard,
+        INTERRUPT_AT,
+        """
+        import itertools
+        counter = ramp(2000)
+        for point in itertools.count():
+            counter += 1
+            landed = interrupted(point, lambda: int(counter[0]))
+            assert is_ramp(counter, point + 1)
+            if not landed:
+                break
+        assert point > 10
+        """,
     )
 
 
@@ -167,12 +193,17 @@ def test_real_signals_all_arrive():
 def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
     run("""
         import signal
+        from xgpu._runtime import pace
         x = xp.zeros(1 << 22, dtype=xp.int32)
         gpu = x._contents.trace.gpu
-        gpu.queue.max_dispatch_cost = 1 << 18
+        x += 1
+        ext.synchronize()
+        pace.SUBMISSION_SECONDS, pace._MIN_GROUPS = 1e-9, 64
         gpu.queue._wake_cost = gpu.queue._batch_cost = 1
-        with ext.record() as whole:
-            x += 1
+        submitted = gpu.native.submitted
+        x += 1
+        ext.synchronize()
+        whole = gpu.native.submitted - submitted
 
         wait = gpu.native.wait
         def wait_and_press_ctrl_c(submission):
@@ -185,6 +216,6 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
         submitted = gpu.native.submitted
         raised(KeyboardInterrupt, lambda: ext.evaluate(x.__iadd__(1)))
         del gpu.native.wait
-        assert gpu.native.submitted - submitted < whole.dispatches // 2
-        assert set(np.unique(np.asarray(x))) == {2}
+        assert gpu.native.submitted - submitted < whole // 2
+        assert set(np.unique(np.asarray(x))) == {3}
     """)

@@ -9,6 +9,7 @@ import numpy as np
 
 from xgpu._compiler import library
 from xgpu._compiler.draft import Access, Launch, Slot, no_f64
+from xgpu._compiler.footprint import workgroup_bytes
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.dtypes import NAMES
 from xgpu._runtime.errors import Refusal, Refused
@@ -16,8 +17,6 @@ from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.pipelines import Pipeline, Shader
 
 _F64 = re.compile(r"\bf64\b")
-# NVIDIA gives a bool one byte of workgroup memory, and then stores four.
-_SHARED_BOOL = re.compile(r"var<workgroup>[^;]*\bbool")
 
 
 class Bound(NamedTuple):
@@ -162,8 +161,15 @@ def _generate(
     )
     body = library.render(template, int64=info.int64, threads=launch.threads, **launch.constants)
     source = library.link(f"{prelude}\n{body}", int64=info.int64)
-    assert not _SHARED_BOOL.search(source), f"{template}: keep bools in workgroup memory as u32"
-    if not info.f64 and _F64.search(source):
+    float64 = _F64.search(source) is not None
+    if float64 and not info.f64:
         raise no_f64(info)
+    if (shared_bytes := workgroup_bytes(source)) > info.max_workgroup_bytes:
+        raise Refused(
+            Refusal.TOO_LARGE,
+            f"the {template} kernel needs {shared_bytes:,} bytes of workgroup memory, "
+            f"and {info.name} has {info.max_workgroup_bytes:,}",
+        )
     writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
-    return Shader(template, source, writable, parameter_bytes if immediates else 0, launch.trusted)
+    immediate_bytes = parameter_bytes if immediates else 0
+    return Shader(template, source, writable, immediate_bytes, launch.trusted, float64)

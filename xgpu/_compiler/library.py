@@ -7,20 +7,16 @@ WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_c
 import re
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import Refusal, Refused
-
-_PACKAGE = Path(__file__).parent.parent
-# A wheel holds the templates inside the package; a checkout holds them beside it.
-_ROOT = _PACKAGE / "wgsl" if (_PACKAGE / "wgsl").is_dir() else _PACKAGE.parent / "wgsl"
+from xgpu._runtime.pipelines import WGSL
 
 _templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_ROOT),
+    loader=jinja2.FileSystemLoader(WGSL),
     # Compiling the templates takes longer than compiling a program's shaders.
     bytecode_cache=jinja2.FileSystemBytecodeCache(),
     undefined=jinja2.StrictUndefined,
@@ -56,7 +52,7 @@ def _split(source: str) -> dict[str, str]:
 @cache
 def _declarations(folder: str, int64: bool) -> dict[str, str]:
     found: dict[str, str] = {}
-    for path in sorted((_ROOT / folder).glob("*.wgsl")):
+    for path in sorted((WGSL / folder).glob("*.wgsl")):
         found |= _split(_COMMENT.sub("", render(f"{folder}/{path.stem}", int64=int64)))
     return found
 

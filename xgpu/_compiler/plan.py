@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +12,13 @@ from xgpu._compiler.expression import Node, Pick, Scatter, nodes_of, rebuilt
 from xgpu._compiler.maps import map_launch
 from xgpu._compiler.rows import rows_launch
 from xgpu._compiler.splitting import fitted
-from xgpu._compiler.view import ceil_div
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Buffer, Storage
+from xgpu._runtime.pace import grid
 
 if TYPE_CHECKING:
     from xgpu._runtime.native import Dispatch
 
-_MAX_GROUPS_PER_AXIS = 65535
 # What a plan takes of host memory, apart from its parameters.
 _PLAN_BYTES, _LAUNCH_BYTES, _BINDING_BYTES = 400, 600, 150
 
@@ -43,17 +41,6 @@ def _launches(work: Work) -> list[Launch]:
         return [work]
     lower = map_launch if work.rows is None else rows_launch
     return [lower(part) for part in fitted(without_picks(work))]
-
-
-def _grids(bound: Bound, max_cost: int) -> Iterator[tuple[bytes, int, int, int]]:
-    """The range of workgroups, the grid and the cost of each dispatch of a launch."""
-    groups = bound.groups
-    step = ceil_div(groups, max(1, ceil_div(bound.cost, max_cost)))
-    for start in range(0, groups, step):
-        count = min(step, groups - start)
-        rows = ceil_div(count, _MAX_GROUPS_PER_AXIS)
-        head = struct.pack("2I", start, start + count)
-        yield head, ceil_div(count, rows), rows, bound.cost * count // groups
 
 
 def _moved(words: bytes, floating: list[tuple[int, int, int]], anchors: Sequence[int]) -> bytes:
@@ -107,9 +94,9 @@ class Plan:
             releases: list[int] = []
             buffers = _getter([place(slot, sizes)[1] + part for slot, part in launch.buffers])
             last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
-            grids = list(_grids(launch, gpu.queue.max_dispatch_cost))
+            extent = *grid(0, launch.groups), launch.cost
             parameters = launch.words, launch.floating, *_parameters(launch)
-            self._steps.append((sizes, launch.pipeline, buffers, *parameters, grids, releases))
+            self._steps.append((sizes, launch.pipeline, buffers, *parameters, extent, releases))
             self.nbytes += _LAUNCH_BYTES + len(launch.words) + _BINDING_BYTES * len(launch.buffers)
         self._last_sizes: list[int] = []
         self._results = [place(slot, self._last_sizes)[0] for slot in results]
@@ -143,7 +130,7 @@ class Plan:
             floating,
             scalars,
             values,
-            grids,
+            (head, x, y, cost),
             releases,
         ) in self._steps:
             for nbytes in sizes:
@@ -154,8 +141,7 @@ class Plan:
             if floats and floating:
                 words = _moved(words, floating, anchors)
             words += scalars if values is None else scalars % values(variables)
-            for head, x, y, cost in grids:
-                dispatches.append((pipeline, group, head + words, x, y, buffers, cost))
+            dispatches.append((pipeline, group, head + words, x, y, buffers, cost))
             for number in releases:
                 storages[number] = None
         storages += map(take, self._last_sizes)

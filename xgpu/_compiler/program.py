@@ -25,14 +25,14 @@ from xgpu._compiler.expression import (
 from xgpu._compiler.view import View, collapse, contiguous_strides
 from xgpu._runtime.dtypes import NAMES, Shape
 
-# Most GPUs are dozens of times slower at float64, and a step may be a whole elementary function.
-_STEP_COSTS = {"complex64": 16, "float64": 64, "complex128": 256}
+# A complex step may be several elementary functions.
+_STEP_COSTS = {"complex64": 16, "complex128": 16}
 # With more operands than this, those with equal strides share their parameters. With fewer, one
 # kernel serves whatever their strides are.
 _MAX_SEPARATE_WALKS = 5
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     kind: str
     dtype: str
     name: str
@@ -53,7 +53,7 @@ class Part(NamedTuple):
     """Steps that run together on one quad, or with one lane on its first element."""
 
     name: str
-    steps: tuple[tuple[int, Step], ...]
+    steps: tuple[tuple[int, Instruction], ...]
     results: tuple[int, ...]
     stores: tuple[tuple[str, int], ...]
     lanes: int
@@ -71,7 +71,7 @@ class Program:
 
     def __init__(self, sweep: Sweep) -> None:
         self.shape = sweep.shape
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
         self.leaves: dict[str, Leaf] = {}
         self.tables: dict[str, Access] = {}
         self.scalars: dict[str, Scalar] = {}
@@ -86,7 +86,7 @@ class Program:
         self.outs = {f"y{index}": out for index, (out, _) in enumerate(sweep.stores)}
         self.stores = tuple(zip(self.outs, self.roots, strict=False))
 
-    def _add(self, key: Hashable, step: Step) -> int:
+    def _add(self, key: Hashable, step: Instruction) -> int:
         number = self._numbers.setdefault(key, len(self.steps))
         if number == len(self.steps):
             self.steps.append(step)
@@ -97,7 +97,7 @@ class Program:
         key = view and (view.base, view.offset), dtype, *leaf[1:]
         if key not in self._numbers:
             self.leaves[name] = leaf
-        return self._add(key, Step("position" if view is None else "load", dtype, name))
+        return self._add(key, Instruction("position" if view is None else "load", dtype, name))
 
     def _padded(self, position: Position) -> Shape:
         return (0,) * (len(self.shape) - len(position.strides)) + position.strides
@@ -114,7 +114,7 @@ class Program:
             view = node.broadcast_to(self.shape)
             return self._leaf(dtype, Leaf(view, view.strides))
         if isinstance(node, np.generic | Variable):
-            step = Step("scalar", dtype, f"scalar{len(self.scalars)}")
+            step = Instruction("scalar", dtype, f"scalar{len(self.scalars)}")
             self.scalars[step.name] = node
             return self._add(step, step)
         if isinstance(node, Lookup) and isinstance(position := node.arguments[0], Position):
@@ -125,23 +125,23 @@ class Program:
         arguments = tuple(map(self._argument, node.arguments))
         name = f"table{len(self.tables)}"
         if isinstance(node, Call):
-            step = Step("call", dtype, node.function, arguments)
+            step = Instruction("call", dtype, node.function, arguments)
         elif isinstance(node, Lookup):
             table, start, last = _table(node.table)
             self.tables[name] = Access(table, "read", False)
             self.parameters |= {f"{name}_start": start, f"{name}_last": last}
-            step = Step("lookup", dtype, name, arguments)
+            step = Instruction("lookup", dtype, name, arguments)
         elif isinstance(node, Scatter):
             mode = "write" if node.method == "store" else "atomic"
             self.tables[name] = Access(node.table, mode, False)
-            step = Step(node.method, dtype, name, arguments)
+            step = Instruction(node.method, dtype, name, arguments)
         elif isinstance(node, Fold):
-            step = Step("fold", dtype, node.operation, arguments)
+            step = Instruction("fold", dtype, node.operation, arguments)
         elif isinstance(node, Field):
-            step = Step("field", dtype, str(node.index), arguments)
+            step = Instruction("field", dtype, str(node.index), arguments)
         else:
             assert isinstance(node, Handed)
-            step = Step("held", dtype, "handed")
+            step = Instruction("held", dtype, "handed")
         return self._add(step, step)
 
     def part(
@@ -159,7 +159,7 @@ class Program:
             if number in needed:
                 step = self.steps[number]
                 if number in known:
-                    step = Step("held", step.dtype, f"held{number}")
+                    step = Instruction("held", step.dtype, f"held{number}")
                 needed.update(step.arguments)
                 steps.append((number, step))
         return Part(name, tuple(reversed(steps)), results, tuple(stores), lanes)

@@ -1,1 +1,1 @@
-"""Devices, placement and the host path, deferred expressions, and the write path."""
+"""Primitives, the trace of their calls and its fusion, devices, placement and the ledger."""

@@ -7,7 +7,7 @@ from typing import Any
 MAX_BYTES = 16 << 20
 
 
-class Entry:
+class Cached:
     __slots__ = ()
     nbytes: int
     """About what it takes of host memory."""
@@ -20,7 +20,7 @@ class Cache:
     """Holds the most recently used entries, up to `MAX_BYTES`. Callers hold the device's lock."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[Hashable, tuple[Entry, int]] = OrderedDict()
+        self._entries: OrderedDict[Hashable, tuple[Cached, int]] = OrderedDict()
         self.nbytes = 0
 
     def __len__(self) -> int:
@@ -33,7 +33,7 @@ class Cache:
         self._entries.move_to_end(key)
         return found[0]
 
-    def put(self, key: Hashable, entry: Entry) -> None:
+    def put(self, key: Hashable, entry: Cached) -> None:
         """Also for an entry that has grown."""
         entries = self._entries
         self.nbytes += entry.nbytes - entries.get(key, (entry, 0))[1]

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 from xgpu._compiler.view import View, checked_size, contiguous_strides
 from xgpu._engine.devices import Device
 from xgpu._engine.primitive import c_order_copy
-from xgpu._engine.recording import record
+from xgpu._engine.recording import record_call
 from xgpu._engine.tensors import Contents, Tensor
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import DOUBLES, DTYPES, DType, NDArray, Shape
@@ -89,7 +89,7 @@ def values_of(x: Tensor) -> NDArray:
             try:
                 device, arguments = x._layout.device, (x, view.dtype)
                 return values_of(
-                    record(contents.trace, Tensor, "copy", c_order_copy, device, arguments)
+                    record_call(contents.trace, Tensor, "copy", c_order_copy, device, arguments)
                 )
             except Refused:
                 pass  # Reading the gaps too is slower, and needs no kernel.

@@ -25,7 +25,7 @@ from xgpu._engine.host import (
     wrap,
 )
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import forms_of, record
+from xgpu._engine.recording import forms_of, record_call
 from xgpu._engine.schedules import task_of
 from xgpu._engine.steps import Step
 from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
@@ -108,7 +108,7 @@ class Stages:
             self.tensor(x, Tensor) if isinstance(x, View) else self._device if x is self else x
             for x in arguments
         ]
-        results = record(self.trace, Tensor, self._op, primitive, self._device, given)
+        results = record_call(self.trace, Tensor, self._op, primitive, self._device, given)
         if isinstance(results, tuple):
             return tuple(map(self.view, results))
         return results and self.view(results)
@@ -164,7 +164,7 @@ def _try_device(
         raise Refused(Refusal.TOO_SMALL, "the host is faster at this size")
     if primitive.in_stages:
         return Stages(trace, op, device).run(kind, primitive, arguments)
-    return record(trace, kind, op, primitive, device, arguments)
+    return record_call(trace, kind, op, primitive, device, arguments)
 
 
 def _arrays(arguments: Sequence[Any]) -> list[Tensor]:

@@ -197,7 +197,7 @@ def _task(trace: Trace, op: str, primitive: Any, device: Device, arguments: Sequ
     key = primitive, device, *map(_parameter_key, forms), *map(type, forms)
     task: Task | None = trace.cache.get(key)
     if task is None:
-        task = Task(trace.gpu, op, primitive, device, forms, trace.limits.unchecked_size)
+        task = Task(trace.gpu, op, primitive, device, forms, trace.thresholds.unchecked_size)
         trace.cache.put(key, task)
     return task
 
@@ -208,7 +208,7 @@ def _apart_from_target(
     """Other views of the contents that a call writes give their old values, so they are copied."""
     target = arguments[0]
     return [
-        record(trace, type(x), op, c_order_copy, device, (x, x._layout.dtype))
+        record_call(trace, type(x), op, c_order_copy, device, (x, x._layout.dtype))
         if isinstance(x, Tensor)
         and x._contents is target._contents
         and (x._layout is not target._layout or x._offset != target._offset)
@@ -222,14 +222,16 @@ def _new_step(
 ) -> Step | None:
     """None if the stretch is to be cut before this call."""
     last = trace.last
-    busy = task.launches and last.cost >= trace.limits.ripe_cost
+    busy = task.launches and last.cost >= trace.thresholds.ripe_cost
     if not has_cut and last.calls and (task.stands_alone or busy):
         return None
     operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
-    return last.with_call(key, task, operands, [x._contents.nbytes for x in arrays], trace.limits)
+    return last.with_call(
+        key, task, operands, [x._contents.nbytes for x in arrays], trace.thresholds
+    )
 
 
-def record(
+def record_call(
     trace: Trace,
     kind: type[AnyTensor],
     op: str,

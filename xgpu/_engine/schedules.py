@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xgpu._compiler.draft import Draft, Slot
 from xgpu._compiler.plan import Plan
 from xgpu._compiler.view import View
-from xgpu._engine.cache import Entry
+from xgpu._engine.cache import Cached
 from xgpu._engine.fusion.assembly import fuse
-from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Limits, Step
+from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step, Thresholds
 from xgpu._engine.tasks import Task
 from xgpu._engine.tensors import Contents
 from xgpu._runtime.errors import Refused
@@ -35,20 +35,20 @@ def task_of(step: Step) -> Task:
     return step.task
 
 
-def reads(step: Step) -> list[int]:
+def slots_read(step: Step) -> list[int]:
     return [slot for slot, _ in step.operands]
 
 
-def writes(step: Step) -> list[int]:
-    return [*reads(step)[: task_of(step).primitive.writes], *range(step.slot, step.slots)]
+def slots_written(step: Step) -> list[int]:
+    return [*slots_read(step)[: task_of(step).primitive.writes], *range(step.slot, step.slots)]
 
 
 def needed_for(calls: Sequence[Step], slots: Iterable[int]) -> list[Step]:
     """The calls on which the last contents of some slots depend."""
     needed, found = set(slots), []
     for step in reversed(calls):
-        if not needed.isdisjoint(writes(step)):
-            needed.update(reads(step))
+        if not needed.isdisjoint(slots_written(step)):
+            needed.update(slots_read(step))
             found.append(step)
     return found[::-1]
 
@@ -62,10 +62,12 @@ class Rest(NamedTuple):
     variables: list[int]
 
 
-def rest_of(root: Step, calls: Sequence[Step], sizes: Sequence[int], limits: Limits) -> Rest:
+def rest_of(
+    root: Step, calls: Sequence[Step], sizes: Sequence[int], thresholds: Thresholds
+) -> Rest:
     last, numbers, variables = root, dict[int, int](), list[int]()
     for step in calls:
-        for slot in reads(step):
+        for slot in slots_read(step):
             if slot not in numbers:
                 numbers[slot], last = last.slots, last.with_input(sizes[slot])
         operands = tuple([(numbers[slot], offset) for slot, offset in step.operands])
@@ -73,9 +75,9 @@ def rest_of(root: Step, calls: Sequence[Step], sizes: Sequence[int], limits: Lim
             range(step.slot, step.slots), range(last.slots, last.slots + step.slots), strict=False
         )
         variables += range(step.variable, step.variables)
-        key, own = (step.task, operands, step.age), [sizes[slot] for slot in reads(step)]
+        key, own = (step.task, operands, step.age), [sizes[slot] for slot in slots_read(step)]
         last = last.following.get(key) or last.with_call(
-            key, task_of(step), operands, own, limits, step.age + 1
+            key, task_of(step), operands, own, thresholds, step.age + 1
         )
     return Rest(last, list(numbers), variables)
 
@@ -112,7 +114,7 @@ def run_each(
     return made
 
 
-class Schedule(Entry):
+class Schedule(Cached):
     """For one stretch, and one set of its slots that arrays still refer to."""
 
     def __init__(self, last: Step, live: Collection[int], fused_size: float) -> None:
@@ -122,7 +124,7 @@ class Schedule(Entry):
         self._held = set(live)
         calls = [step for step in steps if step.task]
         # A call whose result was thrown away may be being timed, so only a large map is left out.
-        unread = set(range(last.slots)) - {slot for step in calls for slot in reads(step)}
+        unread = set(range(last.slots)) - {slot for step in calls for slot in slots_read(step)}
         for step in calls:
             task, results = task_of(step), range(step.slot, step.slots)
             if unread.issuperset(results) and not (task.is_map and task.size >= fused_size):
@@ -131,7 +133,7 @@ class Schedule(Entry):
         self._each: list[tuple[Step, Sequence[int]]] = []
         seen = set(self._live)
         for step in reversed(self._calls):
-            own = {*reads(step), *writes(step)} - seen
+            own = {*slots_read(step), *slots_written(step)} - seen
             self._each.append((step, [slot for slot in own if not last.inputs >> slot & 1]))
             seen |= own
         self._each.reverse()
@@ -156,13 +158,13 @@ class Schedule(Entry):
         if self.rest is not None:
             self.rest.last.prune()
 
-    def is_due(self, limits: Limits, steady_cost: int) -> bool:
+    def is_due(self, thresholds: Thresholds, steady_cost: int) -> bool:
         """Whether to plan the stretch as a whole, for the first time or thoroughly."""
         if self._plan is not None:
             return self.runs >= HOT_RUNS and steady_cost >= STEADY_COST
         launches = self._launches
         is_hot = launches > 1 and self.runs >= HOT_RUNS and self.runs * launches >= HOT_LAUNCHES
-        return self._size >= limits.fused_size or (is_hot and limits.fused_size < inf)
+        return self._size >= thresholds.fused_size or (is_hot and thresholds.fused_size < inf)
 
     def run(
         self,
@@ -189,12 +191,12 @@ class Schedule(Entry):
         """The maps that would make a slot again in the next stretch; none if that costs more."""
         needed, leaves, changed, recipe = {slot}, set[int](), set[int](), list[Step]()
         for step in reversed(self._calls):
-            if not needed.isdisjoint(writes(step)):
+            if not needed.isdisjoint(slots_written(step)):
                 task = task_of(step)
                 if not task.is_map or len(task.results) > 1 or step.age >= _MAX_AGE:
                     return []
                 recipe.append(step)
-                for source in reads(step):
+                for source in slots_read(step):
                     if (
                         source != slot
                         and source in changed
@@ -202,7 +204,7 @@ class Schedule(Entry):
                     ):
                         return []
                     (leaves if source in stops else needed).add(source)
-            changed.update(writes(step))
+            changed.update(slots_written(step))
         # Keeping a dead operand as large as the result gains only if the program goes straight on.
         dead = sum([sizes[leaf] for leaf in leaves - self._held])
         alone = sum([sizes[leaf] for leaf in leaves]) <= 1.25 * sizes[slot]
@@ -222,7 +224,10 @@ class Schedule(Entry):
         solid = {slot for slot in range(len(sizes)) if self._last.inputs >> slot & 1}
         for step in self._calls:
             task = task_of(step)
-            solid.update([] if task.is_map else writes(step), reads(step) if task.launches else [])
+            solid.update(
+                [] if task.is_map else slots_written(step),
+                slots_read(step) if task.launches else [],
+            )
         candidates = sorted(self._live & large - solid - {*wanted})
         stops = solid | self._live - {*candidates}
         recipes: dict[int, list[Step]] = {}
@@ -257,15 +262,21 @@ class Schedule(Entry):
         gpu: Gpu,
         root: Step,
         contents: dict[int, Contents],
-        limits: Limits,
+        thresholds: Thresholds,
         wanted: Collection[int] | None,
         is_cut: bool,
     ) -> None:
         """Plan the stretch as a whole. With `wanted`, large maps outside it may stay recorded."""
-        sizes, thorough = sizes_of(self._last), self.runs > 0 or limits.fused_size == 1
-        recipes = {} if wanted is None else self._recipes(sizes, wanted, limits.fused_size, is_cut)
-        made = {slot for recipe in recipes.values() for step in recipe for slot in writes(step)}
-        sources = {slot for recipe in recipes.values() for step in recipe for slot in reads(step)}
+        sizes, thorough = sizes_of(self._last), self.runs > 0 or thresholds.fused_size == 1
+        recipes = (
+            {} if wanted is None else self._recipes(sizes, wanted, thresholds.fused_size, is_cut)
+        )
+        made = {
+            slot for recipe in recipes.values() for step in recipe for slot in slots_written(step)
+        }
+        sources = {
+            slot for recipe in recipes.values() for step in recipe for slot in slots_read(step)
+        }
         needed = sorted((self._live - recipes.keys()) | (sources - made))
         draft, slots, inputs = self._draft(gpu, sizes, contents)
         try:
@@ -275,15 +286,15 @@ class Schedule(Entry):
             carried: set[Any] = set()
             for number, recipe in recipes.items():
                 carried.update([] if slots[number] in homes else recipe)
-            again = {slot for step in carried for slot in writes(step)}
-            kept = self._live | {slot for step in carried for slot in reads(step)}
+            again = {slot for step in carried for slot in slots_written(step)}
+            kept = self._live | {slot for step in carried for slot in slots_read(step)}
             outputs = [n for n in sorted(kept - again) if homes[slots[n]].given is None]
             plan = Plan(gpu, work, draft.given, [homes[slots[n]] for n in outputs])
         except Refused:
             self.may_fuse = False
             return
         rest = [step for step in self._calls if step in carried]
-        self.rest = rest_of(root, rest, sizes, limits) if rest else None
+        self.rest = rest_of(root, rest, sizes, thresholds) if rest else None
         self._inputs, self._outputs = inputs, outputs
         self._plan, self.cost, self.may_fuse = plan, plan.cost, not thorough
         self.nbytes += plan.nbytes

@@ -29,7 +29,7 @@ def _shared(operand: tuple[int, int]) -> tuple[int, int]:
     return operand
 
 
-class Limits(NamedTuple):
+class Thresholds(NamedTuple):
     ripe_cost: int
     """Work of about this cost is worth starting."""
     fused_size: float
@@ -103,7 +103,7 @@ class Step:
         task: Task,
         operands: tuple[tuple[int, int], ...],
         sizes: list[int],
-        limits: Limits,
+        thresholds: Thresholds,
         age: int = 0,
     ) -> Step:
         """`sizes` are the bytes of the operands' contents."""
@@ -125,29 +125,29 @@ class Step:
             step.layout, step.nbytes = task.results[0].layout, task.results[0].nbytes
         step.pack = task.packers[0] if task.packers else None
         if not age:
-            step._decide(task, limits)
+            step._decide(task, thresholds)
         self.following[key] = step
         return step
 
-    def _decide(self, task: Task, limits: Limits) -> None:
+    def _decide(self, task: Task, thresholds: Thresholds) -> None:
         """Whether the stretch runs at once, or before the next call."""
         # A map of arrays may be fused away, and never need its memory.
         allocates = 0 if task.is_map and task.operands else task.result_bytes
         self.is_urgent = (
             task.stands_alone
-            or task.solid_cost >= limits.ripe_cost
+            or task.solid_cost >= thresholds.ripe_cost
             or allocates >= _PROMPT_BYTES
-            or limits.fused_size == inf
+            or thresholds.fused_size == inf
         )
         self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES
-        ripe = self.calls >= RIPE_CALLS or self.cost >= limits.ripe_cost
+        ripe = self.calls >= RIPE_CALLS or self.cost >= thresholds.ripe_cost
         if ripe and self.marker is None and self.calls % 4 == 0:
             self.marker = self._turn_marker()
         self.is_full = (
             task is self.marker
             or self.calls >= MAX_CALLS
             or self.slots >= _MAX_SLOTS
-            or (self.cost >= 4 * limits.ripe_cost and self.calls >= 16)
+            or (self.cost >= 4 * thresholds.ripe_cost and self.calls >= 16)
             or self.retained > max(_MAX_RETAINED_BYTES, 4 * self.largest)
         )
 

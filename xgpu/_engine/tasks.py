@@ -16,7 +16,7 @@ from xgpu._compiler.expression import Call, Variable, nodes_of
 from xgpu._compiler.plan import Plan
 from xgpu._compiler.sweeps import copy
 from xgpu._compiler.view import View, checked_size
-from xgpu._engine.cache import Entry
+from xgpu._engine.cache import Cached
 from xgpu._engine.devices import Device
 from xgpu._engine.ledger import fallback_mode
 from xgpu._engine.primitive import Primitive
@@ -93,7 +93,7 @@ def _size_and_cost(work: Work) -> tuple[int, int]:
     return size, size * max([node.dtype.itemsize for node in work.roots])
 
 
-class Task(Entry):
+class Task(Cached):
     """Making one checks all that can be known before it runs, and allocates nothing."""
 
     def __init__(

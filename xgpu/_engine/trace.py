@@ -21,14 +21,14 @@ from xgpu._engine.schedules import (
     Rest,
     Schedule,
     needed_for,
-    reads,
     rest_of,
     run_each,
     sizes_of,
+    slots_read,
+    slots_written,
     task_of,
-    writes,
 )
-from xgpu._engine.steps import MAX_CALLS, Limits, Step
+from xgpu._engine.steps import MAX_CALLS, Step, Thresholds
 from xgpu._engine.tensors import Contents
 from xgpu._runtime.counters import totals
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError, Refused
@@ -67,8 +67,8 @@ class Trace:
     def forget(self) -> None:
         """Start with nothing recorded and no plans."""
         self.cache = Cache()
-        ripe_cost = max(1 << 30, self.gpu.queue.max_dispatch_cost // 8)
-        self.limits = Limits(ripe_cost, *[_FUSED_SIZES[setting("XGPU_FUSION")]] * 2)
+        ripe_cost = max(1 << 30, 2 * self.gpu.queue.max_batch_cost)
+        self.thresholds = Thresholds(ripe_cost, *[_FUSED_SIZES[setting("XGPU_FUSION")]] * 2)
         self.root = self.last = Step()
         self.epoch = object()
         self.contents: dict[int, Contents] = {}
@@ -144,12 +144,12 @@ class Trace:
         schedule: Schedule | None = self.cache.get(key)
         if schedule is None:
             schedule = Schedule(
-                last, [slot for slot in range(last.slots) if live[slot]], self.limits.fused_size
+                last, [slot for slot in range(last.slots) if live[slot]], self.thresholds.fused_size
             )
             self.cache.put(key, schedule)
             self._steady_cost = 0
-        if schedule.may_fuse and schedule.is_due(self.limits, self._steady_cost):
-            schedule.fuse(gpu, self.root, contents, self.limits, slots, is_cut)
+        if schedule.may_fuse and schedule.is_due(self.thresholds, self._steady_cost):
+            schedule.fuse(gpu, self.root, contents, self.thresholds, slots, is_cut)
             self.cache.put(key, schedule)
         if self.epoch is not epoch:
             return False
@@ -203,11 +203,11 @@ class Trace:
                 made = run_each(self.gpu, each, self.contents, self.variables, dispatches)
             except Refused as refused:
                 # From now on each call compiles its own shader, and so hears of a refusal itself.
-                self.limits = self.limits._replace(unchecked_size=inf)
+                self.thresholds = self.thresholds._replace(unchecked_size=inf)
                 self.root.following, self.cache = {}, Cache()
                 made = self._run_on_host(self, run, refused)
                 state = state[0], state[1], self._allocations
-        rest = rest_of(self.root, calls, sizes_of(state[0]), self.limits)
+        rest = rest_of(self.root, calls, sizes_of(state[0]), self.thresholds)
         self._commit(state, made, made.values(), dispatches, task_of(run).cost if run else 0, rest)
         if rest.last is not self.last:
             rest.last.prune()
@@ -220,10 +220,10 @@ class Trace:
         stuck, failure = 0, None
         while stuck < len(calls := self._calls()):
             step = calls[stuck]
-            changed = {slot for earlier in calls[:stuck] for slot in writes(earlier)}
-            used = {slot for earlier in calls[:stuck] for slot in reads(earlier)}
+            changed = {slot for earlier in calls[:stuck] for slot in slots_written(earlier)}
+            used = {slot for earlier in calls[:stuck] for slot in slots_read(earlier)}
             try:
-                if changed.isdisjoint(reads(step)) and used.isdisjoint(writes(step)):
+                if changed.isdisjoint(slots_read(step)) and used.isdisjoint(slots_written(step)):
                     self._keep_only([*calls[:stuck], *calls[stuck + 1 :]], step)
                     continue
             except (OutOfMemoryError, FallbackError) as error:

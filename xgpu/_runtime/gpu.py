@@ -28,7 +28,7 @@ class Gpu:
         self.max_parameter_bytes = native.MAX_PARAMETER_BYTES
         self.lock = threading.RLock()
         self.native = native.NativeDevice(adapter.handle, adapter.features, adapter.limits)
-        self.pipelines = PipelineCache(self.native)
+        self.pipelines = PipelineCache(self.native, self.info.kind)
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)

@@ -11,6 +11,7 @@ from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
@@ -55,11 +56,14 @@ class Storage:
     __del__ = property(attrgetter("_release"))
 
 
-def default_limit(kind: str) -> int | None:
-    """A software adapter is granted any amount, and killed by the system when it uses it."""
-    if kind != "software" or not hasattr(os, "sysconf"):
+def default_limit(info: DeviceInfo) -> int | None:
+    """An adapter that is granted any amount of the host's memory would bring the system down."""
+    is_unified = info.backend == "Metal" and info.kind != "discrete"
+    if not (is_unified or info.kind == "software") or not hasattr(os, "sysconf"):
         return None
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    nbytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    # Metal cannot page out what a batch uses, and fails the batch well short of all the memory.
+    return nbytes * 2 // 3 if is_unified else nbytes
 
 
 class Pool:
@@ -76,7 +80,7 @@ class Pool:
         """Not shelved yet. Work that still uses a buffer is queued ahead of its next owner's."""
         self._largest = min(gpu.info.max_binding_bytes, gpu.info.max_buffer_bytes) & -_GRANULE
         self.segment_bytes = 1 << (self._largest.bit_length() - 1)
-        self.limit = default_limit(gpu.info.kind)
+        self.limit = default_limit(gpu.info)
         self.reserved_bytes = 0
         self.peak_bytes = 0
         """The most that has been in use at once."""

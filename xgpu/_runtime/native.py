@@ -33,6 +33,9 @@ MAX_BATCH = 128
 _NATIVE_VERSION = 29
 _UNIFORM_ALIGNMENT = 256
 _NULL = ffi.NULL
+# No submission takes a second, so a device that answers nothing for this long never will.
+_PATIENCE_SECONDS = 60
+_NAP_SECONDS = 200e-6
 # The header promises that a poll gives 32 bits, but only the low byte is set.
 _IDLE = 0xFF
 # wgpu-native files both of these under validation errors, so only the text tells them apart.
@@ -78,7 +81,7 @@ def _create_trusted_module(device: Handle, descriptor: Any) -> Handle:
     return lib.wgpuDeviceCreateShaderModuleTrusted(device, descriptor, 0)
 
 
-class Stage:
+class StagingBuffer:
     """A staging buffer. It is kept for good, because wgpu may still call its callback."""
 
     def __init__(self, handle: Handle, writing: bool) -> None:
@@ -109,9 +112,11 @@ class NativeDevice:
         """Calls of `write_buffer` that hold memory until the next submission."""
         self.on_loss: list[Callable[[], None]] = []
         """Called when the device is lost."""
+        self.ending: Callable[[int], tuple[Dispatch, Copy]] | None = None
+        """Gives what each submission does last, from its index."""
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
-        self._stages: list[Stage] = []
+        self._stages: list[StagingBuffer] = []
         self._ahead: _Encoded | None = None
         self._unused: defaultdict[Any, list[Handle]] = defaultdict(list)
         self._on_error = self._callback("WGPUUncapturedErrorCallback", self._note_error)
@@ -119,7 +124,7 @@ class NativeDevice:
         self._device = self._request(adapter, features, limits)
         self._queue = lib.wgpuDeviceGetQueue(self._device)
 
-        self._ring = self.create_buffer(MAX_BATCH * MAX_PARAMETER_BYTES, "uniform")
+        self._ring = self.create_buffer((MAX_BATCH + 1) * MAX_PARAMETER_BYTES, "uniform")
         uniform = {"type": lib.WGPUBufferBindingType_Uniform, "hasDynamicOffset": True}
         self._ring_layout = self._create_layout([uniform])
         self._ring_group = self.create_group(self._ring_layout, [(self._ring, MAX_PARAMETER_BYTES)])
@@ -165,6 +170,11 @@ class NativeDevice:
             for observer in self.on_loss:
                 observer()
 
+    def lose_by(self, cause: str) -> None:
+        self.lose(
+            f"the device was lost, and its arrays with it; new arrays open it again ({cause})"
+        )
+
     def _begin(self) -> None:
         """Refuse a lost device, and forget the errors of a call that was interrupted."""
         if self.lost is not None:
@@ -177,10 +187,7 @@ class NativeDevice:
             return
         reports = [str(error).strip() for error in self._errors]
         if fatal or any(map(_LOST.search, reports)):
-            cause = " ".join(reports[0].split())
-            self.lose(
-                f"the device was lost, and its arrays with it; new arrays open it again ({cause})"
-            )
+            self.lose_by(" ".join(reports[0].split()))
         for error in self._errors:
             if isinstance(error, BaseException):
                 raise error
@@ -217,8 +224,8 @@ class NativeDevice:
         self._buffers.add(buffer)
         return buffer
 
-    def create_stage(self, size: int, usage: str) -> Stage:
-        stage = Stage(self.create_buffer(size, usage), writing=usage == "upload")
+    def create_stage(self, size: int, usage: str) -> StagingBuffer:
+        stage = StagingBuffer(self.create_buffer(size, usage), writing=usage == "upload")
         self._stages.append(stage)
         return stage
 
@@ -329,11 +336,14 @@ class NativeDevice:
     def _encode(self, batch: Batch) -> _Encoded:
         """The caller checks for errors, and releases the command buffer."""
         self._begin()
-        dispatches, copy = batch
+        dispatches, copies = batch[0], [] if batch[1] is None else [batch[1]]
+        if self.ending is not None:
+            last_dispatch, last_copy = self.ending(self.submitted + 1)
+            dispatches, copies = [*dispatches, last_dispatch], [*copies, last_copy]
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, _NULL)
         try:
             uniforms = self._encode_pass(encoder, dispatches) if dispatches else b""
-            if copy is not None:
+            for copy in copies:
                 lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
             return batch, lib.wgpuCommandEncoderFinish(encoder, _NULL), uniforms
         finally:
@@ -341,11 +351,13 @@ class NativeDevice:
 
     def encode_ahead(self, batch: Batch | None) -> None:
         """Encode what the next submission will probably be, in place of an earlier guess."""
+        previous = self.submitted
         spare = None if batch is None else self._encode(batch)
         try:
             if spare is not None:
                 self._check(fatal=True)
-            spare, self._ahead = self._ahead, spare
+            if self.submitted == previous:
+                spare, self._ahead = self._ahead, spare
         finally:
             if spare is not None:
                 lib.wgpuCommandBufferRelease(spare[1])
@@ -403,7 +415,7 @@ class NativeDevice:
         self._begin()
         lib.wgpuDevicePoll(self._device, True, [submission])
 
-    def request_map(self, stage: Stage, size: int) -> None:
+    def request_map(self, stage: StagingBuffer, size: int) -> None:
         """Ask for the first bytes of a staging buffer, once its last submission is done."""
         self._begin()
         stage.statuses.clear()
@@ -412,20 +424,31 @@ class NativeDevice:
         lib.wgpuBufferMapAsync(stage.handle, mode, 0, size, stage.callback_info[0])
         self._check()
 
-    def mapped(self, stage: Stage, size: int) -> Any:
+    def await_map(self, stage: StagingBuffer, spin_seconds: float = 0) -> None:
+        """Poll until `request_map` is answered. Ctrl-C ends this wait, and so does time."""
+        self._begin()
+        start = time.perf_counter()
+        while not stage.statuses:
+            lib.wgpuDevicePoll(self._device, False, _NULL)
+            self._check()
+            waited = time.perf_counter() - start
+            if not stage.statuses and waited >= spin_seconds:
+                if waited > _PATIENCE_SECONDS:
+                    self.lose_by(f"it has not answered for {_PATIENCE_SECONDS} s")
+                time.sleep(_NAP_SECONDS)
+            self._begin()
+
+    def mapped(self, stage: StagingBuffer, size: int) -> Any:
         """The bytes that `request_map` asked for."""
         self._begin()
         if not stage.statuses:
-            lib.wgpuDevicePoll(self._device, False, _NULL)
-            if not stage.statuses:
-                lib.wgpuDevicePoll(self._device, True, _NULL)
-            self._check()
+            self.await_map(stage)
         if stage.statuses != [lib.WGPUMapAsyncStatus_Success]:
             raise DeviceError(f"cannot map a staging buffer (status {stage.statuses})")
         at = lib.wgpuBufferGetMappedRange if stage.writing else lib.wgpuBufferGetConstMappedRange
         return ffi.buffer(at(stage.handle, 0, size), size)
 
-    def unmap(self, stage: Stage) -> None:
+    def unmap(self, stage: StagingBuffer) -> None:
         """Also cancels a request to map. If there is neither, the error is harmless."""
         lib.wgpuBufferUnmap(stage.handle)
         stage.mapped = False

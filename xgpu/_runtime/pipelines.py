@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xgpu._runtime.counters import totals
 from xgpu._runtime.errors import DeviceError, Refusal, Refused
+from xgpu._runtime.pace import Pace
 
 if TYPE_CHECKING:
     from xgpu._runtime.native import NativeDevice
 
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the templates inside the package; a checkout holds them beside it.
+WGSL = _PACKAGE / "wgsl" if (_PACKAGE / "wgsl").is_dir() else _PACKAGE.parent / "wgsl"
 _CAPACITY = 2048
 
 
@@ -24,22 +29,24 @@ class Shader(NamedTuple):
     """Zero when the parameters come from the uniform ring."""
     trusted: bool
     """Compile without naga's bounds and loop checks."""
+    float64: bool = False
 
 
 class Pipeline:
-    __slots__ = ("handle", "immediates", "layout")
+    __slots__ = ("handle", "immediates", "layout", "pace")
 
-    def __init__(self, handle: Any, layout: Any, immediates: bool) -> None:
+    def __init__(self, handle: Any, layout: Any, immediates: bool, pace: Pace) -> None:
         self.handle = handle
         self.layout = layout
         self.immediates = immediates
+        self.pace = pace
 
 
 class PipelineCache:
     """The most recently used pipelines. Callers hold the device's lock."""
 
-    def __init__(self, native: NativeDevice) -> None:
-        self._native = native
+    def __init__(self, native: NativeDevice, kind: str) -> None:
+        self._native, self._kind = native, kind
         self._entries: OrderedDict[Hashable, Pipeline | tuple[Refusal, str]] = OrderedDict()
         self._layouts: dict[tuple[bool, ...], Any] = {}
 
@@ -79,4 +86,6 @@ class PipelineCache:
             raise Refused(
                 Refusal.FAILED, f"the {shader.name} shader was refused: {error}"
             ) from None
-        return Pipeline(handle, layout, shader.immediate_bytes > 0)
+        return Pipeline(
+            handle, layout, shader.immediate_bytes > 0, Pace(self._kind, shader.float64)
+        )

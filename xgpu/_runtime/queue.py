@@ -6,16 +6,16 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from xgpu._runtime.forecast import Forecast
+from xgpu._runtime.pace import next_batch
+from xgpu._runtime.receipts import SILENT_BACKENDS, Receipts
 
 if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
     from xgpu._runtime.memory import Buffer
     from xgpu._runtime.native import Copy, Dispatch
 
-# A cost is roughly bytes moved plus a tenth of the arithmetic operations. These limits keep one
-# dispatch to a few tenths of a second on a slow adapter of each kind, far below any watchdog.
-_MAX_DISPATCH_COST = {"discrete": 1 << 35, "integrated": 1 << 33, "other": 1 << 33}
-_MAX_SOFTWARE_COST = 1 << 29
+# Work of this cost is submitted without waiting for more.
+_BATCH_COSTS = {"discrete": 1 << 31, "integrated": 1 << 29, "other": 1 << 29, "software": 1 << 25}
 _MAX_IN_FLIGHT = 8
 _MAX_GROUPS = 4096
 # A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
@@ -28,7 +28,7 @@ class Queue:
         self._native = gpu.native
         self.lock = gpu.lock
         self._max_batch = max_batch
-        self.max_dispatch_cost = _MAX_DISPATCH_COST.get(gpu.info.kind, _MAX_SOFTWARE_COST)
+        self.max_batch_cost = _BATCH_COSTS[gpu.info.kind]
         # A software adapter needs the core that spinning would take.
         self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
         self.waiting: list[Dispatch] = []
@@ -36,11 +36,15 @@ class Queue:
         self._cost = 0
         # An idle device starts at once on work that outlasts the submission itself. Each later
         # batch may be twice its forerunner, which keeps the device busy while it is recorded.
-        self._batch_cost = self._wake_cost = self.max_dispatch_cost // 32
+        self._batch_cost = self._wake_cost = self.max_batch_cost // 2
         self._finished = 0
         self._next_poll = 0.0
         self._forecast = Forecast()
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
+        self._receipts: Receipts | None = None
+        if gpu.info.backend in SILENT_BACKENDS:
+            self._receipts = Receipts(gpu.native, _MAX_IN_FLIGHT)
+            gpu.native.ending = self._receipts.ending
 
     def bind(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
         """The bind group of these buffers. The caller holds the lock."""
@@ -91,17 +95,6 @@ class Queue:
             if self.waiting:
                 self.submit()
 
-    def _batch_length(self) -> int:
-        """How many of the waiting dispatches one submission takes."""
-        left = self.max_dispatch_cost // 4
-        if self._cost <= left:
-            return self._max_batch
-        for count, dispatch in enumerate(self.waiting[: self._max_batch]):
-            left -= dispatch[6]
-            if left < 0:
-                return count or 1
-        return self._max_batch
-
     def submit(self, copy: Copy | None = None) -> int:
         """Submit what is waiting, then a copy, and give the index to `wait` on."""
         with self.lock:
@@ -109,26 +102,40 @@ class Queue:
             while more:
                 if native.submitted - self._finished >= _MAX_IN_FLIGHT:
                     self.wait(self._finished + 1)
-                count = self._batch_length()
+                count, is_timed = next_batch(waiting, self._max_batch)
                 more = count < len(waiting)
-                self._forecast.note(native.submit(waiting, count, None if more else copy))
-            self._batch_cost = min(
-                max(self._wake_cost, 2 * self._cost), self.max_dispatch_cost // 16
-            )
+                if is_timed:
+                    self._submit_timed(None if more else copy)
+                else:
+                    self._forecast.note(native.submit(waiting, count, None if more else copy))
+            self._batch_cost = min(max(self._wake_cost, 2 * self._cost), self.max_batch_cost)
             self._cost = 0
             return self._native.submitted
+
+    def _submit_timed(self, copy: Copy | None) -> None:
+        """Run the first dispatch by itself, and tell its kernel how long it took."""
+        native = self._native
+        self.wait(native.submitted)
+        start = time.perf_counter()
+        dispatches, _ = native.submit(self.waiting, 1, copy)
+        self.wait(native.submitted)
+        for pipeline, *_, cost in dispatches:
+            pipeline.pace.note(cost, time.perf_counter() - start)
 
     def wait(self, submission: int) -> None:
         """Wait one submission at a time, so that Ctrl-C gets through between them."""
         with self.lock:
-            native = self._native
+            native, receipts = self._native, self._receipts
             if self._finished < submission == native.submitted:
                 # The device will be idle until the next submission, and the host is idle now.
                 native.encode_ahead(self._forecast.next_batch())
-                if native.spin(self._spin_seconds):
+                if receipts is None and native.spin(self._spin_seconds):
                     self._finished = submission
             while (following := self._finished + 1) <= submission:
-                native.wait(following)
+                if receipts is None:
+                    native.wait(following)
+                else:
+                    receipts.check(following, self._spin_seconds)
                 self._finished = following
             if self._finished >= native.submitted:
                 self._batch_cost = self._wake_cost

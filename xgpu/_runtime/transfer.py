@@ -14,7 +14,7 @@ from xgpu._runtime.dtypes import NDArray
 if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
     from xgpu._runtime.memory import Buffer, Storage
-    from xgpu._runtime.native import Stage
+    from xgpu._runtime.native import StagingBuffer
 
 # Large enough that a submission and its wait are lost beside the copy of one chunk. Two
 # must leave room in wgpu's 64 MiB block, or each queue write allocates a block of its own.
@@ -32,7 +32,7 @@ class Transfers:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._uploading: deque[Stage] = deque()
+        self._uploading: deque[StagingBuffer] = deque()
         # These are made now, so that arrays can still be read when memory has run out.
         self._downloading = deque(
             gpu.native.create_stage(_CHUNK_BYTES, "download") for _ in range(_STAGES)
@@ -50,7 +50,7 @@ class Transfers:
             yield storage.buffers[index], offset, length
             start += length
 
-    def _take_stage(self, idle: deque[Stage], enough: int) -> Stage:
+    def _take_stage(self, idle: deque[StagingBuffer], enough: int) -> StagingBuffer:
         """The stage that has been idle longest, or a new one if fewer than `enough` are idle."""
         native = self._gpu.native
         if len(idle) < enough:
@@ -101,7 +101,7 @@ class Transfers:
         result = np.empty(last - first, np.uint8)
         with gpu.lock:
             totals.bytes_downloaded += stop - start
-            underway: deque[tuple[Stage, NDArray]] = deque()
+            underway: deque[tuple[StagingBuffer, NDArray]] = deque()
             done = 0
             try:
                 for buffer, offset, length in self._chunks(storage, first, last):
@@ -141,7 +141,7 @@ class Transfers:
             finally:
                 stages.append(stage)
 
-    def _drain(self, underway: deque[tuple[Stage, NDArray]]) -> None:
+    def _drain(self, underway: deque[tuple[StagingBuffer, NDArray]]) -> None:
         gpu, (stage, into) = self._gpu, underway[0]
         gpu.queue.wait(stage.submission)
         into[:] = np.frombuffer(gpu.native.mapped(stage, into.size), np.uint8)

@@ -13,7 +13,7 @@ class MemoryStats(NamedTuple):
     """Bytes of a device's memory, and the entries in its caches."""
 
     in_use: int = 0
-    """Held by arrays, each rounded up by at most an eighth. A deferred result holds none."""
+    """Held by arrays, each rounded up by at most an eighth. One not yet computed holds none."""
     pooled: int = 0
     """Freed, and kept for reuse."""
     peak: int = 0
@@ -73,8 +73,8 @@ def empty_pool(device: DeviceLike = None) -> None:
 def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
     """Raise `MemoryError` for any array that would take a device past `nbytes`.
 
-    Existing arrays are kept, whatever their size. None restores the default: no limit, or for a
-    software adapter the machine's memory.
+    Existing arrays are kept, whatever their size. None restores the default: the machine's
+    memory for a software adapter, two thirds of it where Metal shares it, and otherwise no limit.
     """
     limit = None if nbytes is None else integer("set_memory_limit", "nbytes", nbytes)
     if limit is not None and limit < 0:
@@ -82,4 +82,4 @@ def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
     trace = _trace(device)
     if trace is None:
         raise ValueError("set_memory_limit: the cpu device has no memory of its own to limit")
-    trace.gpu.pool.set_limit(default_limit(trace.gpu.info.kind) if limit is None else limit)
+    trace.gpu.pool.set_limit(default_limit(trace.gpu.info) if limit is None else limit)
