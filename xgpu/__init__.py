@@ -13,8 +13,12 @@ from xgpu._api.making import names as _making
 from xgpu._api.making.names import *
 from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
+from xgpu._api.polynomials import names as _polynomials
+from xgpu._api.polynomials.names import *
 from xgpu._api.shaping import names as _shaping
 from xgpu._api.shaping.names import *
+from xgpu._api.signal import names as _signal
+from xgpu._api.signal.names import *
 from xgpu._api.statistics import names as _statistics
 from xgpu._api.statistics.names import *
 from xgpu._runtime import dtypes as _dtypes
@@ -71,5 +75,7 @@ __all__ += _arithmetic.__all__
 __all__ += _linalg.__all__
 __all__ += _making.__all__
 __all__ += _ordering.__all__
+__all__ += _polynomials.__all__
 __all__ += _shaping.__all__
+__all__ += _signal.__all__
 __all__ += _statistics.__all__

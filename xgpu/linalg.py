@@ -1,6 +1,15 @@
-"""The linear algebra extension of the standard, with some of NumPy's additions."""
+"""The linear algebra extension of the standard, with the rest of NumPy's."""
 
-from xgpu._api.linalg.factorisations import cholesky, det, inv, matrix_power, slogdet, solve
+from xgpu._api.linalg.factorisations import (
+    SlogdetResult,
+    cholesky,
+    det,
+    inv,
+    matrix_power,
+    slogdet,
+    solve,
+)
+from xgpu._api.linalg.least_squares import lstsq, pinv
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
 from xgpu._api.linalg.numpy_products import multi_dot
@@ -15,12 +24,28 @@ from xgpu._api.linalg.products import (
     trace,
     vecdot,
 )
-from xgpu._api.linalg.pseudoinverse import cond, lstsq, matrix_rank, pinv
-from xgpu._api.linalg.qr import qr
-from xgpu._api.linalg.spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
+from xgpu._api.linalg.qr import QRResult, qr
+from xgpu._api.linalg.rank import cond, matrix_rank
+from xgpu._api.linalg.spectral import (
+    EighResult,
+    EigResult,
+    SVDResult,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    svd,
+    svdvals,
+)
+from xgpu._api.linalg.tensors import tensorinv, tensorsolve
 
 __all__ = [
+    "EigResult",
+    "EighResult",
     "LinAlgError",
+    "QRResult",
+    "SVDResult",
+    "SlogdetResult",
     "cholesky",
     "cond",
     "cross",
@@ -48,6 +73,8 @@ __all__ = [
     "svd",
     "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
     "trace",
     "vecdot",
     "vector_norm",

@@ -73,7 +73,7 @@ def test_lstsq_broadcasts_batches():
 
 def test_lstsq_takes_rcond():
     a, b = put(np.diag(np.float32([1, 1e-3, 2e-7]))), put(np.ones(3, "float32"))
-    assert [int(linalg.lstsq(a, b, rcond)[2]) for rcond in (0.01, None, -1)] == [1, 2, 3]
+    assert [int(linalg.lstsq(a, b, rcond)[2]) for rcond in (0.01, 1e-6, None, -1)] == [1, 2, 3, 3]
 
 
 @pytest.mark.parametrize("p", [None, -2, 1, -np.inf, "fro", "nuc"])

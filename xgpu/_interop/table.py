@@ -16,15 +16,10 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
 from xgpu._api.linalg import (
-    factorisations,
     products,
-    pseudoinverse,
-    qr,
-    spectral,
 )
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray
-from xgpu._api.signal import fourier
 from xgpu._api.statistics import cumulative, nan_reductions, reductions
 from xgpu._interop import composed
 
@@ -66,10 +61,6 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     # NumPy's result takes the bounds' dtype too.
     dtype = np.result_type(result.dtype, *[b.dtype for b in bounds if hasattr(b, "dtype")])
     return result if dtype == result.dtype else elementwise.clip(asarray(a).astype(dtype), *bounds)
-
-
-def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
-    return spectral.svd(a, full_matrices=full_matrices) if compute_uv else spectral.svdvals(a)
 
 
 STANDARD_UFUNCS: dict[Any, _Entry] = {
@@ -135,25 +126,15 @@ _CREATION: dict[Any, _Entry] = {
 }
 
 _METHODS = "round"
-_TRANSFORMS = """fft fft2 fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn
-    rfft rfft2 rfftn"""
 _COMPOSED = """allclose array_equal isclose nan_to_num"""
 
 _FUNCTIONS: dict[Any, _Entry] = {
     **{getattr(np, name): _method(name) for name in _METHODS.split()},
     **_same_names(np, composed, _COMPOSED),
     **_same_names(np, elementwise, "imag real"),
-    **_same_names(np.fft, fourier, _TRANSFORMS),
-    **_same_names(np.linalg, factorisations, "cholesky det inv matrix_power slogdet solve"),
-    **_same_names(np.linalg, pseudoinverse, "cond lstsq matrix_rank pinv"),
-    **_same_names(np.linalg, spectral, "eigh eigvalsh svdvals"),
     np.around: _method("round"),
     np.astype: lambda x, dtype, /, *, copy=True: x.astype(dtype, copy=copy),
     np.clip: _clip,
-    np.linalg.qr: lambda a, mode="reduced": (
-        NotImplemented if mode == "raw" else qr.qr(a, mode=mode)
-    ),
-    np.linalg.svd: _svd,
 }
 
 TABLE = _UFUNCS | _CREATION | _FUNCTIONS

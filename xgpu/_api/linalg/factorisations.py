@@ -39,11 +39,16 @@ def _inverse(op: str, x: Array) -> Array:
 
 
 class SlogdetResult(NamedTuple):
+    """What `slogdet` gives: the determinant is `sign * exp(logabsdet)`."""
+
     sign: Array
     logabsdet: Array
 
 
-def cholesky(x: Array, /, *, upper: bool = False) -> Array:
+SlogdetResult.__module__ = "xgpu.linalg"
+
+
+def cholesky(x: Any, /, *, upper: bool = False) -> Array:
     """The lower triangular L with `L @ conj(L).mT == x`, or with `upper` its conjugate transpose.
 
     Only that triangle of `x` is read. Raises `LinAlgError` unless `x` is positive definite.
@@ -52,14 +57,17 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     return _checked("cholesky", "is not positive definite", kernels.cholesky_factor, x, bool(upper))
 
 
-def solve(x1: Array, x2: Array, /) -> Array:
-    """The solution of `x1 @ x == x2`, by LU with partial pivoting.
+def solve(a: Any, b: Any) -> Array:
+    """The solution of `a @ x == b` for square matrices `a`, by LU with partial pivoting.
 
-    `x2` is one vector, or a stack of matrices that broadcasts against `x1`. Raises `LinAlgError`
-    if a pivot is zero.
+    `b` is one vector, or a stack of matrices that broadcasts against `a`. Raises `LinAlgError` if
+    a pivot is zero. Unlike NumPy, it factors float32 in float32.
+
+    >>> print(xp.linalg.solve([[2, 0], [1, 1]], [4, 5]))
+    [2. 3.]
     """
     op = "solve"
-    a, b = floating_arrays(op, x1, x2)
+    a, b = floating_arrays(op, a, b)
     require_square(op, a.shape)
     if b.ndim == 0 or b.shape[-min(2, b.ndim)] != a.shape[-1]:
         raise ValueError(f"{op}: matrices {a.shape} do not match right-hand sides {b.shape}")
@@ -72,26 +80,34 @@ def solve(x1: Array, x2: Array, /) -> Array:
     return _checked(op, "is singular", kernels.solution, a, b)
 
 
-def inv(x: Array, /) -> Array:
-    """The inverse of each matrix. Raises `LinAlgError` if a pivot is zero."""
-    return _inverse("inv", x)
+def inv(a: Any) -> Array:
+    """The inverse of each square matrix of `a`. Raises `LinAlgError` if a pivot is zero.
+
+    >>> print(xp.linalg.inv([[1, 1], [1, 2]]))
+    [[ 2. -1.]
+     [-1.  1.]]
+    """
+    return _inverse("inv", a)
 
 
-def det(x: Array, /) -> Array:
-    """The determinant of each matrix."""
-    return compute("det", kernels.determinant, square_matrices("det", x), False)[0]
+def det(a: Any) -> Array:
+    """The determinant of each square matrix of `a`, in a floating dtype."""
+    return compute("det", kernels.determinant, square_matrices("det", a), False)[0]
 
 
-def slogdet(x: Array, /) -> SlogdetResult:
-    """The sign of each determinant and the log of its magnitude: (0, -inf) if it is singular."""
-    x = square_matrices("slogdet", x)
+def slogdet(a: Any) -> SlogdetResult:
+    """The sign of each determinant of `a`, and the log of its magnitude; (0, -inf) if singular."""
+    x = square_matrices("slogdet", a)
     return SlogdetResult(*compute("slogdet", kernels.determinant, x, True))
 
 
-def matrix_power(x: Array, n: int, /) -> Array:
-    """Each matrix to an integer power, by repeated squaring. A negative one inverts it first."""
+def matrix_power(a: Any, n: int) -> Array:
+    """Each square matrix of `a` to the integer power `n`, as a new array, by repeated squaring.
+
+    A negative power inverts it first, and only then do integers become floats.
+    """
     op = "matrix_power"
-    x, n = as_array(op, x), integer(op, "n", n)
+    x, n = as_array(op, a), integer(op, "n", n)
     require_square(op, x.shape)
     if n in (0, 1):
         base = x if n else creation.eye(x.shape[-1], dtype=x.dtype, device=x.device)

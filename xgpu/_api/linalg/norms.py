@@ -29,11 +29,12 @@ def _vector_norm(op: str, x: Array, axis: Axes, keepdims: bool, order: Any) -> A
 
 
 def vector_norm(
-    x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: int | float = 2
+    x: Any, /, *, axis: Axes = None, keepdims: bool = False, ord: int | float = 2
 ) -> Array:
-    """`sum(abs(x) ** ord) ** (1 / ord)` over axes, with no overflow or underflow on the way.
+    """`sum(abs(x) ** ord) ** (1 / ord)` over `axis`, by default all, in a real floating dtype.
 
     `inf` and `-inf` give the greatest and the least magnitude, and 0 counts those not zero.
+    `keepdims` is as in `sum`. Unlike NumPy's, it overflows or underflows only if the result does.
     """
     return _vector_norm("vector_norm", as_array("vector_norm", x), axis, keepdims, ord)
 
@@ -50,8 +51,8 @@ def _matrix_norm(op: str, x: Array, order: Any) -> Array:
     return _vector_norm(op, sizes, -1, False, 1 if order == "nuc" else order * inf)
 
 
-def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder = "fro") -> Array:
-    """A norm of each matrix.
+def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: MatrixOrder = "fro") -> Array:
+    """The norm `ord` of each matrix of `x`. `keepdims` leaves its two axes, with extent 1.
 
     "fro" is the root of the sum of squares, and "nuc" the sum of the singular values. 1, `inf`
     and 2 give the greatest column sum, row sum and singular value; their negatives the least.
@@ -63,10 +64,14 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder = "fro"
     return manipulation.reshape(result, (*result.shape, 1, 1)) if keepdims else result
 
 
-def norm(x: Array, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = False) -> Array:
-    """NumPy's `norm`: `vector_norm` over one axis, and `matrix_norm` over two.
+def norm(x: Any, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = False) -> Array:
+    """`vector_norm` of `x` if `axis` is one axis, and `matrix_norm` if it is two.
 
-    With neither `ord` nor `axis`, it is the 2-norm of all the elements.
+    `ord` and `keepdims` are theirs. `axis` is by default every axis, and with no `ord` either, the
+    result is the 2-norm of all the elements.
+
+    >>> print(xp.linalg.norm([3, 4]))
+    5.0
     """
     op = "norm"
     x = as_array(op, x)

@@ -1,13 +1,14 @@
 """Eigenvalues and singular values."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
 from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
-from xgpu._api.linalg.matrices import matrices, square_matrices
+from xgpu._api.linalg.matrices import matrices, require_square, square_matrices
+from xgpu._api.making import creation
 from xgpu._api.operands import compute, compute_on_host
 from xgpu._primitives.linalg import decompositions as kernels
 from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
@@ -17,25 +18,34 @@ _HOST_ORDERS = range(64, 201)
 
 
 class EighResult(NamedTuple):
+    """What `eigh` gives: real `eigenvalues`, and `eigenvectors` as columns."""
+
     eigenvalues: Array
     eigenvectors: Array
 
 
 class EigResult(NamedTuple):
+    """What `eig` gives: `eigenvalues`, and `eigenvectors` as columns."""
+
     eigenvalues: Array
     eigenvectors: Array
 
 
 class SVDResult(NamedTuple):
+    """What `svd` gives: the left vectors `U`, the values `S`, and the right vectors' adjoint."""
+
     U: Array
     S: Array
     Vh: Array
 
 
+EighResult.__module__ = EigResult.__module__ = SVDResult.__module__ = "xgpu.linalg"
+
+
 def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
     x = square_matrices(op, x)
-    one_of(op, "UPLO", triangle, ("L", "U"))
-    if triangle == "U":
+    one_of(op, "UPLO", triangle, ("L", "U", "l", "u"))
+    if triangle in "Uu":
         x = adjoint(x)
     n = x.shape[-1]
     small = x.dtype == FLOAT64 and x.size == n * n and n in _HOST_ORDERS
@@ -46,18 +56,28 @@ def adjoint(x: Array) -> Array:
     return (conj(x) if x.dtype.kind == "c" else x).mT
 
 
-def eigh(x: Array, /, UPLO: str = "L") -> EighResult:
-    """The ascending eigenvalues of Hermitian matrices, and orthonormal eigenvectors as columns.
+def hermitian_from_lower(op: str, x: Array) -> Array:
+    """The Hermitian matrices that have the lower triangles of `x`."""
+    require_square(op, x.shape)
+    below = creation.tril(x, k=-1)
+    return below + adjoint(below) + creation.triu(creation.tril(x.real))
 
-    Only the lower triangle is read, or with `UPLO="U"` the upper. A matrix that is not finite
-    gives NaN.
+
+def eigh(a: Any, UPLO: str = "L") -> EighResult:
+    """The ascending eigenvalues of the Hermitian matrices `a`, and orthonormal eigenvectors.
+
+    The vectors are columns. Only the lower triangle is read, or with `UPLO="U"` the upper. The
+    vectors' signs may differ from NumPy's, and a matrix that is not finite gives NaN.
+
+    >>> print(xp.round(xp.linalg.eigh([[2, 1], [1, 2]]).eigenvalues))
+    [1. 3.]
     """
-    return EighResult(*_hermitian("eigh", x, UPLO, vectors=True))
+    return EighResult(*_hermitian("eigh", a, UPLO, vectors=True))
 
 
-def eigvalsh(x: Array, /, UPLO: str = "L") -> Array:
-    """The eigenvalues of `eigh` alone."""
-    return _hermitian("eigvalsh", x, UPLO, vectors=False)[0]
+def eigvalsh(a: Any, UPLO: str = "L") -> Array:
+    """The eigenvalues of `eigh` alone, with its arguments."""
+    return _hermitian("eigvalsh", a, UPLO, vectors=False)[0]
 
 
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
@@ -70,35 +90,60 @@ def singular_values(op: str, x: Array) -> Array:
     return compute(op, kernels.singular_values, x)
 
 
-def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
-    """`U`, the descending singular values `S`, and `Vh`; the thin ones give `x = (U * S) @ Vh`.
+@overload
+def svd(
+    a: Any, full_matrices: bool = True, compute_uv: Literal[True] = True, hermitian: bool = False
+) -> SVDResult: ...
+@overload
+def svd(
+    a: Any, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+) -> Array: ...
 
-    A matrix that is not finite gives NaN.
+
+def svd(
+    a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Array:
+    """`U`, the descending singular values `S`, and `Vh`, of each matrix (..., M, N) of `a`.
+
+    `U` and `Vh` are square, or without `full_matrices` have min(M, N) columns and rows, so that
+    `a = (U * S) @ Vh`. Without `compute_uv`, the result is `S` alone. With `hermitian`, only the
+    lower triangle is read. The vectors' signs may differ from NumPy's, and a matrix that is not
+    finite gives NaN.
     """
-    return singular_triplets("svd", matrices("svd", x), bool(full_matrices))
+    x = matrices("svd", a)
+    x = hermitian_from_lower("svd", x) if hermitian else x
+    if not compute_uv:
+        return singular_values("svd", x)
+    return singular_triplets("svd", x, bool(full_matrices))
 
 
-def svdvals(x: Array, /) -> Array:
-    """The descending singular values of each matrix."""
+def svdvals(x: Any, /) -> Array:
+    """The descending singular values of each matrix (..., M, N) of `x`: (..., min(M, N))."""
     return singular_values("svdvals", matrices("svdvals", x))
 
 
-def eig(x: Array, /) -> EigResult:
-    """The complex eigenvalues of square matrices, and unit eigenvectors as columns.
+def eig(a: Any) -> EigResult:
+    """The eigenvalues of the square matrices `a`, and unit eigenvectors as columns.
 
-    It runs on the host, and enters the ledger as `UNSUPPORTED`.
+    Both are always complex, as the standard has it; NumPy's are real where they can be. It runs on
+    the host, and enters the ledger as `UNSUPPORTED`.
     """
-    x = square_matrices("eig", x)
+    x = square_matrices("eig", a)
 
-    def host(a: NDArray) -> tuple[Any, ...]:
-        return tuple(part.astype(complex_dtype(a.dtype)) for part in np.linalg.eig(a))
+    def host(pages: NDArray) -> tuple[Any, ...]:
+        return tuple(part.astype(complex_dtype(pages.dtype)) for part in np.linalg.eig(pages))
 
     return EigResult(*compute_on_host("eig", host, x))
 
 
-def eigvals(x: Array, /) -> Array:
-    """The complex eigenvalues of square matrices. Like `eig`, it runs on the host."""
-    x = square_matrices("eigvals", x)
+def eigvals(a: Any) -> Array:
+    """The eigenvalues of `eig` alone. They too are always complex, and come from the host."""
+    x = square_matrices("eigvals", a)
     return compute_on_host(
-        "eigvals", lambda a: np.linalg.eigvals(a).astype(complex_dtype(a.dtype)), x
+        "eigvals", lambda pages: np.linalg.eigvals(pages).astype(complex_dtype(pages.dtype)), x
     )
+
+
+def numpy_eigvals(x: Array) -> Array:
+    """`eigvals` of checked matrices, but real if they all are."""
+    return compute_on_host("eigvals", np.linalg.eigvals, x)

@@ -12,10 +12,10 @@ from xgpu._api.checks import integer, one_of
 from xgpu._api.linalg import (
     blas,
     factorisations,
+    least_squares,
     norms,
     numpy_products,
     products,
-    pseudoinverse,
     spectral,
 )
 from xgpu._api.linalg.matrices import floating_arrays
@@ -60,7 +60,7 @@ def _solution(op: str, a: Array, b: Array) -> Array:
         return b / a
     if a.shape[-1] == a.shape[-2]:
         return factorisations.solve(a, b)
-    return pseudoinverse.least_squares(op, a, b)[0]
+    return least_squares.left_divided(op, a, b)
 
 
 def mldivide(a: Array, b: Array, /) -> Array:
@@ -80,7 +80,7 @@ def inv(a: Array, /) -> Array:
 
 
 def pinv(a: Array, /) -> Array:
-    return pseudoinverse.pinv(a)
+    return least_squares.pinv(a)
 
 
 def det(a: Array, /) -> Array:
@@ -159,7 +159,7 @@ _NAMESPACE_FUNCTIONS: dict[Callable[..., Any], list[Callable[..., Any]]] = {
     mldivide: [factorisations.solve],
     mrdivide: [],
     inv: [factorisations.inv],
-    pinv: [pseudoinverse.pinv],
+    pinv: [least_squares.pinv],
     det: [factorisations.det],
     trace: [products.trace, numpy_products.trace],
     chol: [factorisations.cholesky],

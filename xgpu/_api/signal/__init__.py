@@ -1,1 +1,1 @@
-"""Fourier transforms and convolution."""
+"""Fourier transforms, convolution, interpolation and windows."""

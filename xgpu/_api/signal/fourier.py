@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integer, integers, normalize_axis, one_of, require_kind
 from xgpu._api.operands import as_array, compute, converted
+from xgpu._api.outputs import into
 from xgpu._api.promotion import floating
 from xgpu._api.shaping.manipulation import roll
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
@@ -63,6 +64,7 @@ def _transform(
     s: Lengths,
     axes: Axes,
     norm: Norm,
+    out: Any,
     *,
     inverse: bool,
     source: Form = "complex",
@@ -80,96 +82,132 @@ def _transform(
         raise ValueError(f"{op}: expected at least one axis to transform, of shape {x.shape}")
     dtype = floating(x.device, x.dtype)
     if not pairs:
-        return converted(op, x, complex_dtype(dtype), copy=True)
+        return into(op, out, converted(op, x, complex_dtype(dtype), copy=True))
     x = converted(op, x, complex_dtype(dtype) if source == "hermitian" else dtype)
     jobs = _jobs(tuple(pairs), norm, inverse, source, x.dtype.kind == "c")
-    return compute(op, transform, x, jobs)
+    result: Array = compute(op, transform, x, jobs)
+    return result if out is None else into(op, out, result)
 
 
 def _along(
-    op: str, x: Array, n: int | None, axis: int, norm: Norm, inverse: bool, source: Form
+    op: str, x: Array, n: int | None, axis: int, norm: Norm, out: Any, inverse: bool, source: Form
 ) -> Array:
     lengths = None if n is None else (integer(op, "n", n),)
     if lengths == (-1,):
         raise ValueError(f"{op}: invalid number of points, -1")
     axes = (integer(op, "axis", axis),)
-    return _transform(op, x, lengths, axes, norm, inverse=inverse, source=source)
+    return _transform(op, x, lengths, axes, norm, out, inverse=inverse, source=source)
 
 
-def fft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The discrete Fourier transform along an axis, cut or padded with zeros to length `n`.
+def fft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The discrete Fourier transform of `a` along `axis`, cut or padded with zeros to length `n`.
 
     `norm` names the direction that is divided by `n`; "ortho" divides both by its square root.
+    The result is complex, in the precision of `a`, and `out` takes it.
+
+    >>> print(xp.fft.fft([1, 1, 1, 1]).real)
+    [4. 0. 0. 0.]
     """
-    return _along("fft", x, n, axis, norm, False, "complex")
+    return _along("fft", a, n, axis, norm, out, False, "complex")
 
 
-def ifft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The inverse of `fft`."""
-    return _along("ifft", x, n, axis, norm, True, "complex")
+def ifft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The inverse of `fft`, with its arguments."""
+    return _along("ifft", a, n, axis, norm, out, True, "complex")
 
 
-def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The first `n // 2 + 1` terms of a real signal's transform."""
-    return _along("rfft", x, n, axis, norm, False, "real")
+def rfft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The first `n // 2 + 1` terms of `fft` of the real `a`, with its arguments."""
+    return _along("rfft", a, n, axis, norm, out, False, "real")
 
 
-def irfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The inverse of `rfft`: `n` real values, by default `2 * (m - 1)` from `m` terms."""
-    return _along("irfft", x, n, axis, norm, True, "hermitian")
+def irfft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The inverse of `rfft`: `n` real values, by default `2 * (m - 1)` from `m` terms.
 
-
-def hfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The real transform, of length `n`, of a Hermitian signal given by its first half."""
-    return _along("hfft", x, n, axis, norm, False, "hermitian")
-
-
-def ihfft(x: Array, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The inverse of `hfft`."""
-    return _along("ihfft", x, n, axis, norm, True, "real")
-
-
-def fftn(x: Array, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
-    """The transform over several axes, cut or padded to the lengths `s`; -1 keeps a length.
-
-    The default is every axis, or the last `len(s)`.
+    `axis`, `norm` and `out` are as in `fft`.
     """
-    return _transform("fftn", x, s, axes, norm, inverse=False)
+    return _along("irfft", a, n, axis, norm, out, True, "hermitian")
 
 
-def ifftn(x: Array, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
-    """The inverse of `fftn`."""
-    return _transform("ifftn", x, s, axes, norm, inverse=True)
+def hfft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The real transform of a Hermitian signal, whose first half is `a`. Arguments as `irfft`."""
+    return _along("hfft", a, n, axis, norm, out, False, "hermitian")
 
 
-def rfftn(x: Array, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
-    """`fftn` of real values, halved as by `rfft` along the last of the axes."""
-    return _transform("rfftn", x, s, axes, norm, inverse=False, source="real")
+def ihfft(
+    a: Any, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The inverse of `hfft`: `n // 2 + 1` complex terms from the real `a`. Arguments as `rfft`."""
+    return _along("ihfft", a, n, axis, norm, out, True, "real")
 
 
-def irfftn(x: Array, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
-    """The inverse of `rfftn`; `s` holds the lengths of the result."""
-    return _transform("irfftn", x, s, axes, norm, inverse=True, source="hermitian")
+def fftn(
+    a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`fft` of `a` over several `axes`, cut or padded to the lengths `s`; -1 keeps a length.
+
+    The default is every axis, or the last `len(s)`. `norm` and `out` are as in `fft`.
+    """
+    return _transform("fftn", a, s, axes, norm, out, inverse=False)
 
 
-def fft2(x: Array, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
-    """`fftn` over the last two axes."""
-    return _transform("fft2", x, s, axes, norm, inverse=False)
+def ifftn(
+    a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The inverse of `fftn`, with its arguments."""
+    return _transform("ifftn", a, s, axes, norm, out, inverse=True)
 
 
-def ifft2(x: Array, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
-    """`ifftn` over the last two axes."""
-    return _transform("ifft2", x, s, axes, norm, inverse=True)
+def rfftn(
+    a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`fftn` of the real `a`, with its arguments, halved as by `rfft` on the last of the axes."""
+    return _transform("rfftn", a, s, axes, norm, out, inverse=False, source="real")
 
 
-def rfft2(x: Array, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
-    """`rfftn` over the last two axes."""
-    return _transform("rfft2", x, s, axes, norm, inverse=False, source="real")
+def irfftn(
+    a: Any, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Any = None
+) -> Array:
+    """The inverse of `rfftn`, with its arguments, but `s` holds the lengths of the result."""
+    return _transform("irfftn", a, s, axes, norm, out, inverse=True, source="hermitian")
 
 
-def irfft2(x: Array, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
-    """`irfftn` over the last two axes."""
-    return _transform("irfft2", x, s, axes, norm, inverse=True, source="hermitian")
+def fft2(
+    a: Any, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`fftn` with its arguments, but by default over the last two axes."""
+    return _transform("fft2", a, s, axes, norm, out, inverse=False)
+
+
+def ifft2(
+    a: Any, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`ifftn` with its arguments, but by default over the last two axes."""
+    return _transform("ifft2", a, s, axes, norm, out, inverse=True)
+
+
+def rfft2(
+    a: Any, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`rfftn` with its arguments, but by default over the last two axes."""
+    return _transform("rfft2", a, s, axes, norm, out, inverse=False, source="real")
+
+
+def irfft2(
+    a: Any, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Any = None
+) -> Array:
+    """`irfftn` with its arguments, but by default over the last two axes."""
+    return _transform("irfft2", a, s, axes, norm, out, inverse=True, source="hermitian")
 
 
 def _frequencies(op: str, n: int, d: float, dtype: DType | None, device: DeviceLike) -> Array:
@@ -188,16 +226,19 @@ def _frequencies(op: str, n: int, d: float, dtype: DType | None, device: DeviceL
 
 
 def fftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: DeviceLike = None
+    n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DType | None = None
 ) -> Array:
-    """The frequency of each term of `fft`, for `n` samples that are `d` apart."""
+    """The frequency of each term of `fft`, for `n` samples that are `d` apart.
+
+    The result is a vector on `device`. `dtype`, which NumPy lacks, is by default the default float.
+    """
     return _frequencies("fftfreq", n, d, dtype, device)
 
 
 def rfftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DType | None = None, device: DeviceLike = None
+    n: int, d: float = 1.0, device: DeviceLike = None, *, dtype: DType | None = None
 ) -> Array:
-    """The frequency of each term of `rfft`, for `n` samples that are `d` apart."""
+    """The frequency of each term of `rfft`, with the arguments of `fftfreq`."""
     return _frequencies("rfftfreq", n, d, dtype, device)
 
 
@@ -208,11 +249,11 @@ def _shift(op: str, x: Array, axes: Axes, sign: int) -> Array:
     return roll(x, tuple(sign * (x.shape[axis] // 2) for axis in chosen), axis=chosen)
 
 
-def fftshift(x: Array, /, axes: Axes = None) -> Array:
-    """A spectrum with its zero frequency moved to the middle of these axes, by default all."""
+def fftshift(x: Any, axes: Axes = None) -> Array:
+    """The spectrum `x` with its zero frequency moved to the middle of `axes`, by default all."""
     return _shift("fftshift", x, axes, 1)
 
 
-def ifftshift(x: Array, /, axes: Axes = None) -> Array:
-    """The inverse of `fftshift`."""
+def ifftshift(x: Any, axes: Axes = None) -> Array:
+    """The inverse of `fftshift`, with its arguments. They differ for odd lengths."""
     return _shift("ifftshift", x, axes, -1)

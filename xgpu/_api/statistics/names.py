@@ -4,6 +4,7 @@ from xgpu._api.statistics.averages import average, corrcoef, cov
 from xgpu._api.statistics.counting import bincount, repeat
 from xgpu._api.statistics.cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum
 from xgpu._api.statistics.differences import diff, ediff1d, gradient, trapezoid, unwrap
+from xgpu._api.statistics.histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
 from xgpu._api.statistics.nan_reductions import (
     nanargmax,
     nanargmin,
@@ -62,6 +63,10 @@ __all__ = [
     "diff",
     "ediff1d",
     "gradient",
+    "histogram",
+    "histogram2d",
+    "histogram_bin_edges",
+    "histogramdd",
     "max",
     "mean",
     "median",

@@ -49,13 +49,13 @@ def filled(x: Array, mask: Array | None, value: Any) -> Array:
     return x if mask is None else apply(OPERATIONS["where"], mask, x, value)
 
 
-def start_of(op: str, x: Array, initial: Any, dtype: DType) -> Any:
-    """`initial` in the dtype of the result."""
+def start_of(op: str, x: Array, initial: Any, dtype: DType, name: str = "initial") -> Any:
+    """`initial`, or another scalar argument, in the dtype of the result."""
     if isinstance(initial, Array):
         common_device(op, x, initial)
         start: Any = converted(op, initial, dtype)
     else:
-        start = host_array(f"{op}: initial", initial, x.device, dtype)[()]
+        start = host_array(f"{op}: {name}", initial, x.device, dtype)[()]
     if start.ndim:
-        raise ValueError(f"{op}: initial must be a scalar, not of shape {start.shape}")
+        raise ValueError(f"{op}: {name} must be a scalar, not of shape {start.shape}")
     return start

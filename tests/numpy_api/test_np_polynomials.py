@@ -1,0 +1,100 @@
+"""The polynomial routines, and `poly1d`."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy_cases import case, check, table
+from support import assert_close, assert_same, put, sample
+
+import xgpu as xp
+from xgpu import ext
+
+P, Q = np.array([2.0, -3, 0, 5]), np.array([1.0, 2])
+X = np.linspace(-1, 2, 12)
+Y, W = np.polyval(P, X) + sample(12, "float64") / 4, np.linspace(1, 2, 12)
+
+test_routines = table(
+    case("polyval", P, X.reshape(3, 4)).close(8, 4),
+    case("polyval", [1, 0, 2], 3),
+    case("polyval", P[:0], X),
+    [case(name, *pair) for name in ("polyadd", "polysub", "polymul") for pair in [(P, Q), (2, P)]],
+    case("polymul", P[2:], Q),
+    [case("polydiv", *pair) for pair in [(P, Q), (Q, P), (P, Q[1:]), (np.polymul(P, Q), P)]],
+    [case("polyder", P, m) for m in (0, 2, 5)],
+    case("polyder", P, -1).raises(),
+    case("polyint", P).close(),
+    case("polyint", P, 2, [4, 7]).close(),
+    case("polyint", P, 2, 3).close(),
+    case("polyint", P, 3, [4, 7]).raises(),
+    case("poly", P),
+    case("poly", np.array([1 + 2j, 3, 1 - 2j])),
+    case("poly", np.array([1 + 2j, 1 + 2j, 1 - 2j])),
+    case("poly", P[:0]),
+    case("poly", X.reshape(3, 4)).raises(),
+    case("vander", P),
+    case("vander", P, 3, True),
+    [case("vander", np.int32([2, 3]), count) for count in (0, 1)],
+    case("vander", X.reshape(3, 4)).raises(),
+)
+
+test_fits = table(
+    case("polyfit", X, Y, 2).close(200, 1),
+    case("polyfit", X, Y, 2, full=True, w=W).close(200, 1),
+    case("polyfit", X, np.stack([Y, W * Y], axis=1), 2, cov=True).close(200, 1),
+    case("polyfit", X, Y, 2, cov="unscaled").close(200, 1),
+    case("polyfit", X, Y[1:], 2).raises(),
+    case("polyfit", X, Y, -1).raises(),
+)
+
+
+def test_a_fit_that_the_points_do_not_fix_warns():
+    with pytest.warns(np.exceptions.RankWarning, match="polyfit: .* only 2 of 3"):
+        xp.polyfit(put(np.sign(X)), put(Y), 2)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        case("roots", np.array([0.0, 1, -3, 2, 0])),
+        case("roots", P),
+        case("roots", np.array([3.0, 0, 0])),
+        case("roots", P * 0),
+        case("poly", P.reshape(2, 2)),
+    ],
+    ids=str,
+)
+def test_eigenvalues_come_from_the_host(call):
+    with ext.fallback("allow"):
+        check(call.close(16, 1))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *["p + q", "3 + p", "p - [1, 1]", "[1, 1] - p", "-p", "p - p", "p * q", "2 * p", "p / 2"],
+        *["(p / q)[0]", "(p / q)[1]", "q**3", "p(q)", "p.deriv(2)", "q.integ(1, 3)"],
+        *["np.polyadd(p, [1])", "np.polyder(p)", "np.poly1d([1, 2], True)", "np.poly1d([0, 0, 1])"],
+    ],
+)
+def test_poly1d_gives_numpys_polynomials(expression):
+    got, expected = (
+        eval(expression, {"np": module, "p": module.poly1d(P), "q": module.poly1d(Q)})
+        for module in (xp, np)
+    )
+    assert type(got) is xp.poly1d
+    assert_same(got.coeffs, expected.coeffs)
+
+
+def test_poly1d_as_an_object():
+    p, model = xp.poly1d(put(P), variable="t"), np.poly1d(P.copy(), variable="t")
+    assert (str(p), p.order, len(p), float(p[3]), float(p[7])) == (str(model), 3, 3, 2, 0)
+    assert_close(p(put(X)), model(X), 8, 4)
+    assert p == model and p != p + 1 and type(put(Q)[0] * p) is xp.poly1d
+    p[5] = model[5] = 4
+    assert_same(p.c, model.c)
+    assert b"xgpu._" not in pickle.dumps(p) and pickle.loads(pickle.dumps(p)) == p
+    with pytest.raises(ValueError, match="poly1d: a power must be a whole number"):
+        p**-1
+    with pytest.raises(ZeroDivisionError, match="polydiv"):
+        xp.polydiv(P, P[2:])

@@ -1,0 +1,125 @@
+"""The arithmetic and calculus of vectors of coefficients, highest power first."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.array import Array
+from xgpu._api.checks import integer
+from xgpu._api.linalg.factorisations import solve
+from xgpu._api.linalg.matrices import LinAlgError, floating_arrays
+from xgpu._api.linalg.spectral import numpy_eigvals
+from xgpu._api.making import creation
+from xgpu._api.operands import as_array, converted
+from xgpu._api.shaping.manipulation import concat, reshape, stack
+from xgpu._api.signal.filtering import convolve
+from xgpu._api.statistics import reductions
+
+# As in NumPy, a remainder drops leading coefficients that are no larger than this.
+_NEGLIGIBLE = 1e-8
+
+
+def _zeros(count: int, like: Array) -> Array:
+    return creation.zeros(count, dtype=like.dtype, device=like.device)
+
+
+def _first(marks: Array) -> Array:
+    """The index of the first true element, or the length."""
+    return reductions.argmax(concat([marks, ~_zeros(1, marks)]))
+
+
+def trimmed(p: Array) -> Array:
+    """Without leading zeros, but with one coefficient at least."""
+    start = int(_first(p != 0))
+    return p[start:] if start < p.size else _zeros(1, p)
+
+
+def evaluated(p: Iterable[Any], x: Array) -> Array:
+    """Horner's rule, whose steps fuse."""
+    result = creation.zeros_like(x)
+    for coefficient in p:
+        result = result * x + coefficient
+    return result
+
+
+def aligned(a: Array, b: Array) -> tuple[Array, Array]:
+    """Both with one length, by leading zeros."""
+    first, second = (
+        concat([_zeros(missing, x), x]) if (missing := other.size - x.size) > 0 else x
+        for x, other in ((a, b), (b, a))
+    )
+    return first, second
+
+
+def divided(u: Array, v: Array) -> tuple[Array, Array]:
+    """The quotient and the remainder."""
+    u, v = floating_arrays("polydiv", u, v)
+    if v.size == 0:
+        raise ValueError("polydiv: the divisor has no coefficients")
+    count = u.size - v.size + 1
+    if count < 1:
+        quotient, rest = _zeros(1, u), u.copy()
+    else:
+        # Long division is a triangular system. In reverse it is upper, so no rows are exchanged.
+        band = concat([_zeros(count - 1, v), v, _zeros(count, v)])
+        system = band._viewing(band._view.restride((count, count), (-1, 1), count - 1))
+        try:
+            quotient = solve(system, u[count - 1 :: -1])[::-1].copy()
+        except LinAlgError:
+            raise ZeroDivisionError("polydiv: the divisor's first coefficient is zero") from None
+        rest = (u - convolve(quotient, v))[count:] if v.size > 1 else _zeros(1, u)
+    return quotient, rest[min(int(_first(~(abs(rest) <= _NEGLIGIBLE))), rest.size - 1) :]
+
+
+def _order(op: str, m: Any) -> int:
+    order = integer(op, "m", m)
+    if order < 0:
+        raise ValueError(f"{op}: m must not be negative, not {order}")
+    return order
+
+
+def derivative(p: Array, m: Any) -> Array:
+    for _ in range(_order("polyder", m)):
+        p = p[:-1] * creation.arange(p.size - 1, 0, -1, device=p.device)
+    return p
+
+
+def integral(p: Array, m: Any, k: Any) -> Array:
+    order = _order("polyint", m)
+    constants = reshape(as_array("polyint", 0.0 if k is None else k, p.device), (-1,))
+    if constants.size != 1 and constants.size < order:
+        raise ValueError(f"polyint: k must be one constant or {order}, not {constants.size}")
+    for step in range(order):
+        scaled = p / creation.arange(p.size, 0, -1, device=p.device)
+        p = concat([scaled, constants[step % constants.size, None]])
+    return p
+
+
+def from_roots(roots: Array) -> Array:
+    """The monic polynomial: each root multiplies it by a linear factor, in place."""
+    p = creation.eye(1, roots.size + 1, dtype=roots.dtype, device=roots.device)[0]
+    for root in roots:
+        p[1:] -= root * p[:-1]
+    if roots.dtype.kind != "c":
+        return p
+    # The coefficients are real if each root occurs as often as its conjugate.
+    twins, mirrors = (
+        reductions.count_nonzero(roots[:, None] == others, 1)
+        for others in (roots, elementwise.conj(roots))
+    )
+    return p.real.copy() if reductions.all(twins == mirrors) else p
+
+
+def roots_of(p: Array) -> Array:
+    """The eigenvalues of the companion matrix, and a zero for each trailing zero."""
+    (p,) = floating_arrays("roots", p)
+    leading, trailing = stack([_first(p != 0), _first(p[::-1] != 0)]).tolist()
+    if leading == p.size:
+        return creation.zeros(0, device=p.device)
+    p = p[leading : p.size - trailing]
+    if p.size == 1:
+        return creation.zeros(trailing, device=p.device)
+    companion = creation.eye(p.size - 1, k=-1, dtype=p.dtype, device=p.device)
+    companion[0] = converted("roots", -p[1:] / p[0], p.dtype)
+    found = numpy_eigvals(companion)
+    return concat([found, _zeros(trailing, found)])

@@ -1,0 +1,115 @@
+"""Convolution and correlation of vectors."""
+
+from typing import Any
+
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.array import Array
+from xgpu._api.checks import one_of
+from xgpu._api.making import creation
+from xgpu._api.operands import compute, promoted
+from xgpu._api.shaping.manipulation import concat, reshape
+from xgpu._api.signal import fourier
+from xgpu._api.statistics import reductions
+from xgpu._compiler.view import MAX_ELEMENTS, ceil_div, next_power_of_two
+from xgpu._primitives.product.sliding import sliding_sums
+
+# With fewer taps or terms than these, one reduction beats the several passes of the other methods.
+_MIN_BLOCKED_TAPS = 48
+_MIN_BLOCKED_TERMS = 1 << 26
+# With more taps, a matrix product takes longer than the transforms.
+_MAX_BANDED_TAPS = 1024
+
+
+def _windows(x: Array, lead: int, count: int, length: int, step: int) -> Array:
+    """`count` rows of `length`, `step` apart, from `lead` places before `x`; zero outside it."""
+    trail = max(0, (count - 1) * step + length - lead - x.size)
+    before, after = (creation.zeros(n, dtype=x.dtype, device=x.device) for n in (lead, trail))
+    padded = concat([before, x, after])
+    return padded._viewing(padded._view.restride((count, length), (step, 1)))
+
+
+def _banded(signal: Array, taps: Array, lead: int, count: int) -> Array:
+    """Each block of results is a window of the signal times one banded matrix of the taps."""
+    block = 64 if taps.size <= 256 else 128
+    length = 4 * ceil_div(block + taps.size - 1, 4)
+    band = _windows(taps, block - 1, length, block, 1)[:, ::-1].copy()
+    return _windows(signal, lead, ceil_div(count, block), length, block) @ band
+
+
+def _transformed(signal: Array, taps: Array, lead: int, count: int) -> Array:
+    """Overlap and save: each block is the part of a circular correlation that does not wrap."""
+    length = next_power_of_two(min(4 * taps.size, count + taps.size - 1))
+    block = length - taps.size + 1
+    rows = _windows(signal, lead, ceil_div(count, block), length, block)
+    is_complex = signal.dtype.kind == "c"
+    forward, back = (fourier.fft, fourier.ifft) if is_complex else (fourier.rfft, fourier.irfft)
+    return back(forward(rows) * forward(taps[::-1], length), length)[:, taps.size - 1 :]
+
+
+def _sliding(op: str, signal: Array, taps: Array, lead: int, count: int) -> Array:
+    """Element `i` of `count` is the sum over `k` of `signal[i + k - lead] * taps[k]`."""
+    inexact, terms = signal.dtype.kind in "fc", count * taps.size
+    if (
+        signal.device.is_gpu
+        and min(count, taps.size) >= _MIN_BLOCKED_TAPS
+        and terms >= _MIN_BLOCKED_TERMS
+    ):
+        by_transform = inexact and taps.size > _MAX_BANDED_TAPS
+        # The windows overlap, and their view must still be small enough to index.
+        if (count + taps.size) * (4 if by_transform else 6 + taps.size // 128) <= MAX_ELEMENTS:
+            blocks = (_transformed if by_transform else _banded)(signal, taps, lead, count)
+            result = reshape(blocks, (-1,))[:count]
+            # Both methods would spread NaN or infinity over a whole block.
+            if not inexact or reductions.all(elementwise.isfinite(result)):
+                return result
+    return compute(op, sliding_sums, signal, taps, lead, count)
+
+
+def _vectors(op: str, a: Any, v: Any, mode: str) -> list[Array]:
+    one_of(op, "mode", mode, ("full", "same", "valid"))
+    arrays = promoted(op, a, v)
+    for name, x in zip("av", arrays, strict=True):
+        if x.ndim > 1 or x.size == 0:
+            raise ValueError(f"{op}: {name} must be a vector with elements, not shape {x.shape}")
+    return [reshape(x, (-1,)) for x in arrays]
+
+
+def _convolved(op: str, a: Array, v: Array, mode: str, late: bool = False) -> Array:
+    """`late` says which of the two middles of an even number of taps "same" takes."""
+    signal, taps = (a, v) if a.size >= v.size else (v, a)
+    n, m = signal.size, taps.size
+    lead, count = {
+        "full": (m - 1, n + m - 1),
+        "same": ((m - late) // 2, n),
+        "valid": (0, n - m + 1),
+    }[mode]
+    return _sliding(op, signal, taps[::-1], lead, count)
+
+
+def convolve(a: Any, v: Any, mode: str = "full") -> Array:
+    """The convolution of the vectors `a` and `v`, in their common dtype.
+
+    Of lengths n and m, with n the greater, `mode` "full" gives n + m - 1 values, "same" the middle
+    n, and "valid" the n - m + 1 at which the two overlap wholly.
+
+    Unlike NumPy, it uses Fourier transforms for finite floats if m is above 1,024 and there are
+    2^26 products or more. The error of each value is then relative to the largest near it.
+
+    >>> print(xp.convolve([1, 2, 3], [1, 1]))
+    [1 3 5 3]
+    """
+    first, second = _vectors("convolve", a, v, mode)
+    return _convolved("convolve", first, second, mode)
+
+
+def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+    """The sum over `n` of `a[n + k] * conj(v[n])`, for each lag `k` of the vectors.
+
+    It is `convolve` with `v` reversed and conjugated, and has its modes and its methods.
+
+    >>> print(xp.correlate([1, 2, 3], [1, 10]))
+    [21 32]
+    """
+    first, second = _vectors("correlate", a, v, mode)
+    second = elementwise.conj(second) if second.dtype.kind == "c" else second
+    return _convolved("correlate", first, second[::-1], mode, first.size < second.size)
