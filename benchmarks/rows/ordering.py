@@ -27,6 +27,10 @@ def sort(xp: Any, a: Any) -> Any:
     return xp.sort(a, stable=True)
 
 
+def unique_counts(xp: Any, a: Any) -> Any:
+    return xp.unique_counts(a)
+
+
 ROWS = [
     sum_row("cumsum", "`cumulative_sum`, 2^26", N, 0, 0.8),
     sum_row("cumsum-axis0", "`cumulative_sum` of X over axis 0", X, 0, None),
@@ -38,5 +42,6 @@ ROWS = [
     Row("sort-rows-1000", "`sort`, 50,000 rows of 1,000", arrays((50_000, 1000)), sort),
     Row("argsort", "`argsort`, 2^26", arrays(N), lambda xp, a: xp.argsort(a, stable=True)),
     Row("mask", "`a[a > 0]`, 2^26", arrays(N), lambda xp, a: a[a > 0]),
-    Row("unique", "`unique_counts`, 2^24 int32", labels, lambda xp, a: xp.unique_counts(a)),
+    Row("unique", "`unique_counts`, 2^24 int32", labels, unique_counts, 0.8),
+    Row("unique-floats", "`unique_counts`, 2^24 float32", arrays((2**24,)), unique_counts),
 ]

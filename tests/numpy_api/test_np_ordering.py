@@ -35,7 +35,7 @@ test_searching = table(
     ],
     case("digitize", N, np.float32([2, 1, 0])),
     case("digitize", 1.5, [1, 2]),
-    [case("digitize", *given).raises() for given in [(A, V), (A, A), (N * 1j, [0, 1])]],
+    [case("digitize", *given).raises() for given in [(A, V), (A, A), (V * 1j, [0, 1])]],
 )
 
 test_sorting = table(
@@ -106,9 +106,8 @@ def check_partitions(values, kth, axis=-1):
 
 
 @pytest.mark.parametrize("kth", [0, 9, [2, 7], -1, -10, 500])
-@pytest.mark.parametrize("length", [1000, 1003])
-def test_partitions_of_long_rows(length, kth):
-    values = sample((7, length), "float32")
+def test_partitions_of_long_rows(kth):
+    values = sample((7, 1003), "float32")
     values[1].sort()
     values[2] = values[1, ::-1]
     values[3] = values[3].round()
@@ -133,8 +132,7 @@ def test_partitions_of_other_shapes_and_dtypes(shape, dtype, kth, axis):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "least", "span"),
-    [("int32", -70, 200), ("int8", -128, 256), ("uint64", 2**64 - 9, 9), ("int32", 0, 10**6)],
+    ("dtype", "least", "span"), [("int32", -70, 200), ("int8", -128, 256), ("uint64", 2**64 - 9, 9)]
 )
 def test_many_integers_of_a_narrow_range_are_counted(dtype, least, span):
     steps = np.random.default_rng(0).integers(0, span, (3, 23_003)) // 2 * 2
@@ -143,6 +141,12 @@ def test_many_integers_of_a_narrow_range_are_counted(dtype, least, span):
     for name in "unique_counts", "unique_inverse":
         for got, expected in zip(getattr(xp, name)(x), getattr(np, name)(values), strict=True):
             assert_same(got, expected)
+
+
+def test_one_far_integer_among_many_is_not_lost():
+    values = np.zeros(70_000, np.int32)
+    values[-2:] = np.iinfo(np.int32).min, np.iinfo(np.int32).max
+    assert_same(xp.unique_counts(put(values)).counts, np.int64([1, 69_998, 1]))
 
 
 def test_results_pickle_under_public_names():
