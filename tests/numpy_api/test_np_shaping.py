@@ -118,6 +118,8 @@ test_editing = table(
         for obj in (-1, slice(1, 3), slice(3, 1), slice(None, None, -2), [0, -1, 0], [], ints(2))
     ],
     case("delete", A, Fixed(MASK[:, 2]), 0),
+    [case("delete", *given) for given in [(E, [], 0), (E, [1], 1), (S, 0), (V, np.array(1))]],
+    case("insert", V, Fixed(V > 3), 0),
     [case("delete", V, obj).raises() for obj in (5, [5], ints(-6), [True], 1.5)],
     [
         case("insert", V, obj, 9)
@@ -168,6 +170,7 @@ test_taking = table(
     case("choose", V, []).raises(),
     case("compress", [0, 1], A, 0),
     case("compress", MASK[0], A),
+    [case("compress", MASK[0, :0], x, axis) for x in (A, E) for axis in (None, 0)],
     case("compress", [True, False, True, False, False], A, axis=1, out=np.zeros((3, 2), np.int32)),
     case("compress", [0, 0, 0, 1], A, 0).raises(),
     case("compress", MASK, A).raises(),
@@ -184,7 +187,7 @@ test_taking = table(
     case("piecewise", A, [MASK], [1, 2, 3]).raises(),
     case("apply_along_axis", lambda v, by: v[0] * by, 0, A, 2),
     case("apply_along_axis", lambda v: v[:2, None] + v, 1, T),
-    case("apply_along_axis", len, -1, A),
+    [case("apply_along_axis", len, -1, x) for x in (A, V)],
     case("apply_along_axis", len, 1, E).raises(),
     case("apply_over_axes", lambda x, axis: x.max(axis), T, [0, -1]),
     case("apply_over_axes", lambda x, axis: x[0, 0], T, 0).raises(),
@@ -301,6 +304,7 @@ test_padding = table(
     case("pad", V, 1, "edge", constant_values=1).raises(),
     case("pad", V, 1, "maximum", stat_length=0).raises(),
     case("pad", E, 1, "mean").raises(),
+    case("pad", V, 1, lambda line, *_: line[-1:].fill(-1)),
 )
 
 BYTES = sample((2, 3), "uint8")
@@ -369,6 +373,7 @@ def test_an_ndarray_is_written_only_through_numpy():
 def test_text_is_chosen_on_the_host():
     with ext.fallback("allow"):
         assert np.select([put(V) > 4], ["+"], "-").tolist() == list("----+")
+        assert np.choose(put(V), ["a", "b"], mode="wrap").tolist() == list("babab")
 
 
 @pytest.mark.parametrize("name", ["mgrid", "ogrid", "r_", "c_", "broadcast"])

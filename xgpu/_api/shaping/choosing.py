@@ -28,6 +28,7 @@ def _table_of(op: str, choices: Any) -> Array:
     return manipulation.stack([manipulation.broadcast_to(x, shape) for x in arrays])
 
 
+@numbers_only
 def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
     """A new array whose element `i` is that of `choices[a[i]]`, with all of them broadcast.
 

@@ -31,10 +31,13 @@ def _is_numeric(value: Any) -> bool:
 
 def numbers_only(function: _Function) -> _Function:
     """For one that chooses among values, which through NumPy may be text or other objects."""
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount]
 
     @functools.wraps(function)
     def form(*arguments: Any, **options: Any) -> Any:
-        numeric = _is_numeric((arguments, *options.values()))
+        given = dict(zip(names, arguments, strict=False)) | options
+        numeric = all(_is_numeric(x) for name, x in given.items() if name not in ("out", "mode"))
         return function(*arguments, **options) if numeric else NotImplemented
 
     numpy_form_of(function)(form)
