@@ -36,7 +36,8 @@ def has_kernel(name: str, dtype: str) -> bool:
 def cell(row: Operation, kinds: str) -> str:
     dtypes = [dtype for dtype in DTYPES if dtype.kind in kinds]
     if kinds[0] in row.kinds:
-        return "yes" if all(has_kernel(row.name, dtype.name) for dtype in dtypes) else "host"
+        name = row.function or row.name
+        return "yes" if all(has_kernel(name, dtype.name) for dtype in dtypes) else "host"
     if row.kinds == "b":
         return "as bool"
     if kinds in "biu" and "i" not in row.kinds:
@@ -56,8 +57,12 @@ def elementwise_table() -> list[str]:
     ]
 
 
+def is_function(value: object) -> bool:
+    return inspect.isroutine(value) or isinstance(value, xgpu.ufunc)
+
+
 def listing(module: ModuleType) -> str:
-    names = [n for n in module.__all__ if inspect.isroutine(getattr(module, n))]
+    names = sorted(n for n in module.__all__ if is_function(getattr(module, n)))
     others = [f"`{name}`" for name in names if module is not xgpu or name not in OPERATIONS]
     return f"## `{module.__name__}`\n\n{textwrap.fill(', '.join(others), 100)}\n"
 

@@ -1,6 +1,7 @@
 """The Python Array API, version 2025.12, on any GPU."""
 
-from math import e, inf, nan, pi
+import importlib as _importlib
+import typing as _typing
 
 from xgpu import _interop as _interop
 from xgpu import ext, fft, lib, linalg, random, special
@@ -10,7 +11,10 @@ from xgpu._api.array import Array
 from xgpu._api.linalg import names as _linalg
 from xgpu._api.linalg.names import *
 from xgpu._api.making import names as _making
+from xgpu._api.making import type_names as _types
 from xgpu._api.making.names import *
+from xgpu._api.making.type_names import *
+from xgpu._api.methods import attach_methods as _attach_methods
 from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
 from xgpu._api.polynomials import names as _polynomials
@@ -21,55 +25,49 @@ from xgpu._api.signal import names as _signal
 from xgpu._api.signal.names import *
 from xgpu._api.statistics import names as _statistics
 from xgpu._api.statistics.names import *
-from xgpu._runtime import dtypes as _dtypes
 from xgpu._version import __version__
 
 __array_api_version__ = "2025.12"
 
-newaxis = None
+ndarray = Array
+_attach_methods()
 
-bool = _dtypes.BOOL
-int8 = _dtypes.INT8
-int16 = _dtypes.INT16
-int32 = _dtypes.INT32
-int64 = _dtypes.INT64
-uint8 = _dtypes.UINT8
-uint16 = _dtypes.UINT16
-uint32 = _dtypes.UINT32
-uint64 = _dtypes.UINT64
-float32 = _dtypes.FLOAT32
-float64 = _dtypes.FLOAT64
-complex64 = _dtypes.COMPLEX64
-complex128 = _dtypes.COMPLEX128
+# NumPy's own modules, which work on xgpu arrays, and which take long to import.
+_BORROWED = ("testing", "typing")
+_OUT_OF_SCOPE = {
+    "text": "bytes_ char fromregex str_ strings",
+    "dates and times": "busday_count busday_offset datetime64 datetime_as_string is_busday isnat "
+    "timedelta64",
+    "Python objects": "frompyfunc object_",
+    "records": "rec recarray record void",
+    "masked arrays": "ma",
+}
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name in _BORROWED:
+        return _importlib.import_module(f"numpy.{name}")
+    for kind, names in _OUT_OF_SCOPE.items():
+        if name in names.split():
+            raise AttributeError(f"xgpu has no {name}: it holds only numbers; use NumPy for {kind}")
+    raise AttributeError(f"module 'xgpu' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_BORROWED]
+
 
 __all__ = [
     "Array",
     "__array_api_version__",
     "__version__",
-    "bool",
-    "complex64",
-    "complex128",
-    "e",
     "ext",
     "fft",
-    "float32",
-    "float64",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
     "lib",
     "linalg",
-    "nan",
-    "newaxis",
-    "pi",
+    "ndarray",
     "random",
     "special",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
 ]
 __all__ += _arithmetic.__all__
 __all__ += _linalg.__all__
@@ -79,3 +77,4 @@ __all__ += _polynomials.__all__
 __all__ += _shaping.__all__
 __all__ += _signal.__all__
 __all__ += _statistics.__all__
+__all__ += _types.__all__

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 import pytest
+import scipy.special
 from support import DEVICE, assert_close, assert_same, narrowed, put, sample
 
 import xgpu as xp
 from xgpu import ext
 from xgpu._interop.lookup import counterpart
-from xgpu._interop.table import TABLE
 
 X = sample((3, 4), "float32")
 ARRAYS = {
@@ -93,34 +93,19 @@ def test_known_functions_run_on_the_device(call):
 
 
 @pytest.mark.parametrize("call", calls(RENAMED))
-def test_the_table_takes_numpys_arguments(call, monkeypatch):
+def test_xgpus_functions_take_numpys_arguments(call, monkeypatch):
     monkeypatch.delattr("xgpu._interop.protocols.run_on_host")
     with ext.Device("cpu"):
         check(call)
 
 
-def test_a_function_of_the_namespace_is_found_by_its_name(monkeypatch):
-    monkeypatch.setattr(xp, "array2string", lambda a: "ours", raising=False)
-    counterpart.cache_clear()
-    try:
-        assert np.array2string(put(X)) == "ours"
-    finally:
-        counterpart.cache_clear()
-
-
-def test_every_function_of_the_table_is_tested():
-    names = [call.partition("(")[0] for call in calls(ON_DEVICE) + calls(RENAMED)]
-    tested = [eval(f"np.{name}") for name in names]
-    functions = [key for key in TABLE if not isinstance(key, np.ufunc | tuple)]
-    assert [function for function in functions if function not in tested] == []
-
-
-def test_each_ufunc_is_the_function_of_its_meaning():
-    values = np.array([0.25, 0.5, 0.75]), np.array([3, 1, 2])
-    with ext.Device("cpu"), np.errstate(invalid="ignore"):
-        for ufunc in [key for key in TABLE if isinstance(key, np.ufunc) and key.nout == 1]:
-            inputs = [values[not any("d" in loop for loop in ufunc.types)]] * ufunc.nin
-            np.testing.assert_allclose(ufunc(*map(put, inputs)).tolist(), ufunc(*inputs))
+def test_every_function_that_numpy_hands_over_finds_its_namesake():
+    for ours, theirs in [(xp, np), (xp.linalg, np.linalg), (xp.fft, np.fft)]:
+        for name in {*ours.__all__} & {*theirs.__all__} - {"eig", "eigvals"}:
+            function = getattr(theirs, name)
+            if isinstance(function, np.ufunc) or hasattr(function, "_implementation"):
+                namesake = getattr(ours, function.__name__)
+                assert counterpart(function) is getattr(namesake, "_numpy_form", namesake), name
 
 
 @pytest.mark.parametrize("call", calls(ON_HOST))
@@ -202,3 +187,61 @@ def test_other_libraries_get_their_turn():
 
     assert np.add(put(X), Wrapper()) == "ufunc"
     assert np.concatenate([put(X), Wrapper()]) == "function"
+
+
+class Metres(np.ndarray):
+    def __array_ufunc__(self, *_, **__):
+        return "ufunc"
+
+    def __array_function__(self, *_):
+        return "function"
+
+
+def test_a_subclass_with_its_own_protocol_is_asked_first():
+    x, metres = put(X), X.view(Metres)
+    assert x * metres == metres * x == np.add(x, metres) == "ufunc"
+    assert np.concatenate([x, metres]) == "function"
+
+
+@pytest.mark.parametrize("other", [X.view(Metres), np.ma.masked_less(X, 0)], ids=type)
+@pytest.mark.parametrize(
+    "code", ["x += y", "x[...] = y", "xp.add(x, y)", "xp.add(x, 1, out=y)", "xp.concat([x, y])"]
+)
+def test_a_mask_or_a_protocol_is_never_stripped(code, other):
+    with pytest.raises(TypeError, match=r"masked arrays|arithmetic of its own"):
+        exec(code, {"xp": xp, "x": put(X), "y": other})
+
+
+def test_an_operator_refuses_a_masked_array_or_leaves_the_work_to_it():
+    x, masked = put(X), np.ma.masked_less(X, 0)
+    with pytest.raises(TypeError, match="add: xgpu has no masked arrays"):
+        x + masked
+    assert (masked + x).count() == masked.count()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *("put(v=3, ind=[0], a=v)", "copyto(src=n, dst=v, casting='unsafe')"),
+        *("putmask(x, values=1, mask=x > 0)", "place(vals=[1, 2], mask=x > 0, arr=x)"),
+        *("fill_diagonal(val=2, a=x)", "nan_to_num(copy=False, x=g)", "sum(axis=0, a=x)"),
+    ],
+)
+@pytest.mark.parametrize("has_function", [True, False])
+def test_arguments_may_come_by_keyword_in_any_order(call, has_function, monkeypatch):
+    if not has_function:
+        monkeypatch.setattr("xgpu._interop.protocols.counterpart", lambda _: None)
+    with ext.fallback("allow"), ext.Device("cpu"):
+        check(call)
+
+
+def test_numpy_can_write_to_its_own_array():
+    target = np.zeros(4, "float32")
+    np.copyto(target, put(X[0]))
+    np.put(target, put(np.array([1])), 7)
+    assert target.tolist() == [X[0, 0], 7, *X[0, 2:]]
+
+
+def test_another_librarys_ufunc_is_not_taken_for_numpys():
+    with pytest.raises(ext.FallbackError):
+        scipy.special.round(put(X))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from types import ModuleType
-from typing import Any, Literal, SupportsIndex
+from types import GenericAlias, ModuleType
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.checks import Axes
+from xgpu._api.checks import integer
 from xgpu._api.shaping.basic import basic_view
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
@@ -20,12 +20,24 @@ from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
+Method = Callable[..., "Array"]
 _Unary = Callable[["Array"], "Array"]
 _Binary = Callable[["Array", Any], "Array"]
 _OPERANDS = (int, float, complex, np.generic, np.ndarray, list, tuple, range)
 
 
+def has_own_protocol(value: object) -> bool:
+    """Whether a subclass of ndarray, such as a quantity, handles NumPy's calls itself."""
+    return any(
+        getattr(type(value), name) is not getattr(np.ndarray, name)
+        for name in ("__array_ufunc__", "__array_function__")
+    )
+
+
 def _is_operand(value: object) -> bool:
+    """Python asks any other value for the result."""
+    if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
+        return not has_own_protocol(value)
     return isinstance(value, (Array, _OPERANDS))
 
 
@@ -47,7 +59,9 @@ def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
         return operators.place_operation(op, other, self) if _is_operand(other) else NotImplemented
 
     def in_place(self: Array, other: Any, /) -> Any:
-        return operators.apply_in_place(op, self, other) if _is_operand(other) else NotImplemented
+        if not isinstance(other, (Array, _OPERANDS)):
+            return NotImplemented
+        return operators.apply_in_place(op, self, other)
 
     return (
         pair_recorder(op.new, forward),
@@ -67,6 +81,12 @@ class Array(Tensor):
     __array_priority__ = 100
     __hash__ = None  # type: ignore[assignment]
 
+    __class_getitem__: Any = classmethod(GenericAlias)
+
+    def __new__(cls, shape: Any, dtype: Any = None, *, order: str | None = None) -> Array:
+        """NumPy's `ndarray(shape, dtype)`, which is `empty`."""
+        return creation.empty(shape, dtype, order)
+
     @property
     def dtype(self) -> DType:
         return self._layout.dtype
@@ -78,6 +98,36 @@ class Array(Tensor):
     @property
     def shape(self) -> Shape:
         return self._layout.shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        reshaped = manipulation.reshape(self, shape)
+        if reshaped._contents is not self._contents:
+            raise AttributeError(f"shape: this view cannot become {shape} in place; use reshape")
+        self._layout = reshaped._layout
+
+    @property
+    def strides(self) -> Shape:
+        """The bytes from one element to the next along each axis."""
+        return tuple([stride * self.itemsize for stride in self._layout.strides])
+
+    @property
+    def flags(self) -> memory.Flags:
+        """Whether the array is contiguous, and whether it can be written."""
+        return memory.Flags(self)
+
+    @property
+    def base(self) -> NoReturn:
+        raise AttributeError("an array does not keep the one that it views; use shares_memory")
+
+    @property
+    def flat(self) -> flat.flatiter:
+        """The elements in C order, to iterate over, to index and to assign to."""
+        return flat.flatiter(self)
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        self.flat[:] = values
 
     @property
     def ndim(self) -> int:
@@ -100,10 +150,20 @@ class Array(Tensor):
         """The real part, as a view."""
         return elementwise.real(self)
 
+    @real.setter
+    def real(self, values: Any) -> None:
+        self.real[...] = values
+
     @property
     def imag(self) -> Array:
         """The imaginary part, as a view; zeros for a real array."""
         return elementwise.imag(self)
+
+    @imag.setter
+    def imag(self, values: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"imag: an array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = values
 
     @property
     def T(self) -> Array:
@@ -128,137 +188,143 @@ class Array(Tensor):
             raise ValueError(f"to_device: xgpu has no streams, but stream is {stream!r}")
         return creation.asarray(self, device=device)
 
-    # NumPy's everyday methods. Each is the function of that name, with NumPy's arguments.
-
-    def astype(self, dtype: Any, *, copy: bool = True, casting: Any = "unsafe") -> Array:
-        if not np.can_cast(self.dtype, dtype, casting):
+    def astype(
+        self,
+        dtype: Any,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Array:
+        """The values in another dtype. Without `copy`, this array if nothing changes."""
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
             raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} by the rule {casting!r}")
-        return data_types.astype(self, dtype, copy=copy)
+        result = data_types.astype(self, dtype, copy=copy)
+        if order == "K":
+            return result
+        return layouts.in_order("astype", result, layouts.checked_order("astype", order))
 
-    def copy(self) -> Array:
-        return creation.move("copy", self, None, None, True)
+    def copy(self, order: str = "C") -> Array:
+        """A new array of the same values, on the same device."""
+        return layouts.copy_in_order("copy", self, layouts.checked_order("copy", order, "C"))
 
-    def item(self) -> Any:
-        """The only element, as a Python scalar."""
-        return conversion.to_scalar("item", self, "biufc")
+    def view(self, dtype: Any = None) -> Array:
+        """The same memory, read as another dtype if one is given.
+
+        If the size of an element changes, other than between complex numbers and their parts, the
+        result is a read-only copy.
+        """
+        return memory.viewed_as(self, dtype)
+
+    def byteswap(self, inplace: bool = False) -> Array:
+        """The elements with their bytes reversed; each part on its own, for complex numbers."""
+        return memory.byteswapped(self, inplace)
+
+    def setflags(self, write: bool | None = None) -> None:
+        """Make this array, and the views that are taken of it from now on, read-only or not."""
+        if write is not None:
+            self.flags.writeable = write
+
+    def get(self) -> NDArray:
+        """A NumPy copy."""
+        return conversion.to_numpy(self, copy=True)
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        """The bytes of the elements."""
+        return conversion.to_numpy(self).tobytes(order)
+
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements to a file: their bytes, or text with `sep` between them."""
+        conversion.to_numpy(self).tofile(fid, sep, format)
+
+    def item(self, *index: Any) -> Any:
+        """The only element as a Python scalar; or the one at an index, flat or for each axis."""
+        key = index[0] if len(index) == 1 else index
+        element = self if not index else self[key] if type(key) is tuple else self.flat[key]
+        return conversion.to_scalar("item", element, "biufc")
 
     def tolist(self) -> Any:
         """The values as nested lists of Python scalars."""
         return conversion.to_numpy(self).tolist()
 
     def fill(self, value: Any, /) -> None:
+        """Set every element to one value."""
         self[...] = value
 
-    def reshape(self, *shape: Any, copy: bool | None = None) -> Array:
+    def reshape(self, *shape: Any, order: Any = "C", copy: bool | None = None) -> Array:
         """The shape is a sequence, or one argument for each extent."""
-        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
-    def ravel(self) -> Array:
-        """The elements in C order, as a view where strides allow."""
-        return manipulation.reshape(self, (-1,))
-
-    def flatten(self) -> Array:
-        """A copy of the elements in C order."""
-        return manipulation.reshape(self, (-1,), copy=True)
-
-    def squeeze(self, axis: int | tuple[int, ...] | None = None) -> Array:
-        return manipulation.squeeze(self, axis)
+    def flatten(self, order: str = "C") -> Array:
+        """A copy of the elements, as a vector."""
+        line = self.ravel(order)
+        return line.copy() if line._contents is self._contents else line
 
     def transpose(self, *axes: Any) -> Array:
         """The axes are a sequence, or one argument each; with none, they are reversed."""
-        return rearranging.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        return shaping.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
-    def swapaxes(self, axis1: int, axis2: int) -> Array:
-        return rearranging.swapaxes(self, axis1, axis2)
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Array:
+        """The slices along an axis at which a vector of conditions holds."""
+        return shaping.compress(condition, self, axis, out)
 
-    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-        last = manipulation.moveaxis(self, (axis1, axis2), (-2, -1))
-        return products.diagonal(last, offset=offset)
+    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+        """Assign values at flat indices."""
+        shaping.put(self, indices, values, mode)
 
-    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
-        return reductions.sum(self.diagonal(offset, axis1, axis2), axis=-1, dtype=dtype)
+    def sort(
+        self, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    ) -> None:
+        """Sort in place. Every sort is stable."""
+        self[...] = ordering.sort(self, integer("sort", "axis", axis), kind, order)
 
-    def take(self, indices: Any, axis: int | None = None) -> Array:
-        return indexing.take(self, indices, axis=axis)
-
-    def repeat(self, repeats: Any, axis: int | None = None) -> Array:
-        return counting.repeat(self, repeats, axis=axis)
-
-    def nonzero(self) -> tuple[Array, ...]:
-        return searching.nonzero(self)
-
-    def searchsorted(self, v: Any, side: Literal["left", "right"] = "left") -> Array:
-        return searching.searchsorted(self, v, side=side)
-
-    def sort(self, axis: int = -1) -> None:
-        """Sort in place."""
-        self[...] = sorting.sort(self, axis=axis)
-
-    def argsort(self, axis: int | None = -1) -> Array:
-        return numpy_forms.argsort(self, axis)
-
-    def sum(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-        return reductions.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
-
-    def prod(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-        return reductions.prod(self, axis=axis, dtype=dtype, keepdims=keepdims)
-
-    def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-        return reductions.mean(self, axis, dtype, keepdims=keepdims)
-
-    def var(
-        self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
-    ) -> Array:
-        return reductions.var(self, axis, dtype, ddof=ddof, keepdims=keepdims)
-
-    def std(
-        self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
-    ) -> Array:
-        return reductions.std(self, axis, dtype, ddof=ddof, keepdims=keepdims)
-
-    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        return reductions.min(self, axis=axis, keepdims=keepdims)
-
-    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        return reductions.max(self, axis=axis, keepdims=keepdims)
-
-    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
-        return reductions.argmin(self, axis=axis, keepdims=keepdims)
-
-    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
-        return reductions.argmax(self, axis=axis, keepdims=keepdims)
-
-    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        return reductions.all(self, axis=axis, keepdims=keepdims)
-
-    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        return reductions.any(self, axis=axis, keepdims=keepdims)
-
-    def cumsum(self, axis: int | None = None, dtype: Any = None) -> Array:
-        return cumulative.cumsum(self, axis, dtype)
-
-    def cumprod(self, axis: int | None = None, dtype: Any = None) -> Array:
-        return cumulative.cumprod(self, axis, dtype)
-
-    def clip(self, min: Any = None, max: Any = None) -> Array:
-        return elementwise.clip(self, min, max)
-
-    def round(self, decimals: int = 0) -> Array:
-        return numpy_forms.round_to(self, decimals)
+    def partition(
+        self, kth: Any, axis: int = -1, kind: Any = "introselect", order: Any = None
+    ) -> None:
+        """Partition in place."""
+        self[...] = ordering.partition(self, kth, integer("partition", "axis", axis), kind, order)
 
     def conj(self) -> Array:
+        """The complex conjugate, as a new array."""
         return elementwise.conj(self)
 
     conjugate = conj
 
-    def dot(self, other: Any, /) -> Array:
-        return numpy_products.dot(self, other)
+    # Each of these is the function of that name. `methods.py` attaches them.
+    all: Method
+    any: Method
+    argmax: Method
+    argmin: Method
+    argpartition: Method
+    argsort: Method
+    choose: Method
+    clip: Method
+    cumprod: Method
+    cumsum: Method
+    diagonal: Method
+    dot: Method
+    max: Method
+    mean: Method
+    min: Method
+    prod: Method
+    ravel: Method
+    repeat: Method
+    round: Method
+    searchsorted: Method
+    squeeze: Method
+    std: Method
+    sum: Method
+    swapaxes: Method
+    take: Method
+    trace: Method
+    var: Method
+    nonzero: Callable[..., tuple[Array, ...]]
 
     def __copy__(self) -> Array:
-        return self.copy()
+        return self.copy("K")
 
     def __deepcopy__(self, memo: object) -> Array:
-        return self.copy()
+        return self.copy("K")
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return pickling.reduce_array(self, int(protocol))
@@ -281,7 +347,7 @@ class Array(Tensor):
         return (self[index] for index in range(self.shape[0]))
 
     def __contains__(self, value: Any, /) -> bool:
-        return _is_operand(value) and bool(reductions.any(self == value))
+        return _is_operand(value) and bool((self == value).any())
 
     def __format__(self, spec: str, /) -> str:
         if spec and self.shape:
@@ -390,10 +456,10 @@ Array.__module__ = "xgpu"
 
 # These modules need Array, so they come after it.
 # ruff: noqa: E402
-from xgpu._api import conversion, numpy_forms, pickling
+from xgpu._api import conversion, flat, layouts, memory, pickling
 from xgpu._api.arithmetic import elementwise, operators
-from xgpu._api.linalg import numpy_products, products
+from xgpu._api.linalg import products
 from xgpu._api.making import creation, data_types
-from xgpu._api.ordering import searching, sorting
-from xgpu._api.shaping import indexing, manipulation, rearranging
-from xgpu._api.statistics import counting, cumulative, reductions
+from xgpu._api.ordering import names as ordering
+from xgpu._api.shaping import indexing, manipulation
+from xgpu._api.shaping import names as shaping

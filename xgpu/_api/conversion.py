@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,15 @@ def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
         return np.asarray(values_of(x), dtype)
     # An array of a GPU device never shares memory, even when it is held on the host.
     return np.array(values_of(x), dtype, copy=True if x.device.is_gpu else copy)
+
+
+def on_host(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """For a function whose purpose is to take values off the device, and so is no fallback."""
+
+    def plain(x: Any) -> Any:
+        return to_numpy(x) if isinstance(x, Array) else x
+
+    return function(*map(plain, arguments), **{name: plain(x) for name, x in options.items()})
 
 
 def to_scalar(op: str, x: Array, kinds: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from xgpu._api.array import Array
+from xgpu._api.array import Array, has_own_protocol
 from xgpu._api.promotion import promote
 from xgpu._engine.devices import Device, default_device, narrow
 from xgpu._engine.host import lives_on_host
@@ -14,7 +14,7 @@ from xgpu._engine.placement import place, upload
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record_again
 from xgpu._primitives.elementwise.maps import convert, fill
-from xgpu._runtime.dtypes import DType, NDArray, canonical_dtype
+from xgpu._runtime.dtypes import BOOL, DType, NDArray, canonical_dtype
 
 Scalar: TypeAlias = bool | int | float | complex
 
@@ -35,8 +35,36 @@ def common_device(op: str, *arguments: Any) -> Device:
     return device or default_device()
 
 
+def require_plain(op: str, value: Any) -> None:
+    """Refuses a subclass of ndarray that would lose its mask or its meaning on a device."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{op}: xgpu has no masked arrays; give it .filled(value) or .compressed()")
+    if has_own_protocol(value):
+        raise TypeError(
+            f"{op}: a {type(value).__name__} has arithmetic of its own, which xgpu would lose; "
+            "give it numpy.asarray(value) if the bare numbers are meant"
+        )
+
+
+def leading_array(value: Any) -> Any:
+    """What a nested sequence starts with."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return value
+
+
+def _require_all_plain(op: str, value: Any) -> None:
+    if isinstance(value, list | tuple):
+        for item in value:
+            _require_all_plain(op, item)
+    elif isinstance(value, np.ndarray) and type(value) is not np.ndarray:
+        require_plain(op, value)
+
+
 def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) -> NDArray:
     """Host data as an ndarray whose dtype the device has."""
+    if type(value) is not np.ndarray and isinstance(leading_array(value), np.ndarray):
+        _require_all_plain(op, value)
     try:
         array = np.asarray(value, dtype)
     except (ValueError, TypeError, OverflowError) as error:
@@ -60,6 +88,8 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
     """An array as it is; a scalar, a sequence or an ndarray as a new array on `device`."""
     if isinstance(value, Array):
         return value
+    if isinstance(value, list | tuple) and isinstance(first := leading_array(value), Array):
+        return first.__array_namespace__().asarray(value, device=device)
     device = device or default_device()
     array = host_array(op, value, device)
     if lives_on_host(device, array.dtype):
@@ -73,6 +103,16 @@ def as_arrays(op: str, *values: Any) -> list[Array]:
     """Arrays on one device."""
     device = common_device(op, *values)
     return [as_array(op, value, device) for value in values]
+
+
+def mask_of(op: str, where: Any, device: Device) -> Array | None:
+    """NumPy's `where=` as a bool array, or None if it leaves nothing out."""
+    if where is True or where is np.True_:
+        return None
+    mask = as_array(op, where, device)
+    if mask.dtype != BOOL and hasattr(where, "dtype"):
+        raise TypeError(f"{op}: where must be a bool array, not one of {mask.dtype}")
+    return converted(op, mask, BOOL)
 
 
 def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:

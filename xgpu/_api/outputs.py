@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.operands import common_device
+from xgpu._api.operands import common_device, require_plain
 from xgpu._runtime.dtypes import DType, Shape
 
 
@@ -13,6 +13,8 @@ def check_out(op: str, out: Any, shape: Shape, dtype: DType, casting: Any = "sam
     """Raises unless `out` can take a result of this shape and dtype."""
     if not isinstance(out, Array | np.ndarray):
         raise TypeError(f"{op}: out must be an array, not a {type(out).__name__}")
+    if isinstance(out, np.ndarray) and type(out) is not np.ndarray:
+        require_plain(op, out)
     if out.shape != shape:
         raise ValueError(f"{op}: out has shape {out.shape}, and the result {shape}")
     if dtype != out.dtype and not np.can_cast(dtype, out.dtype, casting):

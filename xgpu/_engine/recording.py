@@ -20,8 +20,8 @@ from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
 NUMPY_SCALARS = frozenset(dtype.type for dtype in DTYPES) | {np.longlong, np.ulonglong}
 SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
-# An anchor keeps wide accesses aligned, also for the complex numbers that floats may be parts of.
-_GRAINS = {dtype: dtype.itemsize * (8 if dtype.kind == "f" else 4) for dtype in DTYPES}
+# An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
+_GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in DTYPES}
 
 
 ALONE = object()

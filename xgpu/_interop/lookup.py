@@ -1,23 +1,92 @@
-"""Finds xgpu's function for one of NumPy's, by its module and its name."""
+"""Finds xgpu's function for one of NumPy's, by its module and its name, and fits a call to it."""
 
+import inspect
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 # These have no kernel, and unlike the standard's, NumPy's give real results where they can.
 _LEFT_TO_NUMPY = (np.linalg.eig, np.linalg.eigvals)
+# What NumPy does anyway, or what only concerns its memory layout and subclasses.
+_NO_EFFECT: dict[str, tuple[Any, ...]] = {
+    "casting": ("same_kind",),
+    "device": (None,),
+    "dtype": (None,),
+    "order": ("C",),
+    "out": (None,),
+    "subok": (False, True),
+    "where": (True,),
+}
+_UNSET = inspect.signature(np.sum).parameters["keepdims"].default
 
 
-@cache
+def _at(path: list[str], package: Any) -> Any:
+    for name in path:
+        package = getattr(package, name, None)
+    return package
+
+
+@lru_cache(maxsize=1024)
 def counterpart(function: Any) -> Callable[..., Any] | None:
     """What a call of this function of NumPy's runs on the device, if anything."""
-    package, *path = (getattr(function, "__module__", None) or "numpy").split(".")
-    if package != "numpy" or function in _LEFT_TO_NUMPY:
+    # A ufunc may name no module, and another library's may have the name of one of NumPy's.
+    path = [*(getattr(function, "__module__", None) or "").split(".")[1:], function.__name__]
+    if _at(path, np) is not function or function in _LEFT_TO_NUMPY:
         return None
-    ours: Any = sys.modules["xgpu"]
-    for name in (*path, function.__name__):
-        ours = getattr(ours, name, None)
-    return getattr(ours, "_numpy_form", ours) if callable(ours) else None
+    ours = _at(path, sys.modules["xgpu"])
+    return getattr(ours, "_numpy_form", ours) if callable(ours) and ours is not function else None
+
+
+@lru_cache(maxsize=2048)
+def parameters(function: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # Before NumPy 2.4, its C functions have no signature.
+        return {}
+
+
+@lru_cache(maxsize=4096)
+def accepts(function: Any, count: int, *keywords: str) -> bool:
+    """Whether a function takes this many arguments by position, and these by name."""
+    try:
+        inspect.signature(function).bind(*[None] * count, **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    return True
+
+
+def options_for(ours: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """Without those that are unset, or that xgpu's function lacks and that change nothing."""
+    taken = parameters(ours)
+    return {
+        name: value
+        for name, value in given.items()
+        if value is not _UNSET
+        and (
+            name in taken
+            or not any(type(value) is type(x) and value == x for x in _NO_EFFECT.get(name, ()))
+        )
+    }
+
+
+def named(function: Any, arguments: tuple[Any, ...], given: dict[str, Any]) -> dict[str, Any]:
+    """All the arguments of a call, by name."""
+    return dict(zip(parameters(function), arguments, strict=False)) | given
+
+
+def by_position(
+    function: Any, arguments: tuple[Any, ...], given: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """With the required arguments by position, since the standard has other names for them."""
+    options = dict(given)
+    for parameter in list(parameters(function).values())[len(arguments) :] if given else ():
+        is_required = parameter.default is parameter.empty
+        if not (is_required and parameter.kind is parameter.POSITIONAL_OR_KEYWORD):
+            break
+        if parameter.name not in options:
+            break
+        arguments += (options.pop(parameter.name),)
+    return arguments, options

@@ -31,6 +31,12 @@ DOUBLES = frozenset({FLOAT64, COMPLEX128})
 # np.dtype.name is recomputed in Python on every access.
 NAMES = {dtype: dtype.name for dtype in DTYPES}
 
+NOT_NUMBERS = {
+    **dict.fromkeys("STU", "text"),
+    **dict.fromkeys("Mm", "dates or times"),
+    **{"O": "Python objects", "V": "records"},
+}
+
 _CANONICAL = {variant: dtype for dtype in DTYPES for variant in (dtype, dtype.newbyteorder())}
 
 
@@ -38,11 +44,14 @@ def canonical_dtype(op: str, dtype: Any) -> DType:
     """One of the 13, from anything that NumPy takes for it."""
     try:
         # NumPy would read None as float64.
-        found = None if dtype is None else _CANONICAL.get(np.dtype(dtype))
+        named = None if dtype is None else np.dtype(dtype)
     except TypeError:
-        found = None
+        named = None
+    found = None if named is None else _CANONICAL.get(named)
     if found is None:
-        raise TypeError(f"{op}: unsupported dtype {dtype!r}; xgpu has {', '.join(NAMES.values())}")
+        held = named is not None and NOT_NUMBERS.get(named.kind)
+        reason = f"holds only numbers, not {held}" if held else f"has {', '.join(NAMES.values())}"
+        raise TypeError(f"{op}: unsupported dtype {dtype!r}; xgpu {reason}")
     return found
 
 

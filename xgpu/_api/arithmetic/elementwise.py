@@ -1,364 +1,218 @@
 """The elementwise functions. Operands broadcast, and promote as in NumPy."""
 
+from typing import Any
+
 import numpy as np
 
-from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply, power
+from xgpu._api.arithmetic import operations
+from xgpu._api.arithmetic.operators import apply
+from xgpu._api.arithmetic.ufuncs import Paired, Power, WholeReciprocal, ufunc
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast
-from xgpu._api.operands import Scalar, as_array, common_device, constant, converted
+from xgpu._api.checks import broadcast, integer
+from xgpu._api.meanings import numpy_form_of
+from xgpu._api.operands import as_array, common_device, constant, converted
+from xgpu._api.outputs import into
 from xgpu._runtime.dtypes import real_dtype
 
+abs = ufunc("abs", "The absolute value; for a complex number, its magnitude.")
+acos = ufunc("acos", "The inverse cosine, in radians.")
+acosh = ufunc("acosh", "The inverse hyperbolic cosine.")
+add = ufunc("add", "`x1 + x2`. Integers wrap around.")
+asin = ufunc("asin", "The inverse sine, in radians.")
+asinh = ufunc("asinh", "The inverse hyperbolic sine.")
+atan = ufunc("atan", "The inverse tangent, in radians.")
+atan2 = ufunc("atan2", "The angle of the point (x2, x1), between -pi and pi.")
+atanh = ufunc("atanh", "The inverse hyperbolic tangent.")
+bitwise_and = ufunc("bitwise_and", "`x1 & x2`.")
+bitwise_count = ufunc(
+    "bitwise_count", "The number of bits that are set in the absolute value, as uint8."
+)
+bitwise_invert = ufunc("bitwise_invert", "Every bit flipped; for bool, the negation.")
+bitwise_left_shift = ufunc("bitwise_left_shift", "`x1 << x2`. A count past the width gives 0.")
+bitwise_or = ufunc("bitwise_or", "`x1 | x2`.")
+bitwise_right_shift = ufunc(
+    "bitwise_right_shift", "`x1 >> x2`, keeping the sign. A count past the width gives 0 or -1."
+)
+bitwise_xor = ufunc("bitwise_xor", "`x1 ^ x2`.")
+cbrt = ufunc("cbrt", "The real cube root.")
+ceil = ufunc("ceil", "The least integer that is not below `x`.")
+conj = ufunc("conj", "The complex conjugate.")
+copysign = ufunc("copysign", "The magnitude of `x1` with the sign of `x2`.")
+cos = ufunc("cos", "The cosine of an angle in radians.")
+cosh = ufunc("cosh", "The hyperbolic cosine.")
+deg2rad = ufunc("deg2rad", "An angle in degrees, in radians.")
+divide = ufunc("divide", "`x1 / x2`. Integers give the default floating-point dtype.")
+equal = ufunc("equal", "`x1 == x2`. NaN equals nothing.")
+exp = ufunc("exp", "e to the power `x`.")
+exp2 = ufunc("exp2", "2 to the power `x`.")
+expm1 = ufunc("expm1", "`exp(x) - 1`, accurate near zero.")
+fabs = ufunc("fabs", "The absolute value of a real number, as a float.")
+float_power = ufunc("float_power", "`x1 ** x2`, computed in the widest floating-point dtype.")
+floor = ufunc("floor", "The greatest integer that is not above `x`.")
+floor_divide = ufunc(
+    "floor_divide", "`x1 // x2`, rounded down. An integer divided by zero gives 0."
+)
+fmax = ufunc("fmax", "The greater of the two, or the one that is not NaN.")
+fmin = ufunc("fmin", "The lesser of the two, or the one that is not NaN.")
+fmod = ufunc("fmod", "The exact remainder of `x1 / x2`, with the sign of `x1`.")
+gcd = ufunc("gcd", "The greatest common divisor of two integers.")
+greater = ufunc("greater", "`x1 > x2`.")
+greater_equal = ufunc("greater_equal", "`x1 >= x2`.")
+heaviside = ufunc("heaviside", "0 where `x1` is negative, 1 where positive, and `x2` at zero.")
+hypot = ufunc("hypot", "`sqrt(x1**2 + x2**2)`, without overflow or underflow on the way.")
+isfinite = ufunc("isfinite", "Whether `x` is neither infinite nor NaN.")
+isinf = ufunc("isinf", "Whether `x`, or either part of it, is infinite.")
+isnan = ufunc("isnan", "Whether `x`, or either part of it, is NaN.")
+lcm = ufunc("lcm", "The least common multiple of two integers.")
+ldexp = ufunc("ldexp", "`x1 * 2**x2`, for an integer `x2`.")
+less = ufunc("less", "`x1 < x2`.")
+less_equal = ufunc("less_equal", "`x1 <= x2`.")
+log = ufunc("log", "The natural logarithm.")
+log10 = ufunc("log10", "The logarithm to base 10.")
+log1p = ufunc("log1p", "`log(1 + x)`, accurate near zero.")
+log2 = ufunc("log2", "The logarithm to base 2.")
+logaddexp = ufunc("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow on the way.")
+logaddexp2 = ufunc("logaddexp2", "`log2(2**x1 + 2**x2)`, without overflow on the way.")
+logical_and = ufunc("logical_and", "Whether both are true.")
+logical_not = ufunc("logical_not", "Whether `x` is false or zero.")
+logical_or = ufunc("logical_or", "Whether either is true.")
+logical_xor = ufunc("logical_xor", "Whether exactly one is true.")
+maximum = ufunc("maximum", "The greater of the two, or NaN if either is.")
+minimum = ufunc("minimum", "The lesser of the two, or NaN if either is.")
+multiply = ufunc("multiply", "`x1 * x2`. Integers wrap around.")
+negative = ufunc("negative", "`-x`.")
+nextafter = ufunc("nextafter", "The next floating-point number after `x1` towards `x2`.")
+not_equal = ufunc("not_equal", "`x1 != x2`. NaN differs from everything.")
+positive = ufunc("positive", "A copy of a numeric array.")
+pow = Power("pow", "`x1 ** x2`. Integer powers wrap around; an array of negative ones truncates.")
+rad2deg = ufunc("rad2deg", "An angle in radians, in degrees.")
+reciprocal = ufunc(
+    "reciprocal", "`1 / x`. Of integers it gives floats, unless it is called through NumPy."
+)
+remainder = ufunc(
+    "remainder", "`x1 % x2`, exact, with the sign of `x2`. An integer modulo zero gives 0."
+)
+rint = ufunc("rint", "The nearest whole number, as a float; a tie goes to the even one.")
+sign = ufunc("sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.")
+signbit = ufunc("signbit", "Whether the sign bit is set, as it is for -0.0.")
+sin = ufunc("sin", "The sine of an angle in radians.")
+sinh = ufunc("sinh", "The hyperbolic sine.")
+spacing = ufunc("spacing", "The step from `x` to the next float away from zero.")
+sqrt = ufunc("sqrt", "The principal square root.")
+square = ufunc("square", "`x * x`.")
+subtract = ufunc("subtract", "`x1 - x2`. Integers wrap around.")
+tan = ufunc("tan", "The tangent of an angle in radians.")
+tanh = ufunc("tanh", "The hyperbolic tangent.")
+trunc = ufunc("trunc", "`x` rounded towards zero.")
 
-def abs(x: Array, /) -> Array:
-    """The absolute value; for a complex number, its magnitude."""
-    return apply(OPERATIONS["abs"], x)
+divmod = Paired(operations.DIVMOD, "`x1 // x2` and `x1 % x2`.")
+frexp = Paired(
+    operations.FREXP, "A mantissa from 0.5 up to 1, and the int32 power of two it lacks."
+)
+modf = Paired(operations.MODF, "The fractional part and the whole part, each with the sign of `x`.")
+numpy_form_of(reciprocal)(WholeReciprocal("reciprocal", "`1 / x`, truncated for integers."))
 
-
-def acos(x: Array, /) -> Array:
-    """The inverse cosine, in radians."""
-    return apply(OPERATIONS["acos"], x)
-
-
-def acosh(x: Array, /) -> Array:
-    """The inverse hyperbolic cosine."""
-    return apply(OPERATIONS["acosh"], x)
-
-
-def add(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 + x2`. Integers wrap around."""
-    return apply(OPERATIONS["add"], x1, x2)
-
-
-def asin(x: Array, /) -> Array:
-    """The inverse sine, in radians."""
-    return apply(OPERATIONS["asin"], x)
-
-
-def asinh(x: Array, /) -> Array:
-    """The inverse hyperbolic sine."""
-    return apply(OPERATIONS["asinh"], x)
-
-
-def atan(x: Array, /) -> Array:
-    """The inverse tangent, in radians."""
-    return apply(OPERATIONS["atan"], x)
-
-
-def atan2(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """The angle of the point (x2, x1), between -pi and pi."""
-    return apply(OPERATIONS["atan2"], x1, x2)
-
-
-def atanh(x: Array, /) -> Array:
-    """The inverse hyperbolic tangent."""
-    return apply(OPERATIONS["atanh"], x)
-
-
-def bitwise_and(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 & x2`."""
-    return apply(OPERATIONS["bitwise_and"], x1, x2)
-
-
-def bitwise_invert(x: Array, /) -> Array:
-    """Every bit flipped; for bool, the negation."""
-    return apply(OPERATIONS["bitwise_invert"], x)
-
-
-def bitwise_left_shift(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 << x2`. A count past the width gives 0."""
-    return apply(OPERATIONS["bitwise_left_shift"], x1, x2)
-
-
-def bitwise_or(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 | x2`."""
-    return apply(OPERATIONS["bitwise_or"], x1, x2)
-
-
-def bitwise_right_shift(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 >> x2`, keeping the sign. A count past the width gives 0 or -1."""
-    return apply(OPERATIONS["bitwise_right_shift"], x1, x2)
-
-
-def bitwise_xor(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 ^ x2`."""
-    return apply(OPERATIONS["bitwise_xor"], x1, x2)
-
-
-def ceil(x: Array, /) -> Array:
-    """The least integer that is not below `x`."""
-    return apply(OPERATIONS["ceil"], x)
-
-
-def clip(
-    x: Array, /, min: Array | int | float | None = None, max: Array | int | float | None = None
-) -> Array:
-    """`x` limited to the range from `min` to `max`. NaN in any of them gives NaN.
-
-    The result has the dtype of `x`, unless `x` holds integers and a bound does not.
-    """
-    result = x = as_array("clip", x, common_device("clip", x, min, max))
-    broadcast("clip", *[getattr(operand, "shape", ()) for operand in (x, min, max)])
-    for name, bound in (("maximum", min), ("minimum", max)):
-        if isinstance(bound, int) and x.dtype.kind in "iu":
-            limits = np.iinfo(x.dtype)
-            if bound < limits.min if name == "maximum" else bound > limits.max:
-                continue
-        if bound is not None:
-            result = apply(OPERATIONS[name], result, bound)
-    same_kind = (result.dtype.kind in "iu") == (x.dtype.kind in "iu") and x.dtype.kind != "b"
-    return converted("clip", result, x.dtype if same_kind else result.dtype, copy=result is x)
-
-
-def conj(x: Array, /) -> Array:
-    """The complex conjugate."""
-    return apply(OPERATIONS["conj"], x)
-
-
-def copysign(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """The magnitude of `x1` with the sign of `x2`."""
-    return apply(OPERATIONS["copysign"], x1, x2)
+# NumPy's names for the same functions.
+absolute, conjugate, mod, power, true_divide = abs, conj, remainder, pow, divide
+arccos, arcsin, arctan, arctan2 = acos, asin, atan, atan2
+arccosh, arcsinh, arctanh = acosh, asinh, atanh
+bitwise_not = invert = bitwise_invert
+left_shift, right_shift = bitwise_left_shift, bitwise_right_shift
+degrees, radians = rad2deg, deg2rad
 
 
-def cos(x: Array, /) -> Array:
-    """The cosine of an angle in radians."""
-    return apply(OPERATIONS["cos"], x)
+def real(val: Any) -> Array:
+    """The real part of `val`, as a view; a real array itself."""
+    x = as_array("real", val)
+    return x._viewing(x._view.component(real_dtype(x.dtype), 0)) if x.dtype.kind == "c" else x
 
 
-def cosh(x: Array, /) -> Array:
-    """The hyperbolic cosine."""
-    return apply(OPERATIONS["cosh"], x)
-
-
-def divide(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 / x2`. Integers give the default floating-point dtype."""
-    return apply(OPERATIONS["divide"], x1, x2)
-
-
-def equal(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 == x2`. NaN equals nothing."""
-    return apply(OPERATIONS["equal"], x1, x2)
-
-
-def exp(x: Array, /) -> Array:
-    """e to the power `x`."""
-    return apply(OPERATIONS["exp"], x)
-
-
-def expm1(x: Array, /) -> Array:
-    """`exp(x) - 1`, accurate near zero."""
-    return apply(OPERATIONS["expm1"], x)
-
-
-def floor(x: Array, /) -> Array:
-    """The greatest integer that is not above `x`."""
-    return apply(OPERATIONS["floor"], x)
-
-
-def floor_divide(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 // x2`, rounded down. An integer divided by zero gives 0."""
-    return apply(OPERATIONS["floor_divide"], x1, x2)
-
-
-def greater(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 > x2`."""
-    return apply(OPERATIONS["greater"], x1, x2)
-
-
-def greater_equal(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 >= x2`."""
-    return apply(OPERATIONS["greater_equal"], x1, x2)
-
-
-def hypot(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`sqrt(x1**2 + x2**2)`, without overflow or underflow on the way."""
-    return apply(OPERATIONS["hypot"], x1, x2)
-
-
-def imag(x: Array, /) -> Array:
-    """The imaginary part, as a view; zeros for a real array."""
-    x = as_array("imag", x)
+def imag(val: Any) -> Array:
+    """The imaginary part of `val`, as a view; zeros for a real array."""
+    x = as_array("imag", val)
     if x.dtype.kind == "c":
         return x._viewing(x._view.component(real_dtype(x.dtype), 1))
     return constant(x.device, x.dtype.type(0), x.shape, "imag")
 
 
-def isfinite(x: Array, /) -> Array:
-    """Whether `x` is neither infinite nor NaN."""
-    return apply(OPERATIONS["isfinite"], x)
-
-
-def isinf(x: Array, /) -> Array:
-    """Whether `x`, or either part of it, is infinite."""
-    return apply(OPERATIONS["isinf"], x)
-
-
-def isnan(x: Array, /) -> Array:
-    """Whether `x`, or either part of it, is NaN."""
-    return apply(OPERATIONS["isnan"], x)
-
-
-def less(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 < x2`."""
-    return apply(OPERATIONS["less"], x1, x2)
-
-
-def less_equal(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 <= x2`."""
-    return apply(OPERATIONS["less_equal"], x1, x2)
-
-
-def log(x: Array, /) -> Array:
-    """The natural logarithm."""
-    return apply(OPERATIONS["log"], x)
-
-
-def log10(x: Array, /) -> Array:
-    """The logarithm to base 10."""
-    return apply(OPERATIONS["log10"], x)
-
-
-def log1p(x: Array, /) -> Array:
-    """`log(1 + x)`, accurate near zero."""
-    return apply(OPERATIONS["log1p"], x)
-
-
-def log2(x: Array, /) -> Array:
-    """The logarithm to base 2."""
-    return apply(OPERATIONS["log2"], x)
-
-
-def logaddexp(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`log(exp(x1) + exp(x2))`, without overflow on the way."""
-    return apply(OPERATIONS["logaddexp"], x1, x2)
-
-
-def logical_and(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """Whether both are true."""
-    return apply(OPERATIONS["logical_and"], x1, x2)
-
-
-def logical_not(x: Array, /) -> Array:
-    """Whether `x` is false or zero."""
-    return apply(OPERATIONS["logical_not"], x)
-
-
-def logical_or(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """Whether either is true."""
-    return apply(OPERATIONS["logical_or"], x1, x2)
-
-
-def logical_xor(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """Whether exactly one is true."""
-    return apply(OPERATIONS["logical_xor"], x1, x2)
-
-
-def maximum(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """The greater of the two, or NaN if either is."""
-    return apply(OPERATIONS["maximum"], x1, x2)
-
-
-def minimum(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """The lesser of the two, or NaN if either is."""
-    return apply(OPERATIONS["minimum"], x1, x2)
-
-
-def multiply(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 * x2`. Integers wrap around."""
-    return apply(OPERATIONS["multiply"], x1, x2)
-
-
-def negative(x: Array, /) -> Array:
-    """`-x`."""
-    return apply(OPERATIONS["negative"], x)
-
-
-def nextafter(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """The next floating-point number after `x1` towards `x2`."""
-    return apply(OPERATIONS["nextafter"], x1, x2)
-
-
-def not_equal(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 != x2`. NaN differs from everything."""
-    return apply(OPERATIONS["not_equal"], x1, x2)
-
-
-def positive(x: Array, /) -> Array:
-    """A copy of a numeric array."""
-    return apply(OPERATIONS["positive"], x)
-
-
-def pow(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 ** x2`. Integer powers are exact, and wrap around."""
-    return power(x1, x2)
-
-
-def real(x: Array, /) -> Array:
-    """The real part, as a view."""
-    x = as_array("real", x)
-    return x._viewing(x._view.component(real_dtype(x.dtype), 0)) if x.dtype.kind == "c" else x
-
-
-def reciprocal(x: Array, /) -> Array:
-    """`1 / x`."""
-    return apply(OPERATIONS["reciprocal"], x)
-
-
-def remainder(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 % x2`, exact, with the sign of `x2`. An integer modulo zero gives 0."""
-    return apply(OPERATIONS["remainder"], x1, x2)
-
-
-def round(x: Array, /) -> Array:
-    """The nearest integer; a tie goes to the even one."""
-    return apply(OPERATIONS["round"], x)
-
-
-def sign(x: Array, /) -> Array:
-    """-1, 0 or 1; for a complex number, `x / abs(x)`."""
-    return apply(OPERATIONS["sign"], x)
-
-
-def signbit(x: Array, /) -> Array:
-    """Whether the sign bit is set, as it is for -0.0."""
-    return apply(OPERATIONS["signbit"], x)
-
-
-def sin(x: Array, /) -> Array:
-    """The sine of an angle in radians."""
-    return apply(OPERATIONS["sin"], x)
-
-
-def sinh(x: Array, /) -> Array:
-    """The hyperbolic sine."""
-    return apply(OPERATIONS["sinh"], x)
-
-
-def sqrt(x: Array, /) -> Array:
-    """The principal square root."""
-    return apply(OPERATIONS["sqrt"], x)
-
-
-def square(x: Array, /) -> Array:
-    """`x * x`."""
-    return apply(OPERATIONS["square"], x)
-
-
-def subtract(x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
-    """`x1 - x2`. Integers wrap around."""
-    return apply(OPERATIONS["subtract"], x1, x2)
-
-
-def tan(x: Array, /) -> Array:
-    """The tangent of an angle in radians."""
-    return apply(OPERATIONS["tan"], x)
-
-
-def tanh(x: Array, /) -> Array:
-    """The hyperbolic tangent."""
-    return apply(OPERATIONS["tanh"], x)
-
-
-def trunc(x: Array, /) -> Array:
-    """`x` rounded towards zero."""
-    return apply(OPERATIONS["trunc"], x)
+def round(a: Any, decimals: int = 0, out: Any = None) -> Array:
+    """`a` rounded to `decimals` places, which may be negative; a tie goes to the even digit.
+
+    The result has the dtype of `a`, bool included, and is written to `out` if that is given.
+
+    >>> xp.round(xp.asarray([0.5, 1.5, 2.75])).tolist()
+    [0.0, 2.0, 3.0]
+    """
+    x, places = as_array("round", a), integer("round", "decimals", decimals)
+    whole = operations.OPERATIONS["round"]
+    if places == 0 or (places > 0 and x.dtype.kind in "biu"):
+        return into("round", out, apply(whole, x))
+    if x.dtype.kind == "c":
+        result = converted("round", x, x.dtype, copy=True)
+        for part in (real, imag):
+            round(part(x), places, part(result))
+        return into("round", out, result)
+    if places > 0:
+        return into("round", out, apply(whole, x * 10.0**places) / 10.0**places)
+    scale = 10.0**-places
+    return into("round", out, converted("round", apply(whole, x / scale) * scale, x.dtype))
+
+
+around = round
+
+
+def _clipped(a: Any, least: Any, greatest: Any, out: Any, options: dict[str, Any]) -> Array:
+    """In the dtype that all three promote to."""
+    x = as_array("clip", a, common_device("clip", a, least, greatest))
+    broadcast("clip", *[getattr(operand, "shape", ()) for operand in (x, least, greatest)])
+    if x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        least = None if isinstance(least, int) and least < limits.min else least
+        greatest = None if isinstance(greatest, int) and greatest > limits.max else greatest
+    if greatest is None:
+        return maximum(x, x if least is None else least, out=out, **options)
+    return minimum(x if least is None else maximum(x, least), greatest, out=out, **options)
+
+
+def clip(
+    a: Any,
+    min: Any = None,
+    max: Any = None,
+    out: Any = None,
+    *,
+    a_min: Any = None,
+    a_max: Any = None,
+    **options: Any,
+) -> Array:
+    """`a` limited to the range from `min` to `max`, either of which may be None.
+
+    NaN in any of the three gives NaN. `out` and the options are those of a ufunc. As the standard
+    says, the result has the dtype of `a`, unless `a` holds integers and a bound does not. With the
+    bounds named `a_min` and `a_max`, as a method, or through NumPy, the three are promoted.
+
+    >>> xp.clip(xp.arange(5), 1, 3).tolist()
+    [1, 1, 2, 3, 3]
+    """
+    if a_min is not None or a_max is not None or out is not None or options:
+        return numpy_clip(a, min, max, out, a_min=a_min, a_max=a_max, **options)
+    x = as_array("clip", a, common_device("clip", a, min, max))
+    result = _clipped(x, min, max, None, options)
+    same_kind = (result.dtype.kind in "iu") == (x.dtype.kind in "iu") and x.dtype.kind != "b"
+    return converted("clip", result, x.dtype) if same_kind else result
+
+
+@numpy_form_of(clip)
+def numpy_clip(
+    a: Any,
+    min: Any = None,
+    max: Any = None,
+    out: Any = None,
+    *,
+    a_min: Any = None,
+    a_max: Any = None,
+    **options: Any,
+) -> Array:
+    """`a` limited to the range from `min` to `max`, in the dtype that the three promote to."""
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise ValueError("clip: give each bound once, as min and max or as a_min and a_max")
+    return _clipped(a, a_min if min is None else min, a_max if max is None else max, out, options)

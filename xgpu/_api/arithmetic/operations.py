@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.arithmetic.resolution import resolve, resolve_in_place
+from xgpu._api.arithmetic.resolution import resolve, resolve_in_place, resolve_into
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import pair_recorder
 from xgpu._primitives.elementwise import maps
@@ -24,7 +24,9 @@ class Operation:
     as floats, and an integer one takes bool as int8."""
     host: Callable[..., Any]
     result: str = "same"
-    """"same", "bool", or "real" for the dtype of the real part."""
+    """"same", "real" for the dtype of the real part, or the name of a dtype."""
+    function: str = ""
+    """The WGSL function, if it has another name."""
 
     @cached_property
     def new(self) -> Primitive[..., Any]:
@@ -36,6 +38,12 @@ class Operation:
         return Primitive(maps.map_in_place, maps.host_map_in_place, writes=1, resolve=resolver)
 
     @cached_property
+    def into(self) -> Primitive[..., Any]:
+        """Takes the destination, a mask or None, and then the operands."""
+        resolver = partial(resolve_into, self)
+        return Primitive(maps.map_into, maps.host_map_into, writes=1, resolve=resolver)
+
+    @cached_property
     def recorders(self) -> list[Callable[[Any, Any], Any]]:
         """For an array on the left, and on the right. They give None for a call that is new."""
         return [pair_recorder(self.new, reflected=reflected) for reflected in (False, True)]
@@ -43,7 +51,7 @@ class Operation:
     @property
     def takes_bool(self) -> bool:
         """NumPy refuses bool where it is usually a mistake for ^ or ~."""
-        return self.name not in ("subtract", "negative", "positive", "sign")
+        return self.name not in ("subtract", "negative", "positive", "sign", "gcd", "lcm")
 
 
 # NumPy departs from the standard, which the kernels follow, in special cases of these three.
@@ -80,6 +88,14 @@ def _pow(base: Any, exponent: Any) -> Any:
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, power)
 
 
+def _whole_reciprocal(x: Any) -> Any:
+    return x * (np.abs(x) == 1)
+
+
+def _ldexp(x: Any, exponent: Any) -> Any:
+    return np.ldexp(x, np.clip(exponent, -1e4, 1e4).astype(np.int32))
+
+
 _ROWS = [
     Operation("abs", ALL, np.abs, "real"),
     Operation("acos", FLOATING, np.acos),
@@ -91,28 +107,42 @@ _ROWS = [
     Operation("atan2", REAL_FLOATING, np.atan2),
     Operation("atanh", FLOATING, np.atanh),
     Operation("bitwise_and", BITS, np.bitwise_and),
+    Operation("bitwise_count", INTEGER, np.bitwise_count, "uint8"),
     Operation("bitwise_invert", BITS, np.bitwise_invert),
     Operation("bitwise_left_shift", INTEGER, np.bitwise_left_shift),
     Operation("bitwise_or", BITS, np.bitwise_or),
     Operation("bitwise_right_shift", INTEGER, np.bitwise_right_shift),
     Operation("bitwise_xor", BITS, np.bitwise_xor),
+    Operation("cbrt", REAL_FLOATING, np.cbrt),
     Operation("ceil", "biuf", np.ceil),
     Operation("conj", ALL, lambda x: x.conj()),
     Operation("copysign", REAL_FLOATING, np.copysign),
     Operation("cos", FLOATING, np.cos),
     Operation("cosh", FLOATING, np.cosh),
+    Operation("deg2rad", REAL_FLOATING, np.deg2rad),
     Operation("divide", FLOATING, np.divide),
     Operation("equal", ALL, np.equal, "bool"),
     Operation("exp", FLOATING, np.exp),
+    Operation("exp2", FLOATING, np.exp2),
     Operation("expm1", FLOATING, _expm1),
+    Operation("fabs", REAL_FLOATING, np.fabs, function="abs"),
+    Operation("float_power", FLOATING, np.power, function="pow"),
     Operation("floor", "biuf", np.floor),
     Operation("floor_divide", REAL, _floor_divide),
+    Operation("fmax", ALL, np.fmax),
+    Operation("fmin", ALL, np.fmin),
+    Operation("fmod", REAL, np.fmod),
+    Operation("gcd", INTEGER, np.gcd),
     Operation("greater", ALL, np.greater, "bool"),
     Operation("greater_equal", ALL, np.greater_equal, "bool"),
+    Operation("heaviside", REAL_FLOATING, np.heaviside),
     Operation("hypot", REAL_FLOATING, np.hypot),
     Operation("isfinite", ALL, np.isfinite, "bool"),
     Operation("isinf", ALL, np.isinf, "bool"),
     Operation("isnan", ALL, np.isnan, "bool"),
+    Operation("lcm", INTEGER, np.lcm),
+    # Its second operand is an integer, and takes no part in promotion.
+    Operation("ldexp", REAL_FLOATING, _ldexp),
     Operation("less", ALL, np.less, "bool"),
     Operation("less_equal", ALL, np.less_equal, "bool"),
     Operation("log", FLOATING, np.log),
@@ -120,6 +150,7 @@ _ROWS = [
     Operation("log1p", FLOATING, np.log1p),
     Operation("log2", FLOATING, np.log2),
     Operation("logaddexp", REAL_FLOATING, np.logaddexp),
+    Operation("logaddexp2", REAL_FLOATING, np.logaddexp2),
     Operation("logical_and", "b", np.logical_and),
     Operation("logical_not", "b", np.logical_not),
     Operation("logical_or", "b", np.logical_or),
@@ -132,13 +163,16 @@ _ROWS = [
     Operation("not_equal", ALL, np.not_equal, "bool"),
     Operation("positive", NUMERIC, np.positive),
     Operation("pow", NUMERIC, _pow),
+    Operation("rad2deg", REAL_FLOATING, np.rad2deg),
     Operation("reciprocal", FLOATING, np.reciprocal),
     Operation("remainder", REAL, np.remainder),
+    Operation("rint", FLOATING, np.rint, function="round"),
     Operation("round", ALL, _round),
     Operation("sign", NUMERIC, np.sign),
     Operation("signbit", REAL, np.signbit, "bool"),
     Operation("sin", FLOATING, np.sin),
     Operation("sinh", FLOATING, np.sinh),
+    Operation("spacing", REAL_FLOATING, np.spacing),
     Operation("sqrt", FLOATING, np.sqrt),
     Operation("square", NUMERIC, np.square),
     Operation("subtract", NUMERIC, np.subtract),
@@ -150,3 +184,18 @@ _ROWS = [
 ]
 
 OPERATIONS = {row.name: row for row in _ROWS}
+
+# The functions of two results have a row for each.
+DIVMOD = (
+    Operation("divmod", REAL, _floor_divide, function="floor_divide"),
+    Operation("divmod", REAL, np.remainder, function="remainder"),
+)
+FREXP = (
+    Operation("frexp", REAL_FLOATING, lambda x: np.frexp(x)[0], function="frexp_mantissa"),
+    Operation("frexp", REAL_FLOATING, lambda x: np.frexp(x)[1], "int32", "frexp_exponent"),
+)
+MODF = (
+    Operation("modf", REAL_FLOATING, lambda x: np.modf(x)[0], function="fractional_part"),
+    Operation("modf", REAL_FLOATING, np.trunc, function="trunc"),
+)
+WHOLE_RECIPROCAL = Operation("reciprocal", INTEGER, _whole_reciprocal, function="whole_reciprocal")

@@ -32,12 +32,14 @@ def apply(op: Operation, *arguments: Any) -> Array:
     return place_operation(op, *arguments) if result is None else result
 
 
-def _operand(op: str, value: Any, device: Device) -> Any:
+def operand_of(op: str, value: Any, device: Device) -> Any:
     """An array, or a scalar of a plain type."""
     if type(value) is Array or type(value) in SCALARS:
         return value
     if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
         return dtype_or_weak(value)(value)
+    if isinstance(value, list | tuple):
+        return as_array(op, value, device)
     array = host_array(op, value, device)
     return array[()] if array.ndim == 0 else as_array(op, array, device)
 
@@ -46,7 +48,7 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
     """`apply`, for a call that has not been made at this point of a stretch before."""
     name = op.name
     device = common_device(name, *arguments)
-    operands = [_operand(name, argument, device) for argument in arguments]
+    operands = [operand_of(name, argument, device) for argument in arguments]
     try:
         return place(Array, name, op.new, device, operands)
     except OverflowError:
@@ -61,18 +63,21 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
 
 def apply_in_place(op: Operation, target: Array, *others: Any) -> Array:
     device = common_device(op.name, target, *others)
-    operands = [target, *[_operand(op.name, other, device) for other in others]]
+    operands = [target, *[operand_of(op.name, other, device) for other in others]]
     place(Array, op.name, op.in_place, device, operands)
     return target
 
 
-def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:
-    """`pow`, which depends on the value of a scalar exponent."""
-    run = apply_in_place if in_place else apply
+def power_call(base: Any, exponent: Any) -> tuple[Any, ...]:
+    """The operation and the operands of `pow`, which depend on the value of a scalar exponent."""
     if type(base) is Array and type(exponent) in (int, float):
         kind = base._layout.dtype.kind
         if exponent == 2 and kind in ("iufc" if type(exponent) is int else "fc"):
-            return run(_SQUARE, base)
+            return _SQUARE, base
         if type(exponent) is int and exponent < 0 and kind in "biu":
             raise ValueError(f"pow: {base.dtype} cannot be raised to the negative power {exponent}")
-    return run(_POW, base, exponent)
+    return _POW, base, exponent
+
+
+def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:
+    return (apply_in_place if in_place else apply)(*power_call(base, exponent))

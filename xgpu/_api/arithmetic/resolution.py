@@ -13,7 +13,7 @@ from xgpu._api.promotion import floating, promote, smallest_floating
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.maps import COMPARISONS, Formula
-from xgpu._runtime.dtypes import BOOL, INT8, INT64, UINT64, DType, Shape, real_dtype
+from xgpu._runtime.dtypes import BOOL, FLOAT64, INT8, INT64, UINT64, DType, Shape, real_dtype
 
 if TYPE_CHECKING:
     from xgpu._api.arithmetic.operations import Operation
@@ -24,7 +24,10 @@ _Resolution = tuple[tuple[Device, Formula], Sequence[DType]]
 def _compute_dtype(op: Operation, device: Device, types: Sequence[Any]) -> DType:
     if op.kinds == "b":
         return BOOL
-    dtype = promote(device, *types)
+    if op.name == "ldexp":
+        require_kind(op.name, np.dtype(types[1]), "biu")
+        types = types[:1]
+    dtype = promote(device, *types, *[FLOAT64] * (op.name == "float_power"))
     if dtype.kind in "biu" and "i" not in op.kinds:
         dtype = (floating if op.name == "divide" else smallest_floating)(device, dtype)
     elif dtype == BOOL and "b" not in op.kinds and op.takes_bool:
@@ -45,8 +48,8 @@ def formula_of(op: Operation, device: Device, *types: Any) -> Formula:
     conditions = 1 if name == "where" else 0
     dtype = _compute_dtype(op, device, types[conditions:])
     inputs = (BOOL,) * conditions + (dtype,) * (len(types) - conditions)
-    result = {"same": dtype, "bool": BOOL, "real": real_dtype(dtype)}[op.result]
-    return Formula(name, inputs, result, op.host)
+    result = np.dtype({"same": dtype, "real": real_dtype(dtype)}.get(op.result, op.result))
+    return Formula(op.function or name, inputs, result, op.host)
 
 
 def _type(device: Device, kind: Any) -> Any:
@@ -72,3 +75,9 @@ def resolve_in_place(op: Operation, device: Device, target: Layout, *others: Any
     if dtype != target.dtype and not np.can_cast(dtype, target.dtype, "same_kind"):
         raise TypeError(f"{op.name}: cannot write a {dtype} result into {target.dtype} in place")
     return resolution
+
+
+def resolve_into(op: Operation, device: Device, out: Layout, mask: Any, *kinds: Any) -> _Resolution:
+    parameters, inputs = resolve(op, device, *kinds)
+    require_broadcast_to(op.name, _shape(op, (mask, *kinds)), out.shape)
+    return parameters, (out.dtype, BOOL, *inputs)

@@ -6,17 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import (
     integer,
     normalize_shape,
     one_of,
+    require_broadcast_to,
     require_kind,
     require_rank,
     require_rank_limit,
 )
+from xgpu._api.layouts import (
+    axes_in_memory,
+    checked_order,
+    copy_in_order,
+    is_in_order,
+    with_axes_restored,
+)
 from xgpu._api.operands import (
-    Scalar,
     as_array,
     as_arrays,
     bounded,
@@ -24,6 +33,7 @@ from xgpu._api.operands import (
     constant,
     converted,
     host_array,
+    leading_array,
     uploaded,
 )
 from xgpu._api.shaping import manipulation
@@ -34,14 +44,18 @@ from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise import ramps
 from xgpu._primitives.elementwise.maps import write
 from xgpu._runtime.dtypes import (
-    COMPLEX128,
+    COMPLEX64,
+    DOUBLES,
+    FLOAT32,
     FLOAT64,
     INT64,
     DType,
     canonical_dtype,
+    real_dtype,
 )
 
 ShapeLike = int | Sequence[int]
+_NO_VALUE = object()
 
 
 def _dtype(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DType:
@@ -68,28 +82,45 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
     return uploaded(values.copy() if shared else values, target)
 
 
-def _first_array(obj: Any) -> Array | None:
-    """An array that leads a nested sequence."""
-    while isinstance(obj, list | tuple) and obj:
-        obj = obj[0]
-    return obj if isinstance(obj, Array) else None
+def device_for(op: str, device: DeviceLike, like: Any, other: Any = None) -> Device:
+    """The device that is named, or else that of the array `like` or `other`, or the default."""
+    if like is not None and not isinstance(like, Array):
+        raise TypeError(f"{op}: like must be an xgpu array, not a {type(like).__name__}")
+    model = other if like is None else like
+    return resolve_device(device, model.device if isinstance(model, Array) else None)
 
 
 def asarray(
-    obj: Any,
-    /,
+    a: Any,
+    dtype: Any = None,
+    order: str | None = None,
     *,
-    dtype: DType | None = None,
     device: DeviceLike = None,
     copy: bool | None = None,
+    like: Array | None = None,
 ) -> Array:
-    """An array from an array, a scalar, a nested sequence, an ndarray or a buffer.
+    """An array from `a`: an array, a scalar, a nested sequence, an ndarray or a buffer.
 
-    `copy=False` is an error where a copy is needed, as it is to reach a GPU.
+    An array that has the `dtype`, the `order` and the `device` already is returned as it is,
+    unless `copy` is true. `copy=False` is an error where a copy is needed, as it is to reach a GPU.
+
+    >>> xp.asarray([[1, 2], [3, 4]], xp.float32).shape
+    (2, 2)
     """
+    if like is not None:
+        device = device_for("asarray", device, like)
+    x = _array_of(a, dtype, device, copy)
+    if order is None or is_in_order(x, order := checked_order("asarray", order)):
+        return x
+    if copy is False:
+        raise ValueError(f"asarray: putting these elements in order {order!r} takes a copy")
+    return copy_in_order("asarray", x, order)
+
+
+def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
     if isinstance(obj, Array):
         return move("asarray", obj, dtype, device, copy)
-    leader = _first_array(obj)
+    leader = first if isinstance(first := leading_array(obj), Array) else None
     target = resolve_device(device, None if leader is None else leader.device)
     wanted = None if dtype is None else _dtype("asarray", dtype, target)
     if copy is False and (target.is_gpu or leader is not None):
@@ -127,83 +158,157 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
         raise BufferError(str(error).replace("asarray", "from_dlpack")) from None
 
 
-def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, device: Device) -> Array:
+def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, device: Device) -> Array:
+    """`order` is a letter or the axes from the slowest. With `_NO_VALUE`, nothing is written."""
     extents = normalize_shape(op, shape)
     wanted = None if dtype is None else _dtype(op, dtype, device)
-    if not isinstance(value, Array):
-        fill = host_array(op, value, device, wanted)
-        if fill.ndim == 0:
-            return constant(device, fill[()], extents, op)
-    source = manipulation.broadcast_to(asarray(value, dtype=wanted, device=device), extents)
-    result = empty(extents, dtype=source.dtype, device=device)
-    compute(op, write, result, source)
+    axes = order if isinstance(order, list) else None
+    if axes is None and order != "C" and checked_order(op, order, "C", "CF") == "F":
+        axes = list(range(len(extents)))[::-1]
+    lying = extents if axes is None else tuple([extents[axis] for axis in axes])
+    if value is not _NO_VALUE and not isinstance(value, Array):
+        value = host_array(op, value, device, wanted)
+        if value.ndim == 0:
+            result = constant(device, value[()], lying, op)
+            return result if axes is None else with_axes_restored(result, axes)
+    source = None if value is _NO_VALUE else asarray(value, wanted, device=device)
+    wanted = _dtype(op, dtype, device) if source is None else source.dtype
+    if lives_on_host(device, wanted):
+        result = uploaded(np.empty(lying, wanted), device)
+    else:
+        result = Array._of(allocated(trace_of(device), lying, wanted), device)
+    result = result if axes is None else with_axes_restored(result, axes)
+    if source is not None:
+        require_broadcast_to(op, source.shape, extents)
+        compute(op, write, result, source)
     return result
 
 
-def _filled_like(op: str, x: Array, value: Any, dtype: Any, device: DeviceLike) -> Array:
-    x = as_array(op, x)
+def _filled_like(
+    op: str, a: Any, value: Any, dtype: Any, order: Any, shape: Any, device: DeviceLike
+) -> Array:
+    x = as_array(op, a)
+    shape = x.shape if shape is None else normalize_shape(op, shape)
+    if (order := checked_order(op, order, "C")) in "AK":
+        order = axes_in_memory(x, order) if len(shape) == x.ndim else "C"
     dtype = x.dtype if dtype is None else dtype
-    return _filled(op, x.shape, value, dtype, resolve_device(device, x.device))
+    return _filled(op, shape, value, dtype, order, resolve_device(device, x.device))
 
 
 def full(
     shape: ShapeLike,
-    fill_value: Scalar | Array,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str | None = "C",
     *,
-    dtype: DType | None = None,
     device: DeviceLike = None,
+    like: Array | None = None,
 ) -> Array:
-    """An array of one value, whose type gives the default dtype."""
-    like = fill_value.device if isinstance(fill_value, Array) else None
-    return _filled("full", shape, fill_value, dtype, resolve_device(device, like))
+    """A new array of `shape` that holds `fill_value`, whose type gives the default `dtype`.
+
+    `order` is "C" or "F". It is made on `device`, or on that of the array `like`.
+
+    >>> xp.full((2, 2), 7).tolist()
+    [[7, 7], [7, 7]]
+    """
+    target = device_for("full", device, like, fill_value)
+    return _filled("full", shape, fill_value, dtype, order, target)
+
+
+def zeros(
+    shape: ShapeLike,
+    dtype: Any = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    like: Array | None = None,
+) -> Array:
+    """A new array of zeros, floats by default. The arguments are those of `full`.
+
+    >>> xp.zeros(3, int).tolist()
+    [0, 0, 0]
+    """
+    return _filled("zeros", shape, 0.0, dtype, order, device_for("zeros", device, like))
+
+
+def ones(
+    shape: ShapeLike,
+    dtype: Any = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    like: Array | None = None,
+) -> Array:
+    """A new array of ones, floats by default. The arguments are those of `full`."""
+    return _filled("ones", shape, 1.0, dtype, order, device_for("ones", device, like))
+
+
+def empty(
+    shape: ShapeLike,
+    dtype: Any = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike = None,
+    like: Array | None = None,
+) -> Array:
+    """A new array of arbitrary values, floats by default. The arguments are those of `full`."""
+    return _filled("empty", shape, _NO_VALUE, dtype, order, device_for("empty", device, like))
 
 
 def full_like(
-    x: Array,
-    /,
-    fill_value: Scalar | Array,
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    subok: bool = True,
+    shape: ShapeLike | None = None,
     *,
-    dtype: DType | None = None,
     device: DeviceLike = None,
 ) -> Array:
-    """An array of one value, with the shape, dtype and device of `x`."""
-    return _filled_like("full_like", x, fill_value, dtype, device)
+    """A new array of `fill_value`, with the `dtype`, `shape` and `device` of `a` by default.
+
+    Unlike NumPy's, it is in C order by default; `order="K"` follows the layout of `a`.
+    """
+    return _filled_like("full_like", a, fill_value, dtype, order, shape, device)
 
 
-def zeros(shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """An array of zeros."""
-    return _filled("zeros", shape, 0.0, dtype, resolve_device(device))
+def zeros_like(
+    a: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """A new array of zeros like `a`. The arguments are those of `full_like`."""
+    return _filled_like("zeros_like", a, 0, dtype, order, shape, device)
 
 
-def zeros_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """Zeros with the shape, dtype and device of `x`."""
-    return _filled_like("zeros_like", x, 0, dtype, device)
+def ones_like(
+    a: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """A new array of ones like `a`. The arguments are those of `full_like`."""
+    return _filled_like("ones_like", a, 1, dtype, order, shape, device)
 
 
-def ones(shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """An array of ones."""
-    return _filled("ones", shape, 1.0, dtype, resolve_device(device))
-
-
-def ones_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """Ones with the shape, dtype and device of `x`."""
-    return _filled_like("ones_like", x, 1, dtype, device)
-
-
-def empty(shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """An array with arbitrary contents."""
-    target = resolve_device(device)
-    extents, wanted = normalize_shape("empty", shape), _dtype("empty", dtype, target)
-    if lives_on_host(target, wanted):
-        return uploaded(np.empty(extents, wanted), target)
-    return Array._of(allocated(trace_of(target), extents, wanted), target)
-
-
-def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike = None) -> Array:
-    """Arbitrary contents with the shape, dtype and device of `x`."""
-    x = as_array("empty_like", x)
-    dtype = x.dtype if dtype is None else dtype
-    return empty(x.shape, dtype=dtype, device=resolve_device(device, x.device))
+def empty_like(
+    prototype: Any,
+    dtype: Any = None,
+    order: str | None = None,
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike = None,
+) -> Array:
+    """A new array of arbitrary values like `prototype`. The arguments are those of `full_like`."""
+    return _filled_like("empty_like", prototype, _NO_VALUE, dtype, order, shape, device)
 
 
 def _number(op: str, name: str, value: Any) -> Any:
@@ -215,18 +320,25 @@ def _number(op: str, name: str, value: Any) -> Any:
 
 
 def arange(
-    start: int | float,
-    /,
-    stop: int | float | None = None,
-    step: int | float = 1,
+    start: Any = None,
+    stop: Any = None,
+    step: Any = 1,
+    dtype: Any = None,
     *,
-    dtype: DType | None = None,
     device: DeviceLike = None,
+    like: Array | None = None,
 ) -> Array:
-    """Evenly stepped values from `start` up to but not including `stop`."""
-    target = resolve_device(device)
-    if stop is None:
-        start, stop = 0, start
+    """A vector of the values from `start` in steps of `step`, up to but not including `stop`.
+
+    One number alone is `stop`. A 0-d array among the three is read, which waits for the device.
+
+    >>> xp.arange(1, 10, 3).tolist()
+    [1, 4, 7]
+    """
+    target = device_for("arange", device, like)
+    if stop is None or start is None:
+        start, stop = 0, start if stop is None else stop
+    step = 1 if step is None else step
     names = ("start", "stop", "step")
     first, end, stride = map(_number, ["arange"] * 3, names, (start, stop, step))
     whole = all(isinstance(number, int) for number in (first, end, stride))
@@ -253,65 +365,117 @@ def arange(
     )
 
 
+def _linspace_dtype(op: str, device: Device, *ends: Any) -> DType:
+    """The dtype in which NumPy spaces values between these ends."""
+    types = [x if type(x) in (int, float, complex) else x.dtype for x in ends]
+    return narrow(device, canonical_dtype(op, np.result_type(*types, 1.0)))
+
+
+def _end_of(op: str, value: Any, device: Device) -> Any:
+    """A number or an array as it is, and a sequence as an array."""
+    is_number = type(value) in (int, float, complex) or isinstance(value, np.number)
+    return value if is_number else as_array(op, value, device)
+
+
+def _spaced_arrays(first: Array, last: Array, count: int, steps: int) -> tuple[Array, Any]:
+    """With NumPy's roundings, in the dtype of the ends."""
+    span = last - first
+    step = span / steps if steps > 0 else span
+    positions = arange(count, dtype=real_dtype(span.dtype), device=span.device)
+    positions = positions[(..., *[None] * span.ndim)]
+    # A step that vanishes may have underflowed.
+    late = positions / max(steps, 1) * span
+    values = apply(OPERATIONS["where"], (step == 0).any(), late, positions * step) + first
+    if 0 < steps < count:
+        values[-1] = last
+    return values, step
+
+
 def linspace(
-    start: int | float | complex,
-    stop: int | float | complex,
-    /,
-    num: int,
-    *,
-    dtype: DType | None = None,
-    device: DeviceLike = None,
+    start: Any,
+    stop: Any,
+    num: int = 50,
     endpoint: bool = True,
-) -> Array:
-    """`num` evenly spaced values from `start` to `stop`."""
-    bounds: tuple[object, ...] = (start, stop)
-    like = next((x.device for x in bounds if isinstance(x, Array)), None)
-    target = resolve_device(device, like)
-    first, last = _number("linspace", "start", start), _number("linspace", "stop", stop)
-    count = integer("linspace", "num", num)
+    retstep: bool = False,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike = None,
+) -> Any:
+    """`num` evenly spaced values from `start` to `stop`, which is left out without `endpoint`.
+
+    Ends that are arrays broadcast, and the values then run along `axis`. With `retstep`, the result
+    is the values and the step between them.
+
+    >>> xp.linspace(0, 1, 3).tolist()
+    [0.0, 0.5, 1.0]
+    """
+    op = "linspace"
+    target = device_for(op, device, None, start if isinstance(start, Array) else stop)
+    ends, count = [_end_of(op, x, target) for x in (start, stop)], integer(op, "num", num)
     if count < 0:
-        raise ValueError(f"linspace: num must not be negative, but is {count}")
-    natural = COMPLEX128 if isinstance(first + last, complex) else FLOAT64
-    wanted = _dtype("linspace", dtype, target, natural)
-    require_kind("linspace", wanted, "c" if natural == COMPLEX128 else "iufc")
-    ends = first * 1.0, last * 1.0
-    return compute("linspace", ramps.spaced, target, *ends, count, bool(endpoint), wanted)
+        raise ValueError(f"{op}: num must not be negative, but is {count}")
+    working, steps = _linspace_dtype(op, target, *ends), count - bool(endpoint)
+    wanted = _dtype(op, dtype, target, working)
+    require_kind(op, wanted, "c" if working.kind == "c" else "iufc")
+    are_single = any(hasattr(x, "dtype") and x.dtype in (FLOAT32, COMPLEX64) for x in ends)
+    if any(np.ndim(x) for x in ends) or (are_single and working not in DOUBLES):
+        first, last = [asarray(x, working, device=target) for x in ends]
+        values, step = _spaced_arrays(first, last, count, steps)
+        values = converted(op, values // 1 if wanted.kind in "iu" else values, wanted)
+    else:
+        low, high = [_number(op, "each end", x) * 1.0 for x in ends]
+        values = compute(op, ramps.spaced, target, low, high, count, bool(endpoint), wanted)
+        step = (high - low) / max(steps, 1)
+    if axis != 0:
+        values = manipulation.moveaxis(values, 0, axis)
+    return (values, step if steps > 0 else math.nan) if retstep else values
 
 
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
-    *,
+    N: int,
+    M: int | None = None,
     k: int = 0,
-    dtype: DType | None = None,
+    dtype: Any = None,
+    order: str | None = "C",
+    *,
     device: DeviceLike = None,
+    like: Array | None = None,
 ) -> Array:
-    """Ones on diagonal `k`, which is above the main one when positive, and zeros elsewhere."""
-    target = resolve_device(device)
-    rows, columns = normalize_shape("eye", (n_rows, n_rows if n_cols is None else n_cols))
+    """A matrix of `N` rows and `M` columns: ones on diagonal `k`, counted upwards, and zeros."""
+    target = device_for("eye", device, like)
+    shape = normalize_shape("eye", (N, N if M is None else M))
     wanted, k = _dtype("eye", dtype, target), integer("eye", "k", k)
-    return compute("eye", ramps.diagonal_ones, target, (rows, columns), k, wanted)
+    if checked_order("eye", order, "C", "CF") == "F":
+        return compute("eye", ramps.diagonal_ones, target, shape[::-1], -k, wanted).T
+    return compute("eye", ramps.diagonal_ones, target, shape, k, wanted)
 
 
 def _triangle(op: str, x: Array, k: int) -> Array:
     x, k = as_array(op, x), integer(op, "k", k)
-    require_rank(op, x.shape, 2)
+    require_rank(op, x.shape, 1)
+    if x.ndim == 1:
+        x = manipulation.broadcast_to(x, x.shape * 2)
     return compute(op, ramps.triangle, x, k, op == "tril")
 
 
-def tril(x: Array, /, *, k: int = 0) -> Array:
-    """Each matrix with zeros above diagonal `k`."""
-    return _triangle("tril", x, k)
+def tril(m: Any, k: int = 0) -> Array:
+    """A copy of each matrix in `m` with zeros above diagonal `k`. A vector stands for each row."""
+    return _triangle("tril", m, k)
 
 
-def triu(x: Array, /, *, k: int = 0) -> Array:
-    """Each matrix with zeros below diagonal `k`."""
-    return _triangle("triu", x, k)
+def triu(m: Any, k: int = 0) -> Array:
+    """A copy of each matrix in `m` with zeros below diagonal `k`. A vector stands for each row."""
+    return _triangle("triu", m, k)
 
 
-def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:
-    """Coordinate arrays from coordinate vectors. "xy" swaps the first two axes; "ij" does not."""
+def meshgrid(
+    *arrays: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[Array, ...]:
+    """A coordinate array for each vector. `indexing="xy"` swaps the first two axes; "ij" does not.
+
+    With `sparse`, each has extent 1 along the other axes. Without `copy`, they are views.
+    """
     one_of("meshgrid", "indexing", indexing, ("xy", "ij"))
     require_rank_limit("meshgrid", len(arrays))
     vectors = [manipulation.reshape(x, (-1,)) for x in as_arrays("meshgrid", *arrays)]
@@ -322,7 +486,7 @@ def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:
     grids = []
     for x, own in zip(vectors, axes, strict=True):
         strides = [x._view.strides[0] if axis == own else 0 for axis in range(len(axes))]
-        grids.append(
-            converted("meshgrid", x._viewing(x._view.restride(shape, strides)), x.dtype, copy=True)
-        )
+        extents = [1 if sparse and axis != own else n for axis, n in enumerate(shape)]
+        grid = x._viewing(x._view.restride(extents, strides))
+        grids.append(converted("meshgrid", grid, x.dtype, copy=bool(copy)))
     return tuple(grids)

@@ -1,13 +1,15 @@
 """The data type functions."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.making.creation import move
+from xgpu._api.making.questions import on_stand_ins
+from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import Scalar, as_array, converted
 from xgpu._engine.devices import DeviceLike, narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
@@ -35,6 +37,12 @@ class FloatInfo:
     resolution: float
     dtype: DType
 
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's other limits, such as `nmant`, `precision` and `epsneg`."""
+        if name.startswith("_") or name == "dtype":
+            raise AttributeError(name)
+        return np.asarray(getattr(np.finfo(self.dtype), name)).item()
+
 
 @dataclass(frozen=True)
 class IntegerInfo:
@@ -60,12 +68,12 @@ def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike =
     )
 
 
-def can_cast(from_: DType | Array, to: DType, /) -> bool:
-    """Whether promotion can take one dtype to another."""
+def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
+    """Whether the dtype or array `from_` can become the dtype `to` under the rule `casting`."""
     target = canonical_dtype("can_cast", to)
     if isinstance(from_, Array) and narrow(from_.device, target) != target:
         return False
-    return bool(np.can_cast(_dtype_of("can_cast", from_), target))
+    return bool(np.can_cast(_dtype_of("can_cast", from_), target, casting))
 
 
 def finfo(type: DType | Array, /) -> FloatInfo:
@@ -119,3 +127,8 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
     dtype = canonical_dtype("result_type", np.result_type(*types))
     arrays = [x for x in arrays_and_dtypes if isinstance(x, Array)]
     return narrow(arrays[0].device, dtype) if arrays else dtype
+
+
+# Through NumPy, these take its other dtypes too.
+numpy_form_of(can_cast)(partial(on_stand_ins, np.can_cast))
+numpy_form_of(result_type)(partial(on_stand_ins, np.result_type))

@@ -170,7 +170,9 @@ def _page_by_page(function: Callable[..., Any], stacks: Sequence[Array], pages: 
     device = stacks[0].device
     if 0 in pages:
         # Only a call can show the shapes of the results. Few functions refuse the identity.
-        calls = [[creation.eye(*x.shape[-2:], dtype=x.dtype, device=device) for x in stacks]]
+        calls = [
+            [creation.eye(x.shape[-2], x.shape[-1], dtype=x.dtype, device=device) for x in stacks]
+        ]
     else:
         spread = [manipulation.broadcast_to(x, pages + x.shape[-2:]) for x in stacks]
         calls = [[x[index] for x in spread] for index in np.ndindex(pages)]

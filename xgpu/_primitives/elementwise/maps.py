@@ -10,7 +10,7 @@ from xgpu._compiler.expression import Node, call, cast, compare
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import Target, View, common_shape, memory_order
 from xgpu._engine.primitive import cast_host, primitive
-from xgpu._runtime.dtypes import UINT64, DType, NDArray, Shape
+from xgpu._runtime.dtypes import BOOL, UINT64, DType, NDArray, Shape
 
 COMPARISONS = {
     "equal": operator.eq,
@@ -82,6 +82,16 @@ def map_in_place(*arguments: Any) -> None:
 
 def host_map_in_place(*arguments: Any) -> None:
     arguments[0][...] = host_mapped(*arguments)
+
+
+def map_into(out: View, mask: View | None, *arguments: Any) -> None:
+    values = cast(arguments[-1].node(arguments[:-2]), out.dtype)
+    assign(out, values if mask is None else call("where", cast(mask, BOOL), values, out))
+
+
+def host_map_into(out: NDArray, mask: NDArray | None, *arguments: Any) -> None:
+    values = cast_host(host_mapped(*arguments), out.dtype)
+    np.copyto(out, values, where=True if mask is None else mask.astype(BOOL))
 
 
 @primitive(lambda x, dtype: cast_host(x, dtype).copy(order="K"))

@@ -1,0 +1,109 @@
+// NumPy's elementwise functions beyond the standard's, from those.
+{% from "math/formats.jinja" import formats, complex_of %}
+{% set pi = 3.141592653589793 %}
+
+{% for T, kind in dtypes %}
+{% for name, plain in [("fmax", "maximum"), ("fmin", "minimum")] %}
+fn {{name}}_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    return where_{{T}}(isnan_{{T}}(b), a, where_{{T}}(isnan_{{T}}(a), b, {{plain}}_{{T}}(a, b)));
+}
+{% endfor %}
+{% endfor %}
+
+{% for T, bits, signed in integers %}
+{% set U = "uint" ~ bits %}
+fn fmod_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let rest = {{T}}_from_{{U}}(remainder_{{U}}({{U}}_from_{{T}}(abs_{{T}}(a)), {{U}}_from_{{T}}(abs_{{T}}(b))));
+    return where_{{T}}(signbit_{{T}}(a), negative_{{T}}(rest), rest);
+}
+
+fn whole_reciprocal_{{T}}(x: {{T}}) -> {{T}} {
+    return where_{{T}}(equal_{{T}}(abs_{{T}}(x), one_{{T}}()), x, zero_{{T}}());
+}
+
+fn gcd_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    var kept = {{U}}_from_{{T}}(abs_{{T}}(a));
+    var rest = {{U}}_from_{{T}}(abs_{{T}}(b));
+    while !iszero_{{U}}(rest) {
+        let next = remainder_{{U}}(kept, rest);
+        kept = rest;
+        rest = next;
+    }
+    return {{T}}_from_{{U}}(kept);
+}
+
+fn lcm_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let part = floor_divide_{{U}}({{U}}_from_{{T}}(abs_{{T}}(a)), {{U}}_from_{{T}}(gcd_{{T}}(a, b)));
+    return multiply_{{T}}({{T}}_from_{{U}}(part), abs_{{T}}(b));
+}
+
+fn bitwise_count_{{T}}(x: {{T}}) -> uint8 {
+    let counts = countOneBits(to_bits_{{T}}(abs_{{T}}(x)));
+    return {{"counts.x + counts.y" if bits == 64 else "counts"}};
+}
+{% endfor %}
+
+{% for T, F, V, U, I, M, BIAS in formats %}
+{% set C = complex_of[T] %}
+fn deg2rad_{{T}}(x: {{T}}) -> {{T}} { return opaque_{{T}}(opaque_{{T}}(x) * {{pi / 180}}); }
+fn rad2deg_{{T}}(x: {{T}}) -> {{T}} { return opaque_{{T}}(opaque_{{T}}(x) * {{180 / pi}}); }
+
+fn heaviside_{{T}}(x: {{T}}, at_zero: {{T}}) -> {{T}} {
+    let side = where_{{T}}(signbit_{{T}}(x), 0.0, 1.0);
+    return where_{{T}}(isnan_{{T}}(x), x, where_{{T}}(iszero_{{T}}(x), at_zero, side));
+}
+
+fn fmod_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    return copysign_{{T}}(remainder_{{T}}(abs_{{T}}(a), abs_{{T}}(b)), a);
+}
+
+// Below 1 the value is its own fraction, which keeps subnormals.
+fn fractional_part_{{T}}(x: {{T}}) -> {{T}} {
+    let part = where_{{T}}(isinf_{{T}}(x), 0.0, subtract_{{T}}(opaque_{{T}}(x), trunc_{{T}}(x)));
+    return where_{{T}}(iswithin_{{T}}(x, 1.0) | isnan_{{T}}(x), x, copysign_{{T}}(part, x));
+}
+
+fn frexp_exponent_{{T}}(x: {{T}}) -> int32 { return select(0, exponent_{{T}}(x) + 1, isregular_{{T}}(x)); }
+fn frexp_mantissa_{{T}}(x: {{T}}) -> {{T}} { return shift_exponent_{{T}}(x, -frexp_exponent_{{T}}(x)); }
+
+// The exponent comes as a float, which holds every one that makes a difference.
+fn ldexp_{{T}}(x: {{T}}, n: {{T}}) -> {{T}} {
+    return scalbn_{{T}}(x, i32(clamp(n, -{{4.0 * BIAS}}, {{4.0 * BIAS}})));
+}
+
+fn spacing_{{T}}(x: {{T}}) -> {{T}} {
+    let gap = scalbn_{{T}}(opaque_{{T}}(1.0), max(exponent_{{T}}(x), {{1 - BIAS}}) - {{M}});
+    let is_last = isinf_{{T}}(bitcast<{{F}}>(magnitude_bits_{{T}}(x) + 1));
+    let size = where_{{T}}(is_last, infinity_{{T}}(), gap);
+    return where_{{T}}(isfinite_{{T}}(x), negate_if_{{T}}(less_{{T}}(x, 0.0), size), nan_{{T}}());
+}
+
+// The whole part goes straight to the exponent, so powers of two are exact.
+fn exp2_{{T}}(x: {{T}}) -> {{T}} {
+    let bounded = opaque_{{T}}(clamp(x, -{{2.0 * BIAS}}, {{2.0 * BIAS}}));
+    let whole = opaque_{{T}}(round(bounded));
+    let rest = twofold_multiply_{{T}}({{V}}(bounded - whole, 0.0), ln2_{{T}});
+    let e = exp_parts_{{T}}(rest.x, rest.y);
+    return where_{{T}}(isnan_{{T}}(x), x, scalbn_{{T}}(exp_twofold_{{T}}(e, 1.0).x, e.power + i32(whole)));
+}
+fn exp2_{{C}}(z: {{C}}) -> {{C}} { return exp_{{C}}(opaque_{{C}}(opaque_{{C}}(z) * ln2_{{T}}.x)); }
+
+fn logaddexp2_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let larger = opaque_{{T}}(maximum_{{T}}(a, b));
+    let ratio = exp2_{{T}}(opaque_{{T}}(subtract_{{T}}(opaque_{{T}}(minimum_{{T}}(a, b)), larger)));
+    let increase = opaque_{{T}}(opaque_{{T}}(log1p_{{T}}(ratio)) * 1.4426950408889634);
+    return where_{{T}}(isfinite_{{T}}(larger), larger + increase, larger);
+}
+
+// One step of Newton's, with an exact residual, mends the estimate for a value from 1 to 8.
+fn cbrt_{{T}}(x: {{T}}) -> {{T}} {
+    let third = i32(u32(exponent_{{T}}(x) + {{3 * BIAS}}) / 3u) - {{BIAS}};
+    let reduced = opaque_{{T}}(shift_exponent_{{T}}(abs_{{T}}(x), -3 * third));
+    let near = opaque_{{T}}(exp_{{T}}(opaque_{{T}}(log_{{T}}(reduced) * third_{{T}}.x)));
+    let square = exact_product_{{T}}(near, near);
+    let cube = twofold_multiply_{{T}}(square, {{V}}(near, 0.0));
+    let excess = opaque_{{T}}(cube.x - reduced) + cube.y;
+    let root = near - opaque_{{T}}(excess / (3.0 * square.x));
+    return where_{{T}}(isregular_{{T}}(x), copysign_{{T}}(shift_exponent_{{T}}(root, third), x), x);
+}
+{% endfor %}

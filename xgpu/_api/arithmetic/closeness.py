@@ -1,0 +1,101 @@
+"""Comparisons of whole arrays, and tests of what kind of number an element is."""
+
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic.operators import operand_of
+from xgpu._api.array import Array
+from xgpu._api.checks import broadcast, require_kind
+from xgpu._api.operands import as_array, as_arrays, common_device, converted
+from xgpu._api.promotion import floating
+
+
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Array:
+    """A bool array: where `a` is within `atol + rtol * abs(b)` of `b`.
+
+    An infinity is close only to itself, and NaN to NaN only with `equal_nan`.
+
+    >>> xp.isclose([1.0, 2.0], [1.000001, 2.1]).tolist()
+    [True, False]
+    """
+    op = "isclose"
+    device = common_device(op, a, b, rtol, atol)
+    a, b, rtol, atol = [operand_of(op, x, device) for x in (a, b, rtol, atol)]
+    broadcast(op, *[getattr(x, "shape", ()) for x in (a, b, rtol, atol)])
+    if isinstance(b, Array | np.generic) or not isinstance(a, Array):
+        b = as_array(op, b, device)
+        b = converted(op, b, floating(device, b.dtype))
+        is_finite = elementwise.isfinite(b)
+    else:
+        b *= 1.0
+        is_finite = np.isfinite(b)
+    close = (abs(a - b) <= atol + rtol * abs(b)) & is_finite | (a == b)
+    return close | ((a != a) & (b != b)) if equal_nan else close
+
+
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
+    """Whether `isclose` holds everywhere, as a Python bool. It waits for the device."""
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
+    """Whether `a1` and `a2` have one shape and equal elements; NaN is equal only with `equal_nan`.
+
+    The result is a Python bool, so it waits for the device.
+    """
+    if a1 is None or a2 is None:
+        return a1 is a2
+    a, b = as_arrays("array_equal", a1, a2)
+    if a.shape != b.shape:
+        return False
+    return bool(((a == b) | ((a != a) & (b != b)) if equal_nan else a == b).all())
+
+
+def array_equiv(a1: Any, a2: Any) -> bool:
+    """Whether `a1` and `a2` broadcast together and are then equal, as a Python bool."""
+    a, b = as_arrays("array_equiv", a1, a2)
+    try:
+        broadcast("array_equiv", a.shape, b.shape)
+    except ValueError:
+        return False
+    return bool((a == b).all())
+
+
+def isreal(x: Any) -> Array:
+    """A bool array: where the imaginary part of `x` is zero."""
+    return as_array("isreal", x).imag == 0
+
+
+def iscomplex(x: Any) -> Array:
+    """A bool array: where the imaginary part of `x` is not zero."""
+    return as_array("iscomplex", x).imag != 0
+
+
+def _is_infinity(op: str, x: Any, infinity: float, out: Any) -> Array:
+    x = as_array(op, x, common_device(op, x, out))
+    require_kind(op, x.dtype, "biuf")
+    return elementwise.equal(x, infinity, out=out)
+
+
+def isposinf(x: Any, out: Any = None) -> Array:
+    """A bool array, or `out`: where the real `x` is positive infinity."""
+    return _is_infinity("isposinf", x, np.inf, out)
+
+
+def isneginf(x: Any, out: Any = None) -> Array:
+    """A bool array, or `out`: where the real `x` is negative infinity."""
+    return _is_infinity("isneginf", x, -np.inf, out)
+
+
+def real_if_close(a: Any, tol: float = 100) -> Array:
+    """The real part of `a` if every imaginary part is below `tol`, and otherwise `a`.
+
+    A `tol` above 1 counts the dtype's epsilons. For a complex array it waits for the device.
+    """
+    x = as_array("real_if_close", a)
+    if x.dtype.kind != "c":
+        return x
+    limit = float(np.finfo(x.dtype).eps) * tol if tol > 1 else tol
+    return x.real if (abs(x.imag) < limit).all() else x

@@ -1,0 +1,146 @@
+"""`reduceat` and `at`: both fold ranges of rows, and `at` first sorts its values into them."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic.folding import folded_operand, regroups, step, where
+from xgpu._api.arithmetic.operators import operand_of
+from xgpu._api.arithmetic.resolution import formula_of
+from xgpu._api.arithmetic.ufuncs import ufunc
+from xgpu._api.array import Array
+from xgpu._api.checks import normalize_axis, require_broadcast_to
+from xgpu._api.making.creation import arange
+from xgpu._api.operands import as_array, bounded, common_device, compute, converted
+from xgpu._api.ordering.searching import searchsorted
+from xgpu._api.ordering.sorting import argsort
+from xgpu._api.outputs import into
+from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._api.shaping import indexing, keys
+from xgpu._api.shaping.manipulation import broadcast_to, moveaxis
+from xgpu._api.statistics.counting import bincount
+from xgpu._engine.tasks import scalar_of
+from xgpu._primitives.index.ranges import with_ends
+from xgpu._primitives.index.selection import write_selected
+from xgpu._runtime.dtypes import INT32
+
+
+def _fold_ranges(
+    function: ufunc, result: Array, rows: Array | None, start: Array, stop: Array
+) -> Array:
+    """Each row of `result`, with the rows from its `start` up to its `stop` folded in."""
+    op, longest = function.__name__, max(0, int((stop - start).max()))
+    column = (..., *[None] * (result.ndim - 1))
+    if rows is not None and rows.dtype == result.dtype:
+        if function is elementwise.subtract:
+            function, rows = elementwise.add, -rows
+        formula = formula_of(function._rows[0], rows.device, rows.dtype, rows.dtype)
+        if regroups(function) and formula.dtype == rows.dtype:
+            for level in range(longest.bit_length()):
+                rows = function(rows[:-1:2], rows[1::2]) if level else rows
+                ranges = start[column], stop[column], np.int32(level)
+                result = compute(op, with_ends, result, rows, *ranges, formula)
+            return result
+    for _ in range(longest):
+        takes = start < stop
+        row = [] if rows is None else [indexing.selected(op, rows, 0, [where(takes, start, 0)])]
+        result, start = where(takes[column], step(function, result, *row), result), start + 1
+    return result
+
+
+def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, out: Any) -> Array:
+    op = f"{function.__name__}.reduceat"
+    x, working = folded_operand(op, function, array, dtype, out, indices)
+    axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
+    if given.ndim != 1:
+        raise ValueError(f"{op}: indices must have one dimension, not shape {given.shape}")
+    rows, start = moveaxis(converted(op, x, working), axis, 0), as_array(op, given, x.device)
+    for index in (int(given.min()), int(given.max())) if given.size else ():
+        if not 0 <= index < len(rows):
+            raise keys.out_of_bounds(op, index, axis, len(rows))
+    start = converted(op, start, INT32)
+    result = indexing.selected(op, rows, 0, [start])
+    if result.size:
+        stop = start.copy()
+        stop[:-1], stop[-1] = start[1:], len(rows)
+        result = _fold_ranges(function, result, rows, start + 1, stop)
+    return into(op, out, moveaxis(result, 0, axis), "unsafe")
+
+
+def _slots(op: str, indices: list[Array], extents: tuple[int, ...]) -> Array:
+    """The number in C order of what each set of indices selects."""
+    slots: Any = None
+    for index, extent in zip(indices, extents, strict=True):
+        index = converted(op, index, INT32)
+        index = where(index < 0, index + extent, index)
+        slots = index if slots is None else slots * extent + index
+    return bounded(slots, 0, prod(extents) - 1)
+
+
+def _coordinates(slots: Array, extents: tuple[int, ...]) -> list[Array]:
+    if len(extents) == 1:
+        return [slots]
+    return [slots // prod(extents[axis + 1 :]) % n for axis, n in enumerate(extents)]
+
+
+def _values(op: str, function: ufunc, a: Array, b: Any) -> Array:
+    """The second operand. Unless steps must be cast back to `a`, it has the common dtype."""
+    b = operand_of(op, b, a.device)
+    dtype = promote(a.device, a.dtype, dtype_or_weak(b))
+    if not isinstance(b, Array):
+        return as_array(op, scalar_of(op, b, dtype), a.device)
+    return b if function is elementwise.ldexp else converted(op, b, dtype)
+
+
+def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
+    op = f"{function.__name__}.at"
+    if not isinstance(a, Array):
+        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(a).__name__}")
+    if function.nout != 1 or (b is None) != (function.nin == 1):
+        raise ValueError(f"{op}: takes {function.nin} operands, and needs a single result")
+    common_device(op, a, b)
+    selection = keys.select(op, a._view, key)
+    target, first = a._viewing(selection.view), selection.first
+    if not selection.indexers:
+        function(target, *[b] * (b is not None), out=target, casting="unsafe")
+        return
+    indices, shape = indexing._resolve(op, a, selection)
+    values = None if b is None else _values(op, function, a, b)
+    if values is not None:
+        require_broadcast_to(op, values.shape, shape)
+    if 0 in shape:
+        return
+
+    # The indexed axes go first, so that each set of indices selects a row.
+    count = len(indices)
+    target = moveaxis(target, tuple(range(first, first + count)), tuple(range(count)))
+    extents, row = target.shape[:count], target.shape[count:]
+    slots = _slots(op, indices, extents)
+    rank, slots, bins = slots.ndim, slots.reshape(-1), prod(extents)
+    # Rounding once at the end is no worse than at each step; truncating once would be.
+    is_exact = values is not None and np.can_cast(values.dtype, a.dtype, "same_kind")
+    if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * slots.size:
+        assert values is not None
+        counts = bincount(slots, minlength=bins).reshape(extents + (1,) * len(row))
+        gains = converted(op, counts, values.dtype) * values
+        function(target, gains, out=target, where=counts > 0)
+        return
+
+    order = argsort(slots)
+    slots = indexing.selected(op, slots, 0, [order])
+    if values is not None:
+        spread = broadcast_to(values, shape)
+        spread = moveaxis(spread, tuple(range(first, first + rank)), tuple(range(rank)))
+        values = indexing.selected(op, spread.reshape(slots.size, *row), 0, [order])
+    # Where the slots are the fewer, those that repeat find one result and write it alike.
+    wanted = arange(bins, dtype=INT32, device=a.device) if bins <= slots.size else slots
+    start = converted(op, searchsorted(slots, wanted, side="left"), INT32)
+    stop = converted(op, searchsorted(slots, wanted, side="right"), INT32)
+    coordinates = _coordinates(wanted, extents)
+    result = indexing.selected(op, target, 0, coordinates)
+    if values is not None and is_exact and function is not elementwise.ldexp:
+        result = converted(op, result, values.dtype)
+    result = _fold_ranges(function, result, values, start, stop)
+    compute(op, write_selected, target, result, 0, True, *coordinates)

@@ -1,0 +1,196 @@
+"""The class of the elementwise functions."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.arithmetic import calls
+from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operation
+from xgpu._api.arithmetic.operators import apply, place_operation, power_call
+from xgpu._api.array import Array
+from xgpu._api.checks import Axes
+from xgpu._api.operands import as_array, as_arrays
+from xgpu._engine.recording import ALONE
+
+_OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
+_USAGE = """
+
+Operands are arrays, sequences or scalars, and broadcast. {result}
+`where` limits the writes to a mask, `dtype` is the dtype to compute in, `casting` the rule for
+operands and `out`, and `order` the layout of a new array. Unlike NumPy's, it warns of nothing,
+and gives a 0-d array for scalars.
+"""
+_ONE = "The result is a new array, or `out`."
+_TWO = "The result is two new arrays, or `out`."
+
+
+class ufunc:
+    """An elementwise function, such as `add` or `sqrt`, with NumPy's options and methods.
+
+    >>> xp.maximum.accumulate(xp.asarray([1, 3, 2])).tolist()
+    [1, 3, 3]
+    """
+
+    __module__ = "xgpu"
+    signature = None
+
+    def __init__(self, name: str, summary: str) -> None:
+        self._describe((OPERATIONS[name],), summary)
+        self._again, self._again_reflected = OPERATIONS[name].recorders
+
+    def _describe(self, rows: tuple[Operation, ...], summary: str) -> None:
+        self._rows, self.__module__ = rows, "xgpu"
+        self.__name__ = self.__qualname__ = rows[0].name
+        self._numpy: Any = getattr(np, self.__name__)
+        self.nin: int = self._numpy.nin
+        self.nout, self.nargs = len(rows), self.nin + len(rows)
+        self.identity: Any = self._numpy.identity
+        self.__doc__ = summary + _USAGE.format(result=_ONE if self.nout == 1 else _TWO)
+
+    def __getattr__(self, name: str) -> Any:
+        # As a property, the class itself would seem to have this signature.
+        if name != "__signature__":
+            raise AttributeError(f"a ufunc has no attribute {name!r}")
+        make = inspect.Parameter
+        operands = ("x",) if self.nin == 1 else ("x1", "x2")
+        return inspect.Signature(
+            [
+                *[make(operand, make.POSITIONAL_ONLY) for operand in operands],
+                make("out", make.POSITIONAL_OR_KEYWORD, default=None),
+                *[make(key, make.KEYWORD_ONLY, default=value) for key, value in _OPTIONS.items()],
+            ]
+        )
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __call__(self, x: Any, other: Any = ALONE, /, *outs: Any, **options: Any) -> Array:
+        if not (outs or options):
+            if type(x) is Array:
+                result = self._again(x, other)
+            else:
+                result = self._again_reflected(other, x) if type(other) is Array else None
+            if result is not None:
+                return result
+            if (other is ALONE) == (self.nin == 1):
+                return self._plain(x) if other is ALONE else self._plain(x, other)
+        return self._in_full((x,) if other is ALONE else (x, other, *outs), options)
+
+    def _plain(self, *operands: Any) -> Array:
+        return place_operation(self._rows[0], *operands)
+
+    def _chosen(self, operands: Sequence[Any]) -> tuple[Sequence[Operation], Sequence[Any]]:
+        """The operation of each result, and their operands."""
+        return self._rows, operands
+
+    def _in_full(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        op, nin, nout = self.__name__, self.nin, self.nout
+        if not nin <= len(arguments) <= self.nargs:
+            raise TypeError(f"{op}: takes {nin} to {self.nargs} arguments, not {len(arguments)}")
+        outs, named = arguments[nin:], options.pop("out", None)
+        if named is not None and named is not ...:
+            if outs:
+                raise TypeError(f"{op}: out is given both by position and by name")
+            outs = named if type(named) is tuple else (named,)
+            if len(outs) != nout:
+                raise ValueError(f"{op}: out must hold {nout} arrays, not {len(outs)}")
+        if unknown := options.keys() - _OPTIONS.keys():
+            raise TypeError(f"{op}: unexpected keyword argument {min(unknown)!r}")
+        outs += (None,) * (nout - len(outs))
+        results = calls.call(op, self._numpy, self._chosen, arguments[:nin], outs, **options)
+        return results[0] if nout == 1 else results
+
+    def outer(self, A: Any, B: Any, /, **options: Any) -> Array:
+        """The function of each element of `A` with each of `B`, in the shape of both together."""
+        op = f"{self.__name__}.outer"
+        if self.nin != 2:
+            raise ValueError(f"{op}: needs a function of two operands")
+        a, b = as_arrays(op, A, B)
+        return self(a[(..., *[None] * b.ndim)], b, **options)
+
+    # The folds are built on chapters that use these functions, so they are imported at first use.
+
+    def reduce(
+        self,
+        array: Any,
+        /,
+        axis: Axes = 0,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = ALONE,
+        where: Any = True,
+    ) -> Array:
+        """The elements along `axis` (all axes, if None) combined into one, in `dtype`.
+
+        It starts from `initial`, and takes only elements where the mask `where` holds. A function
+        whose operands can be regrouped works as a tree; any other takes a step for each element.
+        """
+        from xgpu._api.arithmetic import folding
+
+        return folding.reduce(self, array, axis, dtype, out, keepdims, initial, where)
+
+    def accumulate(self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None) -> Array:
+        """Each partial result of `reduce` along `axis`, in the shape of `array`."""
+        from xgpu._api.arithmetic import folding
+
+        return folding.accumulate(self, array, axis, dtype, out)
+
+    def reduceat(
+        self, array: Any, /, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
+    ) -> Array:
+        """`reduce` from each of `indices` up to the next, or to the end, along `axis`.
+
+        Where the next index is not greater, the result is the element itself.
+        """
+        from xgpu._api.arithmetic import ranges
+
+        return ranges.reduceat(self, array, indices, axis, dtype, out)
+
+    def at(self, a: Any, indices: Any, b: Any = None, /) -> None:
+        """Apply the function to `a[indices]` and `b` in place, once for each time an index occurs.
+
+        The result has the same bits on every run.
+
+        >>> counts = xp.zeros(3, int)
+        >>> xp.add.at(counts, [0, 2, 2], 1)
+        >>> counts.tolist()
+        [1, 0, 2]
+        """
+        from xgpu._api.arithmetic import ranges
+
+        ranges.at(self, a, indices, b)
+
+
+class _ChosenByOperands(ufunc):
+    """Its operation is known only from the operands, so no earlier call can stand for this one."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if options or len(arguments) != self.nin or self.nout > 1:
+            return self._in_full(arguments, options)
+        (row,), operands = self._chosen(arguments)
+        return apply(row, *operands)
+
+
+class Paired(_ChosenByOperands):
+    """An elementwise function of two results."""
+
+    def __init__(self, rows: tuple[Operation, Operation], summary: str) -> None:
+        self._describe(rows, summary)
+
+
+class Power(_ChosenByOperands):
+    def _chosen(self, operands: Sequence[Any]) -> tuple[Sequence[Operation], Sequence[Any]]:
+        call = power_call(*operands)
+        return call[:1], call[1:]
+
+
+class WholeReciprocal(_ChosenByOperands):
+    def _chosen(self, operands: Sequence[Any]) -> tuple[Sequence[Operation], Sequence[Any]]:
+        x = as_array(self.__name__, operands[0])
+        return (WHOLE_RECIPROCAL,) if x.dtype.kind in "biu" else self._rows, (x,)

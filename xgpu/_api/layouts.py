@@ -1,0 +1,52 @@
+"""NumPy's `order=`: how an array's elements lie in memory."""
+
+from typing import Any
+
+from xgpu._api.array import Array
+from xgpu._api.checks import one_of
+from xgpu._api.operands import bounded_like, compute
+from xgpu._compiler.view import View, memory_order
+from xgpu._engine.primitive import c_order_copy
+from xgpu._runtime.dtypes import DType
+
+
+def is_contiguous(x: Array, order: str = "C") -> bool:
+    """Whether the elements lie side by side in "C" or in "F" order."""
+    return 0 in x._layout.shape or (x if order == "C" else x.T)._view.is_contiguous
+
+
+def checked_order(op: str, order: Any, default: str = "K", choices: str = "CFAK") -> str:
+    letter = default if order is None else order.upper() if isinstance(order, str) else order
+    one_of(op, "order", letter, tuple(choices))
+    return letter
+
+
+def axes_in_memory(x: Array, order: str) -> list[int]:
+    """The axes, slowest first, of a new array like `x`."""
+    axes = list(range(x.ndim))
+    if order == "C" or (order != "F" and is_contiguous(x)):
+        return axes
+    if order == "F" or is_contiguous(x, "F"):
+        return axes[::-1]
+    return axes if order == "A" else memory_order(x._layout.strides, axes)
+
+
+def with_axes_restored(x: Array, axes: list[int]) -> Array:
+    """The view whose axis `axes[i]` is axis `i` of `x`."""
+    return x._rearranging(View.permute, tuple(map(axes.index, range(len(axes)))))
+
+
+def copy_in_order(op: str, x: Array, order: str, dtype: DType | None = None) -> Array:
+    axes = axes_in_memory(x, order)
+    lying = x._rearranging(View.permute, tuple(axes))
+    copied = compute(op, c_order_copy, lying, x.dtype if dtype is None else dtype)
+    return with_axes_restored(bounded_like(copied, x), axes)
+
+
+def is_in_order(x: Array, order: str) -> bool:
+    return order in "AK" or is_contiguous(x, order)
+
+
+def in_order(op: str, x: Array, order: str) -> Array:
+    """`x` itself if it lies in that order already, or else a copy that does."""
+    return x if is_in_order(x, order) else copy_in_order(op, x, order)
