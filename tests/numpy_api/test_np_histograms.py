@@ -15,20 +15,29 @@ EDGES = np.float32([-2, -1, -1, 0.5, 2, 2])
 POINTS = np.stack([V, W, V[::-1]], axis=1)
 RULES = ["auto", "doane", "fd", "rice", "scott", "sqrt", "sturges"]
 
+
+def of_arrays(*cases):
+    """NumPy takes a list for float64, so its edges are not those of a device that narrows it."""
+    return [one.only("device", "numpy", "ndarrays") for one in cases]
+
+
 test_histogram = table(
-    case("histogram", V),
-    case("histogram", V.reshape(10, 20), 300, (-1, 1)),
-    case("histogram", ODD, 4, (-2, 2)),
-    case("histogram", ODD, EDGES),
-    case("histogram", N, [-3, 0, 1, 3]),
-    case("histogram", N, 6),
-    case("histogram", V, 5, weights=W),
-    case("histogram", V, EDGES, weights=N),
-    case("histogram", V, 5, density=True).close(),
-    case("histogram", np.ones(200, "float32"), 3),
-    case("histogram", V[:0], 3),
-    case("histogram", 1e6 + W / 8, 6),
-    [case("histogram_bin_edges", V, rule) for rule in RULES],
+    case("histogram", [1.0, 2.0, 2.0, 5.0], 4, weights=[1, 2, 3, 4]),
+    of_arrays(
+        case("histogram", V),
+        case("histogram", V.reshape(10, 20), 300, (-1, 1)),
+        case("histogram", ODD, 4, (-2, 2)),
+        case("histogram", ODD, EDGES),
+        case("histogram", N, [-3, 0, 1, 3]),
+        case("histogram", N, 6),
+        case("histogram", V, 5, weights=W),
+        case("histogram", V, EDGES, weights=N),
+        case("histogram", V, 5, density=True).close(),
+        case("histogram", np.ones(200, "float32"), 3),
+        case("histogram", V[:0], 3),
+        case("histogram", 1e6 + W / 8, 6),
+        *[case("histogram_bin_edges", V, rule) for rule in RULES],
+    ),
     case("histogram_bin_edges", N, "sqrt", (-2, 2)),
     case("histogram", ODD).raises(),
     case("histogram", V, 0).raises(),
@@ -41,13 +50,16 @@ test_histogram = table(
 )
 
 test_several_dimensions = table(
-    case("histogram2d", V, W),
-    case("histogram2d", V, ODD, [3, 4], [None, (-2, 2)], weights=W),
-    case("histogram2d", V, W, Host([-1, 0, 0.5, 2]), density=True).close(),
-    case("histogram2d", V, W, [EDGES, 2]),
-    case("histogramdd", POINTS, (2, 3, 4)).only("device", "numpy", "ndarrays"),
-    case("histogramdd", [V, W], 3),
-    case("histogramdd", V, 3),
+    case("histogram2d", [1.0, 2.0, 5.0], [0, 4, 4], 2),
+    of_arrays(
+        case("histogram2d", V, W),
+        case("histogram2d", V, ODD, [3, 4], [None, (-2, 2)], weights=W),
+        case("histogram2d", V, W, Host([-1, 0, 0.5, 2]), density=True).close(),
+        case("histogram2d", V, W, [EDGES, 2]),
+        case("histogramdd", POINTS, (2, 3, 4)),
+        case("histogramdd", [V, W], 3),
+        case("histogramdd", V, 3),
+    ),
     case("histogramdd", POINTS, (2, 3)).raises(),
     case("histogram2d", V, W[1:]).raises(),
 )

@@ -15,6 +15,8 @@ GRADED = np.diag(np.float32([4e3, 1, 1, 2e-4]))
 LOW = sample((4, 2), "float32", small=True) @ sample((2, 4), "float32", 1, small=True)
 YEARS = np.arange(1990, 2021, dtype=np.float32)
 LINE = np.stack([YEARS, np.ones_like(YEARS)], axis=1)
+# NumPy takes a list for float64, whose eps gives another cutoff.
+ARRAYS = ("device", "numpy", "ndarrays")
 
 
 def near(*cases):
@@ -30,12 +32,12 @@ test_arguments = table(
         case("linalg.qr", A, "r").up_to(abs),
         case("linalg.pinv", A, 0.3),
         case("linalg.pinv", A, hermitian=True),
-        case("linalg.pinv", GRADED, rtol=None),
+        case("linalg.pinv", GRADED, rtol=None).only(*ARRAYS),
         case("linalg.tensorinv", A.reshape(4, 2, 2), 1),
         case("linalg.tensorsolve", A.reshape(2, 2, 4), V.reshape(2, 2)),
         case("linalg.tensorsolve", A.reshape(2, 2, 4), V, (1, 0)),
     ),
-    case("linalg.matrix_rank", GRADED),
+    case("linalg.matrix_rank", GRADED).only(*ARRAYS),
     case("linalg.matrix_rank", GRADED, 2),
     case("linalg.matrix_rank", np.triu(A, 1), hermitian=True),
     case("linalg.matrix_rank", V),

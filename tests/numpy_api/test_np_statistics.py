@@ -92,8 +92,9 @@ test_without_nan = table(
         case("nansum", HOLES, 1, None, COLUMN, False, 2, MASK),
         case("nanprod", HOLES, 1, where=MASK),
         case("nanmax", HOLES, 1, COLUMN),
-        case("nanmax", HOLES, 1, initial=0, where=MASK),
-        case("nanmin", HOLES, 1, initial=np.nan, where=MASK),
+        # For a line with no number, NumPy's answer from a list is not its answer from an array.
+        case("nanmax", HOLES, 1, initial=0, where=MASK).only("device", "numpy", "ndarrays"),
+        case("nanmin", HOLES, 1, initial=np.nan, where=MASK).only("device", "numpy", "ndarrays"),
         case("nanmin", N, 0, keepdims=True),
         case("nanmean", HOLES, 1, where=MASK),
         case("nanmean", N, 1),
