@@ -3,16 +3,28 @@
 An array is a few distinct rows, repeated in a random order. NumPy computes on the distinct rows.
 """
 
+import contextlib
 import math
 
 import numpy as np
-from support import assert_close, assert_same, narrowed, sample
+import pytest
+from support import DEVICE, assert_close, assert_same, narrowed, sample
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._runtime.adapters import adapters
+from xgpu._runtime.gpu import Gpu
 
 KINDS = 13
 CASES = {}
+
+
+@contextlib.contextmanager
+def bindings(count, nbytes):
+    """The default device with smaller limits, under which small arrays span several buffers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DEVICE, "_gpu", Gpu(adapters()[DEVICE._index].with_bindings(count, nbytes)))
+        yield
 
 
 def case(function):

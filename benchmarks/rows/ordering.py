@@ -31,6 +31,10 @@ def unique_counts(xp: Any, a: Any) -> Any:
     return xp.unique_counts(a)
 
 
+def argsort(xp: Any, a: Any) -> Any:
+    return xp.argsort(a, stable=True)
+
+
 ROWS = [
     sum_row("cumsum", "`cumulative_sum`, 2^26", N, 0, 0.8),
     sum_row("cumsum-axis0", "`cumulative_sum` of X over axis 0", X, 0, None),
@@ -40,7 +44,9 @@ ROWS = [
     Row("sort-small", "`sort`, 100,003", arrays((100_003,)), sort),
     Row("sort-rows", "`sort` of the rows of X", arrays(X), sort),
     Row("sort-rows-1000", "`sort`, 50,000 rows of 1,000", arrays((50_000, 1000)), sort),
-    Row("argsort", "`argsort`, 2^26", arrays(N), lambda xp, a: xp.argsort(a, stable=True)),
+    Row("argsort", "`argsort`, 2^26", arrays(N), argsort),
+    # Under the baseline profile, these span more buffers than a kernel can bind.
+    Row("argsort-rows", "`argsort`, 2,048 rows of 20,000", arrays((2048, 20_000)), argsort),
     Row("mask", "`a[a > 0]`, 2^26", arrays(N), lambda xp, a: a[a > 0]),
     Row("unique", "`unique_counts`, 2^24 int32", labels, unique_counts, 0.8),
     Row("unique-floats", "`unique_counts`, 2^24 float32", arrays((2**24,)), unique_counts),

@@ -1,16 +1,13 @@
 """Arrays that span several buffers, on a device whose bindings are tiny."""
 
-import contextlib
-
 import numpy as np
 import pytest
 import size_cases
-from support import DEVICE, assert_same
+from size_cases import bindings
+from support import assert_same
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._runtime.adapters import adapters
-from xgpu._runtime.gpu import Gpu
 
 SEGMENT = 16 << 10
 # These cut their work up until it fits any number of bindings.
@@ -19,22 +16,15 @@ DIVISIBLE = ["elementwise", "reductions", "arg_reductions", "gathers", "scatters
 ELSEWHERE = [*DIVISIBLE, "sorted_whole", "convolution"]
 
 
-@contextlib.contextmanager
-def bindings(count):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DEVICE, "_gpu", Gpu(adapters()[DEVICE._index].with_bindings(count, SEGMENT)))
-        yield
-
-
 @pytest.fixture(scope="class")
 def sixteen_bindings():
-    with bindings(16):
+    with bindings(16, SEGMENT):
         yield
 
 
 @pytest.fixture(scope="class")
 def eight_bindings():
-    with bindings(8):
+    with bindings(8, SEGMENT):
         yield
 
 
@@ -54,7 +44,7 @@ class TestMoreSegmentsThanBindings:
     def test_case(self, name):
         size_cases.CASES[name](9 * SEGMENT)
 
-    def test_outputs_that_span_too_many_are_written_in_passes(self):
+    def test_an_output_may_span_more_than_its_input(self):
         values = np.arange(9 * SEGMENT // 8).astype("i1")
         assert_same(xp.cumulative_sum(xp.asarray(values)), np.cumsum(values))
 
@@ -68,8 +58,7 @@ class TestMoreSegmentsThanBindings:
             xp.linalg.solve(xp.asarray(a), xp.asarray(b))
 
     def test_what_cannot_be_cut_up_goes_to_the_host_and_says_so(self):
-        values = np.arange(9 * SEGMENT // 4, dtype="i4")
-        x = xp.flip(xp.asarray(values))
+        impulse = np.eye(1, 16 * SEGMENT // 8, dtype="c8")[0]
         with ext.fallback("allow"), ext.record() as ledger:
-            assert_same(xp.sort(x), values)
+            assert_same(xp.fft.fft(xp.asarray(impulse)), np.ones_like(impulse))
         assert [entry.refusal for entry in ledger.fallbacks] == [ext.Refusal.TOO_LARGE]

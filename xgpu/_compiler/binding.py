@@ -30,7 +30,7 @@ class Bound(NamedTuple):
     """For each offset that floats: its word, its slot's position and the size of its elements."""
     scalars: list[bytes | int]
     """The bytes of each constant, and the number of each variable."""
-    groups: int
+    groups: range
     cost: int
 
 
@@ -44,12 +44,17 @@ def segments_of(views: Sequence[View]) -> range:
     return range(first, max(first + 1, ceil_div(max(stop for _, stop in spans), size)))
 
 
-def require_bindings(views: Iterable[View]) -> None:
-    """Refuse views that one kernel cannot bind together."""
+def bindings_of(views: Iterable[View]) -> int:
+    """How many buffers a kernel binds to reach some views."""
     by_slot: dict[Slot, list[View]] = {}
     for view in views:
         by_slot.setdefault(view.base, []).append(view)
-    count, target = sum(map(len, map(segments_of, by_slot.values()))), view.target
+    return sum(map(len, map(segments_of, by_slot.values())))
+
+
+def require_bindings(views: Sequence[View]) -> None:
+    """Refuse views that one kernel cannot bind together."""
+    count, target = bindings_of(views), views[0].target
     if count > target.info.max_storage_buffers:
         raise Refused(
             Refusal.TOO_LARGE,
@@ -83,10 +88,10 @@ def _sharing(accesses: Sequence[Access], limit: int) -> list[list[int]]:
 
 def _buffers(accesses: Sequence[Access]) -> list[tuple[Slot, int]]:
     """An accessor takes the last segment of a binding for every position that the others lack."""
-    view, _, _, window = accesses[0]
+    view, window = accesses[0].view, accesses[0].window
     if window is not None:
         return [*[(view.base, segment) for segment in window[0]], (window[1].base, 0)]
-    return [(view.base, segment) for segment in segments_of([a.view for a in accesses])]
+    return [(view.base, segment) for segment in segments_of([a.part or a.view for a in accesses])]
 
 
 def bind(gpu: Gpu, launch: Launch) -> Bound:
@@ -104,10 +109,10 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
         # Plain stores to packed elements would race with their neighbours'.
         atomic = any(
             mode == "atomic" or (mode == "write" and view.dtype.itemsize < 4 and not wide)
-            for view, mode, wide, _ in shared
+            for view, mode, wide, *_ in shared
         )
         bindings.append((len(own), min(map(_cell_words, shared)), writable, atomic))
-        for index, (view, mode, wide, _) in zip(members, shared, strict=True):
+        for index, (view, mode, wide, *_) in zip(members, shared, strict=True):
             assert not (wide and view.offset % 4), f"{launch.template}: {names[index]} is unaligned"
             size = view.dtype.itemsize
             accessors[index] = (names[index], NAMES[view.dtype], size, mode, wide, number)
@@ -136,7 +141,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
             x.tobytes().ljust(4, b"\0") if isinstance(x, np.generic) else x.number
             for x in launch.scalars.values()
         ],
-        launch.groups,
+        range(launch.first_group, launch.first_group + launch.groups),
         launch.cost,
     )
 

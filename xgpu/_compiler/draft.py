@@ -56,6 +56,8 @@ class Access(NamedTuple):
     wide: bool
     window: tuple[range, View] | None = None
     """The only segments that are bound, and a spare one that takes the stores to the others."""
+    part: View | None = None
+    """All that the launch's workgroups touch of the view, if that is not the whole."""
 
 
 @dataclass(slots=True, eq=False)
@@ -73,6 +75,7 @@ class Launch:
     trusted: bool = False
     ending: Callable[[Launch, Sweep], Launch] | None = None
     """Gives this launch with its contiguous "out" handed to a sweep, and not stored."""
+    first_group: int = 0
 
     def views(self) -> list[tuple[View, bool]]:
         """Each view, and whether it is written."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 
 from xgpu._compiler.draft import THREADS, Access, Launch, Parameter, Sweep, add
 from xgpu._compiler.expression import Scalar
-from xgpu._compiler.splitting import in_passes
+from xgpu._compiler.splitting import Walk, in_passes
 from xgpu._compiler.view import View
 
 
@@ -45,6 +45,7 @@ def launch(
     cost: int | None = None,
     trusted: bool = False,
     ending: Callable[[Launch, Sweep], Launch] | None = None,
+    walk: Walk | None = None,
 ) -> None:
     """Call wgsl/`template`.wgsl with `groups` workgroups.
 
@@ -53,7 +54,8 @@ def launch(
     `p.name0`, `p.name1` and so on. A scalar is the function `name()`, of its dtype. `cost` is
     about the bytes moved plus a tenth of the arithmetic, and by default the views' bytes:
     a costly call is split into several dispatches. `trusted` drops the compiler's bounds
-    checks, for kernels whose indices are proven in range.
+    checks, for kernels whose indices are proven in range. With a `walk`, its operands may span
+    any number of buffers. A call that is refused adds nothing.
     """
     if not groups:
         return
@@ -63,5 +65,5 @@ def launch(
         template, constants, accesses, parameters, groups, cost, threads, scalars or {}, trusted
     )
     whole.ending = ending
-    for part in in_passes(whole):
+    for part in in_passes(whole, walk):
         add(views[0].target, part)

@@ -94,7 +94,7 @@ class Plan:
             releases: list[int] = []
             buffers = _getter([place(slot, sizes)[1] + part for slot, part in launch.buffers])
             last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
-            extent = *grid(0, launch.groups), launch.cost
+            extent = *grid(launch.groups.start, launch.groups.stop), launch.cost
             parameters = launch.words, launch.floating, *_parameters(launch)
             self._steps.append((sizes, launch.pipeline, buffers, *parameters, extent, releases))
             self.nbytes += _LAUNCH_BYTES + len(launch.words) + _BINDING_BYTES * len(launch.buffers)

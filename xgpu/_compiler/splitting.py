@@ -1,18 +1,21 @@
 """Cuts up work that is too large for one kernel.
 
-Work is cut along an axis wherever it has one: `halves` or `runs` say where. What is reached by
-position has none, so the work is repeated for each window of that storage.
+Work is cut along an axis wherever it has one: `halves` or `runs` say where. A kernel that walks
+along one long line is launched a range of workgroups at a time. What is reached by position has no
+axis, so the work is repeated for each window of that storage.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from xgpu._compiler import library
-from xgpu._compiler.binding import require_bindings, segments_of
-from xgpu._compiler.draft import Launch, Sweep
+from xgpu._compiler.binding import bindings_of, require_bindings, segments_of
+from xgpu._compiler.draft import Draft, Launch, Sweep, Work
 from xgpu._compiler.expression import (
     Lookup,
     Node,
@@ -26,6 +29,7 @@ from xgpu._compiler.expression import (
     sliced,
     view_of,
 )
+from xgpu._compiler.sweeps import assign, copy, reshape
 from xgpu._compiler.view import Target, View
 from xgpu._runtime.dtypes import INT32, UINT8, UINT32, Shape
 from xgpu._runtime.errors import Refusal, Refused
@@ -52,6 +56,8 @@ def halves(
     """
     views = [view.broadcast_to(shape) for view in walked if isinstance(view, View)]
     wide = [view for view in views if _reach(view) > view.target.segment_bytes // 2]
+    # Several short views may each cross from one buffer to the next.
+    wide = wide or [view for view in views if len(segments_of([view])) > 1]
     if refused.refusal is not Refusal.TOO_LARGE or not wide:
         raise refused
     axis = max(
@@ -143,21 +149,70 @@ def _through_window(
     return rebuilt([root], change)[0], conditions[0]
 
 
-def in_passes(launch: Launch) -> Iterator[Launch]:
+class Walk(NamedTuple):
+    """Says that workgroups take some operands in C order, a stretch at a time."""
+
+    steps: Mapping[str, int]
+    """The elements in a stretch of each such operand. Other operands are touched anywhere."""
+    width: int = 1
+    """The workgroups that share a stretch."""
+    backwards: bool = False
+    """Whether the first workgroups take the last stretch."""
+
+
+def in_passes(launch: Launch, walk: Walk | None) -> list[Launch]:
+    """The launch; or if it spans too many buffers, several that do its work between them."""
+    try:
+        require_bindings([access.view for access in launch.accesses.values()])
+    except Refused:
+        parts = [launch] if walk is None else _over_stretches(launch, walk)
+        return [small for part in parts for small in _over_outputs(part)]
+    return [launch]
+
+
+def _over_stretches(launch: Launch, walk: Walk) -> Iterator[Launch]:
+    """A launch for each range of stretches that lie in the same buffers."""
+    walked = {name: access for name, access in launch.accesses.items() if name in walk.steps}
+    lines = {name: reshape(access.view, (access.view.size,)) for name, access in walked.items()}
+
+    def touched(name: str, start: int, stop: int) -> View:
+        return lines[name].slice(0, start * walk.steps[name], stop * walk.steps[name])
+
+    def buffers(stretch: int) -> list[range]:
+        return [segments_of([touched(name, stretch, stretch + 1)]) for name in walked]
+
+    start, count = 0, launch.groups // walk.width
+    while start < count:
+        own = buffers(start)
+        stop = bisect_left(range(count), True, start, key=lambda n: buffers(n) != own)
+        parts = {name: a._replace(part=touched(name, start, stop)) for name, a in walked.items()}
+        yield replace(
+            launch,
+            accesses={**launch.accesses, **parts},
+            first_group=(count - stop if walk.backwards else start) * walk.width,
+            groups=(stop - start) * walk.width,
+            cost=launch.cost * (stop - start) // count,
+            ending=None,
+        )
+        start = stop
+
+
+def _over_outputs(launch: Launch) -> Iterator[Launch]:
     """The launch; or if its outputs span too many buffers, one for each window of them.
 
     That takes a kernel that does not read what it writes.
     """
     accesses = launch.accesses
     try:
-        require_bindings([access.view for access in accesses.values()])
+        require_bindings([access.part or access.view for access in accesses.values()])
     except Refused as refused:
         slots = [access.view.base for access in accesses.values()]
         target, info = slots[0].target, slots[0].target.info
-        spans = {name: segments_of([access.view]) for name, access in accesses.items()}
+        spans = {name: segments_of([a.part or a.view]) for name, a in accesses.items()}
         written = {name: access for name, access in accesses.items() if access.mode != "read"}
         wide = [name for name in written if len(spans[name]) > 2]
-        room = info.max_storage_buffers - sum(len(spans[n]) for n in spans if n not in wide)
+        others = [a.part or a.view for name, a in accesses.items() if name not in wide]
+        room = info.max_storage_buffers - bindings_of(others)
         constants = {"int64": info.int64, "threads": launch.threads, **launch.constants}
         source = library.render(launch.template, **constants)
         if (
@@ -171,8 +226,46 @@ def in_passes(launch: Launch) -> Iterator[Launch]:
         for start in range(0, max(len(spans[name]) for name in wide), width):
             parts = dict(accesses)
             for name in wide:
-                segments = spans[name][start : start + width] or spans[name][-1:]
+                # The last window overlaps the one before, so that they share a pipeline.
+                segments = spans[name][: start + width][-width:]
                 parts[name] = parts[name]._replace(window=(segments, spares[name]))
             yield replace(launch, accesses=parts, ending=None)
     else:
         yield launch
+
+
+def _is_repeated(work: Work) -> bool:
+    return isinstance(work, Launch) and any(access.window for access in work.accesses.values())
+
+
+def over_lines(kernel: Callable[..., None], line_bytes: int, x: View, *outs: View) -> None:
+    """`kernel(x, *outs)`, for views of (outer, length, inner) whose lines are independent.
+
+    If that spans too many buffers, it is called in order on as many lines as fill one, at
+    `line_bytes` each. The outputs are contiguous; if `x` is, then so is each part of it.
+    """
+    draft, (outer, _, inner) = x.target, x.shape
+    assert isinstance(draft, Draft)
+    batches, columns = runs(draft, outer, inner * line_bytes), runs(draft, inner, line_bytes)
+    earlier = len(draft.work)
+    try:
+        kernel(x, *outs)
+        if len(batches) == 1 or not any(map(_is_repeated, draft.work[earlier:])):
+            return
+    except Refused as refused:
+        if refused.refusal is not Refusal.TOO_LARGE:
+            raise
+    del draft.work[earlier:]
+    if len(batches) > 1:
+        for start, stop in batches:
+            over_lines(kernel, line_bytes, *[view.slice(0, start, stop) for view in (x, *outs)])
+    elif len(columns) > 1:
+        # Each column reaches through the whole of the storage, so some are packed together.
+        for start, stop in columns:
+            wanted = [out.slice(2, start, stop) for out in outs]
+            packed = [View.empty(draft, out.shape, out.dtype) for out in wanted]
+            kernel(copy(x.slice(2, start, stop)), *packed)
+            for out, result in zip(wanted, packed, strict=True):
+                assign(out, result)
+    else:
+        kernel(copy(x), *outs)

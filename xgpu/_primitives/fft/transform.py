@@ -9,7 +9,7 @@ import numpy as np
 
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.splitting import runs
+from xgpu._compiler.splitting import over_lines, runs
 from xgpu._compiler.sweeps import reshape
 from xgpu._compiler.view import (
     MAX_ELEMENTS,
@@ -202,17 +202,20 @@ def _apply(
         lines_out = View(out.base, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
         last = _End(scale=job.scale)
 
-    # Batches go in parts, which bounds the working space and the buffers that a pass binds.
-    for start, stop in runs(target, outer, plan.length * inner * dtype.itemsize):
-        given, wanted = source.slice(0, start, stop), lines_out.slice(0, start, stop)
+    def run(given: View, wanted: View) -> None:
         if chirp is None:
             _stockham(given, wanted, plan, twiddles, first, last)
-            continue
+            return
         # The chirp is even, so a conjugate at each end makes the second transform an inverse.
-        product = View.empty(target, (given.shape[0], plan.length, inner), dtype)
+        product = View.empty(target, (given.shape[0], plan.length, given.shape[2]), dtype)
         chirped = first._replace(factors=chirp)
         _stockham(given, product, plan, twiddles, chirped, _End(factors=spectrum))
         _stockham(product, wanted, plan, twiddles, _PLAIN, last._replace(factors=chirp))
+
+    # Batches go in parts even where they could be bound whole, which bounds the working space.
+    line_bytes = plan.length * dtype.itemsize
+    for start, stop in runs(target, outer, inner * line_bytes):
+        over_lines(run, line_bytes, source.slice(0, start, stop), lines_out.slice(0, start, stop))
     return out.permute([order.index(a) for a in range(x.ndim)])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.expression import Node, call, cast
 from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import is_packed, reshape, stored
 from xgpu._compiler.view import View, ceil_div, contiguous_strides
 from xgpu._engine.placement import read_item
@@ -14,6 +15,7 @@ from xgpu._engine.primitive import c_order_copy, primitive
 from xgpu._primitives.index.selection import select
 from xgpu._primitives.order.scan import scan
 from xgpu._runtime.dtypes import BOOL, INT32, INT64, NAMES, UINT32, DType
+from xgpu._runtime.errors import Refused
 
 _ITEMS = 16
 _TILE = _ITEMS * THREADS
@@ -27,6 +29,7 @@ def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Acce
         {"size": mask.size, "stride": stride},
         groups=ceil_div(mask.size, _TILE),
         trusted=True,
+        walk=Walk({"mask": _TILE, "x": _TILE}),
     )
 
 
@@ -86,7 +89,11 @@ def chosen(x: View, first: int, mask: View, ends: View, count: int) -> View:
     out = View.empty(x.target, (count,), x.dtype)
     if count:
         accesses = {"x": reads(lines), "ends": reads(ends), "out": writes(out)}
-        _run({"stage": "values"}, mask, lines.strides[0], **accesses)
+        try:
+            _run({"stage": "values"}, mask, lines.strides[0], **accesses)
+        except Refused:
+            # With a long stride, even one tile spans too many buffers.
+            return select(lines, first, positions(mask, ends, count))
     return out
 
 

@@ -1,15 +1,18 @@
 """Counts and weighted sums by bin. Each element of `x` is known to be a bin's number."""
 
+from xgpu._compiler.binding import require_bindings
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import Position, cast, lookup
+from xgpu._compiler.expression import Position, call, cast, lookup
 from xgpu._compiler.launch import atomics, launch, reads, writes
-from xgpu._compiler.sweeps import contiguous, copy, full, reshape, stored
+from xgpu._compiler.splitting import Walk, halves
+from xgpu._compiler.sweeps import assign, contiguous, copy, full, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32
+from xgpu._runtime.errors import Refused
 
 _LOCAL_BINS = 4096
 _BLOCK_SIZE = 32 * 4 * THREADS
@@ -26,6 +29,7 @@ def count_bins(x: View, bins: int) -> View:
         {"x": reads(contiguous(x), wide=True), "counts": atomics(counts)},
         {"size": x.size, "bins": bins, "block_size": _BLOCK_SIZE},
         groups=ceil_div(x.size, _BLOCK_SIZE),
+        walk=Walk({"x": _BLOCK_SIZE}),
     )
     return copy(counts, INT64)
 
@@ -34,14 +38,23 @@ def count_bins(x: View, bins: int) -> View:
 def sum_bins(x: View, weights: View, bins: int) -> View:
     """The weights are sorted by bin and added as a tree, since float atomics have no order."""
     target = x.target
-    out = full(target, (bins,), 0, weights.dtype)
+    out, blocks = [View.empty(target, shape, weights.dtype) for shape in ((bins,), x.shape)]
+    try:
+        require_bindings([out, blocks, View.empty(target, (bins + 1,), UINT32)])
+    except Refused as refused:
+        _, ranges = halves(refused, x.shape, [blocks])
+        sums = [sum_bins(x.slice(0, *ends), weights.slice(0, *ends), bins) for ends in ranges]
+        assign(out, call("add", *sums))
+        return out
+    assign(out, out.dtype.type(0))
     if x.size == 0:
         return out
     bits = max(1, (bins - 1).bit_length())
     ordered, order = sort_with_indices(copy(x, UINT32), dtype=INT32, bits=bits)
     numbers = stored(target, cast(Position((1,)), UINT32), (bins + 1,))
     bounds = searchsorted(ordered, numbers, dtype=UINT32)
-    blocks, pitch = stored(target, lookup(contiguous(weights), order), x.shape), 1
+    assign(blocks, lookup(contiguous(weights), order))
+    pitch = 1
     while blocks.size:
         launch(
             "order/range_sums",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._compiler.binding import bindings_of
 from xgpu._compiler.expression import Node, Position, call, cast, compare, lookup
 from xgpu._compiler.sweeps import full, reshape, stored
 from xgpu._compiler.view import View
@@ -59,8 +60,12 @@ def _sorted_lines(view: View, axes: Shape) -> View:
     return sort(reshape(view.permute([*kept, *axes]), shape))
 
 
-def _element(lines: View, rank: Node, dtype: DType) -> Node:
-    return cast(lookup(lines, call("add", Position(lines.strides[:-1]), rank)), dtype)
+def _element(lines: View, rank: Node, dtype: DType, shape: Shape) -> Node:
+    element: Node = lookup(lines, call("add", Position(lines.strides[:-1]), rank))
+    # A kernel can go through such a table a window at a time only if it reads it just once.
+    if 2 * bindings_of([lines]) > lines.target.info.max_storage_buffers:
+        element = stored(lines.target, element, shape)
+    return cast(element, dtype)
 
 
 def _unless_nan(lines: View, result: Node) -> Node:
@@ -90,7 +95,7 @@ def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
         )
     high = call("bitwise_right_shift", count, np.int32(1))
     low = call("subtract", call("subtract", count, high), np.int32(1))
-    a, b = _element(lines, low, dtype), _element(lines, high, dtype)
+    a, b = _element(lines, low, dtype, shape), _element(lines, high, dtype, shape)
     mean = call("multiply", call("add", a, b), dtype.type(0.5))
     middle = call("where", compare("equal", low, high), a, mean)
     return stored(target, middle if skip_nan else _unless_nan(lines, middle), shape)
@@ -103,17 +108,18 @@ def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None)
     The axes of `ranks[0]` come first in the result.
     """
     lines = _sorted_lines(view, axes)
+    shape = ranks.shape[1:] + lines.shape[:-1]
 
     def per_line(table: View) -> View:
         rank = lines.ndim - 1
         return table.restride(table.shape + (1,) * rank, table.strides + (0,) * rank)
 
     dtype = view.dtype if weights is None else weights.dtype
-    result = near = _element(lines, per_line(ranks.select(0, 0)), dtype)
+    result = near = _element(lines, per_line(ranks.select(0, 0)), dtype, shape)
     if weights is not None:
-        gap = call("subtract", _element(lines, per_line(ranks.select(0, 1)), dtype), near)
+        gap = call("subtract", _element(lines, per_line(ranks.select(0, 1)), dtype, shape), near)
         result = call("add", near, call("multiply", gap, per_line(weights)))
-    return stored(view.target, _unless_nan(lines, result), ranks.shape[1:] + lines.shape[:-1])
+    return stored(view.target, _unless_nan(lines, result), shape)
 
 
 @primitive(lambda x, q, axes, method, _: np.quantile(x, q[0], axes, method=method), in_stages=True)

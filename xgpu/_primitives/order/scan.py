@@ -1,6 +1,7 @@
 """Running sums and products along an axis, in an order fixed by the shape and the layout."""
 
 from collections.abc import Hashable
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.sweeps import assign, copy
+from xgpu._compiler.splitting import Walk, over_lines
+from xgpu._compiler.sweeps import assign, copy, reshape
 from xgpu._compiler.view import Target, View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._runtime.adapters import unrolls_well
@@ -72,6 +74,7 @@ class _Plan(NamedTuple):
     tiles: int
     """The workgroups that it takes to do one chunk of every line."""
     chunks: int
+    chunk_length: int
 
 
 def _plan_rows(rows: int, length: int, running_bytes: int) -> _Plan:
@@ -83,7 +86,7 @@ def _plan_rows(rows: int, length: int, running_bytes: int) -> _Plan:
         turns = 1
     chunks = ceil_div(length, turns * tile)
     parameters = {"length": length, "chunk_size": turns * tile, "groups": rows * chunks}
-    return _Plan("scan_rows", {"quads": quads}, parameters, rows, chunks)
+    return _Plan("scan_rows", {"quads": quads}, parameters, rows, chunks, turns * tile)
 
 
 def _plan_lines(outer: int, length: int, inner: int, size: int, running_bytes: int) -> _Plan:
@@ -91,7 +94,7 @@ def _plan_lines(outer: int, length: int, inner: int, size: int, running_bytes: i
     items = ((_WORKGROUP_BYTES // THREADS - running_bytes) // size - 1) | 1
     grid = _grid(outer, length, inner, items)
     constants: dict[str, Hashable] = {"items": items, "staged": inner <= _MAX_STAGED_INNER}
-    return _Plan("scan", constants, grid._asdict(), grid.tiles, grid.chunks)
+    return _Plan("scan", constants, grid._asdict(), grid.tiles, grid.chunks, grid.lanes * grid.run)
 
 
 def _scan_totals(
@@ -110,9 +113,9 @@ def _scan_totals(
         pitch <<= _LEVEL_BITS
 
 
-def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
-    target, dtype = x.target, out.dtype
-    outer, length, inner = prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])
+def _scan_contiguous(operation: str, x: View, out: View) -> None:
+    """Along the middle of three axes. A lone row may overwrite the three elements after it."""
+    target, dtype, (outer, length, inner) = x.target, out.dtype, x.shape
     scaled = operation == "multiply" and dtype.kind in "fc"
     size = max(4, dtype.itemsize)
     running_bytes = 2 * size if scaled else size
@@ -132,6 +135,7 @@ def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
     }
 
     def run(stage: str, chunks: int, **operands: Access) -> None:
+        steps = dict.fromkeys(("x", "out"), plan.chunk_length * inner)
         launch(
             f"order/{plan.template}",
             common | plan.constants | {"S": NAMES[x.dtype], "stage": stage},
@@ -139,6 +143,7 @@ def _scan_contiguous(operation: str, x: View, out: View, axis: int) -> None:
             plan.parameters | {"launched_chunks": chunks},
             groups=plan.tiles * chunks,
             trusted=True,
+            walk=Walk(steps, plan.tiles, backwards=stage == "finish") if outer == 1 else None,
         )
 
     if plan.chunks == 1:
@@ -175,7 +180,13 @@ def scan(
         assign(out.slice(along, 0, 1), dtype.type(operation == "multiply"))
         body = out.slice(along, 1, None)
     if x.size and body.is_contiguous:
-        _scan_contiguous(operation, x if x.is_contiguous else copy(x), body, along)
+        lines = prod(x.shape[:along]), x.shape[along], prod(x.shape[along + 1 :])
+        over_lines(
+            partial(_scan_contiguous, operation),
+            x.shape[along] * max(x.dtype.itemsize, dtype.itemsize),
+            reshape(x if x.is_contiguous else copy(x), lines),
+            reshape(body, lines),
+        )
     elif x.size:
         assign(body, scan(operation, x, along, dtype))
     return out.permute([order.index(a) for a in range(view.ndim)])

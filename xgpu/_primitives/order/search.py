@@ -5,18 +5,22 @@ import numpy as np
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Node, call, compare
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.sweeps import copy, reshape, stored
+from xgpu._compiler.splitting import Walk, halves
+from xgpu._compiler.sweeps import assign, copy, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.sort import key_constants, sort
 from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType, NDArray
+from xgpu._runtime.errors import Refused
 
 
 def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType = INT64) -> View:
     """How many elements of the table come before each value; with `right`, its equals too."""
     out = View.empty(values.target, values.shape, dtype)
-    if out.size:
-        flat = values if values.is_contiguous else copy(values)
+    if not out.size:
+        return out
+    flat = values if values.is_contiguous else copy(values)
+    try:
         launch(
             "order/search",
             key_constants(values.dtype) | {"I": NAMES[dtype]},
@@ -31,7 +35,17 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
             groups=ceil_div(out.size, THREADS),
             cost=out.nbytes + values.nbytes * (1 + table.size.bit_length()),
             trusted=True,
+            walk=Walk({"values": THREADS, "out": THREADS}),
         )
+    except Refused as refused:
+        if flat.base is table.base:
+            # All the buffers between the two would be bound.
+            return searchsorted(table, copy(flat), right=right, dtype=dtype)
+        _, ranges = halves(refused, table.shape, [table])
+        found = [
+            searchsorted(table.slice(0, *ends), flat, right=right, dtype=dtype) for ends in ranges
+        ]
+        assign(out, call("logical_or" if dtype == BOOL else "add", *found))
     return out
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.sweeps import copy
+from xgpu._compiler.splitting import Walk, over_lines
+from xgpu._compiler.sweeps import copy, reshape
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.scan import scan, unrolls
 from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType, NDArray
+from xgpu._runtime.errors import Refused
 
 # The words of workgroup memory that every adapter has.
 _WORKGROUP_WORDS = 4096
@@ -21,7 +23,8 @@ _RADIX_ITEMS = (_WORKGROUP_WORDS - _DIGITS) // THREADS
 _TARGET_GROUPS = 4096
 _MAX_TURNS = 2
 
-_Results = tuple[View | None, View | None]
+# The sorted values as "out", their indices as "order", or both.
+_Outputs = dict[str, View]
 
 
 def key_constants(dtype: DType) -> dict[str, Hashable]:
@@ -29,13 +32,8 @@ def key_constants(dtype: DType) -> dict[str, Hashable]:
     return {"T": NAMES[dtype], "words": ceil_div(dtype.itemsize, 4)}
 
 
-def _outputs(
-    x: View, values: bool, index_dtype: DType | None
-) -> tuple[_Results, dict[str, Access]]:
-    out = View.empty(x.target, x.shape, x.dtype) if values else None
-    order = None if index_dtype is None else View.empty(x.target, x.shape, index_dtype)
-    named = {"out": out, "order": order}
-    return (out, order), {name: writes(view) for name, view in named.items() if view is not None}
+def _stores(outs: _Outputs) -> dict[str, Access]:
+    return {name: writes(view) for name, view in outs.items()}
 
 
 def _merge_items(dtype: DType) -> int:
@@ -43,23 +41,21 @@ def _merge_items(dtype: DType) -> int:
     return _WORKGROUP_WORDS // (THREADS * ceil_div(dtype.itemsize, 4)) - 1
 
 
-def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> _Results:
-    length = x.shape[-1]
-    rows = x.size // length
+def _merge_sort(x: View, flip: int, outs: _Outputs) -> None:
+    rows, length, _ = x.shape
     items = _merge_items(x.dtype)
     lanes = ceil_div(length, items)
     rows_per_group = THREADS // lanes
-    results, operands = _outputs(x, values, index_dtype)
     constants = {
         "items": items,
-        "stores_values": values,
-        "I": None if index_dtype is None else NAMES[index_dtype],
+        "stores_values": "out" in outs,
+        "I": NAMES[outs["order"].dtype] if "order" in outs else None,
         "unrolled": unrolls(x.target),
     }
     launch(
         "order/merge",
         key_constants(x.dtype) | constants,
-        {"x": reads(x), **operands},
+        {"x": reads(x), **_stores(outs)},
         {
             "flip": flip,
             "length": length,
@@ -71,17 +67,14 @@ def _merge_sort(x: View, flip: int, values: bool, index_dtype: DType | None) -> 
         cost=x.nbytes * 4 * length.bit_length(),
         trusted=True,
     )
-    return results
 
 
-def _radix_pass(
-    x: View, indices: View | None, flip: int, shift: int, values: bool, index_dtype: DType | None
-) -> _Results:
+def _radix_pass(x: View, indices: View | None, flip: int, shift: int, outs: _Outputs) -> None:
     """Order each line by one digit. `indices` travel with the elements; None means positions."""
-    length = x.shape[-1]
-    rows, tile = x.size // length, _RADIX_ITEMS * THREADS
+    (rows, length, _), tile = x.shape, _RADIX_ITEMS * THREADS
     turns = min(_MAX_TURNS, ceil_div(rows * ceil_div(length, tile), _TARGET_GROUPS))
-    blocks = ceil_div(length, turns * tile)
+    block = turns * tile
+    blocks = ceil_div(length, block)
     groups = rows * blocks
     constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolls(x.target)}
     parameters = {
@@ -89,7 +82,7 @@ def _radix_pass(
         "shift": shift,
         "length": length,
         "blocks": blocks,
-        "block_size": turns * tile,
+        "block_size": block,
         "groups": groups,
     }
     counts = View.empty(x.target, (rows, blocks, _DIGITS), UINT32)
@@ -100,66 +93,82 @@ def _radix_pass(
         parameters,
         groups=groups,
         trusted=True,
+        walk=Walk({"x": block, "counts": _DIGITS}) if rows == 1 else None,
     )
-    results, operands = _outputs(x, values, index_dtype)
-    constants |= {"stores_values": values, "index_from": None}
-    if index_dtype is not None:
-        constants |= {"I": NAMES[index_dtype], "index_from": "position"}
-    if indices is not None:
-        constants["index_from"], operands["indices"] = "indices", reads(indices)
-    launch(
-        "order/radix_move",
-        constants,
-        {
-            "x": reads(x),
-            "ends": reads(scan("add", counts, 1) if blocks > 1 else counts),
-            **operands,
-        },
-        parameters,
-        groups=groups,
-        cost=x.size * (32 + 4 * x.dtype.itemsize),
-        trusted=True,
-    )
-    return results
+    ends = scan("add", counts, 1) if blocks > 1 else counts
+
+    def move(wanted: _Outputs) -> None:
+        variant = constants | {"stores_values": "out" in wanted, "index_from": None}
+        operands = {"x": reads(x), "ends": reads(ends), **_stores(wanted)}
+        if "order" in wanted:
+            variant |= {"I": NAMES[wanted["order"].dtype], "index_from": "position"}
+            if indices is not None:
+                variant["index_from"], operands["indices"] = "indices", reads(indices)
+        launch(
+            "order/radix_move",
+            variant,
+            operands,
+            parameters,
+            groups=groups,
+            cost=x.size * (32 + 4 * x.dtype.itemsize),
+            trusted=True,
+            walk=Walk({"x": block, "indices": block}, backwards=True) if rows == 1 else None,
+        )
+
+    try:
+        move(outs)
+    except Refused:
+        if rows > 1:
+            raise
+        # Apart, the values and the indices each have more bindings to go to.
+        for name, view in outs.items():
+            move({name: view})
 
 
-def _radix_sort(x: View, flip: int, bits: int, values: bool, index_dtype: DType | None) -> _Results:
+def _radix_sort(x: View, flip: int, bits: int, outs: _Outputs) -> None:
     *early, last = range(0, bits, 8)
     indices = None
     for shift in early:
-        carried = None if index_dtype is None else UINT32
-        moved, indices = _radix_pass(x, indices, flip, shift, True, carried)
-        assert moved is not None
-        x = moved
-    return _radix_pass(x, indices, flip, last, values, index_dtype)
+        moved = {"out": View.empty(x.target, x.shape, x.dtype)}
+        if "order" in outs:
+            moved["order"] = View.empty(x.target, x.shape, UINT32)
+        _radix_pass(x, indices, flip, shift, moved)
+        x, indices = moved["out"], moved.get("order")
+    _radix_pass(x, indices, flip, last, outs)
 
 
 def _sorted(
-    view: View, axis: int, descending: bool, values: bool, index_dtype: DType | None, bits: int = 0
+    view: View, axis: int, descending: bool, dtypes: dict[str, DType], bits: int = 0
 ) -> tuple[View, ...]:
-    """The sorted values, if wanted, and then their indices, if those have a dtype."""
+    """Those of the sorted values, "out", and their indices, "order", that are given a dtype."""
     x, flip = view.move_axis(axis, -1), -1 if descending else 0
-    if x.size == 0:
-        results, _ = _outputs(x, values, index_dtype)
-    else:
-        x = x if x.is_contiguous else copy(x)
-        if x.shape[-1] <= _merge_items(x.dtype) * THREADS:
-            results = _merge_sort(x, flip, values, index_dtype)
+    results = [View.empty(x.target, x.shape, dtype) for dtype in dtypes.values()]
+
+    def sort_rows(rows: View, *parts: View) -> None:
+        outs = dict(zip(dtypes, parts, strict=True))
+        if rows.shape[1] <= _merge_items(x.dtype) * THREADS:
+            _merge_sort(rows, flip, outs)
         else:
-            results = _radix_sort(x, flip, bits or 8 * x.dtype.itemsize, values, index_dtype)
-    return tuple(result.move_axis(-1, axis) for result in results if result is not None)
+            _radix_sort(rows, flip, bits or 8 * x.dtype.itemsize, outs)
+
+    if x.size:
+        length, views = x.shape[-1], [x if x.is_contiguous else copy(x), *results]
+        line_bytes = length * max([own.dtype.itemsize for own in views])
+        lines = [reshape(own, (x.size // length, length, 1)) for own in views]
+        over_lines(sort_rows, line_bytes, *lines)
+    return tuple(result.move_axis(-1, axis) for result in results)
 
 
 def sort(view: View, axis: int = -1, *, descending: bool = False) -> View:
     """A sorted copy, in which the sorted axis is the contiguous one. NaN goes last either way."""
-    return _sorted(view, axis, descending, True, None)[0]
+    return _sorted(view, axis, descending, {"out": view.dtype})[0]
 
 
 def sort_with_indices(
     view: View, axis: int = -1, *, descending: bool = False, dtype: DType = INT64, bits: int = 0
 ) -> tuple[View, View]:
     """`sort`, and its indices. `bits` promises that unsigned values need no more than that."""
-    values, indices = _sorted(view, axis, descending, True, dtype, bits)
+    values, indices = _sorted(view, axis, descending, {"out": view.dtype, "order": dtype}, bits)
     return values, indices
 
 
@@ -182,4 +191,4 @@ def sorted_values(x: View, axis: int, descending: bool) -> View:
 
 @primitive(_host_order)
 def sorting_order(x: View, axis: int, descending: bool) -> View:
-    return _sorted(x, axis, descending, False, INT64)[0]
+    return _sorted(x, axis, descending, {"order": INT64})[0]
