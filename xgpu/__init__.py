@@ -1,4 +1,4 @@
-"""The Python Array API, version 2025.12, on any GPU."""
+"""The Python Array API, version 2025.12, and NumPy's numeric functions, on any GPU."""
 
 import importlib as _importlib
 import typing as _typing
@@ -36,8 +36,8 @@ _attach_methods()
 _BORROWED = ("testing", "typing")
 _OUT_OF_SCOPE = {
     "text": "bytes_ char fromregex str_ strings",
-    "dates and times": "busday_count busday_offset datetime64 datetime_as_string is_busday isnat "
-    "timedelta64",
+    "dates and times": "busday_count busday_offset busdaycalendar datetime64 datetime_as_string "
+    "datetime_data is_busday isnat timedelta64",
     "Python objects": "frompyfunc object_",
     "records": "rec recarray record void",
     "masked arrays": "ma",

@@ -257,6 +257,7 @@ test_formulas = table(
     case("allclose", A, B),
     case("array_equal", N, N),
     case("array_equal", N, M),
+    [case("array_equal", M, other) for other in (None, "text", [[1], [2, 3]])],
     case("array_equal", EDGES, EDGES),
     case("array_equal", EDGES, EDGES, equal_nan=True),
     case("array_equiv", M, np.array([M, M])),

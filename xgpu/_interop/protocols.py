@@ -61,10 +61,13 @@ def _defers_to(value: Any) -> bool:
 
 
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given: Any) -> Any:
-    ours = counterpart(ufunc)
-    if ours and not given and method == "__call__" and _PLAIN.issuperset(map(type, inputs)):
+    ours: Any = counterpart(ufunc)
+    is_plain = ours and method == "__call__" and _PLAIN.issuperset(map(type, inputs))
+    if is_plain and not given:
         return ours(*inputs)
     outs = given.get("out", ())
+    if is_plain and len(given) == len(outs) == 1 and type(outs[0]) is Array and not ufunc.signature:
+        return ours(*inputs, *outs)
     if any(map(_defers_to, (*inputs, *outs))):
         return NotImplemented
     op, operands, written = ufunc.__name__, inputs, list(outs)

@@ -50,21 +50,19 @@ def _cast(
     return cast
 
 
-def _write(
+def write(
     row: Operation, device: Device, operands: Sequence[Any], out: Any, mask: Any, casting: Any
 ) -> Any:
+    """Gives `out`, with the result of arrays and scalars written wherever the mask holds."""
     op = row.name
-    types: list[Any] = [
-        narrow(device, x.dtype) if hasattr(x, "dtype") else type(x) for x in operands
-    ]
-    check_out(op, out, getattr(out, "shape", ()), formula_of(row, device, *types).dtype, casting)
     if type(out) is Array:
         try:
-            place(Array, op, row.into, device, (out, mask, *operands))
+            place(Array, op, row.into, device, (out, mask, casting, *operands))
             return out
         except OverflowError:
             pass  # A comparison has an answer even so, which `apply` knows.
     result = apply(row, *operands)
+    check_out(op, out, getattr(out, "shape", ()), result.dtype, casting)
     require_broadcast_to(op, result.shape, out.shape)
     if type(out) is Array:
         out[...] = result if mask is None else apply(OPERATIONS["where"], mask, result, out)
@@ -117,7 +115,7 @@ def call(
         [
             _new(row, operands, (mask, *outs), order)
             if out is None
-            else _write(row, device, operands, out, mask, casting)
+            else write(row, device, operands, out, mask, casting)
             for row, out in zip(rows, outs, strict=True)
         ]
     )

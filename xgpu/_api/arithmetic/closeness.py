@@ -8,7 +8,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operators import operand_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, require_kind
-from xgpu._api.operands import as_array, as_arrays, common_device, converted
+from xgpu._api.operands import as_array, as_arrays, common_device, converted, leading_array
 from xgpu._api.promotion import floating
 
 
@@ -40,13 +40,21 @@ def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool
     return bool(isclose(a, b, rtol, atol, equal_nan).all())
 
 
+def _holds_numbers(value: Any) -> bool:
+    try:
+        return isinstance(leading_array(value), Array) or np.asarray(value).dtype.kind in "biufc"
+    except ValueError:  # Its rows differ in length.
+        return False
+
+
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     """Whether `a1` and `a2` have one shape and equal elements; NaN is equal only with `equal_nan`.
 
     The result is a Python bool, so it waits for the device.
     """
-    if a1 is None or a2 is None:
-        return a1 is a2
+    if not (_holds_numbers(a1) and _holds_numbers(a2)):
+        has_array = any(isinstance(leading_array(x), Array) for x in (a1, a2))
+        return not has_array and np.array_equal(a1, a2, equal_nan)
     a, b = as_arrays("array_equal", a1, a2)
     if a.shape != b.shape:
         return False

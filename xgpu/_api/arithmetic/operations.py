@@ -39,7 +39,7 @@ class Operation:
 
     @cached_property
     def into(self) -> Primitive[..., Any]:
-        """Takes the destination, a mask or None, and then the operands."""
+        """Takes the destination, a mask or None, the rule for casting, and then the operands."""
         resolver = partial(resolve_into, self)
         return Primitive(maps.map_into, maps.host_map_into, writes=1, resolve=resolver)
 

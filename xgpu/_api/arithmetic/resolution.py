@@ -77,7 +77,11 @@ def resolve_in_place(op: Operation, device: Device, target: Layout, *others: Any
     return resolution
 
 
-def resolve_into(op: Operation, device: Device, out: Layout, mask: Any, *kinds: Any) -> _Resolution:
+def resolve_into(
+    op: Operation, device: Device, out: Layout, mask: Any, casting: Any, *kinds: Any
+) -> _Resolution:
     parameters, inputs = resolve(op, device, *kinds)
     require_broadcast_to(op.name, _shape(op, (mask, *kinds)), out.shape)
-    return parameters, (out.dtype, BOOL, *inputs)
+    if not np.can_cast(dtype := parameters[1].dtype, out.dtype, casting):
+        raise TypeError(f"{op.name}: cannot write a {dtype} result into out of {out.dtype}")
+    return parameters, (out.dtype, BOOL, BOOL, *inputs)

@@ -11,9 +11,10 @@ from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operat
 from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
-from xgpu._api.operands import as_array, as_arrays
-from xgpu._engine.recording import ALONE
+from xgpu._api.operands import as_array, as_arrays, common_device
+from xgpu._engine.recording import ALONE, SCALARS
 
+_PLAIN = SCALARS | {Array}
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
 _USAGE = """
 
@@ -101,6 +102,12 @@ class ufunc:
                 raise ValueError(f"{op}: out must hold {nout} arrays, not {len(outs)}")
         if unknown := options.keys() - _OPTIONS.keys():
             raise TypeError(f"{op}: unexpected keyword argument {min(unknown)!r}")
+        if not options and len(outs) == nout == 1 and type(outs[0]) is Array:
+            given = arguments[:nin]
+            if _PLAIN.issuperset(map(type, given)):
+                (row,), operands = self._chosen(given)
+                device = common_device(op, *outs, *operands)
+                return calls.write(row, device, operands, outs[0], None, "same_kind")
         outs += (None,) * (nout - len(outs))
         results = calls.call(op, self._numpy, self._chosen, arguments[:nin], outs, **options)
         return results[0] if nout == 1 else results

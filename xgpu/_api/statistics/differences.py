@@ -108,8 +108,12 @@ def _uneven_slopes(f: Array, coordinates: Array, edge_order: int) -> list[Array]
         first = first - before[:1] * (secants[1:2] - first) / (before[:1] + after[:1])
         last = last + after[-1:] * (last - secants[-2:-1]) / (before[-1:] + after[-1:])
     weighted = (secants[:-1] * after + secants[1:] * before) / (before + after)
-    # Between equal steps the middle sample has no weight, even if it is huge or NaN.
-    return [first, filled(weighted, before != after, (f[2:] - f[:-2]) / (before + after)), last]
+    # Between equal steps the middle sample has no weight, however huge. As in NumPy, a NaN or an
+    # infinity there still spoils the result, unless all the steps are equal.
+    is_weighted = (before != after) | (
+        (exact != exact[:1]).any() & ~apply(OPERATIONS["isfinite"], f[1:-1])
+    )
+    return [first, filled(weighted, is_weighted, (f[2:] - f[:-2]) / (before + after)), last]
 
 
 def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> Any:
@@ -118,9 +122,6 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
     `varargs` is one step for all those axes, or for each a step or the coordinates of its samples.
     `edge_order`, 1 or 2, is the order of accuracy at the edges. The result is an array like `f` for
     one axis, and a tuple of them for several; integers give the default float.
-
-    Unlike in NumPy, a sample between two equal steps never affects its own derivative, even if
-    other coordinates are uneven.
 
     >>> print(xp.gradient([1, 4, 9, 16]))
     [3. 4. 6. 7.]

@@ -84,12 +84,12 @@ def host_map_in_place(*arguments: Any) -> None:
     arguments[0][...] = host_mapped(*arguments)
 
 
-def map_into(out: View, mask: View | None, *arguments: Any) -> None:
+def map_into(out: View, mask: View | None, _: str, *arguments: Any) -> None:
     values = cast(arguments[-1].node(arguments[:-2]), out.dtype)
     assign(out, values if mask is None else call("where", cast(mask, BOOL), values, out))
 
 
-def host_map_into(out: NDArray, mask: NDArray | None, *arguments: Any) -> None:
+def host_map_into(out: NDArray, mask: NDArray | None, _: str, *arguments: Any) -> None:
     values = cast_host(host_mapped(*arguments), out.dtype)
     np.copyto(out, values, where=True if mask is None else mask.astype(BOOL))
 
