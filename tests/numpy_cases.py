@@ -239,6 +239,9 @@ def _check_form(call, form):
         if form == "lists":  # NumPy itself needs an array here.
             return False
         raise
+    if form == "lists" and narrowed(float) != np.float64:
+        # The device narrows a list of floats before it computes, so NumPy must too.
+        want = _Operands(call, "ndarrays").given_to(_lookup(call, np))
     for got, expected in _pairs(ours.given_to(function), want):
         if call.canonical is not None:
             _assert_equal(

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy_cases import Fixed, Host, case, check, table
-from support import DTYPES, FLOATS, assert_close, assert_same, put, sample
+from support import DEVICE, DTYPES, FLOATS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -33,7 +33,7 @@ def test_each_name_has_numpys_meaning_and_description(name):
     operands = [np.array([0.25, 1.5, 0.75]), np.array([2.0, 0.5, 0.75])]
     if not takes_floats:
         operands = [operands[0] if name == "ldexp" else np.array([6, 1, 4]), np.array([3, 1, 2])]
-    with ext.Device("cpu"):
+    with ext.Device("cpu", DEVICE.precision):
         check(case(name, *operands[: ours.nin]).close())
 
 
