@@ -148,6 +148,7 @@ test_attributes = table(
     statement("x.view('complex64')[1] *= 1j", A),
     statement("x.byteswap(True)", N),
     expression("x.flat[2:5], x.T.flat[7], len(x.flat), list(x[0, 0].flat)", N),
+    expression("x.T.flat == 3, x.flat >= 2", N),
     expression("x.item(7), x.item(1, 2, 0), x.item((0, 1, 1)), x.T.tobytes(), x.tobytes('F')", N),
     expression("x.strides, x[::-1, 1].strides, x.copy('F').strides, x.T.copy().strides", N),
     expression("x.astype('int8', 'F').strides, x.astype('int32', copy=False)", N),

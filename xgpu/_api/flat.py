@@ -11,6 +11,10 @@ from xgpu._api.operands import as_array
 from xgpu._runtime.dtypes import NDArray
 
 
+def _comparison(name: str) -> Any:
+    return lambda self, other: getattr(self.base.reshape(-1), name)(other)
+
+
 class flatiter:
     """The elements of the array `base` in C order, as `base.flat` gives them.
 
@@ -18,6 +22,9 @@ class flatiter:
     """
 
     __module__ = "xgpu"
+
+    __eq__, __ne__, __lt__ = map(_comparison, ("__eq__", "__ne__", "__lt__"))
+    __le__, __gt__, __ge__ = map(_comparison, ("__le__", "__gt__", "__ge__"))
 
     def __init__(self, base: Array) -> None:
         self.base = base
