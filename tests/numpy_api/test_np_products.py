@@ -36,6 +36,8 @@ test_products = table(
     case("vecdot", N, N, axis=0, keepdims=True, dtype="float32"),
     case("tensordot", CUBE, A, 1),
     case("tensordot", CUBE, A, (1, 1)),
+    case("tensordot", CUBE, A, np.array([[1], [1]])),
+    case("linalg.norm", V, np.array(1)).only("device", "numpy"),
     case("linalg.tensordot", CUBE, B, axes=2),
     case("linalg.multi_dot", [A, B, A, B]),
     case("linalg.multi_dot", [V, B, A, V]),

@@ -94,7 +94,9 @@ test_without_nan = table(
         case("nanmax", HOLES, 1, COLUMN),
         # For a line with no number, NumPy's answer from a list is not its answer from an array.
         case("nanmax", HOLES, 1, initial=0, where=MASK).only("device", "numpy", "ndarrays"),
-        case("nanmin", HOLES, 1, initial=np.nan, where=MASK).only("device", "numpy", "ndarrays"),
+        case("nanmin", HOLES, 1, initial=V[0] * np.nan, where=MASK).only(
+            "device", "numpy", "ndarrays"
+        ),
         case("nanmin", N, 0, keepdims=True),
         case("nanmean", HOLES, 1, where=MASK),
         case("nanmean", N, 1),
@@ -125,6 +127,7 @@ test_quantiles = table(
     case("quantile", V, [0, 0.3, 1], method="inverted_cdf", weights=W),
     case("percentile", N, 50, method="inverted_cdf", weights=abs(N), keepdims=True),
     case("nanquantile", GAPS, [0, 0.6, 1], 1, method="inverted_cdf", weights=abs(A)),
+    case("quantile", V > 0, 0.5, method="lower"),
     case("quantile", V, 0.5, weights=W).raises(),
     case("quantile", V, 0.5, method="inverted_cdf", weights=-W).raises(),
     case("percentile", V, 101).raises(),

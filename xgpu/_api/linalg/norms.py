@@ -20,6 +20,8 @@ _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, inf, -inf)
 
 
 def _vector_norm(op: str, x: Array, axis: Axes, keepdims: bool, order: Any) -> Array:
+    if isinstance(order, Array) and order.ndim == 0:
+        order = order.item()
     if not isinstance(order, Real) or isnan(order):
         raise ValueError(f"{op}: ord must be a number for a vector norm, not {order!r}")
     order, dtype = float(order), floating(x.device, x.dtype)

@@ -107,6 +107,8 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Array:
     """
     op = "tensordot"
     x1, x2 = as_arrays(op, a, b)
+    if isinstance(axes, np.ndarray | Array):
+        axes = axes.tolist()
     if isinstance(axes, tuple | list):
         if len(axes) != 2:
             raise ValueError(f"{op}: axes must be a count or a pair, not {axes}")
@@ -133,9 +135,11 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Array:
 def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Array]:
     """Both arrays with their vectors on the last axis, and broadcast over the others."""
     a, b = (
-        x._viewing(x._view.move_axis(normalize_axis(op, axis, x.ndim), -1))
+        x._rearranging(View.move_axis, normalize_axis(op, axis, x.ndim), -1)
         for x in as_arrays(op, x1, x2)
     )
+    if a.shape == b.shape:
+        return a, b
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(
             f"{op}: vectors of lengths {a.shape[-1]} and {b.shape[-1]} along axis {axis}"

@@ -73,7 +73,7 @@ def _extreme(
 ) -> Array:
     operation, loser = ("maximum", -inf) if op == "nanmax" else ("minimum", inf)
     x = as_array(op, a)
-    starts_as_nan = isinstance(initial, float) and initial != initial
+    starts_as_nan = initial is not None and bool(initial != initial)
     if x.dtype.kind not in "fc" or not (initial is None or starts_as_nan):
         x = _without_nan(op, x, loser)
         return reductions.extreme(op, operation, x, axis, out, keepdims, initial, where)

@@ -20,7 +20,7 @@ from xgpu._api.statistics.options import filled
 from xgpu._engine.devices import narrow
 from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
-from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT64, INT32, DType, NDArray, Shape
 
 
 def _median(op: str, a: Any, axis: Axes, out: Any, keepdims: bool) -> Array:
@@ -125,8 +125,8 @@ def _quantile(
     op: str, a: Any, q: Any, axis: Axes, out: Any, method: Any, keepdims: bool, weights: Any
 ) -> Array:
     x = as_array(op, a, common_device(op, a, q, weights))
-    require_kind(op, x.dtype, "iuf")
     one_of(op, "method", method, list(kernels.METHODS))
+    require_kind(op, x.dtype, "iuf" if kernels.interpolates(method, FLOAT64) else "biuf")
     if weights is not None and method != "inverted_cdf":
         raise ValueError(f"{op}: weights need the method 'inverted_cdf', not {method!r}")
     axes, q = normalize_axes(op, axis, x.ndim), _levels(op, q)
