@@ -216,5 +216,5 @@ def test_the_cpu_device(mode):
 def test_bad_arguments():
     with pytest.raises(np.linalg.LinAlgError, match=r"qr: .* \(3,\)"):
         xp.linalg.qr(put(np.ones(3, "float32")))
-    with pytest.raises(ValueError, match=r"qr: mode must be one of .* 'raw'"):
-        xp.linalg.qr(put(np.ones((3, 3), "float32")), mode="raw")
+    with pytest.raises(ValueError, match=r"qr: mode must be one of .* 'thin'"):
+        xp.linalg.qr(put(np.ones((3, 3), "float32")), mode="thin")
