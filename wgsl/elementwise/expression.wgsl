@@ -109,9 +109,29 @@ fn quad_{{part.name}}(slow: u32, first: u32, shift: u32) -> Quad_{{part.name}} {
     let {{name}} = {{dtype}}x4({% for lane in range(4) %}{{name}}_load({{name}}_at[{{lane}}]), {% endfor %});
 {% endif %}
 {% endfor %}
+{% if part.lanes == 4 and fxc and part.is_long(int64) %}
+    // FXC's time grows faster than the code, so one copy serves all lanes. The values go round
+    // a ring, since it picks a float at a varying index by a dot product.
+{% for step in inputs %}
+    var {{step.name}}_ring = {{step.name}};
+{% endfor %}
+{% for lane in range(4) %}
+    var lane{{lane}}: Element_{{part.name}};
+{% endfor %}
+    for (var lane = 0u; lane < 4u + hidden_zero; lane++) {
+{% for lane in range(3) %}
+        lane{{lane}} = lane{{lane + 1}};
+{% endfor %}
+        lane3 = element_{{part.name}}({% for step in inputs %}{{step.name}}_ring[0], {% endfor %}first + lane * {{pitch}}u < p.fast_count);
+{% for step in inputs %}
+        {{step.name}}_ring = {{step.dtype}}x4({% for lane in [1, 2, 3, 3] %}{{step.name}}_ring[{{lane}}], {% endfor %});
+{% endfor %}
+    }
+{% else %}
 {% for lane in range(part.lanes) %}
     let lane{{lane}} = element_{{part.name}}({% for step in inputs %}{{step.name}}[{{lane}}], {% endfor %}first + {{lane * pitch}}u < p.fast_count);
 {% endfor %}
+{% endif %}
 {% for n in part.results %}
     let v{{n}} = {{steps[n].dtype}}x4({% for lane in range(4) %}lane{{lane % part.lanes}}.v{{n}}, {% endfor %});
 {% endfor %}

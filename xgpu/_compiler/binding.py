@@ -11,6 +11,7 @@ from xgpu._compiler import library
 from xgpu._compiler.draft import Access, Launch, Slot, no_f64
 from xgpu._compiler.footprint import workgroup_bytes
 from xgpu._compiler.view import View, ceil_div
+from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import NAMES
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
@@ -146,6 +147,12 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     )
 
 
+def body_of(launch: Launch, info: DeviceInfo) -> str:
+    """The launch's template, as an adapter gets it."""
+    always = {"int64": info.int64, "fxc": uses_fxc(info), "threads": launch.threads}
+    return library.render(launch.template, **always, **launch.constants)
+
+
 def _generate(
     gpu: Gpu, launch: Launch, interface: tuple[Any, Any, Any, Any], parameter_bytes: int
 ) -> Shader:
@@ -164,8 +171,7 @@ def _generate(
         threads=launch.threads,
         segment_bytes=gpu.pool.segment_bytes,
     )
-    body = library.render(template, int64=info.int64, threads=launch.threads, **launch.constants)
-    source = library.link(f"{prelude}\n{body}", int64=info.int64)
+    source = library.link(f"{prelude}\n{body_of(launch, info)}", int64=info.int64)
     float64 = _F64.search(source) is not None
     if float64 and not info.f64:
         raise no_f64(info)

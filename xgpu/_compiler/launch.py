@@ -49,8 +49,8 @@ def launch(
 ) -> None:
     """Call wgsl/`template`.wgsl with `groups` workgroups.
 
-    `constants` are the template's variables, and so part of its pipeline's key; `int64` and
-    `threads` are always among them. An int parameter is the u32 `p.name`; a sequence is
+    `constants` are the template's variables, and so part of its pipeline's key; `int64`, `fxc`
+    and `threads` are always among them. An int parameter is the u32 `p.name`; a sequence is
     `p.name0`, `p.name1` and so on. A scalar is the function `name()`, of its dtype. `cost` is
     about the bytes moved plus a tenth of the arithmetic, and by default the views' bytes:
     a costly call is split into several dispatches. `trusted` drops the compiler's bounds

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._compiler import library
-from xgpu._compiler.binding import bindings_of, require_bindings, segments_of
+from xgpu._compiler.binding import bindings_of, body_of, require_bindings, segments_of
 from xgpu._compiler.draft import Draft, Launch, Sweep, Work
 from xgpu._compiler.expression import (
     Lookup,
@@ -213,8 +212,7 @@ def _over_outputs(launch: Launch) -> Iterator[Launch]:
         wide = [name for name in written if len(spans[name]) > 2]
         others = [a.part or a.view for name, a in accesses.items() if name not in wide]
         room = info.max_storage_buffers - bindings_of(others)
-        constants = {"int64": info.int64, "threads": launch.threads, **launch.constants}
-        source = library.render(launch.template, **constants)
+        source = body_of(launch, info)
         if (
             not 0 < 2 * len(wide) <= room
             or any(slots.count(access.view.base) > 1 for access in written.values())
