@@ -63,3 +63,10 @@ def test_the_signs_of_complex_zeros_are_kept(name):
 def test_a_carry_is_picked_out_and_not_summed_with_the_others(shape):
     sums = xp.cumulative_sum(put(np.full(shape, -0.0, np.float32)), axis=0)
     assert np.signbit(np.asarray(sums)).all()
+
+
+def test_a_subnormal_is_not_taken_for_zero():
+    a = np.float32([0, 3e-42, -5e-43, -0.0, 1e-44])
+    assert_same(xp.astype(put(a), xp.bool), a != 0)
+    assert_same(xp.count_nonzero(put(a)), np.count_nonzero(a))
+    assert_same(xp.sign(put(a)), np.sign(a))

@@ -40,7 +40,8 @@ fn magnitude_bits_{{T}}(x: {{T}}) -> {{U}} { return bitcast<{{U}}>(x) & ~{{SIGN}
 fn isnan_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) > {{INFINITY}}; }
 fn isinf_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) == {{INFINITY}}; }
 fn isfinite_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) < {{INFINITY}}; }
-fn iszero_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) == 0{{suffix}}; }
+// FXC's registers are floats to some drivers, which turn a test against 0 into a float comparison.
+fn iszero_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) == {{"0" ~ suffix if int64 else "%s(hidden_zero)" % U}}; }
 fn signbit_{{T}}(x: {{T}}) -> bool { return bitcast<{{I}}>(x) < 0; }
 
 fn abs_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(magnitude_bits_{{T}}(x)); }
