@@ -154,6 +154,17 @@ def test_the_chirp_of_the_longest_lengths_is_accurate(dtype):
     )
 
 
+@pytest.mark.parametrize("n", [2, 2048, 3**9, 10**6, 2**30, 7 * 64, 31**2])
+@pytest.mark.parametrize("rows", [False, True])
+def test_fxc_gets_only_small_butterflies(n, rows):
+    passes = fft_plan.tiled_passes(
+        n, rows, fft_plan.Limits(8, 32 << 10, 1024, fft_plan.MAX_FXC_RADIX)
+    )
+    assert math.prod(radix for radix, _ in passes) == n
+    assert all(stage.radix <= 8 for _, tile in passes if tile for stage in tile.stages)
+    assert all(tile.lines * tile.lanes <= 128 for _, tile in passes if tile)
+
+
 @pytest.mark.parametrize("limits", [(8, 16 << 10, 256), (16, 16 << 10, 256), (8, 48 << 10, 1024)])
 def test_every_plan_fits_its_adapter(limits):
     limits = fft_plan.Limits(*limits)

@@ -63,7 +63,9 @@ def _matrices(dtype: str) -> Iterator[_Case]:
     yield "product of interleaved pages", _interleaved_product, [sample(8, 8, 64)]
     yield "product in small tiles", xp.matmul, [sample(70, 601), sample(601, 70)]
     yield "product in large tiles", xp.matmul, [sample(128, 128, 16), sample(128, 16, 128)]
-    for pages, n in [(40, 4), (8, 16), (1, 70)]:
+    # What a thread holds, and a panel, under FXC's limits too.
+    small = [(40, 2), (8, 8)] if np.dtype(dtype).kind == "c" else [(40, 4), (8, 16)]
+    for pages, n in [*small, (1, 70)]:
         a = _definite(dtype, pages, n)
         yield f"cholesky of order {n}", xp.linalg.cholesky, [a]
         # Reversed rows have to be exchanged.

@@ -48,9 +48,15 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
     if present {
         level = atomicLoad(&levels[seat.page]);
+{% if fxc %}
+        for (var quarter = hidden_zero; quarter < 4u; quarter++) {
+            entries = {{T}}x4(entries[1], entries[2], entries[3], scaled(entries[0], level));
+        }
+{% else %}
 {% for quarter in range(4) %}
         entries[{{quarter}}] = scaled(entries[{{quarter}}], level);
 {% endfor %}
+{% endif %}
     }
     begin(thread, seat, entries);
 
@@ -68,8 +74,19 @@ fn run(group: u32, thread: u32) {
     if present & (seat.i == seat.j) {
         for (var k = seat.i; k < p.n; k += tables()) {
             let diagonal = cells[cell(seat.page, k, k)];
+{% if fxc and T != R %}
+            // A scaled page is finite, which spares FXC most of the library's code.
+            let exponent = max(larger_exponent_{{R}}(diagonal), -126);
+            let near_one = opaque_{{T}}(diagonal * power_of_two_{{R}}(-exponent));
+            let vanishes = iszero_{{T}}(near_one);
+            let along = where_{{T}}(vanishes, one_{{T}}(), near_one);
+            let size = moderate_hypot_{{R}}(along);
+            cells[cell(seat.page, k, k)] = from_real(select(size * power_of_two_{{R}}(exponent), 0.0, vanishes));
+            cells[cell(seat.page, k, k ^ 1u)] = along / size;
+{% else %}
             cells[cell(seat.page, k, k)] = from_real(value_of(diagonal));
             cells[cell(seat.page, k, k ^ 1u)] = phase_of(diagonal);
+{% endif %}
         }
     }
     workgroupBarrier();

@@ -25,8 +25,12 @@ fn seat_of(thread: u32) -> Seat {
 
 fn cell(page: u32, row: u32, column: u32) -> u32 {
     let at = (page * 2u * tables() + row) * 2u * tables() + column;
+{% if fxc %}
+    return at;
+{% else %}
     // Neighbouring rows of 32 would otherwise meet in the same banks.
     return at ^ ((at >> 1u) & 16u);
+{% endif %}
 }
 
 // Outside a sweep, a thread has the same place in each quarter of its page.

@@ -14,10 +14,20 @@ var<workgroup> {{name}}: array<{{T}}x4, {{tile * stride}}>;
 {%- endmacro %}
 
 {% macro add_product(first, second) %}
+{% if fxc %}
+        // A row at a time, in a ring, is a quarter of the code.
+        for (var i = hidden_zero; i < 4u; i++) {
+            var sum = {{T}}x4();
+            for (var k = hidden_zero; k < {{tile}}u; k++) {
+                sum = scaled_sum({{first}}[(4u * y + i) * {{stride}}u + k / 4u][k % 4u], {{second}}[k * {{stride}}u + x], sum);
+            }
+            let finished = {{T}}x4({% for j in range(4) %}own0[{{j}}] + sum[{{j}}], {% endfor %});
+            own0 = own1; own1 = own2; own2 = own3; own3 = finished;
+        }
+{% else %}
 {% for i in range(4) %}
         var sum{{i}} = {{T}}x4();
 {% endfor %}
-{% if unrolled %}
         for (var k = 0u; k < {{quads}}u; k++) {
 {% for i in range(4) %}
             let a{{i}} = {{first}}[(4u * y + {{i}}u) * {{stride}}u + k];
@@ -29,17 +39,10 @@ var<workgroup> {{name}}: array<{{T}}x4, {{tile * stride}}>;
 {% endfor %}
 {% endfor %}
         }
-{% else %}
-        for (var k = 0u; k < {{tile}}u; k++) {
-            let b = {{second}}[k * {{stride}}u + x];
-{% for i in range(4) %}
-            sum{{i}} = scaled_sum({{first}}[(4u * y + {{i}}u) * {{stride}}u + k / 4u][k % 4u], b, sum{{i}});
-{% endfor %}
-        }
-{% endif %}
 {% for i in range(4) %}
         own{{i}} = {{T}}x4({% for j in range(4) %}own{{i}}[{{j}}] + sum{{i}}[{{j}}], {% endfor %});
 {% endfor %}
+{% endif %}
 {% endmacro %}
 
 fn scaled_sum(a: {{T}}, b: {{T}}x4, c: {{T}}x4) -> {{T}}x4 {

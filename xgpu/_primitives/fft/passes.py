@@ -10,8 +10,9 @@ from xgpu._compiler.view import ceil_div, next_power_of_two
 # A length with a larger prime factor goes to Bluestein's algorithm.
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
 MAX_RADIX = 16
-# FXC takes up to 5 s on a kernel whose threads hold more.
+# FXC takes over 3 s on a kernel whose threads hold more, or whose tile is larger.
 MAX_FXC_RADIX = 8
+_MAX_FXC_THREADS = 128
 MAX_THREADS = 512
 # Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
 MAX_UNSPLIT_BYTES = 24 << 10
@@ -150,6 +151,11 @@ def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) 
 @lru_cache(maxsize=1024)
 def tiled_passes(n: int, rows: bool, limits: Limits) -> tuple[Pass, ...]:
     """The fewest passes that fit. `rows` says that the transformed axis is the innermost."""
+    if limits.radix == MAX_FXC_RADIX:
+        limits = limits._replace(threads=min(limits.threads, _MAX_FXC_THREADS))
+        # A prime's butterfly cannot be split.
+        if max(small_factors(n) or (), default=1) > limits.radix:
+            return direct_passes(n)
     parts = 1
     while True:
         passes = tuple(

@@ -22,8 +22,8 @@ BLOCK = 256
 # A thread holds a column of a panel in this many bytes of registers.
 PANEL_BYTES = 256
 PANEL_THREADS = 128
-# FXC takes over 3 s on a wider panel.
-_MAX_FXC_WIDTH = 32
+# FXC takes about 3 s on a wider panel.
+_MAX_FXC_PANEL_BYTES = 128
 
 
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
@@ -38,7 +38,7 @@ def cholesky(failed: View, a: View, *, upper: bool) -> View:
     factor = workspace(target, pages.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
     if uses_fxc(target.info):
-        width = min(width, _MAX_FXC_WIDTH)
+        width = min(width, _MAX_FXC_PANEL_BYTES // a.dtype.itemsize)
     if n <= width:
         _factor_panel(pages, factor, width, failed)
     else:

@@ -36,14 +36,19 @@ _ROW_THREADS = 64
 _LARGE_TILE_ELEMENTS = 3840
 
 
+def _workgroup_bytes(a: View) -> int:
+    """FXC's time grows with the arrays in workgroup memory."""
+    info = a.target.info
+    return 12 << 10 if uses_fxc(info) else info.max_workgroup_bytes
+
+
 def tile_order(a: View) -> int:
-    fits = _LARGE_TILE_ELEMENTS * a.dtype.itemsize <= a.target.info.max_workgroup_bytes
-    return 32 if fits else 16
+    return 32 if _LARGE_TILE_ELEMENTS * a.dtype.itemsize <= _workgroup_bytes(a) else 16
 
 
 def largest_whole_order(a: View, hermitian: bool) -> int:
     """The even order of the largest page that fits a workgroup beside a turn's rotations."""
-    elements = min(a.target.info.max_workgroup_bytes, 48 << 10) // a.dtype.itemsize
+    elements = min(_workgroup_bytes(a), 48 << 10) // a.dtype.itemsize
     return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
 
 
@@ -218,7 +223,7 @@ def _sweep(work: View, progress: View, number: Scalar, hermitian: bool) -> None:
         )
         launch(
             "linalg/jacobi/update",
-            constants | {"unrolled": not uses_fxc(target.info)},
+            constants,
             {
                 "work": writes(work, wide=True),
                 "factors": reads(factors, wide=True),

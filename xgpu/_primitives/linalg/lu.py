@@ -23,7 +23,8 @@ from xgpu._primitives.linalg.elimination import (
 )
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
 from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
-from xgpu._runtime.dtypes import COMPLEX128, UINT32, DType, Shape, real_dtype
+from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.dtypes import COMPLEX128, UINT32, Shape, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
@@ -44,9 +45,10 @@ class _Panel(NamedTuple):
     width: int
 
 
-def _capacity(dtype: DType) -> int:
-    """The elements that a thread holds. Complex128 needs more registers for its arithmetic."""
-    return PANEL_BYTES // dtype.itemsize // (2 if dtype == COMPLEX128 else 1)
+def _capacity(a: View) -> int:
+    """The elements that a thread holds. Complex128 needs more registers, and FXC more time."""
+    halved = a.dtype == COMPLEX128 or uses_fxc(a.target.info)
+    return PANEL_BYTES // a.dtype.itemsize // (2 if halved else 1)
 
 
 def _choose_panel(work: View, height: int) -> _Panel:
@@ -54,7 +56,7 @@ def _choose_panel(work: View, height: int) -> _Panel:
     threads = THREADS if height <= THREADS else most
     rows = next_power_of_two(ceil_div(height, threads))
     narrowest, widest = _PANEL_WIDTHS
-    fitting = _capacity(work.dtype) // rows
+    fitting = _capacity(work) // rows
     width = max(narrowest, min(widest, fitting, next_power_of_two(work.shape[1])))
     return _Panel(threads, max(width, min(threads, next_power_of_two(height))), rows, width)
 
@@ -62,8 +64,9 @@ def _choose_panel(work: View, height: int) -> _Panel:
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
     pages, height, columns = a.shape
     template, constants = "linalg/lu_tall_panel", element_types(a.dtype)
-    if panel.rows * panel.width <= _capacity(a.dtype):
-        template = "linalg/lu_panel"
+    groups = pages
+    if panel.rows * panel.width <= _capacity(a):
+        template, groups = "linalg/lu_panel", ceil_div(pages, panel.threads // panel.lanes)
         constants |= {
             "rows": panel.rows,
             "width": panel.width,
@@ -87,7 +90,7 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
             "a_page": a.strides[0],
             "a_column": a.strides[2],
         },
-        groups=ceil_div(pages, panel.threads // panel.lanes),
+        groups=groups,
         threads=panel.threads,
         cost=a.nbytes * columns // 4,
         trusted=True,
@@ -148,7 +151,9 @@ def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View
 
 
 def _fits_one_panel(a: View) -> bool:
-    return a.shape[-1] <= min(_PANEL_WIDTHS[1], _capacity(a.dtype))
+    # FXC takes up to 11 s on the kernel for longer columns.
+    most = _capacity(a) // (2 if uses_fxc(a.target.info) else 1)
+    return a.shape[-1] <= min(_PANEL_WIDTHS[1], most)
 
 
 def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> View:

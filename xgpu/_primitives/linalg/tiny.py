@@ -9,8 +9,8 @@ from xgpu._runtime.adapters import uses_fxc
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
 _MAX_PAGE_BYTES = 288
-# FXC takes up to 10 s on the kernels for larger ones.
-_MAX_FXC_PAGE_BYTES = 128
+# FXC takes 3 to 10 s on the kernels for larger ones.
+_MAX_FXC_PAGE_BYTES = 100
 _MIN_GROUP_BYTES = 2048
 _UNSTAGED_THREADS = 128
 
