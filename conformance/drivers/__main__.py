@@ -26,6 +26,7 @@ from conformance.drivers.tools import HERE, Lacking
 SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
 KERNEL_TESTS = ["tests/api", "tests/linalg", "tests/math", "tests/drivers"]
+KERNEL_TESTS += ["tests/engine/test_fusion.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
 FXC_SECONDS = 3
 _WIDE_TYPES = re.compile(r"\b[fiu]64\b")
@@ -53,7 +54,7 @@ class Run:
         kernels = sorted(self._kernels("d3d12"), key=lambda kernel: -kernel["seconds"])
         slow = sum(kernel["seconds"] > FXC_SECONDS for kernel in kernels)
         for kernel in kernels[: max(slow, 3)]:
-            print(f"{kernel['name']}: {kernel['seconds']:.1f} s")
+            print(f"{kernel['name']}: {kernel['seconds']:.1f} s  {kernel['test']}")
         print(f"FXC took more than {FXC_SECONDS} s on {slow} of {len(kernels)} kernels")
         return slow == 0
 
@@ -67,6 +68,9 @@ class Run:
 
     def amd(self) -> bool:
         return self._compile([*tools.amd_python(), str(HERE / "amd.py")], self._kernels("*"))
+
+    def spills(self) -> bool:
+        return self._execute([*tools.amd_python(), str(HERE / "amd_spills.py")])
 
     def _execute(self, command: list[str]) -> bool:
         settings = {"XGPU_PRECISION": "f32", "XGPU_FALLBACK": "error", "PYTHONUTF8": "1"}
@@ -108,7 +112,7 @@ class Run:
         return self._execute([*command, str(path), *[str(tools.CACHE / name) for name in files]])
 
 
-STEPS = ("d3d12", "swiftshader", "vulkan", "fxc", "dxc", "tint", "amd")
+STEPS = ("d3d12", "swiftshader", "vulkan", "fxc", "dxc", "tint", "amd", "spills")
 QUICK_STEPS = ("d3d12", "swiftshader", "dxc", "tint")
 
 

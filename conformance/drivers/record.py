@@ -43,6 +43,7 @@ def record_kernels(records: Path) -> None:
             return compile_shader(cache, shader)
         finally:
             measured = {"seconds": time.thread_time() - start, "hlsl": log.hlsl}
+            measured["test"] = os.environ.get("PYTEST_CURRENT_TEST", "").removesuffix(" (call)")
             logger.handlers, logger.propagate = handlers, True
             logger.setLevel(level)
             with records.open("a", encoding="utf-8") as file:

@@ -149,11 +149,15 @@ fn run(group: u32, thread: u32) {
         workgroupBarrier();
 
         let next = k + {{depth}}u;
+{% if fxc %}
+{{fetch_slab("next", true)}}
+{% else %}
         if next + {{depth}}u <= end {
 {{fetch_slab("next", false)}}
         } else {
 {{fetch_slab("next", true)}}
         }
+{% endif %}
 
 {% if unrolled %}
 {% for step in range(depth) %}
@@ -174,15 +178,19 @@ fn run(group: u32, thread: u32) {
 {% endif %}
     }
 
-{% if parts is defined %}
-    // A loop, so that the sweep's code stands once.
+{% if parts is defined or fxc %}
+    // A loop, so that the code of the sweep, or for FXC of the stores, stands once.
     var totals = array({% for row in range(rows) %}{% for quad in range(columns // 4) %}total{{row}}_{{quad}}, {% endfor %}{% endfor %});
     for (var item = 0u; item < {{rows * columns // 4}}u + hidden_zero; item++) {
         let own = item / {{columns // 4}}u;
         let row = a_first + 4u * (y + own / 4u * {{down}}u) + own % 4u;
         let column = b_first + 4u * (x + item % {{columns // 4}}u * {{across}}u);
+{% if parts is defined %}
         handed = totals[item];
         if row < p.m && column < p.n { quad_all(tile / per_page * p.m + row, column, 0u); }
+{% else %}
+        store_quad(starts.z + split * p.split_stride, row, column, totals[item]);
+{% endif %}
     }
 {% else %}
     let out_start = starts.z + split * p.split_stride;

@@ -143,6 +143,10 @@ def uses_fxc(info: DeviceInfo) -> bool:
     return info.backend == "D3D12" and not info.int64
 
 
+def is_amd(info: DeviceInfo) -> bool:
+    return re.search(r"\b(AMD|Radeon)\b", info.name) is not None
+
+
 def unrolls_well(info: DeviceInfo) -> bool:
     """Whether unrolled kernels repay their compilation, by keeping arrays in registers."""
     return info.kind != "software" and not uses_fxc(info)

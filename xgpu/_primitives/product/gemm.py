@@ -16,8 +16,8 @@ from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
 from xgpu._primitives.elementwise.maps import convert
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.adapters import unrolls_well, uses_fxc
-from xgpu._runtime.dtypes import BOOL, NAMES, UINT32, DType, NDArray
+from xgpu._runtime.adapters import is_amd, unrolls_well, uses_fxc
+from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
 # Pages this small cannot fill a tile, and are multiplied straight from the cache.
@@ -31,6 +31,8 @@ TARGET_GROUPS = 256
 _MIN_SPLIT_DEPTH = 256
 # Bounds a thread's loop, and the rounding error of its running sums.
 _MAX_SPLIT_DEPTH = 16384
+# AMD's compiler spills registers when a thread fetches more of complex128.
+_MAX_AMD_QUADS = 4
 
 
 class Tiling(NamedTuple):
@@ -51,6 +53,11 @@ class Tiling(NamedTuple):
     @property
     def width(self) -> int:
         return self.across * self.columns
+
+    @property
+    def fetched_quads(self) -> float:
+        """What each thread holds of the next slab, while this one is multiplied."""
+        return self.depth * (self.height + self.width) / (4 * self.down * self.across)
 
     def shared_bytes(self, dtype: DType) -> int:
         return self.buffers * self.depth * (self.height + self.width + 8) * max(4, dtype.itemsize)
@@ -248,6 +255,9 @@ def choose_tiling(out: View, k: int) -> Tiling:
         tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
         tiling = tiling._replace(depth=8)
+    if dtype == COMPLEX128 and is_amd(out.target.info):
+        while tiling.fetched_quads > _MAX_AMD_QUADS:
+            tiling = tiling._replace(depth=tiling.depth // 2)
     if tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
         tiling = tiling._replace(buffers=1)
     while tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
