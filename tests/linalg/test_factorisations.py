@@ -169,6 +169,10 @@ def test_scaling_by_powers_of_two_changes_no_digit(dtype, n):
     a, b = definite((2, n), dtype), sample((2, n, 5), dtype)
     real = np.finfo(dtype)
     scales = np.ldexp(real.dtype.type(1), np.linspace(-0.4, 0.4, n).dot(real.maxexp).astype(int))
+    if a.dtype.kind == "c":
+        # The diagonal's imaginary parts are rounding errors, which the scaling would truncate.
+        a += np.diag(np.full(n, 0.3j, dtype))
+    assert np.array_equal(wide(a * scales**2) / scales**2, a)
     columns = linalg.solve(put(a * scales**2), put(b))
     assert_same(columns, np.asarray(linalg.solve(put(a), put(b))) / scales[:, None] ** 2)
     both = linalg.cholesky(put(a * scales * scales[:, None]))
