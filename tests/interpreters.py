@@ -1,11 +1,16 @@
 """Scripts and settings for the tests that need an interpreter of their own."""
 
+import sys
 import textwrap
 
 from support import output_of
 
 NO_VULKAN = {"VK_DRIVER_FILES": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent"}
 NO_ADAPTER = {**NO_VULKAN, "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
+# A line of code for the systems whose own backend no variable hides.
+HIDE_ADAPTERS = "import xgpu._runtime.native as n; n.enumerate_adapters = list"
+if sys.platform == "linux":
+    HIDE_ADAPTERS = ""
 PRELUDE = """
 import gc, os, threading
 import numpy as np

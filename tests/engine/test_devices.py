@@ -4,11 +4,12 @@ import warnings
 
 import numpy as np
 import pytest
-from interpreters import NO_ADAPTER
+from interpreters import HIDE_ADAPTERS, NO_ADAPTER
 from support import DEVICE, INFO, assert_same, output_of, put, run_python, sample
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._runtime.adapters import install_hint
 
 CPU = ext.Device("cpu")
 
@@ -142,14 +143,15 @@ def test_a_bad_environment_value_is_named(name):
 
 
 def test_with_no_adapter_the_default_is_the_cpu_and_warns_once():
-    code = """
+    code = f"""
+        {HIDE_ADAPTERS}
         import xgpu as xp
         print(xp.ext.available(), xp.ones(1).device.is_gpu, int(xp.sum(xp.arange(4))))
     """
     finished = run_python(code, XGPU_DEVICE=None, **NO_ADAPTER)
     assert finished.stdout.strip() == "[] False 6"
     assert finished.stderr.count("xgpu found no GPU") == 1
-    assert "mesa-vulkan-drivers" in finished.stderr
+    assert install_hint() in finished.stderr
 
 
 def test_the_command_lists_the_adapters():

@@ -5,7 +5,7 @@ import joblib
 import numpy as np
 import pytest
 import sklearn
-from interpreters import NO_ADAPTER
+from interpreters import HIDE_ADAPTERS, NO_ADAPTER
 from sklearn.preprocessing import StandardScaler
 from support import DEVICE, DTYPES, LAYOUTS, ROOT, assert_same, output_of, put, sample
 
@@ -100,6 +100,7 @@ def test_a_fitted_estimator_loads_on_a_machine_with_no_adapter(tmp_path):
     assert_same(joblib.load(tmp_path / "scaler.joblib").mean_, ext.gather(scaler.mean_))
     printed = output_of(
         f"""
+        {HIDE_ADAPTERS}
         import joblib, sklearn, xgpu
         scaler = joblib.load({str(tmp_path / "scaler.joblib")!r}, mmap_mode="r")
         sklearn.set_config(array_api_dispatch=True)
