@@ -17,6 +17,7 @@ from xgpu._api.linalg.qr import qr
 from xgpu._api.linalg.rank import noise_of, rank_of, tolerance_of
 from xgpu._api.linalg.spectral import adjoint, hermitian_from_lower, singular_triplets
 from xgpu._api.making import creation
+from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import converted
 from xgpu._api.promotion import promote, widest_native
 from xgpu._api.statistics import reductions
@@ -95,11 +96,9 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool | None = None, *, rtol: Any 
     return _solved(op, hermitian_from_lower(op, x) if hermitian else x, None, tolerance)[0]
 
 
+@numpy_form_of(pinv)
 def _numpy_pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _UNSET) -> Array:
     return pinv(a, rcond, bool(hermitian), rtol=rtol)
-
-
-pinv._numpy_form = _numpy_pinv  # type: ignore[attr-defined]
 
 
 def left_divided(op: str, a: Array, b: Array) -> Array:
