@@ -1,0 +1,60 @@
+"""The runners of NumPy's examples and of NPBench must be able to fail."""
+
+import json
+
+import pytest
+
+from conformance import npbench, numpy_examples
+
+pytestmark = pytest.mark.f64
+
+
+@pytest.mark.parametrize(
+    ("example", "agrees"),
+    [
+        ("np.arange(3)", True),
+        ("np.arange(3) + (np.__name__ == 'xgpu')", False),
+        ("np.zeros(2, 'f4' if np.__name__ == 'xgpu' else 'f8')", False),
+        ("np.zeros(len(np.__name__))", False),
+        ("np._core.multiarray.arange(3)", False),
+    ],
+)
+def test_an_example_is_compared(example, agrees):
+    assert (numpy_examples.differences(f">>> {example}") == []) == agrees
+
+
+def test_an_example_of_text_is_out_of_scope():
+    assert numpy_examples.differences(">>> np.array(['a'])") is None
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        ("return x * 2", npbench.AGREES),
+        ("return x + 1e-6 * ours", npbench.FAILS),
+        ("x += ours", npbench.FAILS),
+        ("return x[: 2 + ours]", npbench.FAILS),
+        ("return np._core.multiarray.arange(3)", npbench.FAILS),
+        ("return (x + 1e-16 * ours - 0.75) * 1e16 + 1", npbench.CHAOTIC),
+    ],
+)
+def test_a_program_is_compared(body, outcome, tmp_path):
+    info = {
+        "relative_path": "",
+        "module_name": "toy",
+        "func_name": "kernel",
+        "parameters": {"S": {"N": 1000}},
+        "init": {"func_name": "make", "input_args": ["N"], "output_args": ["x"]},
+        "input_args": ["x"],
+    }
+    files = {
+        "bench_info/toy.json": json.dumps({"benchmark": info}),
+        "npbench/benchmarks/toy.py": "import numpy\ndef make(N): return numpy.full(N, 0.75)",
+        "npbench/benchmarks/toy_numpy.py": (
+            f"import numpy as np\nours = np.__name__ == 'xgpu'\ndef kernel(x): {body}"
+        ),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert npbench.check(tmp_path, "toy")[0] == outcome
