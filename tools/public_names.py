@@ -1,0 +1,38 @@
+"""The public names that xgpu documents itself: for the reference, and for the test of examples."""
+
+import importlib
+import inspect
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+MODULES = [
+    *("xgpu", "xgpu.linalg", "xgpu.fft", "xgpu.random", "xgpu.special"),
+    *("xgpu.lib.stride_tricks", "xgpu.ext", "xgpu.ext.conv", "xgpu.ext.dask"),
+]
+
+
+def is_ours(value: Any) -> bool:
+    """Not a constant, a dtype, a module, or something of NumPy's under the same name."""
+    named = inspect.isclass(value) or inspect.isroutine(value)
+    module = getattr(value if named else type(value), "__module__", None) or ""
+    return module.partition(".")[0] == "xgpu"
+
+
+def members(module: str) -> dict[str, Any]:
+    found = importlib.import_module(module)
+    values = {name: getattr(found, name) for name in sorted(found.__all__, key=str.lower)}
+    return {name: value for name, value in values.items() if not isinstance(value, ModuleType)}
+
+
+def docstrings() -> Iterator[tuple[str, str]]:
+    """Those of the functions, the classes and their public members, by full name."""
+    for module in MODULES:
+        for name, value in members(module).items():
+            if not is_ours(value):
+                continue
+            yield f"{module}.{name}", value.__doc__ or ""
+            for member, method in inspect.getmembers(value) if inspect.isclass(value) else ():
+                function = method.fget if isinstance(method, property) else method
+                if not member.startswith("_") and is_ours(function):
+                    yield f"{module}.{name}.{member}", method.__doc__ or ""
