@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
+.PHONY: numpy-examples docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
@@ -25,6 +26,12 @@ test-drivers-quick: $(VENV)/test.installed
 
 estimator-checks: $(VENV)/test.installed vulkan
 	$(BIN)/python -m conformance.sklearn_checks
+
+numpy-examples: $(VENV)/test.installed vulkan
+	XGPU_DEVICE=gpu $(BIN)/python -m conformance.numpy_examples
+
+docs: $(VENV)/docs.installed
+	$(BIN)/python -m sphinx --fresh-env --quiet docs build/docs
 
 lint: $(VENV)/lint.installed $(VENV)/test.installed
 	$(BIN)/ruff check .
