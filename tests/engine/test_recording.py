@@ -130,7 +130,7 @@ def test_plans_are_bounded_in_bytes(fusion, monkeypatch):
 
 
 def test_the_least_recently_used_plan_goes_first(monkeypatch):
-    class Sized(cache.Entry):
+    class Sized(cache.Cached):
         nbytes = 10
 
     monkeypatch.setattr(cache, "MAX_BYTES", 30)

@@ -223,6 +223,12 @@ def test_elementwise_functions_expand_every_axis(name, reference):
     (assert_same if expected.dtype == bool else assert_close)(result, expected)
 
 
+@pytest.mark.parametrize("function", ["plus", xp.add])
+def test_a_third_array_is_not_taken_for_out(function):
+    with pytest.raises(TypeError, match="takes 2 arguments, not 3"):
+        pagefun(function, *[xp.ones((2, 2), F32)] * 3)
+
+
 def test_elementwise_names_have_matlabs_meaning(device):
     def check(name, *rows):
         *inputs, expected = (np.array([row], F32) for row in rows)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.making import creation
@@ -82,7 +83,7 @@ def _resolve(func: Any) -> tuple[str, Callable[..., Any], str]:
         )
     if not callable(func):
         raise TypeError(f"{_OP}: func must be a name or a callable, not {type(func).__name__}")
-    if inspect.isfunction(func):
+    if inspect.isfunction(func) or isinstance(func, ufunc):
         if func in matrix_functions.NAME_OF:
             return _resolve(matrix_functions.NAME_OF[func])
         if func in elementwise_functions.NAMESPACE_FUNCTIONS:
@@ -112,9 +113,9 @@ def _split_arguments(
 
 @cache
 def _arity(function: Callable[..., Any]) -> range:
-    """The numbers of positional arguments that a function takes."""
+    """The numbers of positional arguments that a function takes, without `out`."""
     every = inspect.signature(function).parameters.values()
-    positional = [p for p in every if p.kind is not p.KEYWORD_ONLY]
+    positional = [p for p in every if p.kind < p.KEYWORD_ONLY and p.name != "out"]
     return range(sum(p.default is p.empty for p in positional), len(positional) + 1)
 
 
