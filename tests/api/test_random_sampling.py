@@ -180,6 +180,7 @@ def test_seeds_from_bit_generators_and_spawning():
         return int(rng.integers(2**62, device=CPU))
 
     assert first(random.Generator(random.PCG64(1))) == first(default_rng(np.random.default_rng(1)))
+    assert first(default_rng(RandomState(1))) == first(default_rng(1))
     parent = default_rng(1)
     family = [*parent.spawn(2), *parent.spawn(2), parent, default_rng(random.PCG64(1).jumped())]
     assert len({first(rng) for rng in [*family, default_rng(random.PCG64(1))]}) == 7

@@ -43,6 +43,8 @@ def default_rng(seed: Seed | Generator = None) -> Generator:
     >>> first.random(3).tolist() == second.random(3).tolist()
     True
     """
+    # A RandomState shares the generator that it draws from.
+    seed = getattr(seed, "_generator", seed)
     return seed if isinstance(seed, Generator) else Generator(seed)
 
 
