@@ -1,6 +1,7 @@
 """The Python Array API, version 2025.12, and NumPy's numeric functions, on any GPU."""
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
 from xgpu import _interop as _interop
@@ -19,6 +20,7 @@ from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
 from xgpu._api.polynomials import names as _polynomials
 from xgpu._api.polynomials.names import *
+from xgpu._api.publishing import publish as _publish
 from xgpu._api.shaping import names as _shaping
 from xgpu._api.shaping.names import *
 from xgpu._api.signal import names as _signal
@@ -78,3 +80,5 @@ __all__ += _shaping.__all__
 __all__ += _signal.__all__
 __all__ += _statistics.__all__
 __all__ += _types.__all__
+
+_publish(_sys.modules[__name__], linalg, fft, random, lib.stride_tricks, ext, ext.conv)

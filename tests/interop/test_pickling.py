@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from support import DEVICE, DTYPES, LAYOUTS, ROOT, assert_same, output_of, put, sample
 
 import xgpu as xp
+from tools import public_names
 from xgpu import ext
 
 FIXTURE = ROOT / "tests" / "data" / "format1.pickle"
@@ -112,3 +113,11 @@ def test_a_fitted_estimator_loads_on_a_machine_with_no_adapter(tmp_path):
         **NO_ADAPTER,
     )
     assert printed == "Device('cpu', precision='f32') float32 1.0"
+
+
+@pytest.mark.parametrize("module", public_names.MODULES)
+def test_functions_and_classes_pickle_by_their_public_names(module):
+    for name, value in public_names.members(module).items():
+        if callable(value) and public_names.is_ours(value):
+            stored = pickle.dumps(value)
+            assert b"xgpu._" not in stored and pickle.loads(stored) is not None, name

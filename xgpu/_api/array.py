@@ -452,8 +452,6 @@ class Array(Tensor):
         return products.matmul_in_place(self, other) if _is_operand(other) else NotImplemented
 
 
-Array.__module__ = "xgpu"
-
 # These modules need Array, so they come after it.
 # ruff: noqa: E402
 from xgpu._api import conversion, flat, layouts, memory, pickling

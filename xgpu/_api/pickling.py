@@ -33,6 +33,3 @@ def unpickle_array(version: int, *fields: Any) -> Array:
 def _from_format_1(dtype: str, shape: Shape, data: Any, device: Device) -> Array:
     values = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
     return asarray(values, device=device, copy=True)
-
-
-unpickle_array.__module__ = "xgpu.ext"

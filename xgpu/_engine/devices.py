@@ -118,7 +118,6 @@ class Device:
         _entered.set(_entered.get()[:-1])
 
 
-Device.__module__ = Precision.__module__ = "xgpu.ext"
 DeviceLike: TypeAlias = Device | str | None
 
 _instances: dict[tuple[int | None, Precision], Device] = {}
@@ -196,9 +195,6 @@ def unpickle_device(adapter: tuple[str, str] | None, precision: str) -> Device:
         if (spec, name) in [(f"gpu:{n}", info.name) for n, info in enumerate(available())]:
             return Device(spec, precision)
     return default_device().with_precision(precision)
-
-
-unpickle_device.__module__ = "xgpu.ext"
 
 
 def resolve_device(device: DeviceLike, like: Device | None = None) -> Device:

@@ -45,9 +45,6 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
-SlogdetResult.__module__ = "xgpu.linalg"
-
-
 def cholesky(x: Any, /, *, upper: bool = False) -> Array:
     """The lower triangular L with `L @ conj(L).mT == x`, or with `upper` its conjugate transpose.
 

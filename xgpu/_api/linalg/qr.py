@@ -18,9 +18,6 @@ class QRResult(NamedTuple):
     R: Array
 
 
-QRResult.__module__ = "xgpu.linalg"
-
-
 @overload
 def qr(a: Any, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
 @overload

@@ -39,9 +39,6 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
-EighResult.__module__ = EigResult.__module__ = SVDResult.__module__ = "xgpu.linalg"
-
-
 def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
     x = square_matrices(op, x)
     one_of(op, "UPLO", triangle, ("L", "U", "l", "u"))

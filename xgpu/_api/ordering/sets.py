@@ -46,10 +46,6 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: Array
 
 
-UniqueAllResult.__module__ = "xgpu.ext"
-UniqueCountsResult.__module__ = UniqueInverseResult.__module__ = "xgpu.ext"
-
-
 def _narrow_range(x: Array) -> tuple[int, int] | None:
     """The start and the length of a range that holds all of `x`, if counting beats a sort."""
     if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or x._contents.memory is not None:

@@ -164,9 +164,6 @@ class poly1d:
         return poly1d(p)
 
 
-poly1d.__module__ = "xgpu"
-
-
 def _is_scalar(value: Any) -> bool:
     """A 0-d array counts, as it is what a reduction gives."""
     return np.isscalar(value) or (isinstance(value, Array) and value.ndim == 0)

@@ -30,9 +30,6 @@ class Generator(BasicLaws, ContinuousLaws, DiscreteLaws, MultivariateLaws, Arran
         return [type(self)(child) for child in parent.spawn(count)]
 
 
-Generator.__module__ = "xgpu.random"
-
-
 def default_rng(seed: Seed | Generator = None) -> Generator:
     """A generator from a `seed`; None seeds it from the system, and a generator is returned as is.
 
@@ -46,6 +43,3 @@ def default_rng(seed: Seed | Generator = None) -> Generator:
     # A RandomState shares the generator that it draws from.
     seed = getattr(seed, "_generator", seed)
     return seed if isinstance(seed, Generator) else Generator(seed)
-
-
-default_rng.__module__ = "xgpu.random"

@@ -267,6 +267,3 @@ class RandomState:
     wald = _forwarded(Generator.wald)
     weibull = _forwarded(Generator.weibull)
     zipf = _forwarded(Generator.zipf)
-
-
-RandomState.__module__ = "xgpu.random"

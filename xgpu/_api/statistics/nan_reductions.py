@@ -9,12 +9,12 @@ from xgpu._api.operands import as_array
 from xgpu._api.outputs import into
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import running_flat
-from xgpu._api.statistics.options import filled, mask_of
+from xgpu._api.statistics.options import filled, spread_mask
 
 
 def _numbers(op: str, x: Array, where: Any = True) -> Array | None:
     """The mask of the elements that `where` selects and that are not NaN; None for all."""
-    mask = mask_of(op, x, where)
+    mask = spread_mask(op, x, where)
     if x.dtype.kind not in "fc":
         return mask
     return x == x if mask is None else mask & (x == x)

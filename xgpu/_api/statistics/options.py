@@ -7,8 +7,8 @@ import numpy as np
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.checks import require_broadcast_to, require_kind
-from xgpu._api.operands import as_array, common_device, converted, host_array
+from xgpu._api.checks import require_broadcast_to
+from xgpu._api.operands import common_device, converted, host_array, mask_of
 from xgpu._api.promotion import promote
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
@@ -33,15 +33,13 @@ def accumulator_dtype(op: str, x: Array, dtype: Any, out: Any = None) -> DType:
     return working_dtype(op, x, dtype, out)
 
 
-def mask_of(op: str, x: Array, where: Any) -> Array | None:
+def spread_mask(op: str, x: Array, where: Any) -> Array | None:
     """`where` in the shape of `x`; None if it is True."""
-    if where is True:
+    mask = None if where is True else mask_of(op, where, common_device(op, x, where))
+    if mask is None:
         return None
-    mask = as_array(op, where, common_device(op, x, where))
-    if isinstance(where, Array | np.ndarray):
-        require_kind(f"{op}: where", mask.dtype, "b")
     require_broadcast_to(f"{op}: where", mask.shape, x.shape)
-    return converted(op, mask, np.dtype(bool))._rearranging(View.broadcast_to, x.shape)
+    return mask._rearranging(View.broadcast_to, x.shape)
 
 
 def filled(x: Array, mask: Array | None, value: Any) -> Array:

@@ -16,7 +16,7 @@ from xgpu._api.promotion import floating
 from xgpu._api.statistics.options import (
     accumulator_dtype,
     filled,
-    mask_of,
+    spread_mask,
     start_of,
     working_dtype,
 )
@@ -47,7 +47,7 @@ def accumulated(
     x = as_array(op, a)
     wide = accumulator_dtype(op, x, dtype, out)
     if where is not True:
-        x = filled(x, mask_of(op, x, where), operation == "multiply")
+        x = filled(x, spread_mask(op, x, where), operation == "multiply")
     result = reduction(op, statistics.total, x, axis, keepdims, operation, wide)
     if initial is not None:
         result = apply(OPERATIONS[operation], result, start_of(op, x, initial, wide))
@@ -117,7 +117,7 @@ def extreme(
         return result if out is None else into(op, out, result, "unsafe")
     x = converted(op, x, working_dtype(op, x, None, out))
     start = start_of(op, x, initial, x.dtype)
-    x = filled(x, mask_of(op, x, where), start)
+    x = filled(x, spread_mask(op, x, where), start)
     if _is_empty_along(op, x, axis):
         result = filled(sum(x, axis, x.dtype, None, keepdims), as_array(op, False, x.device), start)
     else:
@@ -210,7 +210,7 @@ def argmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool =
 def _truth(op: str, a: Any, axis: Axes, out: Any, keepdims: bool, where: Any) -> Array:
     x, every = as_array(op, a), op == "all"
     if where is not True:
-        x = filled(x, mask_of(op, x, where), every)
+        x = filled(x, spread_mask(op, x, where), every)
     operation = "minimum" if every else "maximum"
     result = reduction(op, statistics.total, x, axis, keepdims, operation, BOOL)
     return result if out is None else into(op, out, result)
@@ -292,7 +292,7 @@ def mean(
     x = as_array("mean", a)
     if dtype is None and out is None and where is True:
         return reduction("mean", statistics.mean, x, axis, keepdims, floating(x.device, x.dtype))
-    return mean_of("mean", x, mask_of("mean", x, where), axis, dtype, out, keepdims)
+    return mean_of("mean", x, spread_mask("mean", x, where), axis, dtype, out, keepdims)
 
 
 def _two_pass_variance(
@@ -363,7 +363,7 @@ def var(
     1.0
     """
     x = as_array("var", a)
-    mask = mask_of("var", x, where)
+    mask = spread_mask("var", x, where)
     return spread_of("var", x, mask, axis, dtype, out, ddof, keepdims, mean, correction)
 
 
@@ -385,5 +385,5 @@ def std(
     [2. 0.]
     """
     x = as_array("std", a)
-    mask = mask_of("std", x, where)
+    mask = spread_mask("std", x, where)
     return spread_of("std", x, mask, axis, dtype, out, ddof, keepdims, mean, correction)
