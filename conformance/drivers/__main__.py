@@ -27,6 +27,9 @@ SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
 KERNEL_TESTS = ["tests/api", "tests/linalg", "tests/math", "tests/drivers"]
 KERNEL_TESTS += ["tests/engine/test_fusion.py"]
+# The other tests of interop need libraries that Windows Python is not given.
+HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
+HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
 FXC_SECONDS = 3
 _WIDE_TYPES = re.compile(r"\b[fiu]64\b")
@@ -35,10 +38,12 @@ _WIDE_TYPES = re.compile(r"\b[fiu]64\b")
 class Run:
     """The steps, which say whether they passed. Drivers record the kernels that compilers get."""
 
-    def __init__(self, checkout: Path, records: Path, commands: list[list[str]]) -> None:
+    def __init__(self, checkout: Path, records: Path, chosen: list[str], quick: bool) -> None:
         self._checkout = checkout
         self._records = records
-        self._commands = commands
+        self._chosen = chosen
+        tests = QUICK_TESTS if quick else KERNEL_TESTS
+        self._commands = [chosen] if chosen else [SELF_TEST, PYTEST + tests]
 
     def d3d12(self) -> bool:
         return self._record("d3d12", tools.windows_python(), "D3D12", self._commands)
@@ -49,6 +54,10 @@ class Run:
     def vulkan(self) -> bool:
         """This machine's own driver, since the other two make no kernels with 64-bit types."""
         return self._record("vulkan", [sys.executable], "Vulkan", [SELF_TEST])
+
+    def windows(self) -> bool:
+        """Windows as a host, on Vulkan, whose compiler is the quicker."""
+        return self._execute(tools.windows_python() + (self._chosen or PYTEST + HOST_TESTS))
 
     def fxc(self) -> bool:
         kernels = sorted(self._kernels("d3d12"), key=lambda kernel: -kernel["seconds"])
@@ -112,7 +121,7 @@ class Run:
         return self._execute([*command, str(path), *[str(tools.CACHE / name) for name in files]])
 
 
-STEPS = ("d3d12", "swiftshader", "vulkan", "fxc", "dxc", "tint", "amd", "spills")
+STEPS = ("d3d12", "swiftshader", "vulkan", "windows", "fxc", "dxc", "tint", "amd", "spills")
 QUICK_STEPS = ("d3d12", "swiftshader", "dxc", "tint")
 
 
@@ -139,16 +148,14 @@ def main() -> None:
     wanted = QUICK_STEPS if quick else options.steps or STEPS
     if unknown := set(wanted) - set(STEPS):
         parser.error(f"no step {', '.join(sorted(unknown))}")
-    if chosen:
-        commands = [chosen if options.python else PYTEST + chosen]
-    else:
-        commands = [SELF_TEST, PYTEST + (QUICK_TESTS if quick else KERNEL_TESTS)]
+    if chosen and not options.python:
+        chosen = PYTEST + chosen
 
     outcomes, summary = [], []
     with tempfile.TemporaryDirectory() as temporary:
         records = (options.records or Path(temporary)).absolute()
         records.mkdir(parents=True, exist_ok=True)
-        run = Run(options.checkout.absolute(), records, commands)
+        run = Run(options.checkout.absolute(), records, chosen, quick)
         for step in sorted(set(wanted), key=STEPS.index):
             print(f"== {step}", flush=True)
             start = time.monotonic()
