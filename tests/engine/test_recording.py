@@ -212,3 +212,10 @@ def test_bounds_are_forgotten_when_indices_change():
     with pytest.raises(IndexError, match="index -56"):
         x[xp.astype(xp.asarray([200]), xp.int8)]
     assert_same(x[xp.arange(20)[:3]], np.arange(3))
+
+
+@pytest.mark.parametrize("kind", [np.intc, np.uintc, np.long, np.ulong, np.longlong, np.ulonglong])
+def test_each_of_cs_integers_is_a_scalar(kind):
+    a = np.int8([1, 2, 3])
+    for value in (1, 2):
+        assert_same(put(a) == kind(value), a == value)

@@ -18,7 +18,8 @@ from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
-NUMPY_SCALARS = frozenset(dtype.type for dtype in DTYPES) | {np.longlong, np.ulonglong}
+# Two of C's integers have one size, and so one dtype: long and long long, or on Windows int.
+NUMPY_SCALARS = frozenset(np.dtype(kind).type for kind in (*DTYPES, *np.typecodes["AllInteger"]))
 SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 # An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in DTYPES}
