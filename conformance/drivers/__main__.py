@@ -32,6 +32,8 @@ HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusio
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
 FXC_SECONDS = 3
+# This test patches in kernels that FXC is otherwise never given.
+FORCES_VARIANTS = "test_the_tiles_of_a_hardware_adapter"
 _WIDE_TYPES = re.compile(r"\b[fiu]64\b")
 
 
@@ -56,11 +58,12 @@ class Run:
         return self._record("vulkan", [sys.executable], "Vulkan", [SELF_TEST])
 
     def windows(self) -> bool:
-        """Windows as a host, on Vulkan, whose compiler is the quicker."""
+        """Windows as a host: the tests that are not of kernels, on the default adapter."""
         return self._execute(tools.windows_python() + (self._chosen or PYTEST + HOST_TESTS))
 
     def fxc(self) -> bool:
-        kernels = sorted(self._kernels("d3d12"), key=lambda kernel: -kernel["seconds"])
+        kernels = [k for k in self._kernels("d3d12") if FORCES_VARIANTS not in k["test"]]
+        kernels.sort(key=lambda kernel: -kernel["seconds"])
         slow = sum(kernel["seconds"] > FXC_SECONDS for kernel in kernels)
         for kernel in kernels[: max(slow, 3)]:
             print(f"{kernel['name']}: {kernel['seconds']:.1f} s  {kernel['test']}")
