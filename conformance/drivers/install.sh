@@ -61,7 +61,7 @@ END
     # pip reads markers for the host, so it misses colorama and tzdata.
     "$python" -m pip install -q --disable-pip-version-check --no-compile --only-binary :all: \
         --target python/Lib/site-packages --platform win_amd64 --python-version 3.12 \
-        'wgpu==0.33.*' numpy jinja2 pytest colorama tzdata hypothesis mpmath array-api-strict scipy
+        'wgpu==0.33.*' numpy jinja2 pytest colorama tzdata hypothesis mpmath array-api-strict scipy joblib
     unpack_dawn 'package/dist/win32-x64/*.dll'
     # wgpu would prefer DXC if it found it, and then vkd3d offers no adapter.
     mkdir dxc
