@@ -5,8 +5,8 @@ use much more host memory, device memory or cache entries than the warm-up did.
 """
 
 import argparse
+import ctypes
 import gc
-import resource
 import sys
 import threading
 import time
@@ -92,11 +92,24 @@ class Soak:
                         self.peaks[name] = max(value, self.peaks.get(name, 0))
 
 
+def peak_resident_bytes() -> int:
+    if sys.platform == "win32":
+        # PROCESS_MEMORY_COUNTERS: two 32-bit words, then eight sizes, of which the peak is first.
+        counters, this_process = (ctypes.c_uint64 * 9)(), ctypes.c_void_p(-1)
+        query = ctypes.windll.kernel32.K32GetProcessMemoryInfo
+        if not query(this_process, counters, ctypes.sizeof(counters)):
+            raise ctypes.WinError()
+        return counters[1]
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak << 10
+
+
 def measure() -> dict[str, int]:
     stats = ext.memory_stats()
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
-        "host MiB": resident >> (20 if sys.platform == "darwin" else 10),
+        "host MiB": peak_resident_bytes() >> 20,
         "device MiB": (stats.in_use + stats.pooled) >> 20,
         "buffers": stats.pooled_buffers,
         "pipelines": stats.pipelines,
