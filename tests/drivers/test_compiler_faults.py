@@ -70,3 +70,9 @@ def test_a_subnormal_is_not_taken_for_zero():
     assert_same(xp.astype(put(a), xp.bool), a != 0)
     assert_same(xp.count_nonzero(put(a)), np.count_nonzero(a))
     assert_same(xp.sign(put(a)), np.sign(a))
+
+
+def test_a_page_of_four_complex_numbers_is_a_quad():
+    a = np.complex64([[4, 2j], [-2j, 5]])
+    assert_same(xp.linalg.cholesky(put(a)), np.complex64([[2, 0], [-1j, 2]]))
+    assert_same(xp.linalg.inv(put(a)), np.complex64([[5, -2j], [2j, 4]]) / 16)

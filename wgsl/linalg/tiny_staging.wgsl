@@ -5,7 +5,8 @@
 {% set cells = area // lanes %}
 {% set padding = 1 - cells % 2 %}
 
-alias Page = array<{{T}}, {{area}}>;
+// A second alias of a quad's array would have naga define its constructor twice in HLSL.
+alias Page = {{T ~ "x4" if area == 4 and T != R else "array<%s, %d>" % (T, area)}};
 
 // An odd pitch spreads the same cell of neighbouring pages over the memory banks.
 var<workgroup> staged: array<{{T}}{{"x4" if lanes == 4}}, {{(cells + padding) * threads}}>;
