@@ -14,7 +14,7 @@ def main() -> None:
     adapter = adapters.adapters()[0]
     if "RADV" not in adapter.info.name:
         sys.exit(f"the adapter is {adapter.info.name}, and not AMD's")
-    device = native.NativeDevice(adapter.handle, adapter.features, adapter.limits, lambda: None)
+    device = native.NativeDevice(adapter.handle, adapter.features, adapter.limits)
     kernels = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     refused = 0
     for kernel in kernels:
