@@ -41,7 +41,7 @@ def forget_plans():
 def narrowed(dtype):
     """The dtype that the default device gives for a request."""
     name = np.dtype(dtype).name
-    return np.dtype(name if name in DTYPES else NARROWER[name])
+    return np.dtype(name if name in (*DTYPES, "float16") else NARROWER[name])
 
 
 def sample(shape, dtype, seed=0, *, small=False):

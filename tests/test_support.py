@@ -23,5 +23,5 @@ def test_a_stated_dtype_is_checked_too():
 
 
 def test_a_dtype_that_no_device_has_is_not_taken_for_float32():
-    with pytest.raises(KeyError, match="float16"):
-        narrowed("float16")
+    with pytest.raises(KeyError, match="datetime64"):
+        narrowed("datetime64")

@@ -17,7 +17,7 @@ def _row(name: str, kinds: str) -> Operation:
 
         return getattr(scipy.special, name)(*arrays)
 
-    return Operation(name, kinds, host)
+    return Operation(name, kinds, host, takes_float16=False)
 
 
 _ROWS = {

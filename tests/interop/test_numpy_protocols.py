@@ -135,7 +135,7 @@ def test_results_that_no_device_can_hold_stay_numpys():
     x = put(X)
     with ext.fallback("allow"):
         assert np.array2string(x) == np.array2string(X)
-        assert np.add(x, 1, dtype=np.float16).tolist() == np.add(X, 1, dtype=np.float16).tolist()
+        assert np.add(x, 1, dtype=object).tolist() == np.add(X, 1, dtype=object).tolist()
         assert np.where(x > 0, "+", "-").tolist() == np.where(X > 0, "+", "-").tolist()
         assert np.add(x, np.ma.masked_less(X, 0)).count() == np.count_nonzero(X >= 0)
 

@@ -7,6 +7,10 @@ alias Key = {{{1: "uint32", 2: "vec2u", 4: "vec4u"}[words]}};
 fn real_key(x: float32) -> u32 {
     return select(bitcast<u32>(rank_float32(x)) ^ 0x80000000u ^ p.flip, ~0u, isnan_float32(x));
 }
+{% elif R == "float16" %}
+fn real_key(x: float16) -> u32 {
+    return select(u32(rank_float16(x) + 0x8000) ^ p.flip, ~0u, isnan_float16(x));
+}
 {% elif R == "float64" %}
 fn real_key(x: float64) -> vec2u {
     let ordered = to_bits_int64(rank_float64(x)) ^ vec2u(0u, 0x80000000u) ^ vec2u(p.flip);

@@ -14,7 +14,7 @@ from xgpu._engine.placement import place, upload
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record_again
 from xgpu._primitives.elementwise.maps import convert, fill
-from xgpu._runtime.dtypes import BOOL, DType, NDArray, canonical_dtype
+from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, DType, NDArray, canonical_dtype
 
 Scalar: TypeAlias = bool | int | float | complex
 
@@ -122,6 +122,11 @@ def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
         return x
     result: Array = compute(op, convert, x, dtype)
     return bounded_like(result, x) if dtype.kind in "iu" else result
+
+
+def widened(op: str, x: Array) -> Array:
+    """float16 as float32, for a formula that should round only at its end; any other as it is."""
+    return converted(op, x, FLOAT32) if x._layout.dtype == FLOAT16 else x
 
 
 def bounded(x: Array, least: int, greatest: int) -> Array:

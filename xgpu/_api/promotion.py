@@ -32,7 +32,7 @@ def floating(device: Device, dtype: DType) -> DType:
 
 
 def smallest_floating(device: Device, dtype: DType) -> DType:
-    """The dtype in which NumPy applies a floating-point function; float32 stands for float16."""
+    """The dtype in which NumPy applies a floating-point function, but no less than float32."""
     return FLOAT32 if dtype.kind in "biu" and dtype.itemsize <= 2 else floating(device, dtype)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import BOOL, INT32, NAMES, DType, Shape
+from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, INT32, NAMES, DType, Shape
 
 
 class Term:
@@ -135,13 +135,24 @@ class Handed(Term):
     arguments: tuple[Node, ...] = ()
 
 
-def call(name: str, *arguments: Node, dtype: DType | None = None) -> Call:
-    """`name` for the dtype of the last argument, which is also the result's unless given."""
+# What float32 would get wrong, or has no need to do. wgsl/types/half.wgsl has these.
+_OWN_TO_FLOAT16 = frozenset({"where", "nextafter", "spacing", "axpy", "rank"})
+
+
+def call(name: str, *arguments: Node, dtype: DType | None = None) -> Node:
+    """`name` for the dtype of the last argument, which is also the result's unless given.
+
+    Of float16, it is the float32 function with its result rounded.
+    """
     operand = arguments[-1].dtype
-    return Call(f"{name}_{NAMES[operand]}", operand if dtype is None else dtype, arguments)
+    result = operand if dtype is None else dtype
+    if operand == FLOAT16 and name not in _OWN_TO_FLOAT16:
+        wide = [cast(x, FLOAT32) if x.dtype == FLOAT16 else x for x in arguments]
+        return cast(call(name, *wide, dtype=FLOAT32 if result == FLOAT16 else result), result)
+    return Call(f"{name}_{NAMES[operand]}", result, arguments)
 
 
-def compare(name: str, *arguments: Node) -> Call:
+def compare(name: str, *arguments: Node) -> Node:
     return call(name, *arguments, dtype=BOOL)
 
 

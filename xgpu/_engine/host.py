@@ -12,7 +12,7 @@ from xgpu._engine.primitive import c_order_copy
 from xgpu._engine.recording import record_call
 from xgpu._engine.tensors import Contents, Tensor
 from xgpu._engine.trace import Trace
-from xgpu._runtime.dtypes import DOUBLES, DTYPES, DType, NDArray, Shape
+from xgpu._runtime.dtypes import ALL_DTYPES, DOUBLES, DType, NDArray, Shape
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.memory import Storage
 
@@ -22,7 +22,7 @@ _MAX_GAP_BYTES = 16 << 10
 _MAX_BOUNDED_SIZE = 1 << 20
 _UNPACKERS = {
     dtype: struct.Struct({"F": "2f", "D": "2d"}.get(dtype.char, dtype.char)).unpack
-    for dtype in DTYPES
+    for dtype in ALL_DTYPES
 }
 
 

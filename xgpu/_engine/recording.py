@@ -15,14 +15,16 @@ from xgpu._engine.steps import Step
 from xgpu._engine.tasks import PACKING_ERRORS, Operand, ScalarOperand, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
 from xgpu._engine.trace import Trace
-from xgpu._runtime.dtypes import DTYPES
+from xgpu._runtime.dtypes import ALL_DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
 # Two of C's integers have one size, and so one dtype: long and long long, or on Windows int.
-NUMPY_SCALARS = frozenset(np.dtype(kind).type for kind in (*DTYPES, *np.typecodes["AllInteger"]))
+NUMPY_SCALARS = frozenset(
+    np.dtype(kind).type for kind in (*ALL_DTYPES, *np.typecodes["AllInteger"])
+)
 SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 # An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
-_GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in DTYPES}
+_GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
 
 
 ALONE = object()

@@ -27,6 +27,7 @@ from xgpu._runtime.gpu import Gpu
 _FORMATS = {
     **{"bool": "?3x", "int8": "b3x", "uint8": "B3x", "int16": "h2x", "uint16": "H2x"},
     **{"int32": "i", "uint32": "I", "int64": "q", "uint64": "Q", "float32": "f", "float64": "d"},
+    "float16": "e2x",
 }
 PACKING_ERRORS = (struct.error, OverflowError, TypeError)
 # A call of more launches than this gains nothing from its neighbours, and is planned only once.

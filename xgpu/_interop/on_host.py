@@ -7,12 +7,12 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.operands import compute_on_host
-from xgpu._runtime.dtypes import DTYPES, NDArray
+from xgpu._runtime.dtypes import ALL_DTYPES, NDArray
 
 
 def has_dtype(dtype: Any) -> bool:
     """Whether arrays can have this dtype."""
-    return np.dtype(dtype).newbyteorder("=") in DTYPES
+    return np.dtype(dtype).newbyteorder("=") in ALL_DTYPES
 
 
 def leaves(tree: Any) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""The 13 element types."""
+"""The element types: the standard's 13, and float16."""
 
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ UINT8: DType = np.dtype("uint8")
 UINT16: DType = np.dtype("uint16")
 UINT32: DType = np.dtype("uint32")
 UINT64: DType = np.dtype("uint64")
+FLOAT16: DType = np.dtype("float16")
 FLOAT32: DType = np.dtype("float32")
 FLOAT64: DType = np.dtype("float64")
 COMPLEX64: DType = np.dtype("complex64")
@@ -26,10 +27,12 @@ DTYPES = (
     *(BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64),
     *(FLOAT32, FLOAT64, COMPLEX64, COMPLEX128),
 )
+"""The standard's, each of which has its own arithmetic in WGSL."""
+ALL_DTYPES = (*DTYPES, FLOAT16)
 DOUBLES = frozenset({FLOAT64, COMPLEX128})
 
 # np.dtype.name is recomputed in Python on every access.
-NAMES = {dtype: dtype.name for dtype in DTYPES}
+NAMES = {dtype: dtype.name for dtype in ALL_DTYPES}
 
 NOT_NUMBERS = {
     **dict.fromkeys("STU", "text"),
@@ -37,11 +40,11 @@ NOT_NUMBERS = {
     **{"O": "Python objects", "V": "records"},
 }
 
-_CANONICAL = {variant: dtype for dtype in DTYPES for variant in (dtype, dtype.newbyteorder())}
+_CANONICAL = {variant: dtype for dtype in ALL_DTYPES for variant in (dtype, dtype.newbyteorder())}
 
 
 def canonical_dtype(op: str, dtype: Any) -> DType:
-    """One of the 13, from anything that NumPy takes for it."""
+    """One of `ALL_DTYPES`, from anything that NumPy takes for it."""
     try:
         # NumPy would read None as float64.
         named = None if dtype is None else np.dtype(dtype)

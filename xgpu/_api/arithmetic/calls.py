@@ -17,15 +17,15 @@ from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.tasks import scalar_of
-from xgpu._runtime.dtypes import BOOL, DTYPES, FLOAT32, DType, canonical_dtype
+from xgpu._runtime.dtypes import BOOL, DTYPES, FLOAT16, FLOAT32, DType, canonical_dtype
 
 _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 Chooser = Callable[[Sequence[Any]], tuple[Sequence[Operation], Sequence[Any]]]
 
 
-def held_as(device: Device, dtype: DType) -> DType:
-    """The device's dtype for one that NumPy computes in; float32 stands for float16."""
-    return narrow(device, dtype if dtype in DTYPES else FLOAT32)
+def held_as(device: Device, dtype: DType, *given: Any) -> DType:
+    """The device's dtype for one that NumPy computes in: float16 only if one of `given` is."""
+    return narrow(device, dtype if dtype in DTYPES or FLOAT16 in given else FLOAT32)
 
 
 def _cast(
@@ -41,7 +41,7 @@ def _cast(
         found = model.resolve_dtypes((*types, *[None] * model.nout), **options)
     except TypeError as error:
         raise TypeError(f"{op}: {error}") from None
-    loop = [held_as(device, dtype) for dtype in found]
+    loop = [held_as(device, dtype, wanted, *types) for dtype in found]
     cast: list[Any] = []
     for x, given, target in zip(operands, types, loop, strict=False):
         if not isinstance(given, type) and not np.can_cast(given, target, casting):

@@ -56,7 +56,7 @@ def folded_operand(
         ).dtype
     except TypeError as error:
         raise TypeError(f"{op}: {error}") from None
-    return x, held_as(x.device, found)
+    return x, held_as(x.device, found, given, wanted)
 
 
 def step(function: ufunc, so_far: Array, *value: Any) -> Array:

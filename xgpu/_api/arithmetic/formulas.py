@@ -10,8 +10,9 @@ from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
-from xgpu._api.operands import as_array, common_device, converted
+from xgpu._api.operands import as_array, common_device, converted, widened
 from xgpu._api.promotion import floating
+from xgpu._runtime.dtypes import FLOAT16
 
 _WHERE = OPERATIONS["where"]
 # By the bytes of a float: where `i0` passes from its power series to the asymptotic one, and the
@@ -46,6 +47,8 @@ def i0(x: Any) -> Array:
     """The modified Bessel function of the first kind and order zero, of a real `x`."""
     x = _as_floats("i0", x)
     require_kind("i0", x.dtype, "f")
+    if x.dtype == FLOAT16:
+        return converted("i0", i0(widened("i0", x)), FLOAT16)
     edge, near_terms, far_terms = _BESSEL_SERIES[x.dtype.itemsize]
     size = abs(x)
     quarter_square, eighth_inverse = size * size * 0.25, 0.125 / size

@@ -27,6 +27,8 @@ class Operation:
     """"same", "real" for the dtype of the real part, or the name of a dtype."""
     function: str = ""
     """The WGSL function, if it has another name."""
+    takes_float16: bool = True
+    """If not, it takes it as float32."""
 
     @cached_property
     def new(self) -> Primitive[..., Any]:

@@ -13,7 +13,7 @@ from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, require_broadcast_to
 from xgpu._api.making.creation import arange
-from xgpu._api.operands import as_array, bounded, common_device, compute, converted
+from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
 from xgpu._api.ordering.searching import searchsorted
 from xgpu._api.ordering.sorting import argsort
 from xgpu._api.outputs import into
@@ -25,6 +25,8 @@ from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index.ranges import with_ends
 from xgpu._primitives.index.selection import write_selected
 from xgpu._runtime.dtypes import INT32
+
+_ACCUMULATING = (elementwise.add, elementwise.subtract, elementwise.multiply)
 
 
 def _fold_ranges(
@@ -65,7 +67,9 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     if result.size:
         stop = start.copy()
         stop[:-1], stop[-1] = start[1:], len(rows)
-        result = _fold_ranges(function, result, rows, start + 1, stop)
+        if function in _ACCUMULATING:
+            result, rows = widened(op, result), widened(op, rows)
+        result = converted(op, _fold_ranges(function, result, rows, start + 1, stop), working)
     return into(op, out, moveaxis(result, 0, axis), "unsafe")
 
 
@@ -110,6 +114,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     values = None if b is None else _values(op, function, a, b)
     if values is not None:
         require_broadcast_to(op, values.shape, shape)
+        values = widened(op, values) if function in _ACCUMULATING else values
     if 0 in shape:
         return
 

@@ -13,7 +13,18 @@ from xgpu._api.promotion import floating, promote, smallest_floating
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.maps import COMPARISONS, Formula
-from xgpu._runtime.dtypes import BOOL, FLOAT64, INT8, INT64, UINT64, DType, Shape, real_dtype
+from xgpu._runtime.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    INT64,
+    UINT64,
+    DType,
+    Shape,
+    real_dtype,
+)
 
 if TYPE_CHECKING:
     from xgpu._api.arithmetic.operations import Operation
@@ -32,6 +43,8 @@ def _compute_dtype(op: Operation, device: Device, types: Sequence[Any]) -> DType
         dtype = (floating if op.name == "divide" else smallest_floating)(device, dtype)
     elif dtype == BOOL and "b" not in op.kinds and op.takes_bool:
         dtype = INT8
+    elif dtype == FLOAT16 and not op.takes_float16:
+        dtype = FLOAT32
     require_kind(op.name, dtype, op.kinds)
     return dtype
 

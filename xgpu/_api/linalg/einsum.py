@@ -13,10 +13,11 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of
 from xgpu._api.linalg import products
-from xgpu._api.operands import as_arrays
+from xgpu._api.operands import as_arrays, widened
 from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
 from xgpu._api.statistics import reductions
+from xgpu._runtime.dtypes import FLOAT16
 
 # A letter, or the negative position of an axis under the ellipsis.
 _Label: TypeAlias = str | int
@@ -208,12 +209,16 @@ def einsum(
         dtype = promote(arrays[0].device, *{x.dtype for x in arrays}, *written)
     if any(x.dtype != dtype for x in arrays):
         arrays = products.cast_operands("einsum", arrays, dtype, casting)
+    is_half_product = len(arrays) > 1 and arrays[0].dtype == FLOAT16
+    if is_half_product:
+        arrays = [widened("einsum", x) for x in arrays]
     terms = list(map(_distinct, map(_Term, arrays, inputs)))
     if isinstance(optimize, list | tuple) and optimize[0] == "einsum_path":
         terms = _contract_along(optimize[1:], terms, output, extents)
     while len(terms) > 1:
         terms = _contract_cheapest(terms, output, extents)
-    return into("einsum", out, _summed(terms[0], set(output)).arranged(output), casting)
+    result = _summed(terms[0], set(output)).arranged(output)
+    return into("einsum", out, result.astype(FLOAT16) if is_half_product else result, casting)
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:

@@ -8,16 +8,18 @@ from xgpu._api.array import Array
 from xgpu._api.checks import require_rank
 from xgpu._api.operands import as_arrays, converted
 from xgpu._api.promotion import floating, promote
-from xgpu._runtime.dtypes import Shape
+from xgpu._runtime.dtypes import FLOAT16, Shape
 
 LinAlgError = np.linalg.LinAlgError
 
 
-def floating_arrays(op: str, *values: Any) -> list[Array]:
+def floating_arrays(op: str, *values: Any, takes_float16: bool = False) -> list[Array]:
     """Arrays on one device in a common floating dtype. Integers count as the default float."""
-    if len(values) == 1 and type(values[0]) is Array and values[0].dtype.kind in "fc":
+    if len(values) == 1 and type(values[0]) is Array and values[0].dtype.char in "fdFD":
         return [values[0]]
     arrays = as_arrays(op, *values)
+    if not takes_float16 and FLOAT16 in [x.dtype for x in arrays]:
+        raise TypeError(f"{op}: float16 is unsupported in linalg; convert it with astype(float32)")
     device = arrays[0].device
     dtype = promote(device, *{floating(device, x.dtype) for x in arrays})
     return [converted(op, x, dtype) for x in arrays]

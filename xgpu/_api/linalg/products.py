@@ -27,6 +27,7 @@ from xgpu._engine.devices import Device, narrow
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Layout
+from xgpu._primitives.half import in_float32
 from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
 from xgpu._runtime.dtypes import DType, canonical_dtype
@@ -52,7 +53,7 @@ def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType
     return (promote(device, x1.dtype, x2.dtype),), ()
 
 
-_MATMUL = Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul)
+_MATMUL = in_float32(Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul))
 _matmul_again = pair_recorder(_MATMUL)
 
 

@@ -13,7 +13,7 @@ from xgpu._api.linalg.matrices import floating_arrays, matrices, square_matrices
 from xgpu._api.linalg.norms import matrix_norm
 from xgpu._api.linalg.spectral import hermitian_from_lower, singular_values
 from xgpu._api.making import creation
-from xgpu._api.operands import as_arrays, converted
+from xgpu._api.operands import as_array, as_arrays, converted
 from xgpu._api.ordering.searching import where
 from xgpu._api.statistics import reductions
 from xgpu._runtime.dtypes import real_dtype
@@ -52,9 +52,10 @@ def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any =
     op = "matrix_rank"
     if tol is not None and rtol is not None:
         raise ValueError(f"{op}: give tol or rtol, not both")
-    (x,) = floating_arrays(op, A)
+    x = as_array(op, A)
     if x.ndim < 2:
         return reductions.count_nonzero(reductions.any(x))
+    (x,) = floating_arrays(op, x)
     tolerance = tolerance_of(op, *(("rtol", rtol) if tol is None else ("tol", tol)), x)
     s = singular_values(op, hermitian_from_lower(op, x) if hermitian else x)
     return rank_of(s, tolerance) if tol is None else reductions.count_nonzero(s > tolerance, -1)

@@ -53,7 +53,7 @@ class Info:
     def dtypes(
         self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The dtypes that arrays on a device can have: no float64 under `Precision.F32`."""
+        """The standard's dtypes that a device has: no float64 under `Precision.F32`."""
         return dict(_dtypes_of(resolve_device(device), kind))
 
     def devices(self) -> tuple[Device, ...]:

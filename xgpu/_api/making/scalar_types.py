@@ -71,7 +71,7 @@ class CallableDType:
         return self.dtype.__reduce_ex__(protocol)
 
 
-_BY_DTYPE = {dtype: CallableDType(dtype) for dtype in dtypes.DTYPES}
+_BY_DTYPE = {dtype: CallableDType(dtype) for dtype in dtypes.ALL_DTYPES}
 
 
 def named(name: str) -> Any:

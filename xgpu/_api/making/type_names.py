@@ -49,6 +49,7 @@ uint8 = named("uint8")
 uint16 = named("uint16")
 uint32 = named("uint32")
 uint64 = named("uint64")
+float16 = named("float16")
 float32 = named("float32")
 float64 = named("float64")
 complex64 = named("complex64")
@@ -74,6 +75,7 @@ double = named("double")
 csingle = named("csingle")
 cdouble = named("cdouble")
 bool_ = bool
+half = float16
 
 __all__ = [
     "False_",
@@ -97,12 +99,14 @@ __all__ = [
     "euler_gamma",
     "exceptions",
     "flexible",
+    "float16",
     "float32",
     "float64",
     "floating",
     "generic",
     "get_printoptions",
     "geterr",
+    "half",
     "inexact",
     "inf",
     "int8",

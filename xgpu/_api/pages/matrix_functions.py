@@ -25,6 +25,7 @@ from xgpu._api.operands import compute, converted, promoted
 from xgpu._api.shaping import manipulation
 from xgpu._api.shaping.rearranging import transpose as reverse_axes
 from xgpu._primitives.product import interleaved
+from xgpu._runtime.dtypes import FLOAT16
 
 
 def _is_scalar(x: Array) -> bool:
@@ -51,7 +52,9 @@ def mtimes(a: Array, b: Array, /) -> Array:
         return a * b
     if a.shape[-1] != b.shape[-2]:
         raise MismatchError("inner dimensions differ")
-    return compute("mtimes", interleaved.matmul, *promoted("mtimes", a, b))
+    a, b = promoted("mtimes", a, b)
+    # The kernel for interleaved pages adds in the dtype of its operands.
+    return a @ b if a.dtype == FLOAT16 else compute("mtimes", interleaved.matmul, a, b)
 
 
 def _solution(op: str, a: Array, b: Array) -> Array:

@@ -10,10 +10,11 @@ from xgpu._api.linalg.factorisations import solve
 from xgpu._api.linalg.matrices import LinAlgError, floating_arrays
 from xgpu._api.linalg.spectral import numpy_eigvals
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, converted
+from xgpu._api.operands import as_array, converted, widened
 from xgpu._api.shaping.manipulation import concat, reshape, stack
 from xgpu._api.signal.filtering import convolve
 from xgpu._api.statistics import reductions
+from xgpu._runtime.dtypes import FLOAT16, FLOAT64
 
 # As in NumPy, a remainder drops leading coefficients that are no larger than this.
 _NEGLIGIBLE = 1e-8
@@ -53,7 +54,7 @@ def aligned(a: Array, b: Array) -> tuple[Array, Array]:
 
 def divided(u: Array, v: Array) -> tuple[Array, Array]:
     """The quotient and the remainder."""
-    u, v = floating_arrays("polydiv", u, v)
+    u, v = floating_arrays("polydiv", u, v, takes_float16=True)
     if v.size == 0:
         raise ValueError("polydiv: the divisor has no coefficients")
     count = u.size - v.size + 1
@@ -64,9 +65,10 @@ def divided(u: Array, v: Array) -> tuple[Array, Array]:
         band = concat([_zeros(count - 1, v), v, _zeros(count, v)])
         system = band._viewing(band._view.restride((count, count), (-1, 1), count - 1))
         try:
-            quotient = solve(system, u[count - 1 :: -1])[::-1].copy()
+            found = solve(widened("polydiv", system), widened("polydiv", u[count - 1 :: -1]))
         except LinAlgError:
             raise ZeroDivisionError("polydiv: the divisor's first coefficient is zero") from None
+        quotient = converted("polydiv", found[::-1], u.dtype, copy=True)
         rest = (u - convolve(quotient, v))[count:] if v.size > 1 else _zeros(1, u)
     return quotient, rest[min(int(_first(~(abs(rest) <= _NEGLIGIBLE))), rest.size - 1) :]
 
@@ -97,6 +99,8 @@ def integral(p: Array, m: Any, k: Any) -> Array:
 
 def from_roots(roots: Array) -> Array:
     """The monic polynomial: each root multiplies it by a linear factor, in place."""
+    if roots.dtype == FLOAT16:
+        roots = roots.astype(FLOAT64)  # As NumPy does.
     p = creation.eye(1, roots.size + 1, dtype=roots.dtype, device=roots.device)[0]
     for root in roots:
         p[1:] -= root * p[:-1]

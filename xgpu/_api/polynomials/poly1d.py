@@ -55,7 +55,7 @@ class poly1d:
     def __init__(self, c_or_r: Any, r: bool = False, variable: str | None = None) -> None:
         (p,) = vectors("poly1d", c_or_r)
         if r and not is_polynomial(c_or_r):
-            p = coefficients.from_roots(floating_arrays("poly1d", p)[0])
+            p = coefficients.from_roots(floating_arrays("poly1d", p, takes_float16=True)[0])
         self.coeffs = coefficients.trimmed(p)
         self.variable: str = variable or getattr(c_or_r, "variable", "x")
 

@@ -78,7 +78,7 @@ def poly(seq_of_zeros: Any) -> Array:
     >>> print(xp.poly([1, 2]))
     [ 1. -3.  2.]
     """
-    (x,) = floating_arrays("poly", creation.asarray(seq_of_zeros))
+    (x,) = floating_arrays("poly", creation.asarray(seq_of_zeros), takes_float16=True)
     if x.ndim == 2 and x.shape[0] == x.shape[1] != 0:
         x = numpy_eigvals(x)
     if x.ndim > 1:

@@ -20,7 +20,7 @@ from xgpu._api.random.parameters import (
 )
 from xgpu._api.random.source import Draws, Source
 from xgpu._engine.devices import Device, DeviceLike, narrow
-from xgpu._runtime.dtypes import FLOAT64, INT64, UINT8, DType, NDArray, canonical_dtype
+from xgpu._runtime.dtypes import FLOAT16, FLOAT64, INT64, UINT8, DType, NDArray, canonical_dtype
 
 # No standard normal value is this large: the radius comes from a fraction of at least 2^-65.
 _NORMAL_BOUND = 10.0
@@ -63,6 +63,8 @@ class BasicLaws(Source):
             dtype = FLOAT64 if out is None else out.dtype
         wanted = narrow(target, canonical_dtype(op, dtype))
         checks.require_kind(op, wanted, "f")
+        if wanted == FLOAT16:
+            raise TypeError(f"{op}: unsupported dtype float16; draw float32 and convert it")
         shapes = [x.shape if isinstance(x, Array) else np.shape(x) for x in given]
         shape = shape_of(op, out.shape if size is None and out is not None else size, *shapes)
         if out is not None and (out.shape, out.dtype) != (shape, wanted):

@@ -9,7 +9,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, compute, converted, host_array
+from xgpu._api.operands import as_array, compute, converted, host_array, widened
 from xgpu._api.ordering import searching
 from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
@@ -82,7 +82,8 @@ def _statistic(x: Array, axis: int, width: int, mode: str, length: Any) -> Array
 
 
 def _ramp(x: Array, axis: int, width: int, mode: str, end: Any) -> Array:
-    rise = converted("pad", part(x, axis, 0, 1), floating(x.device, x.dtype)) - end
+    edge = converted("pad", part(x, axis, 0, 1), floating(x.device, x.dtype))
+    rise = widened("pad", edge) - end
     places = creation.arange(width, dtype=rise.real.dtype, device=x.device)
     places, step = manipulation.with_rank(places, x.ndim - axis, 0), rise / width
     if x.dtype.kind not in "iu":

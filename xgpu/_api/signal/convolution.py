@@ -14,7 +14,7 @@ from xgpu._api.shaping import manipulation
 from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._primitives.product import activations
 from xgpu._primitives.product.windows import Windows, col2im, im2col
-from xgpu._runtime.dtypes import Shape
+from xgpu._runtime.dtypes import FLOAT16, Shape
 
 Pair: TypeAlias = int | Sequence[int]
 ActivationName: TypeAlias = Literal["identity", "relu", "tanh", "sigmoid"]
@@ -33,6 +33,8 @@ def _real_arrays(op: str, *values: Any) -> list[Array]:
     arrays = as_arrays(op, values[0], *[value for value in values[1:] if value is not None])
     for x in arrays:
         require_kind(op, x.dtype, "f")
+        if x.dtype == FLOAT16:
+            raise TypeError(f"{op}: expected float32 or float64, not float16")
     return arrays
 
 

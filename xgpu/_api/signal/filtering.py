@@ -6,7 +6,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import compute, promoted
+from xgpu._api.operands import compute, converted, promoted, widened
 from xgpu._api.shaping.manipulation import concat, reshape
 from xgpu._api.signal import fourier
 from xgpu._api.statistics import reductions
@@ -83,7 +83,8 @@ def _convolved(op: str, a: Array, v: Array, mode: str, late: bool = False) -> Ar
         "same": ((m - late) // 2, n),
         "valid": (0, n - m + 1),
     }[mode]
-    return _sliding(op, signal, taps[::-1], lead, count)
+    sums = _sliding(op, widened(op, signal), widened(op, taps)[::-1], lead, count)
+    return converted(op, sums, a.dtype)
 
 
 def convolve(a: Any, v: Any, mode: str = "full") -> Array:

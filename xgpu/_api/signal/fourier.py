@@ -16,7 +16,7 @@ from xgpu._api.shaping.manipulation import roll
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
 from xgpu._primitives.elementwise.ramps import frequencies
 from xgpu._primitives.fft.transform import Form, Transform, transform
-from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype, complex_dtype
+from xgpu._runtime.dtypes import FLOAT16, FLOAT32, FLOAT64, DType, canonical_dtype, complex_dtype
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[int] | None
@@ -83,9 +83,14 @@ def _transform(
     dtype = floating(x.device, x.dtype)
     if not pairs:
         return into(op, out, converted(op, x, complex_dtype(dtype), copy=True))
-    x = converted(op, x, complex_dtype(dtype) if source == "hermitian" else dtype)
+    is_half = dtype == FLOAT16
+    working = FLOAT32 if is_half else dtype
+    x = converted(op, x, complex_dtype(dtype) if source == "hermitian" else working)
     jobs = _jobs(tuple(pairs), norm, inverse, source, x.dtype.kind == "c")
     result: Array = compute(op, transform, x, jobs)
+    # Over more axes, NumPy's last transform is given complex64.
+    if is_half and source == "hermitian" and len(jobs) == 1 and out is None:
+        return converted(op, result, dtype)
     return result if out is None else into(op, out, result)
 
 

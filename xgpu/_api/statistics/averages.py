@@ -6,7 +6,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, require_kind
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, common_device, converted
+from xgpu._api.operands import as_array, common_device, converted, widened
 from xgpu._api.promotion import floating, promote
 from xgpu._api.shaping.manipulation import concat, reshape, squeeze
 from xgpu._api.statistics import reductions
@@ -56,12 +56,12 @@ def average(
         return (result, creation.full_like(result, count)) if returned else result
     weights = aligned_weights(op, x, weights, axis)
     dtype = promote(x.device, floating(x.device, x.dtype), weights.dtype)
-    total = reductions.sum(weights, axes, dtype, keepdims=keepdims)
-    terms = converted(op, x, dtype) * weights
-    result = reductions.sum(terms, axes, keepdims=keepdims) / total
+    terms = widened(op, converted(op, x, dtype)) * weights
+    total = reductions.sum(weights, axes, terms.dtype, keepdims=keepdims)
+    result = converted(op, reductions.sum(terms, axes, keepdims=keepdims) / total, dtype)
     if not reductions.all(total):
         raise ZeroDivisionError(f"{op}: the weights sum to zero")
-    return (result, total) if returned else result
+    return (result, converted(op, total, dtype)) if returned else result
 
 
 def _variables(op: str, name: str, x: Array, by_rows: bool) -> Array:
@@ -145,14 +145,15 @@ def cov(
         raise ValueError(f"{op}: ddof must be an integer, not {ddof}")
     lost = int(not bias) if ddof is None else int(ddof)
     with common_device(op, m, y, fweights, aweights):
-        x = _observations(op, m, y, rowvar, dtype)
-    weights, trust = None, None
+        given = _observations(op, m, y, rowvar, dtype)
+    x, weights, trust = widened(op, given), None, None
     if fweights is not None:
         weights = _observation_weights(op, "fweights", fweights, x)
     if aweights is not None:
         trust = _observation_weights(op, "aweights", aweights, x)
         weights = trust if weights is None else weights * trust
-    return squeeze(_covariance(x, lost, weights, 1 if trust is None else trust))
+    matrix = _covariance(x, lost, weights, 1 if trust is None else trust)
+    return squeeze(converted(op, matrix, given.dtype))
 
 
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -> Array:
@@ -160,9 +161,11 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -
 
     The arguments and the shape of the result are `cov`'s. A constant variable gives NaN.
     """
-    matrix = _covariance(_observations("corrcoef", x, y, rowvar, dtype), 1)
+    op = "corrcoef"
+    given = _observations(op, x, y, rowvar, dtype)
+    matrix = _covariance(widened(op, given), 1)
     spreads = elementwise.sqrt(matrix.diagonal().real)
-    result = matrix / spreads[:, None] / spreads
+    result = converted(op, matrix / spreads[:, None] / spreads, given.dtype)
     for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
         part[...] = elementwise.clip(part, -1, 1)
     return squeeze(result) if result.size == 1 else result

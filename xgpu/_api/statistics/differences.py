@@ -17,7 +17,7 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
-from xgpu._api.operands import as_array, common_device, converted
+from xgpu._api.operands import as_array, common_device, converted, widened
 from xgpu._api.promotion import dtype_or_weak, floating, promote
 from xgpu._api.shaping.manipulation import broadcast_to, concat, moveaxis, reshape
 from xgpu._api.statistics import reductions
@@ -128,7 +128,8 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
     """
     op = "gradient"
     f = as_array(op, f, common_device(op, f, *varargs))
-    f = converted(op, f, floating(f.device, f.dtype))
+    dtype = floating(f.device, f.dtype)
+    f = widened(op, converted(op, f, dtype))
     axes = normalize_axes(op, axis, f.ndim)
     if edge_order not in (1, 2):
         raise ValueError(f"{op}: edge_order must be 1 or 2, not {edge_order!r}")
@@ -148,7 +149,8 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
             parts = _uneven_slopes(lines, spacing, edge_order)
         else:
             raise ValueError(f"{op}: coordinates of shape {spacing.shape} for {count} samples")
-        results.append(concat([moveaxis(part, 0, along) for part in parts], axis=along))
+        slopes = concat([moveaxis(part, 0, along) for part in parts], axis=along)
+        results.append(converted(op, slopes, dtype))
     return results[0] if len(results) == 1 else tuple(results)
 
 

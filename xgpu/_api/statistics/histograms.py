@@ -8,7 +8,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind
-from xgpu._api.operands import as_array, common_device, compute, converted, host_array
+from xgpu._api.operands import as_array, common_device, compute, converted, host_array, widened
 from xgpu._api.promotion import floating, promote
 from xgpu._api.shaping.manipulation import reshape, stack
 from xgpu._api.statistics import reductions
@@ -87,7 +87,7 @@ def _totals(op: str, numbers: Array, slots: int, weights: Array | None) -> Array
     if weights is None:
         return compute(op, kernels.totals, numbers, slots)
     wide = converted(op, reshape(weights, (-1,)), accumulator_dtype(op, weights, None))
-    return compute(op, kernels.totals, numbers, slots, wide)
+    return compute(op, kernels.totals, numbers, slots, widened(op, wide))
 
 
 def _tally(op: str, x: Array, bins: _Bins, weights: Array | None, all_inside: bool) -> Array:

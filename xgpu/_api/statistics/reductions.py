@@ -10,7 +10,7 @@ from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_kind
-from xgpu._api.operands import as_array, bounded, common_device, compute, converted
+from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
 from xgpu._api.outputs import into
 from xgpu._api.promotion import floating
 from xgpu._api.statistics.options import (
@@ -22,7 +22,7 @@ from xgpu._api.statistics.options import (
 )
 from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce import statistics
-from xgpu._runtime.dtypes import BOOL, DType, complex_dtype, real_dtype
+from xgpu._runtime.dtypes import BOOL, DOUBLES, FLOAT32, FLOAT64, DType, complex_dtype, real_dtype
 
 
 def reduction(
@@ -246,7 +246,7 @@ def _prepared(op: str, x: Array, dtype: Any, out: Any) -> tuple[Array, DType]:
         x = converted(op, x, floating(x.device, x.dtype))
     wanted = working_dtype(op, x, dtype, out)
     x = converted(op, x, complex_dtype(wanted) if x.dtype.kind == "c" else wanted)
-    return converted(op, x, floating(x.device, x.dtype)), wanted
+    return widened(op, converted(op, x, floating(x.device, x.dtype))), wanted
 
 
 def _counted(op: str, x: Array, mask: Array | None, axis: Axes, keepdims: bool) -> Any:
@@ -330,14 +330,16 @@ def spread_of(
         x, wanted = _prepared(op, x, dtype, out)
     if mask is None and centre is None:
         inexact, count = floating(x.device, x.dtype), _counted(op, x, None, axis, keepdims)
-        freedom = real_dtype(inexact).type(count - lost if count > lost else np.nan)
+        real = FLOAT64 if inexact in DOUBLES else FLOAT32
+        freedom = real.type(count - lost if count > lost else np.nan)
         result = reduction(op, statistics.spread, x, axis, keepdims, inexact, freedom, root)
     else:
         result = _two_pass_variance(op, x, mask, centre, axis, keepdims, lost)
         result = apply(OPERATIONS["sqrt"], result) if root else result
     if wanted is None:
         return result
-    return into(op, out, result if dtype is None else converted(op, result, wanted), "unsafe")
+    result = converted(op, result, real_dtype(wanted) if dtype is None else wanted)
+    return into(op, out, result, "unsafe")
 
 
 def var(

@@ -16,7 +16,7 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
 from xgpu._primitives.order.sort import sort, sort_with_indices, sorting_order
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, INT64, NDArray, Shape
+from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
 
 # A line is sorted whole unless it is this long, and this many times what is wanted of it.
 _MIN_LENGTH = 256
@@ -35,7 +35,7 @@ def _ascending_key(x: Node) -> Node:
     """An integer that orders as the sort does. A minimum of floats would take NaN for least."""
     if x.dtype.kind != "f":
         return cast(x, INT32) if x.dtype.itemsize < 4 else x
-    whole = INT32 if x.dtype == FLOAT32 else INT64
+    whole = INT32 if x.dtype.itemsize <= 4 else INT64
     last = whole.type(np.iinfo(whole).max)
     return call("where", compare("isnan", x), last, call("rank", x, dtype=whole))
 
@@ -102,7 +102,7 @@ def _selected(x: View, count: int, greatest: bool, as_indices: bool) -> View:
 def _partition(x: View, ranks: Shape, axis: int, as_indices: bool) -> View:
     length = x.shape[axis]
     least, greatest = (ranks[-1] + 1, length - ranks[0]) if ranks else (length, length)
-    has_key = x.dtype.kind in "biu" or x.dtype in (FLOAT32, FLOAT64)
+    has_key = x.dtype.kind != "c"
     if not (has_key and _is_worth_selecting(length, min(least, greatest))):
         return sorting_order(x, axis, False) if as_indices else sort(x, axis)
     lines = x.move_axis(axis, -1)

@@ -11,6 +11,7 @@ from xgpu._compiler.expression import Node, Position, call, cast, compare, looku
 from xgpu._compiler.sweeps import full, reshape, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.half import in_float32
 from xgpu._primitives.order.sort import sort
 from xgpu._primitives.reduce.folds import count_over, reduce
 from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
@@ -80,6 +81,7 @@ def _host_median(x: NDArray, axes: Shape, dtype: DType, skip_nan: bool) -> Any:
     return (np.nanmedian if skip_nan else np.median)(x, axes)
 
 
+@in_float32
 @primitive(_host_median)
 def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
     target, lines = view.target, _sorted_lines(view, axes)

@@ -13,6 +13,7 @@ from xgpu._compiler.splitting import Walk, over_lines
 from xgpu._compiler.sweeps import assign, copy, reshape
 from xgpu._compiler.view import Target, View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
+from xgpu._primitives.half import in_float32
 from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType, NDArray
 
@@ -197,6 +198,7 @@ def _host_running(x: NDArray, operation: str, axis: int, dtype: DType, initial: 
     return function(cast_host(x, dtype), axis=axis, dtype=dtype, include_initial=initial)
 
 
+@in_float32
 @primitive(_host_running)
 def running(x: View, operation: str, axis: int, dtype: DType, initial: bool) -> View:
     return scan(operation, x, axis, dtype, initial=initial)

@@ -9,6 +9,7 @@ from xgpu._compiler.expression import Node, call, cast, compare
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, complex_dtype, real_dtype
 
@@ -58,6 +59,7 @@ def _host_norm(x: NDArray, axes: Shape, keepdims: bool, order: float, dtype: DTy
     return np.squeeze(norms * unit, dropped)
 
 
+@in_float32
 @primitive(_host_norm)
 def norm(x: View, axes: Shape, keepdims: bool, order: float, dtype: DType) -> View:
     return with_axes(_norm(x, axes, order, dtype), axes, keepdims)

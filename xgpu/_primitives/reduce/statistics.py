@@ -7,6 +7,7 @@ import numpy as np
 from xgpu._compiler.expression import Fold, Node, call, cast
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
+from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, real_dtype
 
@@ -19,6 +20,7 @@ def _host_total(x: NDArray, axes: Shape, keepdims: bool, operation: str, dtype: 
     return getattr(np, operation).reduce(cast_host(x, dtype), axes, dtype, keepdims=keepdims)
 
 
+@in_float32
 @primitive(_host_total)
 def total(x: View, axes: Shape, keepdims: bool, operation: str, dtype: DType) -> View:
     """The fold of "add", "multiply", "maximum" or "minimum", in a dtype."""
@@ -52,6 +54,7 @@ def _host_mean(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
     return np.sum(x, axes, dtype, keepdims=keepdims) / dtype.type(count_over(x, axes))
 
 
+@in_float32
 @primitive(_host_mean)
 def mean(x: View, axes: Shape, keepdims: bool, dtype: DType) -> View:
     def divided(summed: Node) -> Node:
@@ -72,6 +75,7 @@ def _host_spread(
     return np.sqrt(variance) if root else variance
 
 
+@in_float32
 @primitive(_host_spread)
 def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, root: bool) -> View:
     """The squared deviations from the mean over `freedom`, or the root of that, in one pass.
@@ -96,6 +100,7 @@ def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, ro
     return with_axes(fold(x.target, folds, x.shape, axes, x.strides, finish), axes, keepdims)
 
 
+@in_float32
 @primitive(lambda a, b, dtype: np.vecdot(a, b, dtype=dtype))
 def vector_dot(a: View, b: View, dtype: DType) -> View:
     """Over the last axis of views of one shape."""
