@@ -55,6 +55,15 @@ def download(library: Library, a: np.ndarray) -> np.ndarray:
 
 ROWS = [
     Row("add", "`a + b`, 2^26", arrays(N, N), lambda xp, a, b: a + b, 0.95, traffic=1.5),
+    Row(
+        "add-f16",
+        "`a + b`, 2^26, float16",
+        arrays(N, N, dtype="float16"),
+        lambda xp, a, b: a + b,
+        # The norm that results are compared by would overflow float16.
+        summary=lambda total: [total.astype("float32")],
+        traffic=1.5,
+    ),
     Row("exp", "`exp(a)`", arrays(N), lambda xp, a: xp.exp(a), 0.9, traffic=2),
     Row("log", "`log(abs(a) + 1)`", arrays(N), lambda xp, a: xp.log(xp.abs(a) + 1), traffic=2),
     Row("tanh", "`tanh(a)`", arrays(N), lambda xp, a: xp.tanh(a), traffic=2),
