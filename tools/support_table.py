@@ -24,6 +24,9 @@ Every function here runs on the device, in each dtype that it takes, apart from 
 the host as `UNSUPPORTED`: `linalg.eig`, `linalg.eigvals`, `roots`, `poly` of a matrix, the "raw"
 mode of `linalg.qr`, calls of a `vectorize`, and the cells marked "host" below.
 """
+NOTE = """\
+An empty cell is a `TypeError`. "real" includes [float16](differences.md#float16), which `special`
+takes as float32."""
 
 
 def has_kernel(name: str, dtype: str) -> bool:
@@ -71,7 +74,7 @@ def listing(module: ModuleType) -> str:
 def page() -> str:
     table = "\n".join(elementwise_table())
     modules = (xgpu, xgpu.linalg, xgpu.fft, xgpu.random, xgpu.ext, xgpu.ext.conv)
-    elementwise = f"## Elementwise\n\nAn empty cell is a `TypeError`.\n\n{table}\n"
+    elementwise = f"## Elementwise\n\n{NOTE}\n\n{table}\n"
     return "\n".join([INTRODUCTION, elementwise, *map(listing, modules)])
 
 
