@@ -17,17 +17,15 @@ def _device() -> ext.Device:
 
 @pytest.fixture(autouse=True)
 def declared_host_work(request: pytest.FixtureRequest) -> Iterator[None]:
-    """Lets through `eig` and `eigvals`, and float64 on an adapter without it."""
-    declines_f64 = not _device().info.f64 and _device().precision is ext.Precision.F64
-    if not declines_f64 and request.node.name.removeprefix("test_") not in ON_THE_HOST:
+    """Lets through `eig` and `eigvals`."""
+    if request.node.name.removeprefix("test_") not in ON_THE_HOST:
         yield
         return
     with ext.fallback("allow"), ext.record() as ledger:
         yield
     # "allow" also lets a small factorisation go where it is faster.
-    declared = (ext.Refusal.NO_F64, ext.Refusal.TOO_SMALL)
-    others = {p for p in ledger.fallbacks if p.refusal not in declared and p.op not in ON_THE_HOST}
-    assert not others
+    others = [p for p in ledger.fallbacks if p.refusal is not ext.Refusal.TOO_SMALL]
+    assert all(placement.op in ON_THE_HOST for placement in others), others
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

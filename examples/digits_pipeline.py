@@ -32,9 +32,6 @@ def predict(xp: ModuleType, train: np.ndarray, labels: np.ndarray, test: np.ndar
 
 def main() -> int:
     device = xgpu.__array_namespace_info__().default_device()
-    if not device.info.f64:
-        # This adapter has no float64, which would otherwise be computed on the host.
-        device = device.with_precision(ext.Precision.F32)
     print(f"device:   {device}, {device.info.name} ({device.info.backend})")
 
     images, digits = load_digits(return_X_y=True)

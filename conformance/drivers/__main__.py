@@ -31,10 +31,14 @@ KERNEL_TESTS += ["tests/engine/test_fusion.py"]
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
-FXC_SECONDS = 3
+FXC_SECONDS, FXC_SOFTWARE_SECONDS = 3, 10
 # This test patches in kernels that FXC is otherwise never given.
 FORCES_VARIANTS = "test_the_tiles_of_a_hardware_adapter"
 _WIDE_TYPES = re.compile(r"\b[fiu]64\b")
+
+
+def _share_of_limit(kernel: dict[str, Any]) -> float:
+    return kernel["seconds"] / (FXC_SOFTWARE_SECONDS if kernel["float64"] else FXC_SECONDS)
 
 
 class Run:
@@ -63,11 +67,11 @@ class Run:
 
     def fxc(self) -> bool:
         kernels = [k for k in self._kernels("d3d12") if FORCES_VARIANTS not in k["test"]]
-        kernels.sort(key=lambda kernel: -kernel["seconds"])
-        slow = sum(kernel["seconds"] > FXC_SECONDS for kernel in kernels)
+        kernels.sort(key=_share_of_limit, reverse=True)
+        slow = sum(_share_of_limit(kernel) > 1 for kernel in kernels)
         for kernel in kernels[: max(slow, 3)]:
             print(f"{kernel['name']}: {kernel['seconds']:.1f} s  {kernel['test']}")
-        print(f"FXC took more than {FXC_SECONDS} s on {slow} of {len(kernels)} kernels")
+        print(f"FXC took too long on {slow} of {len(kernels)} kernels")
         return slow == 0
 
     def dxc(self) -> bool:

@@ -20,12 +20,11 @@ fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
     let inverse = 1.0 / {{F}}(divisor);
     var rest = bitcast<{{I}}>(significand_{{T}}(a));
     var bits_left = exponent_{{T}}(a) - exponent_{{T}}(b);
-    loop {
-        let bits = clamp(bits_left, 0, {{M - 4}});
+    while bits_left >= 0 {
+        let bits = min(bits_left, {{M - 4}});
         let digits = {{I}}(round({{F}}(rest) * inverse * power_of_two_{{T}}(bits)));
         rest = (rest << u32(bits)) - digits * divisor;
-        bits_left -= bits;
-        if bits_left <= 0 { break; }
+        bits_left -= {{M - 4}};
     }
     rest = select(rest, -rest, complement);
     rest = select(rest, rest + divisor, rest < 0);

@@ -16,6 +16,8 @@ fn {{T}}_from_{{S}}(x: {{S}}) -> {{T}} {
     return {{T}}_from_{{real_of[S]}}(x.x);
 {% elif kind == "f" and source_kind == "f" %}
     return {{"widen" if T == "float64" else "narrow"}}_float(x);
+{% elif T == "float64" and "64" in S and not int64 %}
+    return f64(bitcast<{{source_kind}}64>(x));
 {% elif kind == "f" and "64" in S and not int64 %}
     let magnitude = float_from_pair(abs_{{S}}(x));
     return select(magnitude, -magnitude, signbit_{{S}}(x));
@@ -23,7 +25,7 @@ fn {{T}}_from_{{S}}(x: {{S}}) -> {{T}} {
     return {{T}}(x);
 {% elif source_kind == "f" and "64" in T %}
     // Negative values wrap into the unsigned types, as they do in NumPy.
-    let magnitude = {{T}}_from_uint64({{"u64" if int64 else "pair_from_float"}}(abs(x)));
+    let magnitude = {{T}}_from_uint64({{"u64" if int64 or S == "float64" else "pair_from_float"}}(abs(x)));
     return select(magnitude, negative_{{T}}(magnitude), x < 0.0);
 {% elif source_kind == "f" %}
     let magnitude = u32(abs(x));

@@ -37,10 +37,7 @@ _IS_COPIED = 2
 def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
     if copy is False and x.device.is_gpu:
         raise ValueError(f"an array on {x.device} cannot become a NumPy array without a copy")
-    if x._contents.memory is None:
-        return np.asarray(values_of(x), dtype)
-    # An array of a GPU device never shares memory, even when it is held on the host.
-    return np.array(values_of(x), dtype, copy=True if x.device.is_gpu else copy)
+    return np.array(values_of(x), dtype, copy=None if x.device.is_gpu else copy)
 
 
 def on_host(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:

@@ -9,7 +9,6 @@ from xgpu._api.layouts import is_contiguous
 from xgpu._api.operands import constant, converted
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
-from xgpu._engine.host import lives_on_host
 from xgpu._engine.tensors import layout_of
 from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
 
@@ -123,8 +122,6 @@ def viewed_as(x: Array, dtype: Any) -> Array:
     device = x.device
     if narrow(device, wanted) != wanted:
         raise TypeError(f"view: {device!r} has no {wanted}")
-    if lives_on_host(device, wanted) != lives_on_host(device, x.dtype):
-        raise TypeError(f"view: {device.info.name} cannot hold {x.dtype} and {wanted} together")
     if wanted.itemsize != x.itemsize:
         if not x.ndim or (x.shape[-1] > 1 and x.size and x._layout.strides[-1] != 1):
             raise ValueError(f"view: {x.dtype} becomes {wanted} only along a contiguous last axis")

@@ -9,7 +9,6 @@ import numpy as np
 from xgpu._api.array import Array, has_own_protocol
 from xgpu._api.promotion import promote
 from xgpu._engine.devices import Device, default_device, narrow
-from xgpu._engine.host import lives_on_host
 from xgpu._engine.placement import place, upload
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record_again
@@ -92,7 +91,7 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
         return first.__array_namespace__().asarray(value, device=device)
     device = device or default_device()
     array = host_array(op, value, device)
-    if lives_on_host(device, array.dtype):
+    if not device.is_gpu:
         return uploaded(array.copy(), device)
     if array.ndim == 0:
         return constant(device, array[()], (), op)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler import library
-from xgpu._compiler.draft import Access, Launch, Slot, no_f64
+from xgpu._compiler.draft import Access, Launch, Slot
 from xgpu._compiler.footprint import workgroup_bytes
+from xgpu._compiler.lowering import lower
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import NAMES
@@ -17,6 +18,8 @@ from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.pipelines import Pipeline, Shader
 
+# FXC takes 11 s on a kernel of 16 steps of software float64, and 25 s on one of 31.
+_MAX_FXC_STEPS = 14
 _F64 = re.compile(r"\bf64\b")
 
 
@@ -147,9 +150,10 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     )
 
 
-def body_of(launch: Launch, info: DeviceInfo) -> str:
-    """The launch's template, as an adapter gets it."""
-    always = {"int64": info.int64, "fxc": uses_fxc(info), "threads": launch.threads}
+def body_of(launch: Launch, info: DeviceInfo, lowered: bool = False) -> str:
+    """The launch's template, as an adapter gets it. One to be `lowered` is kept short."""
+    int64, fxc = info.int64 and not lowered, uses_fxc(info) or lowered
+    always = {"int64": int64, "fxc": fxc, "threads": launch.threads}
     return library.render(launch.template, **always, **launch.constants)
 
 
@@ -174,7 +178,14 @@ def _generate(
     source = library.link(f"{prelude}\n{body_of(launch, info)}", int64=info.int64)
     float64 = _F64.search(source) is not None
     if float64 and not info.f64:
-        raise no_f64(info)
+        source = library.link(f"{prelude}\n{body_of(launch, info, lowered=True)}", int64=False)
+        source = library.link(lower(source), int64=False)
+        if uses_fxc(info) and library.emulated_steps(source) > _MAX_FXC_STEPS:
+            raise Refused(
+                Refusal.NO_F64,
+                f"{info.name} computes float64 in software, and Direct3D's compiler takes too long "
+                "on this kernel; Precision.F32 keeps it on the GPU, in float32",
+            )
     if (shared_bytes := workgroup_bytes(source)) > info.max_workgroup_bytes:
         raise Refused(
             Refusal.TOO_LARGE,

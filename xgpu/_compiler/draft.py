@@ -12,27 +12,12 @@ from typing import NamedTuple, TypeAlias
 
 from xgpu._compiler.expression import Node, Scalar, Scatter
 from xgpu._compiler.view import Target, View
-from xgpu._runtime.adapters import DeviceInfo
-from xgpu._runtime.dtypes import DOUBLES, DType, Shape
-from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.dtypes import Shape
 from xgpu._runtime.gpu import Gpu
 
 Parameter: TypeAlias = int | Sequence[int]
 
 THREADS = 256
-
-
-def no_f64(info: DeviceInfo) -> Refused:
-    return Refused(
-        Refusal.NO_F64,
-        f"{info.name} has no float64; choose Precision.F32 (or XGPU_PRECISION=f32) "
-        "to compute in float32 on it",
-    )
-
-
-def require_dtype(info: DeviceInfo, dtype: DType) -> None:
-    if not info.f64 and dtype in DOUBLES:
-        raise no_f64(info)
 
 
 @dataclass(slots=True, eq=False)
@@ -130,8 +115,7 @@ class Draft:
         self.given.append(slot)
         return slot
 
-    def allocate(self, nbytes: int, dtype: DType) -> Slot:
-        require_dtype(self.info, dtype)
+    def allocate(self, nbytes: int) -> Slot:
         return self.slot(nbytes)
 
 

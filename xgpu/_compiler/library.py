@@ -30,11 +30,21 @@ _templates.globals.update(
     zip=zip,
 )
 
+EMULATED_OPERATIONS = 32
+"""What an operation on float64 counts for in software. Most are on its bits, and cheap."""
+
+_EMULATED_STEPS = {
+    "add_binary64": 1,
+    "multiply_binary64": 1,
+    "quotient_binary64": 2,
+    "sqrt_binary64": 2,
+}
 _COMMENT = re.compile(r"//.*")
 _DECLARATION = re.compile(r"^(?=(?:fn|alias|struct|const|var<private>) +(\w+))", re.MULTILINE)
 _IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z]\w*")
 # No WGSL builtin has an underscore in its name.
 _LIBRARY_CALL = re.compile(r"(?<![\w@])[A-Za-z]\w*_\w+(?=\()")
+_CALL = re.compile(r"(\w+)\(")
 _OPERATION = re.compile(r" (?:[-+*/%&|^<>]|<<|>>|[<>=!]=) |\b(?:select|fma|min|max|clamp|round)\(")
 _BRANCH = re.compile(r"^    if .*\{\n(?:        .*\n)+    \}", re.MULTILINE)
 
@@ -95,3 +105,17 @@ def link(source: str, *, int64: bool) -> str:
                 seen.add(name)
                 parts.append(library[name])
     return "\n".join(parts)
+
+
+def emulated_steps(source: str) -> int:
+    """The sums and products of software float64 in a linked kernel, once every call is inlined."""
+    functions = {name: text for name, text in _split(source).items() if text.startswith("fn")}
+
+    @cache
+    def steps(name: str) -> int:
+        if name in _EMULATED_STEPS:
+            return _EMULATED_STEPS[name]
+        called = _CALL.findall(functions[name].partition("{")[2])
+        return sum([steps(other) for other in called if other in functions and other != name])
+
+    return steps("run")

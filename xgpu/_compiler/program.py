@@ -22,7 +22,7 @@ from xgpu._compiler.expression import (
     Variable,
     nodes_of,
 )
-from xgpu._compiler.library import operation_count
+from xgpu._compiler.library import EMULATED_OPERATIONS, operation_count
 from xgpu._compiler.view import View, collapse, contiguous_strides
 from xgpu._runtime.dtypes import NAMES, Shape
 
@@ -31,6 +31,7 @@ _STEP_COSTS = {"complex64": 16, "complex128": 16}
 # With more operands than this, those with equal strides share their parameters. With fewer, one
 # kernel serves whatever their strides are.
 _MAX_SEPARATE_WALKS = 5
+_DOUBLES = ("float64", "complex128")
 _LONG_OPERATIONS = 48
 
 
@@ -62,8 +63,13 @@ class Part(NamedTuple):
 
     def is_long(self, int64: bool) -> bool:
         """Whether its code is so long that a loop around it costs nothing to speak of."""
-        calls = [step.name for _, step in self.steps if step.kind == "call"]
-        return sum(operation_count(name, int64, True) for name in calls) >= _LONG_OPERATIONS
+        counts = [
+            operation_count(step.name, int64, True)
+            * (EMULATED_OPERATIONS if not int64 and step.dtype in _DOUBLES else 1)
+            for _, step in self.steps
+            if step.kind == "call"
+        ]
+        return sum(counts) >= _LONG_OPERATIONS
 
 
 def _table(view: View) -> tuple[View, int, int]:

@@ -4,6 +4,8 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
+import numpy as np
+
 from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS, Launch, Rows, Sweep
 from xgpu._compiler.program import Part, Program, Space
@@ -159,7 +161,8 @@ def _phases(
             for number in own
         )
         # Unrolling hides memory latency.
-        unrolls = unrolls_well(info) and len(during.steps) <= _MAX_UNROLLED_STEPS and not kept
+        unrolls = len(during.steps) <= _MAX_UNROLLED_STEPS and not kept
+        unrolls &= all(unrolls_well(info, np.dtype(step.dtype)) for _, step in during.steps)
         phases.append(
             Phase(
                 before, during, reductions, UNROLL if unrolls else 1, tuple(keeps), tuple(recalls)

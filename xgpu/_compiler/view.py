@@ -49,7 +49,7 @@ class Target(Protocol):
     info: DeviceInfo
     segment_bytes: int
 
-    def allocate(self, nbytes: int, dtype: DType) -> Any: ...
+    def allocate(self, nbytes: int) -> Any: ...
 
 
 class View:
@@ -72,7 +72,7 @@ class View:
     @staticmethod
     def empty(target: Target, shape: Shape, dtype: DType) -> View:
         """New C-contiguous storage with arbitrary contents."""
-        base = target.allocate(checked_size(shape) * dtype.itemsize, dtype)
+        base = target.allocate(checked_size(shape) * dtype.itemsize)
         return View(base, dtype, shape, contiguous_strides(shape))
 
     @property

@@ -24,7 +24,7 @@ class Precision(enum.Enum):
     """What float64 means on a device."""
 
     F64 = "f64"
-    """IEEE binary64. An adapter without it declines that work to the host."""
+    """IEEE binary64. An adapter without it computes it in software."""
     F32 = "f32"
     """Narrowed: float64 data and requests give float32, and complex128 gives complex64."""
 

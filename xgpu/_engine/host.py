@@ -7,12 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from xgpu._compiler.view import View, checked_size, contiguous_strides
-from xgpu._engine.devices import Device
 from xgpu._engine.primitive import c_order_copy
 from xgpu._engine.recording import record_call
 from xgpu._engine.tensors import Contents, Tensor
 from xgpu._engine.trace import Trace
-from xgpu._runtime.dtypes import ALL_DTYPES, DOUBLES, DType, NDArray, Shape
+from xgpu._runtime.dtypes import ALL_DTYPES, DType, NDArray, Shape
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.memory import Storage
 
@@ -24,11 +23,6 @@ _UNPACKERS = {
     dtype: struct.Struct({"F": "2f", "D": "2d"}.get(dtype.char, dtype.char)).unpack
     for dtype in ALL_DTYPES
 }
-
-
-def lives_on_host(device: Device, dtype: DType) -> bool:
-    """Float64 stays on the host of an adapter without it, and does not cross at each operation."""
-    return not device.is_gpu or (dtype in DOUBLES and not device.info.f64)
 
 
 def _on_host(memory: NDArray) -> Contents:
@@ -80,9 +74,8 @@ def read_stored(view: View, storage: Storage) -> NDArray:
 def values_of(x: Tensor) -> NDArray:
     """The values as NumPy holds them. On the host, they share the array's memory."""
     view, contents = x._view, x._contents
-    # Another thread may move held contents to the device at any moment.
-    if (memory := contents.memory) is not None:
-        return window(view, memory)
+    if contents.memory is not None:
+        return window(view, contents.memory)
     start, stop = view.byte_span()
     with contents.trace.lock:
         if stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes):

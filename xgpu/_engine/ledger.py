@@ -112,6 +112,7 @@ def report(op: str, refusal: Refusal, reason: str) -> None:
         raise FallbackError(f"{op} cannot run on the GPU ({refusal.name}): {reason}")
     for ledger in tuple(_recording):
         ledger.fallbacks.append(Placement(op, refusal, reason))
-    if mode == "warn" and refusal is not Refusal.TOO_SMALL and (op, refusal) not in _warned:
-        _warned.add((op, refusal))
+    subject = "" if refusal is Refusal.NO_F64 else op, refusal
+    if mode == "warn" and refusal is not Refusal.TOO_SMALL and subject not in _warned:
+        _warned.add(subject)
         warn_at_caller(FallbackWarning(f"{op} runs on the host ({refusal.name}): {reason}"))

@@ -9,14 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.draft import no_f64, require_dtype
 from xgpu._compiler.view import View, checked_size
 from xgpu._engine import ledger
 from xgpu._engine.devices import Device, gpu_of, narrow
-from xgpu._engine.held import bring_to_device, hold, next_age
 from xgpu._engine.host import (
     item_of,
-    lives_on_host,
     read_stored,
     settled,
     uploaded,
@@ -31,11 +28,13 @@ from xgpu._engine.steps import Step
 from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor
 from xgpu._engine.trace import Trace
-from xgpu._runtime.dtypes import DType, NDArray, canonical_dtype
+from xgpu._runtime.adapters import emulates
+from xgpu._runtime.dtypes import NDArray, canonical_dtype
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu, synchronize_gpus
 from xgpu._runtime.memory import Storage
 
+_BLAS_ORDER, _BLAS_PRODUCTS = 32, 1 << 27
 _traces: dict[Gpu, Trace] = {}
 _opening = threading.RLock()
 
@@ -78,7 +77,7 @@ def ledger_block() -> Iterator[ledger.Ledger]:
 
 def upload(device: Device, array: NDArray) -> View:
     """A view of values whose dtype the device has. On the host, it shares the array's memory."""
-    return wrap(array) if lives_on_host(device, array.dtype) else uploaded(trace_of(device), array)
+    return uploaded(trace_of(device), array) if device.is_gpu else wrap(array)
 
 
 class Stages:
@@ -94,12 +93,10 @@ class Stages:
     def tensor(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
         return kind._of(view.on(view.base.contents), self._device)
 
-    def allocate(self, nbytes: int, dtype: DType) -> _Staged:
-        require_dtype(self.info, dtype)
+    def allocate(self, nbytes: int) -> _Staged:
         return _Staged(self.trace.allocate(nbytes), self)
 
     def upload(self, array: NDArray) -> View:
-        require_dtype(self.info, array.dtype)
         view = uploaded(self.trace, array)
         return view.on(_Staged(view.base, self))
 
@@ -142,6 +139,15 @@ def read_item(view: View) -> Any:
     return item_of(view.base.target.tensor(view, Tensor))
 
 
+def _suits_blas(device: Device, arguments: Sequence[Any]) -> bool:
+    """Whether it is much software arithmetic for each element, on an integrated GPU."""
+    info, layouts = device.info, [x._layout for x in _arrays(arguments)]
+    if info.kind != "integrated" or not any(emulates(info, layout.dtype) for layout in layouts):
+        return False
+    order = min([min(x.shape[-2:]) if len(x.shape) > 1 else 1 for x in layouts])
+    return order >= _BLAS_ORDER and order * max([x.size for x in layouts]) >= _BLAS_PRODUCTS
+
+
 def _try_device(
     kind: type[Tensor],
     op: str,
@@ -151,17 +157,18 @@ def _try_device(
     small: bool,
 ) -> Any:
     trace = trace_of(device)
-    for x in arguments:
-        if isinstance(x, Tensor) and x._contents.memory is not None:
-            if not bring_to_device(trace, device, _arrays(arguments)):
-                raise no_f64(device.info)
-            break
     if primitive.kernel is None:
         for x in _arrays(arguments):
             checked_size(x._layout.shape)
         raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
     if small and ledger.fallback_mode() != "error":
         raise Refused(Refusal.TOO_SMALL, "the host is faster at this size")
+    if primitive.blas and _suits_blas(device, arguments) and ledger.fallback_mode() != "error":
+        raise Refused(
+            Refusal.NO_F64,
+            f"{device.info.name} computes float64 in software, and the host is faster on large "
+            "products and factorisations; Precision.F32 keeps them on the GPU, in float32",
+        )
     if primitive.in_stages:
         return Stages(trace, op, device).run(kind, primitive, arguments)
     return record_call(trace, kind, op, primitive, device, arguments)
@@ -208,7 +215,7 @@ def place(
         ledger.report(op, refusal, reason)
     if primitive.writes:
         return _write_on_host(primitive, [*given, *parameters])
-    return _compute_on_host(kind, op, primitive, device, [*given, *parameters], refusal)
+    return _compute_on_host(kind, op, primitive, device, [*given, *parameters])
 
 
 def _host_arguments(arguments: Sequence[Any]) -> list[Any]:
@@ -229,7 +236,6 @@ def _compute_on_host(
     primitive: Primitive[..., Any],
     device: Device,
     arguments: Sequence[Any],
-    refusal: Refusal | None,
 ) -> Any:
     given = _host_arguments(arguments)
 
@@ -237,8 +243,6 @@ def _compute_on_host(
         array = np.asarray(values)
         dtype = narrow(device, canonical_dtype(op, array.dtype))
         array = array.astype(dtype, copy=not _is_new(array, given))
-        if refusal is Refusal.NO_F64 and dtype.kind in "biu":
-            return kind._of(hold(array, next_age(_arrays(arguments))), device)
         return kind._of(upload(device, array), device)
 
     assert primitive.host is not None
@@ -267,8 +271,6 @@ def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> 
         assert primitive.host is not None
         with np.errstate(all="ignore"):
             primitive.host(values_of(target), *given)
-        if contents.recall("age") is not None:
-            contents.note("age", next_age(_arrays(arguments)))
         return
     trace = contents.trace
     with trace.lock:

@@ -37,12 +37,15 @@ class Primitive(Generic[_Arguments, _Result]):
         *,
         writes: int = 0,
         in_stages: bool = False,
+        blas: bool = False,
         resolve: Resolver | None = None,
     ) -> None:
         """`writes` says how many of the first arguments it changes.
 
         A kernel `in_stages` runs at each call, on the arrays themselves. It adds no work of its
         own, but calls other primitives, and may read their results.
+
+        With `blas`, it is a product or a factorisation of its arrays' last two axes.
 
         With `resolve`, Python's numbers are operands too, and the parameters that it gives come
         after the arguments.
@@ -54,6 +57,7 @@ class Primitive(Generic[_Arguments, _Result]):
         self.host = host
         self.writes = writes
         self.in_stages = in_stages
+        self.blas = blas
         self.resolve = resolve
 
     def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
@@ -67,10 +71,14 @@ class Primitive(Generic[_Arguments, _Result]):
 
 
 def primitive(
-    host: Callable[..., Any] | None = None, *, writes: int = 0, in_stages: bool = False
+    host: Callable[..., Any] | None = None,
+    *,
+    writes: int = 0,
+    in_stages: bool = False,
+    blas: bool = False,
 ) -> Callable[[Callable[_Arguments, _Result]], Primitive[_Arguments, _Result]]:
     """Declares a kernel function. One with no `host` is only a stage of another."""
-    return lambda kernel: Primitive(kernel, host, writes=writes, in_stages=in_stages)
+    return lambda kernel: Primitive(kernel, host, writes=writes, in_stages=in_stages, blas=blas)
 
 
 def cast_host(array: Any, dtype: DType) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler import library
-from xgpu._compiler.draft import Draft, Launch, Slot, Work, require_dtype
+from xgpu._compiler.draft import Draft, Launch, Slot, Work
 from xgpu._compiler.expression import Call, Variable, nodes_of
 from xgpu._compiler.plan import Plan
 from xgpu._compiler.sweeps import copy
@@ -21,7 +21,8 @@ from xgpu._engine.devices import Device
 from xgpu._engine.ledger import fallback_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout, layout_of
-from xgpu._runtime.dtypes import NAMES, DType
+from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.dtypes import DOUBLES, NAMES, DType
 from xgpu._runtime.gpu import Gpu
 
 _FORMATS = {
@@ -136,10 +137,12 @@ class Task(Cached):
 
         self.plan: Plan | None = None
         segmented = any(operand.segmented_bytes for operand in self.operands)
-        if self.size >= unchecked_size and not (self.launches or self.stands_alone or segmented):
+        layouts = [x.layout for x in self.operands] + [x.layout for x in self.results]
+        may_refuse = uses_fxc(gpu.info) and any(x.dtype in DOUBLES for x in layouts)
+        is_plain = not (self.launches or self.stands_alone or segmented or may_refuse)
+        if self.size >= unchecked_size and is_plain:
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]
-                require_dtype(gpu.info, node.dtype)
                 if isinstance(node, Call):
                     library.require(node.function, int64=gpu.info.int64)
         else:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from xgpu._runtime.dtypes import DOUBLES, DType
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.settings import setting
 
@@ -21,7 +22,7 @@ class DeviceInfo:
     kind: str
     """"discrete", "integrated", "other" or "software"; "cpu" for the cpu device."""
     f64: bool
-    """Whether float64 and complex128 are computed on it."""
+    """Whether float64 is native; otherwise it is computed in software, on the adapter."""
     int64: bool = True
     """Whether 64-bit integers are native; otherwise they are pairs of 32-bit words."""
     subgroups: bool = False
@@ -143,13 +144,23 @@ def uses_fxc(info: DeviceInfo) -> bool:
     return info.backend == "D3D12" and not info.int64
 
 
+def emulates(info: DeviceInfo, dtype: DType) -> bool:
+    """Whether arithmetic in a dtype is in software, with some hundred instructions to a step."""
+    return not info.f64 and dtype in DOUBLES
+
+
+def compiles_slowly(info: DeviceInfo, dtype: DType) -> bool:
+    """Whether kernels in a dtype must be kept short."""
+    return uses_fxc(info) or emulates(info, dtype)
+
+
 def is_amd(info: DeviceInfo) -> bool:
     return re.search(r"\b(AMD|Radeon)\b", info.name) is not None
 
 
-def unrolls_well(info: DeviceInfo) -> bool:
+def unrolls_well(info: DeviceInfo, dtype: DType) -> bool:
     """Whether unrolled kernels repay their compilation, by keeping arrays in registers."""
-    return info.kind != "software" and not uses_fxc(info)
+    return info.kind != "software" and not compiles_slowly(info, dtype)
 
 
 def install_hint(platform: str = sys.platform) -> str:

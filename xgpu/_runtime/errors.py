@@ -15,7 +15,7 @@ class Refusal(enum.Enum):
     """Why work meant for a GPU ran on the host."""
 
     NO_F64 = "no_f64"
-    """The adapter has no float64 arithmetic."""
+    """Float64 is in software on this adapter, and too slow for this work."""
     UNSUPPORTED = "unsupported"
     """There is no kernel for this operation."""
     TOO_SMALL = "too_small"

@@ -10,6 +10,7 @@ def run_checks(device: ext.Device) -> bool:
     """Print a line for each check, and say whether all passed."""
     floats = ["float32", "float64"] if device.info.f64 else ["float32"]
     checks = [(f"{t}: {name}", check) for t in floats for name, check in faults.float_checks(t)]
+    checks += [] if device.info.f64 else faults.software_checks()
     checks += faults.other_checks()
     checks += families.checks(f64=device.info.f64)
     failures = 0

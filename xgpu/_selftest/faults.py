@@ -115,3 +115,21 @@ def other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     yield "singular pages", _singular_pages
     yield "running sums", partial(_compare, _running_sums, many)
     yield "stable sorts", partial(_compare, lambda m, x: m.argsort(x, stable=True), many[:20_000])
+
+
+def software_checks() -> Iterator[tuple[str, Callable[[], None]]]:
+    """The operations from which all float64 work is built, where the adapter has none."""
+    rng = np.random.default_rng(0)
+    a, b = np.concat([np.frombuffer(rng.bytes(80_000)), rng.normal(size=10_000)])[
+        rng.permutation(20_000)
+    ].reshape(2, -1)
+    formulas: dict[str, Formula] = {
+        "sums": lambda m, x, y: x + y,
+        "products": lambda m, x, y: x * y,
+        "quotients": lambda m, x, y: x / y,
+        "square roots": lambda m, x, y: m.sqrt(x),
+        "rounding": lambda m, x, y: m.floor(x),
+        "casts": lambda m, x, y: x.astype(np.float32).astype(np.float64),
+    }
+    for name, formula in formulas.items():
+        yield f"software float64: {name}", partial(_compare, formula, a, b)

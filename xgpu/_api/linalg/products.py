@@ -53,7 +53,7 @@ def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType
     return (promote(device, x1.dtype, x2.dtype),), ()
 
 
-_MATMUL = in_float32(Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul))
+_MATMUL = in_float32(Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul, blas=True))
 _matmul_again = pair_recorder(_MATMUL)
 
 

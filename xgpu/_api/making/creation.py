@@ -38,7 +38,7 @@ from xgpu._api.operands import (
 )
 from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
-from xgpu._engine.host import allocated, lives_on_host, values_of
+from xgpu._engine.host import allocated, values_of
 from xgpu._engine.placement import trace_of
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise import ramps
@@ -78,7 +78,7 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
         return Array._of(converted(op, wide, wanted, copy=True)._view, target)
     with np.errstate(all="ignore"):
         values = cast_host(values_of(x), wanted)
-    shared = x._contents.memory is not None and lives_on_host(target, wanted)
+    shared = not (x.device.is_gpu or target.is_gpu)
     return uploaded(values.copy() if shared else values, target)
 
 
@@ -129,11 +129,11 @@ def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Ar
         return manipulation.stack([asarray(item, dtype=wanted, device=target) for item in obj])
 
     values = host_array("asarray", obj, target, wanted)
-    if values.ndim == 0 and not lives_on_host(target, values.dtype):
+    if values.ndim == 0 and target.is_gpu:
         return constant(target, values[()], (), "asarray")
     if copy is False:
         return uploaded(np.asarray(obj, values.dtype, copy=False), target)
-    if lives_on_host(target, values.dtype) and (copy or target.is_gpu):
+    if copy and not target.is_gpu:
         values = values.copy(order="K")
     return uploaded(values, target)
 
@@ -173,7 +173,7 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
             return result if axes is None else with_axes_restored(result, axes)
     source = None if value is _NO_VALUE else asarray(value, wanted, device=device)
     wanted = _dtype(op, dtype, device) if source is None else source.dtype
-    if lives_on_host(device, wanted):
+    if not device.is_gpu:
         result = uploaded(np.empty(lying, wanted), device)
     else:
         result = Array._of(allocated(trace_of(device), lying, wanted), device)

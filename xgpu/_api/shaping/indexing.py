@@ -31,7 +31,6 @@ from xgpu._api.shaping.keys import Selection, as_index_array, out_of_bounds, sel
 from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
-from xgpu._engine.held import hold
 from xgpu._engine.host import values_of
 from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.recording import SCALARS, pair_recorder
@@ -66,8 +65,6 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
                 raise out_of_bounds(op, index, axis, extent)
     if isinstance(indices, Array):
         return indices
-    if x.device.is_gpu and x._contents.memory is not None:
-        return x._viewing(hold(indices.astype(np.int64)))
     return as_array(op, indices.astype(np.int32 if x.device.is_gpu else np.int64), x.device)
 
 

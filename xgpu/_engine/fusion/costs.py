@@ -13,7 +13,7 @@ from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, Variable
 from xgpu._compiler.view import View
-from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT64
 
 STEP = 0.25
@@ -67,6 +67,10 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             common, whole = (
                 library.operation_count(node.function, info.int64, r) for r in (False, True)
             )
+            if emulates(info, node.dtype):
+                # Its code is in a loop over the four elements, and its work is not.
+                demand.work += common * STEP * library.EMULATED_OPERATIONS / _INSTRUCTIONS_PER_STEP
+                common, whole = [n * library.EMULATED_OPERATIONS // 4 for n in (common, whole)]
             weight = 1 + common // _INSTRUCTIONS_PER_STEP
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             demand.loops |= node.function.startswith(_LOOPING)

@@ -8,16 +8,18 @@ from xgpu._compiler.expression import Node, Position, call, cast, compare, coord
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import Target, View, checked_size
 from xgpu._engine.primitive import primitive
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, NDArray, Shape, complex_dtype
+from xgpu._runtime.dtypes import DOUBLES, FLOAT32, FLOAT64, DType, NDArray, Shape, complex_dtype
 
 
-def _working(target: Target) -> DType:
-    return FLOAT64 if target.info.f64 else FLOAT32
+def _working(target: Target, dtype: DType) -> DType:
+    """Float64, unless that is in software and the result is a narrower float."""
+    is_narrow = dtype.kind in "fc" and dtype not in DOUBLES
+    return FLOAT32 if is_narrow and not target.info.f64 else FLOAT64
 
 
 def _ramp(target: Target, start: Any, step: Any, dtype: DType) -> Node:
-    """`start + index * step`, in float64 where the adapter has it."""
-    working = _working(target)
+    """`start + index * step`."""
+    working = _working(target, dtype)
     index = cast(coordinate(-1), working)
 
     def part(first: float, stride: float) -> Node:
@@ -63,7 +65,7 @@ def _host_frequencies(_: Any, n: int, spacing: float, halved: bool, dtype: DType
 
 @primitive(_host_frequencies)
 def frequencies(target: Target, n: int, spacing: float, halved: bool, dtype: DType) -> View:
-    count, working = checked_size((n // 2 + 1 if halved else n,)), _working(target)
+    count, working = checked_size((n // 2 + 1 if halved else n,)), _working(target, dtype)
     positive = compare("less", coordinate(-1), np.int32(count if halved else (n + 1) // 2))
     cycles = call("where", positive, coordinate(-1), coordinate(-1, -n))
     with np.errstate(over="ignore"):

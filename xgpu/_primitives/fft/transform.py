@@ -31,7 +31,7 @@ from xgpu._primitives.fft.passes import (
     small_factors,
     tiled_passes,
 )
-from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import DType, NDArray, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -124,7 +124,7 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
     if length == 1 or batch * length < least:
         return direct_passes(length)
     limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
-    if uses_fxc(info):
+    if compiles_slowly(info, dtype):
         limits = limits._replace(radix=MAX_FXC_RADIX)
     return tiled_passes(length, inner == 1, limits)
 

@@ -15,7 +15,7 @@ from xgpu._primitives.linalg.elimination import (
 )
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_cholesky
 from xgpu._primitives.product.gemm import gemm
-from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.adapters import compiles_slowly
 
 # Panels update only their own block of rows; the rest is updated once for each block.
 BLOCK = 256
@@ -37,7 +37,7 @@ def cholesky(failed: View, a: View, *, upper: bool) -> View:
     pages = as_pages(a if upper else a.mT)
     factor = workspace(target, pages.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
-    if uses_fxc(target.info):
+    if compiles_slowly(target.info, a.dtype):
         width = min(width, _MAX_FXC_PANEL_BYTES // a.dtype.itemsize)
     if n <= width:
         _factor_panel(pages, factor, width, failed)

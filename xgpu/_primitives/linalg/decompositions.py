@@ -67,12 +67,12 @@ def _located(
     raise PageError(low)
 
 
-@primitive(partial(_located, np.linalg.solve, np.linalg.inv))
+@primitive(partial(_located, np.linalg.solve, np.linalg.inv), blas=True)
 def solution(a: View, b: View) -> tuple[View, View]:
     return _watched(lu.solve, a, b)
 
 
-@primitive(partial(_located, np.linalg.inv, np.linalg.inv))
+@primitive(partial(_located, np.linalg.inv, np.linalg.inv), blas=True)
 def inverse(a: View) -> tuple[View, View]:
     return _watched(lu.inverse, a)
 
@@ -82,17 +82,21 @@ def _host_cholesky(a: NDArray, upper: bool) -> NDArray:
     return _located(factor, factor, a)
 
 
-@primitive(_host_cholesky)
+@primitive(_host_cholesky, blas=True)
 def cholesky_factor(a: View, upper: bool) -> tuple[View, View]:
     return _watched(partial(cholesky.cholesky, upper=upper), a)
 
 
-@primitive(lambda a, logarithmic: np.linalg.slogdet(a) if logarithmic else (np.linalg.det(a),))
+@primitive(
+    lambda a, logarithmic: np.linalg.slogdet(a) if logarithmic else (np.linalg.det(a),), blas=True
+)
 def determinant(a: View, logarithmic: bool) -> tuple[View, ...]:
     return in_parts(partial(lu.determinant, logarithmic=logarithmic), a)
 
 
-@primitive(lambda a, mode: np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode)))
+@primitive(
+    lambda a, mode: np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode)), blas=True
+)
 def qr_factors(a: View, mode: str) -> View | tuple[View, View]:
     def kernel(part: View) -> View | tuple[View, View]:
         factors = qr.factor(part)
@@ -121,7 +125,7 @@ def _host_eigenpairs(a: NDArray, vectors: bool) -> Any:
     return _nan_unless_finite(function, np.tril(a))
 
 
-@primitive(_host_eigenpairs, in_stages=True)
+@primitive(_host_eigenpairs, in_stages=True, blas=True)
 def eigenpairs(a: View, vectors: bool) -> tuple[View, ...]:
     return diagonalize(a, hermitian=True, vectors=vectors)
 
@@ -130,11 +134,11 @@ def _host_triplets(a: NDArray, complete: bool) -> Any:
     return _nan_unless_finite(lambda finite: np.linalg.svd(finite, complete), a)
 
 
-@primitive(_host_triplets, in_stages=True)
+@primitive(_host_triplets, in_stages=True, blas=True)
 def singular_triplets(a: View, complete: bool) -> tuple[View, ...]:
     return in_parts(lambda part: svd.svd(part, complete), a)
 
 
-@primitive(partial(_nan_unless_finite, np.linalg.svdvals), in_stages=True)
+@primitive(partial(_nan_unless_finite, np.linalg.svdvals), in_stages=True, blas=True)
 def singular_values(a: View) -> View:
     return in_parts(svd.svdvals, a)

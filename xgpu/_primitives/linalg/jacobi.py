@@ -21,7 +21,7 @@ from xgpu._engine.placement import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
 from xgpu._primitives.linalg.stacks import in_parts
-from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import UINT32, Shape, real_dtype
 
 # Random matrices take about 10 sweeps. The slowest, graded over all of float64's digits, take 26
@@ -39,7 +39,7 @@ _LARGE_TILE_ELEMENTS = 3840
 def _workgroup_bytes(a: View) -> int:
     """FXC's time grows with the arrays in workgroup memory."""
     info = a.target.info
-    return 12 << 10 if uses_fxc(info) else info.max_workgroup_bytes
+    return 12 << 10 if compiles_slowly(info, a.dtype) else info.max_workgroup_bytes
 
 
 def tile_order(a: View) -> int:

@@ -23,7 +23,7 @@ from xgpu._primitives.linalg.elimination import (
 )
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
 from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
-from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import COMPLEX128, UINT32, Shape, real_dtype
 
 # Panels update only their own block of columns; the rest is updated once for each block.
@@ -47,7 +47,7 @@ class _Panel(NamedTuple):
 
 def _capacity(a: View) -> int:
     """The elements that a thread holds. Complex128 needs more registers, and FXC more time."""
-    halved = a.dtype == COMPLEX128 or uses_fxc(a.target.info)
+    halved = a.dtype == COMPLEX128 or compiles_slowly(a.target.info, a.dtype)
     return PANEL_BYTES // a.dtype.itemsize // (2 if halved else 1)
 
 
@@ -152,7 +152,7 @@ def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View
 
 def _fits_one_panel(a: View) -> bool:
     # FXC takes up to 11 s on the kernel for longer columns.
-    most = _capacity(a) // (2 if uses_fxc(a.target.info) else 1)
+    most = _capacity(a) // (2 if compiles_slowly(a.target.info, a.dtype) else 1)
     return a.shape[-1] <= min(_PANEL_WIDTHS[1], most)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xgpu._compiler.draft import THREADS, Parameter
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
-from xgpu._runtime.adapters import unrolls_well, uses_fxc
+from xgpu._runtime.adapters import compiles_slowly, unrolls_well
 from xgpu._runtime.dtypes import NAMES, real_dtype
 
 HEADROOM = {4: 40, 8: 400}
@@ -52,10 +52,10 @@ _MIN_SLOTS = 8
 
 def largest_tile(matrix: View) -> Tile:
     info, size = matrix.target.info, matrix.dtype.itemsize
-    if uses_fxc(info) and size > 4:
+    if compiles_slowly(info, matrix.dtype) and size > 4:
         return MODEST_TILE._replace(span=1)
     fits = TILES[size].shared_bytes(size) <= info.max_workgroup_bytes
-    return TILES[size] if fits and unrolls_well(info) else MODEST_TILE
+    return TILES[size] if fits and unrolls_well(info, matrix.dtype) else MODEST_TILE
 
 
 @lru_cache(maxsize=4096)

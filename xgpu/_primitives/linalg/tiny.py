@@ -5,7 +5,7 @@ from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import element_types, stride_parameters
-from xgpu._runtime.adapters import uses_fxc
+from xgpu._runtime.adapters import compiles_slowly
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
 _MAX_PAGE_BYTES = 288
@@ -16,7 +16,7 @@ _UNSTAGED_THREADS = 128
 
 
 def is_tiny(a: View) -> bool:
-    most = _MAX_FXC_PAGE_BYTES if uses_fxc(a.target.info) else _MAX_PAGE_BYTES
+    most = _MAX_FXC_PAGE_BYTES if compiles_slowly(a.target.info, a.dtype) else _MAX_PAGE_BYTES
     return a.shape[-1] ** 2 * a.dtype.itemsize <= most
 
 

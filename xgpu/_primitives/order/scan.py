@@ -32,9 +32,9 @@ _MAX_TURNS = 32
 _MIN_WHOLE_ROWS = 512
 
 
-def unrolls(target: Target) -> bool:
+def unrolls(target: Target, dtype: DType = UINT32) -> bool:
     """Unrolling keeps arrays in registers on hardware, and takes some compilers seconds."""
-    return unrolls_well(target.info)
+    return unrolls_well(target.info, dtype)
 
 
 class _Grid(NamedTuple):
@@ -132,7 +132,7 @@ def _scan_contiguous(operation: str, x: View, out: View) -> None:
         "scaled": scaled,
         "level_bits": _LEVEL_BITS,
         "levels": _LEVELS,
-        "unrolled": unrolls(target),
+        "unrolled": unrolls(target, dtype),
     }
 
     def run(stage: str, chunks: int, **operands: Access) -> None:

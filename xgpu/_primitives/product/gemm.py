@@ -16,7 +16,7 @@ from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
 from xgpu._primitives.elementwise.maps import convert
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.adapters import is_amd, unrolls_well, uses_fxc
+from xgpu._runtime.adapters import compiles_slowly, is_amd, unrolls_well
 from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
@@ -230,7 +230,11 @@ def choose_tiling(out: View, k: int) -> Tiling:
     enough = large_tiles * max(1, k // _MIN_SPLIT_DEPTH) >= TARGET_GROUPS // 2
     # 64 accumulators fit the registers only when each is one or two words.
     # FXC takes many seconds on 64 that are two.
-    per_thread = 8 if enough and dtype.itemsize <= (4 if uses_fxc(out.target.info) else 8) else 4
+    per_thread = (
+        8
+        if enough and dtype.itemsize <= (4 if compiles_slowly(out.target.info, out.dtype) else 8)
+        else 4
+    )
 
     def side(extent: int) -> tuple[int, int]:
         if extent <= 64:
@@ -250,7 +254,7 @@ def choose_tiling(out: View, k: int) -> Tiling:
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     tiling = Tiling(down, across, rows, columns, 16, buffers)
-    if uses_fxc(out.target.info):
+    if compiles_slowly(out.target.info, out.dtype):
         # Fetching half the slab takes half the code.
         tiling = tiling._replace(depth=8)
     if tiling.shared_bytes(dtype) > out.target.info.max_workgroup_bytes:
@@ -303,7 +307,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
             **constants,
             **tiling._asdict(),
             # Unrolled, a software adapter or FXC would take seconds to compile it.
-            "unrolled": unrolls_well(out.target.info) and out.dtype.kind in "fc",
+            "unrolled": unrolls_well(out.target.info, out.dtype) and out.dtype.kind in "fc",
             "planes": ceil_div(out.dtype.itemsize, 4),
             "wide_out": wide_out,
             "wide_a": wide_a,

@@ -26,7 +26,7 @@ _MAX_DEPTH = 1024
 _TINY_PAGE = 32
 
 
-@primitive(np.matmul)
+@primitive(np.matmul, blas=True)
 def matmul(a: View, b: View) -> View:
     """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
     if not (_is_interleaved(a) or _is_interleaved(b)):

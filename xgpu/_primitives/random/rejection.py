@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from xgpu._compiler.draft import THREADS, require_dtype
+from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Scalar
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
@@ -54,7 +54,6 @@ def sampled(
     | hypergeometric | the good, no fewer bad, and a sample of at most half of them all |
     """
     dtype = given[0].dtype
-    require_dtype(target.info, dtype)
     out = View.empty(target, shape, _result_dtype(law, dtype))
     named = {f"given{index}": x for index, x in enumerate(given)}
     arrays = {

@@ -1,0 +1,128 @@
+"""Float64 has NumPy's bits. Under the baseline profile and on other drivers it is in software."""
+
+import numpy as np
+import pytest
+from support import DEVICE
+
+import xgpu as xp
+from xgpu import ext
+from xgpu._runtime.adapters import uses_fxc
+
+COUNT = 20_000
+LIMITS = np.finfo("float64")
+EDGES = [0, LIMITS.smallest_subnormal, LIMITS.tiny, np.nextafter(LIMITS.tiny, 0), LIMITS.max]
+EDGES += [0.5, np.nextafter(0.5, 0), 1, np.nextafter(1, 0), np.nextafter(1, 2), 1.5, 2, 2.5]
+EDGES += [2.0**52 - 0.5, 2.0**52, 2.0**53, np.inf, np.nan]
+
+
+@pytest.fixture(autouse=True)
+def wide_device():
+    with DEVICE.with_precision("f64"), np.errstate(all="ignore"):
+        yield
+
+
+def operands():
+    """Edges, random bits, subnormal results, cancellations, and ties or nearly."""
+    rng = np.random.default_rng(0)
+    edges = np.concat([EDGES, np.negative(EDGES)])
+    bits = np.frombuffer(rng.bytes(16 * COUNT)).reshape(2, -1)
+    x, y = rng.normal(size=(2, COUNT))
+    nudges = 1 + rng.integers(-2, 3, COUNT) * LIMITS.eps
+    short = rng.integers(2**26, 2**27, (2, COUNT)).astype("float64")
+    pairs = [
+        [part.ravel() for part in np.meshgrid(edges, edges)],
+        bits,
+        (x, y * 2.0 ** rng.integers(-60, 60, COUNT)),
+        (x * LIMITS.tiny, y),
+        (x * LIMITS.tiny, y * LIMITS.tiny),
+        (x * 1e-155, y * 1e-155),
+        (x, -x * nudges),
+        (x, np.spacing(x) / 2 * nudges),
+        short,
+        (short[0] * short[1] * nudges, short[0]),
+        (short[0] * short[0] * nudges, short[1]),
+        (rng.integers(-99, 99, COUNT) / 2, y),
+    ]
+    return np.concat(pairs, axis=1)
+
+
+def assert_bits(x, expected):
+    got = ext.gather(x)
+    assert got.dtype == expected.dtype
+    np.testing.assert_array_equal(got, expected)
+    zeros = expected == 0
+    np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(expected[zeros]))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("add", "subtract", "multiply", "divide", "remainder", "sqrt"),
+        *("less", "less_equal", "equal", "floor", "ceil", "trunc", "rint"),
+    ],
+)
+def test_basic_operations(name):
+    given = operands()[: getattr(np, name).nin]
+    assert_bits(getattr(xp, name)(*map(xp.asarray, given)), getattr(np, name)(*given))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+def test_casts_of_integers(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    whole = rng.integers(limits.min, limits.max, COUNT, dtype, True)
+    whole >>= rng.integers(0, limits.bits, COUNT).astype(dtype)
+    whole[:4] = 0, limits.min, limits.max, limits.max - 1023
+    assert_bits(xp.asarray(whole).astype(xp.float64), whole.astype("float64"))
+    real = whole * 0.99
+    assert_bits(xp.asarray(real).astype(dtype), real.astype(dtype))
+
+
+def test_casts_of_float32():
+    narrow = np.frombuffer(np.random.default_rng(0).bytes(4 * COUNT), "float32")
+    assert_bits(xp.asarray(narrow).astype(xp.float64), narrow.astype("float64"))
+    ties = (narrow.astype("float64") + np.nextafter(narrow, np.float32(0))) / 2
+    values = np.concat([ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), operands()[0]])
+    assert_bits(xp.asarray(values).astype(xp.float32), values.astype("float32"))
+
+
+def test_a_fused_chain_with_masks_and_indices_stays_on_the_device():
+    def chain(m, x):
+        y = x * x / 3 - x
+        inside = (y > 0) & ~(y > 2)
+        y = m.where(inside, y, 0.0) + inside * 0.5
+        y[y < 0.25] = 1
+        return m.take(y, m.argsort(y, stable=True))[inside] - m.max(y)
+
+    values = np.random.default_rng(0).normal(size=1000)
+    x = xp.asarray(values)
+    with ext.record() as ledger:
+        got = chain(xp, x)
+    assert ledger.bytes_downloaded <= 8 and not ledger.fallbacks
+    assert_bits(got, chain(np, values))
+
+
+@pytest.mark.parametrize(
+    ("formula", "too_long_for_fxc"),
+    [
+        ("m.sum(x, axis=0)", []),
+        ("m.cumsum(x, axis=1)", []),
+        ("m.var(x)", ["var"]),
+        ("x @ x.T", ["matmul"]),
+        ("(x + 1j) / (x - 2j)", ["divide"]),
+    ],
+)
+def test_sums_and_products_keep_every_digit(formula, too_long_for_fxc):
+    values = np.random.default_rng(0).uniform(1, 2, (40, 50))
+    with ext.fallback("allow"), ext.record() as ledger:
+        got = eval(formula, {"m": xp, "x": xp.asarray(values)})
+    declined = too_long_for_fxc if uses_fxc(DEVICE.info) else []
+    assert [entry.op for entry in ledger.fallbacks] == declined
+    expected = eval(formula, {"m": np, "x": values})
+    np.testing.assert_allclose(ext.gather(got), expected, rtol=8 * LIMITS.eps, strict=True)
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+def test_whole_numbers_are_not_spaced_in_float32(precision):
+    device = DEVICE.with_precision(precision)
+    spaced = xp.linspace(1_700_000_000, 1_700_000_060, 4, dtype=xp.int64, device=device)
+    assert spaced.tolist() == list(range(1_700_000_000, 1_700_000_061, 20))
