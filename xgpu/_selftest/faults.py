@@ -94,6 +94,13 @@ def _singular_pages() -> None:
         raise AssertionError("no singular page was reported")
 
 
+def _rejection_sampling() -> None:
+    """The host's sampler gives other values, so these are held to their law's moments."""
+    draws = np.asarray(xp.random.default_rng(0).standard_gamma(2.5, 100_000, dtype=xp.float32))
+    if not np.allclose([draws.mean(), draws.var()], 2.5, rtol=0.04):
+        raise AssertionError(f"mean {draws.mean()} and variance {draws.var()}, not 2.5")
+
+
 def other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     rng = np.random.default_rng(0)
     signed = np.array([-100, -1, 0, 100, -(2**31)], np.int32)
@@ -113,6 +120,9 @@ def other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     yield "long loops", partial(_compare, lambda m, x: x @ x.T, row)
     yield "over 65,535 workgroups", _many_workgroups
     yield "singular pages", _singular_pages
+    yield "rejection sampling", _rejection_sampling
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    yield "float16", partial(_compare, lambda m, x: x * 3, halves)
     yield "running sums", partial(_compare, _running_sums, many)
     yield "stable sorts", partial(_compare, lambda m, x: m.argsort(x, stable=True), many[:20_000])
 
