@@ -297,3 +297,10 @@ def test_bad_shapes_are_named(name):
 def test_an_unknown_triangle_is_named():
     with pytest.raises(ValueError, match=r"eigh: UPLO .* not 'X'"):
         linalg.eigh(xp.eye(2), UPLO="X")
+
+
+def test_rounding_errors_do_not_choose_the_sign_of_a_leading_singular_vector():
+    row = np.abs(sample((8,), "float32"))
+    pages = np.stack([row, -row]) * (1 + 2e-7 * sample((50, 2, 8), "float32", 1))
+    leading = np.asarray(linalg.svd(put(pages), full_matrices=False).Vh[:, 0])
+    np.testing.assert_allclose(leading, np.tile(-row / np.linalg.norm(row), (50, 1)), atol=1e-5)

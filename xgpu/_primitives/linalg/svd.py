@@ -1,6 +1,6 @@
 """The SVD of pages of any shape: QR makes a tall one square, and a wide one is transposed."""
 
-from xgpu._compiler.expression import Call, call
+from xgpu._compiler.expression import Call, call, compare
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
@@ -30,12 +30,28 @@ def svd(a: View, full: bool) -> tuple[View, View, View]:
         return u, s, vh
     factors, exponents = _scaled_qr(a)
     turn, s, vh = svd(factors.r, full)
+    turn, vh = _with_steady_signs(turn, vh)
     if full:
         u = factors.q(True)
         _turn_columns(u.slice(-1, 0, n), turn)
     else:
         u = factors.q_times(turn)
     return u, _restored(s, exponents), vh
+
+
+@primitive()
+def _with_steady_signs(turn: View, vh: View) -> tuple[View, View]:
+    """Each left vector keeps the sign of its column of Q.
+
+    Otherwise, where the rank is low, rounding errors in R would choose the signs of all.
+    """
+    diagonal = turn.diagonal()
+
+    def signed(x: View, signs: View) -> View:
+        flips = compare("signbit", call("real", signs, dtype=real_dtype(x.dtype)))
+        return stored(x.target, call("where", flips, call("negative", x), x), x.shape)
+
+    return signed(turn, diagonal.expand(-2)), signed(vh, diagonal.expand(-1))
 
 
 @primitive(writes=1)
