@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+from size_cases import bindings
 from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
 
 import xgpu as xp
@@ -114,3 +115,10 @@ def test_moments_of_too_few_elements_are_nan():
 def test_the_same_input_gives_the_same_bits():
     x = put(sample(1_000_003, "float32"))
     assert len({ext.gather(xp.sum(x)).tobytes() for _ in range(5)}) == 1
+
+
+@pytest.mark.parametrize("axis", [None, 0])
+def test_a_complex_variance_in_several_stages_fits_eight_bindings(axis):
+    values = sample((8192, 300), "complex64")
+    with bindings(8, 128 << 20):
+        assert_close(xp.var(put(values), axis=axis), values.astype("D").var(axis).astype("f"), 16)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.expression import Fold, Node, call, cast
+from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
@@ -91,13 +92,21 @@ def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, ro
     # A lone element's deviation is zero if it is finite, and otherwise NaN.
     lone = count_over(x, axes) == 1
 
-    def finish(*fields: Node) -> Node:
-        squares, *others = fields[0::3] if lone else fields[1::3]
-        squares = call("add", squares, *others) if others else squares
-        variance = call("divide", squares, freedom)
+    def squares(*fields: Node) -> Node:
+        first, *others = fields[0::3] if lone else fields[1::3]
+        return call("add", first, *others) if others else first
+
+    def finish(total: Node) -> Node:
+        variance = call("divide", total, freedom)
         return call("sqrt", variance) if root else variance
 
-    return with_axes(fold(x.target, folds, x.shape, axes, x.strides, finish), axes, keepdims)
+    # A stage of a long reduction binds each field twice, as its operand and as its result.
+    if len(folds) > 1 and 2 * 3 * len(folds) > x.target.info.max_storage_buffers:
+        parts = [fold(x.target, [one], x.shape, axes, x.strides, squares) for one in folds]
+        result = stored(x.target, finish(call("add", *parts)), parts[0].shape)
+    else:
+        result = fold(x.target, folds, x.shape, axes, x.strides, lambda *f: finish(squares(*f)))
+    return with_axes(result, axes, keepdims)
 
 
 @in_float32
