@@ -43,7 +43,8 @@ class Lowering(Expressions):
             self.take()
             if self.tokens[self.at] == "(":
                 self.at = self.tokens.index(")", self.at) + 1
-        return "".join([f"{token} " for token in self.tokens[start : self.at]])
+        text = "".join(self.tokens[start : self.at])
+        return text and f"{text} "
 
     def _declaration(self, name: str) -> str:
         if self.tokens[self.at] in ("var", "const"):
