@@ -1,6 +1,6 @@
 // IEEE binary64 from 32-bit integers alone, as (low, high) words, rounded to nearest and ties to
 // even. xgpu/_compiler/lowering calls these in place of the operators and builtins of `f64`.
-// They have no loops, since lavapipe bounds the turns of a thread, and few branches.
+// They have no loops, since lavapipe bounds the turns of a thread, and branch only for rare values.
 {% if not int64 %}
 alias pairs2 = array<vec2u, 2>;
 alias pairs3 = array<vec2u, 3>;
@@ -20,8 +20,16 @@ fn leading_zeros(x: vec2u) -> u32 {
 
 // The bits that are shifted out leave the lowest one set. The count is below 64.
 fn sticky_shift(x: vec2u, count: u32) -> vec2u {
-    let kept = shift_right_uint64(x, count);
-    return vec2u(kept.x | u32(any(shift_left_uint64(kept, count) != x)), kept.y);
+    let far = count >= 32u;
+    let near = count & 31u;
+    let low = select(x.x, x.y, far);
+    let high = select(x.y, 0u, far);
+    let lost = select(0u, x.x, far) | ((low << 1u) << (near ^ 31u));
+    return vec2u((low >> near) | ((high << 1u) << (near ^ 31u)) | min(lost, 1u), high >> near);
+}
+// The count is below 32.
+fn short_shift_left(x: vec2u, count: u32) -> vec2u {
+    return vec2u(x.x << count, (x.y << count) | ((x.x >> 1u) >> (count ^ 31u)));
 }
 
 // A magnitude is `digits` times 2^(exponent - 1075).
@@ -32,22 +40,28 @@ fn parts_binary64(x: vec2u) -> Binary64 {
 }
 // With bit 52 leading, for a subnormal too.
 fn normal_parts_binary64(x: vec2u) -> Binary64 {
-    let parts = parts_binary64(x);
-    let lift = (leading_zeros(parts.digits) - 11u) & 63u;
-    return Binary64(parts.exponent - i32(lift), shift_left_uint64(parts.digits, lift));
+    var parts = parts_binary64(x);
+    if biased_exponent(x) == 0 {
+        let lift = (leading_zeros(parts.digits) - 11u) & 63u;
+        parts = Binary64(1 - i32(lift), shift_left_uint64(parts.digits, lift));
+    }
+    return parts;
 }
 
-// The float nearest to `digits` times 2^(exponent - 1085), where bit 62 leads the digits.
-fn rounded_binary64(sign: u32, exponent: i32, digits: vec2u) -> vec2u {
-    return packed_binary64(sign, exponent, sticky_shift(digits, u32(clamp(1 - exponent, 0, 63))));
+// The float nearest to `digits` times 2^(exponent - 1075 - spare), where bit 52 + spare leads the
+// digits. The bits of `marks`, its sign and that of a NaN, are set in it. The exponent is below 4,000.
+fn rounded_binary64(marks: u32, exponent: i32, digits: vec2u, spare: u32) -> vec2u {
+    var placed = digits;
+    if exponent < 1 { placed = sticky_shift(digits, u32(min(1 - exponent, 63))); }
+    return packed_binary64(marks, max(exponent, 1), placed, spare);
 }
 // The same, once the digits of a subnormal are placed as if its exponent were 1.
-fn packed_binary64(sign: u32, exponent: i32, placed: vec2u) -> vec2u {
-    let sum = add_uint64(placed, vec2u(0x1ffu + ((placed.x >> 10u) & 1u), 0u));
+fn packed_binary64(marks: u32, exponent: i32, placed: vec2u, spare: u32) -> vec2u {
+    let kept = (placed.x >> spare) | (placed.y << (32u - spare));
+    let low = kept + u32(((placed.x << (32u - spare)) | (kept & 1u)) > 0x80000000u);
     // The leading bit, and a carry out of it, add to the exponent.
-    let high = (sum.y >> 10u) + (u32(clamp(exponent - 1, 0, 0x7fe)) << 20u);
-    let low = (sum.x >> 10u) | (sum.y << 22u);
-    return vec2u(select(low, 0u, high >= 0x7ff00000u), min(high, 0x7ff00000u) | sign);
+    let high = (placed.y >> spare) + u32(exponent - 1) * 0x100000u + u32(low < kept);
+    return vec2u(select(low, 0u, high >= 0x7ff00000u), min(high, 0x7ff00000u) | marks);
 }
 
 // `result`, unless the operands make it a zero, an infinity, or with both at once a NaN.
@@ -56,45 +70,72 @@ fn settled_binary64(result: vec2u, vanishes: bool, diverges: bool) -> vec2u {
     return select(result, vec2u(0u, high | sign_word(result)), vanishes | diverges);
 }
 
+// The digits of x with bit 61 leading, given its exponent, which for a subnormal is 1.
+fn summand_digits(x: vec2u, exponent: i32) -> vec2u {
+    return vec2u(x.x << 9u, ((x.y << 9u) | (x.x >> 23u)) - u32(exponent - 1) * 0x20000000u);
+}
+
 fn add_binary64(a: vec2u, b: vec2u) -> vec2u {
     let swap = less_uint64(abs_binary64(a), abs_binary64(b));
     let larger = select(a, b, swap);
     let smaller = select(b, a, swap);
-    let big = parts_binary64(larger);
-    let small = parts_binary64(smaller);
-    let gap = u32(min(big.exponent - small.exponent, 63));
-    let aligned = sticky_shift(shift_left_uint64(small.digits, 9u), gap);
-    let opposed = sign_word(a) != sign_word(b);
-    let signed = select(aligned, negative_uint64(aligned), opposed);
-    let sum = add_uint64(shift_left_uint64(big.digits, 9u), signed);
-    let lift = min(leading_zeros(sum) - 1u, u32(big.exponent)) & 63u;
-    let exponent = big.exponent + 1 - i32(lift);
-    let result = packed_binary64(sign_word(larger), exponent, shift_left_uint64(sum, lift));
-    let finite = select(result, vec2u(0u, sign_word(a) & sign_word(b)), (sum.x | sum.y) == 0u);
-    let invalid = isnan_binary64(larger) | (opposed & !isfinite_binary64(smaller));
-    return select(larger | vec2u(0u, u32(invalid) << 19u), finite, isfinite_binary64(larger));
+    let big = max(biased_exponent(larger), 1);
+    let small = max(biased_exponent(smaller), 1);
+    let aligned = sticky_shift(summand_digits(smaller, small), u32(min(big - small, 63)));
+    // A difference is the complement of a sum with the complement.
+    let opposed = vec2u(bitcast<u32>(bitcast<i32>(a.y ^ b.y) >> 31u));
+    var sum = add_uint64(summand_digits(larger, big) ^ opposed, aligned) ^ opposed;
+    var room = u32(big);
+    var marks = sign_word(larger);
+    if (sum.y == 0u) | (big == 0x7ff) {
+        let vanishes = (sum.x | sum.y) == 0u;
+        let step = select(min(room, 31u), 0u, big == 0x7ff);
+        sum = short_shift_left(sum, step);
+        room = select(select(room - step, 0u, vanishes), 0x900u, big == 0x7ff);
+        let invalid = isnan_binary64(larger) | (vanishes & (big == 0x7ff));
+        marks = select(marks, sign_word(a & b), vanishes) | select(0u, 0x80000u, invalid);
+    }
+    let lift = min(30u - firstLeadingBit(sum.y), room);
+    return packed_binary64(marks, i32(room - lift) + 1, short_shift_left(sum, lift), 10u);
 }
 fn subtract_binary64(a: vec2u, b: vec2u) -> vec2u { return add_binary64(a, negative_binary64(b)); }
 
+// The digits of a normal number, 14 bits at a time, so that sums of their products fit a word.
+fn factor_digits(x: vec2u) -> vec4u {
+    let middle = (x.x >> 28u) | (x.y << 4u);
+    return vec4u(x.x & 0x3fffu, (x.x >> 14u) & 0x3fffu, middle & 0x3fffu, ((x.y >> 10u) & 0x3ffu) | 0x400u);
+}
+
 fn multiply_binary64(a: vec2u, b: vec2u) -> vec2u {
-    let x = normal_parts_binary64(a);
-    let y = normal_parts_binary64(b);
-    let lowest = wide_product(x.digits.x, y.digits.x);
-    let crossed = add_uint64(wide_product(x.digits.x, y.digits.y), wide_product(x.digits.y, y.digits.x));
-    let middle = add_uint64(crossed, vec2u(lowest.y, 0u));
-    let top = add_uint64(wide_product(x.digits.y, y.digits.y), vec2u(middle.y, 0u));
+    let of_a = biased_exponent(a);
+    let of_b = biased_exponent(b);
+    var first = a;
+    var second = b;
+    var exponent = of_a + of_b - 1023;
+    var marks = sign_word(a ^ b);
+    if max(u32(of_a - 1), u32(of_b - 1)) >= 0x7feu {
+        // Only one subnormal is made normal: the product of two is zero whatever their digits.
+        let swap = less_uint64(abs_binary64(a), abs_binary64(b));
+        first = select(a, b, swap);
+        let smaller = select(b, a, swap);
+        let parts = normal_parts_binary64(smaller);
+        second = parts.digits;
+        let vanishes = iszero_binary64(smaller);
+        let diverges = max(of_a, of_b) == 0x7ff;
+        exponent = select(select(max(of_a, of_b) + parts.exponent - 1023, -99, vanishes), 0x900, diverges);
+        marks |= select(0u, 0x80000u, isnan_binary64(first) | (vanishes & diverges));
+    }
+    let x = factor_digits(first);
+    let y = factor_digits(second);
+{% for column in range(6) %}
+    let column{{column}} = {% for i in range(4) if 0 <= column - i < 4 %}x[{{i}}] * y[{{column - i}}] + {% endfor %}{{"(column%d >> 14u)" % (column - 1) if column else "0u"}};
+{% endfor %}
+    let high = x[3] * y[3] * 0x400u + (column5 >> 4u);
+    let sticky = min((column0 | column1 | column2) << 18u, 1u);
+    let low = (column3 & 0x3fffu) | ((column4 << 14u) & 0xfffc000u) | (column5 << 28u) | sticky;
     // The product has 105 or 106 bits.
-    let carry = top.y >> 9u;
-    let lift = 22u - carry;
-    let sticky = u32(((middle.x << lift) | lowest.x) != 0u);
-    let digits = shift_left_uint64(top, lift) | vec2u((middle.x >> (32u - lift)) | sticky, 0u);
-    let exponent = x.exponent + y.exponent - 1023 + i32(carry);
-    let invalid = isnan_binary64(a) | isnan_binary64(b);
-    return settled_binary64(
-        rounded_binary64(sign_word(a ^ b), exponent, digits),
-        iszero_binary64(a) | iszero_binary64(b) | invalid,
-        !isfinite_binary64(a) | !isfinite_binary64(b),
-    );
+    let carry = high >> 31u;
+    return rounded_binary64(marks, exponent + i32(carry), vec2u(low, high), 10u + carry);
 }
 
 // It rounds twice, which WGSL allows of `fma`.
@@ -124,7 +165,7 @@ fn quotient_binary64(a: vec2u, b: vec2u) -> vec2u {
     let exponent = x.exponent - y.exponent + 1022 + i32(carry);
     let invalid = isnan_binary64(a) | isnan_binary64(b);
     return settled_binary64(
-        rounded_binary64(sign_word(a ^ b), exponent, shift_left_uint64(digits, 7u - carry) | vec2u(sticky, 0u)),
+        rounded_binary64(sign_word(a ^ b), exponent, digits | vec2u(sticky, 0u), 3u + carry),
         iszero_binary64(a) | !isfinite_binary64(b) | invalid,
         iszero_binary64(b) | !isfinite_binary64(a) | invalid,
     );
@@ -154,9 +195,9 @@ fn sqrt_binary64(a: vec2u) -> vec2u {
     rest = select(rest, subtract_uint64(rest, step{{n}}), short{{n}});
     root = add_uint64(root, vec2u(u32(short{{n}}), 0u));
 {% endfor %}
-    let digits = shift_left_uint64(root, 8u) | vec2u(u32((rest.x | rest.y) != 0u), 0u);
+    let digits = root | vec2u(u32((rest.x | rest.y) != 0u), 0u);
     let invalid = isnan_binary64(a) | (sign_word(a) != 0u);
-    let result = rounded_binary64(0u, (power >> 1u) + 1023, digits);
+    let result = packed_binary64(0u, (power >> 1u) + 1023, digits, 2u);
     return select(settled_binary64(result, invalid, invalid | !isfinite_binary64(a)), a, iszero_binary64(a));
 }
 fn inverseSqrt_binary64(x: vec2u) -> vec2u { return quotient_binary64(vec2u(0u, 0x3ff00000u), sqrt_binary64(x)); }
@@ -195,15 +236,13 @@ fn round_binary64(x: vec2u) -> vec2u { return whole_binary64(x, false, true); }
 fn floor_binary64(x: vec2u) -> vec2u { return whole_binary64(x, sign_word(x) != 0u, false); }
 fn ceil_binary64(x: vec2u) -> vec2u { return whole_binary64(x, sign_word(x) == 0u, false); }
 
-// `magnitude` times 2^power.
-fn scaled_binary64(sign: u32, magnitude: vec2u, power: i32) -> vec2u {
+fn signed_binary64(sign: u32, magnitude: vec2u) -> vec2u {
     let lift = leading_zeros(magnitude) & 63u;
-    let digits = sticky_shift(shift_left_uint64(magnitude, lift), 1u);
-    let result = rounded_binary64(sign, 1086 + power - i32(lift), digits);
+    let result = packed_binary64(sign, 1086 - i32(lift), shift_left_uint64(magnitude, lift), 11u);
     return settled_binary64(result, (magnitude.x | magnitude.y) == 0u, false);
 }
-fn binary64_from_uint64(x: vec2u) -> vec2u { return scaled_binary64(0u, x, 0); }
-fn binary64_from_int64(x: vec2u) -> vec2u { return scaled_binary64(sign_word(x), abs_int64(x), 0); }
+fn binary64_from_uint64(x: vec2u) -> vec2u { return signed_binary64(0u, x); }
+fn binary64_from_int64(x: vec2u) -> vec2u { return signed_binary64(sign_word(x), abs_int64(x)); }
 fn binary64_from_uint32(x: u32) -> vec2u { return binary64_from_uint64(vec2u(x, 0u)); }
 fn binary64_from_int32(x: i32) -> vec2u { return binary64_from_int64(int64_from_int32(x)); }
 fn binary64_from_bool(x: bool) -> vec2u { return vec2u(0u, select(0u, 0x3ff00000u, x)); }
