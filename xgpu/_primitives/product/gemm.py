@@ -15,8 +15,9 @@ from xgpu._compiler.program import Program, Space
 from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
 from xgpu._primitives.elementwise.maps import convert
+from xgpu._primitives.product import ozaki
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.adapters import compiles_slowly, is_amd, unrolls_well
+from xgpu._runtime.adapters import compiles_slowly, emulates, is_amd, unrolls_well
 from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
@@ -102,7 +103,9 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
         _finish(out, _by_reduction(a, b), alpha)
         return
     try:
-        if _is_small(out, k):
+        if emulates(out.target.info, out.dtype):
+            _in_software(a, b, out, alpha)
+        elif _is_small(out, k):
             _small_pages(a, b, out, alpha)
         elif _is_thin_and_deep(a, b):
             _thin_and_deep(a, b, out, alpha)
@@ -177,6 +180,40 @@ def _is_small(out: View, k: int) -> bool:
     side = max(m, n)
     sparse = out.dtype.itemsize <= 4 and side <= 48 and m * n < 0.6 * next_power_of_two(side) ** 2
     return k <= _SMALL_DEPTH and (side <= SMALL_PAGE or sparse)
+
+
+def _in_software(a: View, b: View, out: View, alpha: np.generic | None) -> None:
+    if not ozaki.repays(a, b):
+        _finish(out, _dots(a, b), alpha)
+    elif out.size <= ozaki.MAX_RESULTS:
+        _finish(out, ozaki.product(a, b, ozaki.Kernels(matmul, _dots)), alpha)
+    else:
+        axis = out.shape.index(max(out.shape)) - out.ndim
+        for half in (0, out.shape[axis] // 2), (out.shape[axis] // 2, None):
+            left = a if axis == -1 else a.slice(axis, *half)
+            right = b if axis == -2 else b.slice(axis, *half)
+            gemm(left, right, out.slice(axis, *half), alpha)
+
+
+def _dots(a: View, b: View, known: View | None = None) -> View:
+    """A thread to each result, or to each split of one if there are few. Known ones give zero."""
+    shape, k = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
+    wanted = min(TARGET_GROUPS * THREADS // prod(shape), k // _SMALL_DEPTH)
+    chunk = ceil_div(k, max(wanted, ceil_div(k, _MAX_SPLIT_DEPTH)))
+    partials = View.empty(a.target, (ceil_div(k, chunk), *shape), a.dtype)
+    first = partials.select(0, 0)
+    constants, parameters = product_interface(a, b, first, None)
+    mask = {} if known is None else {"known": reads(known)}
+    launch(
+        "product/dots",
+        constants | {"masked": known is not None, "wide_out": False},
+        {"a": reads(a), "b": reads(b), "out": writes(partials), **mask},
+        parameters | {"items": partials.size, "results": first.size, "chunk": chunk},
+        groups=ceil_div(partials.size, THREADS),
+        cost=first.nbytes * k,
+        trusted=True,
+    )
+    return first if chunk == k else reduce(a.target, "add", partials, partials.shape, (0,))
 
 
 def _is_thin_and_deep(a: View, b: View) -> bool:

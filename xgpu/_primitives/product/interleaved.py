@@ -13,6 +13,7 @@ from xgpu._compiler.sweeps import copy
 from xgpu._compiler.view import View, ceil_div, common_shape
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.product import gemm
+from xgpu._runtime.adapters import emulates
 from xgpu._runtime.errors import Refused
 
 # The neighbouring pages that share a run of threads.
@@ -29,7 +30,7 @@ _TINY_PAGE = 32
 @primitive(np.matmul, blas=True)
 def matmul(a: View, b: View) -> View:
     """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
-    if not (_is_interleaved(a) or _is_interleaved(b)):
+    if emulates(a.target.info, a.dtype) or not (_is_interleaved(a) or _is_interleaved(b)):
         return gemm.matmul(a, b)
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     (m, k), n = a.shape[-2:], b.shape[-1]
