@@ -19,7 +19,7 @@ def main() -> None:
     refused = 0
     for kernel in kernels:
         try:
-            layout = device.create_layout(tuple(kernel["writable"]))
+            layout = device.create_layout(kernel["writable"], bytes(32 * kernel["table"]))
             device.create_pipeline(
                 kernel["source"], layout, kernel["immediate_bytes"], kernel["trusted"]
             )

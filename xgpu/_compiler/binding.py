@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler import library
+from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.draft import Access, Launch, Slot
 from xgpu._compiler.footprint import workgroup_bytes
 from xgpu._compiler.lowering import lower
@@ -150,6 +151,11 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     )
 
 
+def interprets(info: DeviceInfo, steps: int) -> bool:
+    """Whether a kernel with this much software float64 would take too long to compile."""
+    return uses_fxc(info) and steps > _MAX_FXC_STEPS
+
+
 def body_of(launch: Launch, info: DeviceInfo, lowered: bool = False) -> str:
     """The launch's template, as an adapter gets it. One to be `lowered` is kept short."""
     int64, fxc = info.int64 and not lowered, uses_fxc(info) or lowered
@@ -177,21 +183,21 @@ def _generate(
     )
     source = library.link(f"{prelude}\n{body_of(launch, info)}", int64=info.int64)
     float64 = _F64.search(source) is not None
+    writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
+    table = b""
     if float64 and not info.f64:
         source = library.link(f"{prelude}\n{body_of(launch, info, lowered=True)}", int64=False)
         source = library.link(lower(source), int64=False)
-        if uses_fxc(info) and library.emulated_steps(source) > _MAX_FXC_STEPS:
-            raise Refused(
-                Refusal.NO_F64,
-                f"{info.name} computes float64 in software, and Direct3D's compiler takes too long "
-                "on this kernel; Precision.F32 keeps it on the GPU, in float32",
-            )
+        if interprets(info, library.emulated_steps(source)):
+            short, code = interpreted(source, len(writable))
+            has_room = len(writable) < info.max_storage_buffers
+            if has_room and workgroup_bytes(short) <= info.max_workgroup_bytes:
+                source, table = short, code
     if (shared_bytes := workgroup_bytes(source)) > info.max_workgroup_bytes:
         raise Refused(
             Refusal.TOO_LARGE,
             f"the {template} kernel needs {shared_bytes:,} bytes of workgroup memory, "
             f"and {info.name} has {info.max_workgroup_bytes:,}",
         )
-    writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
     immediate_bytes = parameter_bytes if immediates else 0
-    return Shader(template, source, writable, immediate_bytes, launch.trusted, float64)
+    return Shader(template, source, writable, immediate_bytes, launch.trusted, float64, table)

@@ -33,7 +33,7 @@ _templates.globals.update(
 EMULATED_OPERATIONS = 32
 """What an operation on float64 counts for in software. Most are on its bits, and cheap."""
 
-_EMULATED_STEPS = {
+EMULATED_STEPS = {
     "add_binary64": 1,
     "multiply_binary64": 1,
     "quotient_binary64": 2,
@@ -113,8 +113,8 @@ def emulated_steps(source: str) -> int:
 
     @cache
     def steps(name: str) -> int:
-        if name in _EMULATED_STEPS:
-            return _EMULATED_STEPS[name]
+        if name in EMULATED_STEPS:
+            return EMULATED_STEPS[name]
         called = _CALL.findall(functions[name].partition("{")[2])
         return sum([steps(other) for other in called if other in functions and other != name])
 

@@ -21,8 +21,7 @@ from xgpu._engine.devices import Device
 from xgpu._engine.ledger import fallback_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout, layout_of
-from xgpu._runtime.adapters import uses_fxc
-from xgpu._runtime.dtypes import DOUBLES, NAMES, DType
+from xgpu._runtime.dtypes import NAMES, DType
 from xgpu._runtime.gpu import Gpu
 
 _FORMATS = {
@@ -137,9 +136,7 @@ class Task(Cached):
 
         self.plan: Plan | None = None
         segmented = any(operand.segmented_bytes for operand in self.operands)
-        layouts = [x.layout for x in self.operands] + [x.layout for x in self.results]
-        may_refuse = uses_fxc(gpu.info) and any(x.dtype in DOUBLES for x in layouts)
-        is_plain = not (self.launches or self.stands_alone or segmented or may_refuse)
+        is_plain = not (self.launches or self.stands_alone or segmented)
         if self.size >= unchecked_size and is_plain:
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]

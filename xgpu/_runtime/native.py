@@ -116,6 +116,7 @@ class NativeDevice:
         """Gives what each submission does last, from its index."""
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
+        self._tables: dict[Handle, list[tuple[Handle, int]]] = {}
         self._stages: list[StagingBuffer] = []
         self._ahead: _Encoded | None = None
         self._unused: defaultdict[Any, list[Handle]] = defaultdict(list)
@@ -253,12 +254,19 @@ class NativeDevice:
             lib.wgpuDeviceCreateBindGroupLayout, lib.wgpuBindGroupLayoutRelease, descriptor
         )
 
-    def create_layout(self, writable: Sequence[bool]) -> Handle:
-        """The layout of one storage binding for each flag."""
+    def create_layout(self, writable: Sequence[bool], table: bytes = b"") -> Handle:
+        """The layout of one storage binding for each flag. Its groups end with `table`, if any."""
         types = lib.WGPUBufferBindingType_ReadOnlyStorage, lib.WGPUBufferBindingType_Storage
-        return self._create_layout([{"type": types[flag]} for flag in writable])
+        flags = [*writable, False] if table else writable
+        layout = self._create_layout([{"type": types[flag]} for flag in flags])
+        if table:
+            buffer = self.create_buffer(len(table))
+            self.write_buffer(buffer, 0, table)
+            self._tables[layout] = [(buffer, len(table))]
+        return layout
 
     def create_group(self, layout: Handle, buffers: Sequence[tuple[Handle, int]]) -> Handle:
+        buffers = [*buffers, *self._tables.get(layout, ())]
         entries = ffi.new("WGPUBindGroupEntry[]", len(buffers))
         for index, (buffer, size) in enumerate(buffers):
             entry = entries[index]

@@ -30,6 +30,8 @@ class Shader(NamedTuple):
     trusted: bool
     """Compile without naga's bounds and loop checks."""
     float64: bool = False
+    table: bytes = b""
+    """Constants that it reads from one more binding."""
 
 
 class Pipeline:
@@ -48,7 +50,7 @@ class PipelineCache:
     def __init__(self, native: NativeDevice, kind: str) -> None:
         self._native, self._kind = native, kind
         self._entries: OrderedDict[Hashable, Pipeline | tuple[Refusal, str]] = OrderedDict()
-        self._layouts: dict[tuple[bool, ...], Any] = {}
+        self._layouts: dict[tuple[tuple[bool, ...], bytes], Any] = {}
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -74,9 +76,10 @@ class PipelineCache:
         self._native.collect()
         totals.compiles += 1
         try:
-            if shader.writable not in self._layouts:
-                self._layouts[shader.writable] = self._native.create_layout(shader.writable)
-            layout = self._layouts[shader.writable]
+            bindings = shader.writable, shader.table
+            if bindings not in self._layouts:
+                self._layouts[bindings] = self._native.create_layout(*bindings)
+            layout = self._layouts[bindings]
             handle = self._native.create_pipeline(
                 shader.source, layout, shader.immediate_bytes, shader.trusted
             )

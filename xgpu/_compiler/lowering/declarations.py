@@ -5,15 +5,16 @@ from collections import ChainMap
 from xgpu._compiler.lowering.expressions import Expressions, Signature
 from xgpu._compiler.lowering.values import Type, Value, coerced, concrete, is_wide
 
-_ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=")
+ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=")
 
 
 class Lowering(Expressions):
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self._unread: dict[str, list[str]] = {}
+        self.sources: dict[str, list[str]] = {}
+        """The tokens of each declaration."""
         self._meanings: dict[str, Value | Signature | Type] = {}
-        self._texts: list[str] = []
+        self.texts: dict[str, str] = {}
         self._result: Type = "void"
         start, depth = 0, 0
         for index, token in enumerate(self.tokens):
@@ -21,19 +22,20 @@ class Lowering(Expressions):
             if depth == 0 and token in (";", "}"):
                 own, start = self.tokens[start : index + 1], index + 1
                 if len(own) > 1:
-                    self._unread[_name_of(own)] = [*own, ""]
+                    self.sources[_name_of(own)] = [*own, ""]
+        self._unread = dict(self.sources)
 
     def module(self) -> str:
         while self._unread:
             self.declared(next(iter(self._unread)))
         helpers = [f"fn {name}{text}" for text, name in self.operations.helpers.items()]
-        return "\n".join([*self._texts, *helpers, ""])
+        return "\n".join([*self.texts.values(), *helpers, ""])
 
     def declared(self, name: str) -> Value | Signature | Type | None:
         if name in self._unread:
             outer = self.tokens, self.at, self.locals, self._result
             self.tokens, self.at, self.locals = self._unread.pop(name), 0, ChainMap()
-            self._texts.append(self._attributes() + self._declaration(name))
+            self.texts[name] = self._attributes() + self._declaration(name)
             self.tokens, self.at, self.locals, self._result = outer
         return self._meanings.get(name)
 
@@ -142,7 +144,7 @@ class Lowering(Expressions):
         if symbol in ("++", "--"):
             assert not is_wide(target.kind)
             return f"{target.text}{self.take()}"
-        if symbol not in _ASSIGNMENTS:
+        if symbol not in ASSIGNMENTS:
             return target.text
         self.take()
         value = self.expression()

@@ -33,6 +33,10 @@ _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _PRECEDENCE = {symbol: level for level, own in enumerate(_LEVELS) for symbol in own.split()}
 
 
+def tokens_of(source: str) -> list[str]:
+    return _TOKEN.findall(source)
+
+
 class Signature(NamedTuple):
     """Of a function, or of a struct as its constructor."""
 
@@ -44,7 +48,7 @@ class Expressions:
     """Reads `tokens` from `at`. Declarations may come in any order, so each is read when needed."""
 
     def __init__(self, source: str) -> None:
-        self.tokens: list[str] = [*_TOKEN.findall(source), ""]
+        self.tokens: list[str] = [*tokens_of(source), ""]
         self.at = 0
         self.operations = Operations()
         self.locals: ChainMap[str, Value] = ChainMap()
@@ -82,9 +86,14 @@ class Expressions:
         self.expect("<")
         space = f"{self.take()}{self.take()} " if name == "ptr" else ""
         inner, element = self.type()
-        count = f", {self.expression(_PRECEDENCE['+']).text}" if self.skip(",") else ""
+        length = self.expression(_PRECEDENCE["+"]) if self.skip(",") else None
+        count = f", {length.text}" if length else ""
         self.expect(">")
-        kind = Vector(scalar_of(element), int(vector[1])) if vector else Sequence(element)
+        kind = (
+            Vector(scalar_of(element), int(vector[1]))
+            if vector
+            else Sequence(element, length and length.constant)
+        )
         return spelt(kind) if is_wide(kind) else f"{name}<{space}{inner}{count}>", kind
 
     def expression(self, least: int = 0) -> Value:
@@ -99,13 +108,23 @@ class Expressions:
         value = self._primary()
         while True:
             if self.skip("["):
-                kind = value.kind[0]
-                value = Value(f"{value.text}[{self.expression().text}]", kind)
+                value = self._element(value, self.expression())
                 self.expect("]")
             elif self.skip("."):
                 value = self._member(value, self.take())
             else:
                 return value
+
+    def _element(self, value: Value, index: Value) -> Value:
+        return Value(f"{value.text}[{index.text}]", value.kind[0])
+
+    def _composed(self, text: str, arguments: list[Value], kind: Type) -> Value:
+        """An array or a struct."""
+        return called(text, arguments, kind)
+
+    def _called(self, name: str, arguments: list[Value], kind: Type) -> Value:
+        """A function of the module."""
+        return called(name, arguments, kind)
 
     def _member(self, value: Value, name: str) -> Value:
         if isinstance(value.kind, Vector):
@@ -131,7 +150,7 @@ class Expressions:
         if name[0].isdigit():
             return _number(name)
         if name in ("true", "false"):
-            return Value(name, "bool")
+            return Value(name, "bool", int(name == "true"))
         following = self.tokens[self.at]
         if name == "bitcast":
             self.expect("<")
@@ -151,22 +170,23 @@ class Expressions:
             element = common(arguments)
             if name == "array":
                 arguments = [coerced(x, element) if is_wide(element) else x for x in arguments]
-                return called(name, arguments, Sequence(concrete(element)))
+                return self._composed(name, arguments, Sequence(concrete(element), len(arguments)))
             return self.operations.construct(
                 name, Vector(scalar_of(element), int(name[3])), arguments
             )
         meaning = self.declared(name)
         if isinstance(meaning, Signature):
             arguments = list(map(coerced, self._arguments(), meaning.parameters.values()))
-            return called(name, arguments, meaning.result)
+            build = self._composed if meaning.result == name else self._called
+            return build(name, arguments, meaning.result)
         if meaning is None and not (name in NAMES or name == "array" or _VECTOR.fullmatch(name)):
             return self.operations.builtin(name, self._arguments())
         self.at -= 1
         text, kind = self.type()
         if isinstance(kind, Sequence):
-            return called(text, [coerced(x, kind.element) for x in self._arguments()], kind)
+            return self._composed(text, [coerced(x, kind.element) for x in self._arguments()], kind)
         if isinstance(struct := self.declared(scalar_of(kind)), Signature):
-            return called(
+            return self._composed(
                 text, list(map(coerced, self._arguments(), struct.parameters.values())), kind
             )
         return self.operations.construct(text, kind, self._arguments())
@@ -179,4 +199,4 @@ def _number(token: str) -> Value:
     if not suffix:
         return Value(token, "int" if is_whole else "float", number)
     scalar = _SUFFIXES[suffix]
-    return literal(number, scalar) if scalar in WIDE else Value(token, scalar)
+    return literal(number, scalar) if scalar in WIDE else Value(token, scalar, number)

@@ -36,7 +36,7 @@ _FOLDS: dict[str, Callable[[Any, Any], Any]] = {
 _BUILTINS = {"min": "minimum", "max": "maximum", "fma": "mad"}
 _RESULTS: dict[str, Type] = {
     **{"all": "bool", "any": "bool", "arrayLength": "u32", "pack2x16float": "u32"},
-    **{"unpack2x16float": shaped("f32", 2)},
+    **{"unpack2x16float": shaped("f32", 2), "atomicStore": "void"},
 }
 
 
@@ -83,7 +83,7 @@ class Operations:
         if is_wide(x.kind):
             name, scalar = "negative" if symbol == "-" else "bitwise_invert", scalar_of(x.kind)
             return self.each(f"{name}_{NAMES[scalar]}", [x], scalar)
-        is_number = isinstance(x.constant, int | float)
+        is_number = isinstance(x.constant, int | float) and x.kind not in ("u32", "bool")
         constant = (-x.constant if symbol == "-" else ~x.constant) if is_number else None
         return Value(f"{symbol} {x.text}", x.kind, constant)
 
@@ -97,7 +97,8 @@ class Operations:
         text, constant = f"{a.text} {symbol} {b.text}", None
         if scalar_of(b.kind) not in CONCRETE:
             scalar = CONCRETE.get(scalar, scalar)
-        elif isinstance(a.constant, int | float) and isinstance(b.constant, int | float):
+        are_numbers = isinstance(a.constant, int | float) and isinstance(b.constant, int | float)
+        if are_numbers and scalar != "f32":
             fold = operator.truediv if (symbol, scalar) == ("/", "float") else _FOLDS.get(symbol)
             constant = fold and fold(a.constant, b.constant)
         return Value(text, shaped(scalar, lanes_of(kind)), constant)

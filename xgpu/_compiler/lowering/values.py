@@ -17,6 +17,7 @@ class Sequence(NamedTuple):
     """An array; or a pointer or an atomic, which for this purpose have one element."""
 
     element: Any
+    length: int | None = None
 
 
 Type: TypeAlias = str | Vector | Sequence
@@ -32,7 +33,9 @@ class Value(NamedTuple):
     text: str
     kind: Type
     constant: Any = None
-    """Of an abstract type: a number, or a tuple of them."""
+    """Of an integer or an abstract type: a number, or a tuple of them."""
+    held: Any = None
+    """Where an interpreter keeps it."""
 
 
 def scalar_of(kind: Type) -> Any:
@@ -87,7 +90,7 @@ def coerced(value: Value, wanted: Type) -> Value:
         return value
     kind = shaped(scalar, lanes_of(value.kind))
     if scalar not in WIDE:
-        return Value(value.text, kind)
+        return Value(value.text, kind, value.constant)
     assert value.constant is not None, f"cannot fold {value.text}"
     if not isinstance(value.constant, tuple):
         return literal(value.constant, scalar)

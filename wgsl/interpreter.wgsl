@@ -1,0 +1,41 @@
+// Runs the bytecode of xgpu/_compiler/bytecode. A step is its operation, the register of its
+// result and those of four operands; and then a constant, which it finds in register 0.
+{% set barriers = "paused = true;" in operations %}
+@group(0) @binding({{binding}}) var<storage, read> bytecode: array<vec4u>;
+{% if barriers %}
+var<workgroup> all_ended: array<u32, 1>;
+{% endif %}
+
+fn run(group: u32, thread: u32) {
+    var registers: array<vec4u, {{registers}}>;
+    var next_step = 0u;
+    var ended = false;
+{% if barriers %}
+    // Every thread pauses at the same barrier, but only this shows a compiler that they do.
+    var more = true;
+    while more {
+{% endif %}
+    var paused = false;
+    while !paused {
+        let fields = bytecode[2u * next_step];
+        registers[0] = bytecode[2u * next_step + 1u];
+        next_step++;
+        let input0 = registers[fields.z & 0xffffu];
+        let input1 = registers[fields.z >> 16u];
+        let input2 = registers[fields.w & 0xffffu];
+        let input3 = registers[fields.w >> 16u];
+        var result = input0;
+        switch fields.x {
+{% for operation in operations %}
+            {{"default" if loop.last else "case %du" % loop.index0}}: { {{operation}} }
+{% endfor %}
+        }
+        registers[fields.y] = result;
+    }
+{% if barriers %}
+        if thread == 0u { all_ended[0] = u32(ended); }
+        storageBarrier();
+        more = workgroupUniformLoad(&all_ended[0]) == 0u;
+    }
+{% endif %}
+}
