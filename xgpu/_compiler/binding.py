@@ -21,6 +21,7 @@ from xgpu._runtime.pipelines import Pipeline, Shader
 
 # FXC takes 11 s on a kernel of 16 steps of software float64, and 25 s on one of 31.
 _MAX_FXC_STEPS = 14
+_MAX_SOFTWARE_STEPS = 100
 _F64 = re.compile(r"\bf64\b")
 
 
@@ -151,9 +152,12 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     )
 
 
-def interprets(info: DeviceInfo, steps: int) -> bool:
-    """Whether a kernel with this much software float64 would take too long to compile."""
-    return uses_fxc(info) and steps > _MAX_FXC_STEPS
+def interprets(info: DeviceInfo, template: str, steps: int) -> bool:
+    """Whether a kernel with this many steps of software float64 would take too long to compile."""
+    if uses_fxc(info):
+        return steps > _MAX_FXC_STEPS
+    # Each instruction is a turn of a loop, and lavapipe allows too few for a kernel that has loops.
+    return info.kind == "software" and template == "elementwise/map" and steps > _MAX_SOFTWARE_STEPS
 
 
 def body_of(launch: Launch, info: DeviceInfo, lowered: bool = False) -> str:
@@ -188,7 +192,7 @@ def _generate(
     if float64 and not info.f64:
         source = library.link(f"{prelude}\n{body_of(launch, info, lowered=True)}", int64=False)
         source = library.link(lower(source), int64=False)
-        if interprets(info, library.emulated_steps(source)):
+        if interprets(info, template, library.emulated_steps(source)):
             short, code = interpreted(source, len(writable))
             has_room = len(writable) < info.max_storage_buffers
             if has_room and workgroup_bytes(short) <= info.max_workgroup_bytes:
