@@ -47,7 +47,10 @@ def record_kernels(records: Path) -> None:
             logger.handlers, logger.propagate = handlers, True
             logger.setLevel(level)
             with records.open("a", encoding="utf-8") as file:
-                print(json.dumps(shader._asdict() | measured | {"table": bool(shader.table)}), file=file)
+                print(
+                    json.dumps(shader._asdict() | measured | {"table": bool(shader.table)}),
+                    file=file,
+                )
 
     PipelineCache._compile = recording
 

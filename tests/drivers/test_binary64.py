@@ -5,45 +5,16 @@ import pytest
 from support import DEVICE
 
 import xgpu as xp
+from conformance.binary64 import BASIC, LIMITS, operands
 from xgpu import ext
-from xgpu._runtime.adapters import uses_fxc
 
 COUNT = 20_000
-LIMITS = np.finfo("float64")
-EDGES = [0, LIMITS.smallest_subnormal, LIMITS.tiny, np.nextafter(LIMITS.tiny, 0), LIMITS.max]
-EDGES += [0.5, np.nextafter(0.5, 0), 1, np.nextafter(1, 0), np.nextafter(1, 2), 1.5, 2, 2.5]
-EDGES += [2.0**52 - 0.5, 2.0**52, 2.0**53, np.inf, np.nan]
 
 
 @pytest.fixture(autouse=True)
 def wide_device():
     with DEVICE.with_precision("f64"), np.errstate(all="ignore"):
         yield
-
-
-def operands():
-    """Edges, random bits, subnormal results, cancellations, and ties or nearly."""
-    rng = np.random.default_rng(0)
-    edges = np.concat([EDGES, np.negative(EDGES)])
-    bits = np.frombuffer(rng.bytes(16 * COUNT)).reshape(2, -1)
-    x, y = rng.normal(size=(2, COUNT))
-    nudges = 1 + rng.integers(-2, 3, COUNT) * LIMITS.eps
-    short = rng.integers(2**26, 2**27, (2, COUNT)).astype("float64")
-    pairs = [
-        [part.ravel() for part in np.meshgrid(edges, edges)],
-        bits,
-        (x, y * 2.0 ** rng.integers(-60, 60, COUNT)),
-        (x * LIMITS.tiny, y),
-        (x * LIMITS.tiny, y * LIMITS.tiny),
-        (x * 1e-155, y * 1e-155),
-        (x, -x * nudges),
-        (x, np.spacing(x) / 2 * nudges),
-        short,
-        (short[0] * short[1] * nudges, short[0]),
-        (short[0] * short[0] * nudges, short[1]),
-        (rng.integers(-99, 99, COUNT) / 2, y),
-    ]
-    return np.concat(pairs, axis=1)
 
 
 def assert_bits(x, expected):
@@ -54,15 +25,9 @@ def assert_bits(x, expected):
     np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(expected[zeros]))
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("add", "subtract", "multiply", "divide", "remainder", "sqrt"),
-        *("less", "less_equal", "equal", "floor", "ceil", "trunc", "rint"),
-    ],
-)
+@pytest.mark.parametrize("name", [*BASIC, "remainder"])
 def test_basic_operations(name):
-    given = operands()[: getattr(np, name).nin]
+    given = operands(0, COUNT)[: getattr(np, name).nin]
     assert_bits(getattr(xp, name)(*map(xp.asarray, given)), getattr(np, name)(*given))
 
 
@@ -81,7 +46,9 @@ def test_casts_of_float32():
     narrow = np.frombuffer(np.random.default_rng(0).bytes(4 * COUNT), "float32")
     assert_bits(xp.asarray(narrow).astype(xp.float64), narrow.astype("float64"))
     ties = (narrow.astype("float64") + np.nextafter(narrow, np.float32(0))) / 2
-    values = np.concat([ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), operands()[0]])
+    values = np.concat(
+        [ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), operands(0, COUNT)[0]]
+    )
     assert_bits(xp.asarray(values).astype(xp.float32), values.astype("float32"))
 
 
@@ -102,21 +69,12 @@ def test_a_fused_chain_with_masks_and_indices_stays_on_the_device():
 
 
 @pytest.mark.parametrize(
-    ("formula", "too_long_for_fxc"),
-    [
-        ("m.sum(x, axis=0)", []),
-        ("m.cumsum(x, axis=1)", []),
-        ("m.var(x)", ["var"]),
-        ("x @ x.T", ["matmul"]),
-        ("(x + 1j) / (x - 2j)", ["divide"]),
-    ],
+    "formula",
+    ["m.sum(x, axis=0)", "m.cumsum(x, axis=1)", "m.var(x)", "x @ x.T", "(x + 1j) / (x - 2j)"],
 )
-def test_sums_and_products_keep_every_digit(formula, too_long_for_fxc):
+def test_sums_and_products_keep_every_digit(formula):
     values = np.random.default_rng(0).uniform(1, 2, (40, 50))
-    with ext.fallback("allow"), ext.record() as ledger:
-        got = eval(formula, {"m": xp, "x": xp.asarray(values)})
-    declined = too_long_for_fxc if uses_fxc(DEVICE.info) else []
-    assert [entry.op for entry in ledger.fallbacks] == declined
+    got = eval(formula, {"m": xp, "x": xp.asarray(values)})
     expected = eval(formula, {"m": np, "x": values})
     np.testing.assert_allclose(ext.gather(got), expected, rtol=8 * LIMITS.eps, strict=True)
 

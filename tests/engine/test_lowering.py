@@ -37,11 +37,12 @@ def test_a_name_of_unknown_type_is_an_error_and_never_integer_arithmetic():
         lower("fn run(x: f64) -> f64 { return mystery + x; }")
 
 
-def test_every_function_and_family_of_kernel_lowers_to_valid_wgsl():
+def test_every_function_and_family_of_kernel_lowers_and_is_interpreted_as_valid_wgsl():
     """Each is validated, and none is compiled: that takes a software adapter up to minutes."""
     run(
         """
         import contextlib, re
+        from xgpu._compiler.bytecode import interpreted
         from xgpu._runtime import pace, pipelines
         from xgpu._selftest import families
 
@@ -52,6 +53,8 @@ def test_every_function_and_family_of_kernel_lowers_to_valid_wgsl():
             assert not re.search(r"\\b[fiu]64\\b", shader.source), shader.name
             gpu.native._create_module(shader.source, False)
             names.add(shader.name)
+            if shader.float64 and not shader.table:
+                gpu.native._create_module(interpreted(shader.source, 99)[0], False)
             return idle
 
         gpu.pipelines._compile = validate
@@ -73,7 +76,7 @@ def test_every_function_and_family_of_kernel_lowers_to_valid_wgsl():
             if name.startswith(("float64", "complex128")):
                 with contextlib.suppress(np.linalg.LinAlgError):
                     check()
-        assert {"product/gemm", "fft/tiled", "linalg/qr_apply", "linalg/jacobi/pivot"} <= names
+        assert {"product/dots", "fft/tiled", "linalg/qr_apply", "linalg/jacobi/pivot"} <= names
         """,
         timeout=600,
         **WITHOUT_FLOAT64,
@@ -109,20 +112,25 @@ def test_an_integrated_gpu_leaves_large_products_to_the_host_with_one_warning():
     )
 
 
-def test_under_fxc_a_long_kernel_goes_to_the_host_at_its_call():
+def test_interpreted_kernels_give_the_bits_of_compiled_ones():
     run(
         """
         from xgpu._compiler import binding
-        from xgpu._engine import tasks
 
-        binding.uses_fxc = tasks.uses_fxc = lambda info: True
-        values = np.linspace(0, 1, 2**20)
-        x = xp.asarray(values)
-        assert "compiler takes too long" in raised(ext.FallbackError, lambda: xp.sin(x))
-        with ext.fallback("allow"), ext.record() as ledger:
-            y = xp.sin(x * 2) + x
-        assert [(f.op, f.refusal.name) for f in ledger.fallbacks] == [("sin", "NO_F64")]
-        assert np.array_equal(np.asarray(y), np.sin(values * 2) + values)
+        rng = np.random.default_rng(0)
+        x, pages = xp.asarray(rng.normal(size=(6, 50))), xp.asarray(rng.normal(size=(5, 3, 3)))
+        trace = x._contents.trace
+
+        def results():
+            made = xp.exp(x), x.T % 0.1, xp.var(x, axis=1), xp.cumsum(x), xp.linalg.det(pages)
+            return [np.asarray(y).tobytes() for y in made]
+
+        compiled = results()
+        trace.forget(), trace.gpu.pipelines._entries.clear()
+        binding.interprets = lambda info, template, steps: True
+        assert results() == compiled
+        assert len(trace.gpu.native._tables) >= 5
         """,
+        timeout=600,
         **WITHOUT_FLOAT64,
     )
