@@ -6,16 +6,29 @@
 var<workgroup> all_ended: array<u32, 1>;
 {% endif %}
 
+// FXC takes four times as long on a switch.
+{% macro choice(first, end) %}
+{% if end - first == 1 %}
+        {{operations[first]}}
+{% else %}
+{% set middle = (first + end) // 2 %}
+        if fields.x < {{middle}}u {
+{{choice(first, middle)}}        } else {
+{{choice(middle, end)}}        }
+{% endif %}
+{% endmacro %}
+
 fn run(group: u32, thread: u32) {
     var registers: array<vec4u, {{registers}}>;
-    var next_step = 0u;
+    // FXC tries out the turns of a loop whose start it can see.
+    var next_step = hidden_zero;
     var ended = false;
 {% if barriers %}
     // Every thread pauses at the same barrier, but only this shows a compiler that they do.
-    var more = true;
+    var more = p.end_group != 0u;
     while more {
 {% endif %}
-    var paused = false;
+    var paused = hidden_zero != 0u;
     while !paused {
         let fields = bytecode[2u * next_step];
         registers[0] = bytecode[2u * next_step + 1u];
@@ -25,11 +38,7 @@ fn run(group: u32, thread: u32) {
         let input2 = registers[fields.w & 0xffffu];
         let input3 = registers[fields.w >> 16u];
         var result = input0;
-        switch fields.x {
-{% for operation in operations %}
-            {{"default" if loop.last else "case %du" % loop.index0}}: { {{operation}} }
-{% endfor %}
-        }
+{{choice(0, operations | length)}}
         registers[fields.y] = result;
     }
 {% if barriers %}

@@ -21,6 +21,9 @@ fn {{T}}_from_{{S}}(x: {{S}}) -> {{T}} {
 {% elif kind == "f" and "64" in S and not int64 %}
     let magnitude = float_from_pair(abs_{{S}}(x));
     return select(magnitude, -magnitude, signbit_{{S}}(x));
+{% elif (T, S) == ("float32", "uint32") %}
+    // SwiftShader's own conversion rounds twice from 2^31.
+    return f32(i32(x >> 16u)) * 65536.0 + f32(i32(x & 0xffffu));
 {% elif kind == "f" %}
     return {{T}}(x);
 {% elif source_kind == "f" and "64" in T %}
@@ -59,7 +62,7 @@ fn float_from_pair(x: vec2u) -> f32 {
     let excess = firstLeadingBit(x.y) + 1u;
     let kept = shift_right_uint64(x, excess);
     let sticky = u32(any(shift_left_uint64(kept, excess) != x));
-    return f32(kept.x | sticky) * bitcast<f32>((127u + excess) << 23u);
+    return opaque_float32(float32_from_uint32(kept.x | sticky)) * bitcast<f32>((127u + excess) << 23u);
 }
 fn pair_from_float(x: f32) -> vec2u {
     let high = floor(x * {{2.0 ** -32}}f);

@@ -19,9 +19,9 @@ from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.pipelines import Pipeline, Shader
 
-# FXC takes 11 s on a kernel of 16 steps of software float64, and 25 s on one of 31.
-_MAX_FXC_STEPS = 14
-_MAX_SOFTWARE_STEPS = 100
+# Kernels with more steps of software float64 are interpreted. FXC takes 10 s to compile about 20,
+# and NVIDIA's compiler 6 s for 100 and 30 s for 500, which then run at most half as fast again.
+_MAX_FXC_STEPS, _MAX_STEPS = 14, 100
 _F64 = re.compile(r"\bf64\b")
 
 
@@ -157,7 +157,7 @@ def interprets(info: DeviceInfo, template: str, steps: int) -> bool:
     if uses_fxc(info):
         return steps > _MAX_FXC_STEPS
     # Each instruction is a turn of a loop, and lavapipe allows too few for a kernel that has loops.
-    return info.kind == "software" and template == "elementwise/map" and steps > _MAX_SOFTWARE_STEPS
+    return steps > _MAX_STEPS and (info.kind != "software" or template == "elementwise/map")
 
 
 def body_of(launch: Launch, info: DeviceInfo, lowered: bool = False) -> str:

@@ -3,6 +3,7 @@
 {% include "linalg/jacobi/input.wgsl" %}
 {% include "linalg/jacobi/output.wgsl" %}
 {% include "linalg/jacobi/sweep.wgsl" %}
+{% from "linalg/jacobi/each.jinja" import each %}
 
 var<workgroup> levels: array<atomic<u32>, {{threads // 2}}>;
 
@@ -16,16 +17,18 @@ fn store_results(seat: Seat, page: u32, level: u32, k: u32) {
         place += u32(precedes(real_{{T}}(cells[cell(seat.page, other, other)]), other, value, k));
     }
     if seat.j == 0u { store_value(page, level, place, value); }
-{% for name in ["u", "vh"][:sides] %}
+{% if sides %}
     for (var index = seat.j; index < p.n; index += tables()) {
-        var x = cells[cell(seat.page, k, index) + {{loop.index}}u * LAYER];
-        x += select({{T}}(), one_{{T}}(), index == k);
-{% if name == "u" and not hermitian %}
-        x = times(x, conjugate(cells[cell(seat.page, k, k ^ 1u)]));
+        let identity = select({{T}}(), one_{{T}}(), index == k);
+        let left = cells[cell(seat.page, k, index) + LAYER] + identity;
+{% if hermitian %}
+        store_u(page, level, place, index, left);
+{% else %}
+        store_u(page, level, place, index, times(left, conjugate(cells[cell(seat.page, k, k ^ 1u)])));
+        store_vh(page, level, place, index, cells[cell(seat.page, k, index) + 2u * LAYER] + identity);
 {% endif %}
-        store_{{name}}(page, level, place, index, x);
     }
-{% endfor %}
+{% endif %}
 }
 
 fn run(group: u32, thread: u32) {
@@ -38,25 +41,19 @@ fn run(group: u32, thread: u32) {
     var entries = {{T}}x4();
     var level = 0u;
     if present {
-{% for quarter in range(4) %}
-        let at{{quarter}} = corner(seat, {{quarter}}u);
-        entries[{{quarter}}] = entry(page, at{{quarter}}.x, at{{quarter}}.y);
-        level = max(level, level_of(entries[{{quarter}}]));
-{% endfor %}
+{% call each("quarter", 4, fxc) %}
+        let at = corner(seat, quarter);
+        entries = {{T}}x4(entries[1], entries[2], entries[3], entry(page, at.x, at.y));
+        level = max(level, level_of(entries[3]));
+{% endcall %}
         atomicMax(&levels[seat.page], level);
     }
     workgroupBarrier();
     if present {
         level = atomicLoad(&levels[seat.page]);
-{% if fxc %}
-        for (var quarter = hidden_zero; quarter < 4u; quarter++) {
-            entries = {{T}}x4(entries[1], entries[2], entries[3], scaled(entries[0], level));
-        }
-{% else %}
-{% for quarter in range(4) %}
-        entries[{{quarter}}] = scaled(entries[{{quarter}}], level);
-{% endfor %}
-{% endif %}
+{% call each("quarter", 4, fxc) %}
+        entries = {{T}}x4(entries[1], entries[2], entries[3], scaled(entries[0], level));
+{% endcall %}
     }
     begin(thread, seat, entries);
 

@@ -2,6 +2,7 @@
 // the tile on the diagonal that belongs to one pair. It leaves the rotations in `factors`.
 {% include "linalg/jacobi/common.wgsl" %}
 {% include "linalg/jacobi/sweep.wgsl" %}
+{% from "linalg/jacobi/each.jinja" import each %}
 
 fn tables() -> u32 { return {{tile // 2}}u; }
 fn resident() -> u32 { return 1u; }
@@ -13,8 +14,7 @@ fn run(group: u32, thread: u32) {
     let rows = origin + (starts + seat.i) * p.order;
     var entries = {{T}}x4();
 {% for quarter in range(4) %}
-    let at{{quarter}} = rows[{{quarter // 2}}] + starts[{{quarter % 2}}] + seat.j;
-    entries[{{quarter}}] = work_load(at{{quarter}});
+    entries[{{quarter}}] = work_load(rows[{{quarter // 2}}] + starts[{{quarter % 2}}] + seat.j);
 {% endfor %}
     begin(thread, seat, entries);
 
@@ -28,15 +28,13 @@ fn run(group: u32, thread: u32) {
     if !needs_sweep { return; }
     sweep(thread, seat, crossing);
 
-{% for quarter in range(4) %}
-    {
-        let at = corner(seat, {{quarter}}u);
+{% call each("quarter", 4, fxc) %}
+        let at = corner(seat, quarter);
         let index = cell(0u, at.x, at.y);
-        work_store(at{{quarter}}, cells[index]);
+        work_store(rows[quarter / 2u] + starts[quarter % 2u] + seat.j, cells[index]);
 {% for side in range(sides) %}
         let row{{side}} = (group * {{sides}}u + {{side}}u) * {{tile}}u + at.x;
         factors_store(row{{side}} * {{tile}}u + at.y, cells[index + {{side + 1}}u * LAYER]);
 {% endfor %}
-    }
-{% endfor %}
+{% endcall %}
 }

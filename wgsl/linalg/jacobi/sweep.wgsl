@@ -2,6 +2,7 @@
 // The includer defines `tables()`, half of a page's even order, and `resident()`, how many pages
 // a workgroup holds.
 {% include "linalg/jacobi/rotation.wgsl" %}
+{% from "linalg/jacobi/each.jinja" import each %}
 
 // Layer 0 is the pages. The next `sides` layers are the adjoints of the accumulated left and right
 // rotations, less the identity: a small rotation then makes a small rounding error.
@@ -41,16 +42,16 @@ fn corner(seat: Seat, quarter: u32) -> vec2u {
 fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
     if thread == 0u { atomicStore(&needed[0], 0u); }
     if seat.taken {
-{% for quarter in range(4) %}
-        {
-            let at = corner(seat, {{quarter}}u);
-            let index = cell(seat.page, at.x, at.y);
-            cells[index] = entries[{{quarter}}];
+        var rest = entries;
+{% call each("quarter", 4, fxc) %}
+        let at = corner(seat, quarter);
+        let index = cell(seat.page, at.x, at.y);
+        cells[index] = rest[0];
+        rest = {{T}}x4(rest[1], rest[2], rest[3], rest[3]);
 {% for layer in range(1, 1 + sides) %}
-            cells[index + {{layer}}u * LAYER] = {{T}}();
+        cells[index + {{layer}}u * LAYER] = {{T}}();
 {% endfor %}
-        }
-{% endfor %}
+{% endcall %}
     }
     workgroupBarrier();
 }
@@ -60,17 +61,15 @@ fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
 fn unsettled(seat: Seat, number: u32, crossing: bool) -> bool {
     if seat.taken {
         var found = false;
-{% for quarter in range(4) %}
-        {
-            let at = corner(seat, {{quarter}}u);
-            let large = matters(
-                cells[cell(seat.page, at.x, at.y)],
-                cells[cell(seat.page, at.x, at.x)],
-                cells[cell(seat.page, at.y, at.y)],
-            );
-            found |= large{{" & !crossing & (at.x != at.y)" if quarter in (0, 3) else ""}};
-        }
-{% endfor %}
+{% call each("quarter", 4, fxc) %}
+        let at = corner(seat, quarter);
+        let large = matters(
+            cells[cell(seat.page, at.x, at.y)],
+            cells[cell(seat.page, at.x, at.x)],
+            cells[cell(seat.page, at.y, at.y)],
+        );
+        found |= large & ((quarter == 1u) | (quarter == 2u) | (!crossing & (at.x != at.y)));
+{% endcall %}
         if found { atomicStore(&needed[0], number + 1u); }
     }
     return workgroupUniformLoad(&needed[0]) > number;
@@ -117,14 +116,26 @@ fn choose_rotations(slot: u32, at: vec4u) {
 
 fn accumulate(at: vec4u, rotation: Rotation, diagonal: bool) {
     let g = mirrored(rotation);
+    let identity = select({{T}}(), one_{{T}}(), diagonal);
+{% if fxc %}
+    for (var column = hidden_zero; column < 2u; column++) {
+        let pair = select(at.xz, at.yw, column == 1u);
+        let a = cells[pair.x];
+        let c = cells[pair.y];
+        let upper = select(a + identity, a, column == 1u);
+        let lower = select(c, c + identity, column == 1u);
+        cells[pair.x] = a + change_first(g, upper, lower);
+        cells[pair.y] = c + change_second(g, upper, lower);
+    }
+{% else %}
 {% for name, lane in zip("abcd", "xyzw") %}
     let {{name}} = cells[at.{{lane}}];
 {% endfor %}
-    let identity = select({{T}}(), one_{{T}}(), diagonal);
     cells[at.x] = a + change_first(g, a + identity, c);
     cells[at.y] = b + change_first(g, b, d + identity);
     cells[at.z] = c + change_second(g, a + identity, c);
     cells[at.w] = d + change_second(g, b, d + identity);
+{% endif %}
 }
 
 // Every pair of indices meets once; with `crossing`, only those from different halves.
@@ -152,9 +163,10 @@ fn sweep(thread: u32, seat: Seat, crossing: bool) {
         }
         workgroupBarrier();
         // This overlaps the next choice of rotations, for which most threads would only wait.
-{% for side in range(sides) %}
-        if seat.taken { accumulate(at + {{side + 1}}u * LAYER, turned[{{side}}], diagonal); }
-{% endfor %}
+{% call each("side", sides, fxc and sides > 1) %}
+        if seat.taken { accumulate(at + (side + 1u) * LAYER, turned[0], diagonal); }
+        turned[0] = turned[1];
+{% endcall %}
     }
     workgroupBarrier();
 }

@@ -113,7 +113,8 @@ class Translation(Expressions):
 
     def _called(self, name: str, arguments: list[Value], kind: Type) -> Value:
         """A function is one operation if it is short, and all it takes and gives fits registers."""
-        arguments = list(map(self._storage.loaded, arguments))
+        may_change = any(type(x.held) is tuple for x in arguments)
+        arguments = [self._storage.loaded(x, lasting=may_change) for x in arguments]
         fits = len(arguments) <= INPUTS and all(isinstance(x.held, str) for x in arguments)
         if (
             fits
