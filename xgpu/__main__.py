@@ -28,6 +28,11 @@ def main() -> None:
     parser.add_argument(
         "--check", action="store_true", help="test the default device for known faults of drivers"
     )
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="with --check, try only the basic operations of float64 that is in software",
+    )
     options = parser.parse_args()
     print(
         f"xgpu {xgpu.__version__}, wgpu {version('wgpu')}, NumPy {version('numpy')}, "
@@ -54,7 +59,7 @@ def main() -> None:
                 1, "error: the default device is the cpu, so there is no adapter to check\n"
             )
         print()
-        parser.exit(0 if run_checks(device) else 1)
+        parser.exit(0 if run_checks(device, quick=options.quick) else 1)
 
 
 if __name__ == "__main__":

@@ -48,8 +48,10 @@ class Run:
         self._checkout = checkout
         self._records = records
         self._chosen = chosen
-        tests = QUICK_TESTS if quick else KERNEL_TESTS
-        self._commands = [chosen] if chosen else [SELF_TEST, PYTEST + tests]
+        check, tests = (
+            ([*SELF_TEST, "--quick"], QUICK_TESTS) if quick else (SELF_TEST, KERNEL_TESTS)
+        )
+        self._commands = [chosen] if chosen else [check, PYTEST + tests]
 
     def d3d12(self) -> bool:
         return self._record("d3d12", tools.windows_python(), "D3D12", self._commands)

@@ -36,6 +36,6 @@ def smallest_floating(device: Device, dtype: DType) -> DType:
     return FLOAT32 if dtype.kind in "biu" and dtype.itemsize <= 2 else floating(device, dtype)
 
 
-def widest_native(device: Device) -> DType:
-    """The widest float that the device computes in, for work that the caller never sees."""
-    return narrow(device, FLOAT64) if device.info.f64 else FLOAT32
+def widest_float(device: Device) -> DType:
+    """For work that the caller never sees."""
+    return narrow(device, FLOAT64)

@@ -6,13 +6,15 @@ from xgpu import ext
 from xgpu._selftest import families, faults
 
 
-def run_checks(device: ext.Device) -> bool:
+def run_checks(device: ext.Device, *, quick: bool = False) -> bool:
     """Print a line for each check, and say whether all passed."""
+    # A software adapter takes minutes to compile one factorisation in software float64.
+    doubles = device.info.f64 or not (quick or device.info.kind == "software")
     floats = ["float32", "float64"] if device.info.f64 else ["float32"]
     checks = [(f"{t}: {name}", check) for t in floats for name, check in faults.float_checks(t)]
     checks += [] if device.info.f64 else faults.software_checks()
     checks += faults.other_checks()
-    checks += families.checks(f64=device.info.f64)
+    checks += families.checks(f64=doubles)
     failures = 0
     with device.with_precision("f64"), ext.fallback("error"), np.errstate(all="ignore"):
         for name, check in checks:

@@ -19,7 +19,7 @@ from xgpu._api.linalg.spectral import adjoint, hermitian_from_lower, singular_tr
 from xgpu._api.making import creation
 from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import converted
-from xgpu._api.promotion import promote, widest_native
+from xgpu._api.promotion import promote, widest_float
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.options import filled
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, real_dtype
@@ -62,7 +62,7 @@ def _solved(
         and tolerance < noise_of(a)
         and reductions.any(s[..., -1:] < noise_of(a) * s[..., :1])
     ):
-        if may_widen and widest_native(a.device) == FLOAT64:
+        if may_widen and widest_float(a.device) == FLOAT64:
             wide = promote(a.device, a.dtype, FLOAT64)
             x, rank, s = _solved(op, converted(op, a, wide), b, tolerance)
             return converted(op, x, a.dtype), rank, converted(op, s, FLOAT32)

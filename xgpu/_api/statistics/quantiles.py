@@ -11,7 +11,7 @@ from xgpu._api.checks import Axes, normalize_axes, one_of, require_kind
 from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._api.ordering import searching, sorting
 from xgpu._api.outputs import into
-from xgpu._api.promotion import floating, widest_native
+from xgpu._api.promotion import floating, widest_float
 from xgpu._api.shaping.manipulation import expand_dims, permute_dims, reshape
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.averages import aligned_weights
@@ -75,7 +75,7 @@ def _at(op: str, lines: Array, ranks: Array) -> Array:
 def _of_numbers(op: str, lines: Array, levels: NDArray, method: str, dtype: DType) -> Array:
     """The quantiles of each line without its NaN, whose count only the device knows."""
     lines = sorting.sort(lines, axis=1)
-    working = widest_native(lines.device)
+    working = widest_float(lines.device)
     # A line of nothing but NaN gives its first element.
     count = elementwise.maximum(reductions.count_nonzero(lines == lines, 1, keepdims=True), 1)
     count = converted(op, count, working)
@@ -92,7 +92,7 @@ def _of_numbers(op: str, lines: Array, levels: NDArray, method: str, dtype: DTyp
 
 def _weighted(op: str, lines: Array, weights: Array, levels: NDArray, skip_nan: bool) -> Array:
     """The first element of each sorted line at which the share of the weight reaches each level."""
-    weights = converted(op, weights, widest_native(lines.device))
+    weights = converted(op, weights, widest_float(lines.device))
     total = reductions.sum(weights, 1)
     if not reductions.all(weights >= 0) & reductions.all((total > 0) & (total < np.inf)):
         raise ValueError(f"{op}: weights must be finite, not negative, and not all zero")
