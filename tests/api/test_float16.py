@@ -71,7 +71,7 @@ def test_casts_to_and_from_each_dtype(dtype):
 
 
 EXACT = """abs add ceil copysign divide equal floor fmod greater_equal heaviside isfinite isinf
-    isnan less multiply negative nextafter reciprocal remainder rint sign signbit spacing sqrt
+    isnan less multiply negative reciprocal remainder rint sign signbit spacing sqrt
     square subtract trunc""".split()  # noqa: SIM905
 
 
@@ -79,6 +79,13 @@ EXACT = """abs add ceil copysign divide equal floor fmod greater_equal heaviside
 def test_exact_functions_have_numpys_bits(name):
     operands = (LEFT, RIGHT)[: getattr(np, name).nin]
     assert_bits(getattr(xp, name)(*map(put, operands)), getattr(np, name)(*operands))
+
+
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_nextafter_has_numpys_bits_and_the_standards_zeros(device):
+    # Of two zeros the standard gives the second, as NumPy does in float16 only from 2.5.
+    expected = np.where(LEFT == RIGHT, RIGHT, np.nextafter(LEFT, RIGHT))
+    assert_bits(xp.nextafter(*[xp.asarray(x, device=device) for x in (LEFT, RIGHT)]), expected)
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "hypot", "ldexp", "floor_divide", "maximum"])

@@ -69,10 +69,12 @@ test_einsum = table(
 )
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_cross_of_vectors_in_the_plane():
+    """NumPy refuses them from 2.5, so it gets their third components."""
     for a, b in [(B[:, :2], B[::-1, 1:]), (B[:, :2], B), (B, B[0, :2])]:
-        assert_same(xp.cross(put(a), put(b)), np.cross(a, b))
+        spatial = [np.insert(x, 2, 0, axis=-1) if x.shape[-1] == 2 else x for x in (a, b)]
+        part = 2 if a.shape[-1] == b.shape[-1] else slice(None)
+        assert_same(xp.cross(put(a), put(b)), np.cross(*spatial)[..., part])
 
 
 def test_matvec_and_vecmat():

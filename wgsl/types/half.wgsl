@@ -3,6 +3,7 @@
 // so these work on the bits.
 {% set REBIAS = "%du" % (112 * 2 ** 23) %}
 {% set LEAST_NORMAL = "%du" % (113 * 2 ** 23) %}
+{% set OVERFLOW = "%du" % (143 * 2 ** 23) %}
 alias float16 = u32;
 alias float16x4 = vec4u;
 
@@ -14,31 +15,22 @@ fn lowest_float16() -> float16 { return 0xfc00u; }
 fn highest_float16() -> float16 { return 0x7c00u; }
 
 fn float32_from_float16(x: float16) -> float32 {
-    // The shift of a signed word leaves the sign where it is.
-    var bits = (bitcast<u32>(bitcast<i32>(x << 16u) >> 3u) & 0x8fffe000u) + {{REBIAS}};
-    // The exponent is all zeros or all ones.
-    if ((x + 0x400u) & 0x7800u) == 0u {
-        let small = bitcast<u32>(f32(x & 0x3ffu) * {{2.0 ** -24}}f) | (bits & 0x80000000u);
-        bits = select(bits + {{REBIAS}}, small | hidden_zero, (x & 0x400u) == 0u);
-    }
-    return bitcast<f32>(bits);
-}
-
-// `x >> count`, to the nearest; a tie goes to the even one.
-fn shift_to_nearest(x: u32, count: u32) -> u32 {
-    return (x + (1u << (count - 1u)) - 1u + ((x >> count) & 1u)) >> count;
+    let bits = (x & 0x7fffu) * 0x2000u + {{REBIAS}};
+    // A subnormal has gained a leading one, and lost a factor of two. Nothing else gets smaller.
+    let finite = min(bitcast<f32>(bits), fma(bitcast<f32>(bits), 2.0, -{{2.0 ** -14}}f));
+    let magnitude = select(bitcast<u32>(finite), bits + {{REBIAS}}, bits >= {{OVERFLOW}});
+    return bitcast<f32>(magnitude | ((x << 16u) & 0x80000000u){{"" if int64 else " | hidden_zero"}});
 }
 
 fn float16_from_bits_of_float32(bits: u32) -> float16 {
     let magnitude = bits & 0x7fffffffu;
-    // A carry out of the fraction raises the exponent, and from the largest gives infinity.
-    var rounded = shift_to_nearest(magnitude - {{REBIAS}}, 13u);
-    if magnitude - {{LEAST_NORMAL}} >= {{30 * 2 ** 23}}u {
-        let fraction = bits & 0x7fffffu;
-        let small = shift_to_nearest(fraction | 0x800000u, 126u - clamp(magnitude >> 23u, 101u, 112u));
-        let large = 0x7c00u | select(0u, max(fraction >> 13u, 1u), magnitude > 0x7f800000u);
-        rounded = select(large, small, magnitude < {{LEAST_NORMAL}});
-    }
+    let held = min(magnitude, {{OVERFLOW}});
+    let power = max(held & 0x7f800000u, {{LEAST_NORMAL}});
+    // Adding 2^13 times its power of two rounds it to eleven bits, and leaves those in the sum's
+    // lowest. Their carry raises the exponent, and from the largest gives infinity.
+    let sum = bitcast<u32>(fma(bitcast<f32>(power), 8192.0, bitcast<f32>(held)));
+    var rounded = (sum + (power >> 13u) - {{113 * 2 ** 10}}u) & 0x7fffu;
+    if magnitude > 0x7f800000u { rounded = max(magnitude >> 13u, 0x3fc01u) & 0x7fffu; }
     return rounded | ((bits >> 16u) & 0x8000u);
 }
 fn float16_from_float32(x: float32) -> float16 { return float16_from_bits_of_float32(bitcast<u32>(x)); }
@@ -77,7 +69,7 @@ fn nextafter_float16(a: float16, b: float16) -> float16 {
     let outwards = (rank_float16(a) < rank_float16(b)) != (a >= 0x8000u);
     var next = select(a - 1u, a + 1u, outwards);
     next = select(next, (b & 0x8000u) | 1u, rank_float16(a) == 0);
-    next = select(next, a, rank_float16(a) == rank_float16(b));
+    next = select(next, b, rank_float16(a) == rank_float16(b));
     return select(next, 0x7e00u, isnan_float16(a) | isnan_float16(b));
 }
 

@@ -56,7 +56,7 @@ class Operation:
         return self.name not in ("subtract", "negative", "positive", "sign", "gcd", "lcm")
 
 
-# NumPy departs from the standard, which the kernels follow, in special cases of these three.
+# NumPy departs from the standard, which the kernels follow, in special cases of these four.
 def _expm1(x: Any) -> Any:
     if x.dtype.kind != "c":
         return np.expm1(x)
@@ -76,6 +76,11 @@ def _floor_divide(a: Any, b: Any) -> Any:
     if result.dtype.kind == "f":
         np.divide(a, b, out=result, where=np.isinf(a) | np.isinf(b))
     return result
+
+
+def _nextafter(a: Any, b: Any) -> Any:
+    # Before 2.5, NumPy gives the first of two float16 zeros.
+    return np.where(a == b, b, np.nextafter(a, b))
 
 
 def _round(x: Any) -> Any:
@@ -161,7 +166,7 @@ _ROWS = [
     Operation("minimum", ALL, np.minimum),
     Operation("multiply", ALL, np.multiply),
     Operation("negative", NUMERIC, np.negative),
-    Operation("nextafter", REAL_FLOATING, np.nextafter),
+    Operation("nextafter", REAL_FLOATING, _nextafter),
     Operation("not_equal", ALL, np.not_equal, "bool"),
     Operation("positive", NUMERIC, np.positive),
     Operation("pow", NUMERIC, _pow),

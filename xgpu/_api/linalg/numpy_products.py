@@ -75,7 +75,7 @@ def cross(
 
     They lie along `axisc` of the result, and the other axes broadcast. `axis` sets all three. A
     vector of length 2 has a third component of zero, and of two such only the product's third is
-    given. Unlike NumPy, that does not warn.
+    given. NumPy warns of such vectors, and from 2.5 refuses them.
 
     >>> print(xp.cross([1, 0, 0], [0, 1, 0]))
     [0 0 1]
