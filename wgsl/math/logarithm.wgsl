@@ -3,9 +3,10 @@
 {% for T, F, V, U, I, M, BIAS in formats %}
 
 // (e, f) with |x| = 2^e * (1 + f) and 1 + f between sqrt(1/2) and sqrt(2).
-fn log_reduce_{{T}}(x: {{T}}) -> {{V}} {
+fn log_reduce_{{T}}(x: {{T}}) -> {{V}} { return log_reduce_bits_{{T}}(unbounded_bits_{{T}}(x)); }
+fn log_reduce_bits_{{T}}(magnitude: {{I}}) -> {{V}} {
     let start = bitcast<{{I}}>(root_half_{{T}}.x);
-    let bits = unbounded_bits_{{T}}(x) - start;
+    let bits = magnitude - start;
     let fraction = bitcast<{{F}}>((bits & {{2 ** M - 1}}) + start) - 1.0;
     return {{V}}({{F}}(i32(bits >> {{M}}u)), opaque_{{T}}(fraction));
 }
@@ -35,6 +36,12 @@ fn log_{{T}}(x: {{T}}) -> {{T}} {
     return log_or_special_{{T}}(
         x, log_combine_{{T}}(reduced.x, reduced.y, log_excess_{{T}}(reduced.y))
     );
+}
+
+// The same bits in fewer steps, for x that is positive, finite and not subnormal.
+fn moderate_log_{{T}}(x: {{T}}) -> {{T}} {
+    let reduced = log_reduce_bits_{{T}}(bitcast<{{I}}>(x));
+    return log_combine_{{T}}(reduced.x, reduced.y, log_excess_{{T}}(reduced.y));
 }
 
 // The logarithm in a base in which those of e and of 2 are as given.

@@ -118,4 +118,18 @@ fn sincospi_of_twofold_{{T}}(w: {{V}}) -> {{V}} {
     );
 }
 fn sincospi_{{T}}(x: {{T}}) -> {{V}} { return sincospi_of_twofold_{{T}}({{V}}(x, 0.0)); }
+
+// The same bits in fewer steps, for x from 0 to 2.
+fn moderate_sincospi_{{T}}(x: {{T}}) -> {{V}} {
+    let count = round(2.0 * x);
+    let rest = opaque_{{T}}(fma(count, -0.5, x));
+    let product = exact_product_{{T}}(rest, pi_{{T}}.x);
+    let tails = sincos_tails_{{T}}({{V}}(product.x, opaque_{{T}}(fma(rest, pi_{{T}}.y, product.y))));
+    let s = product.x + tails.x;
+    let c = 1.0 + tails.y;
+    // The sine and the cosine of `count` quarter turns, which are 0, 1 or -1.
+    let sine = abs(abs(count - 1.0) - 2.0) - 1.0;
+    let cosine = abs(count - 2.0) - 1.0;
+    return {{V}}(fma(s, cosine, c * sine), fma(c, cosine, -s * sine));
+}
 {% endfor %}

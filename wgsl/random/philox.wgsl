@@ -1,4 +1,4 @@
-// Random values from Philox4x32-10. A thread fills one quad of a new array, the last one whole.
+// Random values from Philox4x32-10. A thread fills a few quads of a new array, the last one whole.
 // The counter is (quad, draw, stream), so no value depends on the grid or on the adapter.
 {% include "random/bits.wgsl" %}
 
@@ -42,8 +42,8 @@ fn generate(quad: u32) -> {{T}}x4 {
 {% if distribution == "normal" %}
 // Two independent values, by the Box-Muller transform.
 fn normal_pair(high: vec2u, low: vec2u) -> vec2<{{T}}> {
-    let square = abs(2.0 * log_{{T}}(opaque_{{T}}(positive_fraction(high.x, low.x))));
-    return moderate_sqrt_{{T}}(square) * sincospi_{{T}}(2.0 * fraction(high.y, low.y));
+    let square = abs(2.0 * moderate_log_{{T}}(opaque_{{T}}(positive_fraction(high.x, low.x))));
+    return moderate_sqrt_{{T}}(square) * moderate_sincospi_{{T}}(2.0 * fraction(high.y, low.y));
 }
 {% endif %}
 
@@ -60,6 +60,8 @@ fn generate(quad: u32) -> {{T}}x4 {
 {% endif %}
 
 fn run(group: u32, thread: u32) {
-    let quad = group * {{threads}}u + thread;
-    if 4u * quad < p.count { out_store4(4u * quad, generate(quad)); }
+    let end = min((p.count + 3u) / 4u, (group + 1u) * {{quads * threads}}u);
+    for (var quad = group * {{quads * threads}}u + thread; quad < end; quad += {{threads}}u) {
+        out_store4(4u * quad, generate(quad));
+    }
 }

@@ -15,6 +15,9 @@ from xgpu._primitives.random import philox
 from xgpu._primitives.random.philox import Distribution, Stream
 from xgpu._runtime.dtypes import NAMES, DType, NDArray, Shape
 
+# A thread works out the keys of the rounds once for this many quads.
+_QUADS = 4
+
 
 def _generate(
     out: View, key: Scalar, stream: Scalar, constants: Mapping[str, Hashable], **bounds: Any
@@ -26,11 +29,11 @@ def _generate(
     }
     launch(
         "random/philox",
-        {"T": NAMES[out.dtype], "bounds_vary": bool(arrays), **constants},
+        {"T": NAMES[out.dtype], "bounds_vary": bool(arrays), "quads": _QUADS, **constants},
         {**arrays, "out": writes(out, wide=True)},
         {"count": out.size},
         scalars={"given_key": key, "given_stream": stream, **({} if arrays else bounds)},
-        groups=ceil_div(out.size, 4 * THREADS),
+        groups=ceil_div(out.size, 4 * _QUADS * THREADS),
         cost=4 * out.nbytes,
         trusted=True,
     )
