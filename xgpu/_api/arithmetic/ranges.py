@@ -1,4 +1,7 @@
-"""`reduceat` and `at`: both fold ranges of rows, and `at` first sorts its values into them."""
+"""`reduceat` and `at`: both fold ranges of rows, and `at` first sorts its values into them.
+
+Sums into a table that is not much larger than their terms need no sort.
+"""
 
 from math import prod
 from typing import Any
@@ -20,10 +23,11 @@ from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._api.shaping import indexing, keys
 from xgpu._api.shaping.manipulation import broadcast_to, moveaxis
-from xgpu._api.statistics.counting import bincount
 from xgpu._engine.tasks import scalar_of
+from xgpu._primitives.elementwise.maps import write
 from xgpu._primitives.index.ranges import with_ends
 from xgpu._primitives.index.selection import write_selected
+from xgpu._primitives.order import tallies
 from xgpu._runtime.dtypes import INT32
 
 _ACCUMULATING = (elementwise.add, elementwise.subtract, elementwise.multiply)
@@ -98,6 +102,17 @@ def _values(op: str, function: ufunc, a: Array, b: Any) -> Array:
     return b if function is elementwise.ldexp else converted(op, b, dtype)
 
 
+def _sum_into(op: str, target: Array, indices: list[Array], values: Array) -> None:
+    """Add `values`, which has a row for each set of indices, to the rows that those select."""
+    extents, width = target.shape[: len(indices)], prod(target.shape[len(indices) :])
+    cells = indices[0] if len(indices) == width == 1 else _slots(op, indices, extents)
+    if width > 1:
+        cells = cells[..., None] * width + arange(width, dtype=INT32, device=target.device)
+    start = converted(op, target, values.dtype).reshape(-1)
+    sums = compute(op, tallies.exact_sums, cells.reshape(-1), values.reshape(-1), start.size, start)
+    compute(op, write, target, sums.reshape(target.shape))
+
+
 def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     op = f"{function.__name__}.at"
     if not isinstance(a, Array):
@@ -122,23 +137,34 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     count = len(indices)
     target = moveaxis(target, tuple(range(first, first + count)), tuple(range(count)))
     extents, row = target.shape[:count], target.shape[count:]
-    slots = _slots(op, indices, extents)
-    rank, slots, bins = slots.ndim, slots.reshape(-1), prod(extents)
+    rank, bins, picks = len(shape) - len(row), prod(extents), prod(shape) // prod(row)
     # Rounding once at the end is no worse than at each step; truncating once would be.
     is_exact = values is not None and np.can_cast(values.dtype, a.dtype, "same_kind")
-    if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * slots.size:
+    if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * picks:
         assert values is not None
-        counts = bincount(slots, minlength=bins).reshape(extents + (1,) * len(row))
+        counts = compute(op, tallies.count_bins, _slots(op, indices, extents).reshape(-1), bins)
+        counts = counts.reshape(extents + (1,) * len(row))
         gains = converted(op, counts, values.dtype) * values
         function(target, gains, out=target, where=counts > 0)
         return
 
+    if values is not None:
+        values = broadcast_to(values, shape)
+        values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
+        if (
+            function in (elementwise.add, elementwise.subtract)
+            and is_exact
+            and values.dtype.kind != "b"
+            and tallies.suits_exact_sums(a.device.info, target.size, values.size, values.dtype)
+        ):
+            _sum_into(op, target, indices, values if function is elementwise.add else -values)
+            return
+
+    slots = _slots(op, indices, extents).reshape(-1)
     order = argsort(slots)
     slots = indexing.selected(op, slots, 0, [order])
     if values is not None:
-        spread = broadcast_to(values, shape)
-        spread = moveaxis(spread, tuple(range(first, first + rank)), tuple(range(rank)))
-        values = indexing.selected(op, spread.reshape(slots.size, *row), 0, [order])
+        values = indexing.selected(op, values.reshape(picks, *row), 0, [order])
     # Where the slots are the fewer, those that repeat find one result and write it alike.
     wanted = arange(bins, dtype=INT32, device=a.device) if bins <= slots.size else slots
     start = converted(op, searchsorted(slots, wanted, side="left"), INT32)

@@ -13,14 +13,13 @@ from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
 from xgpu._api.shaping import indexing, manipulation
 from xgpu._compiler.view import next_power_of_two
-from xgpu._primitives.order import tallies
 from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
+from xgpu._primitives.order.tallies import count_bins
 from xgpu._runtime.dtypes import BOOL, INT32, INT64
 
 # Below this size, reading the range of some integers costs more than counting them would save.
 _MIN_COUNTED_SIZE = 1 << 16
-_MAX_COUNTED_SPAN = 1 << 16
 
 
 class UniqueAllResult(NamedTuple):
@@ -50,7 +49,7 @@ def _narrow_range(x: Array) -> tuple[int, int] | None:
     """The start and the length of a range that holds all of `x`, if counting beats a sort."""
     if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or x._contents.memory is not None:
         return None
-    limit = min(_MAX_COUNTED_SPAN, x.size // (4 * tallies.TABLES))
+    limit = x.size // 4
     bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
     bounds = bounds or x._contents.recall("bounds")
     if bounds is None or bounds[1] - bounds[0] >= limit:
@@ -63,7 +62,7 @@ def _narrow_range(x: Array) -> tuple[int, int] | None:
 def _by_counting(op: str, x: Array, least: int, span: int, inverse: bool) -> dict[str, Array]:
     start = np.array(least, x.dtype)
     wrapped = start.astype(np.int32)[()]
-    counts = compute(op, tallies.tally, x, wrapped, span)
+    counts = compute(op, count_bins, x.reshape(-1), span, wrapped.astype(np.uint32))
     present = flatnonzero(counts)
     found = {"values": converted(op, present, x.dtype) + start[()], "counts": counts[present]}
     if inverse:

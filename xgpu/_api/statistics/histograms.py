@@ -18,6 +18,8 @@ from xgpu._api.statistics.options import accumulator_dtype
 from xgpu._compiler.view import checked_size
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import histogram as kernels
+from xgpu._primitives.order.bins import sum_bins
+from xgpu._primitives.order.tallies import count_bins
 from xgpu._runtime.dtypes import FLOAT64, INT32, UINT8, DType
 
 
@@ -85,9 +87,9 @@ def _is_count(bins: Any) -> bool:
 
 def _totals(op: str, numbers: Array, slots: int, weights: Array | None) -> Array:
     if weights is None:
-        return compute(op, kernels.totals, numbers, slots)
+        return compute(op, count_bins, numbers, slots)
     wide = converted(op, reshape(weights, (-1,)), accumulator_dtype(op, weights, None))
-    return compute(op, kernels.totals, numbers, slots, widened(op, wide))
+    return compute(op, sum_bins, numbers, widened(op, wide), slots)
 
 
 def _tally(op: str, x: Array, bins: _Bins, weights: Array | None, all_inside: bool) -> Array:

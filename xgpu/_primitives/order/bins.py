@@ -1,42 +1,29 @@
-"""Counts and weighted sums by bin. Each element of `x` is known to be a bin's number."""
+"""Weighted sums by bin. Each element of `x` is known to be a bin's number."""
 
 from xgpu._compiler.binding import require_bindings
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Position, call, cast, lookup
-from xgpu._compiler.launch import atomics, launch, reads, writes
-from xgpu._compiler.splitting import Walk, halves
-from xgpu._compiler.sweeps import assign, contiguous, copy, full, reshape, stored
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.splitting import halves
+from xgpu._compiler.sweeps import assign, contiguous, copy, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
+from xgpu._primitives.order.tallies import exact_sums, host_sums, suits_exact_sums
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32
+from xgpu._runtime.dtypes import INT32, NAMES, UINT32
 from xgpu._runtime.errors import Refused
 
-_LOCAL_BINS = 4096
-_BLOCK_SIZE = 32 * 4 * THREADS
 # Each level of block sums is this many times shorter than the one below.
 _FAN = 32
 
 
-@primitive()
-def count_bins(x: View, bins: int) -> View:
-    counts = full(x.target, (bins,), 0, UINT32)
-    launch(
-        "order/tally",
-        {"T": NAMES[x.dtype], "local_bins": _LOCAL_BINS if bins <= _LOCAL_BINS else 0},
-        {"x": reads(contiguous(x), wide=True), "counts": atomics(counts)},
-        {"size": x.size, "bins": bins, "block_size": _BLOCK_SIZE},
-        groups=ceil_div(x.size, _BLOCK_SIZE),
-        walk=Walk({"x": _BLOCK_SIZE}),
-    )
-    return copy(counts, INT64)
-
-
-@primitive()
+@primitive(host_sums)
 def sum_bins(x: View, weights: View, bins: int) -> View:
-    """The weights are sorted by bin and added as a tree, since float atomics have no order."""
+    """Exactly, unless the bins are many: then the weights are sorted and added as a tree."""
+    if suits_exact_sums(x.target.info, bins, x.size, weights.dtype):
+        return exact_sums(x, weights, bins)
     target = x.target
     out, blocks = [View.empty(target, shape, weights.dtype) for shape in ((bins,), x.shape)]
     try:

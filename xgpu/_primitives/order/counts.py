@@ -11,9 +11,10 @@ from xgpu._engine.placement import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.compact import read_last
 from xgpu._primitives.index.selection import select
-from xgpu._primitives.order.bins import count_bins, sum_bins
+from xgpu._primitives.order.bins import sum_bins
 from xgpu._primitives.order.scan import scan
 from xgpu._primitives.order.search import searchsorted
+from xgpu._primitives.order.tallies import count_bins
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._primitives.reduce.statistics import total
 from xgpu._runtime.dtypes import INT32, UINT64, NDArray

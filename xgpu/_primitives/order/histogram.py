@@ -1,4 +1,4 @@
-"""Which bin each value falls in, and the totals of the bins.
+"""Which bin each value falls in.
 
 Bin `k` is from edge `k` up to edge `k + 1`, which only the last bin includes. A value in none gets
 the number after the last bin's.
@@ -10,7 +10,6 @@ from xgpu._compiler.expression import Node, call, cast, compare, pick
 from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.order.bins import count_bins, sum_bins
 from xgpu._primitives.order.search import searchsorted
 from xgpu._runtime.dtypes import INT32, DType, NDArray
 
@@ -50,19 +49,3 @@ def even_numbers(x: View, edges: View, dtype: DType, per_unit: Node) -> View:
     above = compare("greater_equal", value, pick(edges.slice(0, 1, None), guess))
     number = call("add", guess, call("subtract", cast(above, INT32), cast(below, INT32)))
     return _unless_outside(x, value, edges, number, dtype)
-
-
-def _host_totals(numbers: NDArray, bins: int, weights: NDArray | None = None) -> NDArray:
-    if weights is None:
-        return np.bincount(numbers.astype(np.intp), minlength=bins)
-    # One addition after another loses more than the kernel's tree, so floats are widened.
-    inexact = weights.dtype.kind in "fc"
-    sums = np.zeros(bins, np.promote_types(weights.dtype, "f8") if inexact else weights.dtype)
-    np.add.at(sums, numbers, weights.astype(sums.dtype))
-    return sums.astype(weights.dtype)
-
-
-@primitive(_host_totals)
-def totals(numbers: View, bins: int, weights: View | None = None) -> View:
-    """The count, or the sum of the weights, for each number below `bins`. There is no other."""
-    return count_bins(numbers, bins) if weights is None else sum_bins(numbers, weights, bins)
