@@ -10,6 +10,10 @@ from support import DEVICE, FLOATS, INTEGERS, assert_close, assert_same, narrowe
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._api.operands import compute
+from xgpu._compiler.expression import call
+from xgpu._compiler.sweeps import stored
+from xgpu._engine.primitive import primitive
 from xgpu._primitives.random.philox import philox
 from xgpu.random import default_rng
 
@@ -67,6 +71,23 @@ def test_floats_match_the_cpu(dtype, size):
 
 
 @pytest.mark.f64
+@primitive()
+def _library_call(x, name, dtype):
+    return stored(x.target, call(name, x, dtype=dtype), x.shape)
+
+
+@pytest.mark.parametrize("name", ["log", "sincospi"])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_short_functions_of_draws_have_the_bits_of_the_full_ones(dtype, name):
+    uniform, eighths = np.random.default_rng(0).random(50_000), np.arange(17, dtype=dtype) / 8
+    beside = [np.nextafter(eighths[1:], 0), np.nextafter(eighths[1:-1], 2)]
+    ends = eighths[1:] if name == "log" else eighths
+    x = put(np.concat([2 * uniform, np.exp2(-65 * uniform), ends, *beside], dtype=dtype))
+    result = np.result_type(dtype, 1.0 if name == "log" else 1j)
+    short, full = (compute(name, _library_call, x, f, result) for f in (f"moderate_{name}", name))
+    assert short.tobytes() == full.tobytes()
+
+
 def test_float32_values_are_the_float64_ones_cut_short():
     short, full = (ext.gather(default_rng(1).random(999, t)) for t in (xp.float32, xp.float64))
     np.testing.assert_array_equal(short, np.floor(full * 2**24) / 2**24)

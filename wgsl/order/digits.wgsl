@@ -9,7 +9,8 @@
 // it seldom goes far, even when the total changes its sign.
 fn carry_of(old: u32, digit: u32) -> u32 {
     let sum = old + digit;
-    return select(0u, bitcast<u32>(bitcast<i32>(digit) >> 31u) | 1u, ((old ^ sum) & (digit ^ sum)) >= 0x80000000u);
+    let overflows = ((old ^ sum) & (digit ^ sum)) >= 0x80000000u;
+    return select(0u, bitcast<u32>(bitcast<i32>(digit) >> 31u) | 1u, overflows);
 }
 
 fn add_carrying(place: Place, first: u32, given: u32) {

@@ -65,7 +65,9 @@ fn run(group: u32, thread: u32) {
     }
     var result = {{W}}_from_uint64(bits);
 {% if has_start %}
-    let is_nan = less_{{W}}({{W}}_from_uint64(infinity_bits()), start & {{W}}_from_uint64(shift_right_uint64(highest_uint64(), {{64 - sign}}u)));
+    // A NaN keeps its payload, and -0 stays unless another term came.
+    let size = uint64_from_{{W}}(shift_right_{{W}}(shift_left_{{W}}(start, 1u), 1u));
+    let is_nan = less_uint64(infinity_bits(), size);
     if is_nan || (is_negative_zero(start) && (notes & not_negative_zero) == 0u) { result = start; }
 {% endif %}
     out_store(bin, result);

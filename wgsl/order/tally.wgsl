@@ -69,17 +69,20 @@ fn run(group: u32, thread: u32) {
 {% endif %}
     workgroupBarrier();
 
-    for (var first = start + 4u * thread; first < end; first += {{4 * threads}}u) {
-        let numbers = x_load4(first);
+{# FXC takes seconds on four copies of `add_term`. #}
+{% set lanes = 1 if fxc and W else 4 %}
+    for (var first = start + {{lanes}}u * thread; first < end; first += {{lanes * threads}}u) {
+        let numbers = {{"x_load4" if lanes > 1 else "x_load"}}(first);
 {% if W %}
-        let terms = weights_load4(first);
+        let terms = {{"weights_load4" if lanes > 1 else "weights_load"}}(first);
 {% endif %}
-{% for lane in range(4) %}
+{% for lane in range(lanes) %}
+{% set own = "[%d]" % lane if lanes > 1 else "" %}
         if first + {{lane}}u < end {
-            let place = place_of(bin_of(numbers[{{lane}}]), first_word);
-            {{"add_term(place, terms[%d])" % lane if W else "add_digit(place, 0u, 1u)"}};
+            let place = place_of(bin_of(numbers{{own}}), first_word);
+            {{"add_term(place, terms%s)" % own if W else "add_digit(place, 0u, 1u)"}};
 {% if minds_zeros %}
-            if minds_zeros && !is_negative_zero(terms[{{lane}}]) { note(place.bin, not_negative_zero); }
+            if minds_zeros && !is_negative_zero(terms{{own}}) { note(place.bin, not_negative_zero); }
 {% endif %}
         }
 {% endfor %}
