@@ -17,6 +17,7 @@ import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi, lib, lib_path, lib_version_info
 
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
+from xgpu._runtime.type_parsing import parse_only_named_types
 
 Handle: TypeAlias = Any
 Dispatch: TypeAlias = tuple[Any, Handle, bytes, int, int, Any, int]
@@ -41,6 +42,7 @@ _IDLE = 0xFF
 # wgpu-native files both of these under validation errors, so only the text tells them apart.
 _LOST = re.compile(r"device (is )?lost", re.IGNORECASE)
 _OUT_OF_MEMORY = re.compile(r"not enough memory|out of memory", re.IGNORECASE)
+parse_only_named_types(ffi)
 # cffi looks a function up in Python the first time, where an interrupt could land.
 _submit = lib.wgpuQueueSubmitForIndex
 
