@@ -158,6 +158,11 @@ def is_amd(info: DeviceInfo) -> bool:
     return re.search(r"\b(AMD|Radeon)\b", info.name) is not None
 
 
+def fuses_fma(info: DeviceInfo, dtype: DType) -> bool:
+    """Whether `fma` is known to round once, and to be left as it is written."""
+    return info.backend == "Vulkan" and "NVIDIA" in info.name and not emulates(info, dtype)
+
+
 def unrolls_well(info: DeviceInfo, dtype: DType) -> bool:
     """Whether unrolled kernels repay their compilation, by keeping arrays in registers."""
     return info.kind != "software" and not compiles_slowly(info, dtype)
