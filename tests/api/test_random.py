@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy import stats
-from support import DEVICE, FLOATS, INTEGERS, assert_close, assert_same, narrowed, put
+from support import DEVICE, FLOATS, INTEGERS, assert_close, assert_same, forget_plans, narrowed, put
 
 import xgpu as xp
 from xgpu import ext
@@ -14,6 +14,7 @@ from xgpu._api.operands import compute
 from xgpu._compiler.expression import call
 from xgpu._compiler.sweeps import stored
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.random import draws
 from xgpu._primitives.random.philox import philox
 from xgpu.random import default_rng
 
@@ -70,7 +71,6 @@ def test_floats_match_the_cpu(dtype, size):
     assert_close(*on_both("standard_normal", size, dtype), eps=8, scale=2)
 
 
-@pytest.mark.f64
 @primitive()
 def _library_call(x, name, dtype):
     return stored(x.target, call(name, x, dtype=dtype), x.shape)
@@ -88,6 +88,21 @@ def test_the_short_functions_of_draws_have_the_bits_of_the_full_ones(dtype, name
     assert short.tobytes() == full.tobytes()
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_an_adapter_that_fuses_fma_draws_what_the_guarded_formulas_would(dtype, monkeypatch):
+    def drawn():
+        forget_plans()
+        rng = default_rng(3)
+        laws = rng.standard_normal(1 << 18, dtype), rng.standard_gamma(0.7, 1 << 16, dtype)
+        return [values.tobytes() for values in laws]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(draws, "fuses_fma", lambda *_: False)
+        guarded = drawn()
+    assert drawn() == guarded
+
+
+@pytest.mark.f64
 def test_float32_values_are_the_float64_ones_cut_short():
     short, full = (ext.gather(default_rng(1).random(999, t)) for t in (xp.float32, xp.float64))
     np.testing.assert_array_equal(short, np.floor(full * 2**24) / 2**24)

@@ -20,13 +20,22 @@ fn words(quad: u32, draw: u32) -> vec4u {
 }
 
 {% if T in ["float32", "float64"] %}
+{% if fuses %}
+// In place of the library's, which splits its factors: the same bits in one step.
+fn product_excess_{{T}}(a: {{T}}, b: {{T}}, c: {{T}}) -> {{T}} {
+    return opaque_{{T}}(fma(a, b, -distinct_{{T}}(c)));
+}
+{% endif %}
+
 // The first draw holds the leading bits, so float32 values are float64 ones cut short.
 // `fraction` is exact and in [0, 1). `positive_fraction` is rounded once and in (0, 1]; it keeps
 // every bit near zero, where the normal distribution's tails come from.
 {% if T == "float32" %}
 fn fraction(high: u32, low: u32) -> f32 { return f32(high >> 8u) * {{2.0 ** -24}}; }
 fn positive_fraction(high: u32, low: u32) -> f32 {
-    return fraction(high, low) + opaque_float32(f32(2u * (high & 255u) + 1u) * {{2.0 ** -33}});
+    // The last byte and a half, by way of 2^23 plus that byte. Only the last sum rounds.
+    let last = fma(bitcast<f32>((high & 255u) | 0x4b000000u), {{2.0 ** -32}}, {{2.0 ** -33 - 2.0 ** -9}});
+    return fma(f32(high & ~255u), {{2.0 ** -32}}, opaque_float32(last));
 }
 {% else %}
 fn fraction(high: u32, low: u32) -> f64 {

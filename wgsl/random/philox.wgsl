@@ -40,6 +40,11 @@ fn generate(quad: u32) -> {{T}}x4 {
 }
 {% else %}
 {% if distribution == "normal" %}
+{% if fuses %}
+// No step here cancels another, so such an adapter needs nothing to keep them in order.
+fn opaque_{{T}}(x: {{T}}) -> {{T}} { return x; }
+{% endif %}
+
 // Two independent values, by the Box-Muller transform.
 fn normal_pair(high: vec2u, low: vec2u) -> vec2<{{T}}> {
     let square = abs(2.0 * moderate_log_{{T}}(opaque_{{T}}(positive_fraction(high.x, low.x))));

@@ -1,4 +1,4 @@
-// Draws by rejection, a thread to an element. Each law defines `sample(element, parameters)`.
+// Draws by rejection, a thread to a few elements. Each law defines `sample(element, parameters)`.
 // The counter is (element, attempt, stream), so no value depends on the grid.
 {% include "random/bits.wgsl" %}
 
@@ -15,8 +15,8 @@ fn fractions(element: u32, attempt: u32) -> {{T}}x4 {
 {% include "random/%s.wgsl" % ("counts" if law in ["poisson", "binomial", "hypergeometric"] else law) %}
 
 fn run(group: u32, thread: u32) {
-    let element = group * {{threads}}u + thread;
-    if element < p.count {
+    let end = min(p.count, (group + 1u) * {{items * threads}}u);
+    for (var element = group * {{items * threads}}u + thread; element < end; element += {{threads}}u) {
         out_store(element, sample(
             element,
 {% for is_array in arrays %}

@@ -13,10 +13,16 @@ from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.random import philox
 from xgpu._primitives.random.philox import Distribution, Stream
+from xgpu._runtime.adapters import fuses_fma
 from xgpu._runtime.dtypes import NAMES, DType, NDArray, Shape
 
 # A thread works out the keys of the rounds once for this many quads.
-_QUADS = 4
+_QUADS = 8
+
+
+def arithmetic(target: Target, dtype: DType) -> dict[str, Hashable]:
+    """What wgsl/random/bits.wgsl needs."""
+    return {"T": NAMES[dtype], "fuses": fuses_fma(target.info, dtype)}
 
 
 def _generate(
@@ -29,7 +35,12 @@ def _generate(
     }
     launch(
         "random/philox",
-        {"T": NAMES[out.dtype], "bounds_vary": bool(arrays), "quads": _QUADS, **constants},
+        {
+            **arithmetic(out.target, out.dtype),
+            "bounds_vary": bool(arrays),
+            "quads": _QUADS,
+            **constants,
+        },
         {**arrays, "out": writes(out, wide=True)},
         {"count": out.size},
         scalars={"given_key": key, "given_stream": stream, **({} if arrays else bounds)},

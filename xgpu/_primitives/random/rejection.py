@@ -10,12 +10,16 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._runtime.dtypes import INT64, NAMES, DType, NDArray, Shape
+from xgpu._primitives.random.draws import arithmetic
+from xgpu._runtime.dtypes import INT64, DType, NDArray, Shape
 
 Law: TypeAlias = Literal["gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"]
 
 MAX_COLOUR = 10**9 - 1
 """The most items of one kind that NumPy's hypergeometric sampler takes."""
+
+# A thread works out what follows from scalar parameters once for this many elements.
+_ITEMS = 8
 
 
 def _result_dtype(law: Law, dtype: DType) -> DType:
@@ -64,11 +68,16 @@ def sampled(
     scalars = {name: x for name, x in named.items() if not isinstance(x, View)}
     launch(
         "random/rejection",
-        {"T": NAMES[dtype], "law": law, "arrays": tuple([name in arrays for name in named])},
+        {
+            **arithmetic(target, dtype),
+            "law": law,
+            "items": _ITEMS,
+            "arrays": tuple([name in arrays for name in named]),
+        },
         {**arrays, "out": writes(out)},
         {"count": out.size},
         scalars={"given_key": key, "given_stream": stream, **scalars},
-        groups=ceil_div(out.size, THREADS),
+        groups=ceil_div(out.size, _ITEMS * THREADS),
         cost=out.size * dtype.itemsize * (10 if law == "gamma" else 40 * len(given)),
         trusted=True,
     )
