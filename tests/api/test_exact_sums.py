@@ -144,3 +144,8 @@ def test_distinct_integers_of_a_narrow_range(dtype, least, span):
     assert_same(xp.unique_counts(x).counts, expected.counts)
     assert_same(xp.unique_values(x), expected.values)
     assert_same(xp.unique_inverse(x).inverse_indices, expected.inverse_indices)
+
+
+def test_distinct_values_of_a_draw_whose_range_is_known():
+    x = xp.random.default_rng(0).integers(-5, 300, 70_000)
+    assert_same(xp.unique_counts(x).counts, np.unique_counts(ext.gather(x)).counts)

@@ -7,7 +7,7 @@
 {% set tile = items * threads %}
 
 // In turn: a counter per team and digit; then the tile, followed by each digit's destination.
-var<workgroup> cells: array<atomic<u32>, 16 * 256>;
+var<workgroup> cells: array<atomic<u32>, {{items + 1}} * 256>;
 {% include "order/prefix.wgsl" %}
 
 // Neighbouring teams keep one digit's counters in different banks.

@@ -38,12 +38,12 @@ fn add_digit(place: Place, word: u32, digit: u32) -> u32 {
 // The first of the words around the mean exponent of each thread's weight. It uses the first cell.
 fn window_around(thread: u32, weight: {{W}}) -> u32 {
     let field = field_of(to_bits_{{W}}(weight));
-    if field != 0u && field != largest_field { atomicAdd(&cells[0], 0x100000u + field); }
+    if field != 0u && field != largest_field { atomicAdd(&cells[0], 0x200000u + field); }
     workgroupBarrier();
     let seen = atomicLoad(&cells[0]);
     workgroupBarrier();
     if thread == 0u { atomicStore(&cells[0], 0u); }
-    let middle = (seen & 0xfffffu) / max(seen >> 20u, 1u) + {{fraction_bits // 2 + 18}}u;
+    let middle = (seen & 0x1fffffu) / max(seen >> 21u, 1u) + {{fraction_bits // 2 + 18}}u;
     return min((max(middle, 16u * p.depth) - 16u * p.depth) / 32u, {{digits}}u - p.depth);
 }
 {% endif %}

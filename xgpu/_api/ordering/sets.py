@@ -15,8 +15,7 @@ from xgpu._api.shaping import indexing, manipulation
 from xgpu._compiler.view import next_power_of_two
 from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
-from xgpu._primitives.order.tallies import count_bins
-from xgpu._runtime.dtypes import BOOL, INT32, INT64
+from xgpu._runtime.dtypes import BOOL, INT64
 
 # Below this size, reading the range of some integers costs more than counting them would save.
 _MIN_COUNTED_SIZE = 1 << 16
@@ -59,25 +58,11 @@ def _narrow_range(x: Array) -> tuple[int, int] | None:
     return (bounds[0], next_power_of_two(span)) if span <= limit else None
 
 
-def _by_counting(op: str, x: Array, least: int, span: int, inverse: bool) -> dict[str, Array]:
-    start = np.array(least, x.dtype)
-    wrapped = start.astype(np.int32)[()]
-    counts = compute(op, count_bins, x.reshape(-1), span, wrapped.astype(np.uint32))
-    present = flatnonzero(counts)
-    found = {"values": converted(op, present, x.dtype) + start[()], "counts": counts[present]}
-    if inverse:
-        offsets = bounded(converted(op, x, INT32) - wrapped, 0, span - 1)
-        found["inverse_indices"] = ((counts != 0).cumsum() - 1)[offsets]
-    return found
-
-
 def _distinct(op: str, x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
     """At least these fields of `UniqueAllResult`. Each NaN is a value of its own."""
     counted = None if "indices" in fields else _narrow_range(x)
-    if counted:
-        found = _by_counting(op, x, *counted, "inverse_indices" in fields)
-    else:
-        found = dict(zip(fields, compute(op, runs.unique, x, fields), strict=True))
+    kernel = runs.unique_by_counting if counted else runs.unique
+    found = dict(zip(fields, compute(op, kernel, x, fields, *counted or ()), strict=True))
     for field, count in (("indices", x.size), ("inverse_indices", found["values"].size)):
         if field in found:
             bounded(found[field], 0, count - 1)

@@ -247,7 +247,8 @@ class BasicLaws(Source):
         if np.any(first < limits[0]) or np.any(last > limits[1]):
             raise ValueError(f"{op}: low {low!r} or high {high!r} is out of bounds for {wanted}")
         result = self._draws(op, target, shape).integers(wanted, first % 2**64, last - first)
-        return result if wanted.kind == "b" else bounded(result, np.min(first), np.max(last))
+        least, greatest = int(np.min(first)), int(np.max(last))
+        return result if wanted.kind == "b" else bounded(result, least, greatest)
 
     def bytes(self, length: int, *, device: DeviceLike = None) -> bytes:
         """`length` random bytes, drawn on `device`. They are not fit for cryptography."""

@@ -18,7 +18,10 @@ from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32, UINT64, DType, NDArray, real_dtype
 
-_BLOCK_SIZE = 32 * 4 * THREADS
+# The elements that a thread takes.
+_ITEMS = 128
+# Each workgroup ends by adding all its cells to the totals, so those with many cells are large.
+_MOST_THREADS = 1024
 # The words of workgroup memory that every adapter has, and the most that still leave room for
 # several workgroups to run together.
 _FEW_CELLS, _MOST_CELLS = 4096, 12288
@@ -77,8 +80,11 @@ def _tally(
     room = _FEW_CELLS if uses_fxc(target.info) else target.info.max_workgroup_bytes // 4
     room = min(room, _MOST_CELLS)
     shared_out = bins * term_words > room
-    is_roomy = not shared_out and bins * min(term_words + 1, _digits(dtype)) > _FEW_CELLS
+    wanted = bins * min(term_words + 1, _digits(dtype))
+    is_roomy = not shared_out and min(wanted, room) > _FEW_CELLS
     cells, seats = room if is_roomy else _FEW_CELLS, _SHARED_SEATS if shared_out else bins
+    threads = min(_MOST_THREADS, target.info.max_workgroup_invocations) if is_roomy else THREADS
+    block = _ITEMS * threads
     constants = {
         "T": NAMES[x.dtype],
         "cells": cells,
@@ -97,24 +103,20 @@ def _tally(
         {
             "size": x.size,
             "bins": bins,
-            "block_size": _BLOCK_SIZE,
+            "block_size": block,
             "seats": seats,
             "depth": min(_digits(dtype), cells // max(1, seats) - shared_out),
         },
-        groups=ceil_div(x.size, _BLOCK_SIZE),
+        groups=ceil_div(x.size, block),
+        threads=threads,
         scalars=None if least is None else {"least": least},
         cost=x.nbytes + x.size * 8 * term_words,
-        walk=Walk({"x": _BLOCK_SIZE, "weights": _BLOCK_SIZE}),
+        walk=Walk({"x": block, "weights": block}),
     )
     return sums
 
 
-def host_counts(x: NDArray, bins: int, least: np.uint32 | None = None) -> NDArray:
-    numbers = x if least is None else x.astype(np.uint32) - least
-    return np.bincount(numbers.astype(np.intp), minlength=bins)
-
-
-@primitive(host_counts)
+@primitive(lambda x, bins: np.bincount(x.astype(np.intp), minlength=bins))
 def count_bins(x: View, bins: int, least: Scalar | None = None) -> View:
     """As int64. `least` is the number of the first bin, as a uint32 that may have wrapped."""
     return copy(_tally(x, bins, least=least).select(0, 0), INT64)

@@ -1,17 +1,21 @@
-"""The distinct values of an array, from the runs of equal elements in its sorted form."""
+"""The distinct values of an array, from the runs of equal elements in its sorted form.
+
+Integers of a narrow range are counted instead, which takes one pass where a sort takes many.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from xgpu._compiler.expression import call, cast, compare, lookup, put
-from xgpu._compiler.sweeps import assign, reshape, scatter, stored
+from xgpu._compiler.expression import Scalar, call, cast, compare, lookup, put
+from xgpu._compiler.sweeps import assign, copy, reshape, scatter, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.compact import chosen, positions, read_last, tile_ends
 from xgpu._primitives.order.scan import scan
 from xgpu._primitives.order.sort import sort, sort_with_indices
-from xgpu._runtime.dtypes import BOOL, INT32, INT64, NDArray, Shape
+from xgpu._primitives.order.tallies import count_bins
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, UINT32, NDArray, Shape
 
 
 def _run_starts(ordered: View) -> View:
@@ -41,7 +45,7 @@ def _sorted_runs(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
     return tile_ends(flags.slice(0, 0, -1) if len(fields) == 1 else flags), flags, *ordered
 
 
-def _host_unique(x: NDArray, fields: tuple[str, ...]) -> tuple[NDArray, ...]:
+def _host_unique(x: NDArray, fields: tuple[str, ...], *_: object) -> tuple[NDArray, ...]:
     found = np.unique_all(x)
     return tuple([getattr(found, field) for field in fields])
 
@@ -75,3 +79,39 @@ def _fields(
     if "counts" in fields:
         found["counts"] = stored(target, cast(call("subtract", stops, starts), INT64), starts.shape)
     return tuple(found[field] for field in fields)
+
+
+@primitive()
+def _tallied(x: View, span: int, least: Scalar) -> tuple[View, View, View]:
+    """The ends of the flags' tiles, the flags of the values that occur, and all the counts."""
+    counts = count_bins(reshape(x, (x.size,)), span, least)
+    flags = copy(counts, BOOL)
+    return tile_ends(flags), flags, counts
+
+
+@primitive()
+def _tallied_fields(
+    x: View,
+    fields: tuple[str, ...],
+    least: Scalar,
+    count: int,
+    ends: View,
+    flags: View,
+    counts: View,
+) -> tuple[View, ...]:
+    target, present = x.target, positions(flags, ends, count)
+    found = {"values": stored(target, call("add", cast(present, x.dtype), least), present.shape)}
+    if "inverse_indices" in fields:
+        offset = call("subtract", cast(x, INT32), cast(least, INT32))
+        rank = call("subtract", lookup(scan("add", flags, 0, INT64), offset), np.int64(1))
+        found["inverse_indices"] = stored(target, rank, x.shape)
+    if "counts" in fields:
+        found["counts"] = stored(target, lookup(counts, present), present.shape)
+    return tuple(found[field] for field in fields)
+
+
+@primitive(_host_unique, in_stages=True)
+def unique_by_counting(x: View, fields: tuple[str, ...], least: int, span: int) -> tuple[View, ...]:
+    """`unique` with no "indices", of integers that are among the `span` from `least`."""
+    ends, flags, counts = _tallied(x, span, UINT32.type(least % 2**32))
+    return _tallied_fields(x, fields, x.dtype.type(least), read_last(ends), ends, flags, counts)
