@@ -115,7 +115,7 @@ def test_rows_of_a_view(layout):
     assert_same(x, expected)
 
 
-def test_a_few_terms_in_a_large_table_take_no_memory_for_each_bin():
+def test_a_few_terms_in_a_large_table():
     index, values = np.array([5, 299_999, 5]), np.float32([1, 2, 4])
     expected = np.bincount(index, values)
     assert_same(xp.bincount(put(index), put(values)), expected)

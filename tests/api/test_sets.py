@@ -105,7 +105,9 @@ def test_one_long_repeat():
     assert_same(xp.repeat(put(a), put(counts)), np.repeat(a, counts))
 
 
-@pytest.mark.parametrize(("size", "bins"), [(0, 1), (9, 3), (70_001, 3), (70_001, 5000)])
+@pytest.mark.parametrize(
+    ("size", "bins"), [(0, 1), (9, 3), (70_001, 3), (70_001, 5000), (9001, 20_000)]
+)
 def test_bincount(size, bins):
     a = np.random.default_rng(0).integers(0, bins, size, "int32")
     weights = sample(size, "float32", small=True)
@@ -114,10 +116,12 @@ def test_bincount(size, bins):
     assert_same(xp.bincount(put(a), put(weights, "reversed")), expected)
 
 
-def test_a_heavy_bin_costs_the_others_nothing():
+@pytest.mark.parametrize("bins", [2, 200_000])
+def test_a_heavy_bin_costs_the_others_nothing(bins):
     a = np.arange(200_000, dtype="int32") % 2
     weights = np.where(a, 0.3, 1e30).astype(narrowed("float64"))
-    assert_close(xp.bincount(put(a), put(weights)), weights[:2].astype("float64") * 100_000, eps=8)
+    sums = xp.bincount(put(a), put(weights), minlength=bins)
+    assert_close(sums[:2], weights[:2].astype("float64") * 100_000, eps=8)
 
 
 @pytest.mark.parametrize("device", [None, "cpu"])

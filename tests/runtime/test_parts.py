@@ -196,4 +196,6 @@ def test_counts():
     x = put(labels)
     assert_same(xp.bincount(x), np.bincount(labels))
     assert_same(xp.bincount(x, put(weights)), np.bincount(labels, weights))
+    # The exact sums of so many bins would not fit one binding.
+    assert_same(xp.bincount(x * 30, put(weights)), np.bincount(labels * 30, weights))
     assert_same(xp.repeat(put(weights), x % 3), np.repeat(weights, labels % 3))
