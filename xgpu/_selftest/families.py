@@ -112,7 +112,9 @@ def _draws() -> xp.Array:
 def _others() -> Iterator[_Case]:
     bins, z = _sample("int32", 5000), _sample("complex64", 999) / 2
     yield "bincount", xp.bincount, [bins]
-    yield "weighted bincount", _weighted_counts, [bins, _sample("float32", 5000)]
+    for name, spacing in [("exact", 1), ("exact, in many bins", 70), ("sorted", 1000)]:
+        weighted = [bins * spacing, _sample("float32", 5000)]
+        yield f"weighted bincount, {name}", _weighted_counts, weighted
     yield "windows of images", _through_windows, [_sample("float32", 2, 3, 9, 9)]
     yield "random numbers", _draws, []
     yield "complex powers", xp.pow, [z + 2, z]
