@@ -6,10 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy import stats
-from support import DEVICE, FLOATS, INTEGERS, assert_close, assert_same, narrowed, put
+from support import DEVICE, FLOATS, INTEGERS, assert_close, assert_same, forget_plans, narrowed, put
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._api.operands import compute
+from xgpu._compiler.expression import call
+from xgpu._compiler.sweeps import stored
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.random import draws
 from xgpu._primitives.random.philox import philox
 from xgpu.random import default_rng
 
@@ -64,6 +69,37 @@ def test_a_seed_keeps_its_values():
 def test_floats_match_the_cpu(dtype, size):
     assert_same(*on_both("random", size, dtype))
     assert_close(*on_both("standard_normal", size, dtype), eps=8, scale=2)
+
+
+@primitive()
+def _library_call(x, name, dtype):
+    return stored(x.target, call(name, x, dtype=dtype), x.shape)
+
+
+@pytest.mark.parametrize("name", ["log", "sincospi"])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_short_functions_of_draws_have_the_bits_of_the_full_ones(dtype, name):
+    uniform, eighths = np.random.default_rng(0).random(50_000), np.arange(17, dtype=dtype) / 8
+    beside = [np.nextafter(eighths[1:], 0), np.nextafter(eighths[1:-1], 2)]
+    ends = eighths[1:] if name == "log" else eighths
+    x = put(np.concat([2 * uniform, np.exp2(-65 * uniform), ends, *beside], dtype=dtype))
+    result = np.result_type(dtype, 1.0 if name == "log" else 1j)
+    short, full = (compute(name, _library_call, x, f, result) for f in (f"moderate_{name}", name))
+    assert short.tobytes() == full.tobytes()
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_an_adapter_that_fuses_fma_draws_what_the_guarded_formulas_would(dtype, monkeypatch):
+    def drawn():
+        forget_plans()
+        rng = default_rng(3)
+        laws = rng.standard_normal(1 << 18, dtype), rng.standard_gamma(0.7, 1 << 16, dtype)
+        return [values.tobytes() for values in laws]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(draws, "fuses_fma", lambda *_: False)
+        guarded = drawn()
+    assert drawn() == guarded
 
 
 @pytest.mark.f64
