@@ -2,8 +2,8 @@
 // to `vectors` and `taus`. The columns were scaled beforehand, so no square overflows, and one
 // that underflows is far below the rounding error of its column.
 {% include "linalg/qr_tile.wgsl" %}
+{% include "linalg/reflector.wgsl" %}
 {% from "linalg/qr_tile.jinja" import load_column, dot_column, add_to_column, sum_shares %}
-{% set is_complex = T.startswith("complex") %}
 {# Only these registers can hold a row of R. #}
 {% set top = [registers, (max_width + lanes - 1) // lanes] | min %}
 
@@ -11,33 +11,6 @@
 var<workgroup> tail: array<{{T}}x4, {{threads}}>;
 var<workgroup> pivot_row: array<{{T}}, {{threads}}>;
 var<workgroup> shares: array<{{T}}, {{threads}}>;
-
-// Takes (alpha, tail) to (beta, 0), with v = (1, scale * tail).
-struct Reflector {
-    beta: {{T}},
-    tau: {{T}},
-    scale: {{T}},
-}
-
-// As in LAPACK, beta is real and opposes alpha, and nothing is done where nothing needs doing.
-fn reflector_for(alpha: {{T}}, tail_squares: {{R}}) -> Reflector {
-    let re = real_{{T}}(alpha);
-{% if is_complex %}
-    let rest = fma(alpha.y, alpha.y, tail_squares);
-{% else %}
-    let rest = tail_squares;
-{% endif %}
-    if iswithin_{{R}}(rest, {{negligible}}) {
-        return Reflector({{T}}_from_{{R}}(re), {{T}}(), {{T}}());
-    }
-    let beta = -copysign_{{R}}(sqrt(fma(re, re, rest)), re);
-    let head = alpha - {{T}}_from_{{R}}(beta);
-{% if is_complex %}
-    return Reflector({{T}}(beta, 0.0), -head / beta, conjugate(head) / dot(head, head));
-{% else %}
-    return Reflector(beta, -head / beta, 1.0 / head);
-{% endif %}
-}
 
 fn run(group: u32, thread: u32) {
     let seat = take_seat(group, thread);
