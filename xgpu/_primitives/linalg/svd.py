@@ -1,14 +1,14 @@
 """The SVD of pages of any shape: QR makes a tall one square, and a wide one is transposed."""
 
-from xgpu._compiler.expression import Call, call, compare
+from xgpu._compiler.expression import call, compare
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.jacobi import diagonalize
 from xgpu._primitives.linalg.qr import Factorization, factor
+from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
 from xgpu._primitives.product.gemm import matmul
-from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.dtypes import INT32, NAMES, real_dtype
+from xgpu._runtime.dtypes import real_dtype
 
 
 def svdvals(a: View) -> View:
@@ -67,19 +67,11 @@ def _scaled_qr(a: View) -> tuple[Factorization, View]:
 
 @primitive()
 def _scaled(a: View) -> tuple[View, View]:
-    real = NAMES[real_dtype(a.dtype)]
-    measure, shift = (
-        ("larger_exponent", "shift_exponents")
-        if a.dtype.kind == "c"
-        else ("exponent", "shift_exponent")
-    )
-    sizes = Call(f"{measure}_{real}", INT32, (a,))
-    exponents = reduce(a.target, "maximum", sizes, a.shape, (a.ndim - 2, a.ndim - 1), a.strides)
+    exponents = page_exponents(a, a)
     inverse = call("negative", exponents.expand(-1).expand(-1))
-    return stored(a.target, Call(f"{shift}_{real}", a.dtype, (a, inverse)), a.shape), exponents
+    return stored(a.target, shifted(a, inverse), a.shape), exponents
 
 
 @primitive()
 def _restored(s: View, exponents: View) -> View:
-    scaled = Call(f"scalbn_{NAMES[s.dtype]}", s.dtype, (s, exponents.expand(-1)))
-    return stored(s.target, scaled, s.shape)
+    return stored(s.target, restored(s, exponents.expand(-1)), s.shape)
