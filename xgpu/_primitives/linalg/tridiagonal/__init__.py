@@ -1,0 +1,1 @@
+"""Eigenvalues and vectors of large Hermitian pages, by way of tridiagonal form."""

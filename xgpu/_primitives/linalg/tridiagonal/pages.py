@@ -1,0 +1,111 @@
+"""From Hermitian pages to their eigenpairs: scaling and ordering around the tridiagonal solver."""
+
+import numpy as np
+
+from xgpu._compiler.expression import Node, call, cast, compare, coordinate, pick
+from xgpu._compiler.sweeps import assign, full, reshape, stored
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.linalg.elimination import as_pages, block
+from xgpu._primitives.linalg.reflectors import HEADROOM
+from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
+from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._primitives.linalg.triangular import BLOCK
+from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP, diagonalize_bands
+from xgpu._primitives.linalg.tridiagonal.reduction import transform_back, tridiagonalize
+from xgpu._primitives.order.sort import sort_with_indices
+from xgpu._runtime.dtypes import INT32, DType, Shape, real_dtype
+
+
+def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
+    """The ascending eigenvalues of (..., n, n) pages, and with `vectors` also those.
+
+    Only the lower triangles are read. A page that is not finite gives NaN.
+    """
+    n = a.shape[-1]
+
+    def solve(part: View) -> tuple[View, ...]:
+        work, exponents, sources = _prepared(part)
+        bands, reflectors = tridiagonalize(work, n)
+        del work
+        found = diagonalize_bands(bands, vectors)
+        values, ranking = _ascending(found[0], exponents, part.shape)
+        if not vectors:
+            return (values,)
+        columns = _chosen_columns(found[1], ranking, part.dtype)
+        del found
+        transform_back(columns, bands, reflectors)
+        return values, _restored_rows(columns, sources, exponents, part.shape)
+
+    return in_parts(solve, a, growth=ceil_div((ceil_div(n, BLOCK) * BLOCK) ** 2, n * n))
+
+
+@primitive()
+def _prepared(matrices: View) -> tuple[View, View, View]:
+    """The scaled and padded pages, the exponent of each, and where each of their rows came from.
+
+    The largest diagonal entries go first, so that the rounding errors in a graded page are graded
+    too. A page that is not finite becomes zeros.
+    """
+    a = as_pages(matrices)
+    target, (pages, n, _), real = a.target, a.shape, real_dtype(a.dtype)
+    zero, row, column = a.dtype.type(0), coordinate(-2), coordinate(-1)
+    lower = call("where", compare("less", row, column), zero, _hermitian(a, row, column))
+    exponents = page_exponents(lower, a)
+    diagonal = stored(target, call("abs", call("real", a.diagonal(), dtype=real)), (pages, n))
+    sources = sort_with_indices(diagonal, descending=True, dtype=INT32)[1]
+
+    order = ceil_div(n, ORDER_STEP) * ORDER_STEP
+    work = View.empty(target, (pages, order, order), a.dtype)
+    row, column = sources.expand(-1), sources.expand(-2)
+    below = pick(a.expand(1).expand(1), call("maximum", row, column), call("minimum", row, column))
+    own = exponents.expand(-1).expand(-1)
+    lift = call("subtract", np.int32(HEADROOM[real.itemsize]), own)
+    scaled = shifted(_hermitian(below, row, column), lift)
+    assign(work, zero)
+    assign(block(work, (0, n), (0, n)), call("where", _is_finite(own, real), scaled, zero))
+    return work, exponents, sources
+
+
+def _hermitian(below: Node, row: Node, column: Node) -> Node:
+    """An entry, from the one at or opposite it in the lower triangle."""
+    if below.dtype.kind != "c":
+        return below
+    real = cast(call("real", below, dtype=real_dtype(below.dtype)), below.dtype)
+    mirrored = call("where", compare("less", row, column), call("conj", below), below)
+    return call("where", compare("equal", row, column), real, mirrored)
+
+
+def _is_finite(exponents: View, dtype: DType) -> Node:
+    return compare("less", exponents, np.int32(np.finfo(dtype).maxexp))
+
+
+def _or_nan(x: Node, exponents: View) -> Node:
+    return call("where", _is_finite(exponents, x.dtype), x, x.dtype.type(np.nan))
+
+
+@primitive()
+def _ascending(values: View, exponents: View, shape: Shape) -> tuple[View, View]:
+    """The eigenvalues as the caller gets them, and the index that each had."""
+    values, ranking = sort_with_indices(values.slice(1, 0, shape[-1]), dtype=INT32)
+    own = exponents.expand(-1)
+    drop = call("subtract", own, np.int32(HEADROOM[values.dtype.itemsize]))
+    unscaled = stored(values.target, _or_nan(restored(values, drop), own), values.shape)
+    return reshape(unscaled, shape[:-1]), ranking
+
+
+@primitive()
+def _chosen_columns(vectors: View, ranking: View, dtype: DType) -> View:
+    """The columns in the order of their values, with zeros for the padding."""
+    out, n = full(vectors.target, vectors.shape, 0, dtype), ranking.shape[-1]
+    assign(out.slice(2, 0, n), cast(pick(vectors.expand(2), ranking.expand(1)), dtype))
+    return out
+
+
+@primitive()
+def _restored_rows(columns: View, sources: View, exponents: View, shape: Shape) -> View:
+    n = shape[-1]
+    places = sort_with_indices(sources, dtype=INT32)[1]
+    rows = pick(columns.slice(2, 0, n).mT.expand(1), places.expand(-1))
+    own = exponents.expand(-1).expand(-1)
+    return reshape(stored(columns.target, _or_nan(rows, own), (*sources.shape, n)), shape)

@@ -1,0 +1,105 @@
+"""Householder reduction of Hermitian pages to real tridiagonal form, and the way back."""
+
+from typing import NamedTuple
+
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import call
+from xgpu._compiler.launch import launch, writes
+from xgpu._compiler.sweeps import assign, full, reshape, stored
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.linalg.elimination import block, element_types
+from xgpu._primitives.linalg.reflectors import HEADROOM
+from xgpu._primitives.linalg.triangular import BLOCK, solve_triangular, subtract_product
+from xgpu._primitives.product.gemm import matmul
+from xgpu._runtime.adapters import compiles_slowly
+from xgpu._runtime.dtypes import real_dtype
+
+# The device starts on one stage while the next is planned.
+_STAGE_COLUMNS = 256
+_FEW_THREADS = 64
+
+
+class Strip(NamedTuple):
+    """A workgroup takes `rows` rows, and each of its threads `span` columns at a time."""
+
+    rows: int
+    span: int
+    threads: int
+
+
+def choose_strip(work: View) -> Strip:
+    info, dtype = work.target.info, work.dtype
+    if compiles_slowly(info, dtype):
+        return Strip(2, 1, _FEW_THREADS)
+    span = 4 if dtype.itemsize == 4 else 1
+    rows = 8 if dtype.itemsize <= 8 else 4
+    fits = (rows + 2 * span) * THREADS * dtype.itemsize <= info.max_workgroup_bytes
+    return Strip(rows, span, THREADS if fits and work.shape[-1] > 128 * span else _FEW_THREADS)
+
+
+def tridiagonalize(work: View, n: int) -> tuple[View, View]:
+    """The bands and the reflectors of scaled pages of order `n`, which are padded with zeros.
+
+    The pages are used up. The bands are (pages, 3, order): the diagonal, what joins each index to
+    the one before, and the taus. Row i of the reflectors is the v that starts at index i.
+    """
+    bands, reflectors, products = _start(work)
+    for first in range(0, n, _STAGE_COLUMNS):
+        _reduce_columns(work, bands, reflectors, products, n, first)
+    return bands, reflectors
+
+
+@primitive()
+def _start(work: View) -> tuple[View, ...]:
+    pages, order, _ = work.shape
+    heights = 3, ceil_div(order, BLOCK) * BLOCK, 2
+    return tuple(full(work.target, (pages, height, order), 0, work.dtype) for height in heights)
+
+
+@primitive(writes=4)
+def _reduce_columns(
+    work: View, bands: View, reflectors: View, products: View, n: int, first: int
+) -> None:
+    (pages, order, _), strip = work.shape, choose_strip(work)
+    negligible = 2.0 ** (-2 * HEADROOM[real_dtype(work.dtype).itemsize])
+    constants = element_types(work.dtype) | {"rows": strip.rows, "span": strip.span}
+    constants["negligible"] = negligible
+    operands = {
+        "work": writes(work, wide=strip.span > 1),
+        "reflectors": writes(reflectors, wide=strip.span > 1),
+        "products": writes(products, wide=strip.span > 1),
+        "bands": writes(bands),
+    }
+    sizes = {"n": n, "order": order, "reflectors_page": reflectors.strides[0]}
+    for step in range(first, min(n, first + _STAGE_COLUMNS)):
+        strips = ceil_div(n, strip.rows) - step // strip.rows
+        launch(
+            "linalg/tridiagonal/column",
+            constants,
+            operands,
+            sizes | {"step": step, "strips": strips},
+            groups=pages * strips,
+            threads=strip.threads,
+            cost=3 * pages * (n - step) * (n - step + strip.threads) * work.dtype.itemsize,
+            trusted=True,
+        )
+
+
+@primitive(writes=1)
+def transform_back(vectors: View, bands: View, reflectors: View) -> None:
+    """Turn the (pages, order, k) vectors of the tridiagonal form into those of the pages.
+
+    A block of reflectors V is I - V W, where (I + tau * triu(V^H V, 1)) W = tau * V^H.
+    """
+    target, (pages, height, order) = vectors.target, reflectors.shape
+    taus = full(target, (pages, height, 1), 0, vectors.dtype)
+    assign(taus.slice(1, 0, order), bands.select(1, 2).expand(-1))
+    weighted = stored(target, call("multiply", taus, call("conj", reflectors)), reflectors.shape)
+    shape = (pages * height // BLOCK, BLOCK, order)
+    blocks = reshape(weighted, shape)
+    solve_triangular(matmul(blocks, reshape(reflectors, shape).mT), blocks, lower=False, unit=True)
+    for first in reversed(range(0, order, BLOCK)):
+        v, w = (block(x, (first, first + BLOCK), (first, None)) for x in (reflectors, weighted))
+        rows = vectors.slice(1, first, None)
+        subtract_product(rows, v.mT, matmul(w, rows))
