@@ -10,9 +10,12 @@ from xgpu._primitives.linalg.elimination import as_pages, block
 from xgpu._primitives.linalg.reflectors import HEADROOM
 from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
 from xgpu._primitives.linalg.stacks import in_parts
-from xgpu._primitives.linalg.triangular import BLOCK
 from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP, diagonalize_bands
-from xgpu._primitives.linalg.tridiagonal.reduction import transform_back, tridiagonalize
+from xgpu._primitives.linalg.tridiagonal.reduction import (
+    reflector_rows,
+    transform_back,
+    tridiagonalize,
+)
 from xgpu._primitives.order.sort import sort_with_indices
 from xgpu._runtime.dtypes import INT32, DType, Shape, real_dtype
 
@@ -22,7 +25,7 @@ def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
 
     Only the lower triangles are read. A page that is not finite gives NaN.
     """
-    n = a.shape[-1]
+    n, order = a.shape[-1], _padded_order(a)
 
     def solve(part: View) -> tuple[View, ...]:
         work, exponents, sources = _prepared(part)
@@ -37,7 +40,11 @@ def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
         transform_back(columns, bands, reflectors)
         return values, _restored_rows(columns, sources, exponents, part.shape)
 
-    return in_parts(solve, a, growth=ceil_div((ceil_div(n, BLOCK) * BLOCK) ** 2, n * n))
+    return in_parts(solve, a, growth=ceil_div(reflector_rows(order) * order, n * n))
+
+
+def _padded_order(a: View) -> int:
+    return ceil_div(a.shape[-1], ORDER_STEP) * ORDER_STEP
 
 
 @primitive()
@@ -55,7 +62,7 @@ def _prepared(matrices: View) -> tuple[View, View, View]:
     diagonal = stored(target, call("abs", call("real", a.diagonal(), dtype=real)), (pages, n))
     sources = sort_with_indices(diagonal, descending=True, dtype=INT32)[1]
 
-    order = ceil_div(n, ORDER_STEP) * ORDER_STEP
+    order = _padded_order(a)
     work = View.empty(target, (pages, order, order), a.dtype)
     row, column = sources.expand(-1), sources.expand(-2)
     below = pick(a.expand(1).expand(1), call("maximum", row, column), call("minimum", row, column))

@@ -11,7 +11,9 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.elimination import block, element_types
 from xgpu._primitives.linalg.reflectors import HEADROOM
 from xgpu._primitives.linalg.triangular import BLOCK, solve_triangular, subtract_product
+from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP
 from xgpu._primitives.product.gemm import matmul
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import real_dtype
 
@@ -38,6 +40,15 @@ def choose_strip(work: View) -> Strip:
     return Strip(rows, span, THREADS if fits and work.shape[-1] > 128 * span else _FEW_THREADS)
 
 
+def _block_rows(order: int) -> int:
+    """The reflectors are applied in as few blocks of one size as a substitution allows."""
+    return 4 * ceil_div(order, 4 * ceil_div(order, BLOCK))
+
+
+def reflector_rows(order: int) -> int:
+    return ceil_div(order, _block_rows(order)) * _block_rows(order)
+
+
 def tridiagonalize(work: View, n: int) -> tuple[View, View]:
     """The bands and the reflectors of scaled pages of order `n`, which are padded with zeros.
 
@@ -53,7 +64,7 @@ def tridiagonalize(work: View, n: int) -> tuple[View, View]:
 @primitive()
 def _start(work: View) -> tuple[View, ...]:
     pages, order, _ = work.shape
-    heights = 3, ceil_div(order, BLOCK) * BLOCK, 2
+    heights = 3, reflector_rows(order), 2
     return tuple(full(work.target, (pages, height, order), 0, work.dtype) for height in heights)
 
 
@@ -96,10 +107,35 @@ def transform_back(vectors: View, bands: View, reflectors: View) -> None:
     taus = full(target, (pages, height, 1), 0, vectors.dtype)
     assign(taus.slice(1, 0, order), bands.select(1, 2).expand(-1))
     weighted = stored(target, call("multiply", taus, call("conj", reflectors)), reflectors.shape)
-    shape = (pages * height // BLOCK, BLOCK, order)
-    blocks = reshape(weighted, shape)
-    solve_triangular(matmul(blocks, reshape(reflectors, shape).mT), blocks, lower=False, unit=True)
-    for first in reversed(range(0, order, BLOCK)):
-        v, w = (block(x, (first, first + BLOCK), (first, None)) for x in (reflectors, weighted))
-        rows = vectors.slice(1, first, None)
+    size = _block_rows(order)
+    firsts = range(0, height, size)
+    blocks = [
+        [
+            block(x, (first, first + size), (first - first % ORDER_STEP, None))
+            for x in (reflectors, weighted)
+        ]
+        for first in firsts
+    ]
+    overlaps = View.empty(target, (pages, height, size), vectors.dtype)
+    for first, (v, w) in zip(firsts, blocks, strict=True):
+        assign(overlaps.slice(1, first, first + size), _overlaps(w, v))
+    triangles, sides = (
+        reshape(x, (pages * len(firsts), size, x.shape[-1])) for x in (overlaps, weighted)
+    )
+    solve_triangular(triangles, sides, lower=False, unit=True)
+    for v, w in reversed(blocks):
+        rows = vectors.slice(1, order - v.shape[-1], None)
         subtract_product(rows, v.mT, matmul(w, rows))
+
+
+def _overlaps(a: View, b: View) -> View:
+    """`a @ b.mT`, as a sum of short products.
+
+    The reflectors of a page of equal entries have equal entries too. The roundings of one long sum
+    would then all go one way, and cost the vectors their orthogonality.
+    """
+    pages, rows, columns = a.shape
+    shape = pages, columns // ORDER_STEP, rows, ORDER_STEP
+    a, b = (x.restride(shape, (x.strides[0], ORDER_STEP, x.strides[1], 1)) for x in (a, b))
+    parts = matmul(a, b.mT)
+    return reduce(a.target, "add", parts, parts.shape, (1,))
