@@ -52,17 +52,27 @@ def largest_whole_order(a: View, hermitian: bool) -> int:
     return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
 
 
+def _sides(hermitian: bool, vectors: bool) -> int:
+    return (1 if hermitian else 2) if vectors else 0
+
+
+def fits_workgroups(a: View, *, hermitian: bool, vectors: bool) -> bool:
+    """Whether the pages are diagonalised without rounds."""
+    n, history_bytes = a.shape[-1], a.nbytes * MAX_SWEEPS * _sides(hermitian, vectors)
+    fits_whole = n <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES
+    return n <= tile_order(a) or fits_whole or not a.size
+
+
 def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
     """The values of (..., n, n) pages; with `vectors` also `u`, and `vh` unless `hermitian`.
 
     Eigenvalues ascend and come from the lower triangle; singular values descend. A page that is
     not finite gives NaN.
     """
-    sides = (1 if hermitian else 2) if vectors else 0
+    sides = _sides(hermitian, vectors)
     if a.shape[-1] <= tile_order(a) or not a.size:
         return in_parts(lambda part: _in_workgroups(part, hermitian, sides), a)
-    history_bytes = a.nbytes * MAX_SWEEPS * sides
-    if a.shape[-1] <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES:
+    if fits_workgroups(a, hermitian=hermitian, vectors=vectors):
         return in_parts(lambda part: _whole(part, hermitian, sides), a)
 
     def in_rounds(part: View) -> tuple[View, ...]:
