@@ -11,8 +11,7 @@ from xgpu._compiler.expression import call, compare
 from xgpu._compiler.sweeps import assign, full, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg import cholesky, lu, qr, svd
-from xgpu._primitives.linalg.jacobi import diagonalize
+from xgpu._primitives.linalg import cholesky, eigh, lu, qr, svd
 from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._runtime.dtypes import UINT32, NDArray
 
@@ -127,7 +126,7 @@ def _host_eigenpairs(a: NDArray, vectors: bool) -> Any:
 
 @primitive(_host_eigenpairs, in_stages=True, blas=True)
 def eigenpairs(a: View, vectors: bool) -> tuple[View, ...]:
-    return diagonalize(a, hermitian=True, vectors=vectors)
+    return eigh.eigh(a, vectors)
 
 
 def _host_triplets(a: NDArray, complete: bool) -> Any:
