@@ -13,10 +13,10 @@ from xgpu._primitives.linalg import jacobi
 FLOATING = FLOATS + COMPLEXES
 
 
-@pytest.fixture(params=["whole", "rounds"])
+@pytest.fixture(params=["whole", "large"])
 def regime(request, monkeypatch):
     """Pages just above a tile also take the way of large ones, which would be slow to test."""
-    if request.param == "rounds":
+    if request.param == "large":
         monkeypatch.setattr(jacobi, "largest_whole_order", lambda *_: 0)
     return request.param
 
@@ -231,8 +231,8 @@ def test_failure_to_converge_is_not_silent(monkeypatch):
     monkeypatch.setattr(jacobi, "MAX_SWEEPS", 1)
     for n in (8, 35):
         assert np.isnan(ext.gather(linalg.eigh(x[:n, :n]).eigenvalues)).all()
-    with pytest.raises(np.linalg.LinAlgError, match="eigh: the rotations did not converge"):
-        linalg.eigh(x)
+    with pytest.raises(np.linalg.LinAlgError, match="svd: the rotations did not converge"):
+        linalg.svd(x)
 
 
 def test_a_page_that_fits_a_workgroup_reads_nothing_back():
