@@ -66,7 +66,7 @@ fn run(group: u32, thread: u32) {
     let sheet = group / (p.pairs * p.pairs);
     let layer = sheet % p.layers;
     let first_pivot = sheet / p.layers * p.pairs;
-    if layer == 0u && down {{"<=" if hermitian else "=="}} across { return; }
+    if layer == 0u && down == across { return; }
     let turns_rows = busy_load(first_pivot + down) != 0u;
     let turns_columns = layer == 0u && busy_load(first_pivot + across) != 0u;
     if !turns_rows && !turns_columns { return; }
@@ -108,11 +108,4 @@ fn run(group: u32, thread: u32) {
 {% for i in range(4) %}
     work_store4(at + {{i}}u * p.order, own{{i}});
 {% endfor %}
-{% if hermitian %}
-    if layer == 0u {
-{% for i in range(4) %}
-        work_store4((sheet * p.order + column + {{i}}u) * p.order + row, {{adjoint_row("own", i)}});
-{% endfor %}
-    }
-{% endif %}
 }

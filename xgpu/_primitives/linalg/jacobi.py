@@ -3,8 +3,8 @@
 The vectors are products of rotations, so they are orthonormal whatever the rank. There are three
 regimes. Pages up to a tile share a workgroup, with their vectors. A larger one that still fits
 has a workgroup to itself, and its vectors are made afterwards from the history of its rotations.
-The rest go in rounds: blocks of half a tile pair up, each pair's tile on the diagonal is swept,
-and products carry its rotations to the other tiles.
+The rest of the SVD's go in rounds: blocks of half a tile pair up, each pair's tile on the diagonal
+is swept, and products carry its rotations to the other tiles.
 """
 
 from collections.abc import Hashable, Sequence
@@ -57,7 +57,7 @@ def _sides(hermitian: bool, vectors: bool) -> int:
 
 
 def fits_workgroups(a: View, *, hermitian: bool, vectors: bool) -> bool:
-    """Whether the pages are diagonalised without rounds."""
+    """Whether the pages are diagonalised without rounds, as Hermitian ones must be."""
     n, history_bytes = a.shape[-1], a.nbytes * MAX_SWEEPS * _sides(hermitian, vectors)
     fits_whole = n <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES
     return n <= tile_order(a) or fits_whole or not a.size
@@ -74,10 +74,11 @@ def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
         return in_parts(lambda part: _in_workgroups(part, hermitian, sides), a)
     if fits_workgroups(a, hermitian=hermitian, vectors=vectors):
         return in_parts(lambda part: _whole(part, hermitian, sides), a)
+    assert not hermitian
 
     def in_rounds(part: View) -> tuple[View, ...]:
-        work, counters = _start(part, hermitian, sides)
-        _converge(work, counters, hermitian)
+        work, counters = _start(part, sides)
+        _converge(work, counters)
         return _finish(work, counters.slice(0, 1, None), part.shape, hermitian, sides)
 
     return in_parts(
@@ -168,7 +169,7 @@ def _whole(matrices: View, hermitian: bool, sides: int) -> tuple[View, ...]:
 
 
 @primitive()
-def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
+def _start(a: View, sides: int) -> tuple[View, View]:
     """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
     a = as_pages(a)
     pages, order = a.shape[0], _padded_order(a)
@@ -177,7 +178,7 @@ def _start(a: View, hermitian: bool, sides: int) -> tuple[View, View]:
     for measuring in (1, 0):
         launch(
             "linalg/jacobi/start",
-            _constants(a, hermitian),
+            _constants(a, hermitian=False),
             {"a": reads(a), "work": writes(work), "levels": atomics(counters.slice(0, 1, None))},
             _input_parameters(a) | {"order": order, "layers": 1 + sides, "measuring": measuring},
             groups=pages * order,
@@ -205,13 +206,13 @@ def _finish(
 
 
 @primitive(writes=2)
-def _sweep(work: View, progress: View, number: Scalar, hermitian: bool) -> None:
+def _sweep(work: View, progress: View, number: Scalar) -> None:
     """Rotate every pair once. If that changes anything, `progress` gets the sweep's number."""
     target, (pages, layers, order, _), tile = work.target, work.shape, tile_order(work)
-    pairs, sides = order // tile, 1 if hermitian else 2
+    pairs, sides = order // tile, 2
     factors = View.empty(target, (pages, pairs, sides, tile, tile), work.dtype)
     busy = View.empty(target, (pages, pairs), UINT32)
-    constants = _constants(work, hermitian) | {"tile": tile, "sides": sides}
+    constants = _constants(work, hermitian=False) | {"tile": tile, "sides": sides}
     parameters = {"order": order, "layers": layers, "pairs": pairs}
     for turn in range(2 * pairs - 1):
         numbers = {"sweep_number": number, "turn_number": np.uint32(turn)}
@@ -248,11 +249,10 @@ def _sweep(work: View, progress: View, number: Scalar, hermitian: bool) -> None:
         )
 
 
-def _converge(work: View, progress: View, hermitian: bool) -> None:
+def _converge(work: View, progress: View) -> None:
     for sweep in range(1, 2 * MAX_SWEEPS + 1):
-        _sweep(work, progress, np.uint32(sweep), hermitian)
+        _sweep(work, progress, np.uint32(sweep))
         checks = sweep >= _FIRST_SWEEPS and sweep % _LATER_SWEEPS == 0
         if checks and read_item(progress.select(0, 0)) < sweep:
             return
-    name = "eigh" if hermitian else "svd"
-    raise np.linalg.LinAlgError(f"{name}: the rotations did not converge in {sweep} sweeps")
+    raise np.linalg.LinAlgError(f"svd: the rotations did not converge in {sweep} sweeps")
