@@ -64,11 +64,11 @@ def _prepared(matrices: View) -> tuple[View, View, View]:
 
     order = _padded_order(a)
     work = View.empty(target, (pages, order, order), a.dtype)
-    row, column = sources.expand(-1), sources.expand(-2)
-    below = pick(a.expand(1).expand(1), call("maximum", row, column), call("minimum", row, column))
+    place = sources.expand(-1), sources.expand(-2)
+    below = pick(a.expand(1).expand(1), call("maximum", *place), call("minimum", *place))
     own = exponents.expand(-1).expand(-1)
     lift = call("subtract", np.int32(HEADROOM[real.itemsize]), own)
-    scaled = shifted(_hermitian(below, row, column), lift)
+    scaled = shifted(_hermitian(below, *place), lift)
     assign(work, zero)
     assign(block(work, (0, n), (0, n)), call("where", _is_finite(own, real), scaled, zero))
     return work, exponents, sources
