@@ -77,6 +77,7 @@ def _matrices(dtype: str) -> Iterator[_Case]:
     # Just too large for the memory of a workgroup.
     n = {4: 160, 8: 112, 16: 80}[np.dtype(dtype).itemsize]
     yield f"eigh of order {n}", _rebuilt_by_eigh, [_definite(dtype, 1, n)]
+    yield f"svd of order {n}", _rebuilt_by_svd, [_definite(dtype, 1, n)]
 
 
 def _transforms(dtype: str) -> Iterator[_Case]:
