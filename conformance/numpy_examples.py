@@ -33,8 +33,6 @@ OUT_OF_SCOPE = re.compile(
     r"\.strides|\.base\b|np\.(lib|char|strings|testing)\b",
     re.MULTILINE,
 )
-# General eigenvalues have no kernel.
-ON_HOST = re.compile(r"\b(eig|eigvals|roots|poly)\(")
 DTYPES = {
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "float32", "float64", "complex64", "complex128"),
@@ -96,7 +94,7 @@ def differences(docstring: str) -> list[str] | None:
             return None
         compared += is_numeric(expected)
         try:
-            with ext.fallback("allow" if ON_HOST.search(source) else "error"):
+            with ext.fallback("error"):
                 got = run(source, ours)
                 if is_numeric(expected) and not agree(got, expected):
                     found.append(f"{source.strip()}: {got!r}, not {expected!r}")

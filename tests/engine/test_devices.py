@@ -114,7 +114,7 @@ def test_the_ledger_counts_a_block():
 
 def test_host_work_raises_warns_once_or_is_allowed(monkeypatch):
     monkeypatch.setattr("xgpu._engine.ledger._warned", set())
-    x = put(np.diag(np.float32([1, 2])))
+    x = put(np.diag(np.arange(65, dtype="float32")))
     with pytest.raises(ext.FallbackError, match=r"eigvals.*UNSUPPORTED"):
         xp.linalg.eigvals(x)
     with ext.record() as ledger, warnings.catch_warnings(record=True) as caught:
@@ -125,7 +125,7 @@ def test_host_work_raises_warns_once_or_is_allowed(monkeypatch):
     assert [(w.category, w.filename) for w in caught] == [(ext.FallbackWarning, __file__)]
     assert [p[:2] for p in ledger.fallbacks] == [("eigvals", ext.Refusal.UNSUPPORTED)] * 3
     assert result.device == DEVICE
-    assert_same(result, np.complex64([1, 2]))
+    assert_same(result, np.arange(65, dtype="complex64"))
     with pytest.raises(ValueError, match="'never'"), ext.fallback("never"):
         pass
 

@@ -62,8 +62,9 @@ linalg.diagonal(x); linalg.matmul(s, x); linalg.matrix_transpose(x); linalg.oute
 linalg.tensordot(x, x); linalg.trace(s); linalg.vecdot(x, v); linalg.cond(s); linalg.pinv(x)
 linalg.lstsq(x.T, v); linalg.matrix_rank(x); linalg.eigh(s); linalg.eigvalsh(s, 'U')
 linalg.svdvals(x); linalg.qr(x, 'r'); linalg.svd(x, False); linalg.svd(x, compute_uv=False)
+linalg.eigvals(s)
 """
-ON_HOST = "emath.arctanh(x); emath.log10(x); linalg.eigvals(s)"
+ON_HOST = "emath.arctanh(x); emath.log10(x)"
 
 
 def calls(text):
@@ -101,7 +102,7 @@ def test_xgpus_functions_take_numpys_arguments(call, monkeypatch):
 
 def test_every_function_that_numpy_hands_over_finds_its_namesake():
     for ours, theirs in [(xp, np), (xp.linalg, np.linalg), (xp.fft, np.fft)]:
-        for name in {*ours.__all__} & {*theirs.__all__} - {"eig", "eigvals"}:
+        for name in {*ours.__all__} & {*theirs.__all__}:
             function = getattr(theirs, name)
             if isinstance(function, np.ufunc) or hasattr(function, "_implementation"):
                 namesake = getattr(ours, function.__name__)

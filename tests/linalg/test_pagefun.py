@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
-from support import COMPLEXES, DEVICE, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
+from support import COMPLEXES, DEVICE, FLOATS, LAYOUTS, assert_close, assert_same, gpu, put, sample
 
 import xgpu as xp
-from xgpu import ext
+from xgpu import ext, linalg
+from xgpu._api.pages.matrix_functions import NAME_OF
+from xgpu._api.pages.stack_functions import _STACKS
 from xgpu.ext import pagefun
 
 F32 = "float32"
@@ -160,6 +164,67 @@ def test_matlabs_options(device):
     for p in (1, np.inf, "fro"):
         assert_close(pagefun("norm", a, p), np.linalg.norm(a, p, (0, 1), keepdims=True))
     assert_close(pagefun("norm", a[:1], 1), abs(a[:1]).sum(1, keepdims=True))
+    assert_close(pagefun("norm", a, "Inf"), np.linalg.norm(a, np.inf, (0, 1), keepdims=True))
+    assert_same(pagefun("norm", a[:1], "inf"), abs(a[:1]).max(1, keepdims=True))
+    assert_same(pagefun("norm", a[:1], "-inf"), abs(a[:1]).min(1, keepdims=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "options", "expected"),
+    [
+        ("qr", (5, 3), [0], [(5, 3), (3, 3)]),
+        ("svd", (5, 3), [0], [(5, 3), (3, 3), (3, 3)]),
+        ("svd", (3, 5), [0], [(3, 3), (3, 5), (5, 5)]),
+        ("svd", (3, 5), ["econ"], [(3, 3), (3, 3), (5, 3)]),
+        ("svd", (5, 3), ["matrix"], [(5, 5), (5, 3), (3, 3)]),
+        ("svd", (5, 3), ["vector"], [(5, 5), (3, 1), (3, 3)]),
+        ("svd", (5, 3), ["Vector", "econ"], [(5, 3), (3, 1), (3, 3)]),
+        ("eig", (3, 3), ["balance", "vector"], [(3, 3), (3, 1)]),
+    ],
+)
+def test_options_give_matlabs_shapes(name, shape, options, expected):
+    with ext.Device("cpu"):
+        results = pagefun(name, sample((*shape, 2), F32), *options)
+    assert [x.shape for x in results] == [(*page, 2) for page in expected]
+
+
+def test_eig_gives_vectors_and_a_diagonal_or_a_column(device):
+    a = sample((4, 4, 2, 3), F32)
+    v, d = pagefun("eig", a)
+    assert_close(pagefun("mtimes", a, v), np.asarray(pagefun("mtimes", v, d)), 64, 1)
+    column = first(np.diagonal(last(d), axis1=-2, axis2=-1)[..., None])
+    assert_same(d, np.eye(4, dtype=F32)[..., None, None] * column)
+    assert_same(pagefun("eig", a, "vector")[1], column)
+    assert_close(pagefun("eigvals", a), column, 16, 1)
+    assert_close(pagefun("svd", a, "vector")[1], np.asarray(pagefun("svdvals", a)), 16, 1)
+
+
+FLAGS = {"none": lambda a: a, "transpose": lambda a: a.mT, "ctranspose": lambda a: a.conj().mT}
+
+
+@pytest.mark.parametrize("left", FLAGS)
+@pytest.mark.parametrize("right", FLAGS)
+def test_the_transposing_flags_of_mtimes(left, right, device):
+    a, b = (sample(s, "complex64", s[0], small=True) for s in [(40, 2, 3), (40, 3, 4)])
+    x, y = FLAGS[left](a), FLAGS[right](b)
+    assert_same(pagefun("mtimes", first(x), left, first(y), right), first(a @ b))
+    assert_same(pagefun(xp.matmul, x, left, y, right.upper(), matrix_axes="last"), a @ b)
+
+
+def test_a_flag_belongs_to_the_array_before_it(device):
+    a, b = sample((3, 3, 4), F32) + 5 * np.eye(3, dtype=F32)[..., None], sample((3, 3), F32, 1)
+    expected = first(np.linalg.solve(last(a).mT, b))
+    assert_close(pagefun("mldivide", a, "transpose", b), expected, 32, 1)
+    assert_close(
+        pagefun("mrdivide", b, a, "transpose"), first(b @ np.linalg.inv(last(a).mT)), 32, 1
+    )
+    with pytest.raises(ValueError, match=r"mtimes: a flag must be one of 'none', .* not 't'"):
+        pagefun("mtimes", a, "T", b)
+    for arguments in [("transpose", a, b), (a, "none", "transpose", b)]:
+        with pytest.raises(TypeError, match="mtimes: the flag 'transpose' must follow an array"):
+            pagefun("mtimes", *arguments)
+    with pytest.raises(ValueError, match=r"inner .* \(3, 2\) and \(2, 3\) with 'transpose'"):
+        pagefun("mtimes", b[:, :2], b[:2], "transpose")
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (5, 3), (3, 5)])
@@ -187,7 +252,9 @@ def test_qr_and_svd_give_matlabs_factors(options, k, device):
     assert_close(pagefun("mtimes", pagefun("mtimes", u, s), pagefun("ctranspose", v)), a, 64, 1)
 
 
-@pytest.mark.parametrize("name", [*SQUARE, *REARRANGING, "qr", "svd", "mtimes", "mldivide", "plus"])
+@pytest.mark.parametrize(
+    "name", [*SQUARE, *REARRANGING, "qr", "svd", "eig", "mtimes", "mldivide", "plus"]
+)
 def test_dispatches_do_not_grow_with_the_pages(name):
     def dispatches(pages):
         operands = [xp.asarray(definite(3, pages))] * (1 + (name in ("mtimes", "mldivide", "plus")))
@@ -246,6 +313,82 @@ def test_elementwise_names_have_matlabs_meaning(device):
     assert_same(pagefun("imag", z), z.imag)
     assert_close(pagefun("angle", z), np.angle(z))
     assert_same(pagefun(xp.round, np.array([[0.5]], F32)), np.zeros((1, 1), F32))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [*_STACKS, partial(linalg.svd, full_matrices=False), partial(xp.sum, keepdims=True)],
+    ids=lambda function: getattr(function, "__name__", "partial"),
+)
+def test_a_function_of_stacks_gives_what_the_loop_would(function, monkeypatch):
+    if function is linalg.matrix_power:
+        function = partial(function, n=-2)
+    elif function in NAME_OF:
+        function = partial(function)
+    arrays = [definite(3, 2)[..., None], sample((3, 3, 1, 4), F32)][: _STACKS.get(function, 1)]
+    with ext.Device("cpu"):
+        expected = pagefun(lambda *pages: function(*pages), *arrays)
+        monkeypatch.delattr("xgpu._api.pages.pagefun._page_by_page")
+        got = pagefun(function, *arrays)
+    assert type(got) is type(expected)
+    for x, y in zip(got, expected, strict=True) if type(got) is tuple else [(got, expected)]:
+        assert x.dtype == y.dtype
+        np.testing.assert_allclose(np.asarray(x), np.asarray(y), 1e-5, 1e-5, strict=True)
+
+
+def test_a_function_of_stacks_takes_options_and_gives_new_arrays():
+    a = definite(3, 500)
+    x = put(np.where(np.tri(3, k=-1, dtype=bool)[..., None], 0, a))
+    with ext.record() as ledger:
+        values, vectors = pagefun(linalg.eigh, x, "U")
+        ext.evaluate(values, vectors)
+    assert ledger.dispatches < 5 and vectors.shape == a.shape
+    assert_close(values, first(np.linalg.eigvalsh(last(a))[:, None]), 32)
+    pagefun(linalg.diagonal, x)[...] = 0
+    assert_same(x[0, 0], a[0, 0])
+    assert_same(pagefun(partial(xp.sort, axis=0), a[..., :2]), np.sort(a[..., :2], axis=0))
+
+
+def check_sparing(func, good, *others):
+    """Two pages fail. The rest are as if they had not, and nothing is read back."""
+    bad = good.copy()
+    bad[:, :, [1, -1]] = np.nan if func in ("eig", "eigvals") else 0
+    arrays = [xp.asarray(x) for x in (bad, *others)]
+    with ext.fallback("allow"), ext.record() as ledger:
+        got = pagefun(func, *arrays, on_error="nan")
+    assert ledger.bytes_downloaded == 0
+    expected = pagefun(func, good, *others)
+    for x, y in zip(got, expected, strict=True) if func == "eig" else [(got, expected)]:
+        y = np.array(y)
+        y[:, :, [1, -1]] = np.nan
+        assert_same(x, y)
+    with pytest.raises(np.linalg.LinAlgError):
+        pagefun(func, *arrays)
+
+
+@pytest.mark.parametrize("name", ["inv", "chol", "mldivide"])
+@pytest.mark.parametrize(("n", "dtype"), [(3, F32), (2, "complex64"), (12, F32), (70, F32)])
+def test_on_error_nan_spares_the_other_pages(name, n, dtype, device):
+    check_sparing(name, definite(n, 5, dtype), *[sample((n, 2, 5), dtype)][: name == "mldivide"])
+
+
+@pytest.mark.parametrize("func", ["eig", "eigvals", lambda a: 2 * linalg.inv(a)])
+def test_on_error_nan_in_eig_and_within_a_callable(func, device):
+    check_sparing(func, definite(3, 5))
+
+
+@pytest.mark.parametrize("n", [3, 12])
+def test_a_failed_page_spoils_each_result_that_it_is_spread_over(n, device):
+    check_sparing("mldivide", definite(n, 4)[..., None], sample((n, 2, 1, 3), F32))
+    singular, b = np.zeros((n, n), F32), sample((2, n, 50), F32)
+    assert_same(pagefun("mrdivide", b, singular, on_error="nan"), b * np.nan)
+    assert_same(pagefun("inv", singular, on_error="nan"), singular * np.nan)
+    assert pagefun("inv", np.ones((n, n, 0), F32), on_error="nan").shape == (n, n, 0)
+
+
+def test_on_error_nan_over_pages_that_go_in_runs(monkeypatch):
+    monkeypatch.setattr(gpu().pool, "segment_bytes", 1024)
+    check_sparing("inv", definite(4, 40))
 
 
 def test_any_other_callable_runs_page_by_page_on_the_device():
@@ -332,5 +475,9 @@ def test_errors_that_name_a_page_or_an_option():
         pagefun("inv", a, matrix_axes="middle")
     with pytest.raises(ValueError, match=r"qr: .* not 'thin'"):
         pagefun("qr", a, "thin")
+    with pytest.raises(ValueError, match=r"svd: the options .* exclude each other"):
+        pagefun("svd", a, "vector", "matrix")
+    with pytest.raises(ValueError, match=r"on_error must be one of 'raise', 'nan'"):
+        pagefun("inv", a, on_error="ignore")
     with pytest.raises(ValueError, match="3 and 2 differ along axis -3"):
         pagefun("mtimes", np.ones((3, 2, 2)), np.ones((2, 2, 2)), matrix_axes="last")

@@ -273,18 +273,6 @@ def test_pages_beyond_one_binding_go_in_runs(monkeypatch):
     check_svd(a, x)
 
 
-def test_eig_is_complex_and_declared_as_host_work():
-    a = np.array([[[0, -1], [1, 0]], [[2, 1], [0, 3]]], np.float32)
-    with ext.fallback("allow"), ext.record() as ledger:
-        values, vectors = linalg.eig(put(a))
-        real_spectrum = linalg.eigvals(put(a[1]))
-    assert {entry.refusal for entry in ledger.fallbacks} == {ext.Refusal.UNSUPPORTED}
-    assert values.dtype == vectors.dtype == real_spectrum.dtype == np.complex64
-    assert_close(real_spectrum, [2, 3], dtype="complex64")
-    v = ext.gather(vectors)
-    np.testing.assert_allclose(a @ v, v * ext.gather(values)[:, None, :], atol=1e-6)
-
-
 @pytest.mark.parametrize("name", ["eigh", "eigvalsh", "eig", "eigvals", "svd", "svdvals"])
 def test_bad_shapes_are_named(name):
     with pytest.raises(np.linalg.LinAlgError, match=rf"{name}: .*\(3,\)"):

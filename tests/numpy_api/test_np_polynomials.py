@@ -4,11 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
-from numpy_cases import case, check, table
+from numpy_cases import case, table
 from support import assert_close, assert_same, put, sample
 
 import xgpu as xp
-from xgpu import ext
 
 P, Q = np.array([2.0, -3, 0, 5]), np.array([1.0, 2])
 X = np.linspace(-1, 2, 12)
@@ -53,20 +52,16 @@ def test_a_fit_that_the_points_do_not_fix_warns():
         xp.polyfit(put(np.sign(X)), put(Y), 2)
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        case("roots", np.array([0.0, 1, -3, 2, 0])),
-        case("roots", P),
-        case("roots", np.array([3.0, 0, 0])),
-        case("roots", P * 0),
-        case("poly", P.reshape(2, 2)),
-    ],
-    ids=str,
+test_roots_are_eigenvalues_and_real_where_they_can_be = table(
+    case("roots", np.array([0.0, 1, -3, 2, 0])).close(16, 1),
+    case("roots", P).close(16, 1),
+    case("roots", np.array([1.0, 2, 5])).close(16, 1),
+    case("roots", np.array([3.0, 0, 0])).close(16, 1),
+    case("roots", P * 0).close(16, 1),
+    case("roots", np.array([1.0, np.nan, 2])).raises(),
+    case("poly", P.reshape(2, 2)).close(16, 1),
+    case("poly", np.array([[1.0, -2, 0], [2, 1, 1], [1, 0, 3]])).close(64, 1),
 )
-def test_eigenvalues_come_from_the_host(call):
-    with ext.fallback("allow"):
-        check(call.close(16, 1))
 
 
 @pytest.mark.parametrize(

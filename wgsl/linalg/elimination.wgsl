@@ -48,7 +48,10 @@ fn row_multiplier(x: {{T}}, divisor: Divisor) -> {{T}} {
     return where_{{T}}(divisor.vanishes, {{T}}(), divide_by(x, divisor));
 }
 
-{% if reports %}
+{% if reports and marks is defined and marks %}
+// `failed` has a word for each page.
+fn report_failure(page: u32) { failed_store(page, 1u); }
+{% elif reports %}
 // `failed` starts at zero, and ends as the complement of the first page that fails.
 fn report_failure(page: u32) { failed_atomic_max(0u, ~page); }
 {% endif %}

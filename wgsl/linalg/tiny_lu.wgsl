@@ -61,7 +61,7 @@ fn run(group: u32, thread: u32) {
     out_store(page * {{n}}u + {{k}}u, m{{k}}_{{k}});
 {% endfor %}
 {% else %}
-    if {% for k in range(n) %}{{" | " if k}}divisor{{k}}.vanishes{% endfor %} { report_failure(page); }
+    if {% for k in range(n) %}{{" | " if k}}divisor{{k}}.vanishes{% endfor %} { report_failure(select(0u, page, p.a_page > 0u)); }
 {% for j in range(n, columns) %}
 {% for k in range(n - 1, -1, -1) %}
     m{{k}}_{{j}} = divide_by(m{{k}}_{{j}}, divisor{{k}});

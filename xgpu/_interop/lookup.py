@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-# These have no kernel, and unlike the standard's, NumPy's give real results where they can.
-_LEFT_TO_NUMPY = (np.linalg.eig, np.linalg.eigvals)
 # What NumPy does anyway, or what only concerns its memory layout and subclasses.
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "casting": ("same_kind",),
@@ -34,7 +32,7 @@ def counterpart(function: Any) -> Callable[..., Any] | None:
     """What a call of this function of NumPy's runs on the device, if anything."""
     # A ufunc may name no module, and another library's may have the name of one of NumPy's.
     path = [*(getattr(function, "__module__", None) or "").split(".")[1:], function.__name__]
-    if _at(path, np) is not function or function in _LEFT_TO_NUMPY:
+    if _at(path, np) is not function:
         return None
     ours = _at(path, sys.modules["xgpu"])
     return getattr(ours, "_numpy_form", ours) if callable(ours) and ours is not function else None

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
-from xgpu._api.linalg.matrices import floating_arrays, page_error, require_square, square_matrices
+from xgpu._api.linalg.failures import checked
+from xgpu._api.linalg.matrices import floating_arrays, require_square, square_matrices
 from xgpu._api.linalg.products import matmul
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, compute
@@ -19,19 +20,9 @@ _HOST_ORDER = 64
 def _checked(
     op: str, problem: str, primitive: Primitive[..., Any], a: Array, *others: Any
 ) -> Array:
-    """The result of a factorisation, or an error that names the first page with the `problem`."""
     arrays = [a, *[x for x in others if isinstance(x, Array)]]
     small = 0 < a.size == a.shape[-1] ** 2 and all(x.size <= _HOST_ORDER**2 for x in arrays)
-    try:
-        result = compute(op, primitive, a, *others, small=small)
-        if isinstance(result, Array):
-            return result
-        if not (word := int(result[1])):
-            return result[0]
-        page = kernels.first_failure(word)
-    except kernels.PageError as error:
-        page = error.args[0]
-    raise page_error(op, a.shape[:-2], page, problem)
+    return checked(op, problem, primitive, a, *others, small=small)[0]
 
 
 def _inverse(op: str, x: Array) -> Array:

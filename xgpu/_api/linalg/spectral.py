@@ -1,17 +1,15 @@
-"""Eigenvalues and singular values."""
+"""Eigenvalues of Hermitian matrices, and singular values."""
 
 from typing import Any, Literal, NamedTuple, overload
-
-import numpy as np
 
 from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.linalg.matrices import matrices, require_square, square_matrices
 from xgpu._api.making import creation
-from xgpu._api.operands import compute, compute_on_host
+from xgpu._api.operands import compute
 from xgpu._primitives.linalg import decompositions as kernels
-from xgpu._runtime.dtypes import FLOAT64, NDArray, complex_dtype
+from xgpu._runtime.dtypes import FLOAT64
 
 # On an H100 the host is quicker, transfers included, only for one float64 `eigh` of these orders.
 _HOST_ORDERS = range(64, 201)
@@ -19,13 +17,6 @@ _HOST_ORDERS = range(64, 201)
 
 class EighResult(NamedTuple):
     """What `eigh` gives: real `eigenvalues`, and `eigenvectors` as columns."""
-
-    eigenvalues: Array
-    eigenvectors: Array
-
-
-class EigResult(NamedTuple):
-    """What `eig` gives: `eigenvalues`, and `eigenvectors` as columns."""
 
     eigenvalues: Array
     eigenvectors: Array
@@ -117,30 +108,3 @@ def svd(
 def svdvals(x: Any, /) -> Array:
     """The descending singular values of each matrix (..., M, N) of `x`: (..., min(M, N))."""
     return singular_values("svdvals", matrices("svdvals", x))
-
-
-def eig(a: Any) -> EigResult:
-    """The eigenvalues of the square matrices `a`, and unit eigenvectors as columns.
-
-    Both are always complex, as the standard has it; NumPy's are real where they can be. It runs on
-    the host, and enters the ledger as `UNSUPPORTED`.
-    """
-    x = square_matrices("eig", a)
-
-    def host(pages: NDArray) -> tuple[Any, ...]:
-        return tuple(part.astype(complex_dtype(pages.dtype)) for part in np.linalg.eig(pages))
-
-    return EigResult(*compute_on_host("eig", host, x))
-
-
-def eigvals(a: Any) -> Array:
-    """The eigenvalues of `eig` alone. They too are always complex, and come from the host."""
-    x = square_matrices("eigvals", a)
-    return compute_on_host(
-        "eigvals", lambda pages: np.linalg.eigvals(pages).astype(complex_dtype(pages.dtype)), x
-    )
-
-
-def numpy_eigvals(x: Array) -> Array:
-    """`eigvals` of checked matrices, but real if they all are."""
-    return compute_on_host("eigvals", np.linalg.eigvals, x)

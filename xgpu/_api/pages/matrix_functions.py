@@ -7,10 +7,12 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
+from xgpu._api.arithmetic.elementwise import isnan
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of
 from xgpu._api.linalg import (
     blas,
+    eigenvalues,
     factorisations,
     least_squares,
     norms,
@@ -22,10 +24,14 @@ from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.linalg.qr import qr as linalg_qr
 from xgpu._api.making import creation
 from xgpu._api.operands import compute, converted, promoted
+from xgpu._api.ordering.searching import where
 from xgpu._api.shaping import manipulation
 from xgpu._api.shaping.rearranging import transpose as reverse_axes
 from xgpu._primitives.product import interleaved
 from xgpu._runtime.dtypes import FLOAT16
+
+_SIZES = ("econ", 0)
+_FORMS = ("matrix", "vector")
 
 
 def _is_scalar(x: Array) -> bool:
@@ -42,9 +48,22 @@ def _square(a: Array) -> Array:
     return a
 
 
-def _is_economy(op: str, size: Any) -> bool:
-    one_of(f"pagefun: {op}", "the option", size, (None, "econ"))
-    return size is not None
+def _chosen(op: str, options: tuple[Any, ...], *groups: tuple[Any, ...]) -> list[Any]:
+    """The option that is given from each group, in whatever order, or else None."""
+    given = [option for option in options if option is not None]
+    for option in given:
+        one_of(f"pagefun: {op}", "an option", option, sum(groups, ()))
+    choices = [[option for option in given if option in group] or [None] for group in groups]
+    if any(len(choice) > 1 for choice in choices):
+        raise ValueError(f"pagefun: {op}: the options {given} exclude each other")
+    return [choice[0] for choice in choices]
+
+
+def _on_diagonal(values: Array, rows: int, columns: int) -> Array:
+    shape = (*values.shape[:-1], rows, columns)
+    pages = creation.zeros(shape, dtype=values.dtype, device=values.device)
+    products.diagonal(pages)[...] = values
+    return pages
 
 
 def mtimes(a: Array, b: Array, /) -> Array:
@@ -99,15 +118,17 @@ def chol(a: Array, /, triangle: str = "upper") -> Array:
     return factorisations.cholesky(_square(a), upper=triangle == "upper")
 
 
-def qr(a: Array, /, size: str | None = None) -> tuple[Array, ...]:
-    return tuple(linalg_qr(a, mode="reduced" if _is_economy("qr", size) else "complete"))
+def qr(a: Array, /, size: Any = None) -> tuple[Array, ...]:
+    _chosen("qr", (size,), _SIZES)
+    return tuple(linalg_qr(a, mode="complete" if size is None else "reduced"))
 
 
-def svd(a: Array, /, size: str | None = None) -> tuple[Array, ...]:
-    u, values, vh = spectral.svd(a, full_matrices=not _is_economy("svd", size))
-    shape = (*a.shape[:-2], u.shape[-1], vh.shape[-2])
-    s = creation.zeros(shape, dtype=values.dtype, device=a.device)
-    products.diagonal(s)[...] = values
+def svd(a: Array, /, option: Any = None, other: Any = None) -> tuple[Array, ...]:
+    size, form = _chosen("svd", (option, other), _SIZES, _FORMS)
+    # Unlike "econ", 0 leaves the factors of a wide page whole.
+    is_full = size is None or (size == 0 and a.shape[-2] <= a.shape[-1])
+    u, values, vh = spectral.svd(a, full_matrices=is_full)
+    s = values[..., None] if form == "vector" else _on_diagonal(values, u.shape[-1], vh.shape[-2])
     return u, s, spectral.adjoint(vh)
 
 
@@ -115,7 +136,22 @@ def svdvals(a: Array, /) -> Array:
     return spectral.svdvals(a)[..., None]
 
 
+def eig(a: Array, /, option: Any = None, other: Any = None) -> tuple[Array, ...]:
+    form, _ = _chosen("eig", (option, other), _FORMS, ("balance",))
+    values, vectors = eigenvalues.eig(_square(a))
+    if form == "vector":
+        return vectors, values[..., None]
+    # The zeros of a failed page turn NaN too.
+    diagonal = _on_diagonal(values, *a.shape[-2:])
+    return vectors, where(isnan(values[..., None]), values[..., None], diagonal)
+
+
+def eigvals(a: Array, /) -> Array:
+    return eigenvalues.eigvals(_square(a))[..., None]
+
+
 def norm(a: Array, /, p: Any = 2) -> Array:
+    p = {"inf": inf, "-inf": -inf}.get(p, p) if isinstance(p, str) else p
     if 1 in a.shape[-2:] and not isinstance(p, str):
         return norms.vector_norm(a, axis=(-2, -1), keepdims=True, ord=p)
     one_of("pagefun: norm", "p", p, (1, 2, inf, "fro"))
@@ -157,6 +193,13 @@ def rot90(a: Array, /, k: int = 1) -> Array:
     return _copied("rot90", a)
 
 
+TRANSPOSING: dict[str, Callable[[Array], Array]] = {
+    "none": lambda a: a,
+    "transpose": products.matrix_transpose,
+    "ctranspose": spectral.adjoint,
+}
+"""The flags that may follow each array of a function of two, and what they make of it."""
+
 _NAMESPACE_FUNCTIONS: dict[Callable[..., Any], list[Callable[..., Any]]] = {
     mtimes: [products.matmul],
     mldivide: [factorisations.solve],
@@ -169,6 +212,8 @@ _NAMESPACE_FUNCTIONS: dict[Callable[..., Any], list[Callable[..., Any]]] = {
     qr: [linalg_qr],
     svd: [spectral.svd],
     svdvals: [spectral.svdvals],
+    eig: [],
+    eigvals: [],
     norm: [norms.norm],
     transpose: [products.matrix_transpose, reverse_axes],
     ctranspose: [blas.conj_transpose],

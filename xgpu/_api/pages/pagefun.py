@@ -10,11 +10,14 @@ import numpy as np
 from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
+from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, common_device
 from xgpu._api.pages import elementwise_functions, matrix_functions
+from xgpu._api.pages.stack_functions import form_for_stacks
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._api.shaping import manipulation
+from xgpu._api.shaping.strides import may_share_memory
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.tasks import scalar_of
@@ -26,7 +29,10 @@ _SPECIAL_MODULE = "xgpu.special"
 
 
 def pagefun(
-    func: str | Callable[..., Any], *arrays: Any, matrix_axes: Literal["first", "last"] = "first"
+    func: str | Callable[..., Any],
+    *arrays: Any,
+    matrix_axes: Literal["first", "last"] = "first",
+    on_error: Literal["raise", "nan"] = "raise",
 ) -> Any:
     """A function of matrices applied to every page, as in MATLAB: one array, or a tuple of them.
 
@@ -36,13 +42,30 @@ def pagefun(
 
     `func` is a MATLAB name such as "mtimes" or "@inv", or the xgpu function that stands for one,
     and has MATLAB's results: "chol" is upper triangular, and "svd" gives U, a diagonal S, and V.
-    MATLAB's options follow the arrays, as in `pagefun("qr", a, "econ")`.
+    MATLAB's options follow the arrays, as in `pagefun("qr", a, "econ")`, and a transposing flag
+    follows its own: `pagefun("mtimes", a, "transpose", b, "none")`.
 
+    Another xgpu function that takes stacks, such as `linalg.eigh`, gets all the pages at once.
     Any other callable is called once for each page, with 2-d arrays. That is the slow way.
+
+    A page that cannot be factored raises `LinAlgError`. With `on_error="nan"` its results are NaN
+    instead, and the call does not wait for the device to find out.
     """
     one_of(_OP, "matrix_axes", matrix_axes, ("first", "last"))
-    first = matrix_axes == "first"
+    one_of(_OP, "on_error", on_error, ("raise", "nan"))
+    if on_error == "nan":
+        with failed_pages_as_nan():
+            return _applied(func, arrays, matrix_axes == "first")
+    return _applied(func, arrays, matrix_axes == "first")
+
+
+def _applied(func: Any, arrays: Sequence[Any], first: bool) -> Any:
     name, function, kind = _resolve(func)
+    flags: dict[int, str] = {}
+    if kind == "matrix" and _arity(function).start == 2:
+        arrays, flags = _without_flags(name, arrays)
+    elif kind == "other" and (form := form_for_stacks(function, arrays)):
+        function, arrays, kind = form[0], arrays[: form[1]], "stacks"
     values, options = _split_arguments(name, function, kind, arrays)
     operands = _operands(values, first, keeps_scalars=kind == "elementwise")
     shapes = [x.shape for x in operands if isinstance(x, Array)]
@@ -54,10 +77,14 @@ def pagefun(
 
     stacks = [_permuted(x, (*range(2, rank), 0, 1)) for x in operands] if first else operands
     if kind == "matrix":
+        for index, flag in flags.items():
+            stacks[index] = matrix_functions.TRANSPOSING[flag](stacks[index])
         try:
             result = function(*stacks, *options)
         except matrix_functions.MismatchError as problem:
-            raise ValueError(f"{_OP}: {name}: {problem}: {_listed(values)}") from None
+            raise ValueError(f"{_OP}: {name}: {problem}: {_listed(values, flags)}") from None
+    elif kind == "stacks":
+        result = _all_at_once(function, stacks, pages)
     else:
         result = _page_by_page(function, stacks, pages)
     if not first:
@@ -93,13 +120,28 @@ def _resolve(func: Any) -> tuple[str, Callable[..., Any], str]:
     return "the function", func, "other"
 
 
+def _without_flags(name: str, arguments: Sequence[Any]) -> tuple[list[Any], dict[int, str]]:
+    """The arrays, and the flags that follow them, by the index of their array."""
+    arrays: list[Any] = []
+    flags: dict[int, str] = {}
+    for argument in arguments:
+        if not isinstance(argument, str):
+            arrays.append(argument)
+        elif not arrays or len(arrays) - 1 in flags:
+            raise TypeError(f"{_OP}: {name}: the flag {argument!r} must follow an array")
+        else:
+            one_of(f"{_OP}: {name}", "a flag", argument.lower(), (*matrix_functions.TRANSPOSING,))
+            flags[len(arrays) - 1] = argument.lower()
+    return arrays, flags
+
+
 def _split_arguments(
     name: str, function: Callable[..., Any], kind: str, arrays: Sequence[Any]
 ) -> tuple[Sequence[Any], Sequence[Any]]:
     """The arrays, and the options that follow them."""
     if not arrays:
         raise TypeError(f"{_OP}: no arrays were given for {name}")
-    if kind == "other":
+    if kind in ("stacks", "other"):
         return arrays, ()
     counts = _arity(function)
     if len(arrays) not in counts:
@@ -108,7 +150,7 @@ def _split_arguments(
     count = counts.start if kind == "matrix" else len(arrays)
     if any(np.ndim(option) for option in arrays[count:]):
         raise TypeError(f"{_OP}: {name} takes one array, and then an option that is not an array")
-    return arrays[:count], arrays[count:]
+    return arrays[:count], [x.lower() if isinstance(x, str) else x for x in arrays[count:]]
 
 
 @cache
@@ -144,8 +186,9 @@ def _as_pages(value: Any, device: Device) -> Array:
     return x if x.ndim >= 2 else manipulation.reshape(x, (1, x.size))
 
 
-def _listed(values: Sequence[Any]) -> str:
-    return " and ".join(str(np.shape(x)) for x in values)
+def _listed(values: Sequence[Any], flags: dict[int, str] | None = None) -> str:
+    notes = {index: f" with {flag!r}" for index, flag in (flags or {}).items()}
+    return " and ".join(f"{np.shape(x)}{notes.get(index, '')}" for index, x in enumerate(values))
 
 
 def _permuted(x: Array, axes: Shape) -> Array:
@@ -165,6 +208,21 @@ def _common_extents(shapes: Sequence[Shape], axes: range, values: Sequence[Any])
             )
         extents.append(extent)
     return tuple(extents)
+
+
+def _all_at_once(function: Callable[..., Any], stacks: Sequence[Array], pages: Shape) -> Any:
+    """As from the loop, the results are new arrays, in which a vector is a row."""
+
+    def as_matrices(x: Array) -> Array:
+        own = x.shape[len(pages) :]
+        page = (1,) * (2 - len(own)) + own
+        x = manipulation.reshape(x, x.shape[: len(pages)] + page)
+        if x.shape == pages + page and not may_share_memory(x, stacks[0]):
+            return x
+        return manipulation.broadcast_to(x, pages + page).copy()
+
+    results = function(*stacks)
+    return tuple(map(as_matrices, results)) if isinstance(results, tuple) else as_matrices(results)
 
 
 def _page_by_page(function: Callable[..., Any], stacks: Sequence[Array], pages: Shape) -> Any:

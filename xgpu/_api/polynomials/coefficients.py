@@ -6,9 +6,9 @@ from typing import Any
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
+from xgpu._api.linalg.eigenvalues import characteristic_roots
 from xgpu._api.linalg.factorisations import solve
 from xgpu._api.linalg.matrices import LinAlgError, floating_arrays
-from xgpu._api.linalg.spectral import numpy_eigvals
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, converted, widened
 from xgpu._api.shaping.manipulation import concat, reshape, stack
@@ -125,5 +125,5 @@ def roots_of(p: Array) -> Array:
         return creation.zeros(trailing, device=p.device)
     companion = creation.eye(p.size - 1, k=-1, dtype=p.dtype, device=p.device)
     companion[0] = converted("roots", -p[1:] / p[0], p.dtype)
-    found = numpy_eigvals(companion)
+    found = characteristic_roots("roots", companion)
     return concat([found, _zeros(trailing, found)])

@@ -3,8 +3,8 @@
 from typing import Any
 
 from xgpu._api.array import Array
+from xgpu._api.linalg.eigenvalues import characteristic_roots
 from xgpu._api.linalg.matrices import floating_arrays
-from xgpu._api.linalg.spectral import numpy_eigvals
 from xgpu._api.making import creation
 from xgpu._api.polynomials import coefficients
 from xgpu._api.polynomials.poly1d import is_polynomial, poly1d, value_at, vectors
@@ -73,14 +73,14 @@ def poly(seq_of_zeros: Any) -> Array:
     """The coefficients of the monic polynomial with the roots `seq_of_zeros`.
 
     They are real if the roots are in conjugate pairs. A square matrix stands for its eigenvalues,
-    which are found on the host. With no roots, the result is a 0-d array of 1.
+    as `linalg.eigvals` finds them. With no roots, the result is a 0-d array of 1.
 
     >>> print(xp.poly([1, 2]))
     [ 1. -3.  2.]
     """
     (x,) = floating_arrays("poly", creation.asarray(seq_of_zeros), takes_float16=True)
     if x.ndim == 2 and x.shape[0] == x.shape[1] != 0:
-        x = numpy_eigvals(x)
+        x = characteristic_roots("poly", x)
     if x.ndim > 1:
         raise ValueError(f"poly: expected a vector or a square matrix, not shape {x.shape}")
     return coefficients.from_roots(x.reshape(-1)) if x.size else creation.ones((), device=x.device)
@@ -89,6 +89,6 @@ def poly(seq_of_zeros: Any) -> Array:
 def roots(p: Any) -> Array:
     """The roots of the polynomial with the coefficients `p`; real if they all are.
 
-    They are the eigenvalues of its companion matrix, which are found on the host.
+    They are the eigenvalues of its companion matrix, as `linalg.eigvals` finds them.
     """
     return coefficients.roots_of(vectors("roots", p)[0])

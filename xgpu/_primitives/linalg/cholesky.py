@@ -13,6 +13,7 @@ from xgpu._primitives.linalg.elimination import (
     stride_parameters,
     workspace,
 )
+from xgpu._primitives.linalg.failures import reporting
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_cholesky
 from xgpu._primitives.product.gemm import gemm
 from xgpu._runtime.adapters import compiles_slowly
@@ -79,7 +80,7 @@ def _factor_panel(a: View, out: View, width: int, failed: View) -> None:
     shares = 1 if columns <= width else ceil_div(columns - width, lanes - width)
     launch(
         "linalg/cholesky_panel",
-        element_types(a.dtype) | {"width": width},
+        element_types(a.dtype) | reporting(failed) | {"width": width},
         {"a": reads(a), "out": writes(out), "failed": atomics(failed)},
         {
             "pages": pages,

@@ -2,89 +2,60 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import call, compare
-from xgpu._compiler.sweeps import assign, full, stored
+from xgpu._compiler.sweeps import assign, full
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg import cholesky, lu, qr, svd
+from xgpu._primitives.linalg import cholesky, lu, qr, schur, svd
+from xgpu._primitives.linalg.failures import on_host, spared, watched
 from xgpu._primitives.linalg.jacobi import diagonalize
 from xgpu._primitives.linalg.stacks import in_parts
-from xgpu._runtime.dtypes import UINT32, NDArray
+from xgpu._runtime.dtypes import NDArray, complex_dtype
+from xgpu._runtime.errors import Refusal, Refused
 
 
-def _watched(kernel: Callable[..., View], a: View, *others: View) -> tuple[View, View]:
-    """`kernel(flag, a, *others)`, and a word that `first_failure` reads if it is not zero."""
-    word: View | None = None
-    done = 0
-
-    def part(*views: View) -> View:
-        nonlocal word, done
-        flag = full(a.target, (), 0, UINT32)
-        result = kernel(flag, *views)
-        if word is not None:
-            first = call(
-                "where", compare("iszero", flag), flag, call("subtract", flag, np.uint32(done))
-            )
-            flag = stored(a.target, call("maximum", word, first), ())
-        word, done = flag, done + prod(views[0].shape[:-2])
-        return result
-
-    result = in_parts(part, a, *others)
-    assert word is not None
-    return result, word
+def _host_solution(a: NDArray, b: NDArray, spares: bool) -> Any:
+    return on_host(np.linalg.solve, np.linalg.inv, spares, a, b)
 
 
-def first_failure(word: int) -> int:
-    """The page of `a`, counted in C order, that a raised flag names."""
-    return word ^ 0xFFFFFFFF
+@primitive(_host_solution, blas=True)
+def solution(a: View, b: View, spares: bool) -> Any:
+    return spared(lu.solve, a, b) if spares else watched(lu.solve, a, b)
 
 
-class PageError(np.linalg.LinAlgError):
-    """NumPy's error, with the number of the first page that fails."""
+@primitive(lambda a, spares: on_host(np.linalg.inv, np.linalg.inv, spares, a), blas=True)
+def inverse(a: View, spares: bool) -> Any:
+    return spared(lu.inverse, a) if spares else watched(lu.inverse, a)
 
 
-def _located(
-    function: Callable[..., NDArray], probe: Callable[..., Any], a: NDArray, *others: NDArray
-) -> NDArray:
-    """NumPy does not say which page failed, so `probe` is tried on halves of the stack."""
-    try:
-        return function(a, *others)
-    except np.linalg.LinAlgError:
-        pages = a.reshape(-1, *a.shape[-2:])
-    low, high = 0, len(pages)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            probe(pages[low:middle])
-            low = middle
-        except np.linalg.LinAlgError:
-            high = middle
-    raise PageError(low)
-
-
-@primitive(partial(_located, np.linalg.solve, np.linalg.inv), blas=True)
-def solution(a: View, b: View) -> tuple[View, View]:
-    return _watched(lu.solve, a, b)
-
-
-@primitive(partial(_located, np.linalg.inv, np.linalg.inv), blas=True)
-def inverse(a: View) -> tuple[View, View]:
-    return _watched(lu.inverse, a)
-
-
-def _host_cholesky(a: NDArray, upper: bool) -> NDArray:
+def _host_cholesky(a: NDArray, upper: bool, spares: bool) -> Any:
     factor = partial(np.linalg.cholesky, upper=upper)
-    return _located(factor, factor, a)
+    return on_host(factor, factor, spares, a)
 
 
 @primitive(_host_cholesky, blas=True)
-def cholesky_factor(a: View, upper: bool) -> tuple[View, View]:
-    return _watched(partial(cholesky.cholesky, upper=upper), a)
+def cholesky_factor(a: View, upper: bool, spares: bool) -> Any:
+    kernel = partial(cholesky.cholesky, upper=upper)
+    return spared(kernel, a) if spares else watched(kernel, a)
+
+
+def _host_general_eigenpairs(a: NDArray, vectors: bool, spares: bool) -> Any:
+    def function(pages: NDArray) -> tuple[NDArray, ...]:
+        results = np.linalg.eig(pages) if vectors else (np.linalg.eigvals(pages),)
+        return tuple(x.astype(complex_dtype(a.dtype), copy=False) for x in results)
+
+    return on_host(function, function, spares, a)
+
+
+@primitive(_host_general_eigenpairs, blas=True)
+def general_eigenpairs(a: View, vectors: bool, spares: bool) -> tuple[View, ...]:
+    if a.size and a.shape[-1] > schur.MAX_ORDER:
+        raise Refused(Refusal.UNSUPPORTED, f"xgpu has no kernel above order {schur.MAX_ORDER}")
+    results = watched(partial(schur.eigenpairs, vectors=vectors), a, growth=3)
+    return results[:-1] if spares else results
 
 
 @primitive(

@@ -21,6 +21,7 @@ from xgpu._primitives.linalg.elimination import (
     stride_parameters,
     workspace,
 )
+from xgpu._primitives.linalg.failures import reporting
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
 from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
 from xgpu._runtime.adapters import compiles_slowly
@@ -63,7 +64,7 @@ def _choose_panel(work: View, height: int) -> _Panel:
 
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
     pages, height, columns = a.shape
-    template, constants = "linalg/lu_tall_panel", element_types(a.dtype)
+    template, constants = "linalg/lu_tall_panel", element_types(a.dtype) | reporting(failed)
     groups = pages
     if panel.rows * panel.width <= _capacity(a):
         template, groups = "linalg/lu_panel", ceil_div(pages, panel.threads // panel.lanes)

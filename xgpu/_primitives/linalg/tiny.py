@@ -5,6 +5,7 @@ from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import element_types, stride_parameters
+from xgpu._primitives.linalg.failures import reporting
 from xgpu._runtime.adapters import compiles_slowly
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
@@ -43,12 +44,14 @@ def tiny_lu(
     if b is not None:
         operands["b"] = reads(b)
         parameters |= stride_parameters("b", b) | {"items": b.size // n, "count": b.shape[-1]}
+    constants = element_types(a.dtype) | {"task": task, "n": n, "wide": wide}
     if failed is not None:
+        constants |= reporting(failed)
         operands["failed"] = atomics(failed)
     threads = _staged_threads(a) if staged else _UNSTAGED_THREADS
     launch(
         "linalg/tiny_lu",
-        element_types(a.dtype) | {"task": task, "n": n, "wide": wide},
+        constants,
         operands,
         parameters,
         groups=ceil_div(parameters["items"], threads),
@@ -64,7 +67,7 @@ def tiny_cholesky(a: View, out: View, failed: View, *, upper: bool) -> None:
     pages = a.size // n**2
     launch(
         "linalg/tiny_cholesky",
-        element_types(a.dtype) | {"n": n, "lower": not upper, "wide": wide},
+        element_types(a.dtype) | reporting(failed) | {"n": n, "lower": not upper, "wide": wide},
         {"a": reads(a, wide=wide), "out": writes(out, wide=wide), "failed": atomics(failed)},
         {"pages": pages},
         groups=ceil_div(pages, threads),

@@ -1,0 +1,53 @@
+"""What becomes of a page that cannot be factored: an error that names it, or NaN."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from xgpu._api.array import Array
+from xgpu._api.linalg.matrices import page_error
+from xgpu._api.operands import compute
+from xgpu._engine.primitive import Primitive
+from xgpu._primitives.linalg.failures import PageError, first_failure
+from xgpu._runtime.dtypes import UINT32
+
+_sparing = ContextVar("sparing", default=False)
+
+
+@contextmanager
+def failed_pages_as_nan() -> Iterator[None]:
+    """Within it, `checked` neither raises nor waits."""
+    token = _sparing.set(True)
+    try:
+        yield
+    finally:
+        _sparing.reset(token)
+
+
+def checked(
+    op: str,
+    problem: str | Callable[[int], str],
+    primitive: Primitive[..., Any],
+    a: Array,
+    *others: Any,
+    small: bool = False,
+) -> tuple[Array, ...]:
+    """The results of a factorisation, or an error that names the first page with the `problem`.
+
+    The primitive's last argument says whether to give NaN instead. See `place` for `small`.
+    """
+    spares = _sparing.get()
+    try:
+        results = compute(op, primitive, a, *others, spares, small=small and not spares)
+        if isinstance(results, Array):
+            return (results,)
+        # Only a kernel that does not spare ends its results with a flag.
+        if results[-1].dtype != UINT32:
+            return results
+        if not (word := int(results[-1])):
+            return results[:-1]
+        page = first_failure(word)
+    except PageError as error:
+        page = error.args[0]
+    raise page_error(op, a.shape[:-2], page, problem if isinstance(problem, str) else problem(page))

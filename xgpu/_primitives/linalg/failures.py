@@ -1,0 +1,112 @@
+"""Pages that a factorisation fails on: finding the first, or sparing the others.
+
+A kernel gets `failed`, which starts as zeros, and calls `report_failure` of elimination.wgsl.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler.expression import call, compare
+from xgpu._compiler.sweeps import full, reshape, stored
+from xgpu._compiler.view import View
+from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._runtime.dtypes import UINT32, NDArray
+
+
+class PageError(np.linalg.LinAlgError):
+    """NumPy's error, with the number of the first page that fails."""
+
+
+def first_failure(word: int) -> int:
+    """The page of `a`, counted in C order, that a raised flag names."""
+    return word ^ 0xFFFFFFFF
+
+
+def reporting(failed: View) -> dict[str, Hashable]:
+    """The constants of a kernel that reports to `failed`: one word, or a word for each page."""
+    return {"marks": failed.ndim > 0}
+
+
+def watched(
+    kernel: Callable[..., Any], a: View, *others: View, growth: int = 1
+) -> tuple[View, ...]:
+    """The results of `kernel(failed, a, *others)`, and then a word for `first_failure`, or zero."""
+    word: View | None = None
+    done = 0
+
+    def part(*views: View) -> Any:
+        nonlocal word, done
+        flag = full(a.target, (), 0, UINT32)
+        result = kernel(flag, *views)
+        if word is not None:
+            first = call(
+                "where", compare("iszero", flag), flag, call("subtract", flag, np.uint32(done))
+            )
+            flag = stored(a.target, call("maximum", word, first), ())
+        word, done = flag, done + prod(views[0].shape[:-2])
+        return result
+
+    results = in_parts(part, a, *others, growth=growth)
+    assert word is not None
+    return (results, word) if isinstance(results, View) else (*results, word)
+
+
+def spared(kernel: Callable[..., View], a: View, *others: View) -> View:
+    """The result of `kernel(failed, a, *others)`, with NaN for each page of `a` that fails."""
+
+    def part(pages: View, *views: View) -> View:
+        marks = full(a.target, (prod(pages.shape[:-2]),), 0, UINT32)
+        result = kernel(marks, pages, *views)
+        page = (1, 1) if result.ndim >= pages.ndim else (1,)
+        good = compare("iszero", reshape(marks, (*pages.shape[:-2], *page)))
+        return stored(a.target, call("where", good, result, _nan(result.dtype)), result.shape)
+
+    return in_parts(part, a, *others)
+
+
+def _nan(dtype: np.dtype[Any]) -> Any:
+    return dtype.type(complex(np.nan, np.nan) if dtype.kind == "c" else np.nan)
+
+
+def _failing(probe: Callable[[NDArray], Any], pages: NDArray, start: int = 0) -> Iterator[int]:
+    """NumPy does not say which pages fail, so `probe` is tried on halves of the stack."""
+    try:
+        probe(pages)
+        return
+    except np.linalg.LinAlgError:
+        middle = len(pages) // 2
+    if middle:
+        yield from _failing(probe, pages[:middle], start)
+        yield from _failing(probe, pages[middle:], start + middle)
+    else:
+        yield start
+
+
+def on_host(
+    function: Callable[..., Any],
+    probe: Callable[[NDArray], Any],
+    spares: bool,
+    a: NDArray,
+    *others: NDArray,
+) -> Any:
+    """`function(a, *others)`. The first page that fails raises `PageError`, unless it `spares`.
+
+    `probe` fails on the same pages of `a` as `function`.
+    """
+    try:
+        return function(a, *others)
+    except np.linalg.LinAlgError:
+        failing = _failing(probe, a.reshape(prod(a.shape[:-2]), *a.shape[-2:]))
+    if not spares:
+        raise PageError(next(failing, 0))
+    marks = np.zeros((*a.shape[:-2], 1, 1), bool)
+    marks.flat[list(failing)] = True
+    results = function(np.where(marks, np.eye(a.shape[-1], dtype=a.dtype), a), *others)
+
+    def filled(x: NDArray) -> NDArray:
+        return np.where(marks if x.ndim >= a.ndim else marks[..., 0], _nan(x.dtype), x)
+
+    return tuple(map(filled, results)) if isinstance(results, tuple) else filled(results)

@@ -1,0 +1,78 @@
+"""Eigenvalues and eigenvectors of general pages, by way of their Schur form.
+
+A page has a thread for each of its rows and columns, and small pages share a workgroup. Each stage
+is a dispatch of its own, so that none is long to compile, or runs out of lavapipe's loop turns.
+"""
+
+from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.view import View, ceil_div, next_power_of_two
+from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
+from xgpu._runtime.adapters import compiles_slowly
+from xgpu._runtime.dtypes import INT32, NAMES, complex_dtype
+
+MAX_ORDER = 64
+"""The threads of a workgroup, and the bits that its kernels have for them."""
+# Of the 65,535 that lavapipe gives a thread. A random page of order 64 takes up to 9,000.
+MAX_TURNS = 60_000
+# LAPACK's limit, of 30 sweeps for each eigenvalue and at least 300, is within this many turns.
+_TURNS_PER_ENTRY = 600
+
+
+def _pitch(a: View) -> int:
+    """The length of a row in workgroup memory, or 0 if the pages do not fit there."""
+    info, pitch = a.target.info, max(8, next_power_of_two(a.shape[-1])) + 1
+    most = 12 << 10 if compiles_slowly(info, a.dtype) else info.max_workgroup_bytes
+    return pitch if MAX_ORDER * (pitch + 2) * a.dtype.itemsize <= most else 0
+
+
+def eigenpairs(failed: View, a: View, *, vectors: bool) -> tuple[View, ...]:
+    """The complex values, and with `vectors` those too. A page that fails gives NaN."""
+    target, n, dtype = a.target, a.shape[-1], complex_dtype(a.dtype)
+    results = {"values": View.empty(target, a.shape[:-1], dtype)}
+    if vectors:
+        results["vectors"] = View.empty(target, a.shape, dtype)
+    if not a.size:
+        return tuple(results.values())
+
+    a = as_pages(a)
+    pages, layers = a.shape[0], 1 + vectors
+    work = View.empty(target, (pages, layers, n, n), a.dtype)
+    notes = View.empty(target, (pages, 2 * n + 1), INT32)
+    types = element_types(a.dtype) | {"C": NAMES[dtype]}
+    held = types | {"vectors": vectors, "pitch": _pitch(a)}
+    sizes = {"n": n, "pages": pages, "layers": layers}
+    balancing = stride_parameters("a", a) | {"max_sweeps": (MAX_TURNS - 2 * n * n) // (n + 2)}
+    iterating = {"max_turns": min(MAX_TURNS, _TURNS_PER_ENTRY * n * n)}
+    stages = [
+        ("balance", types, {"a": reads(a), "notes": writes(notes)}, balancing, 20),
+        ("hessenberg", held, {}, {}, 2 * n),
+        ("schur", held, {"notes": writes(notes)}, iterating, 20 * n),
+    ]
+    # A real block of order 2 is a Schur form already.
+    needed = 3 if n > 2 - (a.dtype.kind == "c") else 2
+    for name, constants, operands, parameters, passes in stages[:needed]:
+        launch(
+            f"linalg/eig/{name}",
+            constants,
+            {"work": writes(work), **operands},
+            sizes | parameters,
+            groups=ceil_div(pages, MAX_ORDER // n),
+            threads=MAX_ORDER,
+            cost=a.nbytes * passes,
+            trusted=True,
+        )
+
+    operands = {"work": reads(work), "notes": reads(notes), "failed": atomics(failed)}
+    if vectors:
+        operands["solved"] = writes(View.empty(target, a.shape, dtype))
+    launch(
+        "linalg/eig/results",
+        types | {"vectors": vectors},
+        operands | {name: writes(view) for name, view in results.items()},
+        sizes,
+        groups=ceil_div(pages * n, MAX_ORDER),
+        threads=MAX_ORDER,
+        cost=a.nbytes * (2 * n if vectors else 1),
+        trusted=True,
+    )
+    return tuple(results.values())
