@@ -185,6 +185,15 @@ def test_a_page_that_is_not_finite_is_named(value, device):
         linalg.eig(xp.asarray(a, device=device))
 
 
+@pytest.mark.parametrize("dtype", FLOATING)
+def test_nan_or_infinity_in_any_place_fails_its_page(dtype):
+    a = sample((2, 16, 4, 4), dtype)
+    part = a.imag if a.dtype.kind == "c" else a
+    part[:, range(16), *np.divmod(range(16), 4)] = [[np.nan], [np.inf]]
+    for result in ext.pagefun(linalg.eig, put(a), matrix_axes="last", on_error="nan"):
+        assert np.isnan(np.asarray(result)).all()
+
+
 def test_a_page_that_runs_out_of_turns_is_named(monkeypatch):
     monkeypatch.setattr(schur, "_TURNS_PER_ENTRY", 1)
     a = np.stack([np.eye(6), sample((6, 6), "float64")]).astype("float32")

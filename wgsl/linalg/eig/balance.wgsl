@@ -39,21 +39,21 @@ fn bit(index: u32) -> vec2u {
     return select(vec2u(own, 0u), vec2u(0u, own), index >= 32u);
 }
 
-// Whether its row is finite.
+// Whether its row is finite. FXC takes a bool that a loop keeps with `&=` to stay true, so it counts.
 fn note_links(seat: Seat) -> bool {
     var found = vec4u();
-    var finite = true;
+    var finite = 0u;
     for (var other = 0u; other < p.n; other++) {
         let x = given(seat, seat.lane, other);
         let own = select(bit(other), vec2u(), other == seat.lane);
-        finite &= isfinite_{{T}}(x);
+        finite += u32(isfinite_{{T}}(x));
         found |= vec4u(
             select(own, vec2u(), iszero_{{T}}(x)),
             select(own, vec2u(), iszero_{{T}}(given(seat, other, seat.lane))),
         );
     }
     links[seat.first + seat.lane] = found;
-    return finite;
+    return finite == p.n;
 }
 
 // Moves empty rows to the end, and then empty columns to the start, until there are none.
