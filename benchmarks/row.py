@@ -35,8 +35,12 @@ class Row:
     """The work in a form that a library with a `jit` can trace, where there is one."""
     imports: tuple[str, ...] = ()
     """The modules that `work` imports, which the time of a first call leaves out."""
+    too_slow: tuple[str, ...] = ()
+    """The names of the peers that would take minutes, and are left out."""
 
     def runs_on(self, library: Library) -> bool:
+        if library.name in self.too_slow:
+            return False
         return library.jit is None or self.traceable is not None
 
     def bind(self, library: Library, inputs: list[np.ndarray]) -> Callable[[], tuple[Any, ...]]:

@@ -19,6 +19,8 @@ def row(name: str, dtype: str) -> Row:
         target=20,
         summary=summary,
         tolerance=1e-3,
+        # On an H100 it takes 0.8 ms for each page.
+        too_slow=("CuPy",),
     )
 
 

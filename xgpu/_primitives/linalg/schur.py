@@ -7,7 +7,7 @@ is a dispatch of its own, so that none is long to compile, or runs out of lavapi
 from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
-from xgpu._runtime.adapters import compiles_slowly
+from xgpu._runtime.adapters import emulates, uses_fxc
 from xgpu._runtime.dtypes import INT32, NAMES, complex_dtype
 
 MAX_ORDER = 64
@@ -16,12 +16,17 @@ MAX_ORDER = 64
 MAX_TURNS = 60_000
 # LAPACK's limit, of 30 sweeps for each eigenvalue and at least 300, is within this many turns.
 _TURNS_PER_ENTRY = 600
+# With more workgroup memory than this, FXC takes about 3 s.
+_MAX_FXC_BYTES = 6 << 10
 
 
 def _pitch(a: View) -> int:
-    """The length of a row in workgroup memory, or 0 if the pages do not fit there."""
+    """The length of a row in workgroup memory, or 0 if the pages stay in storage."""
     info, pitch = a.target.info, max(8, next_power_of_two(a.shape[-1])) + 1
-    most = 12 << 10 if compiles_slowly(info, a.dtype) else info.max_workgroup_bytes
+    # Software float64 is bound by its arithmetic, and each variant would be slow to compile.
+    if emulates(info, a.dtype):
+        return 0
+    most = _MAX_FXC_BYTES if uses_fxc(info) else info.max_workgroup_bytes
     return pitch if MAX_ORDER * (pitch + 2) * a.dtype.itemsize <= most else 0
 
 
