@@ -1,5 +1,6 @@
 """The linear algebra extension of the standard, with the rest of NumPy's."""
 
+from xgpu._api.linalg.eigenvalues import EigResult, eig, eigvals
 from xgpu._api.linalg.factorisations import (
     SlogdetResult,
     cholesky,
@@ -28,11 +29,8 @@ from xgpu._api.linalg.qr import QRResult, qr
 from xgpu._api.linalg.rank import cond, matrix_rank
 from xgpu._api.linalg.spectral import (
     EighResult,
-    EigResult,
     SVDResult,
-    eig,
     eigh,
-    eigvals,
     eigvalsh,
     svd,
     svdvals,

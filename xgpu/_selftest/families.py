@@ -48,6 +48,11 @@ def _rebuilt_by_eigh(a: xp.Array) -> xp.Array:
     return (vectors * values[..., None, :]) @ xp.conj(vectors.mT)
 
 
+def _rebuilt_by_eig(a: xp.Array) -> xp.Array:
+    values, vectors = xp.linalg.eig(a)
+    return a - a @ vectors + vectors * values[..., None, :]
+
+
 def _rebuilt_by_svd(a: xp.Array) -> xp.Array:
     u, values, vh = xp.linalg.svd(a)
     return (u * values[..., None, :]) @ vh
@@ -74,6 +79,8 @@ def _matrices(dtype: str) -> Iterator[_Case]:
     yield "qr", _rebuilt_by_qr, [sample(300, 40)]
     for n in (4, 36):
         yield f"svd of order {n}", _rebuilt_by_svd, [_definite(dtype, 2, n)]
+    for n in (5, 36):
+        yield f"eig of order {n}", _rebuilt_by_eig, [sample(2, n, n)]
     # Just too large for the memory of a workgroup.
     n = {4: 160, 8: 112, 16: 80}[np.dtype(dtype).itemsize]
     yield f"eigh of order {n}", _rebuilt_by_eigh, [_definite(dtype, 1, n)]
