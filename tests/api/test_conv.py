@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from size_cases import bindings
 from support import DEVICE, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from examples import digits_cnn
 from xgpu import ext
-from xgpu._api.signal import convolution
+from xgpu._primitives.product import convolution, winograd
 from xgpu.ext.conv import col2im2d, conv2d, conv_act_grad, conv_bias_act, im2col2d
 
 F32 = "float32"
@@ -130,19 +131,160 @@ def test_activations_at_the_extremes(device):
         assert_same(conv_bias_act(yc, bias, 1, name), np.array([[expected]], F32))
 
 
+def correlated(x, w, bias=None, stride=1, pad=0):
+    """In float64, a tap at a time."""
+    (sh, sw), (ph, pw) = np.broadcast_to(stride, 2), np.broadcast_to(pad, 2)
+    padded = np.pad(x.astype(float), [(0, 0), (0, 0), (ph, ph), (pw, pw)])
+    taps = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], (2, 3))[:, :, ::sh, ::sw]
+    z = sum(
+        np.einsum("fc,bcyx->bfyx", w[..., *at], taps[..., *at]) for at in np.ndindex(w.shape[2:])
+    )
+    return z if bias is None else z + bias[:, None, None]
+
+
+def integers(images, filters, kernel, dtype=F32):
+    """Images, filters and a bias whose convolution is exact."""
+    shapes = images, (filters, images[1], *np.broadcast_to(kernel, 2)), filters
+    return [sample(shape, dtype, seed, small=True) for seed, shape in enumerate(shapes)]
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(("shape", "kernel", "stride", "pad"), GEOMETRIES)
-def test_conv2d_is_a_cross_correlation(shape, kernel, stride, pad, device):
-    x, bias = sample(shape, F32, small=True), sample(4, F32, 2, small=True)
-    w = sample((4, shape[1], *np.broadcast_to(kernel, 2)), F32, 1, small=True)
+def test_conv2d_is_a_cross_correlation(shape, kernel, stride, pad, dtype, device):
+    x, w, bias = integers(shape, 4, kernel, dtype)
     z = np.einsum("fcij,cijbyx->bfyx", w, windows(x, kernel, stride, pad))
     result = conv2d(x, w, bias, stride=stride, pad=pad, activation="relu")
     assert_same(result, np.maximum(z + bias[:, None, None], 0))
 
 
-def test_conv2d_unfolds_a_large_batch_in_parts(monkeypatch, device):
-    x, w = sample((5, 2, 4, 4), F32, small=True), sample((3, 2, 3, 3), F32, 1, small=True)
+@pytest.mark.parametrize(
+    ("shape", "filters", "kernel", "stride", "pad"),
+    [
+        ((3, 2, 21, 19), 1, (2, 5), 1, 1),
+        ((2, 3, 12, 12), 13, 3, (1, 2), 0),
+        ((2, 4, 9, 9), 70, (1, 3), 1, (0, 1)),
+        ((1, 2, 6, 6), 0, 3, 1, 0),
+        # Enough results for the largest tiles.
+        ((5, 2, 127, 126), 30, 3, 1, 1),
+        ((3, 3, 80, 80), 130, 2, 1, 0),
+        # So few that the taps are split among workgroups.
+        ((1, 70, 5, 5), 9, 3, 1, 1),
+        ((1, 1, 130, 132), 2, (129, 129), 1, 0),
+    ],
+)
+def test_conv2d_in_each_shape_of_tile(shape, filters, kernel, stride, pad):
+    x, w, bias = integers(shape, filters, kernel)
+    result = conv2d(x, w, bias, stride=stride, pad=pad)
+    assert_same(result, correlated(x, w, bias, stride, pad).astype(F32))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_conv2d_is_one_dispatch_on_any_layout(layout):
+    x, w, bias = integers((2, 3, 6, 5), 8, (3, 1))
+    operands = [put(values, layout) for values in (x, w, bias)]
+    # Filters whose taps are not evenly spaced are packed first.
+    packing = layout not in ("contiguous", "reversed")
+    with ext.record() as ledger:
+        result = conv2d(*operands, pad=1, activation="relu")
+    assert ledger.dispatches == 1 + packing
+    assert_same(result, np.maximum(correlated(x, w, bias, pad=1), 0).astype(F32))
+
+
+def test_conv2d_takes_no_room_for_its_windows():
+    """Unfolded or padded, these would be past the limit on elements."""
+    far = 40_000
+    x, w, _ = integers((1, 2, 3, 3), 2, 3)
+    expected = np.pad(correlated(x, w), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    assert_same(conv2d(x, w, stride=far, pad=far), expected.astype(F32))
+
+
+@pytest.mark.f64
+@pytest.mark.parametrize("wide", range(3))
+def test_conv2d_promotes(wide, device):
+    operands = integers((2, 3, 6, 5), 4, 3)
+    operands[wide] = operands[wide].astype(float)
+    assert_same(conv2d(*operands), correlated(*operands))
+
+
+def test_conv2d_on_more_buffers_than_a_kernel_binds():
+    with bindings(8, 16 << 10):
+        for shape, filters in ((37, 4, 16, 16), 3), ((1, 64, 3, 3), 70):
+            x, w, bias = integers(shape, filters, 3)
+            assert_same(conv2d(x, w, bias), correlated(x, w, bias).astype(F32))
+
+
+def test_the_host_unfolds_a_large_batch_in_parts(monkeypatch):
+    x, w, bias = integers((5, 2, 4, 4), 3, 3)
     monkeypatch.setattr(convolution, "_MAX_UNFOLDED_BYTES", 2 * 18 * 4 * 4)
-    assert_same(conv2d(x, w), np.einsum("fcij,cijbyx->bfyx", w, windows(x, 3, 1, 0)))
+    with ext.Device("cpu"):
+        assert_same(conv2d(x, w, bias), correlated(x, w, bias).astype(F32))
+
+
+@pytest.fixture
+def by_winograd(monkeypatch):
+    """Lets small operands take that route, and checks that something did."""
+    for name in ("MIN_CHANNELS", "MIN_RESULTS", "MIN_SIDE"):
+        monkeypatch.setattr(winograd, name, 1)
+    calls, convolve = [], winograd.convolve
+    monkeypatch.setattr(winograd, "convolve", lambda *given: calls.append(convolve(*given)))
+    yield
+    assert calls
+
+
+@pytest.mark.usefixtures("by_winograd")
+class TestWinograd:
+    @pytest.mark.parametrize(
+        ("shape", "pad"), [((2, 3, 8, 8), 1), ((3, 5, 7, 10), (0, 3)), ((1, 2, 3, 3), 0)]
+    )
+    def test_small_integers_are_exact(self, shape, pad):
+        for dtype in FLOATS:
+            x, w, bias = integers(shape, 6, 3, dtype)
+            expected = np.maximum(correlated(x, w, bias, pad=pad), 0).astype(dtype)
+            assert_same(conv2d(x, w, bias, pad=pad, activation="relu"), expected)
+
+    @pytest.mark.parametrize("layout", LAYOUTS)
+    def test_any_layout_in_parts(self, layout, monkeypatch):
+        monkeypatch.setattr(winograd, "_MAX_WORKSPACE_BYTES", 16 * 4 * 4 * 20)
+        x, w, bias = integers((5, 3, 5, 6), 4, 3)
+        result = conv2d(*[put(values, layout) for values in (x, w, bias)], pad=1)
+        assert_same(result, correlated(x, w, bias, pad=1).astype(F32))
+
+    @pytest.mark.parametrize("name", ["tanh", "sigmoid"])
+    def test_activations(self, name):
+        x, w, _ = integers((2, 3, 5, 6), 4, 3)
+        expected = ACTIVATIONS[name][0](correlated(x / 8, w))
+        assert_close(conv2d(x / 8, w, activation=name), expected, dtype=F32)
+
+    @pytest.mark.parametrize("value", [np.nan, np.inf, 1e30])
+    def test_a_pixel_reaches_only_the_windows_that_hold_it(self, value):
+        x, w, _ = integers((4, 3, 7, 8), 2, 3)
+        expected, marks = correlated(x, w, pad=1), np.zeros_like(x)
+        # One at each place in a patch.
+        marks[range(4), 1, [2, 2, 5, 5], [3, 4, 3, 6]] = 1
+        reached = correlated(marks, np.ones_like(w), pad=1) > 0
+        result = ext.gather(conv2d(np.where(marks, np.float32(value), x), w, pad=1))
+        np.testing.assert_array_equal(result[~reached], expected[~reached])
+        assert (np.isfinite(result[reached]) == np.isfinite(value)).all()
+
+    def test_a_weight_reaches_only_its_own_filter(self):
+        x, w, _ = integers((2, 3, 5, 6), 4, 3)
+        w[2, 1, 0, 2] = np.nan
+        assert_same(conv2d(x, w, pad=1), correlated(x, w, pad=1).astype(F32))
+
+
+@pytest.mark.parametrize("graded", [False, True])
+def test_the_documented_bound_on_winograds_error(graded):
+    """At the least size that takes the route; `graded` spreads the magnitudes over 2^24."""
+    x, w = sample((1, 128, 32, 32), F32), sample((128, 128, 3, 3), F32, 1)
+    if graded:
+        x, w = (v * np.exp2(4 * sample(v.shape, F32, 2, small=True)) for v in (x, w))
+    images, filters = put(x), put(w)
+    with ext.record() as ledger:
+        result = conv2d(images, filters, pad=1)
+    assert ledger.dispatches == 4
+    largest = np.broadcast_to(np.abs(w).max(axis=(2, 3), keepdims=True), w.shape)
+    error = np.abs(ext.gather(result) - correlated(x, w, pad=1))
+    assert (error <= 4 * np.finfo(F32).eps * correlated(np.abs(x), largest, pad=1)).all()
 
 
 X, W, M = np.ones((2, 3, 4, 4), F32), np.ones((5, 3, 3, 3), F32), np.ones((5, 8), F32)

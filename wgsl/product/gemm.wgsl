@@ -3,7 +3,7 @@
 //
 // Both factors are held as quads of four neighbouring rows of a, or columns of b, at one k.
 // Rows and columns past the edge repeat the last, and their results are not stored, so only
-// the last slab needs a guard.
+// the last slab needs a guard. With `windowed`, b is the unfolded matrix of some images.
 {% include "product/pages.wgsl" %}
 {% if parts is defined %}
 // The results are not stored, but handed to the parts of a sweep over (pages * m, n).
@@ -52,6 +52,9 @@ fn {{name}}_place(item: u32) -> vec2u {
 {% endif %}
 }
 
+{% if name == "b" and windowed %}
+{% include "product/windows.wgsl" %}
+{% else %}
 fn {{name}}_positions(start: u32, first: u32, place: vec2u) -> vec4u {
     let base = start + place.y * {{k_stride}};
 {% if wide %}
@@ -68,13 +71,16 @@ fn {{name}}_fetch(at: vec4u) -> {{T}}x4 {
     return {{T}}x4({{name}}_load(at.x), {{name}}_load(at.y), {{name}}_load(at.z), {{name}}_load(at.w));
 {% endif %}
 }
+{% endif %}
 {% endfor %}
 
 {% macro fetch_slab(k, guarded) %}
 {% for name, quads, extent, stride, k_stride, along_k, wide in factors %}
 {% for turn in range(turns(quads) | int) %}
 {% set fetch = "%s_next%d = %s_fetch(%s_at%d + %s * %s);" % (name, turn, name, name, turn, k, k_stride) %}
-{% if guarded %}
+{% if name == "b" and windowed %}
+        b_next{{turn}} = next_taps({{k}} + b_place{{turn}}.y < end);
+{% elif guarded %}
         {{name}}_next{{turn}} = {{T}}x4();
         if {{k}} + {{name}}_place{{turn}}.y < end { {{fetch}} }
 {% else %}
@@ -128,7 +134,11 @@ fn run(group: u32, thread: u32) {
 {% for turn in range(turns(quads) | int) %}
     // Threads left over in the last turn repeat its last item.
     let {{name}}_place{{turn}} = {{name}}_place(min(thread + {{turn * threads}}u, {{quads * depth - 1}}u));
+{% if name == "a" or not windowed %}
     let {{name}}_at{{turn}} = {{name}}_positions({{start}}, {{name}}_first, {{name}}_place{{turn}});
+{% elif loop.first %}
+    find_windows(b_first + 4u * b_place0.x, begin + b_place0.y);
+{% endif %}
     var {{name}}_next{{turn}}: {{T}}x4;
 {% endfor %}
 {% endfor %}
@@ -149,7 +159,7 @@ fn run(group: u32, thread: u32) {
         workgroupBarrier();
 
         let next = k + {{depth}}u;
-{% if fxc %}
+{% if fxc or windowed %}
 {{fetch_slab("next", true)}}
 {% else %}
         if next + {{depth}}u <= end {

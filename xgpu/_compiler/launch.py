@@ -65,5 +65,10 @@ def launch(
         template, constants, accesses, parameters, groups, cost, threads, scalars or {}, trusted
     )
     whole.ending = ending
+    add_launch(whole, walk)
+
+
+def add_launch(whole: Launch, walk: Walk | None = None) -> None:
+    """Add a launch to the draft of its views, in passes if they span too many buffers."""
     for part in in_passes(whole, walk):
-        add(views[0].target, part)
+        add(whole.views()[0][0].target, part)

@@ -7,20 +7,17 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, integers, normalize_shape, one_of, require_kind
-from xgpu._api.linalg.products import matmul
-from xgpu._api.operands import as_arrays, compute
+from xgpu._api.operands import as_arrays, compute, promoted
 from xgpu._api.promotion import promote
 from xgpu._api.shaping import manipulation
 from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._primitives.product import activations
+from xgpu._primitives.product.convolution import convolution
 from xgpu._primitives.product.windows import Windows, col2im, im2col
 from xgpu._runtime.dtypes import FLOAT16, Shape
 
 Pair: TypeAlias = int | Sequence[int]
 ActivationName: TypeAlias = Literal["identity", "relu", "tanh", "sigmoid"]
-
-# conv2d unfolds a batch in parts of about this size, at most.
-_MAX_UNFOLDED_BYTES = 1 << 30
 
 
 def _activation(op: str, name: Any) -> str:
@@ -95,12 +92,6 @@ def col2im2d(
     return compute(op, col2im, dcol, shape, windows)
 
 
-def _activated(op: str, z: Array, biases: Sequence[Array], activation: str) -> Array:
-    """From [F, B, OO] to a new [B, F, OO]."""
-    dtype = promote(z.device, z.dtype, *[bias.dtype for bias in biases])
-    return compute(op, activations.activated, z, activation, dtype, *biases)
-
-
 def conv_bias_act(yc: Array, bias: Array | None, batch: int, activation: ActivationName) -> Array:
     """`activation(yc + bias[:, None])`, rearranged from [F, B OO] to [B, F, OO]."""
     op = "conv_bias_act"
@@ -112,7 +103,9 @@ def conv_bias_act(yc: Array, bias: Array | None, batch: int, activation: Activat
     places = columns // batch if batch > 0 else 0
     if batch < 0 or batch * places != columns:
         raise ValueError(f"{op}: the columns of shape {yc.shape} are not a batch of {batch}")
-    return _activated(op, manipulation.reshape(yc, (filters, batch, places)), biases, function)
+    z = manipulation.reshape(yc, (filters, batch, places))
+    dtype = promote(z.device, z.dtype, *[bias.dtype for bias in biases])
+    return compute(op, activations.activated, z, function, dtype, *biases)
 
 
 def conv_act_grad(d: Array, a: Array, activation: ActivationName) -> Array:
@@ -148,22 +141,10 @@ def conv2d(
     x, w, *biases = _real_arrays(op, *as_arrays(op, x, w), bias)
     _require_axes(op, "x", x.shape, "B, C, H, W")
     _require_axes(op, "w", w.shape, "F, C, KH, KW")
-    (batch, channels), filters = x.shape[:2], w.shape[0]
-    if w.shape[1] != channels:
+    if w.shape[1] != x.shape[1]:
         raise ValueError(f"{op}: images {x.shape} and filters {w.shape} differ in their channels")
-    _require_bias(op, biases, filters)
+    _require_bias(op, biases, w.shape[0])
     windows = _windows(op, x.shape, w.shape[2:], stride, pad)
-    depth, places = windows.matrix_shape(1, channels)
-    weights = manipulation.reshape(w, (filters, depth))
-
-    def convolved(images: Array) -> Array:
-        product = matmul(weights, compute(op, im2col, images, windows))
-        z = manipulation.reshape(product, (filters, images.shape[0], places))
-        return _activated(op, z, biases, function)
-
-    step = max(1, _MAX_UNFOLDED_BYTES // max(1, depth * places * x.dtype.itemsize))
-    if batch <= step:
-        result = convolved(x)
-    else:
-        result = manipulation.concat([convolved(x[i : i + step]) for i in range(0, batch, step)])
-    return manipulation.reshape(result, (batch, filters, *windows.places))
+    x, w = promoted(op, x, w)
+    dtype = promote(x.device, x.dtype, *[bias.dtype for bias in biases])
+    return compute(op, convolution, x, w, windows, function, dtype, *biases)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, call, cast, compare
-from xgpu._compiler.sweeps import reshape, stored
+from xgpu._compiler.draft import Sweep
+from xgpu._compiler.expression import Handed, Node, call, cast, compare
+from xgpu._compiler.sweeps import assign, reshape, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._runtime.dtypes import DType, NDArray
@@ -54,20 +55,46 @@ ACTIVATIONS = {
 }
 
 
-def _host_activated(z: NDArray, name: str, _: DType, bias: NDArray | None = None) -> NDArray:
+def host_activated(z: NDArray, name: str, _: DType, bias: NDArray | None = None) -> NDArray:
     total = z.swapaxes(0, 1)
     total = total if bias is None else total + bias[:, None]
     return np.ascontiguousarray(ACTIVATIONS[name].host_value(total))
 
 
-@primitive(_host_activated)
+class Output(NamedTuple):
+    """Where the sums of a convolution go, and what is done to them on the way."""
+
+    view: View
+    """[F, B, OO]"""
+    activation: str
+    bias: View | None
+
+    def value(self, sums: Node) -> Node:
+        total = cast(sums, self.view.dtype)
+        if self.bias is not None:
+            column = self.bias.restride(self.view.shape, (*self.bias.strides, 0, 0))
+            total = call("add", total, cast(column, total.dtype))
+        return ACTIVATIONS[self.activation].value(total)
+
+    def sweep(self, dtype: DType) -> Sweep:
+        """For a kernel that hands over its sums."""
+        return Sweep(self.view.shape, [(self.view, self.value(Handed(dtype)))])
+
+    def images(self, start: int, stop: int) -> "Output":
+        return self._replace(view=self.view.slice(1, start, stop))
+
+    def filters(self, start: int, stop: int) -> "Output":
+        bias = self.bias and self.bias.slice(0, start, stop)
+        return Output(self.view.slice(0, start, stop), self.activation, bias)
+
+
+@primitive(host_activated)
 def activated(z: View, name: str, dtype: DType, bias: View | None = None) -> View:
     """From [F, B, OO] to a new [B, F, OO]."""
-    z = z.move_axis(0, 1)
-    total = cast(z, dtype)
-    if bias is not None:
-        total = call("add", total, cast(bias.expand(1), dtype))
-    return stored(z.target, ACTIVATIONS[name].value(total), z.shape)
+    out = View.empty(z.target, z.move_axis(0, 1).shape, dtype)
+    output = Output(out.move_axis(0, 1), name, bias)
+    assign(output.view, output.value(z))
+    return out
 
 
 def _matrix_shape(d: View | NDArray) -> tuple[int, int]:

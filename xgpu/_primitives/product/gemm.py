@@ -1,7 +1,6 @@
 """Matrix products: picks among a register-tiled kernel, one for small pages, and a reduction."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,10 +10,10 @@ from xgpu._compiler import splitting
 from xgpu._compiler.draft import THREADS, Launch, Parameter, Sweep
 from xgpu._compiler.expression import Node, call, cast
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.program import Program, Space
 from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
 from xgpu._primitives.elementwise.maps import convert
+from xgpu._primitives.product.endings import ended
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import compiles_slowly, is_amd, unrolls_well
 from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
@@ -47,6 +46,10 @@ class Tiling(NamedTuple):
     buffers: int = 1
 
     @property
+    def threads(self) -> int:
+        return self.down * self.across
+
+    @property
     def height(self) -> int:
         return self.down * self.rows
 
@@ -57,7 +60,7 @@ class Tiling(NamedTuple):
     @property
     def fetched_quads(self) -> float:
         """What each thread holds of the next slab, while this one is multiplied."""
-        return self.depth * (self.height + self.width) / (4 * self.down * self.across)
+        return self.depth * (self.height + self.width) / (4 * self.threads)
 
     def shared_bytes(self, dtype: DType) -> int:
         return self.buffers * self.depth * (self.height + self.width + 8) * max(4, dtype.itemsize)
@@ -253,7 +256,12 @@ def choose_tiling(out: View, k: int) -> Tiling:
     # run side by side than from a second buffer.
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
-    tiling = Tiling(down, across, rows, columns, 16, buffers)
+    return within_limits(Tiling(down, across, rows, columns, 16, buffers), out)
+
+
+def within_limits(tiling: Tiling, out: View) -> Tiling:
+    """The same tile, with no more of a slab than the adapter can hold and compile."""
+    dtype = out.dtype
     if compiles_slowly(out.target.info, out.dtype):
         # Fetching half the slab takes half the code.
         tiling = tiling._replace(depth=8)
@@ -269,20 +277,28 @@ def choose_tiling(out: View, k: int) -> Tiling:
     return tiling
 
 
+def split_inner(tiling: Tiling, tiles: int, k: int) -> tuple[int, int]:
+    """Into how many splits the inner dimension is cut, and the length of each."""
+    wanted = TARGET_GROUPS * max(1, THREADS // tiling.threads) // tiles
+    splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
+    chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
+    return ceil_div(k, chunk), chunk
+
+
+def tile_constants(tiling: Tiling, a: View) -> dict[str, Hashable]:
+    """What wgsl/product/gemm.wgsl needs to know of the tiles and of the left factor."""
+    return {
+        **tiling._asdict(),
+        # Unrolled, a software adapter or FXC would take seconds to compile it.
+        "unrolled": unrolls_well(a.target.info, a.dtype) and a.dtype.kind in "fc",
+        "planes": ceil_div(a.dtype.itemsize, 4),
+        "wide_a": _is_wide(a, -2),
+        "a_along_k": abs(a.strides[-1]) < abs(a.strides[-2]),
+    }
+
+
 def _with_ending(tiled: Launch, sweep: Sweep) -> Launch:
-    """The tiled product, with each result handed to a sweep over its shape."""
-    program, last = Program(sweep), len(sweep.shape) - 1
-    space = Space(program, range(last), [last])
-    parts = (program.part("all", program.roots, program.stores),)
-    return replace(
-        tiled,
-        constants={**tiled.constants, **space.constants, "parts": parts},
-        accesses={"a": tiled.accesses["a"], "b": tiled.accesses["b"], **space.accesses},
-        parameters={**tiled.parameters, **space.parameters},
-        scalars=program.scalars,
-        cost=tiled.cost + space.cost,
-        ending=None,
-    )
+    return ended(tiled, sweep, len(sweep.shape) - 1)
 
 
 def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = False) -> None:
@@ -290,11 +306,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
     tiling = choose_tiling(out, k)
     tiles_down, tiles_across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
     tiles = prod(out.shape[:-2]) * tiles_down * tiles_across
-    threads = tiling.down * tiling.across
-    wanted = TARGET_GROUPS * max(1, THREADS // threads) // tiles
-    splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
-    chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
-    splits = ceil_div(k, chunk)
+    splits, chunk = split_inner(tiling, tiles, k)
 
     partials = View.empty(out.target, (splits, *out.shape), out.dtype) if splits > 1 else None
     sums, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
@@ -305,14 +317,10 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         "product/gemm",
         {
             **constants,
-            **tiling._asdict(),
-            # Unrolled, a software adapter or FXC would take seconds to compile it.
-            "unrolled": unrolls_well(out.target.info, out.dtype) and out.dtype.kind in "fc",
-            "planes": ceil_div(out.dtype.itemsize, 4),
+            **tile_constants(tiling, a),
+            "windowed": False,
             "wide_out": wide_out,
-            "wide_a": wide_a,
             "wide_b": wide_b,
-            "a_along_k": abs(a.strides[-1]) < abs(a.strides[-2]),
             "b_along_k": abs(b.strides[-2]) < abs(b.strides[-1]),
         },
         {
@@ -331,7 +339,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         },
         scalars=None if scale is None else {"alpha": scale},
         groups=tiles * splits,
-        threads=threads,
+        threads=tiling.threads,
         cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * k // 20,
         trusted=True,
         ending=_with_ending if partials is None and alpha is None and not upper else None,

@@ -31,7 +31,7 @@ class Windows(NamedTuple):
         return channels * prod(self.kernel), batch * prod(self.places)
 
 
-def _host_im2col(x: NDArray, windows: Windows) -> NDArray:
+def host_im2col(x: NDArray, windows: Windows) -> NDArray:
     padded = np.pad(x, [(0, 0), (0, 0), *[(margin, margin) for margin in windows.pad]])
     every = np.lib.stride_tricks.sliding_window_view(padded, windows.kernel, (2, 3))
     chosen = every[:, :, :: windows.stride[0], :: windows.stride[1]]
@@ -48,7 +48,7 @@ def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
     return padded[:, :, top : top + height, left : left + width].copy()
 
 
-@primitive(_host_im2col)
+@primitive(host_im2col)
 def im2col(x: View, windows: Windows) -> View:
     rows, columns = windows.matrix_shape(*x.shape[:2])
     out = View.empty(x.target, (rows, columns), x.dtype)
