@@ -4,13 +4,12 @@
 // Each step rotates the registers by one, so that the pivot column is always the first and the
 // loop needs no unrolling. `pivots` gets U's diagonal, negated where rows were exchanged. `moves`
 // gets, for each of the top places, the row that came to it and then the place its own row went to.
+// With `lapack`, `pivots` gets the place that each step exchanged with, counted from `p.first_row`.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
+{% set auctions = slots * width %}
+{% include "linalg/pivoting.wgsl" %}
 
-// Each step's bids are spread over several cells, so that fewer wait for each other.
-// With subgroupMax here, NVIDIA's driver gives wrong pivots once the registers run out.
-{% set cells = 4 %}
-var<workgroup> bids: array<atomic<u32>, {{cells * slots * width}}>;
 var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
 var<workgroup> pivot_places: array<i32, {{slots}}>;
 
@@ -19,7 +18,7 @@ fn run(group: u32, thread: u32) {
     let lane = thread % p.lanes;
     let page = group * ({{threads}}u / p.lanes) + slot;
     let start = min(page, p.pages - 1u) * p.a_page;
-    for (var cell = thread; cell < {{cells * slots * width}}u; cell += {{threads}}u) { atomicStore(&bids[cell], 0u); }
+    open_auctions(thread);
 
     // Places past an edge repeat the last, and affect no other.
 {% for r in range(rows) %}
@@ -33,24 +32,16 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
 
     var own_pivot = {{T}}();
+    var own_partner = 0;
     for (var step = 0u; step < p.columns; step++) {
         let top = i32(step);
-        var best = 0u;
+        var best = vec3u();
         var chosen = 0u;
 {% for r in range(rows) %}
-        let size{{r}} = select(0u, pivot_size(m{{r}}_0) + 1u, place{{r}} >= top);
-        if size{{r}} > best { best = size{{r}}; chosen = {{r}}u; }
+        let merit{{r}} = select(vec3u(), merit(m{{r}}_0, u32(place{{r}})), place{{r}} >= top);
+        if beats(merit{{r}}, best) { best = merit{{r}}; chosen = {{r}}u; }
 {% endfor %}
-        let bid = pivot_bid(best, lane);
-        let auction = (slot * {{width}}u + step) * {{cells}}u;
-        atomicMax(&bids[auction + lane % {{cells}}u], bid);
-        workgroupBarrier();
-
-        var highest = 0u;
-{% for cell in range(cells) %}
-        highest = max(highest, atomicLoad(&bids[auction + {{cell}}u]));
-{% endfor %}
-        if bid == highest {
+        if wins_auction(slot * {{width}}u + step, best, lane) {
             // The multipliers that have rotated in must not be updated.
             let live = {{width}}u - step;
 {% for r in range(rows) %}
@@ -70,6 +61,7 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
         let divisor = prepare_divisor(u0[0]);
         own_pivot = where_{{T}}(lane == step, where_{{T}}(vacated == top, u0[0], -u0[0]), own_pivot);
+        own_partner = select(own_partner, vacated, lane == step);
 {% for r in range(rows) %}
         {
             place{{r}} = select(select(place{{r}}, vacated, place{{r}} == top), top, place{{r}} == vacated);
@@ -86,7 +78,7 @@ fn run(group: u32, thread: u32) {
 
     if page >= p.pages { return; }
     if lane < p.columns {
-        pivots_store(page * p.order + lane, own_pivot);
+        pivots_store(page * p.order + lane, {{"i32(p.first_row) + own_partner" if lapack else "own_pivot"}});
         if prepare_divisor(own_pivot).vanishes { report_failure(page); }
     }
     let skipped = {{width}}u - p.columns;

@@ -3,8 +3,9 @@
 // workgroup memory.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
+{% set auctions = 4 %}
+{% include "linalg/pivoting.wgsl" %}
 
-var<workgroup> bids: array<atomic<u32>, 4>;
 // The row that each step exchanged with its own.
 var<workgroup> partners: array<u32, 4>;
 // The pivot's row, and the top row that it changes places with.
@@ -26,26 +27,23 @@ fn exchanged(row: u32, step: u32) -> u32 {
 
 fn run(page: u32, lane: u32) {
     let start = page * p.a_page;
-    if lane < 4u { atomicStore(&bids[lane], 0u); }
-    // The size, plus one, and the row of this thread's best pivot for the coming step.
-    var best = vec2u();
+    open_auctions(lane);
+    // This thread's best pivot for the coming step.
+    var best = vec3u();
+    var best_row = 0u;
     for (var row = lane; row < p.height; row += {{threads}}u) {
-        let size = pivot_size(a_load(start + row)) + 1u;
-        if size > best.x { best = vec2u(size, row); }
+        let own = merit(a_load(start + row), row);
+        if beats(own, best) { best = own; best_row = row; }
     }
     workgroupBarrier();
 
     // Steps past the last column bid too: FXC refuses these barriers under a condition.
 {% for step in range(4) %}
     {
-        let bid = pivot_bid(best.x, lane);
-        atomicMax(&bids[{{step}}], bid);
-        workgroupBarrier();
-
-        let wins = atomicLoad(&bids[{{step}}]) == bid;
+        let wins = wins_auction({{step}}u, best, lane);
         if wins {
-            partners[{{step}}] = best.y;
-            traded[0] = load_row(start + best.y);
+            partners[{{step}}] = best_row;
+            traded[0] = load_row(start + best_row);
         }
         if lane == {{step}}u { traded[1] = load_row(start + {{step}}u); }
         workgroupBarrier();
@@ -53,15 +51,19 @@ fn run(page: u32, lane: u32) {
         if {{step}}u < p.columns {
             let u = traded[0];
             let divisor = prepare_divisor(u[{{step}}]);
-            if wins { store_row(start + best.y, traded[1]); }
+            if wins { store_row(start + best_row, traded[1]); }
             if lane == {{step}}u {
                 store_row(start + {{step}}u, u);
+{% if lapack %}
+                pivots_store(page * p.order + {{step}}u, i32(p.first_row + partners[{{step}}]));
+{% else %}
                 let stayed = partners[{{step}}] == {{step}}u;
                 pivots_store(page * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
+{% endif %}
                 if divisor.vanishes { report_failure(page); }
             }
 
-            best = vec2u();
+            best = vec3u();
             for (var row = lane + select(0u, {{threads}}u, lane <= {{step}}u); row < p.height; row += {{threads}}u) {
                 var values = load_row(start + row);
                 values[{{step}}] = row_multiplier(values[{{step}}], divisor);
@@ -70,8 +72,8 @@ fn run(page: u32, lane: u32) {
 {% endfor %}
                 store_row(start + row, values);
 {% if step < 3 %}
-                let size = pivot_size(values[{{step + 1}}]) + 1u;
-                if size > best.x { best = vec2u(size, row); }
+                let own = merit(values[{{step + 1}}], row);
+                if beats(own, best) { best = own; best_row = row; }
 {% endif %}
             }
         }

@@ -30,3 +30,16 @@ def workspace(target: Target, shape: Shape, dtype: DType) -> View:
     pages, rows, columns = shape
     padded = View.empty(target, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
     return padded.slice(-1, 0, columns)
+
+
+def column_workspace(a: View, columns: int) -> View:
+    """As many pages and rows as `a` has, with contiguous columns."""
+    return workspace(a.target, (prod(a.shape[:-2]), columns, a.shape[-2]), a.dtype).mT
+
+
+def with_shared_pages_as_columns(a: View, b: View) -> View:
+    """Right-hand sides, with the batch axes along which `a` is broadcast moved behind the rows."""
+    extents, rank = (1,) * (b.ndim - a.ndim) + a.shape[:-2], b.ndim - 2
+    shared = [axis for axis in range(rank) if extents[axis] == 1]
+    own = [axis for axis in range(rank) if extents[axis] != 1]
+    return b.permute([*own, rank, *shared, rank + 1])

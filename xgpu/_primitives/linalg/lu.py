@@ -1,7 +1,8 @@
 """LU with partial pivoting, and the solves, inverses and determinants that come from it.
 
 The right-hand sides stand beside the matrix in one column-major workspace, and are eliminated
-with it. So neither L nor the permutation has to outlive the block of columns it belongs to.
+with it. So neither L nor the permutation has to outlive the block of columns it belongs to,
+unless the factors themselves are wanted.
 """
 
 from math import prod
@@ -12,19 +13,21 @@ import numpy as np
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Node, Position, cast, compare
 from xgpu._compiler.launch import atomics, launch, reads, writes
-from xgpu._compiler.sweeps import assign, copy, reshape
+from xgpu._compiler.sweeps import assign, copy, full, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
 from xgpu._primitives.linalg.elimination import (
     as_pages,
     block,
+    column_workspace,
     element_types,
     stride_parameters,
-    workspace,
+    with_shared_pages_as_columns,
 )
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
 from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
 from xgpu._runtime.adapters import compiles_slowly
-from xgpu._runtime.dtypes import COMPLEX128, UINT32, Shape, real_dtype
+from xgpu._runtime.dtypes import COMPLEX128, INT32, UINT32, Shape, real_dtype
+from xgpu._runtime.errors import Refusal, Refused
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
@@ -34,6 +37,8 @@ PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
 _COLUMN_THREADS = 128
+# A thread passes over its rows of a tall panel five times, within the bound on its loops.
+_MAX_THREAD_ROWS = 8192
 
 
 class _Panel(NamedTuple):
@@ -55,9 +60,11 @@ def _choose_panel(work: View, height: int) -> _Panel:
     most = min(PANEL_THREADS, work.target.info.max_workgroup_invocations)
     threads = THREADS if height <= THREADS else most
     rows = next_power_of_two(ceil_div(height, threads))
+    if rows > _MAX_THREAD_ROWS:
+        raise Refused(Refusal.TOO_LARGE, f"one workgroup cannot search {height:,} rows for a pivot")
     narrowest, widest = _PANEL_WIDTHS
     fitting = _capacity(work) // rows
-    width = max(narrowest, min(widest, fitting, next_power_of_two(work.shape[1])))
+    width = max(narrowest, min(widest, fitting, next_power_of_two(min(work.shape[1:]))))
     return _Panel(threads, max(width, min(threads, next_power_of_two(height))), rows, width)
 
 
@@ -74,7 +81,7 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
         }
     launch(
         template,
-        constants,
+        constants | {"lapack": pivots.dtype == INT32},
         {
             "a": writes(a),
             "pivots": writes(pivots),
@@ -86,6 +93,8 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
             "height": height,
             "columns": columns,
             "order": pivots.strides[0],
+            # They are a slice of those of the whole page, which start their storage.
+            "first_row": pivots.offset,
             "lanes": panel.lanes,
             "a_page": a.strides[0],
             "a_column": a.strides[2],
@@ -97,28 +106,33 @@ def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: Vie
     )
 
 
-def _eliminate(work: View, failed: View) -> View:
-    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots."""
-    target, (pages, n, columns) = work.target, work.shape
-    pivots = View.empty(target, (pages, n), work.dtype)
+def _eliminate(work: View, failed: View, *, lapack: bool = False) -> View:
+    """Reduce [A | B] to [U | L^-1 P B] in place. Gives the signed pivots.
+
+    With `lapack`, it leaves L below the diagonal too, and gives LAPACK's row exchanges.
+    """
+    target, (pages, height, columns) = work.target, work.shape
+    n = min(height, columns)
+    pivots = View.empty(target, (pages, n), INT32 if lapack else work.dtype)
     moves = View.empty(target, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
         # The last block takes the right-hand sides with it, and has no later use for L.
         reach = last if last < n else columns
-        panel = _choose_panel(work, n - first)
+        panel = _choose_panel(work, height - first)
         for start in range(first, last, panel.width):
             own = start, min(last, start + panel.width)
-            left = first if last < n else start
-            below, right = (own[1], n), (own[1], reach)
-            _factor_panel(block(work, (start, n), own), panel, pivots.slice(1, *own), moves, failed)
-            rows = block(work, (start, n), (left, None))
+            left = 0 if lapack else first if last < n else start
+            below, right = (own[1], height), (own[1], reach)
+            rows = work.slice(1, start, None)
+            _factor_panel(rows.slice(2, *own), panel, pivots.slice(1, *own), moves, failed)
+            rows = rows.slice(2, left, None)
             follow_panel(rows, moves, (start - left, own[1] - left), reach - left)
             _update(work, below, own, right)
         if last < n:
             own, right = (first, last), (last, columns)
             solve_triangular(block(work, own, own), block(work, own, right), lower=True, unit=True)
-            _update(work, (last, n), own, right)
+            _update(work, (last, height), own, right)
     return pivots
 
 
@@ -133,10 +147,20 @@ def _update(
 def _augmented(a: View, count: int) -> View:
     """The pages of `a` in a workspace, with room for `count` more columns."""
     n = a.shape[-1]
-    work = workspace(a.target, (prod(a.shape[:-2]), n + count, n), a.dtype).mT
+    work = column_workspace(a, n + count)
     # Splitting an axis never takes a copy.
     assign(reshape(work.slice(2, 0, n), a.shape), a)
     return work
+
+
+def factor(a: View) -> tuple[View, View]:
+    """L and U of (..., m, n) pages in one matrix, and the row that each step exchanged with."""
+    steps = (*a.shape[:-2], min(a.shape[-2:]))
+    if not a.size:
+        return copy(a), View.empty(a.target, steps, INT32)
+    work = _augmented(a, 0)
+    pivots = _eliminate(work, full(a.target, (), 0, UINT32), lapack=True)
+    return copy(reshape(work, a.shape)), reshape(pivots, steps)
 
 
 def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View) -> View:
@@ -192,21 +216,17 @@ def solve(failed: View, a: View, b: View) -> View:
         return solve(failed, a, b.expand(1)).select(-1, 0)
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
-    n, pages, rank = a.shape[-1], prod(a.shape[:-2]), len(batch)
+    n, pages = a.shape[-1], prod(a.shape[:-2])
     if (is_tiny(a) and pages in (1, prod(batch))) or 0 in b.shape:
         out = View.empty(a.target, b.shape, a.dtype)
         tiny_lu("solve", a, out, failed, as_pages(b))
         return out
     if _fits_one_panel(a) and pages == prod(batch):
         return _by_columns(a, b.shape, failed, as_pages(b))
-
-    # The axes along which `a` is broadcast count as further columns.
-    extents = (1,) * (b.ndim - a.ndim) + a.shape[:-2]
-    shared = [axis for axis in range(rank) if extents[axis] == 1]
-    order = [*[axis for axis in range(rank) if axis not in shared], rank, *shared, rank + 1]
-    sides = b.permute(order)
-    x = _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed)
-    return copy(x.permute([order.index(axis) for axis in range(b.ndim)]))
+    out = View.empty(a.target, b.shape, a.dtype)
+    sides, solution = (with_shared_pages_as_columns(a, x) for x in (b, out))
+    assign(solution, _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed))
+    return out
 
 
 def inverse(failed: View, a: View) -> View:

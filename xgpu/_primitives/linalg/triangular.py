@@ -2,11 +2,32 @@
 
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.view import View, ceil_div, next_power_of_two
-from xgpu._primitives.linalg.elimination import block, element_types, stride_parameters
+from xgpu._compiler.sweeps import assign, reshape
+from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
+from xgpu._primitives.linalg.elimination import (
+    as_pages,
+    block,
+    column_workspace,
+    element_types,
+    stride_parameters,
+    with_shared_pages_as_columns,
+)
 from xgpu._primitives.product.gemm import gemm
 
 BLOCK = 128
+
+
+def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
+    """The solution of (..., n, n) and (..., n, k) with broadcast batches, as a new view."""
+    shape = (*common_shape(t.shape[:-2], b.shape[:-2]), *b.shape[-2:])
+    out = View.empty(t.target, shape, t.dtype)
+    if out.size:
+        sides, solution = (with_shared_pages_as_columns(t, x) for x in (b.broadcast_to(shape), out))
+        work = column_workspace(t, out.size * t.shape[-1] // t.size)
+        assign(reshape(work, sides.shape), sides)
+        solve_triangular(as_pages(t), work, lower=lower, unit=unit)
+        assign(solution, reshape(work, sides.shape))
+    return out
 
 
 def solve_triangular(t: View, b: View, *, lower: bool, unit: bool = False) -> None:

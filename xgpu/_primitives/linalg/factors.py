@@ -1,0 +1,102 @@
+"""The primitives that give LU factors and solve with triangles. NumPy has no equivalents."""
+
+from functools import partial
+from math import prod
+
+import numpy as np
+
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.sweeps import contiguous
+from xgpu._compiler.view import View, ceil_div
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.linalg import lu, triangular
+from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._runtime.dtypes import INT32, NDArray
+
+
+def _host_substitute(t: NDArray, b: NDArray, lower: bool, unit: bool) -> None:
+    """In place, and by halves, so that most of the work is matrix products."""
+    n = t.shape[-1]
+    if n > 1:
+        first, second = (slice(n // 2), slice(n // 2, n))[:: 1 if lower else -1]
+        _host_substitute(t[..., first, first], b[..., first, :], lower, unit)
+        b[..., second, :] -= t[..., second, first] @ b[..., first, :]
+        _host_substitute(t[..., second, second], b[..., second, :], lower, unit)
+    elif n and not unit:
+        b /= t
+
+
+def _host_solution(t: NDArray, b: NDArray, lower: bool, unit: bool) -> NDArray:
+    x = np.broadcast_to(b, np.broadcast_shapes(t.shape[:-2], b.shape[:-2]) + b.shape[-2:]).copy()
+    _host_substitute(t, x, lower, unit)
+    return x
+
+
+@primitive(_host_solution, blas=True)
+def triangular_solution(t: View, b: View, lower: bool, unit: bool) -> View:
+    return in_parts(partial(triangular.solve, lower=lower, unit=unit), t, b)
+
+
+def _host_exchange(rows: NDArray, step: int, partners: NDArray) -> None:
+    pages = np.arange(len(rows))
+    rows[pages, step], rows[pages, partners] = rows[pages, partners], rows[pages, step]
+
+
+def _host_eliminate(a: NDArray, pivots: NDArray, start: int, stop: int) -> None:
+    """Factor the columns from `start` to `stop` in place, by halves."""
+    if start == pivots.shape[1]:
+        return
+    if stop - start == 1:
+        column = a[:, start:, start]
+        pivots[:, start] = start + np.argmax(np.abs(column.real) + np.abs(column.imag), axis=1)
+        _host_exchange(a, start, pivots[:, start])
+        np.divide(column[:, 1:], column[:, :1], out=column[:, 1:], where=column[:, :1] != 0)
+        return
+    middle = min((start + stop) // 2, pivots.shape[1])
+    own, right = slice(start, middle), slice(middle, stop)
+    _host_eliminate(a, pivots, start, middle)
+    _host_substitute(a[:, own, own], a[:, own, right], lower=True, unit=True)
+    a[:, middle:, right] -= a[:, middle:, own] @ a[:, own, right]
+    _host_eliminate(a, pivots, middle, stop)
+
+
+def _host_lu(a: NDArray) -> tuple[NDArray, NDArray]:
+    pages = a.copy().reshape(prod(a.shape[:-2]), *a.shape[-2:])
+    pivots = np.empty((len(pages), min(a.shape[-2:])), INT32)
+    _host_eliminate(pages, pivots, 0, a.shape[-1])
+    return pages.reshape(a.shape), pivots.reshape(*a.shape[:-2], pivots.shape[1])
+
+
+@primitive(_host_lu, blas=True)
+def lu_factors(a: View) -> tuple[View, View]:
+    return in_parts(lu.factor, a)
+
+
+def _host_row_order(pivots: NDArray, undoes: bool) -> NDArray:
+    n = pivots.shape[-2]
+    partners = pivots.reshape(prod(pivots.shape[:-2]), n)
+    order = np.tile(np.arange(n, dtype=INT32), (len(partners), 1))
+    for step in range(n)[:: -1 if undoes else 1]:
+        _host_exchange(order, step, partners[:, step])
+    return order.reshape(pivots.shape)
+
+
+def _row_order(pivots: View, undoes: bool) -> View:
+    n, out = pivots.shape[-2], View.empty(pivots.target, pivots.shape, INT32)
+    launch(
+        "linalg/row_order",
+        {},
+        {"pivots": reads(contiguous(pivots)), "out": writes(out)},
+        {"items": out.size, "order": n, "backwards": int(not undoes)},
+        groups=ceil_div(out.size, THREADS),
+        cost=out.nbytes * (2 + n // 4),
+        trusted=True,
+    )
+    return out
+
+
+@primitive(_host_row_order)
+def row_order(pivots: View, undoes: bool) -> View:
+    """The rows to take, to make or undo the exchanges of int32 pivots. Both are (..., n, 1)."""
+    return in_parts(partial(_row_order, undoes=undoes), pivots)
