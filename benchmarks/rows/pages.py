@@ -47,6 +47,7 @@ def conv_row(batch: int, channels: int, side: int, filters: int, size: int) -> R
         f"`conv2d`, {batch} x {channels} x {side} x {side}, {filters} filters of {size} x {size}",
         inputs,
         convolve,
+        0.8,
         operations=lambda x, w, _: 2 * x.size * w.size / channels,
     )
 

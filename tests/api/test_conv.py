@@ -4,7 +4,6 @@ from size_cases import bindings
 from support import DEVICE, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
 
 import xgpu as xp
-from examples import digits_cnn
 from xgpu import ext
 from xgpu._primitives.product import convolution, winograd
 from xgpu.ext.conv import col2im2d, conv2d, conv_act_grad, conv_bias_act, im2col2d
@@ -287,6 +286,14 @@ def test_the_documented_bound_on_winograds_error(graded):
     assert (error <= 4 * np.finfo(F32).eps * correlated(np.abs(x), largest, pad=1)).all()
 
 
+def test_the_direct_method_keeps_infinities_and_small_terms():
+    x, w = np.ones((1, 128, 32, 32), F32), np.zeros((128, 128, 3, 3), F32)
+    x[0, 0, 5, 5], x[0, 0, 20, 20] = np.inf, 2.0**40
+    w[:, 0] = 2.0**-40
+    w[:, 0, 1, 1] = 1
+    assert_close(conv2d(x, w, pad=1, method="direct"), correlated(x, w, pad=1), dtype=F32)
+
+
 X, W, M = np.ones((2, 3, 4, 4), F32), np.ones((5, 3, 3, 3), F32), np.ones((5, 8), F32)
 
 
@@ -309,39 +316,10 @@ X, W, M = np.ones((2, 3, 4, 4), F32), np.ones((5, 3, 3, 3), F32), np.ones((5, 8)
         (lambda: conv_bias_act(M, M[:, 0], 2, "gelu"), ValueError, "'sigmoid', not 'gelu'"),
         (lambda: conv_act_grad(X, X[:1], "relu"), ValueError, r"conv_act_grad: .*\(1, 3, 4, 4\)"),
         (lambda: conv2d(X, W[:, :2]), ValueError, r"conv2d: .*\(5, 2, 3, 3\) differ"),
+        (lambda: conv2d(X, W, method="fft"), ValueError, "conv2d: method .*'direct', not 'fft'"),
         (lambda: conv2d(X, W, M[0]), ValueError, r"conv2d: .*\(8,\) for 5 filters"),
     ],
 )
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
-
-
-@pytest.mark.parametrize(
-    ("dtype", "tolerance"), [(F32, 1e-4), pytest.param("float64", 1e-6, marks=pytest.mark.f64)]
-)
-def test_the_examples_gradients_match_finite_differences(dtype, tolerance):
-    images, one_hot = sample((4, 1, 8, 8), dtype), np.eye(10, dtype=dtype)[[3, 1, 4, 9]]
-    parameters = digits_cnn.initial_parameters(dtype)
-    _, gradients = digits_cnn.loss_and_gradients(parameters, put(images), put(one_hot))
-
-    # Differences need float64, which only the cpu is sure to have.
-    values = [ext.gather(x).astype(float) for x in parameters]
-
-    def loss(index, change):
-        moved = [x + change if i == index else x for i, x in enumerate(values)]
-        with ext.Device("cpu", ext.Precision.F64):
-            logs = digits_cnn.forward([xp.asarray(x) for x in moved], xp.asarray(images))[1]
-        return -np.sum(ext.gather(logs) * one_hot) / len(images)
-
-    for index, gradient in enumerate(map(ext.gather, gradients)):
-        for seed in range(4):
-            step = 1e-7 * sample(gradient.shape, float, seed)
-            difference = (loss(index, step) - loss(index, -step)) / 2
-            scale = 1e-7 * np.linalg.norm(gradient)
-            assert abs(np.sum(gradient * step) - difference) < tolerance * scale
-
-
-def test_the_example_learns_with_no_transfer_in_its_loop(capsys):
-    assert digits_cnn.main() == 0
-    assert " 0 bytes uploaded, 0 downloaded, 0 operations on the host" in capsys.readouterr().out

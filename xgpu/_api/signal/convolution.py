@@ -131,12 +131,19 @@ def conv2d(
     stride: Pair = 1,
     pad: Pair = 0,
     activation: ActivationName = "identity",
+    method: Literal["auto", "direct"] = "auto",
 ) -> Array:
-    """Images [B, C, H, W] through filters [F, C, KH, KW], giving [B, F, OH, OW].
+    """Images `x` [B, C, H, W] through filters `w` [F, C, KH, KW], giving [B, F, OH, OW].
 
-    As in neural networks, the filters are not flipped: this is a cross-correlation.
+    As in neural networks, the filters are not flipped: this is a cross-correlation. The windows are
+    `stride` apart, over images with `pad` zeros on each side. `bias` [F] is added before the
+    `activation`.
+
+    Unless `method` is "direct", 3 x 3 filters over 128 channels or more may take Winograd's method.
+    That rounds as if all nine weights were as large as the largest, and may give NaN for infinity.
     """
     op = "conv2d"
+    one_of(op, "method", method, ("auto", "direct"))
     function = _activation(op, activation)
     x, w, *biases = _real_arrays(op, *as_arrays(op, x, w), bias)
     _require_axes(op, "x", x.shape, "B, C, H, W")
@@ -147,4 +154,4 @@ def conv2d(
     windows = _windows(op, x.shape, w.shape[2:], stride, pad)
     x, w = promoted(op, x, w)
     dtype = promote(x.device, x.dtype, *[bias.dtype for bias in biases])
-    return compute(op, convolution, x, w, windows, function, dtype, *biases)
+    return compute(op, convolution, x, w, windows, method, function, dtype, *biases)

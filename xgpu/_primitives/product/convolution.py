@@ -25,7 +25,7 @@ _DEPTH = 8
 
 
 def _host_convolution(
-    x: NDArray, w: NDArray, windows: Windows, activation: str, dtype: DType, *bias: NDArray
+    x: NDArray, w: NDArray, windows: Windows, _: str, activation: str, dtype: DType, *bias: NDArray
 ) -> NDArray:
     depth, places = windows.matrix_shape(1, x.shape[1])
     out = np.empty((len(x), len(w), places), dtype)
@@ -40,7 +40,13 @@ def _host_convolution(
 
 @primitive(_host_convolution)
 def convolution(
-    x: View, w: View, windows: Windows, activation: str, dtype: DType, bias: View | None = None
+    x: View,
+    w: View,
+    windows: Windows,
+    method: str,
+    activation: str,
+    dtype: DType,
+    bias: View | None = None,
 ) -> View:
     """Images [B, C, H, W] through filters [F, C, KH, KW] of the same dtype, as [B, F, OH, OW]."""
     (batch, channels), filters = x.shape[:2], w.shape[0]
@@ -49,7 +55,7 @@ def convolution(
     output = Output(reshape(out, (batch, filters, places)).move_axis(0, 1), activation, bias)
     if not (out.size and depth):
         assign(output.view, output.value(dtype.type(0)))
-    elif winograd.repays(x, w, windows):
+    elif method == "auto" and winograd.repays(x, w, windows):
         winograd.convolve(x, w, windows, output)
     else:
         _in_parts(x, reshape(w, (filters, depth)), windows, output)
