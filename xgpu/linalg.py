@@ -1,5 +1,6 @@
-"""The linear algebra extension of the standard, with the rest of NumPy's."""
+"""The linear algebra extension of the standard, with the rest of NumPy's and some of SciPy's."""
 
+from xgpu._api.linalg.exponential import expm
 from xgpu._api.linalg.factorisations import (
     SlogdetResult,
     cholesky,
@@ -9,6 +10,7 @@ from xgpu._api.linalg.factorisations import (
     slogdet,
     solve,
 )
+from xgpu._api.linalg.factors import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
 from xgpu._api.linalg.least_squares import lstsq, pinv
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
@@ -46,6 +48,8 @@ __all__ = [
     "QRResult",
     "SVDResult",
     "SlogdetResult",
+    "cho_factor",
+    "cho_solve",
     "cholesky",
     "cond",
     "cross",
@@ -55,9 +59,12 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "expm",
     "inv",
     "kron",
     "lstsq",
+    "lu_factor",
+    "lu_solve",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -70,6 +77,7 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_triangular",
     "svd",
     "svdvals",
     "tensordot",

@@ -53,6 +53,10 @@ def _rebuilt_by_svd(a: xp.Array) -> xp.Array:
     return (u * values[..., None, :]) @ vh
 
 
+def _solved_with_factors(a: xp.Array) -> xp.Array:
+    return xp.linalg.lu_solve(xp.linalg.lu_factor(a[:, ::-1]), a)
+
+
 def _interleaved_product(a: xp.Array) -> xp.Array:
     return xp.ext.pagefun("mtimes", a, a)
 
@@ -71,6 +75,7 @@ def _matrices(dtype: str) -> Iterator[_Case]:
         # Reversed rows have to be exchanged.
         yield f"inv of order {n}", xp.linalg.inv, [a[:, ::-1]]
     yield "det", xp.linalg.det, [_definite(dtype, 8, 16)]
+    yield "lu_solve", _solved_with_factors, [_definite(dtype, 8, 7)]
     yield "qr", _rebuilt_by_qr, [sample(300, 40)]
     for n in (4, 36):
         yield f"svd of order {n}", _rebuilt_by_svd, [_definite(dtype, 2, n)]
@@ -114,6 +119,12 @@ def _others() -> Iterator[_Case]:
     yield "bincount", xp.bincount, [bins]
     yield "weighted bincount", _weighted_counts, [bins, _sample("float32", 5000)]
     yield "windows of images", _through_windows, [_sample("float32", 2, 3, 9, 9)]
+    for name, channels in [("convolution", 3), ("Winograd's convolution", 128)]:
+        operands = [
+            _sample("float32", 4, channels, 16, 16),
+            _sample("float32", 128, channels, 3, 3),
+        ]
+        yield name, partial(conv.conv2d, pad=1), operands
     yield "random numbers", _draws, []
     yield "complex powers", xp.pow, [z + 2, z]
 
