@@ -1,6 +1,7 @@
-"""The linear algebra extension of the standard, with the rest of NumPy's."""
+"""The linear algebra extension of the standard, with the rest of NumPy's and some of SciPy's."""
 
 from xgpu._api.linalg.eigenvalues import EigResult, eig, eigvals
+from xgpu._api.linalg.exponential import expm
 from xgpu._api.linalg.factorisations import (
     SlogdetResult,
     cholesky,
@@ -10,6 +11,7 @@ from xgpu._api.linalg.factorisations import (
     slogdet,
     solve,
 )
+from xgpu._api.linalg.factors import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
 from xgpu._api.linalg.least_squares import lstsq, pinv
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
@@ -44,6 +46,8 @@ __all__ = [
     "QRResult",
     "SVDResult",
     "SlogdetResult",
+    "cho_factor",
+    "cho_solve",
     "cholesky",
     "cond",
     "cross",
@@ -53,9 +57,12 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "expm",
     "inv",
     "kron",
     "lstsq",
+    "lu_factor",
+    "lu_solve",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -68,6 +75,7 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_triangular",
     "svd",
     "svdvals",
     "tensordot",
