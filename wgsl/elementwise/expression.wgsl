@@ -75,6 +75,8 @@ fn element_{{part.name}}({% for step in inputs %}in_{{step.name}}: {{step.dtype}
 {% if kind == "call" %}
     // Each result is rounded as if it had been stored, so that fusion changes no bit.
     let v{{n}} = opaque_{{dtype}}({{name}}(v{{arguments | join(", v")}}));
+{% elif kind == "user" %}
+    let v{{n}} = {{name}}(v{{arguments | join(", v")}});
 {% elif kind in ["load", "position", "held"] %}
     let v{{n}} = in_{{name}};
 {% elif kind == "scalar" %}

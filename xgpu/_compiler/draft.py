@@ -18,6 +18,8 @@ from xgpu._runtime.gpu import Gpu
 Parameter: TypeAlias = int | Sequence[int]
 
 THREADS = 256
+OPERATIONS_PER_COST = 10
+"""The arithmetic that counts for as much as moving a byte."""
 
 
 @dataclass(slots=True, eq=False)
@@ -61,6 +63,8 @@ class Launch:
     ending: Callable[[Launch, Sweep], Launch] | None = None
     """Gives this launch with its contiguous "out" handed to a sweep, and not stored."""
     first_group: int = 0
+    binds_itself: bool = False
+    """Whether a user's module declares the bindings. Each view then starts a buffer, in order."""
 
     def views(self) -> list[tuple[View, bool]]:
         """Each view, and whether it is written."""

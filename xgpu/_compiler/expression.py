@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from xgpu._compiler.user.function import Function
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, INT32, NAMES, DType, Shape
 
@@ -41,6 +42,15 @@ class Call(Term):
     """A function of the WGSL library, by its full name."""
 
     function: str
+    dtype: DType
+    arguments: tuple[Node, ...]
+
+
+@dataclass(slots=True, eq=False)
+class UserCall(Term):
+    """A user's function, whose results are fields. Its dtype is the widest that it touches."""
+
+    function: Function
     dtype: DType
     arguments: tuple[Node, ...]
 
@@ -120,7 +130,7 @@ class Fold(Term):
 
 @dataclass(slots=True, eq=False)
 class Field(Term):
-    """One field of the result of a fold."""
+    """One field of the result of a fold, or of a user's function."""
 
     index: int
     dtype: DType

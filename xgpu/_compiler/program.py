@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._compiler.draft import Access, Parameter, Sweep
+from xgpu._compiler.draft import OPERATIONS_PER_COST, Access, Parameter, Sweep
 from xgpu._compiler.expression import (
     Call,
     Field,
@@ -19,10 +19,12 @@ from xgpu._compiler.expression import (
     Position,
     Scalar,
     Scatter,
+    UserCall,
     Variable,
     nodes_of,
 )
 from xgpu._compiler.library import EMULATED_OPERATIONS, operation_count
+from xgpu._compiler.user.module import Module
 from xgpu._compiler.view import View, collapse, contiguous_strides
 from xgpu._runtime.dtypes import NAMES, Shape
 
@@ -69,7 +71,8 @@ class Part(NamedTuple):
             for _, step in self.steps
             if step.kind == "call"
         ]
-        return sum(counts) >= _LONG_OPERATIONS
+        has_users_code = any(step.kind == "user" for _, step in self.steps)
+        return sum(counts) >= _LONG_OPERATIONS or has_users_code
 
 
 def _table(view: View) -> tuple[View, int, int]:
@@ -89,6 +92,8 @@ class Program:
         self.tables: dict[str, Access] = {}
         self.scalars: dict[str, Scalar] = {}
         self.parameters: dict[str, Parameter] = {}
+        self.modules: dict[Module, None] = {}
+        self.user_operations = 0
         self._numbers: dict[Hashable, int] = {}
         self._of_nodes: dict[int, int] = {}
         roots = sweep.roots
@@ -139,6 +144,12 @@ class Program:
         name = f"table{len(self.tables)}"
         if isinstance(node, Call):
             step = Instruction("call", dtype, node.function, arguments)
+        elif isinstance(node, UserCall):
+            step = Instruction("user", dtype, node.function.call, arguments)
+            self.modules[node.function.module] = None
+            self.user_operations += node.function.effort.operations
+        elif isinstance(node, Field) and isinstance(returned := node.arguments[0], UserCall):
+            step = Instruction("call", dtype, returned.function.result(node.index), arguments)
         elif isinstance(node, Lookup):
             table, start, last = _table(node.table)
             self.tables[name] = Access(table, "read", False)
@@ -236,9 +247,11 @@ class Space:
             "fast_rank": len(fast_shape),
             "ragged": ragged,
             "pitch": pitch,
+            "modules": tuple(program.modules),
         }
         moved = {access.view.base: access.view.dtype.itemsize for access in self.accesses.values()}
         work = sum(_STEP_COSTS.get(step.dtype, 1) for step in program.steps if step.arguments)
+        work += program.user_operations // OPERATIONS_PER_COST
         self.cost = self.slow_count * self.fast_count * (sum(moved.values()) + work)
 
 

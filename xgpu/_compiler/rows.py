@@ -111,7 +111,9 @@ def _worth_keeping(
             count = sum(
                 [library.operation_count(s.name, int64) for _, s in steps if s.kind == "call"]
             )
-            if count >= _MIN_KEPT_OPERATIONS and len(kept) < _MAX_KEPT:
+            is_costly = count >= _MIN_KEPT_OPERATIONS or any(s.kind == "user" for _, s in steps)
+            # What a user's function returns may be a struct, so only its fields are kept.
+            if is_costly and program.steps[number].kind != "user" and len(kept) < _MAX_KEPT:
                 kept.append(number)
         earlier |= own.keys()
     return kept

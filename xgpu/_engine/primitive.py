@@ -9,6 +9,7 @@ from xgpu._compiler.expression import Node, cast
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import DType, NDArray
+from xgpu._runtime.errors import Refused
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -39,6 +40,7 @@ class Primitive(Generic[_Arguments, _Result]):
         in_stages: bool = False,
         blas: bool = False,
         resolve: Resolver | None = None,
+        refused: Callable[[Refused], Exception] | None = None,
     ) -> None:
         """`writes` says how many of the first arguments it changes.
 
@@ -49,6 +51,9 @@ class Primitive(Generic[_Arguments, _Result]):
 
         With `resolve`, Python's numbers are operands too, and the parameters that it gives come
         after the arguments.
+
+        With `refused`, the host cannot stand in for it. It is compiled at the call, which raises
+        the error that this gives if it cannot run.
         """
         if kernel is not None:
             _require_plain(kernel)
@@ -59,6 +64,7 @@ class Primitive(Generic[_Arguments, _Result]):
         self.in_stages = in_stages
         self.blas = blas
         self.resolve = resolve
+        self.refused = refused
 
     def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
         """From another kernel: its work is added to the same draft, or is the next stage."""

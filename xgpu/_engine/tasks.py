@@ -22,6 +22,7 @@ from xgpu._engine.ledger import fallback_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout, layout_of
 from xgpu._runtime.dtypes import NAMES, DType
+from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu
 
 _FORMATS = {
@@ -136,14 +137,19 @@ class Task(Cached):
 
         self.plan: Plan | None = None
         segmented = any(operand.segmented_bytes for operand in self.operands)
-        is_plain = not (self.launches or self.stands_alone or segmented)
+        is_plain = not (self.launches or self.stands_alone or segmented or primitive.refused)
         if self.size >= unchecked_size and is_plain:
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]
                 if isinstance(node, Call):
                     library.require(node.function, int64=gpu.info.int64)
         else:
-            self.plan = Plan(gpu, draft.work, draft.given, [x.base for x in views])
+            try:
+                self.plan = Plan(gpu, draft.work, draft.given, [x.base for x in views])
+            except Refused as refused:
+                if primitive.refused is None:
+                    raise
+                raise primitive.refused(refused) from None
         self.nbytes += self.plan.nbytes if self.plan else _TASK_BYTES * self.work_count
 
     @staticmethod

@@ -11,6 +11,18 @@ class OutOfMemoryError(DeviceError, MemoryError):
     """The device cannot hold another array of the size asked for."""
 
 
+class KernelError(DeviceError):
+    """A user's WGSL does not compile, or needs more than the adapter has.
+
+    `line` and `column` count from 1 in the user's source. They are None if no place is at fault.
+    """
+
+    def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+        self.column = column
+
+
 class Refusal(enum.Enum):
     """Why work meant for a GPU ran on the host."""
 

@@ -72,9 +72,20 @@ class PipelineCache:
             raise Refused(*entry)
         return entry
 
+    def complaint(self, source: str) -> str | None:
+        """What the compiler has against a source whose `main` binds nothing."""
+        try:
+            self._build(Shader("user's", source, (), 0, trusted=False))
+        except Refused as refused:
+            return refused.reason
+        return None
+
     def _compile(self, shader: Shader) -> Pipeline:
-        self._native.collect()
         totals.compiles += 1
+        return self._build(shader)
+
+    def _build(self, shader: Shader) -> Pipeline:
+        self._native.collect()
         try:
             bindings = shader.writable, shader.table
             if bindings not in self._layouts:

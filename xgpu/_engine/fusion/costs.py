@@ -11,7 +11,7 @@ import numpy as np
 
 from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, Variable
+from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, UserCall, Variable
 from xgpu._compiler.view import View
 from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT64
@@ -74,6 +74,15 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             weight = 1 + common // _INSTRUCTIONS_PER_STEP
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             demand.loops |= node.function.startswith(_LOOPING)
+        elif isinstance(node, UserCall):
+            code, operations, loops = node.function.effort
+            if node.function.module.has_float64 and not info.f64:
+                code, operations = [
+                    n * library.EMULATED_OPERATIONS for n in (code // 4, operations)
+                ]
+            weight = 1 + code // _INSTRUCTIONS_PER_STEP
+            demand.work += (operations - code) * STEP / _INSTRUCTIONS_PER_STEP
+            demand.loops |= loops and info.kind == "software"
         elif isinstance(node, View | Position):
             demand.leaves += 1
         elif isinstance(node, Pick | Lookup):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import prod
@@ -16,6 +16,7 @@ from xgpu._compiler.expression import (
     Pick,
     Position,
     Scatter,
+    UserCall,
     nodes_of,
     view_of,
 )
@@ -220,6 +221,21 @@ def _move_to_new_slots(items: Sequence[Item]) -> None:
                     own.outputs[0].slot, own.frame = twins[slot], None
 
 
+def _pieces(work: Work) -> Iterator[Work]:
+    """The results of a short function of a user's are placed one by one, so that each can move.
+
+    Those that meet in a kernel share one call again.
+    """
+    if isinstance(work, Sweep) and len(work.stores) > 1 and not work.rows:
+        calls = [node for node in nodes_of(work.roots) if isinstance(node, UserCall)]
+        demand = costs.demand_of(calls, work.stores[0][0].target.info)
+        is_short = not any(call.function.effort.loops for call in calls)
+        if calls and is_short and len(work.stores) * demand.weight <= costs.MAX_WEIGHT // 2:
+            yield from [Sweep(work.shape, [store]) for store in work.stores]
+            return
+    yield work
+
+
 def trace_versions(
     work: Sequence[Work], results: Sequence[Slot]
 ) -> tuple[list[Item], dict[Slot, Version]]:
@@ -229,7 +245,8 @@ def trace_versions(
     def version_of(slot: Slot) -> Version:
         return current.get(slot) or current.setdefault(slot, Version(slot))
 
-    items = [Item(number, piece) for number, piece in enumerate(work)]
+    pieces = [piece for whole in work for piece in _pieces(whole)]
+    items = [Item(number, piece) for number, piece in enumerate(pieces)]
     for item in items:
         if isinstance(item.work, Launch):
             used = [(view, view) for view, _ in item.work.views()]

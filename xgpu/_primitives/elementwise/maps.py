@@ -50,17 +50,21 @@ class Formula(NamedTuple):
         return np.asarray(self.ufunc(*map(cast_host, operands, self.inputs)))
 
 
-def _stored_like(target: Target, node: Node, operands: Sequence[Any]) -> View:
+def empty_like(target: Target, dtype: DType, operands: Sequence[Any]) -> View:
     """In the order in which all full-sized operands lie in memory, or else in C order."""
     views = [x for x in operands if isinstance(x, View)]
     shape = common_shape(*[view.shape for view in views])
     whole = [view for view in views if view.shape == shape and not view.is_broadcast]
     orders = {tuple(memory_order(view.strides, range(len(shape)))) for view in whole}
     if len(orders) != 1 or 0 in shape or any(view.is_contiguous for view in whole):
-        return stored(target, node, shape)
+        return View.empty(target, shape, dtype)
     (order,) = orders
-    out = View.empty(target, tuple([shape[axis] for axis in order]), node.dtype)
-    out = out.permute([order.index(axis) for axis in range(len(shape))])
+    out = View.empty(target, tuple([shape[axis] for axis in order]), dtype)
+    return out.permute([order.index(axis) for axis in range(len(shape))])
+
+
+def _stored_like(target: Target, node: Node, operands: Sequence[Any]) -> View:
+    out = empty_like(target, node.dtype, operands)
     assign(out, node)
     return out
 

@@ -1,0 +1,1 @@
+"""Users' own WGSL, as functions of arrays."""

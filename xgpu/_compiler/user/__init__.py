@@ -1,0 +1,1 @@
+"""Users' own WGSL: a function that joins expressions, or a whole shader."""
