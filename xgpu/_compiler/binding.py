@@ -11,7 +11,7 @@ from xgpu._compiler import library
 from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.draft import Access, Launch, Slot
 from xgpu._compiler.footprint import workgroup_bytes
-from xgpu._compiler.lowering import lower
+from xgpu._compiler.user.module import linked, lowered
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import NAMES
@@ -38,6 +38,8 @@ class Bound(NamedTuple):
     """The bytes of each constant, and the number of each variable."""
     groups: range
     cost: int
+    lengths: Sequence[int] = ()
+    """The bytes that are bound of each buffer, unless that is all of it."""
 
 
 def segments_of(views: Sequence[View]) -> range:
@@ -103,7 +105,9 @@ def _buffers(accesses: Sequence[Access]) -> list[tuple[Slot, int]]:
 def bind(gpu: Gpu, launch: Launch) -> Bound:
     """Compiles the launch's kernel, if it is new."""
     names, listed = list(launch.accesses), list(launch.accesses.values())
-    buffers: list[tuple[Slot, int]] = []
+    direct = [access.view for access in listed if launch.binds_itself]
+    listed = listed[len(direct) :]
+    buffers: list[tuple[Slot, int]] = [(view.base, 0) for view in direct]
     bindings, floating = [], []
     accessors: list[Any] = [None] * len(listed)
     words = [0] * len(listed)
@@ -149,6 +153,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
         ],
         range(launch.first_group, launch.first_group + launch.groups),
         launch.cost,
+        [view.nbytes for view in direct],
     )
 
 
@@ -185,13 +190,16 @@ def _generate(
         threads=launch.threads,
         segment_bytes=gpu.pool.segment_bytes,
     )
-    source = library.link(f"{prelude}\n{body_of(launch, info)}", int64=info.int64)
+    modules: Any = launch.constants.get("modules", ())
+    source = linked(f"{prelude}\n{body_of(launch, info)}", modules, int64=info.int64)
     float64 = _F64.search(source) is not None
     writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
+    if launch.binds_itself:
+        writable = tuple([access.mode != "read" for access in launch.accesses.values()])
     table = b""
-    if float64 and not info.f64:
-        source = library.link(f"{prelude}\n{body_of(launch, info, lowered=True)}", int64=False)
-        source = library.link(lower(source), int64=False)
+    if (float64 and not info.f64) or any(module.needs_lowering(info) for module in modules):
+        source = lowered(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules)
+        source = library.link(source, int64=False)
         if interprets(info, template, library.emulated_steps(source)):
             short, code = interpreted(source, len(writable))
             has_room = len(writable) < info.max_storage_buffers
@@ -204,4 +212,5 @@ def _generate(
             f"and {info.name} has {info.max_workgroup_bytes:,}",
         )
     immediate_bytes = parameter_bytes if immediates else 0
-    return Shader(template, source, writable, immediate_bytes, launch.trusted, float64, table)
+    trusted = launch.trusted and not modules
+    return Shader(template, source, writable, immediate_bytes, trusted, float64, table)

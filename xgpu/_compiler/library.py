@@ -46,6 +46,7 @@ _IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z]\w*")
 _LIBRARY_CALL = re.compile(r"(?<![\w@])[A-Za-z]\w*_\w+(?=\()")
 _CALL = re.compile(r"(\w+)\(")
 _OPERATION = re.compile(r" (?:[-+*/%&|^<>]|<<|>>|[<>=!]=) |\b(?:select|fma|min|max|clamp|round)\(")
+_LOOP = re.compile(r"\b(?:for|while|loop)\b")
 _BRANCH = re.compile(r"^    if .*\{\n(?:        .*\n)+    \}", re.MULTILINE)
 
 
@@ -65,6 +66,16 @@ def _declarations(folder: str, int64: bool) -> dict[str, str]:
     for path in sorted((WGSL / folder).glob("*.wgsl")):
         found |= _split(_COMMENT.sub("", render(f"{folder}/{path.stem}", int64=int64)))
     return found
+
+
+def declaration(name: str) -> str | None:
+    """The text that declares a name of the library. Those of the math all have an underscore."""
+    found = _declarations("types", True).get(name)
+    return found or (_declarations("math", True).get(name) if "_" in name else None)
+
+
+def has_loop(function: str) -> bool:
+    return _LOOP.search(link(f"{function}()", int64=True)) is not None
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xgpu._compiler.binding import Bound, bind
 from xgpu._compiler.draft import Launch, Slot, Sweep, Work
@@ -64,6 +64,13 @@ def _parameters(launch: Bound) -> tuple[bytes, Any]:
     return b"".join(parts), _getter(variables)
 
 
+class _Start(NamedTuple):
+    """The first bytes of a buffer, which a bind group takes as it does a whole one."""
+
+    handle: Any
+    size: int
+
+
 class Plan:
     """Making one compiles its kernels, and may raise `Refused`."""
 
@@ -96,7 +103,8 @@ class Plan:
             last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
             extent = *grid(launch.groups.start, launch.groups.stop), launch.cost
             parameters = launch.words, launch.floating, *_parameters(launch)
-            self._steps.append((sizes, launch.pipeline, buffers, *parameters, extent, releases))
+            binds = launch.pipeline, buffers, launch.lengths
+            self._steps.append((sizes, *binds, *parameters, extent, releases))
             self.nbytes += _LAUNCH_BYTES + len(launch.words) + _BINDING_BYTES * len(launch.buffers)
         self._last_sizes: list[int] = []
         self._results = [place(slot, self._last_sizes)[0] for slot in results]
@@ -126,6 +134,7 @@ class Plan:
             sizes,
             pipeline,
             chosen,
+            lengths,
             words,
             floating,
             scalars,
@@ -136,8 +145,10 @@ class Plan:
             for nbytes in sizes:
                 storages.append(take(nbytes))
                 every += storages[-1].buffers
-            buffers = chosen(every)
-            group = bind_group(pipeline.layout, buffers)
+            bound = buffers = chosen(every)
+            if lengths:
+                bound = tuple(map(_Start, [buffer.handle for buffer in buffers], lengths))
+            group = bind_group(pipeline.layout, bound)
             if floats and floating:
                 words = _moved(words, floating, anchors)
             words += scalars if values is None else scalars % values(variables)
