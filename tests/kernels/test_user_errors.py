@@ -36,7 +36,7 @@ def check(make, marked, text):
         ("var y = 1u;\n $y = x;", "cannot convert"),
         ("let y = 1u;\n $y = 2u;", "left-hand side"),
         ("let y = 1u;\n let $y = x;", "redefinition of `y`"),
-        ("let y = 1u;\n let z = $helper(y);", "Argument 0"),
+        ("let y = 1u;\n let z = $helper(y);", "wrong type"),
         ("let y = 1u;\n let z = $x * y;", "Multiply.* f32.* u32"),
         (
             "switch 1 {\n case 1: {\n for (var i = 0; i < 2; i++) {\n $if x {} } }\n default {} }",
@@ -60,7 +60,7 @@ def test_errors_in_a_function_have_the_users_place(body, text):
 @pytest.mark.parametrize(
     ("source", "text"),
     [
-        ("fn f(x: f32) -> f32 {\n if x > 0 { return x; }\n$}", "without returning"),
+        ("fn f(x: f32) -> f32 {\n if x > 0 { return x; }\n$}", "without a `return`"),
         ("fn f(x: f32) -> f32 ${\n return x;", "never closed"),
         ("fn f(x: f32) -> f32 { return x; }\n$}", "closes nothing"),
         ("\n$def f(x): return x", "expected a declaration, found `def`"),
@@ -77,6 +77,7 @@ def test_errors_in_a_function_have_the_users_place(body, text):
         ("fn $f() -> f32 { return 1; }", "take a parameter"),
         ("enable $f16;\nfn f(x: f16) -> f16 { return x; }", "float16"),
         ("var<workgroup> $a: f32;\nfn f(x: f32) -> f32 { return a; }", "use a Kernel"),
+        ("override $a: f32;\nfn f(x: f32) -> f32 { return a; }", "no input but its parameters"),
         ("fn f(x: f64) -> f64 {\n let y = x * 2;\n return $z;\n}", "`z`"),
     ],
 )
@@ -110,7 +111,7 @@ def test_errors_in_a_shader_have_the_users_place(source, text):
 
 
 def test_a_mismatch_with_float64_has_its_line_on_every_adapter():
-    with pytest.raises(ext.KernelError, match=r"line 3, .*(match|Add)"):
+    with pytest.raises(ext.KernelError, match=r"line 3, .*(wrong type|Add)"):
         ext.elementwise("fn f(x: f64, y: f32) -> f64 {\n let z = x * 2;\n return z + y;\n}")
 
 

@@ -94,6 +94,20 @@ def test_64_bit_integers_mix_with_the_library_and_divide():
     assert_same(f(put(a), put(b)), a // b * 3 + abs(a) // abs(b) + abs(a) % 1000)
 
 
+def test_64_bit_types_inside_a_function_that_has_none_in_its_signature():
+    collatz = ext.elementwise("""
+        fn collatz(start: u32) -> f32 {
+            var n = i64(start);
+            var steps = 0li;
+            while n != 1 { n = select(3 * n + 1, n / 2, n % 2 == 0); steps++; }
+            return f32(steps);
+        }""")
+    # The last passes 2**32 on its way.
+    assert collatz(xp.asarray([1, 7, 159487])).tolist() == [0, 16, 183]
+    f = ext.elementwise("fn f(x: f32) -> f32 { return f32(fract(f64(x) * 1e9 + 0.25)); }")
+    assert f(xp.ones(1, dtype="f4")).tolist() == [0.25]
+
+
 def test_float16_is_computed_in_float32_and_rounded_once():
     f = ext.elementwise("fn f(a: float16, b: float16) -> float16 { return a * b + 0.5; }")
     a = sample((37,), "float16")

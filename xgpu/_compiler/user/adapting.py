@@ -49,6 +49,11 @@ def _in_library_terms(tokens: list[Token]) -> Iterator[Token]:
             yield from token.replaced(f"{vector[1]}{vector[2]} {vector[3][1:]}")
             at += 4
             continue
+        if token.text in ("++", "--") and following[:1] in ([";"], [")"]):
+            # This is the form that lowering knows.
+            yield from token.replaced(f"{token.text[0]}= 1")
+            at += 1
+            continue
         is_call = following[:1] == ["("] and "_" in token.text and not PREFIX.match(token.text)
         declared = library.declaration(token.text) if is_call else None
         if declared and (pair := _RETURNS_PAIR.match(declared)):

@@ -24,14 +24,21 @@ _LOWERING_ERRORS = (
     *(ArithmeticError, AssertionError, AttributeError, LookupError, StopIteration),
     *(TypeError, ValueError, Refused),
 )
-# The adapter lacks a type, or a user's 64-bit integer meets the library's pair of words.
-_MENDED_BY_LOWERING = re.compile(r"Capabilities::(FLOAT64|SHADER_INT64)|vec2<u32>|`vec2u`")
+# An adapter that lacks a type fails validation, and the library's int64 is then a pair of words.
+_MENDED_BY_LOWERING = re.compile(r"validation error|vec2<u32>|`vec2u`")
 _HEADLINE = re.compile(r"(parsing|validation) error: (.*)")
 _QUOTED = re.compile(r" *(\d+) │")
 _NOTE = re.compile(r"^ *= (?:note: )?(?!allowed type|.* accepts the following)(.*)", re.MULTILINE)
-_HANDLE = re.compile(r" ?(?:Some\()?\[\d+\]\)?")
 _SCALAR = re.compile(r"Scalar \{ kind: (Float|Uint|Sint), width: (\d) \}")
-_MISSING_RETURN = "The `return` expression None does not match"
+_REWORDINGS = {
+    r"(Expression|Call to) \[\d+\] is invalid; ": "",
+    r"The `return` expression None does not match.*": "the function can end without a `return`",
+    r"Abstract types may only appear in constant expressions": "an operand has the wrong type",
+    r"Argument \d+ value .* doesn't match the type": "an operand has the wrong type",
+    r" ?(Some\()?\[\d+\]\)?": "",
+    r"Scalar\((\w+)\)": r"\1",
+    PREFIX.pattern: "",
+}
 
 
 class Fault(NamedTuple):
@@ -64,27 +71,22 @@ def _reason(report: str) -> str:
     headline, notes = _HEADLINE.search(report), _NOTE.findall(report)
     if headline is None:
         return " ".join(report.split())
-    if _MISSING_RETURN in report:
-        return "the function can end without returning a value"
-    parts = [headline[2], *notes] if headline[1] == "parsing" or not notes else notes
-    parts = [part for part in parts if not re.fullmatch(r"Expression \[\d+\] is invalid", part)]
-    reason = "; ".join(parts).replace(
-        "Abstract types may only appear in constant expressions", "an operand has the wrong type"
-    )
+    reason = "; ".join([headline[2], *notes] if headline[1] == "parsing" or not notes else notes)
     reason = _SCALAR.sub(lambda x: f"{x[1][0].lower().replace('s', 'i')}{8 * int(x[2])}", reason)
-    reason = re.sub(r"Scalar\((\w+)\)", r"\1", reason)
-    return PREFIX.sub("", _HANDLE.sub("", reason))
+    for pattern, wording in _REWORDINGS.items():
+        reason = re.sub(pattern, wording, reason)
+    return reason
 
 
 def _software_fault(gpu: Gpu, module: Module, probe: str) -> Fault | None:
     try:
         report = gpu.pipelines.complaint(library.link(lowered(probe, [module]), int64=False))
-        reason = report and f"64-bit operands do not match ({_reason(report)})"
-    except _LOWERING_ERRORS as error:
-        reason = "this cannot share a function with them; move it to a function of its own"
-        if isinstance(error, Refused):
-            reason = error.reason.replace("binary64", "float64")
-    return Fault(f"{gpu.info.name} has 64-bit types in software: {reason}", []) if reason else None
+        reason = report and _reason(report)
+    except Refused as refused:
+        reason = refused.reason.replace("binary64", "float64")
+    except _LOWERING_ERRORS:
+        reason = "xgpu cannot translate this; move it to a function with no 64-bit type"
+    return Fault(f"{reason} ({gpu.info.name} has 64-bit types in software)", []) if reason else None
 
 
 def _fault(gpu: Gpu, module: Module) -> Fault | None:

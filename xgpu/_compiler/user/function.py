@@ -52,9 +52,10 @@ def function_of(gpu: Gpu, source: str) -> Function:
     prefix = prefix_of(source)
     module = Module(adapted(source, prefix, {}, ()))
     for declaration in module.declarations:
-        if declaration.keyword == "var" and declaration.space != ["private"]:
+        is_bound = declaration.keyword == "var" and declaration.space != ["private"]
+        if is_bound or "override" in declaration.attributes:
             raise declaration.name.error(
-                "an elementwise function has no memory but its parameters; use a Kernel"
+                "an elementwise function has no input but its parameters; add one, or use a Kernel"
             )
     module = checked(gpu, module)
     functions = [x for x in module.declarations if x.keyword == "fn"]
