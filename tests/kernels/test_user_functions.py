@@ -261,6 +261,22 @@ def test_names_collide_neither_between_sources_nor_with_xgpus(fusion):
     assert_same(result, np.maximum(inner * (inner + 2), 1) + inner)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "let a = array<vec2f, 4>(z, z, vec2<f32>(), z); return a[i];",
+        "let a = array(z, z, vec2f(), z); return a[i];",
+        "var a = array<complex64, 4>(); a[1] = z; return a[i];",
+        "let a = Row(z.x, 0, z.y); let b = array<f32, 3>(0, 0, 0); return vec2(a[i - 1], a[2] + b[i]);",
+    ],
+)
+def test_a_type_may_be_spelt_in_any_way(body):
+    """On Direct3D 12, naga defines a helper twice for a type that has two names."""
+    source = f"alias Row = array<f32, 3>; fn f(z: complex64, i: u32) -> complex64 {{ {body} }}"
+    z = small((9,), "complex64")
+    assert_same(ext.elementwise(source)(put(z), 1), z)
+
+
 def test_private_variables_start_anew_for_each_element():
     f = ext.elementwise("""
         var<private> state: u32 = 5;

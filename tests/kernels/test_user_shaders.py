@@ -318,7 +318,7 @@ def test_bad_calls_name_their_cause_and_change_nothing():
         ((x, y), {"workgroups": 1}, TypeError, "needs a value for a"),
         ((x, y), good | {"b": 1}, TypeError, "no scalar named b; it has a"),
         ((x, y), good | {"a": "1"}, TypeError, "a must be made of numbers"),
-        ((x, y), good | {"a": (1, 2)}, ValueError, "a holds 1 number.*but got 2"),
+        ((x, y), good | {"a": (1, 2)}, ValueError, "a has a length of 1, but got 2"),
     ]:
         with pytest.raises(error, match=text):
             kernel(*arrays, **options)

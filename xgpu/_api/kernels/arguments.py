@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.kernels.elementwise import KIND_RANKS
+from xgpu._api.kernels.common import is_downward
+from xgpu._compiler.syntax.types import Type
 from xgpu._compiler.user.shader import Shader
 from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._engine.devices import gpu_of, narrow
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
-from xgpu._runtime.dtypes import FLOAT16, FLOAT32, DType, complex_dtype
+from xgpu._runtime.dtypes import ALL_DTYPES, FLOAT16, FLOAT32, DType, complex_dtype
 
 
 def grid_of(shader: Shader, workgroups: Any) -> tuple[int, ...]:
@@ -38,7 +39,7 @@ def _word(dtype: DType) -> DType:
     return dtype if dtype.itemsize >= 4 else np.dtype(f"{dtype.kind}4")
 
 
-def _bound_dtype(op: str, name: str, kinds: list[Any], layout: Layout) -> DType:
+def _bound_dtype(op: str, name: str, kinds: list[Type], layout: Layout) -> DType:
     declared = list(dict.fromkeys([kind.dtype for kind in kinds if kind.dtype is not None]))
     if len(declared) > 1:
         # A struct of several types is bound as the words of any one of them.
@@ -77,25 +78,32 @@ def bound_dtype(shader: Shader, number: int, layout: Layout) -> DType:
             f"{op}: {name} grows by {step} bytes at a time from {head}, so an array of "
             f"{nbytes:,} bytes does not fit it"
         )
-    if kind.element and kind.element[::6] == ("vector", 3) and layout.shape[-1:] == (3,):
+    element = kind.element
+    if element and element.form == "vector" and layout.shape[-1:] == (element.length,) == (3,):
         raise ValueError(f"{op}: a vec3 in {name} takes the room of 4 numbers; pad the last axis")
     return dtype
 
 
-def _numbers(op: str, name: str, value: Any, dtypes: tuple[DType, ...]) -> list[np.generic]:
+def _flattened(label: str, value: Any) -> list[Any]:
+    """Python's real numbers."""
     if type(value) in (bool, int, float):
-        numbers = [value]
-    else:
-        array = np.ravel(value if isinstance(value, list | tuple) else np.asarray(value))
-        if array.dtype.kind not in KIND_RANKS:
-            raise TypeError(f"{op}: {name} must be made of numbers, not {value!r}")
-        numbers = array.astype(np.complex128).view(float) if array.dtype.kind == "c" else array
-        numbers = np.array(value, object).ravel() if len({*dtypes}) > 1 else numbers
-        numbers = numbers.tolist()
+        return [value]
+    if type(value) is complex:
+        return [value.real, value.imag]
+    if isinstance(value, list | tuple):
+        return [number for item in value for number in _flattened(label, item)]
+    array = np.asarray(value)
+    if array.dtype not in ALL_DTYPES:
+        raise TypeError(f"{label} must be made of numbers, not {value!r}")
+    return _flattened(label, array.tolist())
+
+
+def _numbers(op: str, name: str, value: Any, dtypes: tuple[DType, ...]) -> list[np.generic]:
+    numbers = _flattened(f"{op}: {name}", value)
     if len(numbers) != len(dtypes):
-        raise ValueError(f"{op}: {name} holds {len(dtypes)} numbers, but got {len(numbers)}")
+        raise ValueError(f"{op}: {name} has a length of {len(dtypes)}, but got {len(numbers)}")
     for number, dtype in zip(numbers, dtypes, strict=True):
-        if KIND_RANKS[np.dtype(type(number)).kind] > KIND_RANKS[dtype.kind]:
+        if is_downward(np.dtype(type(number)), dtype):
             raise TypeError(f"{op}: {name} is {dtype}, and cannot hold {number!r}")
     held = [scalar_of(f"{op}: {name}", *pair) for pair in zip(numbers, dtypes, strict=True)]
     return [FLOAT32.type(x) if x.dtype == FLOAT16 else x for x in held]

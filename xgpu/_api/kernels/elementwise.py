@@ -9,7 +9,7 @@ import numpy as np
 from xgpu._api.arithmetic.operators import operand_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
-from xgpu._api.kernels.source import adapter_of, check_source, refusal_error
+from xgpu._api.kernels.common import adapter_of, check_source, is_downward, refusal_error
 from xgpu._api.operands import common_device
 from xgpu._compiler.user.function import Function, function_of
 from xgpu._engine.devices import Device, narrow
@@ -20,9 +20,6 @@ from xgpu._engine.tensors import Layout
 from xgpu._primitives.user import map_function
 from xgpu._runtime.dtypes import DType
 
-KIND_RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
-"""A cast may go up this order, or stay level."""
-
 
 def _resolve(
     function: Function, device: Device, *kinds: Any
@@ -30,7 +27,7 @@ def _resolve(
     op = function.name.written
     for kind, (name, dtype) in zip(kinds, function.parameters.items(), strict=True):
         given = kind.dtype if isinstance(kind, Layout) else np.dtype(kind)
-        if KIND_RANKS[given.kind] > KIND_RANKS[dtype.kind]:
+        if is_downward(given, dtype):
             raise TypeError(f"{op}: {name} is {dtype}, and a cast from {given} needs astype")
     broadcast(op, *[kind.shape for kind in kinds if isinstance(kind, Layout)])
     kept = tuple([narrow(device, dtype) for dtype in function.results])

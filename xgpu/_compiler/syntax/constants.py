@@ -17,8 +17,9 @@ _SUFFIX = re.compile(r"(?<=[\d.])l?f$|l?[iu]$")
 _VECTOR = re.compile(r"vec([234])[fiu]?")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Mod: operator.mod},
-    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.USub: operator.neg},
+    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift},
     **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor},
+    ast.USub: operator.neg,
     ast.Div: lambda a, b: a // b if type(a) is type(b) is int else a / b,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

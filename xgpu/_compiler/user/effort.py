@@ -32,7 +32,8 @@ def effort_of(module: Module, function: str) -> Effort:
         code, operations, loops = 0, 0, False
         turns, is_opening_loop = [1], False
         for token in functions[name].tokens[functions[name].find("{") :]:
-            own = Effort(*[int(bool(_ARITHMETIC.match(token.text)))] * 2, token.text in _LOOPS)
+            count = 1 if _ARITHMETIC.match(token.text) else 0
+            own = Effort(count, count, token.text in _LOOPS)
             if token.is_tight or (token.text in functions and token.text != name):
                 own = effort(token.text)
             code, operations = code + own.code, operations + own.operations * turns[-1]

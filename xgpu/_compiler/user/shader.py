@@ -22,9 +22,10 @@ from xgpu._runtime.errors import KernelError
 from xgpu._runtime.gpu import Gpu
 
 _BUILTINS = {
-    **dict.fromkeys(["global_invocation_id", "local_invocation_id"], 3),
-    **{"workgroup_id": 3, "num_workgroups": 3, "local_invocation_index": None},
+    **{"global_invocation_id": 3, "local_invocation_id": 3, "local_invocation_index": None},
+    **{"workgroup_id": 3, "num_workgroups": 3},
 }
+"""The lanes of each."""
 # The range of workgroups and the grid come before the scalars.
 _OWN_PARAMETER_BYTES = 20
 
@@ -46,6 +47,16 @@ class Uniform(NamedTuple):
 class Override(NamedTuple):
     dtype: DType
     has_default: bool
+
+
+class Cells(NamedTuple):
+    """Parts of a workgroup variable, each of which one store can clear."""
+
+    path: str
+    indices: list[tuple[int, int]]
+    """The divisor and the length of each of `i0`, `i1` and so on in the path."""
+    number: int
+    type: Type
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,13 +140,15 @@ def _numbers(path: str, kind: Type) -> Iterator[tuple[str, DType]]:
         yield path, kind.dtype
     for member, _, inner in kind.fields:
         yield from _numbers(f"{path}.{member.name.text}", inner)
-    for index in range(kind.length or 0) if kind.element else ():
-        yield from _numbers(f"{path}[{index}]", kind.element)
+    if kind.element and kind.length:
+        for index in range(kind.length):
+            yield from _numbers(f"{path}[{index}]", kind.element)
 
 
 def _uniforms(gpu: Gpu, module: Module) -> tuple[list[Uniform], list[str]]:
     """A struct's fields are passed by their own names. Also gives where each number goes."""
-    uniforms, paths, room = [], [], gpu.max_parameter_bytes - _OWN_PARAMETER_BYTES
+    uniforms, paths = list[Uniform](), list[str]()
+    room = gpu.max_parameter_bytes - _OWN_PARAMETER_BYTES
     for variable in module.variables(*SCALAR_SPACES):
         kind, whole = type_of(variable.type, module.find), variable.name
         fields = [(x.name, f"{whole.text}.{x.name.text}", inner) for x, _, inner in kind.fields]
@@ -175,10 +188,7 @@ def _overrides(module: Module) -> dict[str, Override]:
     return overrides
 
 
-def _cells(
-    path: str, lengths: list[int], kind: Type
-) -> Iterator[tuple[str, list[tuple[int, int]], int, Type]]:
-    """What one store can clear: its path, the divisor and length of each index, and the count."""
+def _cells(path: str, lengths: list[int], kind: Type) -> Iterator[Cells]:
     if kind.form == "array" and kind.element and kind.length:
         yield from _cells(f"{path}[i{len(lengths)}]", [*lengths, kind.length], kind.element)
     elif kind.fields:
@@ -186,11 +196,11 @@ def _cells(
             yield from _cells(f"{path}.{member.name.text}", lengths, inner)
     else:
         count, *divisors = [*accumulate(lengths[::-1], mul, initial=1)][::-1]
-        yield path, list(zip(divisors, lengths, strict=True)), count, kind
+        yield Cells(path, list(zip(divisors, lengths, strict=True)), count, kind)
 
 
-def _shared(gpu: Gpu, module: Module) -> list[object]:
-    kinds, cells = list[Type](), list[object]()
+def _shared(gpu: Gpu, module: Module) -> list[Cells]:
+    kinds, cells = list[Type](), list[Cells]()
     for variable in module.variables("workgroup"):
         kinds.append(type_of(variable.type, module.find))
         if holds_bool(kinds[-1]):

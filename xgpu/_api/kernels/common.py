@@ -1,12 +1,15 @@
-"""What both kinds of user's kernel do with their source."""
+"""What both kinds of user's kernel share: the checks of a source, a device and a cast."""
 
 from collections.abc import Callable
 from typing import Any
 
 from xgpu._compiler.syntax.tokens import Token
 from xgpu._engine.devices import Device, default_device, gpu_of
+from xgpu._runtime.dtypes import DType
 from xgpu._runtime.errors import DeviceError, Refusal, Refused
 from xgpu._runtime.gpu import Gpu
+
+_KIND_RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
 def check_source(op: str, source: Any, compiled: Callable[[Gpu, str], object]) -> None:
@@ -24,6 +27,11 @@ def adapter_of(op: str, device: Device) -> Gpu:
             f"{op}: WGSL cannot run on the cpu device; move the arrays with to_device('gpu')"
         )
     return gpu_of(device)
+
+
+def is_downward(given: DType, wanted: DType) -> bool:
+    """Whether a cast would drop an imaginary part, a fraction, or all but the truth of a value."""
+    return _KIND_RANKS[given.kind] > _KIND_RANKS[wanted.kind]
 
 
 def refusal_error(name: Token, refused: Refused) -> Exception:
