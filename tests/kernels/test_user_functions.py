@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from interpreters import run
 from size_cases import bindings
 from support import DEVICE, DTYPES, LAYOUTS, assert_close, assert_same, gpu, put, sample
 
@@ -160,6 +161,43 @@ def test_builtins_and_constants_keep_the_precision_of_float64(expression, expect
     np.testing.assert_allclose(ext.gather(result), expected(x), rtol=1e-15)
 
 
+def test_interpreted_float64_gives_the_bits_of_compiled_float64():
+    run(
+        """
+        from xgpu._compiler import binding
+
+        f = ext.elementwise('''
+            struct Two { wide: f64, narrow: int8 }
+            var<private> state = 3.0;
+            fn half(x: f32) -> f32 { state += 1; return -x / 2 * state; }
+            fn f(x: f64, n: i32) -> Two {
+                if x > 1 { return Two(fract(x) % 0.1, 300); }
+                return Two(sqrt(abs(x)) * f64(half(f32(n))) - 0.1, n * 100);
+            }''')
+        kernel = ext.Kernel('''
+            @group(0) @binding(0) var<storage, read_write> x: array<f64>;
+            @group(0) @binding(1) var<uniform> scale: f64;
+            @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {
+                x[id.x] += x[id.x] / scale * f64(arrayLength(&x));
+            }''')
+
+        def results():
+            x = xp.asarray(np.linspace(-2, 3, 8))
+            made = f(x, ramp(8))
+            kernel(x, workgroups=2, scale=0.3)
+            return [y.tolist() for y in (*made, x)]
+
+        compiled, trace = results(), ramp(1)._contents.trace
+        trace.forget(), trace.gpu.pipelines._entries.clear()
+        binding.interprets = lambda info, template, steps: True
+        assert results() == compiled
+        assert len(trace.gpu.native._tables) >= 2
+        """,
+        XGPU_PROFILE="baseline",
+        XGPU_PRECISION="f64",
+    )
+
+
 def test_any_wgsl_may_share_a_kernel_with_float64():
     f = ext.elementwise("""
         const turn = mat2x2f(0, 1, -1, 0);
@@ -267,7 +305,7 @@ def test_names_collide_neither_between_sources_nor_with_xgpus(fusion):
         "let a = array<vec2f, 4>(z, z, vec2<f32>(), z); return a[i];",
         "let a = array(z, z, vec2f(), z); return a[i];",
         "var a = array<complex64, 4>(); a[1] = z; return a[i];",
-        "let a = Row(z.x, 0, z.y); let b = array<f32, 3>(0, 0, 0); return vec2(a[i - 1], a[2] + b[i]);",
+        "return vec2(Row(0, z.x, 0)[i], array<f32, 3>(0, z.y, 0)[i]);",
     ],
 )
 def test_a_type_may_be_spelt_in_any_way(body):

@@ -40,21 +40,13 @@ def _renamed(tokens: list[Token], prefix: str, names: Collection[str]) -> list[T
 
 def _in_library_terms(tokens: list[Token]) -> Iterator[Token]:
     ends: set[int] = set()
-    at = 0
-    while at < len(tokens):
-        token, following = tokens[at], [x.text for x in tokens[at + 1 : at + 4]]
-        vector = re.fullmatch(r"(vec[24])<([fiu])32(>+)", token.text + "".join(following))
-        if vector and library.declaration(vector[1] + vector[2]):
-            # wgsl/types/vectors.wgsl says why each has one spelling.
-            yield from token.replaced(f"{vector[1]}{vector[2]} {vector[3][1:]}")
-            at += 4
-            continue
-        if token.text in ("++", "--") and following[:1] in ([";"], [")"]):
+    for at, token in enumerate(tokens):
+        following = "".join([x.text for x in tokens[at + 1 : at + 2]])
+        if token.text in ("++", "--") and following in (";", ")"):
             # This is the form that lowering knows.
             yield from token.replaced(f"{token.text[0]}= 1")
-            at += 1
             continue
-        is_call = following[:1] == ["("] and "_" in token.text and not PREFIX.match(token.text)
+        is_call = following == "(" and "_" in token.text and not PREFIX.match(token.text)
         declared = library.declaration(token.text) if is_call else None
         if declared and (pair := _RETURNS_PAIR.match(declared)):
             yield from token.replaced(f"bitcast<{_OWN_TYPES[pair[1]]}>(")
@@ -63,7 +55,6 @@ def _in_library_terms(tokens: list[Token]) -> Iterator[Token]:
         yield token._replace(is_tight=declared is not None)
         if at in ends:
             yield token
-        at += 1
 
 
 def _as_constant(declaration: Declaration, value: str | None) -> list[Token]:

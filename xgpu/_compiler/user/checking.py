@@ -14,16 +14,13 @@ from xgpu._compiler import library
 from xgpu._compiler.syntax.declarations import Declaration
 from xgpu._compiler.syntax.tokens import Token, made, placed
 from xgpu._compiler.user.adapting import PREFIX
+from xgpu._compiler.user.backends import for_backend
 from xgpu._compiler.user.elementary import doubtful_calls, with_library_calls
 from xgpu._compiler.user.module import Module, linked, lowered
+from xgpu._compiler.user.operations import LOWERING_ERRORS
 from xgpu._runtime.errors import KernelError, Refused
 from xgpu._runtime.gpu import Gpu
 
-# Lowering is written for valid WGSL, and fails on the rest in all these ways.
-_LOWERING_ERRORS = (
-    *(ArithmeticError, AssertionError, AttributeError, LookupError, StopIteration),
-    *(TypeError, ValueError, Refused),
-)
 # An adapter that lacks a type fails validation, and the library's int64 is then a pair of words.
 _MENDED_BY_LOWERING = re.compile(r"validation error|vec2<u32>|`vec2u`")
 _HEADLINE = re.compile(r"(parsing|validation) error: (.*)")
@@ -80,11 +77,12 @@ def _reason(report: str) -> str:
 
 def _software_fault(gpu: Gpu, module: Module, probe: str) -> Fault | None:
     try:
-        report = gpu.pipelines.complaint(library.link(lowered(probe, [module]), int64=False))
+        source = library.link(lowered(probe, [module]), int64=False)
+        report = gpu.pipelines.complaint(for_backend(source, gpu.info))
         reason = report and _reason(report)
     except Refused as refused:
         reason = refused.reason.replace("binary64", "float64")
-    except _LOWERING_ERRORS:
+    except LOWERING_ERRORS:
         reason = "xgpu cannot translate this; move it to a function with no 64-bit type"
     return Fault(f"{reason} ({gpu.info.name} has 64-bit types in software)", []) if reason else None
 
@@ -93,9 +91,13 @@ def _fault(gpu: Gpu, module: Module) -> Fault | None:
     probe, info = library.render("user/probe"), gpu.info
     try:
         module, calls = with_library_calls(module), []
-    except _LOWERING_ERRORS:
+    except (*LOWERING_ERRORS, Refused):
         calls = doubtful_calls(module)
-    report = gpu.pipelines.complaint(linked(probe, [module], int64=info.int64))
+    source = linked(probe, [module], int64=info.int64)
+    report = gpu.pipelines.complaint(source)
+    if report and "CreateShaderModule" not in report:
+        # It is valid WGSL, so only the driver has refused it.
+        report = gpu.pipelines.complaint(for_backend(source, info))
     if report and not (module.needs_lowering(info) and _MENDED_BY_LOWERING.search(report)):
         return Fault(_reason(report), list(_marks(report, module)))
     if module.needs_lowering(info):

@@ -8,7 +8,7 @@ from xgpu._compiler import library
 from xgpu._compiler.user.module import Module
 
 _ARITHMETIC = re.compile(r"[-+*/%&|^(\[]|<<|>>|[<>=!]=")
-_LOOPS = ("for", "while", "loop")
+LOOPS = ("for", "while", "loop")
 # A guess at a loop's turns. One that is too high costs only the timing of a first dispatch.
 _TURNS, _MOST_TURNS = 64, 1024
 
@@ -33,11 +33,11 @@ def effort_of(module: Module, function: str) -> Effort:
         turns, is_opening_loop = [1], False
         for token in functions[name].tokens[functions[name].find("{") :]:
             count = 1 if _ARITHMETIC.match(token.text) else 0
-            own = Effort(count, count, token.text in _LOOPS)
+            own = Effort(count, count, token.text in LOOPS)
             if token.is_tight or (token.text in functions and token.text != name):
                 own = effort(token.text)
             code, operations = code + own.code, operations + own.operations * turns[-1]
-            loops, is_opening_loop = loops or own.loops, is_opening_loop or token.text in _LOOPS
+            loops, is_opening_loop = loops or own.loops, is_opening_loop or token.text in LOOPS
             if token.text == "{":
                 turns.append(min(_MOST_TURNS, turns[-1] * (_TURNS if is_opening_loop else 1)))
                 is_opening_loop = False

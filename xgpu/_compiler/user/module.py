@@ -157,7 +157,8 @@ def lowered(
     parts = [module._for_lowering for module in modules]
     source = "\n".join([*[shown for shown, *_ in parts], kernel])
     lowering = Lowering(library.link(source, int64=False))
-    lowering.operations = operations or UserOperations()
+    if parts:
+        lowering.operations = operations or UserOperations()
     text = lowering.module()
     for _, stubs, rest in parts:
         for name in stubs:

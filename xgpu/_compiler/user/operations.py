@@ -15,6 +15,11 @@ MARK = "__at"
 
 _FOLDS: dict[str, Callable[..., float]] = {"abs": abs, "min": min, "max": max}
 _FOLDS |= {name: getattr(math, name) for name in [*ELEMENTARY, "sqrt"]}
+# Lowering is written for xgpu's own WGSL, and fails on other code in all these ways.
+LOWERING_ERRORS = (
+    *(ArithmeticError, AssertionError, AttributeError, LookupError, StopIteration),
+    *(TypeError, ValueError),
+)
 
 
 class UserOperations(Operations):
@@ -39,7 +44,8 @@ class UserOperations(Operations):
     def builtin(self, name: str, arguments: list[Value]) -> Value:
         name, _, label = name.partition(MARK)
         constants = [value.constant for value in arguments]
-        if name in _FOLDS and all(isinstance(number, int | float) for number in constants):
+        is_abstract = all(value.kind in ("int", "float") for value in arguments)
+        if name in _FOLDS and is_abstract and None not in constants:
             # It stays abstract, and so takes the precision of what it meets.
             number = _FOLDS[name](*constants)
             kind = "int" if isinstance(number, int) else "float"

@@ -12,8 +12,9 @@ import numpy as np
 from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, UserCall, Variable
+from xgpu._compiler.user.backends import is_interpretable
 from xgpu._compiler.view import View
-from xgpu._runtime.adapters import DeviceInfo, emulates
+from xgpu._runtime.adapters import DeviceInfo, emulates, uses_fxc
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT64
 
 STEP = 0.25
@@ -57,6 +58,7 @@ class Demand:
     scalar_words: int = 0
     workgroup_bytes: int = 0
     loops: bool = False
+    """Whether it must keep a kernel to itself, as a long loop does."""
 
 
 def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
@@ -83,6 +85,8 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             weight = 1 + code // _INSTRUCTIONS_PER_STEP
             demand.work += (operations - code) * STEP / _INSTRUCTIONS_PER_STEP
             demand.loops |= loops and info.kind == "software"
+            # Beside it, software float64 could not be interpreted, and would take FXC minutes.
+            demand.loops |= uses_fxc(info) and not is_interpretable(node.function.module, info)
         elif isinstance(node, View | Position):
             demand.leaves += 1
         elif isinstance(node, Pick | Lookup):
