@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from xgpu._compiler import library
 from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.draft import Access, Launch, Slot
 from xgpu._compiler.footprint import workgroup_bytes
+from xgpu._compiler.user.backends import for_backend, is_interpretable
 from xgpu._compiler.user.module import linked, lowered
+from xgpu._compiler.user.operations import LOWERING_ERRORS
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import NAMES
@@ -200,11 +203,13 @@ def _generate(
     if (float64 and not info.f64) or any(module.needs_lowering(info) for module in modules):
         source = lowered(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules)
         source = library.link(source, int64=False)
-        if interprets(info, template, library.emulated_steps(source)):
-            short, code = interpreted(source, len(writable))
-            has_room = len(writable) < info.max_storage_buffers
-            if has_room and workgroup_bytes(short) <= info.max_workgroup_bytes:
-                source, table = short, code
+        is_plain = all(is_interpretable(module, info) for module in modules)
+        if is_plain and interprets(info, template, library.emulated_steps(source)):
+            with suppress(*LOWERING_ERRORS if modules else ()):
+                short, code = interpreted(source, len(writable))
+                has_room = len(writable) < info.max_storage_buffers
+                if has_room and workgroup_bytes(short) <= info.max_workgroup_bytes:
+                    source, table = short, code
     if (shared_bytes := workgroup_bytes(source)) > info.max_workgroup_bytes:
         raise Refused(
             Refusal.TOO_LARGE,
@@ -212,5 +217,5 @@ def _generate(
             f"and {info.name} has {info.max_workgroup_bytes:,}",
         )
     immediate_bytes = parameter_bytes if immediates else 0
-    trusted = launch.trusted and not modules
+    source, trusted = (for_backend(source, info), False) if modules else (source, launch.trusted)
     return Shader(template, source, writable, immediate_bytes, trusted, float64, table)
