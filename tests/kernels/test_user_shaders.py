@@ -115,6 +115,41 @@ def test_it_is_ordered_with_recorded_work(fusion, mode):
     assert_same(y - 1, expected_y - 1)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_random_programs_with_two_written_arrays(fusion, seed):
+    fusion("always")
+    kernel = one_thread(
+        storage("array<i32>", "array<i32>") + "@group(1) @binding(0) var<storage> c: array<i32>;",
+        "for (var i = 0; i < 8; i++) { let t = a[i]; a[i] = b[i] - c[7 - i]; b[i] = t + 1; }",
+    )
+    split = ext.elementwise("""
+        struct Two { a: i32, b: i32 }
+        fn split(x: i32, y: i32) -> Two { return Two(x + y, x ^ y); }""")
+
+    def kernel_on_host(a, b, c, workgroups):
+        a[...], b[...] = b - c[::-1], a + 1
+
+    def run(put, kernel, split):
+        rng = np.random.default_rng(seed)
+        arrays = [put(small((16,), "int32", n)) for n in range(3)]
+        keys = [slice(8), slice(8, None), slice(None, None, 2), slice(12, 4, -1)]
+        for _ in range(25):
+            (i, j), k = rng.permutation(3)[:2], rng.integers(3)
+            a, b, c = [arrays[n][keys[rng.integers(4)]] for n in (i, j, k)]
+            match rng.integers(4):
+                case 0:
+                    a[...] = split(b, c)[1]
+                case 1:
+                    arrays[i], arrays[j] = split(arrays[k] * 3, arrays[j][::-1])
+                case _:
+                    kernel(a, b, c, workgroups=1)
+        return arrays
+
+    expected = run(np.copy, kernel_on_host, lambda x, y: (x + y, x ^ y))
+    for x, values in zip(run(put, kernel, split), expected, strict=True):
+        assert_same(x, values)
+
+
 def test_a_write_forgets_what_was_known_of_the_values():
     indices, table = xp.astype(xp.argsort(xp.arange(3)), "i4"), xp.arange(3)
     one_thread(storage("array<i32>"), "a[0] = 7;")(indices, workgroups=1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 from xgpu._compiler import library
 from xgpu._compiler.lowering.declarations import Lowering
@@ -19,7 +19,7 @@ _FLOAT64 = re.compile(r"\bf64\b|\dlf\b|\.lf\b")
 _INT64 = re.compile(r"\b(?:[iu]|u?int)64\b|\b\d\w*l[iu]\b")
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _widths(word: str) -> frozenset[str]:
     """The 64-bit kinds, "f" and "i", that a word stands for or needs from the library."""
     declared = None if PREFIX.match(word) else library.declaration(word)
