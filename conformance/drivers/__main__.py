@@ -26,7 +26,7 @@ from conformance.drivers.tools import HERE, Lacking
 SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
 KERNEL_TESTS = ["tests/api", "tests/linalg", "tests/math", "tests/drivers"]
-KERNEL_TESTS += ["tests/engine/test_fusion.py"]
+KERNEL_TESTS += ["tests/engine/test_fusion.py", "tests/kernels"]
 # The other tests of interop need libraries that Windows Python is not given.
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
@@ -80,6 +80,8 @@ class Run:
 
     def tint(self) -> bool:
         kernels = [k for k in self._kernels("*") if not _WIDE_TYPES.search(k["source"])]
+        # A user's uniforms become private variables, and Tint allows no barrier under those.
+        kernels = [k for k in kernels if k["name"] != "user/shader"]
         return self._compile([*tools.node(), str(HERE / "tint.cjs")], kernels, "tint/dawn.node")
 
     def amd(self) -> bool:

@@ -8,6 +8,8 @@ from xgpu._api.control.memory import (
     reset_peak_memory,
     set_memory_limit,
 )
+from xgpu._api.kernels.elementwise import elementwise
+from xgpu._api.kernels.kernel import Kernel
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.linalg.numpy_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
@@ -16,7 +18,7 @@ from xgpu._api.pickling import unpickle_array
 from xgpu._engine.devices import Device, Precision, available, unpickle_device
 from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback
 from xgpu._runtime.adapters import DeviceInfo
-from xgpu._runtime.errors import DeviceError, Refusal
+from xgpu._runtime.errors import DeviceError, KernelError, Refusal
 from xgpu.ext import conv
 
 __all__ = [
@@ -25,6 +27,8 @@ __all__ = [
     "DeviceInfo",
     "FallbackError",
     "FallbackWarning",
+    "Kernel",
+    "KernelError",
     "Ledger",
     "MemoryStats",
     "Placement",
@@ -38,6 +42,7 @@ __all__ = [
     "conj_transpose",
     "conv",
     "dot",
+    "elementwise",
     "empty_pool",
     "evaluate",
     "fallback",
