@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +69,8 @@ def require_bindings(views: Sequence[View]) -> None:
 
 
 def _cell_words(access: Access) -> int:
+    if access.view.base.is_shared:
+        return 1
     size = access.view.dtype.itemsize
     return min(4, size if access.wide else max(1, size // 4))
 
@@ -135,6 +138,8 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     typed = [(n, NAMES[x.dtype], ceil_div(x.dtype.itemsize, 4)) for n, x in launch.scalars.items()]
     interface = tuple(bindings), tuple(accessors), tuple(fields), tuple(typed)
     nbytes = 4 * (2 + len(words) + sum([count for _, _, count in typed]))
+    if any(access.view.base.is_shared for access in listed):
+        launch = replace(launch, trusted=False)  # A wide read may pass the buffer's end.
     key = launch.template, *launch.constants.items(), interface, launch.threads, launch.trusted
     return Bound(
         gpu.pipelines.get(key, lambda: _generate(gpu, launch, interface, nbytes)),

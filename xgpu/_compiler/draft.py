@@ -31,6 +31,8 @@ class Slot:
     """Its position among what the plan is given."""
     floats: bool = False
     """Whether offsets count from a byte that is given too, and not from its start."""
+    is_shared: bool = False
+    """Whether its buffer is also other code's, and so may have no room after the last element."""
 
 
 class Access(NamedTuple):

@@ -67,12 +67,15 @@ def _parameters(launch: Bound) -> tuple[bytes, Any]:
 class Plan:
     """Making one compiles its kernels, and may raise `Refused`."""
 
-    __slots__ = ("_last_sizes", "_results", "_steps", "cost", "nbytes")
+    __slots__ = ("_last_sizes", "_results", "_steps", "cost", "dispatch_counts", "nbytes")
 
     def __init__(
         self, gpu: Gpu, work: Sequence[Work], given: Sequence[Slot], results: Sequence[Slot]
     ) -> None:
-        bound = [bind(gpu, launch) for item in work for launch in _launches(item)]
+        parts = [[bind(gpu, launch) for launch in _launches(item)] for item in work]
+        bound = [launch for part in parts for launch in part]
+        self.dispatch_counts = list(map(len, parts))
+        """For each piece of the work."""
         # Slots are numbered, and their buffers too, in the order in which they come to exist.
         places: dict[Slot, tuple[int, int]] = {}
         counts = [0, 0]

@@ -46,6 +46,7 @@ class Operand(NamedTuple):
     segmented_bytes: int
     is_target: bool
     """Whether it is the first argument again, which the call writes."""
+    is_shared: bool = False
 
 
 class ScalarOperand(NamedTuple):
@@ -155,8 +156,9 @@ class Task(Cached):
 
     def _draft(self, gpu: Gpu) -> tuple[Draft, Any]:
         draft, views = Draft(gpu), list[View]()
-        for layout, offset, segmented_bytes, is_target in self.operands:
+        for layout, offset, segmented_bytes, is_target, is_shared in self.operands:
             slot = draft.give(segmented_bytes, True)
+            slot.is_shared = is_shared
             base = views[0].base if is_target else slot
             views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
         return draft, self._run_kernel(draft, views, 0)

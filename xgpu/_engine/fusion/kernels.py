@@ -89,6 +89,8 @@ class Kernel:
     """What it writes in place, with the address if a sweep does."""
     sources: set[Hashable] = field(default_factory=set)
     total: costs.Demand = field(default_factory=costs.Demand)
+    members: set[Item] = field(default_factory=set)
+    """The items that its sweep computes."""
 
     @property
     def axes(self) -> list[int]:
@@ -197,6 +199,7 @@ class Kernel:
         total.workgroup_bytes += own_demand.workgroup_bytes
         total.loops |= own_demand.loops
         self.sources |= item.cone.sources
+        self.members.add(item)
         return [done[id(node)] for _, node in item.sweep.stores]
 
     def element(self, item: Item, address: Address, box: Box, entry: Entry) -> Node:
