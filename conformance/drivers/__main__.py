@@ -30,6 +30,7 @@ KERNEL_TESTS += ["tests/engine/test_fusion.py"]
 # The other tests of interop need libraries that Windows Python is not given.
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
+HOST_TESTS += ["tests/interop/test_wgpu.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
 FXC_SECONDS, FXC_SOFTWARE_SECONDS = 3, 10
 # This test patches in kernels that FXC is otherwise never given.

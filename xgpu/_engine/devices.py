@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from xgpu._engine.ledger import warn_at_caller
-from xgpu._runtime.adapters import DeviceInfo, adapters, install_hint
+from xgpu._runtime.adapters import DeviceInfo, adapter_at, adapters, borrow, install_hint, is_wgpu
 from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, DType
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.gpu import Gpu, open_gpu
@@ -60,7 +60,8 @@ def _find_adapter(spec: str) -> int | None:
 class Device:
     """An adapter, or the cpu, at a precision.
 
-    `spec` is "gpu" (the best adapter), "gpu:1", part of an adapter's name, or "cpu".
+    `spec` is "gpu" (the best adapter), "gpu:1", part of an adapter's name, or "cpu". It may also
+    be a `wgpu.GPUDevice`, whose buffers `as_buffer` and `from_buffer` then share with arrays.
     `with device:` makes it the default for this thread or task.
     """
 
@@ -69,13 +70,14 @@ class Device:
     _index: int | None
     _precision: Precision
 
-    def __new__(cls, spec: str = "gpu", precision: Precision | str = Precision.F64) -> Device:
+    def __new__(cls, spec: Any = "gpu", precision: Precision | str = Precision.F64) -> Device:
         check_settings()
-        return _device(_find_adapter(spec), Precision(precision))
+        index = borrow(spec) if is_wgpu(spec, "GPUDevice") else _find_adapter(spec)
+        return _device(index, Precision(precision))
 
     @property
     def info(self) -> DeviceInfo:
-        return _CPU_INFO if self._index is None else adapters()[self._index].info
+        return _CPU_INFO if self._index is None else adapter_at(self._index).info
 
     @property
     def is_gpu(self) -> bool:
@@ -98,7 +100,10 @@ class Device:
         return f"Device({self._spec()!r}{narrowed})"
 
     def _spec(self) -> str:
-        return "cpu" if self._index is None else f"gpu:{self._index}"
+        if self._index is None:
+            return "cpu"
+        borrowed = self._index - len(adapters())
+        return f"gpu:{self._index}" if borrowed < 0 else f"wgpu:{borrowed}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         adapter = None if self._index == _default_index() else (self._spec(), self.info.name)
@@ -176,6 +181,11 @@ def _process_default() -> Device:
     return device
 
 
+def entered_device() -> Device | None:
+    """That of the innermost `with device:`."""
+    return next(reversed(_entered.get()), None)
+
+
 def default_device() -> Device:
     """The innermost `with device:`, else XGPU_DEVICE, else the best adapter, else the cpu."""
     entered = _entered.get()
@@ -203,5 +213,5 @@ def resolve_device(device: DeviceLike, like: Device | None = None) -> Device:
         return device
     if device is None:
         return like or default_device()
-    context = like or next(reversed(_entered.get()), None)
+    context = like or entered_device()
     return Device(device, context.precision if context else setting("XGPU_PRECISION"))

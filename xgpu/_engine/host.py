@@ -65,6 +65,8 @@ def settled(contents: Contents) -> Storage:
 
 
 def read_stored(view: View, storage: Storage) -> NDArray:
+    if storage.shared is not None:
+        storage.shared.require_usable("download", "COPY_SRC")
     start, stop = view.byte_span()
     values = window(view, storage.gpu.transfers.download(storage, start, stop), start)
     dense = values.flags.c_contiguous or values.flags.f_contiguous
@@ -78,7 +80,9 @@ def values_of(x: Tensor) -> NDArray:
         return window(view, contents.memory)
     start, stop = view.byte_span()
     with contents.trace.lock:
-        if stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes):
+        shared = contents.storage.shared if contents.storage else None
+        is_sparse = stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes)
+        if is_sparse or (shared is not None and not shared.copies_out):
             try:
                 device, arguments = x._layout.device, (x, view.dtype)
                 return values_of(
@@ -92,7 +96,7 @@ def values_of(x: Tensor) -> NDArray:
 def item_of(x: Tensor) -> Any:
     """The only element, as a Python scalar."""
     contents, dtype = x._contents, x._layout.dtype
-    if contents.memory is not None:
+    if contents.memory is not None or contents.is_shared:
         return values_of(x).item()
     trace = contents.trace
     with trace.lock:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.view import View, checked_size
-from xgpu._engine import ledger
+from xgpu._engine import ledger, profiling
 from xgpu._engine.devices import Device, gpu_of, narrow
 from xgpu._engine.host import (
     item_of,
@@ -48,12 +48,17 @@ def trace_of(device: Device) -> Trace:
             for lost in [old for old in _traces if old.native.lost is not None]:
                 del _traces[lost]
             trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, _run_late_on_host))
+        profiling.adjust(trace)
     return trace
+
+
+def open_traces() -> list[Trace]:
+    return [trace for trace in list(_traces.values()) if trace.gpu.native.lost is None]
 
 
 def flush_all(carries: bool) -> None:
     """Queue what every device has recorded; with `carries`, but for large maps."""
-    for trace in list(_traces.values()):
+    for trace in open_traces():
         with trace.lock:
             trace.flush(() if carries else None)
 
@@ -211,11 +216,24 @@ def place(
         scalar_of(op, x, next(scalars)) if type(form) is ScalarOperand else x
         for x, form in zip(arguments, forms, strict=True)
     ]
-    if refusal is not None:
-        ledger.report(op, refusal, reason)
+    given += parameters
+    if refusal is None:
+        return _run_on_host(kind, op, primitive, device, given)
+    ledger.report(op, refusal, reason)
+    with profiling.span("fallback"):
+        return _run_on_host(kind, op, primitive, device, given)
+
+
+def _run_on_host(
+    kind: type[Tensor],
+    op: str,
+    primitive: Primitive[..., Any],
+    device: Device,
+    arguments: Sequence[Any],
+) -> Any:
     if primitive.writes:
-        return _write_on_host(primitive, [*given, *parameters])
-    return _compute_on_host(kind, op, primitive, device, [*given, *parameters])
+        return _write_on_host(primitive, arguments)
+    return _compute_on_host(kind, op, primitive, device, arguments)
 
 
 def _host_arguments(arguments: Sequence[Any]) -> list[Any]:
@@ -256,6 +274,8 @@ def _write_stored(
 ) -> None:
     """Whole words go both ways, so that no kernel is needed to put the values back."""
     assert primitive.host is not None
+    if storage.shared is not None:
+        storage.shared.require_usable("a write on the host", "COPY_SRC", "COPY_DST")
     start, stop = view.byte_span()
     start, stop = start & -4, (stop + 3) & -4
     memory = storage.gpu.transfers.download(storage, start, stop)
@@ -274,10 +294,7 @@ def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> 
         return
     trace = contents.trace
     with trace.lock:
-        if contents.epoch is trace.epoch:
-            # Whatever is recorded must see the old values.
-            trace.flush(None)
-            trace.flush(list(trace.contents.values()))
+        trace.let_go([contents])  # Whatever is recorded must see the old values.
         contents.facts = None
         _write_stored(primitive, target._view, settled(contents), *given)
 

@@ -93,6 +93,8 @@ def pair_recorder(
                     packed = is_scalar and step.pack(other)
                 except PACKING_ERRORS:
                     last = None
+                if trace.observer is not None:
+                    trace.observer.note(step)
                 made, result = (own, x) if writes else (new(Contents), new(type(x)))
                 if trace.last is last and trace.epoch is epoch:
                     made.facts = None
@@ -165,6 +167,8 @@ def record_again(primitive: Primitive[..., Any], x: Tensor, arguments: Sequence[
             )
         except PACKING_ERRORS:
             return None
+        if trace.observer is not None:
+            trace.observer.note(step)
         made, result = new(Contents), new(type(x))
         if trace.last is not last or trace.epoch is not epoch or step.task.is_tuple:
             return None
@@ -189,7 +193,9 @@ def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[A
             offset, trace = x._offset // layout.dtype.itemsize, contents.trace
             whole = trace is None or trace.gpu.pool.segments(contents.nbytes) == 1
             place = (offset % 4, 0) if whole else (offset, contents.nbytes)
-            forms.append(Operand(layout, *place, contents is target and bool(forms)))
+            forms.append(
+                Operand(layout, *place, contents is target and bool(forms), contents.is_shared)
+            )
         else:
             forms.append(ScalarOperand(type(x)) if type(x) in scalars else x)
     return forms
@@ -244,6 +250,9 @@ def record_call(
 ) -> Any:
     """The results of a call on arrays that are on the trace's device. May raise `Refused`."""
     with trace.lock:
+        shared = [x._contents for x in arguments if isinstance(x, Tensor) and x._contents.is_shared]
+        for contents in shared:
+            contents.storage.shared.require_usable(op)  # type: ignore[union-attr]
         if primitive.writes:
             if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
                 # The write would wait behind a call that found no memory, so it fails as that does.
@@ -275,12 +284,18 @@ def record_call(
             ):
                 break
         task = task_of(step)
-        if step.is_watched and (step.is_urgent or not trace.gpu.pool.has_room(task.result_bytes)):
-            try:
+        try:
+            if shared:
+                # The buffer's other users submit to the same queue, unseen, once this call returns.
+                trace.let_go(shared)
+                trace.gpu.queue.flush()
+            elif step.is_watched and (
+                step.is_urgent or not trace.gpu.pool.has_room(task.result_bytes)
+            ):
                 trace.flush([x._contents for x in results], is_cut=True)
-            except OutOfMemoryError:
-                del results  # Or the traceback would keep them, and their call recorded.
-                raise
+        except OutOfMemoryError:
+            del results  # Or the traceback would keep them, and their call recorded.
+            raise
         return tuple(results) if task.is_tuple else results[0] if results else None
 
 
@@ -304,6 +319,8 @@ def _append(
         result._contents, result._layout, result._offset = made, layout, offset
         results.append(result)
     variables = dict(enumerate(task.pack(op, scalars), step.variable)) if scalars else {}
+    if trace.observer is not None:
+        trace.observer.note(step)
     for target in arrays[: task.primitive.writes]:
         target._contents.facts = None
     if trace.last is not step.parent or trace.epoch is not epoch:

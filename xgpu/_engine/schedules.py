@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from xgpu._compiler.draft import Draft, Slot
 from xgpu._compiler.plan import Plan
@@ -28,6 +28,9 @@ HOT_RUNS, HOT_LAUNCHES = 2, 200
 STEADY_COST = 1 << 36
 # A large map that nothing needs yet stays recorded, if it takes few calls, for a few stretches.
 _MAX_CARRIED_CALLS, _MAX_AGE = 24, 6
+
+Origin: TypeAlias = tuple[int, Sequence[Step]]
+"""A number of dispatches in a row, and the calls whose work they do."""
 
 
 def task_of(step: Step) -> Task:
@@ -60,16 +63,17 @@ class Rest(NamedTuple):
     slots: list[int]
     """The old number of each of its slots."""
     variables: list[int]
+    calls: Sequence[Step]
+    """Their old steps."""
 
 
-def rest_of(
-    root: Step, calls: Sequence[Step], sizes: Sequence[int], thresholds: Thresholds
-) -> Rest:
-    last, numbers, variables = root, dict[int, int](), list[int]()
+def rest_of(root: Step, calls: Sequence[Step], old: Step, thresholds: Thresholds) -> Rest:
+    """`old` ends the stretch that the calls are in now."""
+    last, numbers, variables, sizes = root, dict[int, int](), list[int](), sizes_of(old)
     for step in calls:
         for slot in slots_read(step):
             if slot not in numbers:
-                numbers[slot], last = last.slots, last.with_input(sizes[slot])
+                numbers[slot], last = last.slots, last.with_input(sizes[slot], old.shares(slot))
         operands = tuple([(numbers[slot], offset) for slot, offset in step.operands])
         numbers |= zip(
             range(step.slot, step.slots), range(last.slots, last.slots + step.slots), strict=False
@@ -79,7 +83,7 @@ def rest_of(
         last = last.following.get(key) or last.with_call(
             key, task_of(step), operands, own, thresholds, step.age + 1
         )
-    return Rest(last, list(numbers), variables)
+    return Rest(last, list(numbers), variables, calls)
 
 
 def sizes_of(last: Step) -> list[int]:
@@ -147,6 +151,7 @@ class Schedule(Cached):
         self._plan: Plan | None = None
         self._inputs: list[int] = []
         self._outputs: list[int] = []
+        self._origins: list[Origin] = []
         self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * sum(
             [len(s.operands) for s in calls]
         )
@@ -184,6 +189,13 @@ class Schedule(Cached):
             given.append(own.storage)
             anchors.append(own.anchor)
         return self._outputs, self._plan.run(gpu, given, anchors, variables, dispatches)
+
+    def origins(self) -> list[Origin]:
+        """Of the dispatches that `run` has just added."""
+        if self._plan is not None:
+            return self._origins
+        plans = [(task_of(step).plan, step) for step in self._calls]
+        return [(sum(plan.dispatch_counts), (step,)) for plan, step in plans if plan]
 
     def _recipe(
         self, slot: int, stops: Collection[int], sizes: Sequence[int], is_cut: bool
@@ -240,13 +252,15 @@ class Schedule(Cached):
 
     def _draft(
         self, gpu: Gpu, sizes: Sequence[int], contents: dict[int, Contents]
-    ) -> tuple[Draft, dict[int, Slot], list[int]]:
-        draft, slots, inputs = Draft(gpu), dict[int, Slot](), list[int]()
+    ) -> tuple[Draft, dict[int, Slot], list[int], list[Step]]:
+        """Also gives the call behind each piece of the draft's work."""
+        draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[Step]()
         for step in self._calls:
             task, views = task_of(step), []
             for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
                 if number not in slots:
                     slots[number] = draft.give(sizes[number], number not in self._last.pinned)
+                    slots[number].is_shared = self._last.shares(number)
                     inputs.append(number)
                 if number in self._last.pinned:
                     offset += contents[number].anchor
@@ -255,7 +269,8 @@ class Schedule(Cached):
                     View(slots[number], layout.dtype, layout.shape, layout.strides, offset)
                 )
             slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
-        return draft, slots, inputs
+            authors += [step] * (len(draft.work) - len(authors))
+        return draft, slots, inputs, authors
 
     def fuse(
         self,
@@ -278,9 +293,9 @@ class Schedule(Cached):
             slot for recipe in recipes.values() for step in recipe for slot in slots_read(step)
         }
         needed = sorted((self._live - recipes.keys()) | (sources - made))
-        draft, slots, inputs = self._draft(gpu, sizes, contents)
+        draft, slots, inputs, authors = self._draft(gpu, sizes, contents)
         try:
-            work, homes = fuse(
+            work, homes, parts = fuse(
                 draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
             )
             carried: set[Any] = set()
@@ -294,7 +309,11 @@ class Schedule(Cached):
             self.may_fuse = False
             return
         rest = [step for step in self._calls if step in carried]
-        self.rest = rest_of(root, rest, sizes, thresholds) if rest else None
+        self.rest = rest_of(root, rest, self._last, thresholds) if rest else None
         self._inputs, self._outputs = inputs, outputs
+        self._origins = [
+            (count, tuple(dict.fromkeys([authors[position] for position in own])))
+            for count, own in zip(plan.dispatch_counts, parts, strict=True)
+        ]
         self._plan, self.cost, self.may_fuse = plan, plan.cost, not thorough
         self.nbytes += plan.nbytes

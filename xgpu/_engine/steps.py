@@ -47,7 +47,7 @@ class Step:
     __slots__ = (  # noqa: RUF023
         "parent", "key", "following", "schedules", "task", "operands", "age", "nbytes", "layout",
         "pack", "slot", "slots", "variable", "variables", "calls", "cost", "retained", "largest",
-        "inputs", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
+        "inputs", "shared", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
     )  # fmt: skip
     slots: int
     variables: int
@@ -73,6 +73,8 @@ class Step:
         self.largest: int = parent.largest if parent else 0
         self.inputs: int = parent.inputs if parent else 0
         """A bit for each slot that existed already."""
+        self.shared: int = parent.shared if parent else 0
+        """A bit for each of those whose buffer other code uses too."""
         self.written: int = parent.written if parent else 0
         """A bit for each slot that the stretch makes or changes."""
         self.pinned: tuple[int, ...] = parent.pinned if parent else ()
@@ -87,14 +89,23 @@ class Step:
             step = step.parent
         return steps[::-1]
 
-    def with_input(self, nbytes: int) -> Step:
-        step = self.following.get(nbytes)
+    def shares(self, slot: int) -> bool:
+        return bool(self.shared >> slot & 1)
+
+    @property
+    def uses_shared(self) -> bool:
+        return self.shared != 0 and any(self.shares(slot) for slot, _ in self.operands)
+
+    def with_input(self, nbytes: int, is_shared: bool) -> Step:
+        key = ~nbytes if is_shared else nbytes
+        step = self.following.get(key)
         if step is None:
-            step = Step(self, nbytes)
+            step = Step(self, key)
             step.nbytes, step.slots = nbytes, self.slots + 1
             step.inputs |= 1 << step.slot
+            step.shared |= is_shared << step.slot
             step.retained, step.largest = self.retained + nbytes, max(self.largest, nbytes)
-            self.following[nbytes] = step
+            self.following[key] = step
         return step
 
     def with_call(
@@ -118,7 +129,8 @@ class Step:
             slot = operands[index][0]
             step.written |= 1 << slot
             largely = 2 * task.operands[index].layout.nbytes >= sizes[index]
-            if largely and step.inputs >> slot & 1 and slot not in step.pinned:
+            # Fusion may move pinned contents to other storage, which shared ones must keep.
+            if largely and (step.inputs & ~step.shared) >> slot & 1 and slot not in step.pinned:
                 step.pinned += (slot,)
         # What the quickest way of recording needs, with no further lookup.
         if task.results:
@@ -139,7 +151,7 @@ class Step:
             or allocates >= _PROMPT_BYTES
             or thresholds.fused_size == inf
         )
-        self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES
+        self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES or self.uses_shared
         ripe = self.calls >= RIPE_CALLS or self.cost >= thresholds.ripe_cost
         if ripe and self.marker is None and self.calls % 4 == 0:
             self.marker = self._turn_marker()

@@ -71,7 +71,9 @@ def _rearranged(layout: Layout, method: Callable[..., Any], *parameters: Any) ->
 class Contents:
     """The elements that an array shares with its views: on a device, on the host, or to come."""
 
-    __slots__ = ("anchor", "epoch", "facts", "memory", "nbytes", "slot", "storage", "trace")
+    __slots__ = (
+        "__weakref__", "anchor", "epoch", "facts", "memory", "nbytes", "slot", "storage", "trace",
+    )  # fmt: skip
     nbytes: int
     storage: Storage | None
     memory: NDArray | None
@@ -92,8 +94,14 @@ class Contents:
         contents.trace, contents.facts, contents.epoch = trace, None, None
         return contents
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether other code may read and write its buffer, unseen."""
+        return self.storage is not None and self.storage.shared is not None
+
     def note(self, name: str, fact: Any) -> None:
-        self.facts = {**(self.facts or {}), name: fact}
+        if not self.is_shared:
+            self.facts = {**(self.facts or {}), name: fact}
 
     def recall(self, name: str) -> Any:
         return None if self.facts is None else self.facts.get(name)

@@ -23,7 +23,6 @@ from xgpu._engine.schedules import (
     needed_for,
     rest_of,
     run_each,
-    sizes_of,
     slots_read,
     slots_written,
     task_of,
@@ -37,9 +36,12 @@ from xgpu._runtime.memory import Storage
 from xgpu._runtime.settings import setting
 
 if TYPE_CHECKING:
+    from xgpu._engine.profiling import Observer
     from xgpu._runtime.native import Dispatch
 
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
+# A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.
+_SHARED_GRAIN = 64
 _STORAGE = repeat("storage")
 _consume = deque[Any](maxlen=0).extend
 
@@ -61,6 +63,8 @@ class Trace:
         self.gpu = gpu
         self.lock = gpu.lock
         self._run_on_host = run_on_host
+        self.observer: Observer | None = None
+        """Set while a profile is taken."""
         self.forget()
         gpu.native.on_loss.append(self._abandon)
 
@@ -106,9 +110,13 @@ class Trace:
 
         Later offsets count from near this one, so a loop over rows repeats its stretches.
         """
-        last, epoch = self.last, self.epoch
-        step = last.following.get(contents.nbytes) or last.with_input(contents.nbytes)
-        whole = len(contents.storage.buffers) == 1  # type: ignore[union-attr]
+        last, epoch, nbytes = self.last, self.epoch, contents.nbytes
+        storage: Storage = contents.storage  # type: ignore[assignment]
+        if storage.shared is None:
+            step = last.following.get(nbytes) or last.with_input(nbytes, False)
+        else:
+            step, grain = last.with_input(nbytes, True), _SHARED_GRAIN
+        whole = len(storage.buffers) == 1
         if self.last is last and self.epoch is epoch and contents.epoch is not epoch:
             self.contents[step.slot] = contents
             contents.slot, contents.anchor = step.slot, offset - offset % grain if whole else 0
@@ -131,6 +139,14 @@ class Trace:
         except (OutOfMemoryError, Refused):
             pass
         self._run_what_can_be(wanted or ())
+
+    def let_go(self, used: Iterable[Contents]) -> None:
+        """Queue every recorded call that reads or writes some contents, or fail."""
+        entered = [contents for contents in used if contents.epoch is self.epoch]
+        if entered:
+            self.flush(None)
+        if any(contents.epoch is self.epoch for contents in entered):
+            self.flush(list(self.contents.values()))
 
     def _run_stretch(self, wanted: Collection[Contents] | None, is_cut: bool) -> bool:
         """Says whether it did, which it does not if the trace changed meanwhile."""
@@ -156,6 +172,8 @@ class Trace:
         dispatches: list[Dispatch] = []
         made, storages = schedule.run(gpu, contents, variables, dispatches)
         self._steady_cost += schedule.cost + LAUNCH * len(dispatches)
+        if self.observer is not None:
+            self.observer.label(dispatches, schedule.origins(), schedule.rest)
         return self._commit(state, made, storages, dispatches, schedule.cost, schedule.rest)
 
     def _commit(
@@ -207,7 +225,9 @@ class Trace:
                 self.root.following, self.cache = {}, Cache()
                 made = self._run_on_host(self, run, refused)
                 state = state[0], state[1], self._allocations
-        rest = rest_of(self.root, calls, sizes_of(state[0]), self.thresholds)
+        rest = rest_of(self.root, calls, state[0], self.thresholds)
+        if self.observer is not None:
+            self.observer.label(dispatches, [(len(dispatches), (run,))] if run else [], rest)
         self._commit(state, made, made.values(), dispatches, task_of(run).cost if run else 0, rest)
         if rest.last is not self.last:
             rest.last.prune()

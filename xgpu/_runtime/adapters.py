@@ -5,6 +5,7 @@ import sys
 import threading
 from dataclasses import dataclass, replace
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from xgpu._runtime.dtypes import DOUBLES, DType
@@ -40,6 +41,8 @@ class Adapter(NamedTuple):
     handle: Any
     features: frozenset[str]
     limits: dict[str, int]
+    is_borrowed: bool = False
+    """Whether the handle is a `wgpu.GPUDevice` of the caller's, and not an adapter to open."""
 
     def with_bindings(self, count: int, nbytes: int) -> "Adapter":
         """The same adapter with smaller limits, under which small arrays are segmented."""
@@ -55,7 +58,9 @@ class Adapter(NamedTuple):
 _WGPU_RELEASE = "0.33"
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KIND_ORDER = ("discrete", "integrated", "other", "software")
-_OPTIONAL_FEATURES = frozenset({"shader-f64", "shader-int64", "subgroup", "immediates"})
+_OPTIONAL_FEATURES = frozenset(
+    {"shader-f64", "shader-int64", "subgroup", "immediates", "timestamp-query"}
+)
 _WEBGPU_DEFAULT_LIMITS = {
     "max-storage-buffer-binding-size": 128 << 20,
     "max-buffer-size": 256 << 20,
@@ -76,6 +81,7 @@ _INSTALL_HINTS = {
 }
 
 _enumerating = threading.Lock()
+_borrowed: list[Adapter] = []
 
 
 def _describe(handle: Any, baseline: bool) -> Adapter:
@@ -84,6 +90,9 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     if backend == "OpenGL":
         # OpenGL only imitates immediates, with one uniform update per field.
         features -= {"immediates"}
+    if backend == "Metal":
+        # There wgpu can give timestamps of zero, with no error.
+        features -= {"timestamp-query"}
     limits = {name: handle.limits[name] for name in _WEBGPU_DEFAULT_LIMITS}
     if baseline:
         limits = {name: min(limit, _WEBGPU_DEFAULT_LIMITS[name]) for name, limit in limits.items()}
@@ -180,3 +189,31 @@ def adapters() -> tuple[Adapter, ...]:
         return _enumerate()
     with _enumerating:
         return _enumerate()
+
+
+def adapter_at(index: int) -> Adapter:
+    """Borrowed devices are numbered after the machine's adapters."""
+    own = adapters()
+    return own[index] if index < len(own) else _borrowed[index - len(own)]
+
+
+def is_wgpu(value: object, class_name: str) -> bool:
+    """Whether a value is of a class of wgpu's. That is never loaded just to ask."""
+    return "wgpu" in sys.modules and isinstance(value, getattr(sys.modules["wgpu"], class_name))
+
+
+def borrow(device: Any) -> int:
+    """The index of a `wgpu.GPUDevice`, which is kept from now on."""
+    first = len(adapters())
+    with _enumerating:
+        for index, adapter in enumerate(_borrowed, first):
+            if adapter.handle is device:
+                return index
+        own = SimpleNamespace(
+            info=device.adapter.info, features=set(device.features), limits=device.limits
+        )
+        adapter = _describe(own, setting("XGPU_PROFILE") == "baseline")
+        if not _computes(adapter.info):
+            raise DeviceError(f"this wgpu device, on {adapter.info.name}, has no compute shaders")
+        _borrowed.append(adapter._replace(handle=device, is_borrowed=True))
+        return first + len(_borrowed) - 1

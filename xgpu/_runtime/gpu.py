@@ -3,12 +3,14 @@
 import atexit
 import os
 import threading
+from functools import cached_property
 
-from xgpu._runtime.adapters import Adapter, adapters, driver_is_loaded
+from xgpu._runtime.adapters import Adapter, adapter_at, driver_is_loaded
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.memory import Pool
 from xgpu._runtime.pipelines import PipelineCache
 from xgpu._runtime.queue import Queue
+from xgpu._runtime.stopwatch import Stopwatch, TimestampStopwatch
 from xgpu._runtime.transfer import Transfers
 
 _EXIT_WAIT_SECONDS = 5
@@ -22,17 +24,23 @@ class Gpu:
     """Everything that belongs to one wgpu device, under one lock."""
 
     def __init__(self, adapter: Adapter) -> None:
-        from xgpu._runtime import native
+        from xgpu._runtime import borrowed, native
 
         self.info = adapter.info
         self.max_parameter_bytes = native.MAX_PARAMETER_BYTES
         self.lock = threading.RLock()
-        self.native = native.NativeDevice(adapter.handle, adapter.features, adapter.limits)
+        self._has_timestamps = "timestamp-query" in adapter.features
+        kind = borrowed.BorrowedDevice if adapter.is_borrowed else native.NativeDevice
+        self.native = kind(adapter.handle, adapter.features, adapter.limits)
         self.pipelines = PipelineCache(self.native, self.info.kind)
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)
         self.loss_was_awaited = False
+
+    @cached_property
+    def stopwatch(self) -> Stopwatch:
+        return TimestampStopwatch(self) if self._has_timestamps else Stopwatch(self)
 
 
 _opening = threading.RLock()
@@ -41,16 +49,18 @@ _forked = False
 
 
 def open_gpu(index: int) -> Gpu:
-    """The device of an adapter, opened on first use and again after it is lost."""
+    """The device of an adapter, opened on first use and, unless borrowed, after it is lost."""
     if _forked:
         raise DeviceError(_FORKED)
     with _opening:
         old = _open.get(index)
         if old is None:
-            _open[index] = Gpu(adapters()[index])
+            _open[index] = Gpu(adapter_at(index))
         elif old.native.lost is not None:
+            if adapter_at(index).is_borrowed:
+                raise DeviceError(old.native.lost)
             old.native.destroy_buffers()
-            new = _open[index] = Gpu(adapters()[index])
+            new = _open[index] = Gpu(adapter_at(index))
             new.pool.limit = old.pool.limit
         return _open[index]
 
@@ -58,7 +68,7 @@ def open_gpu(index: int) -> Gpu:
 def synchronize_gpus() -> None:
     """Wait for every device. A loss is raised once, unless the device has been opened again."""
     for gpu in list(_open.values()):
-        if not gpu.loss_was_awaited:
+        if not (gpu.loss_was_awaited or gpu.native.is_destroyed):
             try:
                 gpu.queue.synchronize()
             finally:

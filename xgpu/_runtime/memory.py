@@ -15,6 +15,7 @@ from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
+    from xgpu._runtime.borrowed import SharedBuffer
     from xgpu._runtime.gpu import Gpu
 
 # Kernels may read the whole of the last four elements, whatever their size.
@@ -38,6 +39,8 @@ class Buffer(int):
     shelf: list[Buffer]
     alone: tuple[Buffer]
     give_back: Callable[[], None]
+    shared: SharedBuffer
+    """Only one that other code uses too has this, which keeps its handle valid."""
 
 
 class Storage:
@@ -50,6 +53,7 @@ class Storage:
     _release: Callable[[], object] = tuple
     buffers: tuple[Buffer, ...]
     gpu: Gpu
+    shared: SharedBuffer | None = None
 
     # The collector may run this anywhere, so it takes no lock and calls nothing in wgpu. Nor does
     # it run Python code, in which an interrupt would be swallowed.
@@ -78,6 +82,8 @@ class Pool:
         self._shelves: dict[int, list[Buffer]] = {}
         self._freed: list[Buffer] = []
         """Not shelved yet. Work that still uses a buffer is queued ahead of its next owner's."""
+        self._retired: list[Buffer] = []
+        """The shelf of shared buffers. Other code may still use them, so they are never reused."""
         self._largest = min(gpu.info.max_binding_bytes, gpu.info.max_buffer_bytes) & -_GRANULE
         self.segment_bytes = 1 << (self._largest.bit_length() - 1)
         self.limit = default_limit(gpu.info)
@@ -94,10 +100,22 @@ class Pool:
             self._used_bytes -= buffer.size
             insort(buffer.shelf, buffer)
 
+    def _release_retired(self) -> None:
+        retired = self._retired
+        while retired:
+            buffer = retired[-1]
+            del retired[-1]
+            self.reserved_bytes -= buffer.size
+            self._gpu.native.release_buffer(buffer.handle)
+            del buffer.handle, buffer.shared
+        self._gpu.queue.forget_groups()
+
     def idle(self) -> tuple[int, int]:
         """The number of buffers that wait for reuse, and their bytes."""
         with self._gpu.lock:
             self._shelve()
+            if self._retired:
+                self._release_retired()
             shelves = list(self._shelves.items())
             nbytes = sum([size * len(shelf) for size, shelf in shelves])
             return sum([len(shelf) for _, shelf in shelves]), nbytes
@@ -160,13 +178,35 @@ class Pool:
         """The shelf of a size, with a new buffer on it."""
         self._bound(size)
         shelf = self._shelves.setdefault(size, [])
-        buffer = Buffer(next(_serials))
-        buffer.size, buffer.shelf, buffer.alone = size, shelf, (buffer,)
-        buffer.give_back = partial(self._freed.append, buffer)
+        buffer = self._new_buffer(size, shelf)
         buffer.handle = self.obtain(size, self._create_within_limit)
         self.reserved_bytes += size
         shelf += buffer.alone
         return shelf
+
+    def _new_buffer(self, size: int, shelf: list[Buffer]) -> Buffer:
+        buffer = Buffer(next(_serials))
+        buffer.size, buffer.shelf, buffer.alone = size, shelf, (buffer,)
+        buffer.give_back = partial(self._freed.append, buffer)
+        return buffer
+
+    def lend(self, storage: Storage, shared: SharedBuffer) -> None:
+        """Mark storage of one buffer as shared, for good. The caller holds the lock."""
+        (buffer,) = storage.buffers
+        buffer.shelf, buffer.shared, storage.shared = self._retired, shared, shared
+
+    def adopt(self, shared: SharedBuffer) -> Storage:
+        """Storage in another's buffer, as far as one binding reaches. The caller holds the lock."""
+        self.idle()  # A loop that allocates nothing must still let go of its earlier buffers.
+        size = min(shared.buffer.size & -4, self._largest)
+        buffer, storage = self._new_buffer(size, self._retired), Storage()
+        buffer.handle, buffer.shared = shared.handle, shared
+        storage.gpu, storage.buffers, storage.shared = self._gpu, buffer.alone, shared
+        storage._release = buffer.give_back
+        self.reserved_bytes += size
+        self._used_bytes += size
+        self.peak_bytes = max(self.peak_bytes, self._used_bytes)
+        return storage
 
     def has_room(self, nbytes: int) -> bool:
         """Whether so many more bytes would be within the limit."""

@@ -1,4 +1,4 @@
-"""Every call into wgpu-native, made on wgpu-py's cffi handle.
+"""An open device of wgpu-native, whose calls are made on wgpu-py's cffi handle.
 
 wgpu-py's object layer costs several times more per dispatch, and polls from a thread of its own.
 Nothing here locks: callers hold the device's lock.
@@ -11,12 +11,15 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi, lib, lib_path, lib_version_info
 
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
+
+if TYPE_CHECKING:
+    from xgpu._runtime.timestamps import TimedPasses
 
 Handle: TypeAlias = Any
 Dispatch: TypeAlias = tuple[Any, Handle, bytes, int, int, Any, int]
@@ -32,6 +35,8 @@ MAX_PARAMETER_BYTES = 2048
 MAX_BATCH = 128
 _NATIVE_VERSION = 29
 _UNIFORM_ALIGNMENT = 256
+# More than are ever in flight.
+_KEPT_INDICES = 16
 _NULL = ffi.NULL
 # No submission takes a second, so a device that answers nothing for this long never will.
 _PATIENCE_SECONDS = 60
@@ -46,6 +51,7 @@ _submit = lib.wgpuQueueSubmitForIndex
 
 _USAGES = {
     "storage": wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST,
+    "queries": wgpu.BufferUsage.QUERY_RESOLVE | wgpu.BufferUsage.COPY_SRC,
     "uniform": wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST,
     "upload": wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC,
     "download": wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST,
@@ -55,6 +61,7 @@ _FEATURES = {
     "shader-int64": lib.WGPUNativeFeature_ShaderInt64,
     "subgroup": lib.WGPUNativeFeature_Subgroup,
     "immediates": lib.WGPUNativeFeature_Immediates,
+    "timestamp-query": lib.WGPUFeatureName_TimestampQuery,
 }
 
 
@@ -103,17 +110,23 @@ class StagingBuffer:
 class NativeDevice:
     """An open wgpu device and its queue. It is never released: that polls, which may abort."""
 
+    usages = _USAGES
+    is_destroyed = False
+    """Whether an owner other than xgpu has ended it."""
+
     def __init__(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> None:
         self.lost: str | None = None
         """Once the device is unusable, the message of every error."""
         self.submitted = 0
-        """The index of the last submission. Indices count up from 1."""
+        """The number of the last submission, counting xgpu's alone and from 1."""
+        self._indices: list[int | None] = [None] * _KEPT_INDICES
+        """What wgpu, which counts those of every user of the queue, calls the latest."""
         self.waiting_writes = 0
         """Calls of `write_buffer` that hold memory until the next submission."""
         self.on_loss: list[Callable[[], None]] = []
         """Called when the device is lost."""
         self.ending: Callable[[int], tuple[Dispatch, Copy]] | None = None
-        """Gives what each submission does last, from its index."""
+        """Gives what each submission does last, from its number."""
         self._errors: list[str | BaseException] = []
         self._buffers: set[Handle] = set()
         self._stages: list[StagingBuffer] = []
@@ -219,7 +232,7 @@ class NativeDevice:
                 release(handles.pop())
 
     def create_buffer(self, size: int, usage: str = "storage") -> Handle:
-        descriptor = ffi.new("WGPUBufferDescriptor *", {"usage": _USAGES[usage], "size": size})
+        descriptor = ffi.new("WGPUBufferDescriptor *", {"usage": self.usages[usage], "size": size})
         buffer = self._create_owned(lib.wgpuDeviceCreateBuffer, lib.wgpuBufferRelease, descriptor)
         self._buffers.add(buffer)
         return buffer
@@ -231,13 +244,20 @@ class NativeDevice:
 
     def release_buffer(self, buffer: Handle) -> None:
         """After `collect`, the memory is freed once no batch or bind group refers to it."""
-        self._buffers.remove(buffer)
+        self._buffers.discard(buffer)
 
     def destroy_buffers(self) -> None:
         """Free the memory of a lost device, whatever still refers to it."""
         assert self.lost is not None
         for buffer in self._buffers:
             lib.wgpuBufferDestroy(buffer)
+
+    def create_queries(self, count: int) -> tuple[Handle, float]:
+        """A set of timestamp queries, and the seconds in one tick of theirs."""
+        fields = {"type": lib.WGPUQueryType_Timestamp, "count": count}
+        descriptor = ffi.new("WGPUQuerySetDescriptor *", fields)
+        queries = self._create(lib.wgpuDeviceCreateQuerySet, lib.wgpuQuerySetRelease, descriptor)
+        return queries, 1e-9 * lib.wgpuQueueGetTimestampPeriod(self._queue)
 
     def _create_layout(self, bindings: list[dict[str, Any]]) -> Handle:
         entries = ffi.new(
@@ -308,14 +328,21 @@ class NativeDevice:
         lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, source, len(source))
         self._check()
 
-    def _encode_pass(self, encoder: Handle, dispatches: Sequence[Dispatch]) -> bytes:
+    def _encode_pass(
+        self,
+        encoder: Handle,
+        dispatches: Sequence[Dispatch],
+        descriptor: Any = _NULL,
+        earlier: bytes = b"",
+    ) -> bytes:
+        """Gives what the uniform ring must hold, after that of the `earlier` passes."""
         set_pipeline = lib.wgpuComputePassEncoderSetPipeline
         set_group = lib.wgpuComputePassEncoderSetBindGroup
         set_immediates = lib.wgpuComputePassEncoderSetImmediates
         dispatch = lib.wgpuComputePassEncoderDispatchWorkgroups
-        uniforms = bytearray()
+        uniforms = bytearray(earlier)
         current = None
-        compute = lib.wgpuCommandEncoderBeginComputePass(encoder, _NULL)
+        compute = lib.wgpuCommandEncoderBeginComputePass(encoder, descriptor)
         try:
             for pipeline, group, parameters, x, y, _, _ in dispatches:
                 if pipeline is not current:
@@ -333,7 +360,7 @@ class NativeDevice:
             lib.wgpuComputePassEncoderRelease(compute)
         return bytes(uniforms)
 
-    def _encode(self, batch: Batch) -> _Encoded:
+    def _encode(self, batch: Batch, timed: "TimedPasses | None" = None) -> _Encoded:
         """The caller checks for errors, and releases the command buffer."""
         self._begin()
         dispatches, copies = batch[0], [] if batch[1] is None else [batch[1]]
@@ -342,7 +369,10 @@ class NativeDevice:
             dispatches, copies = [*dispatches, last_dispatch], [*copies, last_copy]
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, _NULL)
         try:
-            uniforms = self._encode_pass(encoder, dispatches) if dispatches else b""
+            if timed is not None:
+                uniforms = timed.encode(encoder, dispatches, self._encode_pass)
+            else:
+                uniforms = self._encode_pass(encoder, dispatches) if dispatches else b""
             for copy in copies:
                 lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
             return batch, lib.wgpuCommandEncoderFinish(encoder, _NULL), uniforms
@@ -362,7 +392,13 @@ class NativeDevice:
             if spare is not None:
                 lib.wgpuCommandBufferRelease(spare[1])
 
-    def submit(self, dispatches: list[Dispatch], count: int, copy: Copy | None) -> Batch:
+    def submit(
+        self,
+        dispatches: list[Dispatch],
+        count: int,
+        copy: Copy | None,
+        timed: "TimedPasses | None" = None,
+    ) -> Batch:
         """Submit so many of the first dispatches, then the copy.
 
         They leave the list exactly when they are submitted, so that after an interrupt they run
@@ -374,11 +410,11 @@ class NativeDevice:
             guess, self._ahead = self._ahead, None
             fresh = None
             try:
-                if guess is not None and guess[0] == batch:
+                if guess is not None and timed is None and guess[0] == batch:
                     self._begin()
                     _, commands, uniforms = guess
                 else:
-                    _, commands, uniforms = fresh = self._encode(batch)
+                    _, commands, uniforms = fresh = self._encode(batch, timed)
                     # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
                     self._check(fatal=True)
                 # Queue writes run in order with submissions, so each batch may reuse the whole
@@ -390,7 +426,10 @@ class NativeDevice:
                 if self.submitted == previous:
                     # Python looks for signals after calls, so none can part these statements.
                     del dispatches[taken]
-                    self.submitted, self.waiting_writes = _submit(self._queue, 1, [commands]), 0
+                    self.submitted, self.waiting_writes = previous + 1, 0
+                    place = self.submitted % _KEPT_INDICES
+                    self._indices[place] = None
+                    self._indices[place] = _submit(self._queue, 1, [commands])
                     return batch
             finally:
                 for spent in (guess, fresh):
@@ -413,7 +452,9 @@ class NativeDevice:
 
     def wait(self, submission: int) -> None:
         self._begin()
-        lib.wgpuDevicePoll(self._device, True, [submission])
+        index = self._indices[submission % _KEPT_INDICES]
+        # An interrupt may have kept the index from being noted. With none, all work is awaited.
+        lib.wgpuDevicePoll(self._device, True, _NULL if index is None else [index])
 
     def request_map(self, stage: StagingBuffer, size: int) -> None:
         """Ask for the first bytes of a staging buffer, once its last submission is done."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from xgpu._runtime.gpu import Gpu
     from xgpu._runtime.memory import Buffer
     from xgpu._runtime.native import Copy, Dispatch
+    from xgpu._runtime.stopwatch import Stopwatch
 
 # Work of this cost is submitted without waiting for more.
 _BATCH_COSTS = {"discrete": 1 << 31, "integrated": 1 << 29, "other": 1 << 29, "software": 1 << 25}
@@ -41,6 +42,7 @@ class Queue:
         self._next_poll = 0.0
         self._forecast = Forecast()
         self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
+        self._stopwatch: Stopwatch | None = None
         self._receipts: Receipts | None = None
         if gpu.info.backend in SILENT_BACKENDS:
             self._receipts = Receipts(gpu.native, _MAX_IN_FLIGHT)
@@ -81,6 +83,15 @@ class Queue:
             self._native.encode_ahead(None)
             self._native.collect()
 
+    def time_with(self, stopwatch: Stopwatch | None) -> None:
+        """Leave submitting to a stopwatch, or with None take that back."""
+        self._stopwatch = stopwatch
+        self._forecast.clear()
+
+    def has_finished(self, submission: int) -> bool:
+        """Whether a wait has shown that already."""
+        return submission <= self._finished
+
     @property
     def cached_groups(self) -> int:
         return len(self._groups)
@@ -96,7 +107,7 @@ class Queue:
                 self.submit()
 
     def submit(self, copy: Copy | None = None) -> int:
-        """Submit what is waiting, then a copy, and give the index to `wait` on."""
+        """Submit what is waiting, then a copy, and give the number to `wait` on."""
         with self.lock:
             native, waiting, more = self._native, self.waiting, True
             while more:
@@ -106,6 +117,8 @@ class Queue:
                 more = count < len(waiting)
                 if is_timed:
                     self._submit_timed(None if more else copy)
+                elif self._stopwatch is not None:
+                    self._stopwatch.submit(waiting, count, None if more else copy)
                 else:
                     self._forecast.note(native.submit(waiting, count, None if more else copy))
             self._batch_cost = min(max(self._wake_cost, 2 * self._cost), self.max_batch_cost)
@@ -117,7 +130,7 @@ class Queue:
         native = self._native
         self.wait(native.submitted)
         start = time.perf_counter()
-        dispatches, _ = native.submit(self.waiting, 1, copy)
+        dispatches, _ = (self._stopwatch or native).submit(self.waiting, 1, copy)
         self.wait(native.submitted)
         for pipeline, *_, cost in dispatches:
             pipeline.pace.note(cost, time.perf_counter() - start)

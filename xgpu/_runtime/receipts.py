@@ -1,7 +1,7 @@
 """Proof that a submission ran to its end, for a backend that does not say when one fails.
 
 On Metal, a command buffer that fails or that the watchdog ends makes wgpu's blocking wait hang,
-and its polls report success. So each submission ends by sending its own index to the host.
+and its polls report success. So each submission ends by sending its own number to the host.
 """
 
 from __future__ import annotations

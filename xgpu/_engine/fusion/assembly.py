@@ -153,16 +153,30 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
     return work.ending(work, _sweep(kernel, homes))
 
 
+def _positions(work: Sequence[Work], kernels: Sequence[Kernel]) -> list[list[int]]:
+    """For each kernel, where in the work its items come from. A sweep is known by its stores."""
+
+    def marks(piece: Work) -> list[int]:
+        return list(map(id, piece.stores if isinstance(piece, Sweep) and piece.stores else [piece]))
+
+    places = {mark: position for position, piece in enumerate(work) for mark in marks(piece)}
+    return [
+        sorted({places[marks(item.work)[0]] for item in (*kernel.members, kernel.opaque) if item})
+        for kernel in kernels
+    ]
+
+
 def fuse(
     draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
-) -> tuple[list[Work], Mapping[Slot, Slot]]:
+) -> tuple[list[Work], Mapping[Slot, Slot], list[list[int]]]:
     """The draft's work in fewer kernels, and where the last contents of some slots then lie.
 
-    Those are the `needed` slots, and those of `optional` that are stored in any case.
+    Those are the `needed` slots, and those of `optional` that are stored in any case. Last come,
+    for each kernel, the positions of its parts in the draft's work.
     """
     items, last = trace_versions(draft.work, needed)
     kernels = Scheduler(draft.info, items, thorough).kernels[::-1]
     kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
     homes = _Homes(draft, kernels, [last[slot] for slot in kept])
     work = [_work(kernel, homes) for kernel in kernels]
-    return work, {slot: homes.of(last[slot]) for slot in kept}
+    return work, {slot: homes.of(last[slot]) for slot in kept}, _positions(draft.work, kernels)

@@ -1,0 +1,189 @@
+"""The profiler: where the GPU's time went, by operation and by line."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from xgpu._api.control import reports
+from xgpu._engine import placement, profiling
+from xgpu._engine.callers import Call
+
+
+class ProfileRow(NamedTuple):
+    """The time of some calls."""
+
+    name: str
+    """The function that was called, or the operation of an operator."""
+    calls: int
+    seconds: float
+    line: str
+    """Where it was called from, as "path:number"."""
+    nbytes: int = 0
+    """What an upload or a download moved."""
+    fused: bool = False
+    """Whether it shared a kernel with another row, so that its part of the time is an estimate."""
+
+
+def _public_names() -> dict[int, str]:
+    """The public functions and methods, by the identity of their code."""
+    values = [
+        vars(module).get(name)
+        for path, module in list(sys.modules.items())
+        if path.partition(".")[0] == "xgpu" and "._" not in path
+        for name in vars(module).get("__all__", ())
+    ]
+    classes = [x for x in values if isinstance(x, type) and x.__module__.startswith("xgpu")]
+    values += [method for kind in classes for method in vars(kind).values()]
+    return {
+        id(function.__code__): function.__name__.strip("_")
+        for function in values
+        if isinstance(function, FunctionType)
+        # Functions that another has made share their code.
+        and "<locals>" not in function.__code__.co_qualname
+        and (function.__name__[0] != "_" or function.__name__ in ("__getitem__", "__setitem__"))
+    }
+
+
+def _merged(rows: Iterable[ProfileRow], key: Callable[[ProfileRow], Hashable]) -> list[ProfileRow]:
+    """One row for each key, the slowest first, with the line of its slowest part."""
+    groups: defaultdict[Hashable, list[ProfileRow]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: -row.seconds):
+        groups[key(row)].append(row)
+    merged = [
+        ProfileRow(
+            ", ".join(dict.fromkeys([row.name for row in group])),
+            sum([row.calls for row in group]),
+            sum([row.seconds for row in group]),
+            group[0].line,
+            sum([row.nbytes for row in group]),
+            any(row.fused for row in group),
+        )
+        for group in groups.values()
+    ]
+    return sorted(merged, key=lambda row: -row.seconds)
+
+
+def _place(row: ProfileRow | Call) -> tuple[str, str]:
+    return row.name, row.line
+
+
+class Profile:
+    """What every device has done inside a `profile()` block. Print it, after the block."""
+
+    def __init__(self) -> None:
+        self._timeline: profiling.Timeline | None = None
+
+    def __enter__(self) -> Profile:
+        if self._timeline is not None:
+            raise RuntimeError("profile: each block takes a profile() of its own")
+        placement.synchronize()
+        self._timeline = profiling.begin(placement.open_traces, _public_names())
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        assert self._timeline is not None
+        try:
+            if kind is None:
+                placement.synchronize()
+        finally:
+            profiling.end(placement.open_traces, self._timeline)
+
+    @property
+    def _has_ended(self) -> bool:
+        return self._timeline is not None and self._timeline.stop is not None
+
+    @property
+    def _ended(self) -> profiling.Timeline:
+        if self._timeline is None or not self._has_ended:
+            raise RuntimeError("profile: its results are ready when its `with` block has ended")
+        return self._timeline
+
+    @cached_property
+    def _rows(self) -> list[ProfileRow]:
+        seconds: defaultdict[Call, float] = defaultdict(float)
+        fused: set[Call] = set()
+        for track in self._ended.tracks.values():
+            for lap in track.laps:
+                for call, share in lap.label:
+                    seconds[call] += share * lap.seconds
+                if len({_place(call) for call, _ in lap.label}) > 1:
+                    fused.update([call for call, _ in lap.label])
+        rows = [ProfileRow(c.name, 1, own, c.line, 0, c in fused) for c, own in seconds.items()]
+        return _merged(rows, _place)
+
+    @property
+    def rows(self) -> list[ProfileRow]:
+        """The time on the GPU of each operation on each line, the slowest first."""
+        return list(self._rows)
+
+    @property
+    def by_name(self) -> list[ProfileRow]:
+        """`rows`, summed for each operation. The line is the one that took longest."""
+        return _merged(self._rows, lambda row: row.name)
+
+    @property
+    def by_line(self) -> list[ProfileRow]:
+        """`rows`, summed for each line. The name lists its operations."""
+        return _merged(self._rows, lambda row: row.line)
+
+    @property
+    def host_rows(self) -> list[ProfileRow]:
+        """The host's time in each "compile", "upload", "download", "wait" and "fallback".
+
+        There is a row for each line. No time counts twice: a download's is without its wait.
+        """
+        rows = [
+            ProfileRow(span.kind, 1, span.seconds - span.nested_seconds, span.line, span.nbytes)
+            for span in self._ended.spans
+        ]
+        return _merged(rows, _place)
+
+    @property
+    def gpu_seconds(self) -> float:
+        """The sum of `rows`."""
+        return sum([row.seconds for row in self._rows], 0.0)
+
+    @property
+    def wall_seconds(self) -> float:
+        """How long the block took, until all its work was done."""
+        timeline = self._ended
+        return (timeline.stop or 0.0) - timeline.start
+
+    @property
+    def uses_timestamps(self) -> bool:
+        """False if a device has no timestamp queries, so that its kernels were timed by waiting."""
+        return all(track.uses_timestamps for track in self._ended.tracks.values())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the timeline to `path` in Chrome's trace format, for Perfetto to show."""
+        Path(path).write_text(json.dumps(reports.chrome_trace(self._ended)), encoding="utf-8")
+
+    def _report(self, render: Callable[..., str]) -> str:
+        return render(reports.summary(self), reports.tables(self))
+
+    def __repr__(self) -> str:
+        return self._report(reports.text) if self._has_ended else "Profile(not ended)"
+
+    def _repr_html_(self) -> Any:
+        return self._report(reports.html) if self._has_ended else None
+
+
+def profile() -> Profile:
+    """A context manager that times the GPU work of its block, on every thread and device.
+
+    It gives a `Profile`, to be read after the block. The block starts and ends with `synchronize`.
+
+    >>> with ext.profile() as profile:
+    ...     y = xp.sort(xp.ones(1000))
+    >>> profile.gpu_seconds <= profile.wall_seconds
+    True
+    """
+    return Profile()

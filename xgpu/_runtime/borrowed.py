@@ -1,0 +1,132 @@
+"""A `wgpu.GPUDevice` that the caller owns, and the buffers that xgpu shares with its other users.
+
+Its errors go to wgpu-py's callback, others submit to its queue, a thread of wgpu-py's polls it,
+and its owner may destroy it, or a buffer, at any time between two of xgpu's calls.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import wgpu
+from wgpu.backends.wgpu_native import _api
+from wgpu.backends.wgpu_native._ffi import ffi, lib
+
+from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.native import Handle, NativeDevice, StagingBuffer
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+_Usage = wgpu.BufferUsage
+_DRAWING = _Usage.VERTEX | _Usage.INDEX | _Usage.UNIFORM | _Usage.INDIRECT
+
+
+class _ErrorSlot:
+    """wgpu-py leaves an error in the slot that is on top of the calling thread's stack."""
+
+    def __init__(self, errors: list[Any]) -> None:
+        self._errors = errors
+
+    @property
+    def message(self) -> None:
+        return None
+
+    @message.setter
+    def message(self, text: str) -> None:
+        self._errors.append(text)
+
+
+def _hearing_errors(method: _Method) -> _Method:
+    @wraps(method)
+    def with_slot(device: "BorrowedDevice", *arguments: Any) -> Any:
+        stack = _api.error_handler._get_proxy_stack()
+        try:
+            stack += (device._slot,)  # With no call, so that no interrupt comes before it.
+            return method(device, *arguments)
+        finally:
+            del stack[-1]
+
+    return cast(_Method, with_slot)
+
+
+class BorrowedDevice(NativeDevice):
+    usages = NativeDevice.usages | {"storage": NativeDevice.usages["storage"] | _DRAWING}
+
+    def __init__(self, device: Any, features: frozenset[str], limits: dict[str, int]) -> None:
+        self.owner = device
+        super().__init__(device, features, limits)
+        self.probe_layout = self.create_layout([False])
+
+    def _request(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> Handle:
+        self._slot = _ErrorSlot(self._errors)
+        lib.wgpuDeviceAddRef(self.owner._internal)
+        return self.owner._internal
+
+    @property
+    def is_destroyed(self) -> bool:  # type: ignore[override]
+        """`destroy` leaves no other sign of itself than that the polling thread is gone."""
+        return self.owner._poller is None
+
+    @property
+    def lost(self) -> str | None:
+        if self._loss is None and self.is_destroyed:
+            return "the wgpu device was destroyed by its owner, and its arrays with it"
+        return self._loss
+
+    @lost.setter
+    def lost(self, message: str | None) -> None:
+        self._loss = message
+
+    def lose_by(self, cause: str) -> None:
+        self.lose(f"the wgpu device was lost, and its arrays with it ({cause})")
+
+    _create = _hearing_errors(NativeDevice._create)
+    write_buffer = _hearing_errors(NativeDevice.write_buffer)
+    encode_ahead = _hearing_errors(NativeDevice.encode_ahead)
+    submit = _hearing_errors(NativeDevice.submit)
+    request_map = _hearing_errors(NativeDevice.request_map)
+
+    @_hearing_errors
+    def unmap(self, stage: StagingBuffer) -> None:
+        # The polling thread may be about to answer, which would pass for the next request's answer.
+        if stage.mapped:
+            self.await_map(stage)
+        super().unmap(stage)
+
+    def share(self, buffer: Any) -> "SharedBuffer":
+        return SharedBuffer(self, buffer)
+
+    def wrap(self, handle: Handle, nbytes: int) -> "SharedBuffer":
+        """One of xgpu's buffers as a `wgpu.GPUBuffer`, which keeps its memory alive too."""
+        lib.wgpuBufferAddRef(handle)
+        # The handle that was given is one that releases the buffer when it is dropped.
+        plain = ffi.cast("WGPUBuffer", handle)
+        usage, state = self.usages["storage"], wgpu.BufferMapState.unmapped
+        return self.share(_api.GPUBuffer("xgpu", plain, self.owner, nbytes, usage, state))
+
+
+class SharedBuffer:
+    """A `wgpu.GPUBuffer` that holds arrays."""
+
+    def __init__(self, device: BorrowedDevice, buffer: Any) -> None:
+        self._device, self.buffer, self.handle = device, buffer, buffer._internal
+        self.copies_out = bool(buffer.usage & _Usage.COPY_SRC)
+
+    def require_usable(self, op: str, *usages: str) -> None:
+        """A submission that used a mapped or a destroyed buffer would abort the process.
+
+        `usages` are needed beside STORAGE. The caller holds the device's lock.
+        """
+        buffer, device = self.buffer, self._device
+        for usage in ("STORAGE", *usages):
+            if not buffer.usage & getattr(_Usage, usage):
+                raise ValueError(f"{op}: the shared buffer was created without the usage {usage}")
+        if buffer.map_state != wgpu.BufferMapState.unmapped:
+            raise ValueError(f"{op}: the shared buffer is mapped; unmap it first")
+        try:
+            # wgpu has no way to ask, but it refuses to bind a buffer that has been destroyed.
+            device.create_group(device.probe_layout, [(self.handle, 4)])
+        except DeviceError as error:
+            if device.lost is not None or isinstance(error, MemoryError):
+                raise
+            raise DeviceError(f"{op}: the shared buffer has been destroyed") from None
+        device.collect()
