@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from html.parser import HTMLParser
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -268,6 +269,26 @@ def test_the_table_and_the_notebook_view_show_the_same_cells(x):
     assert cells == str(profile).split()
     assert profile.rows[0].line in str(profile) and len(profile.rows) == 21
     assert "7 more" in str(profile)
+
+
+def test_timing_by_waiting_leaves_out_the_delay_of_a_submission(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+
+    def submit(waiting, count, copy):
+        for _, _, _, x, y, _, cost in waiting[:count]:
+            clock.now += 5e-6 + x * y * cost
+        clock.now += 70e-6
+        del waiting[:count]
+
+    monkeypatch.setattr(stopwatch, "perf_counter", lambda: clock.now)
+    native, queue = SimpleNamespace(submit=submit, submitted=0), SimpleNamespace(wait=id)
+    watch = stopwatch.Stopwatch(SimpleNamespace(native=native, queue=queue))
+    work = [("a", 30e-6), ("b", 1e-3), ("b", 2e-3), ("a", 40e-6)]
+    waiting = [stopwatch.labelled((None, None, b"", 1, 1, (), t), label) for label, t in work]
+    watch.submit(waiting, 4, None)
+    laps = watch.read()
+    assert not waiting and [lap.label for lap in laps] == ["a", "b", "a"]
+    assert [lap.seconds for lap in laps] == pytest.approx([30e-6, 3e-3, 40e-6])
 
 
 @pytest.mark.parametrize("guards", ["", RECEIPTS], ids=["plain", "with receipts"])

@@ -100,7 +100,8 @@ def test_a_device_with_no_optional_feature_still_computes_and_profiles():
     plain = ext.Device(adapter_at(DEVICE._index).handle.request_device_sync())
     assert not (plain.info.f64 or plain.info.int64 or plain.info.max_immediate_bytes)
     with ext.profile() as profile:
-        total = xp.arange(5, device=plain) + 2**40
+        total = xp.arange(5, device=plain)
+        total += 2**40
     assert total.tolist() == [2**40 + n for n in range(5)]
     assert {row.name for row in profile.rows} == {"arange", "add"} and not profile.uses_timestamps
 

@@ -219,3 +219,35 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
         assert gpu.native.submitted - submitted < whole // 2
         assert set(np.unique(np.asarray(x))) == {3}
     """)
+
+
+def test_an_interrupt_in_a_profile_or_among_shared_buffers_loses_nothing():
+    run(
+        INTERRUPT_AT,
+        """
+        import itertools, wgpu
+        owner = wgpu.gpu.request_adapter_sync().request_device_sync(
+            required_features=["timestamp-query"]
+        )
+        ext.Device(owner).__enter__()
+        shared = ramp(20)
+        buffer = ext.as_buffer(shared)
+        actions = [
+            lambda: np.asarray(shared + 1),
+            lambda: ext.from_buffer(ext.as_buffer(ramp(8)), 8, "i4"),
+        ]
+        total = 0
+        with ext.profile() as profile:
+            for action in actions:
+                action()
+                for point in itertools.count():
+                    landed = interrupted(point, action)
+                    shared += 1
+                    total += 1
+                    assert np.frombuffer(owner.queue.read_buffer(buffer), "i4")[0] == total
+                    assert is_ramp(shared, total)
+                    if not landed:
+                        break
+        assert total in [row.calls for row in profile.rows]
+        """,
+    )

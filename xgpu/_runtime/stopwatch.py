@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import groupby
+from statistics import median
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from xgpu._runtime.native import Batch, Copy, Dispatch
 
 _LOG_PASSES = 8192
+_REHEARSALS = 7
+# No dispatch takes less, however the delay varies.
+_LEAST_SECONDS = 1e-6
 
 
 class Lap(NamedTuple):
@@ -49,26 +53,40 @@ class Stopwatch:
     def __init__(self, gpu: Gpu) -> None:
         self._native, self._queue = gpu.native, gpu.queue
         self._laps: list[Lap] = []
+        self._delays: dict[int, float] = {}
 
     def _finish(self) -> None:
         self._queue.wait(self._native.submitted)
+
+    def _time(self, waiting: list[Dispatch], count: int) -> float:
+        self._finish()
+        start = perf_counter()
+        self._native.submit(waiting, count, None)
+        self._finish()
+        return perf_counter() - start
+
+    def _delay(self, run: list[Dispatch]) -> float:
+        """What submitting and waiting add to so many dispatches: their time with no workgroups."""
+        if len(run) not in self._delays:
+            idle: list[Dispatch] = [(*dispatch[:3], 0, 0, *dispatch[5:]) for dispatch in run]
+            times = [self._time(idle.copy(), len(run)) for _ in range(_REHEARSALS)]
+            self._delays[len(run)] = median(times)
+        return self._delays[len(run)]
 
     def submit(self, waiting: list[Dispatch], count: int, copy: Copy | None) -> Batch:
         """In place of the device's own `submit`."""
         dispatches = waiting[:count]
         for label, length in _runs(dispatches):
-            self._finish()
-            start = perf_counter()
-            self._native.submit(waiting, length, None)
-            self._finish()
-            self._laps.append(Lap(label, start, perf_counter() - start, length))
+            delay = self._delay(waiting[:length])
+            seconds = max(_LEAST_SECONDS, self._time(waiting, length) - delay)
+            self._laps.append(Lap(label, perf_counter() - seconds, seconds, length))
         if copy is not None or not dispatches:
             self._native.submit(waiting, 0, copy)
         return dispatches, copy
 
     def read(self) -> list[Lap]:
         """The laps of all that has been submitted since the last reading."""
-        laps, self._laps = self._laps, []
+        laps, self._laps, self._delays = self._laps, [], {}
         return laps
 
 
