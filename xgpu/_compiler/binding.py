@@ -3,7 +3,6 @@
 import re
 import struct
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,7 +138,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     interface = tuple(bindings), tuple(accessors), tuple(fields), tuple(typed)
     nbytes = 4 * (2 + len(words) + sum([count for _, _, count in typed]))
     if any(access.view.base.is_shared for access in listed):
-        launch = replace(launch, trusted=False)  # A wide read may pass the buffer's end.
+        launch.trusted = False  # A wide read may pass the buffer's end.
     key = launch.template, *launch.constants.items(), interface, launch.threads, launch.trusted
     return Bound(
         gpu.pipelines.get(key, lambda: _generate(gpu, launch, interface, nbytes)),
