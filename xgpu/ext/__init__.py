@@ -8,6 +8,8 @@ from xgpu._api.control.memory import (
     reset_peak_memory,
     set_memory_limit,
 )
+from xgpu._api.control.profile import Profile, ProfileRow, profile
+from xgpu._api.control.sharing import as_buffer, from_buffer
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.linalg.numpy_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
@@ -29,10 +31,13 @@ __all__ = [
     "MemoryStats",
     "Placement",
     "Precision",
+    "Profile",
+    "ProfileRow",
     "Refusal",
     "UniqueAllResult",
     "UniqueCountsResult",
     "UniqueInverseResult",
+    "as_buffer",
     "available",
     "axpy",
     "conj_transpose",
@@ -41,10 +46,12 @@ __all__ = [
     "empty_pool",
     "evaluate",
     "fallback",
+    "from_buffer",
     "gather",
     "inner",
     "memory_stats",
     "pagefun",
+    "profile",
     "record",
     "reset_peak_memory",
     "set_memory_limit",
