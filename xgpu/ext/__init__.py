@@ -10,6 +10,8 @@ from xgpu._api.control.memory import (
 )
 from xgpu._api.kernels.elementwise import elementwise
 from xgpu._api.kernels.kernel import Kernel
+from xgpu._api.control.profile import Profile, ProfileRow, profile
+from xgpu._api.control.sharing import as_buffer, from_buffer
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.linalg.numpy_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
@@ -33,10 +35,13 @@ __all__ = [
     "MemoryStats",
     "Placement",
     "Precision",
+    "Profile",
+    "ProfileRow",
     "Refusal",
     "UniqueAllResult",
     "UniqueCountsResult",
     "UniqueInverseResult",
+    "as_buffer",
     "available",
     "axpy",
     "conj_transpose",
@@ -46,10 +51,12 @@ __all__ = [
     "empty_pool",
     "evaluate",
     "fallback",
+    "from_buffer",
     "gather",
     "inner",
     "memory_stats",
     "pagefun",
+    "profile",
     "record",
     "reset_peak_memory",
     "set_memory_limit",
