@@ -8,10 +8,10 @@ from xgpu._api.control.memory import (
     reset_peak_memory,
     set_memory_limit,
 )
-from xgpu._api.kernels.elementwise import elementwise
-from xgpu._api.kernels.kernel import Kernel
 from xgpu._api.control.profile import Profile, ProfileRow, profile
 from xgpu._api.control.sharing import as_buffer, from_buffer
+from xgpu._api.kernels.elementwise import elementwise
+from xgpu._api.kernels.kernel import Kernel
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
 from xgpu._api.linalg.numpy_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
