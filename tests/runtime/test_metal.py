@@ -50,8 +50,9 @@ def test_every_family_of_kernel_is_checked_and_right_under_metals_guards():
     compiled = re.findall(r"<(\S+) (\d+)>", output_of(code, timeout=900))
     assert max(int(threads) for _, threads in compiled) == 256
     kernels = {name for name, text in TEMPLATES.items() if re.search(r"^fn run\(", text, re.M)}
-    # That one takes a matrix of thousands of rows.
-    assert kernels - {name for name, _ in compiled} == {"linalg/lu_tall_panel"}
+    # The first takes thousands of rows. The others serve software float64: see test_lowering.py.
+    unreached = {"linalg/lu_tall_panel", "product/dots", "interpreter"}
+    assert kernels - {name for name, _ in compiled} - unreached == set()
 
 
 def test_workgroup_memory_is_all_arrays():

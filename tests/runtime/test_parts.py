@@ -199,3 +199,27 @@ def test_counts():
     # The exact sums of so many bins would not fit one binding.
     assert_same(xp.bincount(x * 30, put(weights)), np.bincount(labels * 30, weights))
     assert_same(xp.repeat(put(weights), x % 3), np.repeat(weights, labels % 3))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "layout"),
+    [
+        ((-1, 20), "float32", "contiguous"),
+        ((2, 4917, 30), "float32", "transposed"),
+        ((-1, 3), "complex64", "strided"),
+        # Its stacked triangles are factored in blocks too.
+        ((20_000, 32), "float32", "contiguous"),
+    ],
+)
+def test_tall_matrices_are_factored_by_blocks_of_rows(shape, dtype, layout):
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal(too_many(shape, dtype).shape if -1 in shape else shape)
+    values = (values * (1 + 2j) if dtype == "complex64" else values).astype(dtype)
+    x, identity, bound = put(values, layout), np.eye(shape[-1]), 100 * np.finfo("f4").eps
+    q, r = map(ext.gather, xp.linalg.qr(x))
+    u, s, vh = map(ext.gather, xp.linalg.svd(x, full_matrices=False))
+    for basis, rebuilt in (q, q @ r), (u, u * s[..., None, :] @ vh):
+        assert np.abs(basis.conj().mT @ basis - identity).max() < bound
+        assert np.linalg.norm(rebuilt - values) < bound * np.linalg.norm(values)
+    assert np.array_equal(r, np.triu(r))
+    assert np.allclose(ext.gather(xp.linalg.svdvals(x.mT)), np.linalg.svdvals(values), rtol=bound)

@@ -59,7 +59,8 @@ def _rebuilt_by_svd(a: xp.Array) -> xp.Array:
 
 
 def _solved_with_factors(a: xp.Array) -> xp.Array:
-    return xp.linalg.lu_solve(xp.linalg.lu_factor(a[:, ::-1]), a)
+    factors = xp.linalg.lu_factor(a[:, ::-1], check_finite=False)
+    return xp.linalg.lu_solve(factors, a, check_finite=False)
 
 
 def _interleaved_product(a: xp.Array) -> xp.Array:
@@ -139,6 +140,22 @@ def _others() -> Iterator[_Case]:
     yield "complex powers", xp.pow, [z + 2, z]
 
 
+def _own_kernels() -> None:
+    tripled = xp.ext.elementwise("fn tripled(x: i32) -> i32 { return 3 * x; }")
+    total = xp.ext.Kernel("""
+        @group(0) @binding(0) var<storage, read> values: array<i32>;
+        @group(0) @binding(1) var<storage, read_write> total: atomic<i32>;
+
+        @compute @workgroup_size(256)
+        fn add(@builtin(global_invocation_id) id: vec3u) {
+            if id.x < arrayLength(&values) { atomicAdd(&total, values[id.x]); }
+        }
+    """)
+    values, result = _sample("int32", 1000), xp.zeros(1, dtype=xp.int32)
+    total(tripled(xp.asarray(values)), result, workgroups=4)
+    np.testing.assert_array_equal(np.asarray(result), [3 * values.sum()])
+
+
 def checks(*, f64: bool) -> Iterator[tuple[str, Callable[[], Any]]]:
     reals, complexes = ["float32", "float64"][: 1 + f64], ["complex64", "complex128"][: 1 + f64]
     for family, dtypes in [
@@ -151,3 +168,4 @@ def checks(*, f64: bool) -> Iterator[tuple[str, Callable[[], Any]]]:
                 yield f"{dtype}: {name}", partial(_compare, formula, inputs)
     for name, formula, inputs in _others():
         yield name, partial(_compare, formula, inputs)
+    yield "your own kernels", _own_kernels

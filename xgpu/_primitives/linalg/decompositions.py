@@ -9,9 +9,10 @@ import numpy as np
 from xgpu._compiler.sweeps import assign, full
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg import cholesky, eigh, lu, qr, schur, svd
+from xgpu._primitives.linalg import cholesky, eigh, lu, schur, svd
 from xgpu._primitives.linalg.failures import on_host, spared, watched
 from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._primitives.linalg.tall import factor_any
 from xgpu._runtime.dtypes import NDArray, complex_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -69,7 +70,7 @@ def determinant(a: View, logarithmic: bool) -> tuple[View, ...]:
 )
 def qr_factors(a: View, mode: str) -> View | tuple[View, View]:
     def kernel(part: View) -> View | tuple[View, View]:
-        factors = qr.factor(part)
+        factors = factor_any(part, mode == "complete")
         r = factors.r
         if mode == "r":
             return r

@@ -5,8 +5,9 @@ from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.jacobi import diagonalize
-from xgpu._primitives.linalg.qr import Factorization, factor
+from xgpu._primitives.linalg.qr import Factorization
 from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
+from xgpu._primitives.linalg.tall import RowBlocks, factor_any
 from xgpu._primitives.product.gemm import matmul
 from xgpu._runtime.dtypes import real_dtype
 
@@ -15,7 +16,7 @@ def svdvals(a: View) -> View:
     m, n = a.shape[-2:]
     if m == n:
         return diagonalize(a, hermitian=False, vectors=False)[0]
-    factors, exponents = _scaled_qr(a if m > n else a.mT)
+    factors, exponents = _scaled_qr(a if m > n else a.mT, False)
     return _restored(svdvals(factors.r), exponents)
 
 
@@ -28,7 +29,7 @@ def svd(a: View, full: bool) -> tuple[View, View, View]:
     if m == n:
         s, u, vh = diagonalize(a, hermitian=False, vectors=True)
         return u, s, vh
-    factors, exponents = _scaled_qr(a)
+    factors, exponents = _scaled_qr(a, full)
     turn, s, vh = svd(factors.r, full)
     turn, vh = _with_steady_signs(turn, vh)
     if full:
@@ -59,10 +60,10 @@ def _turn_columns(u: View, turn: View) -> None:
     assign(u, matmul(u, turn))
 
 
-def _scaled_qr(a: View) -> tuple[Factorization, View]:
+def _scaled_qr(a: View, complete: bool) -> tuple[Factorization | RowBlocks, View]:
     """The QR of the pages over a power of two each, so that R stays in range; and the powers."""
     scaled, exponents = _scaled(a)
-    return factor(scaled), exponents
+    return factor_any(scaled, complete), exponents
 
 
 @primitive()
