@@ -223,3 +223,11 @@ def test_tall_matrices_are_factored_by_blocks_of_rows(shape, dtype, layout):
         assert np.linalg.norm(rebuilt - values) < bound * np.linalg.norm(values)
     assert np.array_equal(r, np.triu(r))
     assert np.allclose(ext.gather(xp.linalg.svdvals(x.mT)), np.linalg.svdvals(values), rtol=bound)
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_variances(dtype, axis):
+    values = too_many((-1, 101), dtype, small=True)
+    expected = np.var(values.astype("c16"), axis).astype("f4")
+    assert np.allclose(ext.gather(xp.var(put(values), axis=axis)), expected, rtol=1e-5, atol=0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.expression import Fold, Node, call, cast
-from xgpu._compiler.sweeps import stored
+from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
@@ -86,6 +86,9 @@ def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, ro
     first = x
     for axis in axes:
         first = first.slice(axis, 0, 1)
+    if x.base.segments > 1:
+        # A kernel would bind every buffer from the first row to its own.
+        first = copy(first)
     real = real_dtype(dtype)
     shifted = _parts(call("subtract", cast(x, dtype), cast(first, dtype)))
     folds = [Fold("moments", (d, real.type(0), real.type(1))) for d in shifted]
