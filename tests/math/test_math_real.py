@@ -61,6 +61,17 @@ def test_bits_equal_numpys(name, dtype):
 
 
 @each_precision
+def test_ties_round_to_even(dtype):
+    last = 2.0 ** np.finfo(dtype).nmant
+    ties = np.array([0.5, 1.5, 2.5, 3.5, last - 1.5, last - 0.5, last + 1], dtype)
+    ties = np.concat([ties, -ties, np.nextafter(ties, 0), np.nextafter(ties, last)])
+    check(evaluate("round", ties), np.round(ties), [ties])
+    between_subnormals = (ties.astype("f8") * 2.0**-149).astype(dtype)
+    narrowed = xp.ext.gather(xp.asarray(between_subnormals).astype(xp.float32))
+    assert narrowed.tobytes() == between_subnormals.astype("f4").tobytes()
+
+
+@each_precision
 def test_division_by_a_scalar_and_by_itself_is_not_simplified(dtype):
     (a,) = any_floats(1, dtype)
     x = xp.asarray(a)

@@ -42,8 +42,8 @@ fn general_pow_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let limit = where_{{T}}(iszero_{{T}}(a) == signbit_{{T}}(b), infinity_{{T}}(), 0.0);
     result = where_{{T}}(isregular_{{T}}(a), result, limit);
 
-    let whole = magnitude_bits_{{T}}(trunc(b)) == magnitude_bits_{{T}}(b);
-    let odd = whole & (2.0 * trunc(0.5 * bounded) != bounded);
+    let whole = magnitude_bits_{{T}}(trunc_{{T}}(b)) == magnitude_bits_{{T}}(b);
+    let odd = whole & (2.0 * trunc_{{T}}(0.5 * bounded) != bounded);
     result = negate_if_{{T}}(odd & signbit_{{T}}(a), result);
     let invalid = isnan_{{T}}(a) | isnan_{{T}}(b)
         | (signbit_{{T}}(a) & isregular_{{T}}(a) & !whole);

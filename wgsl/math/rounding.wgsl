@@ -9,9 +9,17 @@ fn {{name}}_{{T}}(x: {{T}}) -> {{T}} {
     return copysign_{{T}}({{name}}(where_{{T}}(small, copysign_{{T}}(0.5, x), x)), x);
 }
 {% endfor %}
-{% for name in ["trunc", "round"] %}
-fn {{name}}_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}({{name}}(x), x); }
-{% endfor %}
+{% if F == "f64" and int64 %}
+// Without AVX-512, lavapipe's builtins leave a value above 2^24 as it is, and round ties inwards.
+fn trunc_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(floor(abs_{{T}}(x)), x); }
+fn round_{{T}}(x: {{T}}) -> {{T}} {
+    let whole = opaque_{{T}}(abs_{{T}}(x) + {{2.0 ** M}}) - {{2.0 ** M}};
+    return where_{{T}}(iswithin_{{T}}(x, {{2.0 ** M}}), copysign_{{T}}(whole, x), x);
+}
+{% else %}
+fn trunc_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(trunc(x), x); }
+fn round_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(round(x), x); }
+{% endif %}
 
 // |a| modulo |b| for finite |a| >= |b| > 0, or with `complement` what that lacks to reach |b|.
 // Long division, {{M - 4}} bits a step: floats guess the digits, wrapping integers keep the rest.
@@ -22,7 +30,7 @@ fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
     var bits_left = exponent_{{T}}(a) - exponent_{{T}}(b);
     while bits_left >= 0 {
         let bits = min(bits_left, {{M - 4}});
-        let digits = {{I}}(round({{F}}(rest) * inverse * power_of_two_{{T}}(bits)));
+        let digits = {{I}}(round_{{T}}({{F}}(rest) * inverse * power_of_two_{{T}}(bits)));
         rest = (rest << u32(bits)) - digits * divisor;
         bits_left -= {{M - 4}};
     }

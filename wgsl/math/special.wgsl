@@ -74,7 +74,7 @@ fn logit_{{T}}(x: {{T}}) -> {{T}} {
 // The twofold gammaln of a positive, finite x.
 fn twofold_gammaln_{{T}}(x: {{T}}) -> {{V}} {
     // Below 7.5, gamma(x) is gamma(2 + t) times or over a short product.
-    let whole = round(x);
+    let whole = round_{{T}}(x);
     let t = opaque_{{T}}(x - whole);
     var product = exact_product_{{T}}(
         where_{{T}}(

@@ -103,11 +103,12 @@ fn tan_{{T}}(x: {{T}}) -> {{T}} {
     return where_{{T}}(isnegligible_{{T}}(x), x, negate_if_{{T}}(odd != signbit_{{T}}(x), ratio));
 }
 
+{% set nearest = "round" if F == "f32" else "round_" ~ T %}
 // (sin, cos) of pi times a twofold number. Multiples of 1/2 give exact results.
 fn sincospi_of_twofold_{{T}}(w: {{V}}) -> {{V}} {
-    let within_turn = opaque_{{T}}(fma(round(0.5 * w.x), -2.0, distinct_{{T}}(w.x)));
+    let within_turn = opaque_{{T}}(fma({{nearest}}(0.5 * w.x), -2.0, distinct_{{T}}(w.x)));
     let sum = exact_sum_{{T}}(within_turn, w.y);
-    let count = round(2.0 * sum.x);
+    let count = {{nearest}}(2.0 * sum.x);
     let rest = twofold_multiply_{{T}}(
         {{V}}(opaque_{{T}}(fma(count, -0.5, sum.x)), sum.y), pi_{{T}}
     );
@@ -121,7 +122,7 @@ fn sincospi_{{T}}(x: {{T}}) -> {{V}} { return sincospi_of_twofold_{{T}}({{V}}(x,
 
 // The same bits in fewer steps, for x from 0 to 2.
 fn moderate_sincospi_{{T}}(x: {{T}}) -> {{V}} {
-    let count = round(2.0 * x);
+    let count = {{nearest}}(2.0 * x);
     let rest = opaque_{{T}}(fma(count, -0.5, x));
     let product = exact_product_{{T}}(rest, pi_{{T}}.x);
     let tails = sincos_tails_{{T}}({{V}}(product.x, opaque_{{T}}(fma(rest, pi_{{T}}.y, product.y))));

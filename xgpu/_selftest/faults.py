@@ -46,6 +46,8 @@ def float_checks(dtype: str) -> Iterator[tuple[str, Callable[[], None]]]:
     yield "subnormals compare", check(lambda m, x: x > 0, tiny)
     yield "subnormal constants", check(lambda m, x, y: m.nextafter(x, y), [0, 0], [1, -1])
     yield "extreme quotients", check(lambda m, x: x / x, [limits.max, limits.tiny, 3])
+    yield "ties round to even", check(lambda m, x: m.round(x), [0.5, 1.5, 2.5, -3.5])
+    yield "large values truncate", check(lambda m, x: m.trunc(x), [2**22 + 0.5, -(2**40) - 0.5])
     yield "exact remainders", check(lambda m, x: x % 3, [1e10, -1e10, 1e30, 7.5])
     yield "negative bases", check(lambda m, x, y: x**y, [-2, -2, -2, 80], [2, 3, 0.5, 9], ulps=4)
     yield "exp", check(lambda m, x: m.exp(x), spread, ulps=4)

@@ -18,7 +18,7 @@ fn coupling_of(seat: Seat, item: u32) -> {{R}} {
 fn is_pole(coupling: {{R}}) -> bool { return abs(coupling) >= {{2.0 ** faint}}; }
 
 fn base_of(item: u32) -> {{R}} {
-    return opaque_{{R}}(round(values_load(item) * {{2.0 ** -quantum}})) * {{2.0 ** quantum}};
+    return opaque_{{R}}(round_{{R}}(values_load(item) * {{2.0 ** -quantum}})) * {{2.0 ** quantum}};
 }
 
 fn run(group: u32, thread: u32) {
