@@ -25,8 +25,8 @@ _INDICES = "places", "ends", "origins"
 
 
 @primitive()
-def diagonalize_bands(bands: View, vectors: bool) -> tuple[View, ...]:
-    """The (pages, order) eigenvalues, in no order; with `vectors`, also those as columns.
+def diagonalize_bands(bands: View) -> tuple[View, View]:
+    """The (pages, order) eigenvalues, in no order, and their vectors as columns.
 
     An index that is joined to no other keeps its place.
     """
@@ -48,10 +48,7 @@ def diagonalize_bands(bands: View, vectors: bool) -> tuple[View, ...]:
     # Each row holds only the columns of its own block on the diagonal.
     blocks = full(target, (pages, order, 1), 1, real)
     while blocks.shape[-1] < order:
-        turns = _merge(tables, blocks)
-        if turns.shape[-1] == order and not vectors:
-            return (tables["values"],)
-        blocks = _turned(blocks, turns)
+        blocks = _turned(blocks, _merge(tables, blocks))
     return tables["values"], blocks
 
 

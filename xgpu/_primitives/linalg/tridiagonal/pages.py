@@ -3,7 +3,7 @@
 import numpy as np
 
 from xgpu._compiler.expression import Node, call, cast, compare, coordinate, pick
-from xgpu._compiler.sweeps import assign, full, reshape, stored
+from xgpu._compiler.sweeps import assign, copy, full, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.elimination import as_pages, block
@@ -17,6 +17,8 @@ from xgpu._primitives.linalg.tridiagonal.reduction import (
     tridiagonalize,
 )
 from xgpu._primitives.order.sort import sort_with_indices
+from xgpu._primitives.product.gemm import matmul
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, DType, Shape, real_dtype
 
 
@@ -28,16 +30,14 @@ def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
     n, order = a.shape[-1], _padded_order(a)
 
     def solve(part: View) -> tuple[View, ...]:
-        work, exponents, sources = _prepared(part)
+        work, scaled, exponents, sources = _prepared(part)
         bands, reflectors = tridiagonalize(work, n)
         del work
-        found = diagonalize_bands(bands, vectors)
-        values, ranking = _ascending(found[0], exponents, part.shape)
+        estimates, columns = _ascending(*diagonalize_bands(bands), n, part.dtype)
+        transform_back(columns, bands, reflectors)
+        values = _refined(scaled, estimates, columns, exponents, part.shape)
         if not vectors:
             return (values,)
-        columns = _chosen_columns(found[1], ranking, part.dtype)
-        del found
-        transform_back(columns, bands, reflectors)
         return values, _restored_rows(columns, sources, exponents, part.shape)
 
     return in_parts(solve, a, growth=ceil_div(reflector_rows(order) * order, n * n))
@@ -48,8 +48,8 @@ def _padded_order(a: View) -> int:
 
 
 @primitive()
-def _prepared(matrices: View) -> tuple[View, View, View]:
-    """The scaled and padded pages, the exponent of each, and where each of their rows came from.
+def _prepared(matrices: View) -> tuple[View, View, View, View]:
+    """The scaled and padded pages, twice; the exponent of each; and where their rows came from.
 
     The largest diagonal entries go first, so that the rounding errors in a graded page are graded
     too. A page that is not finite becomes zeros.
@@ -71,7 +71,7 @@ def _prepared(matrices: View) -> tuple[View, View, View]:
     scaled = shifted(_hermitian(below, *place), lift)
     assign(work, zero)
     assign(block(work, (0, n), (0, n)), call("where", _is_finite(own, real), scaled, zero))
-    return work, exponents, sources
+    return work, copy(work), exponents, sources
 
 
 def _hermitian(below: Node, row: Node, column: Node) -> Node:
@@ -92,21 +92,33 @@ def _or_nan(x: Node, exponents: View) -> Node:
 
 
 @primitive()
-def _ascending(values: View, exponents: View, shape: Shape) -> tuple[View, View]:
-    """The eigenvalues as the caller gets them, and the index that each had."""
-    values, ranking = sort_with_indices(values.slice(1, 0, shape[-1]), dtype=INT32)
-    own = exponents.expand(-1)
-    drop = call("subtract", own, np.int32(HEADROOM[values.dtype.itemsize]))
-    unscaled = stored(values.target, _or_nan(restored(values, drop), own), values.shape)
-    return reshape(unscaled, shape[:-1]), ranking
+def _ascending(values: View, vectors: View, n: int, dtype: DType) -> tuple[View, View]:
+    """The first n values in order, and their columns, with zeros for the padding."""
+    values, ranking = sort_with_indices(values.slice(1, 0, n), dtype=INT32)
+    out = full(vectors.target, vectors.shape, 0, dtype)
+    assign(out.slice(2, 0, n), cast(pick(vectors.expand(2), ranking.expand(1)), dtype))
+    return values, out
 
 
 @primitive()
-def _chosen_columns(vectors: View, ranking: View, dtype: DType) -> View:
-    """The columns in the order of their values, with zeros for the padding."""
-    out, n = full(vectors.target, vectors.shape, 0, dtype), ranking.shape[-1]
-    assign(out.slice(2, 0, n), cast(pick(vectors.expand(2), ranking.expand(1)), dtype))
-    return out
+def _refined(scaled: View, estimates: View, columns: View, exponents: View, shape: Shape) -> View:
+    """The eigenvalues as the caller gets them: the Rayleigh quotients of the vectors.
+
+    That squares the errors of the reduction, which cost a graded page's small values some digits.
+    """
+    target, real = scaled.target, estimates.dtype
+    v = columns.slice(2, 0, shape[-1])
+    images = matmul(scaled, columns).slice(2, 0, shape[-1])
+    residuals = call("subtract", images, call("multiply", v, cast(estimates.expand(1), v.dtype)))
+    terms = call("real", call("multiply", call("conj", v), residuals), dtype=real)
+    changes = reduce(target, "add", terms, v.shape, (1,))
+    # Values change places only if they are closer than their errors, so the vectors stay.
+    quotients = stored(target, call("add", estimates, changes), estimates.shape)
+    values = sort_with_indices(quotients, dtype=INT32)[0]
+    own = exponents.expand(-1)
+    drop = call("subtract", own, np.int32(HEADROOM[real.itemsize]))
+    unscaled = stored(target, _or_nan(restored(values, drop), own), values.shape)
+    return reshape(unscaled, shape[:-1])
 
 
 @primitive()
