@@ -66,7 +66,12 @@ fn generate(quad: u32) -> {{T}}x4 {
 
 fn run(group: u32, thread: u32) {
     let end = min((p.count + 3u) / 4u, (group + 1u) * {{quads * threads}}u);
-    for (var quad = group * {{quads * threads}}u + thread; quad < end; quad += {{threads}}u) {
-        out_store4(4u * quad, generate(quad));
+    for (var quad = group * {{quads * threads}}u + thread; quad < end; quad += {{together * threads}}u) {
+{% for n in range(together) %}
+        let values{{n}} = generate(quad + {{n * threads}}u);
+{% endfor %}
+{% for n in range(together) %}
+        if quad + {{n * threads}}u < end { out_store4(4u * (quad + {{n * threads}}u), values{{n}}); }
+{% endfor %}
     }
 }

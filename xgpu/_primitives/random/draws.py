@@ -13,11 +13,13 @@ from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.random import philox
 from xgpu._primitives.random.philox import Distribution, Stream
-from xgpu._runtime.adapters import fuses_fma
-from xgpu._runtime.dtypes import NAMES, DType, NDArray, Shape
+from xgpu._runtime.adapters import fuses_fma, unrolls_well
+from xgpu._runtime.dtypes import FLOAT32, NAMES, DType, NDArray, Shape
 
 # A thread works out the keys of the rounds once for this many quads.
-_QUADS = 8
+_QUADS = 16
+# A quad is one long chain of dependent steps, so those of several are interleaved.
+_TOGETHER = 4
 
 
 def arithmetic(target: Target, dtype: DType) -> dict[str, Hashable]:
@@ -33,12 +35,14 @@ def _generate(
         for name, bound in bounds.items()
         if isinstance(bound, View)
     }
+    interleaves = out.dtype == FLOAT32 and unrolls_well(out.target.info, out.dtype)
     launch(
         "random/philox",
         {
             **arithmetic(out.target, out.dtype),
             "bounds_vary": bool(arrays),
             "quads": _QUADS,
+            "together": _TOGETHER if interleaves else 1,
             **constants,
         },
         {**arrays, "out": writes(out, wide=True)},
