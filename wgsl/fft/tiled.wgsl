@@ -44,7 +44,7 @@ fn run(group: u32, thread: u32) {
     let in0_{{t}}_{{q}} = fetch(line0, j0_{{t}} + {{q * count}}u);
 {% endfor %}
 {% endfor %}
-{% if rotates %}
+{% if rotates and not has_roots %}
     // The twiddles between passes, each a product of two roots, since there are too many to keep.
 {% for q in range(1, [radix, 4] | min) %}
     let fine{{q}} = unit_root(line0.phase * {{q * count}}u);
@@ -94,6 +94,8 @@ fn run(group: u32, thread: u32) {
 {% set value = "in%d_%d_%d" % (s, t, q) %}
 {% if s > 0 and q > 0 %}
         times({{value}}, twiddles_load(j{{s}}_{{t}} % {{span}}u + {{q * span}}u)),
+{% elif s == 0 and rotates and has_roots %}
+        times({{value}}, unit_root(line0.phase * (j0_{{t}} + {{q * count}}u))),
 {% elif s == 0 and rotates and q % 4 %}
         times({{value}}, times(coarse{{t}}_{{q - q % 4}}, fine{{q % 4}})),
 {% elif s == 0 and rotates %}

@@ -13,6 +13,8 @@ MAX_RADIX = 16
 # FXC takes over 3 s on a kernel whose threads hold more, or whose tile is larger.
 MAX_FXC_RADIX = 8
 _MAX_FXC_THREADS = 128
+# In software float64, a longer pass would be interpreted.
+MAX_EMULATED_RADIX, MAX_EMULATED_LENGTH = 4, 16
 MAX_THREADS = 512
 # Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
 MAX_UNSPLIT_BYTES = 24 << 10
@@ -29,6 +31,8 @@ class Limits(NamedTuple):
     workgroup_bytes: int
     threads: int
     radix: int = MAX_RADIX
+    length: int = 1 << 31
+    """Of a pass."""
 
 
 class Stage(NamedTuple):
@@ -118,6 +122,8 @@ def _radices(length: int, across: bool, most: int) -> list[int]:
 
 def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) -> Tile | None:
     """None if lines of this length do not fit a workgroup."""
+    if length > limits.length:
+        return None
     radices = _radices(length, reads_across, limits.radix)
     lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
     stages, span = [], 1
@@ -151,10 +157,10 @@ def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) 
 @lru_cache(maxsize=1024)
 def tiled_passes(n: int, rows: bool, limits: Limits) -> tuple[Pass, ...]:
     """The fewest passes that fit. `rows` says that the transformed axis is the innermost."""
-    if limits.radix == MAX_FXC_RADIX:
+    if limits.radix <= MAX_FXC_RADIX:
         limits = limits._replace(threads=min(limits.threads, _MAX_FXC_THREADS))
         # A prime's butterfly cannot be split.
-        if max(small_factors(n) or (), default=1) > limits.radix:
+        if max(small_factors(n) or (), default=1) > MAX_FXC_RADIX:
             return direct_passes(n)
     parts = 1
     while True:

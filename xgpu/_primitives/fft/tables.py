@@ -15,6 +15,7 @@ from xgpu._compiler.launch import launch, writes
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.fft.passes import Tile
+from xgpu._runtime.adapters import emulates
 from xgpu._runtime.dtypes import NAMES, DType, real_dtype
 
 MAX_TABLES = 64
@@ -63,7 +64,7 @@ def root_scalars(order: int, dtype: DType) -> dict[str, np.generic]:
 def _fill(out: View, order: int, period: int, *, chirp: bool) -> None:
     launch(
         "fft/table",
-        {**type_names(out.dtype), "chirp": chirp},
+        {**type_names(out.dtype), "chirp": chirp, "has_roots": False},
         {"out": writes(out)},
         {"count": out.size, "order": order, "period": period},
         scalars=root_scalars(order, out.dtype),
@@ -82,6 +83,21 @@ def _twiddles(target: Target, tile: Tile, dtype: DType) -> View:
 def twiddles(target: Target, tile: Tile, dtype: DType) -> View:
     """Entry `q * span + k` rotates input `q` of butterfly `k`, in the stage with that span."""
     return kept_table(target, (dtype, tile.stages), lambda: _twiddles(target, tile, dtype))
+
+
+@primitive()
+def _roots(target: Target, order: int, dtype: DType) -> View:
+    table = View.empty(target, (order,), dtype)
+    _fill(table, order, order, chirp=False)
+    return table
+
+
+def roots(target: Target, order: int, dtype: DType) -> View | None:
+    """Every root of an order, where one costs more than a butterfly and all can be kept."""
+    most = min(MAX_TABLE_BYTES // 2, target.segment_bytes)
+    if not emulates(target.info, dtype) or order * dtype.itemsize > most:
+        return None
+    return kept_table(target, (dtype, order, "roots"), lambda: _roots(target, order, dtype))
 
 
 @primitive()

@@ -24,6 +24,8 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
 from xgpu._primitives.fft.passes import (
+    MAX_EMULATED_LENGTH,
+    MAX_EMULATED_RADIX,
     MAX_FXC_RADIX,
     Limits,
     Pass,
@@ -31,7 +33,7 @@ from xgpu._primitives.fft.passes import (
     small_factors,
     tiled_passes,
 )
-from xgpu._runtime.adapters import compiles_slowly
+from xgpu._runtime.adapters import compiles_slowly, emulates
 from xgpu._runtime.dtypes import DType, NDArray, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -77,6 +79,7 @@ class _End(NamedTuple):
 
 _PLAIN = _End()
 _Twiddles: TypeAlias = Sequence[View | None]
+"""The table of roots that the passes share, and then each one's own twiddles."""
 
 
 def _on_host(values: NDArray, job: Transform) -> NDArray:
@@ -124,7 +127,9 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
     if length == 1 or batch * length < least:
         return direct_passes(length)
     limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
-    if compiles_slowly(info, dtype):
+    if emulates(info, dtype):
+        limits = limits._replace(radix=MAX_EMULATED_RADIX, length=MAX_EMULATED_LENGTH)
+    elif compiles_slowly(info, dtype):
         limits = limits._replace(radix=MAX_FXC_RADIX)
     return tiled_passes(length, inner == 1, limits)
 
@@ -144,10 +149,11 @@ def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) 
 
 
 def _twiddles(target: Target, plan: _Plan, dtype: DType) -> _Twiddles:
-    return [
+    own = [
         tables.twiddles(target, tile, dtype) if tile and len(tile.stages) > 1 else None
         for _, tile in plan.passes
     ]
+    return [tables.roots(target, max(plan.n, plan.length), dtype), *own]
 
 
 @primitive()
@@ -223,21 +229,22 @@ def _stockham(
     x: View, out: View, plan: _Plan, twiddles: _Twiddles, first: _End, last: _End
 ) -> None:
     """Transform the middle of three axes into a contiguous `out`, which may keep fewer terms."""
-    for number, table in enumerate(twiddles[:-1]):
+    for number in range(len(plan.passes) - 1):
         between = View.empty(
             x.target, (x.shape[0], plan.length, x.shape[2]), complex_dtype(x.dtype)
         )
-        _run_pass(x, between, plan, number, table, first, _PLAIN)
+        _run_pass(x, between, plan, number, twiddles, first, _PLAIN)
         x, first = between, _PLAIN
-    _run_pass(x, out, plan, len(twiddles) - 1, twiddles[-1], first, last)
+    _run_pass(x, out, plan, len(plan.passes) - 1, twiddles, first, last)
 
 
 def _run_pass(
-    x: View, out: View, plan: _Plan, number: int, twiddles: View | None, first: _End, last: _End
+    x: View, out: View, plan: _Plan, number: int, twiddles: _Twiddles, first: _End, last: _End
 ) -> None:
     dtype = complex_dtype(x.dtype)
     n, length, passes = plan
     radix, tile = passes[number]
+    roots, own = twiddles[0], twiddles[1 + number]
     span = prod(earlier.radix for earlier in passes[:number])
     outer, available, inner = x.shape
     lines = outer * inner * length // radix
@@ -258,8 +265,15 @@ def _run_pass(
         "whole_rows": tile is not None and not tile.reads_across,
         "rotates": tile is not None and span > 1,
         "tile": tile,
+        "has_roots": roots is not None,
     }
-    inputs = {"x": x, "twiddles": twiddles, "before": first.factors, "after": last.factors}
+    inputs = {
+        "x": x,
+        "twiddles": own,
+        "roots": roots,
+        "before": first.factors,
+        "after": last.factors,
+    }
     operands = {name: reads(view) for name, view in inputs.items() if view is not None}
     parameters = {
         "lines": lines,
@@ -273,6 +287,8 @@ def _run_pass(
         "signal_length": n,
         **dict(zip(("x_outer", "x_step", "x_inner"), x.strides, strict=True)),
     }
+    if roots is not None:
+        parameters["root_step"] = roots.size // order
     imaginary_scale = -last.scale if last.conjugates else last.scale
     scalars: dict[str, np.generic] = {
         **tables.root_scalars(order, dtype),
