@@ -5,6 +5,7 @@ Usage: python tools/math_constants.py
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import mpmath as mp
@@ -130,15 +131,16 @@ def fit(series: Series, digits: int) -> list[mpf]:
 
 
 def polynomial(series: Series, form: Format) -> Iterator[str]:
-    highest, *others = reversed(fit(series, form.digits))
+    coefficients = fit(series, form.digits)
+    reach = max(-series.low, series.high)
+    sums = accumulate(map(abs, reversed(coefficients)), lambda total, c: total * reach + c)
+    assert reach <= 1 and max(sums) < 0.75, "out of the range of wgsl/types/fixed.wgsl"
     yield ""
     yield f"// {series.formula}, for x in [{series.low:.4g}, {series.high:.4g}]."
-    yield f"fn {series.name}_series_{form.name}(x: {form.scalar}) -> {form.scalar} {{"
-    yield f"    var sum = {form.scalar}({form.literal(highest)});"
-    for coefficient in others:
-        yield f"    sum = fma(sum, x, {form.literal(coefficient)});"
-    yield "    return sum;"
-    yield "}"
+    yield f'{{{{polynomial("{series.name}_series", "{form.name}", ['
+    for coefficient in reversed(coefficients):
+        yield f"    {form.literal(coefficient)},"
+    yield "])}}"
 
 
 def constants(form: Format) -> Iterator[str]:
@@ -195,6 +197,7 @@ def two_over_pi(form: Format) -> Iterator[str]:
 
 def generate() -> str:
     lines = ["// Written by tools/math_constants.py: change that script, not this file."]
+    lines.append('{% from "math/polynomial.jinja" import polynomial with context %}')
     with mp.workprec(WORKING_BITS):
         for form in FORMATS:
             lines += constants(form)

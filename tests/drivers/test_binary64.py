@@ -84,3 +84,22 @@ def test_whole_numbers_are_not_spaced_in_float32(precision):
     device = DEVICE.with_precision(precision)
     spaced = xp.linspace(1_700_000_000, 1_700_000_060, 4, dtype=xp.int64, device=device)
     assert spaced.tolist() == list(range(1_700_000_000, 1_700_000_061, 20))
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("exp", -700, 700), ("log", 0.3, 3), ("sinh", -1, 1)]
+)
+def test_polynomials_hold_to_the_ends_of_their_ranges(name, low, high):
+    values = np.concat([np.linspace(low, high, 2001), high * np.logspace(-320, 0, 99)])
+    expected = getattr(np, name)(values)
+    errors = ext.gather(getattr(xp, name)(xp.asarray(values))) - expected
+    assert np.all(np.abs(errors) <= 2 * np.spacing(np.abs(expected)))
+
+
+@pytest.mark.parametrize("least_tiled", [0, 2**31])
+def test_a_transform_of_several_passes(least_tiled, monkeypatch):
+    monkeypatch.setattr("xgpu._primitives.fft.transform.MIN_TILED_SIZE", least_tiled)
+    values = np.random.default_rng(0).normal(size=(3, 512)).view("c16")
+    expected = np.fft.fft(values)
+    error = np.linalg.norm(ext.gather(xp.fft.fft(xp.asarray(values))) - expected)
+    assert error < 4 * np.finfo("f8").eps * np.linalg.norm(expected)

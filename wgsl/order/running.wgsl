@@ -21,7 +21,7 @@ fn running(x: {{T}}) -> Running { return normalized(Running(x, 0)); }
 fn combine(a: Running, b: Running) -> Running {
     return Running(opaque_{{T}}(multiply_{{T}}(a.value, b.value)), a.exponent + b.exponent);
 }
-fn result(a: Running) -> {{T}} {
+fn value_of(a: Running) -> {{T}} {
 {% if R %}
     return {{T}}(scalbn_{{R}}(a.value.x, a.exponent), scalbn_{{R}}(a.value.y, a.exponent));
 {% else %}
@@ -34,7 +34,7 @@ alias Running = {{T}};
 fn normalized(a: Running) -> Running { return a; }
 fn running(x: {{T}}) -> Running { return x; }
 fn combine(a: Running, b: Running) -> Running { return {{operation}}_{{T}}(a, b); }
-fn result(a: Running) -> {{T}} { return a; }
+fn value_of(a: Running) -> {{T}} { return a; }
 {% endif %}
 
 {% if stage != "whole" %}

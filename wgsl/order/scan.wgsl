@@ -88,7 +88,7 @@ fn run(launched: u32, thread: u32) {
 {% endif %}
 {% call each(items) %}
         let at = first + k * p.inner;
-        if k < count { {{"tile[at - origin] = result(values[k])" if staged else "out_store(at, result(values[k]))"}}; }
+        if k < count { {{"tile[at - origin] = value_of(values[k])" if staged else "out_store(at, value_of(values[k]))"}}; }
 {% endcall %}
 {% if staged %}
     workgroupBarrier();

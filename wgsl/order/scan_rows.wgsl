@@ -89,7 +89,7 @@ fn run(launched: u32, thread: u32) {
 {% endif %}
         let at = start + 4u * (k * {{threads}}u + thread);
         // Only a lone row may end inside a quad, and the rest of that quad is spare storage.
-        if at < end { out_store4(at, {{T}}x4({% for lane in range(4) %}result(quad[{{lane}}]), {% endfor %})); }
+        if at < end { out_store4(at, {{T}}x4({% for lane in range(4) %}value_of(quad[{{lane}}]), {% endfor %})); }
 {% endcall %}
 {% endif %}
         {{"if thread == 0u " if stage == "totals" else ""}}{

@@ -19,7 +19,12 @@ fn to_bits_{{T}}(x: {{T}}) -> vec2u { return to_bits_uint64(bitcast<u64>(x)); }
 
 // The same value, hidden from the compiler behind a zero known only at run time. It stops
 // regrouping and contraction across this point. OR, unlike XOR, does not cancel when repeated.
+{% if F == "f64" and not int64 %}
+// In software, the compiler sees only integers.
+fn opaque_{{T}}(x: {{T}}) -> {{T}} { return x; }
+{% else %}
 fn opaque_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) | {{U}}(hidden_zero)); }
+{% endif %}
 
 // The same value, which the compiler cannot identify with x, even if x is opaque already.
 fn distinct_{{T}}(x: {{T}}) -> {{T}} { return bitcast<{{F}}>(bitcast<{{U}}>(x) ^ {{U}}(hidden_zero)); }

@@ -23,7 +23,7 @@ from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.pipelines import Pipeline, Shader
 
 # Kernels with more steps of software float64 are interpreted. FXC takes 10 s to compile about 20,
-# and NVIDIA's compiler 6 s for 100 and 30 s for 500, which then run at most half as fast again.
+# and NVIDIA's compiler 6 s for 100 and 30 s for 500. Interpreted, they take up to 3 times as long.
 _MAX_FXC_STEPS, _MAX_STEPS = 14, 100
 _F64 = re.compile(r"\bf64\b")
 
@@ -164,7 +164,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     )
 
 
-def interprets(info: DeviceInfo, template: str, steps: int) -> bool:
+def interprets(info: DeviceInfo, template: str, steps: float) -> bool:
     """Whether a kernel with this many steps of software float64 would take too long to compile."""
     if uses_fxc(info):
         return steps > _MAX_FXC_STEPS

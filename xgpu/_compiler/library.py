@@ -38,6 +38,9 @@ EMULATED_STEPS = {
     "multiply_binary64": 1,
     "quotient_binary64": 2,
     "sqrt_binary64": 2,
+    "fixed_from_binary64": 0.5,
+    "mad_fixed": 0.25,
+    "binary64_from_fixed": 0.5,
 }
 _COMMENT = re.compile(r"//.*")
 _DECLARATION = re.compile(r"^(?=(?:fn|alias|struct|const|var<private>) +(\w+))", re.MULTILINE)
@@ -118,12 +121,12 @@ def link(source: str, *, int64: bool) -> str:
     return "\n".join(parts)
 
 
-def emulated_steps(source: str) -> int:
+def emulated_steps(source: str) -> float:
     """The sums and products of software float64 in a linked kernel, once every call is inlined."""
     functions = {name: text for name, text in _split(source).items() if text.startswith("fn")}
 
     @cache
-    def steps(name: str) -> int:
+    def steps(name: str) -> float:
         if name in EMULATED_STEPS:
             return EMULATED_STEPS[name]
         called = _CALL.findall(functions[name].partition("{")[2])
