@@ -13,7 +13,8 @@ fn {{name}}_{{T}}(x: {{T}}) -> {{T}} {
 // Without AVX-512, lavapipe's builtins leave a value above 2^24 as it is, and round ties inwards.
 fn trunc_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(floor(abs_{{T}}(x)), x); }
 fn round_{{T}}(x: {{T}}) -> {{T}} {
-    let whole = opaque_{{T}}(abs_{{T}}(x) + {{2.0 ** M}}) - {{2.0 ** M}};
+    // This step cancels, so it is hidden even from a kernel that turns `opaque` off.
+    let whole = distinct_{{T}}(abs_{{T}}(x) + {{2.0 ** M}}) - {{2.0 ** M}};
     return where_{{T}}(iswithin_{{T}}(x, {{2.0 ** M}}), copysign_{{T}}(whole, x), x);
 }
 {% else %}
