@@ -1,4 +1,4 @@
-"""Runs the Python examples of the README and of docs/, in order, with one namespace per page."""
+"""Runs the Python examples of the manual, in order, with one namespace per page."""
 
 import re
 import textwrap
@@ -18,7 +18,7 @@ def examples(text):
     ]
 
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if examples(page.read_text(encoding="utf-8"))]
 
 
