@@ -371,3 +371,15 @@ def test_a_lost_device_is_an_error_and_is_not_opened_again():
             assert "lost" in raised(ext.DeviceError, use)
         """,
     )
+
+
+def test_a_users_kernel_is_ordered_with_the_owners_work(owner):
+    double = ext.Kernel(DOUBLING)
+    buffer = owner.create_buffer_with_data(data=np.arange(5, dtype="i4"), usage=USAGE)
+    x = ext.from_buffer(buffer, (5,), xp.int32)
+    double(x, workgroups=5)
+    double(x[::2], workgroups=3)
+    assert np.frombuffer(owner.queue.read_buffer(buffer), "i4").tolist() == [0, 2, 8, 6, 16]
+    negated = ext.elementwise("fn negated(x: i32) -> i32 { return -x; }")(x)
+    owner.queue.write_buffer(buffer, 0, np.zeros(5, "i4"))
+    assert negated.tolist() == [0, -2, -8, -6, -16]
