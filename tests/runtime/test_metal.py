@@ -103,7 +103,7 @@ def test_a_wait_that_is_never_answered_ends_by_ctrl_c_or_in_time():
     run(
         RECEIPTS,
         """
-        import _thread
+        import _thread, signal
         from xgpu._runtime import native
 
         class Silent:
@@ -117,6 +117,8 @@ def test_a_wait_that_is_never_answered_ends_by_ctrl_c_or_in_time():
         x, lib = ramp(10) + 1, native.lib
         assert is_ramp(x, 1)
         native.lib = Silent()
+        # A job that was started in the background inherits SIGINT as ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, _thread.interrupt_main).start()
         raised(KeyboardInterrupt, lambda: int(x[3]))
         native.lib = lib

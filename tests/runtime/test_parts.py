@@ -208,7 +208,7 @@ def test_counts():
         ((2, 4917, 30), "float32", "transposed"),
         ((-1, 3), "complex64", "strided"),
         # Its stacked triangles are factored in blocks too.
-        ((20_000, 32), "float32", "contiguous"),
+        ((21_000, 30), "float32", "contiguous"),
     ],
 )
 def test_tall_matrices_are_factored_by_blocks_of_rows(shape, dtype, layout):

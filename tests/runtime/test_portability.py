@@ -23,7 +23,7 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     )
     report = output_of(code, XGPU_DEVICE="gpu", timeout=900, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
-    assert report.endswith("100 of 100 checks passed")
+    assert report.endswith("115 of 115 checks passed")
 
 
 @pytest.mark.parametrize(
