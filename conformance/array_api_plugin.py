@@ -1,8 +1,18 @@
-"""The pytest plugin of `conformance.array_api`: the closing count."""
+"""The pytest plugin of `conformance.array_api`: no check of time, and the closing count."""
 
 from typing import Any
 
+import pytest
+from hypothesis import HealthCheck, settings
+
 import xgpu
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure() -> None:
+    """Some tests factor their inputs as they draw them, and a first call compiles its shaders."""
+    settings.register_profile("xgpu", settings(), suppress_health_check=[HealthCheck.too_slow])
+    settings.load_profile("xgpu")
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

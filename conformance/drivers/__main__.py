@@ -85,7 +85,7 @@ class Run:
     def tint(self) -> bool:
         kernels = [k for k in self._kernels("*") if not _WIDE_TYPES.search(k["source"])]
         # A user's uniforms become private variables, and Tint allows no barrier under those.
-        kernels = [k for k in kernels if k["name"] != "user/shader"]
+        kernels = [k for k in kernels if k["name"] != "user/shader" or "Barrier" not in k["source"]]
         return self._compile([*tools.node(), str(HERE / "tint.cjs")], kernels, "tint/dawn.node")
 
     def amd(self) -> bool:
