@@ -1,5 +1,7 @@
 """The methods of Array, and the ways in which libraries stretch the standard."""
 
+import math
+
 import numpy as np
 import pytest
 from support import assert_close, assert_same, put, sample
@@ -43,6 +45,23 @@ def test_python_values():
     assert f"{x[1, 2, 3]:.3f}" == f"{VALUES[1, 2, 3]:.3f}" and f"{x}" == f"{VALUES}"
     assert round(x.max(), 2) == round(float(VALUES.max()), 2)
     assert VALUES[1, 1, 1] in x and 100 not in x and "text" not in x
+
+
+@pytest.mark.parametrize(
+    "value", [np.int64(2**60 + 1), np.uint64(2**64 - 1), np.float32(-2.5), np.float32(3), np.True_]
+)
+def test_whole_numbers_of_one_element_are_exact(value):
+    x = put(np.asarray(value))
+    for function in (math.floor, math.ceil, math.trunc):
+        assert type(function(x)) is int and function(x) == function(value.item())
+    assert x.is_integer() == (value != -2.5)
+
+
+def test_whole_numbers_need_one_real_element():
+    with pytest.raises(TypeError, match="floor: only an array of one element"):
+        math.floor(put(VALUES))
+    with pytest.raises(TypeError, match=r"is_integer: .*complex64"):
+        put(np.asarray(1j, np.complex64)).is_integer()
 
 
 def test_in_place_methods_write_through_views():

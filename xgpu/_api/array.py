@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from types import GenericAlias, ModuleType
@@ -243,6 +244,10 @@ class Array(Tensor):
         element = self if not index else self[key] if type(key) is tuple else self.flat[key]
         return conversion.to_scalar("item", element, "biufc")
 
+    def is_integer(self) -> bool:
+        """Whether the only element is a whole number, as NumPy's scalars say."""
+        return float(conversion.to_scalar("is_integer", self, "biuf")).is_integer()
+
     def tolist(self) -> Any:
         """The values as nested lists of Python scalars."""
         return conversion.to_numpy(self).tolist()
@@ -357,6 +362,16 @@ class Array(Tensor):
     def __round__(self, ndigits: int | None = None, /) -> Any:
         """Of one element, as a Python number, since reductions give 0-d arrays."""
         return round(conversion.to_scalar("round", self, "biuf"), ndigits)
+
+    # Without these, `math` goes through `float`, which rounds a large integer.
+    def __floor__(self) -> int:
+        return math.floor(conversion.to_scalar("floor", self, "biuf"))
+
+    def __ceil__(self) -> int:
+        return math.ceil(conversion.to_scalar("ceil", self, "biuf"))
+
+    def __trunc__(self) -> int:
+        return int(conversion.to_scalar("trunc", self, "biuf"))
 
     def __repr__(self) -> str:
         return conversion.represent(self)
