@@ -8,6 +8,7 @@ from typing import Any
 
 MODULES = [
     *("xgpu", "xgpu.linalg", "xgpu.fft", "xgpu.random", "xgpu.special"),
+    *("xgpu.polynomial.polynomial", "xgpu.polynomial.polyutils"),
     *("xgpu.lib.stride_tricks", "xgpu.ext", "xgpu.ext.conv", "xgpu.ext.dask"),
 ]
 

@@ -73,7 +73,8 @@ def listing(module: ModuleType) -> str:
 
 def page() -> str:
     table = "\n".join(elementwise_table())
-    modules = (xgpu, xgpu.linalg, xgpu.fft, xgpu.random, xgpu.ext, xgpu.ext.conv)
+    series = (xgpu.polynomial.polynomial, xgpu.polynomial.polyutils)
+    modules = (xgpu, xgpu.linalg, xgpu.fft, xgpu.random, *series, xgpu.ext, xgpu.ext.conv)
     elementwise = f"## Elementwise\n\n{NOTE}\n\n{table}\n"
     return "\n".join([INTRODUCTION, elementwise, *map(listing, modules)])
 

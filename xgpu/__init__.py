@@ -5,7 +5,7 @@ import sys as _sys
 import typing as _typing
 
 from xgpu import _interop as _interop
-from xgpu import ext, fft, lib, linalg, random, special
+from xgpu import ext, fft, lib, linalg, polynomial, random, special
 from xgpu._api.arithmetic import names as _arithmetic
 from xgpu._api.arithmetic.names import *
 from xgpu._api.array import Array
@@ -44,6 +44,13 @@ _OUT_OF_SCOPE = {
     "records": "rec recarray record void",
     "masked arrays": "ma",
 }
+_REMEDIES = {
+    "use a 2-d array, and @ for products": "asmatrix bmat matrix",
+    "convert the operand to a complex dtype": "emath",
+    "its widest dtypes are float64 and complex128": "clongdouble complex256 float128 longdouble",
+    "work on whole arrays, or loop over ndindex or x.flat": "nditer nested_iters",
+    "map the file with NumPy, and give asarray a part at a time": "memmap",
+}
 
 
 def __getattr__(name: str) -> _typing.Any:
@@ -52,6 +59,9 @@ def __getattr__(name: str) -> _typing.Any:
     for kind, names in _OUT_OF_SCOPE.items():
         if name in names.split():
             raise AttributeError(f"xgpu has no {name}: it holds only numbers; use NumPy for {kind}")
+    for remedy, names in _REMEDIES.items():
+        if name in names.split():
+            raise AttributeError(f"xgpu has no {name}: {remedy}")
     raise AttributeError(f"module 'xgpu' has no attribute {name!r}")
 
 
@@ -68,6 +78,7 @@ __all__ = [
     "lib",
     "linalg",
     "ndarray",
+    "polynomial",
     "random",
     "special",
 ]
@@ -82,3 +93,4 @@ __all__ += _statistics.__all__
 __all__ += _types.__all__
 
 _publish(_sys.modules[__name__], linalg, fft, random, lib.stride_tricks, ext, ext.conv)
+_publish(polynomial.polynomial, polynomial.polyutils)

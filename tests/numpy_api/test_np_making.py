@@ -320,4 +320,6 @@ def test_what_is_out_of_scope_is_named(values, named):
 def test_names_that_are_out_of_scope_say_so():
     with pytest.raises(AttributeError, match="use NumPy for masked arrays"):
         _ = xp.ma
+    with pytest.raises(AttributeError, match="no matrix: use a 2-d array"):
+        _ = xp.matrix
     assert not hasattr(xp, "datetime64") and not hasattr(xp, "no_such_name")

@@ -64,6 +64,48 @@ test_roots_are_eigenvalues_and_real_where_they_can_be = table(
 )
 
 
+def series(name, *arguments, **keywords):
+    module = "polyutils" if name in np.polynomial.polyutils.__all__ else "polynomial"
+    return case(f"polynomial.{module}.{name}", *arguments, **keywords)
+
+
+TYPES = ["int32", "float16", "float32", "float64", "complex64"]
+PADDED, COLUMNS = np.array([0.0, 3, 0, 1, 0, 0]), P.reshape(2, 2)
+
+test_power_series = table(
+    [
+        [
+            series(name, Q, P).over(TYPES),
+            series(name, 2.0, P).over(TYPES),
+            series(name, 1j, np.float32(P)),
+            series(name, np.float64(2), np.float32(P)).only("device"),
+            series(name, X.reshape(3, 4), COLUMNS).close(8, 4),
+            series(name, Q, COLUMNS, tensor=False),
+            series(name, Q, 3),
+            series(name, Q[:0], P),
+        ]
+        for name in ("polyval", "polyvalfromroots")
+    ],
+    series("polyval", Q, P[:0]).raises(),
+    series("polyvalfromroots", Q, P[:0]),
+    series("polyvalfromroots", Q, Q, False).raises(),
+    series("polyvander", COLUMNS, 3).over(TYPES),
+    [series("polyvander", x, deg) for x in (P, P[:0], 3) for deg in (0, 2)],
+    series("polyvander", P, -1).raises(),
+    series("polyvander", P, 1.5).raises(),
+    series("polycompanion", PADDED).over(TYPES),
+    series("polycompanion", Q),
+    [series("polycompanion", c).raises() for c in (PADDED[3:], COLUMNS, P[:0])],
+    [series("as_series", [PADDED, np.int32([0, 0]), 2], trim) for trim in (True, False)],
+    series("as_series", PADDED.reshape(2, 3)).over(TYPES),
+    series("as_series", []),
+    series("as_series", [P > 0]).raises(),
+    [series("trimseq", c).only("device", "ndarrays") for c in (PADDED, P, P * 0, P[:0])],
+    [series("trimcoef", PADDED, tol).over(TYPES) for tol in (0, 1, 3)],
+    series("trimcoef", P, -1).raises(),
+)
+
+
 @pytest.mark.parametrize(
     "expression",
     [

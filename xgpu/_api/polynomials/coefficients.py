@@ -24,14 +24,14 @@ def _zeros(count: int, like: Array) -> Array:
     return creation.zeros(count, dtype=like.dtype, device=like.device)
 
 
-def _first(marks: Array) -> Array:
+def first_true(marks: Array) -> Array:
     """The index of the first true element, or the length."""
     return reductions.argmax(concat([marks, ~_zeros(1, marks)]))
 
 
 def trimmed(p: Array) -> Array:
     """Without leading zeros, but with one coefficient at least."""
-    start = int(_first(p != 0))
+    start = int(first_true(p != 0))
     return p[start:] if start < p.size else _zeros(1, p)
 
 
@@ -70,7 +70,7 @@ def divided(u: Array, v: Array) -> tuple[Array, Array]:
             raise ZeroDivisionError("polydiv: the divisor's first coefficient is zero") from None
         quotient = converted("polydiv", found[::-1], u.dtype, copy=True)
         rest = (u - convolve(quotient, v))[count:] if v.size > 1 else _zeros(1, u)
-    return quotient, rest[min(int(_first(~(abs(rest) <= _NEGLIGIBLE))), rest.size - 1) :]
+    return quotient, rest[min(int(first_true(~(abs(rest) <= _NEGLIGIBLE))), rest.size - 1) :]
 
 
 def _order(op: str, m: Any) -> int:
@@ -117,7 +117,7 @@ def from_roots(roots: Array) -> Array:
 def roots_of(p: Array) -> Array:
     """The eigenvalues of the companion matrix, and a zero for each trailing zero."""
     (p,) = floating_arrays("roots", p)
-    leading, trailing = stack([_first(p != 0), _first(p[::-1] != 0)]).tolist()
+    leading, trailing = stack([first_true(p != 0), first_true(p[::-1] != 0)]).tolist()
     if leading == p.size:
         return creation.zeros(0, device=p.device)
     p = p[leading : p.size - trailing]
