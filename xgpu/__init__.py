@@ -49,6 +49,7 @@ _REMEDIES = {
     "convert the operand to a complex dtype": "emath",
     "its widest dtypes are float64 and complex128": "clongdouble complex256 float128 longdouble",
     "work on whole arrays, or loop over ndindex or x.flat": "nditer nested_iters",
+    "python -m xgpu describes the devices": "show_config show_runtime",
     "map the file with NumPy, and give asarray a part at a time": "memmap",
 }
 

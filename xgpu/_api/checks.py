@@ -1,7 +1,7 @@
 """Argument checks. Each error names the function and the offending value."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,6 +32,9 @@ def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
 
 
 def normalize_shape(op: str, shape: Any) -> Shape:
+    """It uses up an iterator, so call it once for an argument."""
+    if type(shape) is not tuple and isinstance(shape, Iterator):
+        shape = tuple(shape)
     extents = integers(op, "each extent of the shape", shape)
     if extents and min(extents) < 0:
         raise ValueError(f"{op}: negative extent in shape {extents}")
