@@ -28,7 +28,7 @@ from xgpu._engine.steps import Step
 from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor
 from xgpu._engine.trace import Trace
-from xgpu._runtime.adapters import emulates
+from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.dtypes import NDArray, canonical_dtype
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu, synchronize_gpus
@@ -144,10 +144,12 @@ def read_item(view: View) -> Any:
     return item_of(view.base.target.tensor(view, Tensor))
 
 
-def _suits_blas(device: Device, arguments: Sequence[Any]) -> bool:
+def _suits_blas(info: DeviceInfo, arguments: Sequence[Any]) -> bool:
     """Whether it is much software arithmetic for each element, on an integrated GPU."""
-    info, layouts = device.info, [x._layout for x in _arrays(arguments)]
-    if info.kind != "integrated" or not any(emulates(info, layout.dtype) for layout in layouts):
+    if info.kind != "integrated":
+        return False
+    layouts = [x._layout for x in _arrays(arguments)]
+    if not any(emulates(info, layout.dtype) for layout in layouts):
         return False
     order = min([min(x.shape[-2:]) if len(x.shape) > 1 else 1 for x in layouts])
     return order >= _BLAS_ORDER and order * max([x.size for x in layouts]) >= _BLAS_PRODUCTS
@@ -168,10 +170,11 @@ def _try_device(
         raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
     if small and ledger.fallback_mode() != "error":
         raise Refused(Refusal.TOO_SMALL, "the host is faster at this size")
-    if primitive.blas and _suits_blas(device, arguments) and ledger.fallback_mode() != "error":
+    info = trace.gpu.info
+    if primitive.blas and _suits_blas(info, arguments) and ledger.fallback_mode() != "error":
         raise Refused(
             Refusal.NO_F64,
-            f"{device.info.name} computes float64 in software, and the host is faster on large "
+            f"{info.name} computes float64 in software, and the host is faster on large "
             "products and factorisations; Precision.F32 keeps them on the GPU, in float32",
         )
     if primitive.in_stages:

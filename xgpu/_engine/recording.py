@@ -250,15 +250,19 @@ def record_call(
 ) -> Any:
     """The results of a call on arrays that are on the trace's device. May raise `Refused`."""
     with trace.lock:
-        shared = [x._contents for x in arguments if isinstance(x, Tensor) and x._contents.is_shared]
-        for contents in shared:
-            contents.storage.shared.require_usable(op)  # type: ignore[union-attr]
+        arrays, shared = [x for x in arguments if isinstance(x, Tensor)], []
+        for x in arrays:
+            storage = x._contents.storage
+            if storage is not None and storage.shared is not None:
+                storage.shared.require_usable(op)
+                shared.append(x._contents)
         if primitive.writes:
             if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
                 # The write would wait behind a call that found no memory, so it fails as that does.
                 trace.flush(list(trace.contents.values()))
             arguments = _apart_from_target(trace, op, device, arguments)
-        arrays, has_cut = [x for x in arguments if isinstance(x, Tensor)], False
+            arrays = [x for x in arguments if isinstance(x, Tensor)]
+        has_cut = False
         while True:
             trace.require_open()
             for x in arrays:

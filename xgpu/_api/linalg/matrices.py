@@ -34,8 +34,8 @@ def require_matrices(op: str, shape: Shape) -> None:
 
 
 def require_square(op: str, shape: Shape) -> None:
-    require_matrices(op, shape)
-    if shape[-1] != shape[-2]:
+    if len(shape) < 2 or shape[-1] != shape[-2]:
+        require_matrices(op, shape)
         raise LinAlgError(f"{op}: expected square matrices, not shape {shape}")
 
 

@@ -16,33 +16,56 @@ from xgpu._api.shaping.manipulation import roll
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
 from xgpu._primitives.elementwise.ramps import frequencies
 from xgpu._primitives.fft.transform import Form, Transform, transform
-from xgpu._runtime.dtypes import FLOAT16, FLOAT32, FLOAT64, DType, canonical_dtype, complex_dtype
+from xgpu._runtime.dtypes import (
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    DType,
+    Shape,
+    canonical_dtype,
+    complex_dtype,
+)
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[int] | None
 
 
 def _axes_and_lengths(
-    op: str, x: Array, s: Lengths, axes: Axes, source: Form
+    op: str, shape: Shape, lengths: Shape | None, axes: Shape | None, source: Form
 ) -> list[tuple[int, int]]:
-    lengths = None if s is None else integers(op, "each length", s)
     if axes is None:
-        axes = range(-(x.ndim if lengths is None else len(lengths)), 0)
-    chosen = [normalize_axis(op, axis, x.ndim) for axis in integers(op, "axis", axes)]
+        axes = tuple(range(-len(shape if lengths is None else lengths), 0))
+    chosen = [normalize_axis(op, axis, len(shape)) for axis in axes]
     if lengths is not None and len(lengths) != len(chosen):
         raise ValueError(f"{op}: s {lengths} and axes {axes} differ in length")
-    pairs = [(axis, x.shape[axis]) for axis in chosen]
+    pairs = [(axis, shape[axis]) for axis in chosen]
     if lengths is not None:
         return [(a, whole if n == -1 else n) for (a, whole), n in zip(pairs, lengths, strict=True)]
     if source == "hermitian" and pairs:
-        pairs[-1] = chosen[-1], 2 * (x.shape[chosen[-1]] - 1)
+        pairs[-1] = chosen[-1], 2 * (shape[chosen[-1]] - 1)
     return pairs
 
 
 @lru_cache(maxsize=256)
 def _jobs(
-    pairs: tuple[tuple[int, int], ...], norm: Norm, inverse: bool, source: Form, is_complex: bool
+    op: str,
+    shape: Shape,
+    lengths: Shape | None,
+    axes: Shape | None,
+    norm: Norm,
+    inverse: bool,
+    source: Form,
+    is_complex: bool,
 ) -> tuple[Transform, ...]:
+    pairs = _axes_and_lengths(op, shape, lengths, axes, source)
+    for axis, n in pairs:
+        if n < 1:
+            raise ValueError(f"{op}: invalid number of points, {n}, on axis {axis} of {shape}")
+    if not pairs:
+        if source != "complex":
+            raise ValueError(f"{op}: expected at least one axis to transform, of shape {shape}")
+        return ()
+
     def job(axis: int, n: int, given: Form, result: Form) -> Transform:
         divides = (norm == "forward") != inverse
         scale = 1 / math.sqrt(n) if norm == "ortho" else 1 / n if divides else 1.0
@@ -71,22 +94,19 @@ def _transform(
 ) -> Array:
     """A real source gives a Hermitian result along the last of the axes, and the reverse."""
     x = as_array(op, x)
+    layout = x._layout
     one_of(op, "norm", norm, ("backward", "ortho", "forward", None))
     if source == "real":
-        require_kind(op, x.dtype, "biuf")
-    pairs = _axes_and_lengths(op, x, s, axes, source)
-    for axis, n in pairs:
-        if n < 1:
-            raise ValueError(f"{op}: invalid number of points, {n}, on axis {axis} of {x.shape}")
-    if not pairs and source != "complex":
-        raise ValueError(f"{op}: expected at least one axis to transform, of shape {x.shape}")
-    dtype = floating(x.device, x.dtype)
-    if not pairs:
+        require_kind(op, layout.dtype, "biuf")
+    lengths = None if s is None else integers(op, "each length", s)
+    chosen = None if axes is None else integers(op, "axis", axes)
+    jobs = _jobs(op, layout.shape, lengths, chosen, norm, inverse, source, layout.dtype.kind == "c")
+    dtype = floating(layout.device, layout.dtype)
+    if not jobs:
         return into(op, out, converted(op, x, complex_dtype(dtype), copy=True))
     is_half = dtype == FLOAT16
     working = FLOAT32 if is_half else dtype
     x = converted(op, x, complex_dtype(dtype) if source == "hermitian" else working)
-    jobs = _jobs(tuple(pairs), norm, inverse, source, x.dtype.kind == "c")
     result: Array = compute(op, transform, x, jobs)
     # Over more axes, NumPy's last transform is given complex64.
     if is_half and source == "hermitian" and len(jobs) == 1 and out is None:
@@ -100,8 +120,8 @@ def _along(
     lengths = None if n is None else (integer(op, "n", n),)
     if lengths == (-1,):
         raise ValueError(f"{op}: invalid number of points, -1")
-    axes = (integer(op, "axis", axis),)
-    return _transform(op, x, lengths, axes, norm, out, inverse=inverse, source=source)
+    axis = integer(op, "axis", axis)
+    return _transform(op, x, lengths, axis, norm, out, inverse=inverse, source=source)
 
 
 def fft(

@@ -1,7 +1,7 @@
 """The discrete Fourier transform along one axis: Stockham passes, and Bluestein's algorithm."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -34,7 +34,7 @@ from xgpu._primitives.fft.passes import (
     tiled_passes,
 )
 from xgpu._runtime.adapters import compiles_slowly, emulates
-from xgpu._runtime.dtypes import DType, NDArray, complex_dtype, real_dtype
+from xgpu._runtime.dtypes import DType, NDArray, Shape, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
 Form: TypeAlias = Literal["complex", "real", "hermitian"]
@@ -112,11 +112,18 @@ def _along_axis(x: View, job: Transform) -> View:
     if 0 in x.shape:
         shape = (*x.shape[: job.axis], job.kept, *x.shape[job.axis + 1 :])
         return fill(target, shape, (real_dtype(dtype) if job.result == "real" else dtype).type(0))
-    order = tuple(memory_order(x.strides, range(x.ndim)))
-    inner = prod([x.shape[axis] for axis in order[order.index(job.axis) + 1 :]])
-    plan = _plan(target, job, x.size // x.shape[job.axis], inner, dtype)
+    order, batch, inner = _lines(x.shape, x.strides, job.axis)
+    plan = _plan(target, job, batch, inner, dtype)
     chirps = _chirps(target, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
     return _apply(x, job, order, plan, *chirps, *_twiddles(target, plan, dtype))
+
+
+@lru_cache(maxsize=256)
+def _lines(shape: Shape, strides: Shape, axis: int) -> tuple[tuple[int, ...], int, int]:
+    """The axes in memory's order, the number of lines along one, and how many lie side by side."""
+    order = tuple(memory_order(strides, range(len(shape))))
+    inner = prod([shape[later] for later in order[order.index(axis) + 1 :]])
+    return order, prod(shape) // shape[axis], inner
 
 
 def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -> tuple[Pass, ...]:
