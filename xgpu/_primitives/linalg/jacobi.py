@@ -58,9 +58,10 @@ def _sides(hermitian: bool, vectors: bool) -> int:
 
 def fits_workgroups(a: View, *, hermitian: bool, vectors: bool) -> bool:
     """Whether the pages are diagonalised without rounds, as Hermitian ones must be."""
-    n, history_bytes = a.shape[-1], a.nbytes * MAX_SWEEPS * _sides(hermitian, vectors)
-    fits_whole = n <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES
-    return n <= tile_order(a) or fits_whole or not a.size
+    if a.shape[-1] <= tile_order(a) or not a.size:
+        return True
+    history_bytes = a.nbytes * MAX_SWEEPS * _sides(hermitian, vectors)
+    return a.shape[-1] <= largest_whole_order(a, hermitian) and history_bytes <= _MAX_HISTORY_BYTES
 
 
 def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
