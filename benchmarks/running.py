@@ -18,6 +18,9 @@ SAMPLES = 5
 SAMPLE_SECONDS = 0.02
 # After an idle spell, a card takes about 0.2 s of work to come back to its speed.
 WARM_SECONDS = 0.3
+# A late compile is such a spell. A sample that takes this much more than twice its time restarts
+# the warming, but only so often, since a row may stall as a matter of course.
+STALL_SECONDS, MAX_STALLS = 0.03, 8
 # A library may compile in any of its first few runs, so these many follow the very first one.
 SETTLING_RUNS = 4
 # If each of those is slower than this, the quickest stands as the time.
@@ -71,12 +74,18 @@ def seconds_per_run(library: Library, run: Callable[[], Any]) -> float:
     quickest = min(sample(1) for _ in range(SETTLING_RUNS))
     if quickest > LONG_SECONDS:
         return quickest
-    warmed = 0.0
-    while warmed < WARM_SECONDS:
+    warmed, stalls, samples = 0.0, 0, list[float]()
+    while len(samples) < SAMPLES:
         repeats = max(1, min(200, round(SAMPLE_SECONDS / quickest)))
-        quickest = min(quickest, sample(repeats))
-        warmed += quickest * repeats
-    return statistics.median(sample(repeats) for _ in range(SAMPLES))
+        seconds = sample(repeats)
+        quickest = min(quickest, seconds)
+        if (seconds - 2 * quickest) * repeats > STALL_SECONDS and stalls < MAX_STALLS:
+            warmed, stalls, samples = 0.0, stalls + 1, []
+        elif warmed < WARM_SECONDS:
+            warmed += quickest * repeats
+        else:
+            samples.append(seconds)
+    return statistics.median(samples)
 
 
 def first_runs(row: Row, runs: dict[Library, Callable[[], tuple[Any, ...]]]) -> None:
