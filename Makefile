@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# A second environment, on the newest Python, which also gets the newest NumPy.
+NEWEST ?= .venv-3.14
+INSTALL := -m pip install --quiet --disable-pip-version-check --editable
 # Each worker has its own software adapter, so more BLAS threads would only compete with it.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
 
@@ -45,5 +48,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/%.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python $(INSTALL) ".[$*]"
+	touch $@
+
+$(NEWEST)/bin/python:
+	if command -v python3.14 >/dev/null; then python3.14 -m venv $(NEWEST); \
+	else micromamba create -q -y -p $(abspath $(NEWEST)) -c conda-forge python=3.14 pip; fi
+
+$(NEWEST)/%.installed: pyproject.toml | $(NEWEST)/bin/python
+	$(NEWEST)/bin/python $(INSTALL) ".[$*]"
 	touch $@
