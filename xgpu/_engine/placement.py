@@ -23,8 +23,8 @@ from xgpu._engine.host import (
 )
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import forms_of, record_call
-from xgpu._engine.schedules import task_of
 from xgpu._engine.steps import Step
+from xgpu._engine.stretches import task_of
 from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor
 from xgpu._engine.trace import Trace

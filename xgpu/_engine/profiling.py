@@ -10,8 +10,10 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from xgpu._engine.callers import Call, Callers, calling_line
-from xgpu._engine.schedules import Origin, Rest, task_of
+from xgpu._engine.carrying import Rest
+from xgpu._engine.fusion.planning import Origin
 from xgpu._engine.steps import Step
+from xgpu._engine.stretches import task_of
 from xgpu._runtime.counters import totals
 from xgpu._runtime.stopwatch import Lap, labelled
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from xgpu._engine.devices import Device
 from xgpu._engine.primitive import Primitive, c_order_copy
-from xgpu._engine.schedules import task_of
 from xgpu._engine.steps import Step
+from xgpu._engine.stretches import task_of
 from xgpu._engine.tasks import PACKING_ERRORS, Operand, ScalarOperand, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
 from xgpu._engine.trace import Trace

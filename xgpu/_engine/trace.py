@@ -15,19 +15,12 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from xgpu._engine.cache import Cache
+from xgpu._engine.carrying import Rest, rest_of
 from xgpu._engine.fusion.costs import LAUNCH
 from xgpu._engine.ledger import FallbackError
-from xgpu._engine.schedules import (
-    Rest,
-    Schedule,
-    needed_for,
-    rest_of,
-    run_each,
-    slots_read,
-    slots_written,
-    task_of,
-)
+from xgpu._engine.schedules import Schedule, run_each
 from xgpu._engine.steps import MAX_CALLS, Step, Thresholds
+from xgpu._engine.stretches import needed_for, slots_read, slots_written, task_of
 from xgpu._engine.tensors import Contents
 from xgpu._runtime.counters import totals
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError, Refused

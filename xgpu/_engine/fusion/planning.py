@@ -1,0 +1,85 @@
+"""Plans a stretch as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from xgpu._compiler.draft import Draft, Slot
+from xgpu._compiler.plan import Plan
+from xgpu._compiler.view import View
+from xgpu._engine.fusion.assembly import fuse
+from xgpu._engine.steps import Step
+from xgpu._engine.stretches import Stretch, sizes_of, slots_read, slots_written, task_of
+from xgpu._runtime.gpu import Gpu
+
+Origin: TypeAlias = tuple[int, Sequence[Step]]
+"""A number of dispatches in a row, and the calls whose work they do."""
+
+
+class Fused(NamedTuple):
+    plan: Plan
+    inputs: list[int]
+    """The slots that the plan is given."""
+    outputs: list[int]
+    """The slots that get its results."""
+    origins: list[Origin]
+    carried: list[Step]
+    """The calls that it leaves out, which stay recorded."""
+
+
+def _draft(
+    gpu: Gpu, stretch: Stretch, anchors: Mapping[int, int]
+) -> tuple[Draft, dict[int, Slot], list[int], list[Step]]:
+    """Also gives the call behind each piece of the draft's work."""
+    last, sizes = stretch.last, sizes_of(stretch.last)
+    draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[Step]()
+    for step in stretch.calls:
+        task, views = task_of(step), []
+        for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
+            if number not in slots:
+                slots[number] = draft.give(sizes[number], number not in anchors)
+                slots[number].is_shared = last.shares(number)
+                inputs.append(number)
+            offset = (offset + anchors.get(number, 0)) // layout.dtype.itemsize
+            views.append(View(slots[number], layout.dtype, layout.shape, layout.strides, offset))
+        slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
+        authors += [step] * (len(draft.work) - len(authors))
+    return draft, slots, inputs, authors
+
+
+def _read_and_written(calls: Iterable[Step]) -> tuple[set[int], set[int]]:
+    read, written = set[int](), set[int]()
+    for step in calls:
+        read.update(slots_read(step))
+        written.update(slots_written(step))
+    return read, written
+
+
+def plan_fused(
+    gpu: Gpu,
+    stretch: Stretch,
+    anchors: Mapping[int, int],
+    recipes: Mapping[int, Sequence[Step]],
+    thorough: bool,
+) -> Fused:
+    """`anchors` are those of the pinned slots. May raise `Refused`.
+
+    A slot with a recipe is left to it, unless the plan stores that slot in any case.
+    """
+    sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
+    needed = sorted((stretch.live - recipes.keys()) | (sources - made))
+    draft, slots, inputs, authors = _draft(gpu, stretch, anchors)
+    work, homes, parts = fuse(
+        draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
+    )
+    carried = {step for n, recipe in recipes.items() if slots[n] not in homes for step in recipe}
+    sources, again = _read_and_written(carried)
+    kept = sorted((stretch.live | sources) - again)
+    outputs = [n for n in kept if homes[slots[n]].given is None]
+    plan = Plan(gpu, work, draft.given, [homes[slots[n]] for n in outputs])
+    origins: list[Origin] = [
+        (count, tuple(dict.fromkeys([authors[position] for position in own])))
+        for count, own in zip(plan.dispatch_counts, parts, strict=True)
+    ]
+    return Fused(plan, inputs, outputs, origins, [x for x in stretch.calls if x in carried])
