@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 MODULES = [
     *("xgpu", "xgpu.linalg", "xgpu.fft", "xgpu.random", "xgpu.special"),
     *("xgpu.polynomial.polynomial", "xgpu.polynomial.polyutils"),
@@ -15,6 +17,8 @@ MODULES = [
 
 def is_ours(value: Any) -> bool:
     """Not a constant, a dtype, a module, or something of NumPy's under the same name."""
+    if isinstance(value, np.dtype):
+        return False
     named = inspect.isclass(value) or inspect.isroutine(value)
     module = getattr(value if named else type(value), "__module__", None) or ""
     return module.partition(".")[0] == "xgpu"

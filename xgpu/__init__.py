@@ -1,8 +1,9 @@
 """The Python Array API, version 2025.12, and NumPy's numeric functions, on any GPU."""
 
-import importlib as _importlib
 import sys as _sys
 import typing as _typing
+
+import numpy as _numpy
 
 from xgpu import _interop as _interop
 from xgpu import ext, fft, lib, linalg, polynomial, random, special
@@ -20,6 +21,7 @@ from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
 from xgpu._api.polynomials import names as _polynomials
 from xgpu._api.polynomials.names import *
+from xgpu._api.publishing import back_with as _back_with
 from xgpu._api.publishing import publish as _publish
 from xgpu._api.shaping import names as _shaping
 from xgpu._api.shaping.names import *
@@ -34,32 +36,23 @@ __array_api_version__ = "2025.12"
 ndarray = Array
 _attach_methods()
 
-# NumPy's own modules, which work on xgpu arrays, and which take long to import.
-_BORROWED = ("testing", "typing")
-_OUT_OF_SCOPE = {
-    "text": "bytes_ char fromregex str_ strings",
-    "dates and times": "busday_count busday_offset busdaycalendar datetime64 datetime_as_string "
-    "datetime_data is_busday isnat timedelta64",
-    "Python objects": "frompyfunc object_",
-    "records": "rec recarray record void",
-    "masked arrays": "ma",
-}
+# NumPy's own: for data that only it can hold, or for any array. Some take long to import.
+_BORROWED = """
+    bytes_ char fromregex str_ strings frompyfunc object_ rec recarray record void ma
+    busday_count busday_offset busdaycalendar datetime64 datetime_as_string datetime_data
+    is_busday isnat timedelta64 clongdouble complex256 float128 longdouble
+    asmatrix bmat matrix memmap sctypeDict testing typing
+""".split()  # noqa: SIM905
 _REMEDIES = {
-    "use a 2-d array, and @ for products": "asmatrix bmat matrix",
     "convert the operand to a complex dtype": "emath",
-    "its widest dtypes are float64 and complex128": "clongdouble complex256 float128 longdouble",
     "work on whole arrays, or loop over ndindex or x.flat": "nditer nested_iters",
     "python -m xgpu describes the devices": "show_config show_runtime",
-    "map the file with NumPy, and give asarray a part at a time": "memmap",
 }
 
 
 def __getattr__(name: str) -> _typing.Any:
     if name in _BORROWED:
-        return _importlib.import_module(f"numpy.{name}")
-    for kind, names in _OUT_OF_SCOPE.items():
-        if name in names.split():
-            raise AttributeError(f"xgpu has no {name}: it holds only numbers; use NumPy for {kind}")
+        return getattr(_numpy, name)
     for remedy, names in _REMEDIES.items():
         if name in names.split():
             raise AttributeError(f"xgpu has no {name}: {remedy}")
@@ -67,7 +60,7 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *_BORROWED]
+    return [*globals(), *set(_BORROWED).intersection(dir(_numpy))]
 
 
 __all__ = [
@@ -93,5 +86,8 @@ __all__ += _signal.__all__
 __all__ += _statistics.__all__
 __all__ += _types.__all__
 
+_back_with("numpy", _sys.modules[__name__], linalg, fft, lib.stride_tricks)
+_back_with("numpy", polynomial.polynomial, polynomial.polyutils)
+_back_with("scipy", special)
 _publish(_sys.modules[__name__], linalg, fft, random, lib.stride_tricks, ext, ext.conv)
 _publish(polynomial.polynomial, polynomial.polyutils)

@@ -3,10 +3,12 @@
 `SeedSequence` and the bit generators are NumPy's own. Here they serve only as seeds.
 """
 
+import numpy as _numpy
 from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
 from xgpu._api.random.generator import Generator, default_rng
 from xgpu._api.random.legacy import RandomState
+from xgpu._api.random.source import Seed as _Seed
 
 _shared = RandomState()
 
@@ -44,7 +46,6 @@ random = _shared.random
 random_integers = _shared.random_integers
 random_sample = _shared.random_sample
 rayleigh = _shared.rayleigh
-seed = _shared.seed
 set_state = _shared.set_state
 shuffle = _shared.shuffle
 standard_cauchy = _shared.standard_cauchy
@@ -59,6 +60,20 @@ wald = _shared.wald
 weibull = _shared.weibull
 zipf = _shared.zipf
 ranf = sample = random_sample
+
+
+def seed(seed: _Seed = None) -> None:
+    """Starts this module's functions again from `seed`, which is as for `default_rng`.
+
+    It seeds NumPy's global state too, from which pandas, SciPy and scikit-learn draw.
+    """
+    _shared.seed(seed)
+    try:
+        _numpy.random.seed(seed)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        # NumPy's older interface takes fewer kinds of seed.
+        _numpy.random.seed(divmod(_shared.get_state()[1], 2**32))
+
 
 __all__ = [
     "MT19937",

@@ -24,7 +24,7 @@ CASES = [
     ),
     (lambda x: x + 2**40, OverflowError, "add: cannot hold 1099511627776 in int32"),
     (lambda x: x + "1", TypeError, "unsupported operand"),
-    (lambda x: xp.add(x, "1"), TypeError, "add: unsupported dtype"),
+    (lambda x: xp.add(x, "1"), TypeError, "ufunc 'add' did not contain a loop"),
     (
         lambda x: x + xp.ones(4, device="cpu"),
         ValueError,
@@ -65,7 +65,7 @@ CASES = [
     (lambda x: xp.stack([]), ValueError, "stack: expected at least one array"),
     (lambda x: xp.squeeze(x, axis=0), ValueError, r"squeeze: axis 0 of shape \(3, 4\)"),
     (lambda x: xp.permute_dims(x, (0,)), ValueError, r"permute_dims: axes \(0,\)"),
-    (lambda x: xp.astype(x, "m8"), TypeError, "astype: unsupported dtype.*m8"),
+    (lambda x: xp.astype(x, "m8", device=x.device), TypeError, "astype: unsupported dtype.*m8"),
     (lambda x: xp.astype(x, None), TypeError, "astype: unsupported dtype None"),
     (lambda x: xp.asarray([[1], [2, 3]]), ValueError, "asarray: "),
     (lambda x: xp.zeros((2, -1)), ValueError, r"zeros: negative extent in shape \(2, -1\)"),

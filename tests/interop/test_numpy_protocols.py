@@ -205,19 +205,10 @@ def test_a_subclass_with_its_own_protocol_is_asked_first():
 
 
 @pytest.mark.parametrize("other", [X.view(Metres), np.ma.masked_less(X, 0)], ids=type)
-@pytest.mark.parametrize(
-    "code", ["x += y", "x[...] = y", "xp.add(x, y)", "xp.add(x, 1, out=y)", "xp.concat([x, y])"]
-)
+@pytest.mark.parametrize("code", ["x += y", "x[...] = y", "xp.asarray(y, device=x.device)"])
 def test_a_mask_or_a_protocol_is_never_stripped(code, other):
     with pytest.raises(TypeError, match=r"masked arrays|arithmetic of its own"):
         exec(code, {"xp": xp, "x": put(X), "y": other})
-
-
-def test_an_operator_refuses_a_masked_array_or_leaves_the_work_to_it():
-    x, masked = put(X), np.ma.masked_less(X, 0)
-    with pytest.raises(TypeError, match="add: xgpu has no masked arrays"):
-        x + masked
-    assert (masked + x).count() == masked.count()
 
 
 @pytest.mark.parametrize(

@@ -312,14 +312,12 @@ def test_numpys_names_for_types():
         ([np.ma.masked_less(A, 0)], "masked"),
     ],
 )
-def test_what_is_out_of_scope_is_named(values, named):
+def test_what_a_device_cannot_hold_is_named(values, named):
     with pytest.raises(TypeError, match=f"asarray: .*{named}"):
-        xp.array(values)
+        xp.array(values, device="cpu")
 
 
 def test_names_that_are_out_of_scope_say_so():
-    with pytest.raises(AttributeError, match="use NumPy for masked arrays"):
-        _ = xp.ma
-    with pytest.raises(AttributeError, match="no matrix: use a 2-d array"):
-        _ = xp.matrix
-    assert not hasattr(xp, "datetime64") and not hasattr(xp, "no_such_name")
+    with pytest.raises(AttributeError, match="no nditer: work on whole arrays"):
+        _ = xp.nditer
+    assert not hasattr(xp, "no_such_name")

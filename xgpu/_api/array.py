@@ -17,7 +17,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
 from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Tensor
-from xgpu._runtime.dtypes import DType, NDArray, Shape
+from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -36,10 +36,10 @@ def has_own_protocol(value: object) -> bool:
 
 
 def _is_operand(value: object) -> bool:
-    """Python asks any other value for the result."""
-    if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
-        return not has_own_protocol(value)
-    return isinstance(value, (Array, _OPERANDS))
+    """Any other value is NumPy's, or Python asks it for the result."""
+    if type(value) is Array or type(value) is float or type(value) is int:
+        return True
+    return isinstance(value, _OPERANDS) and not foreign.is_foreign(value)
 
 
 def _unary(name: str) -> _Unary:
@@ -54,14 +54,18 @@ def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
     op = OPERATIONS[name]
 
     def forward(self: Array, other: Any, /) -> Any:
-        return operators.place_operation(op, self, other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate(name, self, other)
+        return operators.place_operation(op, self, other)
 
     def reflected(self: Array, other: Any, /) -> Any:
-        return operators.place_operation(op, other, self) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate(name, other, self)
+        return operators.place_operation(op, other, self)
 
     def in_place(self: Array, other: Any, /) -> Any:
-        if not isinstance(other, (Array, _OPERANDS)):
-            return NotImplemented
+        if not _is_operand(other):
+            return foreign.operate_in_place(name, self, other)
         return operators.apply_in_place(op, self, other)
 
     return (
@@ -200,7 +204,10 @@ class Array(Tensor):
         """The values in another dtype. Without `copy`, this array if nothing changes."""
         if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
             raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} by the rule {casting!r}")
-        result = data_types.astype(self, dtype, copy=copy)
+        try:
+            result = data_types.astype(self, dtype, copy=copy)
+        except NumPyOnly:
+            return conversion.on_host(np.ndarray.astype, self, dtype, order)
         if order == "K":
             return result
         return layouts.in_order("astype", result, layouts.checked_order("astype", order))
@@ -209,13 +216,13 @@ class Array(Tensor):
         """A new array of the same values, on the same device."""
         return layouts.copy_in_order("copy", self, layouts.checked_order("copy", order, "C"))
 
-    def view(self, dtype: Any = None) -> Array:
+    def view(self, dtype: Any = None, type: Any = None) -> Array:
         """The same memory, read as another dtype if one is given.
 
         If the size of an element changes, other than between complex numbers and their parts, the
-        result is a read-only copy.
+        result is a read-only copy. So it is for a dtype or a class that only NumPy has.
         """
-        return memory.viewed_as(self, dtype)
+        return memory.view(self, dtype, type)
 
     def byteswap(self, inplace: bool = False) -> Array:
         """The elements with their bytes reversed; each part on its own, for complex numbers."""
@@ -233,6 +240,9 @@ class Array(Tensor):
     def tobytes(self, order: Any = "C") -> bytes:
         """The bytes of the elements."""
         return conversion.to_numpy(self).tobytes(order)
+
+    def __bytes__(self) -> bytes:
+        return self.tobytes()
 
     def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
         """Write the elements to a file: their bytes, or text with `sep` between them."""
@@ -443,33 +453,49 @@ class Array(Tensor):
     __ge__ = _binary("greater_equal")[0]
 
     def __divmod__(self, other: Any, /) -> tuple[Array, Array]:
-        return (self // other, self % other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("divmod", self, other)
+        return (self // other, self % other)
 
     def __rdivmod__(self, other: Any, /) -> tuple[Array, Array]:
-        return (other // self, other % self) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("divmod", other, self)
+        return (other // self, other % self)
 
     def __pow__(self, other: Any, /) -> Array:
-        return operators.power(self, other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("pow", self, other)
+        return operators.power(self, other)
 
     def __rpow__(self, other: Any, /) -> Array:
-        return operators.power(other, self) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("pow", other, self)
+        return operators.power(other, self)
 
     def __ipow__(self, other: Any, /) -> Array:
-        return operators.power(self, other, in_place=True) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate_in_place("pow", self, other)
+        return operators.power(self, other, in_place=True)
 
     def __matmul__(self, other: Any, /) -> Array:
-        return products.matmul(self, other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("matmul", self, other)
+        return products.matmul(self, other)
 
     def __rmatmul__(self, other: Any, /) -> Array:
-        return products.matmul(other, self) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate("matmul", other, self)
+        return products.matmul(other, self)
 
     def __imatmul__(self, other: Any, /) -> Array:
-        return products.matmul_in_place(self, other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return foreign.operate_in_place("matmul", self, other)
+        return products.matmul_in_place(self, other)
 
 
 # These modules need Array, so they come after it.
 # ruff: noqa: E402
-from xgpu._api import conversion, flat, layouts, memory, pickling
+from xgpu._api import conversion, flat, foreign, layouts, memory, pickling
 from xgpu._api.arithmetic import elementwise, operators
 from xgpu._api.linalg import products
 from xgpu._api.making import creation, data_types

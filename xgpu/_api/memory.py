@@ -1,18 +1,21 @@
 """An array as memory: its flags, and its bytes read as another dtype."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.array import Array
+from xgpu._api.conversion import to_numpy
 from xgpu._api.layouts import is_contiguous
 from xgpu._api.operands import constant, converted
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._engine.tensors import layout_of
-from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
+from xgpu._runtime.dtypes import DType, NumPyOnly, canonical_dtype, real_dtype
 
 _LETTERS = {"A": "aligned", "C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}
+_NUMPY_FLAGS: Any = type(np.empty(0).flags)
 
 
 class Flags:
@@ -62,6 +65,11 @@ class Flags:
 
     def __setitem__(self, key: str, value: bool) -> None:
         setattr(self, _LETTERS.get(key, key.lower()), value)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Flags | _NUMPY_FLAGS):
+            return NotImplemented
+        return all(getattr(self, name) == getattr(other, name) for name in _LETTERS.values())
 
     def __repr__(self) -> str:
         return "".join(f"  {name.upper()} : {self[name]}\n" for name in _LETTERS.values())
@@ -116,7 +124,7 @@ def _repacked(x: Array, dtype: DType) -> Array:
 
 
 def viewed_as(x: Array, dtype: Any) -> Array:
-    wanted = x.dtype if dtype is None or dtype is Array else canonical_dtype("view", dtype)
+    wanted = x.dtype if dtype is None else canonical_dtype("view", dtype)
     if wanted == x.dtype:
         return x._viewing(x._view)
     device = x.device
@@ -132,6 +140,19 @@ def viewed_as(x: Array, dtype: Any) -> Array:
     if not x.ndim or (x.shape[-1] > 1 and x._layout.strides[-1] != 1):
         return _repacked(x.copy()[..., None], wanted)[..., 0]
     return _repacked(x, wanted)
+
+
+def view(x: Array, dtype: Any, kind: Any) -> Any:
+    """`Array.view`, whose first argument may be the class."""
+    if isinstance(dtype, type) and issubclass(dtype, Array | np.ndarray):
+        dtype, kind = None, dtype
+    if kind in (None, Array):
+        with contextlib.suppress(NumPyOnly):
+            return viewed_as(x, dtype)
+    values = to_numpy(x).view(x.dtype if dtype is None else dtype)
+    if x.device.is_gpu:
+        values.flags.writeable = False  # A write could not reach the device.
+    return values if kind in (None, Array) else values.view(kind)
 
 
 def byteswapped(x: Array, in_place: bool) -> Array:

@@ -2,10 +2,14 @@
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
+from xgpu._api.foreign import array_method
 from xgpu._api.linalg import names as linalg
 from xgpu._api.ordering import names as ordering
 from xgpu._api.shaping import names as shaping
 from xgpu._api.statistics import names as statistics
+
+# These take other values or a dtype, which may be for NumPy. The rest are spared the check.
+_OPEN = {"choose", "clip", "cumprod", "cumsum", "dot", "prod", "searchsorted", "sum"}
 
 
 def attach_methods() -> None:
@@ -15,4 +19,5 @@ def attach_methods() -> None:
         functions |= {name: getattr(chapter, name) for name in chapter.__all__}
     for name, annotation in Array.__annotations__.items():
         if annotation.startswith(("Method", "Callable")):
-            setattr(Array, name, functions[name])
+            method = functions[name]
+            setattr(Array, name, array_method(method, name) if name in _OPEN else method)

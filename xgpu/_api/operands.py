@@ -13,7 +13,16 @@ from xgpu._engine.placement import place, upload
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record_again
 from xgpu._primitives.elementwise.maps import convert, fill
-from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, DType, NDArray, canonical_dtype
+from xgpu._runtime.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    DType,
+    NDArray,
+    NumPyOnly,
+    canonical_dtype,
+    native,
+)
 
 Scalar: TypeAlias = bool | int | float | complex
 
@@ -37,9 +46,9 @@ def common_device(op: str, *arguments: Any) -> Device:
 def require_plain(op: str, value: Any) -> None:
     """Refuses a subclass of ndarray that would lose its mask or its meaning on a device."""
     if isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{op}: xgpu has no masked arrays; give it .filled(value) or .compressed()")
+        raise NumPyOnly(f"{op}: xgpu has no masked arrays; give it .filled(value) or .compressed()")
     if has_own_protocol(value):
-        raise TypeError(
+        raise NumPyOnly(
             f"{op}: a {type(value).__name__} has arithmetic of its own, which xgpu would lose; "
             "give it numpy.asarray(value) if the bare numbers are meant"
         )
@@ -69,7 +78,7 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
     except (ValueError, TypeError, OverflowError) as error:
         raise type(error)(f"{op}: {error}") from None
     with np.errstate(over="ignore"):
-        return array.astype(narrow(device, canonical_dtype(op, array.dtype)), copy=False)
+        return array.astype(narrow(device, canonical_dtype(op, native(array.dtype))), copy=False)
 
 
 def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
@@ -88,7 +97,7 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
     if isinstance(value, Array):
         return value
     if isinstance(value, list | tuple) and isinstance(first := leading_array(value), Array):
-        return first.__array_namespace__().asarray(value, device=device)
+        return first.__array_namespace__().asarray(value, device=device or first.device)
     device = device or default_device()
     array = host_array(op, value, device)
     if not device.is_gpu:

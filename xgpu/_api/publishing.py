@@ -1,13 +1,35 @@
-"""Gives public functions and classes their public module, so that pickles name no private one."""
+"""Gives public functions their public module, and NumPy to answer for what they cannot hold."""
 
 from types import FunctionType, ModuleType
+from typing import Any
+
+from xgpu._api.foreign import EVERY, by_name, handing_over
+
+# NumPy's result usually takes its class from the first argument. `asarray` is the way to upload.
+_WATCHED = {"asarray": slice(0), **dict.fromkeys(("clip", "matmul", "vecdot", "xlogy"), EVERY)}
+_WRAPPED: dict[Any, Any] = {}
 
 
 def publish(*modules: ModuleType) -> None:
-    """What several of the modules list belongs to the first."""
+    """Pickles then name no private module. What several of the modules list is the first's."""
     for module in modules:
         for name in module.__all__:
             value = getattr(module, name)
+            if type(value) is FunctionType:
+                setattr(module, name, value := _WRAPPED.get(value, value))
             is_named = isinstance(value, FunctionType | type) and value.__qualname__ == name
             if is_named and value.__module__.startswith("xgpu._"):
                 value.__module__ = module.__name__
+
+
+def back_with(library: str, *modules: ModuleType) -> None:
+    """Each function hands over to that of its name in the same module of `library`."""
+    for module in modules:
+        theirs = library + module.__name__.removeprefix("xgpu")
+        for name in module.__all__:
+            function = getattr(module, name)
+            if type(function) is FunctionType:
+                if function not in _WRAPPED:
+                    watched = _WATCHED.get(name, slice(1))
+                    _WRAPPED[function] = handing_over(function, by_name(theirs, name), watched)
+                setattr(module, name, _WRAPPED[function])

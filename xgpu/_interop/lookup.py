@@ -2,11 +2,13 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+
+from xgpu._api.on_host import parameters
 
 # What NumPy does anyway, or what only concerns its memory layout and subclasses.
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
@@ -38,14 +40,6 @@ def counterpart(function: Any) -> Callable[..., Any] | None:
     return getattr(ours, "_numpy_form", ours) if callable(ours) and ours is not function else None
 
 
-@lru_cache(maxsize=2048)
-def parameters(function: Any) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(function).parameters
-    except ValueError:  # Before NumPy 2.4, its C functions have no signature.
-        return {}
-
-
 @lru_cache(maxsize=4096)
 def accepts(function: Any, count: int, *keywords: str) -> bool:
     """Whether a function takes this many arguments by position, and these by name."""
@@ -68,11 +62,6 @@ def options_for(ours: Any, given: dict[str, Any]) -> dict[str, Any]:
             or not any(type(value) is type(x) and value == x for x in _NO_EFFECT.get(name, ()))
         )
     }
-
-
-def named(function: Any, arguments: tuple[Any, ...], given: dict[str, Any]) -> dict[str, Any]:
-    """All the arguments of a call, by name."""
-    return dict(zip(parameters(function), arguments, strict=False)) | given
 
 
 def by_position(

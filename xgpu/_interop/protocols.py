@@ -5,41 +5,36 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.array import Array, has_own_protocol
+from xgpu._api.array import Array
 from xgpu._api.conversion import on_host
+from xgpu._api.foreign import is_foreign
+from xgpu._api.on_host import WRITERS, has_dtype, leaves, parameters, run_on_host, written_by
 from xgpu._api.outputs import into
 from xgpu._engine.recording import SCALARS
-from xgpu._interop.lookup import accepts, by_position, counterpart, named, options_for, parameters
-from xgpu._interop.on_host import has_dtype, leaves, run_on_host
+from xgpu._interop.lookup import accepts, by_position, counterpart, options_for
+from xgpu._runtime.dtypes import NumPyOnly, native
 
 _PLAIN = SCALARS | {Array}
-# These change their first argument, which has this name.
-_WRITERS: dict[Any, str] = {
-    np.copyto: "dst",
-    np.fill_diagonal: "a",
-    np.place: "arr",
-    np.put: "a",
-    np.put_along_axis: "arr",
-    np.putmask: "a",
-}
+_MAY_WRITE = {*WRITERS, np.nan_to_num}
 
 
 def _fits_a_device(value: Any) -> bool:
-    if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
-        plain = not (isinstance(value, np.ma.MaskedArray) or has_own_protocol(value))
-        return plain and has_dtype(value.dtype)
-    return has_dtype(value.dtype) if isinstance(value, np.ndarray | np.generic) else True
+    if type(value) is np.ndarray:
+        return has_dtype(native(value.dtype))
+    return not (isinstance(value, np.ndarray | np.generic) and is_foreign(value))
 
 
 def _is_numeric(value: Any) -> bool:
     if isinstance(value, Array | int | float | complex):
         return True
-    return all(isinstance(x, Array) or has_dtype(np.asarray(x).dtype) for x in leaves(value))
+    return all(
+        isinstance(x, Array) or has_dtype(native(np.asarray(x).dtype)) for x in leaves(value)
+    )
 
 
 def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     """The result, or NotImplemented unless xgpu has the function and it takes these arguments."""
-    if ours is None or not all(map(_fits_a_device, leaves((arguments, given)))):
+    if ours is None or not all(map(_fits_a_device, leaves((*arguments, *given.values())))):
         return NotImplemented
     options = options_for(ours, given)
     out = None if "out" in parameters(ours) else options.pop("out", None)
@@ -50,7 +45,10 @@ def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, 
         return NotImplemented
     if not accepts(ours, len(arguments), *options):
         return NotImplemented
-    result = ours(*arguments, **options)
+    try:
+        result = ours(*arguments, **options)
+    except NumPyOnly:
+        return NotImplemented
     return result if result is NotImplemented else into(op, out, result)
 
 
@@ -84,14 +82,6 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given
         return run_on_host(op, getattr(ufunc, method), inputs, given, written)
 
 
-def _first_written(function: Any, arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
-    """The array that a function of NumPy's changes, other than `out`."""
-    name = _WRITERS.get(function)
-    if function is np.nan_to_num and not named(function, arguments, given).get("copy", True):
-        name = "x"
-    return name and (arguments[0] if arguments else given.get(name))
-
-
 def array_function(
     self: Array,
     function: Callable[..., Any],
@@ -103,17 +93,10 @@ def array_function(
     if handlers - {np.ndarray.__array_function__}:
         return NotImplemented
     op = f"{function.__module__}.{function.__name__}"
-    target = _first_written(function, arguments, given)
-    if isinstance(target, np.ndarray):
+    if function in _MAY_WRITE and isinstance(written_by(function, arguments, given)[0], np.ndarray):
         return on_host(function, *arguments, **given)
     with self.device:
         result = _on_device(op, counterpart(function), *by_position(function, arguments, given))
         if result is not NotImplemented:
             return result
-        every = named(function, arguments, given)
-        written = [
-            target,
-            every.get("out"),
-            every.get("a") if every.get("overwrite_input") else None,
-        ]
-        return run_on_host(op, function, arguments, given, written)
+        return run_on_host(op, function, arguments, given, written_by(function, arguments, given))

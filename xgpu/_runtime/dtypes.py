@@ -40,7 +40,11 @@ NOT_NUMBERS = {
     **{"O": "Python objects", "V": "records"},
 }
 
-_CANONICAL = {variant: dtype for dtype in ALL_DTYPES for variant in (dtype, dtype.newbyteorder())}
+_CANONICAL = {dtype: dtype for dtype in ALL_DTYPES}
+
+
+class NumPyOnly(TypeError):
+    """Data that no device can hold. A public function catches it, and hands the call to NumPy."""
 
 
 def canonical_dtype(op: str, dtype: Any) -> DType:
@@ -51,11 +55,23 @@ def canonical_dtype(op: str, dtype: Any) -> DType:
     except TypeError:
         named = None
     found = None if named is None else _CANONICAL.get(named)
-    if found is None:
-        held = named is not None and NOT_NUMBERS.get(named.kind)
-        reason = f"holds only numbers, not {held}" if held else f"has {', '.join(NAMES.values())}"
-        raise TypeError(f"{op}: unsupported dtype {dtype!r}; xgpu {reason}")
-    return found
+    if found is not None:
+        return found
+    if isinstance(dtype, type) and issubclass(dtype, np.dtype) and dtype is not np.dtype:
+        # `np.dtype` takes a class of `np.dtypes` for any other Python class.
+        return canonical_dtype(op, dtype.type)
+    reason = f"has {', '.join(NAMES.values())}"
+    if named is not None and named.kind in NOT_NUMBERS:
+        reason = f"holds only numbers, not {NOT_NUMBERS[named.kind]}"
+    elif named is not None and not named.isnative:
+        reason = "holds only this machine's byte order"
+    kind = TypeError if named is None else NumPyOnly
+    raise kind(f"{op}: unsupported dtype {dtype!r}; xgpu {reason}")
+
+
+def native(dtype: DType) -> DType:
+    """The dtype in this machine's byte order."""
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
 def real_dtype(dtype: DType) -> DType:

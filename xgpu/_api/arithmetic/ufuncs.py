@@ -11,6 +11,7 @@ from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operat
 from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
+from xgpu._api.foreign import ufunc_method
 from xgpu._api.operands import as_array, as_arrays, common_device
 from xgpu._engine.recording import ALONE, SCALARS
 
@@ -79,11 +80,16 @@ class ufunc:
             if result is not None:
                 return result
             if (other is ALONE) == (self.nin == 1):
-                return self._plain(x) if other is ALONE else self._plain(x, other)
+                operands = (x,) if other is ALONE else (x, other)
+                if type(x) in _PLAIN and (other is ALONE or type(other) in _PLAIN):
+                    return place_operation(self._rows[0], *operands)
+                return self._plain(*operands)
         return self._in_full((x,) if other is ALONE else (x, other, *outs), options)
 
-    def _plain(self, *operands: Any) -> Array:
-        return place_operation(self._rows[0], *operands)
+    @ufunc_method("__call__")
+    def _plain(self, *given: Any) -> Array:
+        (row,), operands = self._chosen(given)
+        return apply(row, *operands)
 
     def _chosen(self, operands: Sequence[Any]) -> tuple[Sequence[Operation], Sequence[Any]]:
         """The operation of each result, and their operands."""
@@ -109,9 +115,14 @@ class ufunc:
                 device = common_device(op, *outs, *operands)
                 return calls.write(row, device, operands, outs[0], None, "same_kind")
         outs += (None,) * (nout - len(outs))
-        results = calls.call(op, self._numpy, self._chosen, arguments[:nin], outs, **options)
-        return results[0] if nout == 1 else results
+        return self._with_options(*arguments[:nin], out=outs, **options)
 
+    @ufunc_method("__call__")
+    def _with_options(self, *given: Any, out: tuple[Any, ...], **options: Any) -> Any:
+        results = calls.call(self.__name__, self._numpy, self._chosen, given, out, **options)
+        return results[0] if self.nout == 1 else results
+
+    @ufunc_method("outer")
     def outer(self, A: Any, B: Any, /, **options: Any) -> Array:
         """The function of each element of `A` with each of `B`, in the shape of both together."""
         op = f"{self.__name__}.outer"
@@ -122,6 +133,7 @@ class ufunc:
 
     # The folds are built on chapters that use these functions, so they are imported at first use.
 
+    @ufunc_method("reduce")
     def reduce(
         self,
         array: Any,
@@ -142,12 +154,14 @@ class ufunc:
 
         return folding.reduce(self, array, axis, dtype, out, keepdims, initial, where)
 
+    @ufunc_method("accumulate")
     def accumulate(self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None) -> Array:
         """Each partial result of `reduce` along `axis`, in the shape of `array`."""
         from xgpu._api.arithmetic import folding
 
         return folding.accumulate(self, array, axis, dtype, out)
 
+    @ufunc_method("reduceat")
     def reduceat(
         self, array: Any, /, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
     ) -> Array:
@@ -159,6 +173,7 @@ class ufunc:
 
         return ranges.reduceat(self, array, indices, axis, dtype, out)
 
+    @ufunc_method("at")
     def at(self, a: Any, indices: Any, b: Any = None, /) -> None:
         """Apply the function to `a[indices]` and `b` in place, once for each time an index occurs.
 
@@ -180,6 +195,8 @@ class _ChosenByOperands(ufunc):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if options or len(arguments) != self.nin or self.nout > 1:
             return self._in_full(arguments, options)
+        if type(arguments[0]) not in _PLAIN or type(arguments[-1]) not in _PLAIN:
+            return self._plain(*arguments)
         (row,), operands = self._chosen(arguments)
         return apply(row, *operands)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import sys
@@ -44,10 +45,9 @@ def _public_names() -> dict[int, str]:
     values += [method for kind in classes for method in vars(kind).values()]
     return {
         id(function.__code__): function.__name__.strip("_")
-        for function in values
-        if isinstance(function, FunctionType)
+        for function in (inspect.unwrap(x) for x in values if isinstance(x, FunctionType))
         # Functions that another has made share their code.
-        and "<locals>" not in function.__code__.co_qualname
+        if "<locals>" not in function.__code__.co_qualname
         and (function.__name__[0] != "_" or function.__name__ in ("__getitem__", "__setitem__"))
     }
 

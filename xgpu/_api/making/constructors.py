@@ -8,6 +8,7 @@ import numpy as np
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_shape, one_of, require_rank_limit
+from xgpu._api.foreign import is_foreign
 from xgpu._api.layouts import checked_order, copy_in_order, is_in_order
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray, device_for
@@ -186,9 +187,14 @@ def fromfunction(
     return function(*grids, **options)
 
 
+def _held(values: NDArray, like: Any) -> Any:
+    """A copy on the device, unless only NumPy can hold the values."""
+    return values if is_foreign(values) else asarray(values, copy=True, like=like)
+
+
 def fromiter(iter: Iterable[Any], dtype: Any, count: int = -1, *, like: Any = None) -> Array:
     """A vector of `dtype` from the first `count` values of an iterable, gathered on the host."""
-    return asarray(np.fromiter(iter, dtype, count), like=like)
+    return _held(np.fromiter(iter, dtype, count), like)
 
 
 def frombuffer(
@@ -198,11 +204,11 @@ def frombuffer(
 
     Unlike NumPy's, it is a copy.
     """
-    return asarray(np.frombuffer(buffer, dtype, count, offset), copy=True, like=like)
+    return _held(np.frombuffer(buffer, dtype, count, offset), like)
 
 
 def fromstring(
     string: str | bytes, dtype: Any = float, count: int = -1, *, sep: str, like: Any = None
 ) -> Array:
     """A vector of `dtype` from the first `count` numbers in a text, between which `sep` stands."""
-    return asarray(np.fromstring(string, dtype, count, sep=sep), like=like)
+    return _held(np.fromstring(string, dtype, count, sep=sep), like)

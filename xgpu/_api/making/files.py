@@ -1,24 +1,23 @@
-"""Reading and writing files. Each function is NumPy's, and a transfer."""
+"""Reading and writing files. Each function is NumPy's, and a transfer of what is numbers."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 
-from xgpu._api.array import Array
 from xgpu._api.conversion import on_host
-from xgpu._api.operands import as_array
+from xgpu._api.foreign import adopted
 
 
-class Archive(Mapping[str, Array]):
+class Archive(Mapping[str, Any]):
     """The arrays of an `.npz` file by name. Each is read and uploaded when it is asked for."""
 
     def __init__(self, archive: Any) -> None:
         self._archive = archive
         self.files: list[str] = archive.files
 
-    def __getitem__(self, name: str) -> Array:
-        return as_array("load", self._archive[name])
+    def __getitem__(self, name: str) -> Any:
+        return adopted(self._archive[name])
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive
@@ -50,22 +49,27 @@ def load(file: Any, mmap_mode: str | None = None, *arguments: Any, **options: An
             f"load: an array is a copy of the file, so mmap_mode {mmap_mode!r} is lost"
         )
     loaded = np.load(file, mmap_mode, *arguments, **options)  # type: ignore[arg-type]
-    return Archive(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else as_array("load", loaded)
+    return Archive(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else adopted(loaded)
 
 
-def loadtxt(fname: Any, *arguments: Any, **options: Any) -> Array:
-    """The table of numbers in a text file. The arguments are those of `numpy.loadtxt`."""
-    return as_array("loadtxt", np.loadtxt(fname, *arguments, **options))
+def _columns(table: Any) -> Any:
+    """Unpacked records are a list of columns, each of its own dtype."""
+    return list(map(adopted, table)) if isinstance(table, list) else adopted(table)
 
 
-def genfromtxt(fname: Any, *arguments: Any, **options: Any) -> Array:
+def loadtxt(fname: Any, *arguments: Any, **options: Any) -> Any:
+    """The table in a text file. The arguments are those of `numpy.loadtxt`."""
+    return _columns(np.loadtxt(fname, *arguments, **options))
+
+
+def genfromtxt(fname: Any, *arguments: Any, **options: Any) -> Any:
     """`loadtxt` for a table with missing values. The arguments are those of `numpy.genfromtxt`."""
-    return as_array("genfromtxt", np.genfromtxt(fname, *arguments, **options))
+    return _columns(np.genfromtxt(fname, *arguments, **options))
 
 
-def fromfile(file: Any, *arguments: Any, **options: Any) -> Array:
+def fromfile(file: Any, *arguments: Any, **options: Any) -> Any:
     """The vector that `Array.tofile` wrote. The arguments are those of `numpy.fromfile`."""
-    return as_array("fromfile", np.fromfile(file, *arguments, **options))
+    return adopted(np.fromfile(file, *arguments, **options))
 
 
 def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:

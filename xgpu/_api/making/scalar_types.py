@@ -1,5 +1,6 @@
-"""The dtypes of the namespace, which like NumPy's scalar types can be called."""
+"""The dtypes of the namespace, which like NumPy's scalar types are classes and can be called."""
 
+import copyreg
 from typing import Any
 
 import numpy as np
@@ -9,69 +10,78 @@ from xgpu._api.making.creation import asarray
 from xgpu._runtime import dtypes
 
 
-class CallableDType:
-    """Stands for an `np.dtype`, which cannot be subclassed, and adds a call to it.
+class ScalarType(type):
+    """The class of `float32` and its like, each of which derives from NumPy's of that name.
 
-    It compares, hashes, prints and pickles as that dtype, and NumPy takes it wherever it takes one.
+    Each also stands for its `np.dtype`, as the standard asks: it compares, hashes, prints and
+    pickles as that dtype, and has its attributes.
     """
 
-    def __init__(self, dtype: dtypes.DType) -> None:
-        # NumPy reads the first from version 2.4, and the second before.
-        self.__numpy_dtype__ = self.dtype = dtype
-        self.__name__ = dtype.name
-        self.__doc__ = (
-            f"The dtype {dtype.name}. Called with a number, it gives a NumPy scalar; with an array "
-            "or a sequence, an array on the device."
-        )
+    _dtype: dtypes.DType
 
-    def __call__(self, value: Any = 0, /, *imag: Any) -> Any:
+    def __call__(cls, value: Any = 0, /, *imag: Any) -> Any:
         if imag or not (isinstance(value, Array) or np.ndim(value)):
-            return self.dtype.type(value, *imag)
-        return asarray(value, self.dtype, copy=True)
+            return cls._dtype.type(value, *imag)
+        return asarray(value, cls._dtype, copy=True)
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:
+    def __class__(cls) -> type:  # type: ignore[override]
         """Libraries ask `isinstance(dtype, np.dtype)`."""
-        return type(self.dtype)
+        return type(cls._dtype)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.dtype, name)
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, cls._dtype.type)
 
-    def __instancecheck__(self, value: Any) -> bool:
-        return isinstance(value, self.dtype.type)
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return issubclass(kind, cls._dtype.type)
 
-    def __subclasscheck__(self, kind: type) -> bool:
-        return issubclass(kind, self.dtype.type)
+    def __hash__(cls) -> int:
+        return hash(cls._dtype)
 
-    def __hash__(self) -> int:
-        return hash(self.dtype)
+    def __eq__(cls, other: Any) -> Any:
+        return cls._dtype.__eq__(other)
 
-    def __eq__(self, other: Any) -> Any:
-        return self.dtype.__eq__(other)
+    def __lt__(cls, other: Any) -> bool:
+        return cls._dtype < other
 
-    def __lt__(self, other: Any) -> bool:
-        return self.dtype < other
+    def __le__(cls, other: Any) -> bool:
+        return cls._dtype <= other
 
-    def __le__(self, other: Any) -> bool:
-        return self.dtype <= other
+    def __gt__(cls, other: Any) -> bool:
+        return cls._dtype > other
 
-    def __gt__(self, other: Any) -> bool:
-        return self.dtype > other
+    def __ge__(cls, other: Any) -> bool:
+        return cls._dtype >= other
 
-    def __ge__(self, other: Any) -> bool:
-        return self.dtype >= other
+    def __repr__(cls) -> str:
+        return repr(cls._dtype)
 
-    def __repr__(self) -> str:
-        return repr(self.dtype)
-
-    def __str__(self) -> str:
-        return str(self.dtype)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return self.dtype.__reduce_ex__(protocol)
+    def __str__(cls) -> str:
+        return str(cls._dtype)
 
 
-_BY_DTYPE = {dtype: CallableDType(dtype) for dtype in dtypes.ALL_DTYPES}
+def _of_the_dtype(name: str) -> property:
+    return property(lambda cls: getattr(cls._dtype, name))
+
+
+# Only a property of the metaclass comes before a scalar's own attribute, such as `itemsize`.
+for _name in dir(np.dtype):
+    if not _name.startswith("_"):
+        setattr(ScalarType, _name, _of_the_dtype(_name))
+
+copyreg.pickle(ScalarType, lambda cls: cls._dtype.__reduce__())
+
+
+def _scalar_type(dtype: dtypes.DType) -> ScalarType:
+    summary = (
+        f"The dtype {dtype.name}. Called with a number, it gives a NumPy scalar; with an array "
+        "or a sequence, an array on the device."
+    )
+    members = {"_dtype": dtype, "__doc__": summary, "__module__": "xgpu", "__slots__": ()}
+    return ScalarType(dtype.name, (dtype.type,), members)
+
+
+_BY_DTYPE = {dtype: _scalar_type(dtype) for dtype in dtypes.ALL_DTYPES}
 
 
 def named(name: str) -> Any:

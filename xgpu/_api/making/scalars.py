@@ -1,6 +1,5 @@
 """NumPy's functions of text and of single elements. They read the arrays that they are given."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.conversion import on_host
-from xgpu._api.operands import as_array, as_arrays, compute_on_host
+from xgpu._api.foreign import adopted
+from xgpu._api.on_host import mapped, run_on_host
+from xgpu._engine.ledger import warn_at_caller
 
 
 def array2string(a: Any, *arguments: Any, **options: Any) -> str:
@@ -57,24 +58,15 @@ class vectorize(np.vectorize):
         call: Callable[..., Any] = super().__call__
         if not callable(self.pyfunc):  # It was given options, and is now a decorator.
             return call(*arguments, **options)
-        given: dict[Any, Any] = {**dict(enumerate(arguments)), **options}
-        places = [key for key, value in given.items() if isinstance(value, Array)]
-
-        def run(*values: Any) -> Any:
-            plain = given | dict(zip(places, values, strict=True))
-            return call(*[plain.pop(index) for index in range(len(arguments))], **plain)
-
-        if places:
-            return compute_on_host("vectorize", run, *[given[key] for key in places])
-        if isinstance(results := run(), tuple):
-            return tuple(as_arrays("vectorize", *results))
-        return as_array("vectorize", results)
+        if Array in map(type, (*arguments, *options.values())):
+            return run_on_host("vectorize", call, arguments, options, [])
+        return mapped(adopted, call(*arguments, **options))
 
 
 def _warn_if_strict(op: str, settings: Any) -> None:
     if any(setting in ("raise", "call", "log", "print") for setting in settings):
         message = f"{op}: arithmetic on xgpu arrays reports no floating-point error; test isfinite"
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        warn_at_caller(RuntimeWarning(message))
 
 
 def seterr(*arguments: Any, **settings: Any) -> Any:

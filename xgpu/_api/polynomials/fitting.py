@@ -1,6 +1,5 @@
 """Vandermonde matrices, and the least-squares fit that is made of one."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from xgpu._api.operands import as_array, common_device
 from xgpu._api.promotion import floating, promote
 from xgpu._api.shaping.manipulation import broadcast_to
 from xgpu._api.statistics.cumulative import cumulative_prod
+from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.dtypes import INT32, INT64
 
 
@@ -84,7 +84,7 @@ def polyfit(
         return solution, residuals, rank.astype(INT32), singular, as_array(op, rcond, device)
     if rank != count:
         message = f"{op}: the points fix only {rank} of {count} coefficients"
-        warnings.warn(message, np.exceptions.RankWarning, stacklevel=2)
+        warn_at_caller(np.exceptions.RankWarning(message))
     if not cov:
         return solution
     covariance = (inv(basis.T @ basis) / lengths[:, None] / lengths)[per_fit]

@@ -38,7 +38,7 @@ from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
 from xgpu._primitives.index import selection as kernels
-from xgpu._runtime.dtypes import DType, NDArray, Shape
+from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
 MODES = ("raise", "wrap", "clip")
 
@@ -228,7 +228,8 @@ def write_flat(op: str, x: Array, indices: Array, value: Any) -> None:
 
 def destination(op: str, x: Any) -> Array:
     if not isinstance(x, Array):
-        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(x).__name__}")
+        kind = NumPyOnly if isinstance(x, np.ndarray) else TypeError
+        raise kind(f"{op}: can only write to an xgpu array, not a {type(x).__name__}")
     return x
 
 
