@@ -99,6 +99,14 @@ def require_rank(op: str, shape: Shape, least: int) -> None:
         raise ValueError(f"{op}: expected at least {least} dimensions, not shape {shape}")
 
 
+def named_mode(op: str, mode: str | int, names: Sequence[str]) -> str:
+    """One of `names`, which NumPy also takes by its position there."""
+    if isinstance(mode, int | np.integer) and not isinstance(mode, bool) and 0 <= mode < len(names):
+        return names[mode]
+    one_of(op, "mode", mode, names)
+    return str(mode)
+
+
 def one_of(op: str, name: str, value: Any, choices: Sequence[Any]) -> None:
     if value not in choices:
         listed = ", ".join(map(repr, choices))

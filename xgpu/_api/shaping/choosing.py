@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast, one_of, require_kind
+from xgpu._api.checks import broadcast, named_mode, require_kind
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays, bounded, common_device, converted
 from xgpu._api.ordering import searching
@@ -42,7 +42,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
     [9, 2, 9]
     """
     op = "choose"
-    one_of(op, "mode", mode, indexing.MODES)
+    mode = named_mode(op, mode, indexing.MODES)
     with common_device(op, a, *(choices if isinstance(choices, list | tuple) else [choices])):
         numbers, table = as_array(op, a), _table_of(op, choices)
     require_kind(op, numbers.dtype, "biu")

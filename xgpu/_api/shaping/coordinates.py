@@ -5,10 +5,11 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api import checks
 from xgpu._api.array import Array
-from xgpu._api.checks import normalize_shape, one_of, require_kind, require_rank_limit
+from xgpu._api.checks import named_mode, normalize_shape, one_of, require_kind, require_rank_limit
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, converted
 from xgpu._api.ordering import searching
@@ -72,7 +73,9 @@ def _pitches(op: str, shape: Shape, order: str) -> list[int]:
     return [prod(shape[n + 1 :] if order == "C" else shape[:n]) for n in range(len(shape))]
 
 
-def unravel_index(indices: Any, shape: int | Sequence[int], order: str = "C") -> tuple[Array, ...]:
+def unravel_index(
+    indices: ArrayLike, shape: int | Sequence[int], order: str = "C"
+) -> tuple[Array, ...]:
     """For each axis of `shape`, the coordinates of the flat positions `indices`.
 
     `order` is "C" or "F", as in `reshape`. Checking the positions may cost a small read.
@@ -88,6 +91,8 @@ def unravel_index(indices: Any, shape: int | Sequence[int], order: str = "C") ->
         lowest = int(given.min())
         index = lowest if lowest < 0 else int(given.max())
         raise ValueError(f"{op}: index {index} is out of bounds for shape {extents}")
+    if given.ndim and not extents:
+        raise ValueError(f"{op}: a 0d array has one position, and indices have shape {given.shape}")
     flat = converted(op, given, INT64)
     return tuple(
         bounded(flat // pitch % extent, 0, extent - 1)
@@ -96,7 +101,10 @@ def unravel_index(indices: Any, shape: int | Sequence[int], order: str = "C") ->
 
 
 def ravel_multi_index(
-    multi_index: Any, dims: Sequence[int], mode: Any = "raise", order: str = "C"
+    multi_index: Sequence[ArrayLike] | Array,
+    dims: Sequence[int],
+    mode: str | int | Sequence[str | int] = "raise",
+    order: str = "C",
 ) -> Array:
     """The int64 flat positions, in an array of shape `dims`, of some coordinates.
 
@@ -111,19 +119,19 @@ def ravel_multi_index(
     """
     op = "ravel_multi_index"
     given, shape = as_arrays(op, *multi_index), normalize_shape(op, dims)
-    modes = [mode] * len(shape) if isinstance(mode, str) else list(mode)
+    modes = [mode] * len(shape) if isinstance(mode, str | int) else list(mode)
+    names = [named_mode(op, own, indexing.MODES) for own in modes]
     if not len(given) == len(modes) == len(shape):
         raise ValueError(f"{op}: {len(given)} coordinates and {len(modes)} modes for shape {shape}")
     pitches, common = _pitches(op, shape, order), checks.broadcast(op, *[x.shape for x in given])
-    for x, own in zip(given, modes, strict=True):
+    for x in given:
         require_kind(op, x.dtype, "biu")
-        one_of(op, "mode", own, indexing.MODES)
-    checked = [axis for axis, own in enumerate(modes) if own == "raise" or not shape[axis]]
+    checked = [axis for axis, own in enumerate(names) if own == "raise" or not shape[axis]]
     if not indexing.all_within([given[n] for n in checked], [(0, shape[n]) for n in checked]):
         raise ValueError(f"{op}: a coordinate is outside shape {shape}")
     flat = creation.zeros(common, dtype=INT64, device=given[0].device if given else None)
     for axis, x in enumerate(given):
-        inside = x if axis in checked else indexing.confined(x, shape[axis], modes[axis])
+        inside = x if axis in checked else indexing.confined(x, shape[axis], names[axis])
         flat = flat + converted(op, inside, INT64) * pitches[axis]
     return bounded(flat, 0, prod(shape) - 1)
 

@@ -8,8 +8,8 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import (
     broadcast,
+    named_mode,
     normalize_axis,
-    one_of,
     require_broadcast_to,
     require_rank_limit,
 )
@@ -40,7 +40,7 @@ from xgpu._primitives.elementwise import maps
 from xgpu._primitives.index import selection as kernels
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
-MODES = ("raise", "wrap", "clip")
+MODES = ("clip", "wrap", "raise")
 
 
 def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, extent: int) -> Array:
@@ -94,10 +94,8 @@ def indices_by_mode(op: str, x: Array, indices: Any, axis: int, extent: int, mod
     values = as_index_array(op, indices)
     if values.dtype.kind == "b":
         values = values.astype(np.int64)
-    if mode != "raise":
-        one_of(op, "mode", mode, MODES)
-        if extent:
-            return confined(as_array(op, values, common_device(op, x, values)), extent, mode)
+    if mode != "raise" and (mode := named_mode(op, mode, MODES)) != "raise" and extent:
+        return confined(as_array(op, values, common_device(op, x, values)), extent, mode)
     return checked_indices(op, x, values, axis, extent)
 
 
@@ -284,7 +282,9 @@ def put_along_axis(arr: Array, indices: Any, values: Any, axis: int | None) -> N
     if axis is None:
         checked = checked_indices(op, x, _integer_indices(op, indices), 0, x.size)
         if checked.ndim != 1:
-            raise ValueError(f"{op}: with no axis, indices of shape {checked.shape} need rank 1")
+            raise ValueError(
+                f"{op}: with no axis, indices need a single dimension: {checked.shape}"
+            )
         write_flat(op, x, checked, values)
         return
     checked, axis, shape = along_axis(op, x, indices, axis)

@@ -1,10 +1,10 @@
 """Convolution and correlation of vectors."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import one_of
+from xgpu._api.checks import named_mode
 from xgpu._api.making import creation
 from xgpu._api.operands import compute, converted, promoted, widened
 from xgpu._api.shaping.manipulation import concat, reshape
@@ -65,8 +65,7 @@ def _sliding(op: str, signal: Array, taps: Array, lead: int, count: int) -> Arra
     return compute(op, sliding_sums, signal, taps, lead, count)
 
 
-def _vectors(op: str, a: Any, v: Any, mode: str) -> list[Array]:
-    one_of(op, "mode", mode, ("full", "same", "valid"))
+def _vectors(op: str, a: ArrayLike, v: ArrayLike) -> list[Array]:
     arrays = promoted(op, a, v)
     for name, x in zip("av", arrays, strict=True):
         if x.ndim > 1 or x.size == 0:
@@ -74,7 +73,7 @@ def _vectors(op: str, a: Any, v: Any, mode: str) -> list[Array]:
     return [reshape(x, (-1,)) for x in arrays]
 
 
-def _convolved(op: str, a: Array, v: Array, mode: str, late: bool = False) -> Array:
+def _convolved(op: str, a: Array, v: Array, mode: str | int, late: bool = False) -> Array:
     """`late` says which of the two middles of an even number of taps "same" takes."""
     signal, taps = (a, v) if a.size >= v.size else (v, a)
     n, m = signal.size, taps.size
@@ -82,16 +81,16 @@ def _convolved(op: str, a: Array, v: Array, mode: str, late: bool = False) -> Ar
         "full": (m - 1, n + m - 1),
         "same": ((m - late) // 2, n),
         "valid": (0, n - m + 1),
-    }[mode]
+    }[named_mode(op, mode, ("valid", "same", "full"))]
     sums = _sliding(op, widened(op, signal), widened(op, taps)[::-1], lead, count)
     return converted(op, sums, a.dtype)
 
 
-def convolve(a: Any, v: Any, mode: str = "full") -> Array:
+def convolve(a: ArrayLike, v: ArrayLike, mode: str | int = "full") -> Array:
     """The convolution of the vectors `a` and `v`, in their common dtype.
 
     Of lengths n and m, with n the greater, `mode` "full" gives n + m - 1 values, "same" the middle
-    n, and "valid" the n - m + 1 at which the two overlap wholly.
+    n, and "valid" the n - m + 1 at which the two overlap wholly. Their numbers are 2, 1 and 0.
 
     Unlike NumPy, it uses Fourier transforms for finite floats if m is above 1,024 and there are
     2^26 products or more. The error of each value is then relative to the largest near it.
@@ -99,11 +98,11 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Array:
     >>> print(xp.convolve([1, 2, 3], [1, 1]))
     [1 3 5 3]
     """
-    first, second = _vectors("convolve", a, v, mode)
+    first, second = _vectors("convolve", a, v)
     return _convolved("convolve", first, second, mode)
 
 
-def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+def correlate(a: ArrayLike, v: ArrayLike, mode: str | int = "valid") -> Array:
     """The sum over `n` of `a[n + k] * conj(v[n])`, for each lag `k` of the vectors.
 
     It is `convolve` with `v` reversed and conjugated, and has its modes and its methods.
@@ -111,6 +110,6 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
     >>> print(xp.correlate([1, 2, 3], [1, 10]))
     [21 32]
     """
-    first, second = _vectors("correlate", a, v, mode)
+    first, second = _vectors("correlate", a, v)
     second = elementwise.conj(second) if second.dtype.kind == "c" else second
     return _convolved("correlate", first, second[::-1], mode, first.size < second.size)
