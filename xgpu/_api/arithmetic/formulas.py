@@ -58,8 +58,10 @@ def i0(x: Any) -> Array:
     far: Any = 1.0
     for k in range(far_terms, 0, -1):
         far = far * eighth_inverse * ((2 * k - 1) ** 2 / k) + 1
-    far = elementwise.exp(size) * (far / elementwise.sqrt(size * math.tau))
-    return apply(_WHERE, size < edge, near, far)
+    # In two halves, since `exp` overflows before the result does.
+    growth = elementwise.exp(size * 0.5)
+    far = growth * (far / elementwise.sqrt(size * math.tau)) * growth
+    return apply(_WHERE, size < edge, near, apply(_WHERE, growth == math.inf, growth, far))
 
 
 def nan_to_num(
