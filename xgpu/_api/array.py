@@ -288,16 +288,29 @@ class Array(Tensor):
         shaping.put(self, indices, values, mode)
 
     def sort(
-        self, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+        self,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool | None = False,
     ) -> None:
         """Sort in place. Every sort is stable."""
-        self[...] = ordering.sort(self, integer("sort", "axis", axis), kind, order)
+        axis = integer("sort", "axis", axis)
+        self[...] = ordering.sort(self, axis, kind, order, descending=descending)
 
     def partition(
-        self, kth: Any, axis: int = -1, kind: Any = "introselect", order: Any = None
+        self,
+        kth: Any,
+        axis: int = -1,
+        kind: str | None = "introselect",
+        order: None = None,
+        descending: bool | None = False,
     ) -> None:
         """Partition in place."""
-        self[...] = ordering.partition(self, kth, integer("partition", "axis", axis), kind, order)
+        axis = integer("partition", "axis", axis)
+        self[...] = ordering.partition(self, kth, axis, kind, order, descending)
 
     def conj(self) -> Array:
         """The complex conjugate, as a new array."""

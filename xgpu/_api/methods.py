@@ -5,6 +5,7 @@ from xgpu._api.array import Array
 from xgpu._api.foreign import array_method
 from xgpu._api.linalg import names as linalg
 from xgpu._api.ordering import names as ordering
+from xgpu._api.ordering.searching import numpy_searchsorted
 from xgpu._api.shaping import names as shaping
 from xgpu._api.statistics import names as statistics
 
@@ -17,6 +18,7 @@ def attach_methods() -> None:
     functions = {"clip": elementwise.numpy_clip, "round": elementwise.round}
     for chapter in (linalg, ordering, shaping, statistics):
         functions |= {name: getattr(chapter, name) for name in chapter.__all__}
+    functions["searchsorted"] = numpy_searchsorted
     for name, annotation in Array.__annotations__.items():
         if annotation.startswith(("Method", "Callable")):
             method = functions[name]

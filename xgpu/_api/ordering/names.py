@@ -17,7 +17,15 @@ from xgpu._api.ordering.sets import (
     unique_inverse,
     unique_values,
 )
-from xgpu._api.ordering.sorting import argpartition, argsort, lexsort, partition, sort, sort_complex
+from xgpu._api.ordering.sorting import (
+    argpartition,
+    argsort,
+    lexsort,
+    partition,
+    sort,
+    sort_complex,
+    top_k,
+)
 
 __all__ = [
     "argpartition",
@@ -36,6 +44,7 @@ __all__ = [
     "setxor1d",
     "sort",
     "sort_complex",
+    "top_k",
     "union1d",
     "unique",
     "unique_all",

@@ -1,15 +1,18 @@
 """The searching functions that are not reductions."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
+from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import (
     as_array,
+    as_arrays,
     bounded,
     bounded_like,
     common_device,
@@ -17,11 +20,13 @@ from xgpu._api.operands import (
     promoted,
 )
 from xgpu._api.promotion import dtype_or_weak, promote
-from xgpu._api.shaping import manipulation
+from xgpu._api.shaping import indexing, manipulation
 from xgpu._api.shaping.through_numpy import numbers_only
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
+
+Side: TypeAlias = Literal["left", "right"]
 
 
 @numbers_only
@@ -81,35 +86,42 @@ def masked(op: str, x: Array, first: int, mask: Array) -> Array:
     return bounded_like(compute(op, compact.masked, x, first, mask), x)
 
 
-def comparable(op: str, x1: Any, x2: Any) -> list[Array]:
-    """Two arrays on one device. A Python scalar takes the dtype of the other, if it fits."""
-    device = common_device(op, x1, x2)
-
-    def array_of(value: Any, other: Any) -> Array:
-        if type(value) in (bool, int, float, complex) and isinstance(other, Array):
-            dtype = promote(device, other.dtype, dtype_or_weak(value))
-            if dtype.kind not in "iu" or np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
-                value = scalar_of(op, value, dtype)
-        return as_array(op, value, device)
-
-    return [array_of(x1, x2), array_of(x2, x1)]
+def _beside(op: str, value: ArrayLike, other: Array) -> Array:
+    """A Python number as an array. It takes the dtype of the other operand, if that holds it."""
+    if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
+        dtype = promote(other.device, other.dtype, dtype_or_weak(value))
+        if dtype.kind not in "iu" or np.iinfo(dtype).min <= value.real <= np.iinfo(dtype).max:
+            value = scalar_of(op, value, dtype)
+    return as_array(op, value, common_device(op, other, value))
 
 
-def _in_order(op: str, x: Array, sorter: Any) -> Array:
+def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
+    """Two arrays on one device. A Python number keeps its value: it is never rounded to fit."""
+    # As int64, a Python integer would meet uint64 in float64.
+    if type(x1) is int and isinstance(x2, Array) and x2.dtype.kind in "iu":
+        x1 = _beside(op, x1, x2)
+    elif type(x2) is int and isinstance(x1, Array) and x1.dtype.kind in "iu":
+        x2 = _beside(op, x2, x1)
+    return as_arrays(op, x1, x2)
+
+
+def _in_order(op: str, x: Array, sorter: ArrayLike) -> Array:
     order = as_array(op, sorter, common_device(op, x, sorter))
     require_kind(op, order.dtype, "iu")
     if order.shape != x.shape:
         raise ValueError(f"{op}: sorter of shape {order.shape} does not match {x.shape}")
-    try:
-        return x[order]
-    except IndexError:
-        raise ValueError(f"{op}: sorter holds an index outside shape {x.shape}") from None
+    if not indexing.all_within([order], [(0, x.size)]):
+        raise ValueError(f"{op}: sorter holds an index outside 0 to {x.size - 1}")
+    return indexing.selected(op, x, 0, [order])
 
 
 def searchsorted(
-    a: Any, v: Any, side: Literal["left", "right"] = "left", sorter: Any = None
+    a: ArrayLike, v: ArrayLike, side: Side = "left", sorter: ArrayLike | None = None
 ) -> Array:
     """For each element of `v`, the index at which it would go into the ascending vector `a`.
+
+    As the standard says, a Python number `v` takes the dtype of an array `a`, as it does in
+    `a < v`. In the method, and through NumPy, it is not rounded.
 
     Args:
         side: "left" puts it before its equals, and "right" after them.
@@ -118,6 +130,15 @@ def searchsorted(
     >>> xp.searchsorted([1, 3, 3, 5], [3, 4], side="right").tolist()
     [3, 3]
     """
+    values = _beside("searchsorted", v, a) if isinstance(a, Array) else v
+    return numpy_searchsorted(a, values, side, sorter)
+
+
+@numpy_form_of(searchsorted)
+def numpy_searchsorted(
+    a: ArrayLike, v: ArrayLike, side: Side = "left", sorter: ArrayLike | None = None
+) -> Array:
+    """`searchsorted`, in which a Python number `v` is not rounded to the dtype of `a`."""
     op = "searchsorted"
     one_of(op, "side", side, ("left", "right"))
     table, values = promoted(op, *comparable(op, a, v))
@@ -127,7 +148,7 @@ def searchsorted(
     return bounded(compute(op, search.insertion_points, ascending, values, side), 0, table.size)
 
 
-def digitize(x: Any, bins: Any, right: bool = False) -> Array:
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """For each element of `x`, the number of its interval among the edges `bins`.
 
     The edges rise or fall, and an element before the first is in interval 0. An interval includes
@@ -143,11 +164,11 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Array:
     require_kind(op, table.dtype, "biuf")
     if table.ndim != 1:
         raise ValueError(f"{op}: bins must have one dimension, not shape {table.shape}")
-    rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()
-    trend = int(rises + 2 * falls)
-    if trend == 3:
-        raise ValueError(f"{op}: bins must only rise or only fall")
-    side: Literal["left", "right"] = "left" if right else "right"
+    ascends, descends = (edges[1:] >= edges[:-1]).all(), (edges[1:] <= edges[:-1]).all()
+    trend = int(ascends + 2 * descends)
+    if not trend:
+        raise ValueError(f"{op}: bins must only rise or only fall, and hold no NaN")
+    side: Side = "left" if right else "right"
     if trend == 2:
         return bounded(table.size - searchsorted(table[::-1], values, side), 0, table.size)
     return searchsorted(table, values, side)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
@@ -15,7 +16,7 @@ from xgpu._api.shaping import indexing, manipulation
 from xgpu._compiler.view import next_power_of_two
 from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
-from xgpu._runtime.dtypes import BOOL, INT64
+from xgpu._runtime.dtypes import BOOL, INT64, UINT64
 
 # Below this size, reading the range of some integers costs more than counting them would save.
 _MIN_COUNTED_SIZE = 1 << 16
@@ -176,9 +177,15 @@ def unique(
     return tuple([found[field] for field in fields]) if fields[1:] else found["values"]
 
 
+def differ_in_sign(x1: Array, x2: Array) -> bool:
+    """Whether they are signed integers and uint64, which no dtype holds both of."""
+    kinds = {x1.dtype.kind, x2.dtype.kind}
+    return kinds == {"i", "u"} and UINT64 in (x1.dtype, x2.dtype)
+
+
 def isin(
-    element: Any,
-    test_elements: Any,
+    element: ArrayLike,
+    test_elements: ArrayLike,
     assume_unique: bool = False,
     invert: bool = False,
     *,
@@ -194,9 +201,10 @@ def isin(
     """
     one_of("isin", "kind", kind, (None, "sort", "table"))
     elements, members = comparable("isin", element, test_elements)
-    dtype = promote(elements.device, elements.dtype, members.dtype)
-    # Signed integers and uint64 have no exact common dtype, but agree only below 2^63.
-    across_signs = dtype.kind == "f" and {elements.dtype.kind, members.dtype.kind} == {"i", "u"}
-    dtype = INT64 if across_signs else dtype
+    if kind == "table" and not {elements.dtype.kind, members.dtype.kind} <= set("biu"):
+        raise ValueError("isin: kind 'table' is only for integers and bools")
+    across_signs = differ_in_sign(elements, members)
+    # Such integers can agree only below 2^63.
+    dtype = INT64 if across_signs else promote(elements.device, elements.dtype, members.dtype)
     arrays = [converted("isin", x, dtype) for x in (elements, members)]
     return compute("isin", membership, *arrays, across_signs, bool(invert))

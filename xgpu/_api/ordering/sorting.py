@@ -1,20 +1,22 @@
 """The sorting functions. Every sort is stable, and puts NaN last in either direction."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import integers, normalize_axis, one_of
+from xgpu._api.checks import integer, integers, normalize_axis, one_of
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, compute, converted
 from xgpu._api.shaping import indexing, manipulation
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import partition as partitions
 from xgpu._primitives.order import sort as sorts
-from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, INT64
+from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, INT64, Shape
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
+_SELECTIONS = (None, "introselect")
 # More keys than this are first merged into fewer, which takes less than a sort for each.
 _MAX_SEPARATE_KEYS = 8
 
@@ -28,12 +30,12 @@ def _check_method(op: str, kind: Any, kinds: tuple[Any, ...], order: Any) -> Non
 
 
 def sort(
-    a: Any,
+    a: ArrayLike,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
     *,
-    descending: bool = False,
+    descending: bool | None = False,
     stable: bool | None = True,
 ) -> Array:
     """A copy of `a` that is sorted along `axis`; with None, of the flattened array.
@@ -50,12 +52,12 @@ def sort(
 
 
 def argsort(
-    a: Any,
+    a: ArrayLike,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
     *,
-    descending: bool = False,
+    descending: bool | None = False,
     stable: bool | None = True,
 ) -> Array:
     """The int64 indices along `axis` that put `a` in the order of `sort`, with its arguments.
@@ -70,7 +72,7 @@ def argsort(
     return bounded(indices, 0, x.shape[axis] - 1)
 
 
-def sort_complex(a: Any) -> Array:
+def sort_complex(a: ArrayLike) -> Array:
     """A complex copy of `a`, sorted along the last axis by real and then by imaginary part."""
     x, _ = manipulation.lines("sort_complex", a, -1)
     if x.dtype.kind == "c":
@@ -136,23 +138,27 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
     return order
 
 
-def _partition(op: str, a: Any, kth: Any, axis: int | None, kind: Any, order: Any) -> Array:
-    one_of(op, "kind", kind, ("introselect",))
-    _check_method(op, None, (), order)
-    x, axis = manipulation.lines(op, a, axis)
-    length = x.shape[axis]
-    places = integers(op, "kth", np.asarray(kth) if isinstance(kth, Array) else kth)
-    for place in places if x.size else ():
+def _ranks(op: str, x: Array, kth: ArrayLike, axis: int) -> Shape:
+    """The distinct places that `kth` names along the axis, from the first."""
+    given = np.asarray(kth) if isinstance(kth, Array) else kth
+    if np.asarray(given).dtype.kind == "b":
+        raise ValueError(f"{op}: kth must be integers, not bools")
+    length, places = x.shape[axis], integers(op, "kth", given)
+    if not x.size:
+        return ()
+    for place in places:
         if not -length <= place < length:
             raise ValueError(f"{op}: kth {place} is out of bounds for axis {axis} of {x.shape}")
-    ranks = tuple(sorted({place % length for place in places})) if x.size else ()
-    if op == "partition":
-        return bounded_like(compute(op, partitions.partitioned, x, ranks, axis), x)
-    return bounded(compute(op, partitions.partition_order, x, ranks, axis), 0, length - 1)
+    return tuple(sorted({place % length for place in places}))
 
 
 def partition(
-    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = "introselect",
+    order: None = None,
+    descending: bool | None = False,
 ) -> Array:
     """A copy of `a` in which element `kth` along `axis` is the one that a sort would put there.
 
@@ -163,19 +169,62 @@ def partition(
         kth: An integer, or several.
         axis: With None, `a` is flattened.
         kind, order: Only their defaults are accepted.
+        descending: The greater elements come first. NaN still goes last.
 
     >>> xp.partition([9, 1, 5, 3], 1)[:2].tolist()
     [1, 3]
     """
-    return _partition("partition", a, kth, axis, kind, order)
+    op = "partition"
+    _check_method(op, kind, _SELECTIONS, order)
+    x, axis = manipulation.lines(op, a, axis)
+    ranks = _ranks(op, x, kth, axis)
+    return bounded_like(compute(op, partitions.partitioned, x, ranks, axis, bool(descending)), x)
 
 
 def argpartition(
-    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = "introselect",
+    order: None = None,
+    descending: bool | None = False,
 ) -> Array:
     """The int64 indices along `axis` that arrange `a` as `partition` does, with its arguments.
 
     >>> xp.argpartition([9, 1, 5, 3], -1)[-1].tolist()
     0
     """
-    return _partition("argpartition", a, kth, axis, kind, order)
+    op = "argpartition"
+    _check_method(op, kind, _SELECTIONS, order)
+    x, axis = manipulation.lines(op, manipulation.with_rank(as_array(op, a), 1), axis)
+    ranks = _ranks(op, x, kth, axis)
+    indices = compute(op, partitions.partition_order, x, ranks, axis, bool(descending))
+    return bounded(indices, 0, x.shape[axis] - 1)
+
+
+def top_k(
+    a: ArrayLike,
+    k: int,
+    /,
+    *,
+    axis: int | None = -1,
+    mode: Literal["largest", "smallest"] = "largest",
+    sorted: bool = True,
+) -> tuple[Array, Array]:
+    """The `k` largest or smallest elements of `a` along `axis`, and their int64 indices.
+
+    The most extreme comes first, whatever `sorted` is. NaN is taken last in either `mode`, and
+    which of equal elements are taken is unspecified. With `axis=None`, `a` is flattened. It costs
+    much less than a sort when `k` is a small part of a long axis.
+
+    >>> [part.tolist() for part in xp.top_k([4, 9, 1, 7], 2)]
+    [[9, 7], [1, 3]]
+    """
+    op = "top_k"
+    one_of(op, "mode", mode, ("largest", "smallest"))
+    x, axis = manipulation.lines(op, a, axis)
+    count, length = integer(op, "k", k), x.shape[axis]
+    if count < 0 or (count > length and x.size):
+        raise ValueError(f"{op}: k must be from 0 to {length} for axis {axis}, not {count}")
+    indices = compute(op, partitions.leading_order, x, min(count, length), axis, mode == "largest")
+    return indexing.take_along_axis(x, bounded(indices, 0, length - 1), axis), indices

@@ -5,6 +5,7 @@ line leaves two much shorter ones to select from: the minima, and the elements o
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import isqrt
 
 import numpy as np
@@ -14,7 +15,7 @@ from xgpu._compiler.sweeps import assign, copy, full, reshape, scatter, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
-from xgpu._primitives.order.sort import sort, sort_with_indices, sorting_order
+from xgpu._primitives.order.sort import host_keys, sort, sort_with_indices, sorting_order
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
 
@@ -31,17 +32,19 @@ def _itself(x: Node) -> Node:
     return x
 
 
-def _ascending_key(x: Node) -> Node:
-    """An integer that orders as the sort does. A minimum of floats would take NaN for least."""
+def _key(x: Node, descending: bool, from_end: bool = False) -> Node:
+    """An integer that orders as the sort does, or from its end.
+
+    A minimum of floats would take NaN for the least, and NaN is last in either direction.
+    """
     if x.dtype.kind != "f":
-        return cast(x, INT32) if x.dtype.itemsize < 4 else x
+        key = cast(x, INT32) if x.dtype.itemsize < 4 else x
+        return call("bitwise_invert", key) if descending != from_end else key
     whole = INT32 if x.dtype.itemsize <= 4 else INT64
-    last = whole.type(np.iinfo(whole).max)
-    return call("where", compare("isnan", x), last, call("rank", x, dtype=whole))
-
-
-def _descending_key(x: Node) -> Node:
-    return call("bitwise_invert", _ascending_key(x))
+    key = call("rank", x, dtype=whole)
+    key = call("bitwise_invert", key) if descending != from_end else key
+    last = whole.type(np.iinfo(whole).min if from_end else np.iinfo(whole).max)
+    return call("where", compare("isnan", x), last, key)
 
 
 def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
@@ -69,14 +72,14 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
     return stored(target, column_of(_least(candidates, count, _itself)), (rows, count))
 
 
-def _selected(x: View, count: int, greatest: bool, as_indices: bool) -> View:
+def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices: bool) -> View:
     """Each row with its extreme elements in order at their end, and those displaced swapped."""
     target, length = x.target, x.shape[1]
-    best = _least(x, count, _descending_key if greatest else _ascending_key)
+    best = _least(x, count, partial(_key, descending=descending, from_end=from_end))
 
     def mirrored(column: Node) -> Node:
         """Between a column and its distance from the end that is filled."""
-        return call("subtract", np.int32(length - 1), column) if greatest else column
+        return call("subtract", np.int32(length - 1), column) if from_end else column
 
     def content(column: Node) -> Node:
         return cast(column, INT64) if as_indices else picked(x, {1: column})
@@ -94,37 +97,70 @@ def _selected(x: View, count: int, greatest: bool, as_indices: bool) -> View:
     out = stored(target, content(coordinate(-1)), x.shape) if as_indices else copy(x)
     places = call("add", Position((length, 0)), mirrored(sources))
     scatter(put(out, places, stored(target, content(mirrored(movers)), best.shape)), best.shape)
-    end = out.slice(1, -1, -1 - count, -1) if greatest else out.slice(1, 0, count)
+    end = out.slice(1, -1, -1 - count, -1) if from_end else out.slice(1, 0, count)
     assign(end, content(best))
     return out
 
 
-def _partition(x: View, ranks: Shape, axis: int, as_indices: bool) -> View:
-    length = x.shape[axis]
-    least, greatest = (ranks[-1] + 1, length - ranks[0]) if ranks else (length, length)
-    has_key = x.dtype.kind != "c"
-    if not (has_key and _is_worth_selecting(length, min(least, greatest))):
-        return sorting_order(x, axis, False) if as_indices else sort(x, axis)
+def _can_select(x: View, axis: int, count: int) -> bool:
+    return x.size > 0 and x.dtype.kind != "c" and _is_worth_selecting(x.shape[axis], count)
+
+
+def _by_rows(x: View, axis: int, function: Callable[[View], View]) -> View:
+    """A function of the rows of a matrix, applied to the lines along an axis."""
     lines = x.move_axis(axis, -1)
-    matrix = reshape(lines, (x.size // length, length))
-    out = _selected(matrix, min(least, greatest), greatest < least, as_indices)
-    return reshape(out, lines.shape).move_axis(-1, axis)
+    out = function(reshape(lines, (x.size // x.shape[axis], x.shape[axis])))
+    return reshape(out, lines.shape[:-1] + out.shape[1:]).move_axis(-1, axis)
 
 
-def _host_partitioned(x: NDArray, ranks: Shape, axis: int) -> NDArray:
+def _partition(x: View, ranks: Shape, axis: int, descending: bool, as_indices: bool) -> View:
+    length = x.shape[axis]
+    front, back = (ranks[-1] + 1, length - ranks[0]) if ranks else (length, length)
+    count = min(front, back)
+    if _can_select(x, axis, count):
+        return _by_rows(
+            x, axis, lambda m: _selected(m, count, descending, back < front, as_indices)
+        )
+    if as_indices:
+        return sorting_order(x, axis, descending)
+    return sort(x, axis, descending=descending)
+
+
+def _host_order(x: NDArray, ranks: Shape, axis: int, descending: bool) -> NDArray:
+    return np.argpartition(host_keys(x, descending), np.array(ranks, np.intp), axis)
+
+
+def _host_partitioned(x: NDArray, ranks: Shape, axis: int, descending: bool) -> NDArray:
+    if descending:
+        return np.take_along_axis(x, _host_order(x, ranks, axis, descending), axis)
     return np.partition(x, np.array(ranks, np.intp), axis)
 
 
-def _host_order(x: NDArray, ranks: Shape, axis: int) -> NDArray:
-    return np.argpartition(x, np.array(ranks, np.intp), axis)
-
-
 @primitive(_host_partitioned)
-def partitioned(x: View, ranks: Shape, axis: int) -> View:
+def partitioned(x: View, ranks: Shape, axis: int, descending: bool) -> View:
     """`ranks` are ascending and within the axis."""
-    return _partition(x, ranks, axis, False)
+    return _partition(x, ranks, axis, descending, False)
 
 
 @primitive(_host_order)
-def partition_order(x: View, ranks: Shape, axis: int) -> View:
-    return _partition(x, ranks, axis, True)
+def partition_order(x: View, ranks: Shape, axis: int, descending: bool) -> View:
+    return _partition(x, ranks, axis, descending, True)
+
+
+def _host_leading(x: NDArray, count: int, axis: int, descending: bool) -> NDArray:
+    chosen = _host_order(x, (count - 1,) if count else (), axis, descending)
+    chosen = np.sort(chosen.take(np.arange(count), axis), axis)
+    keys = host_keys(np.take_along_axis(x, chosen, axis), descending)
+    return np.take_along_axis(chosen, np.argsort(keys, axis, stable=True), axis)
+
+
+@primitive(_host_leading)
+def leading_order(x: View, count: int, axis: int, descending: bool) -> View:
+    """The indices of the elements that a sort would put first, in that order."""
+    if count and _can_select(x, axis, count):
+        key = partial(_key, descending=descending)
+        best = _by_rows(x, axis, lambda matrix: _least(matrix, count, key))
+    else:
+        best = sort_with_indices(x, axis, descending=descending, dtype=INT32)[1]
+        best = best.slice(axis, 0, count)
+    return stored(x.target, cast(best, INT64), best.shape)

@@ -172,10 +172,13 @@ def sort_with_indices(
     return values, indices
 
 
+def host_keys(x: NDArray, descending: bool) -> NDArray:
+    """Values that ascend in the wanted order, with NaN last."""
+    return (-x if x.dtype.kind in "fc" else ~x) if descending else x
+
+
 def _host_order(x: NDArray, axis: int, descending: bool) -> NDArray:
-    if descending:
-        x = -x if x.dtype.kind in "fc" else ~x
-    return np.argsort(x, axis, stable=True)
+    return np.argsort(host_keys(x, descending), axis, stable=True)
 
 
 def _host_sorted(x: NDArray, axis: int, descending: bool) -> NDArray:
