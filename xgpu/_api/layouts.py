@@ -50,3 +50,9 @@ def is_in_order(x: Array, order: str) -> bool:
 def in_order(op: str, x: Array, order: str) -> Array:
     """`x` itself if it lies in that order already, or else a copy that does."""
     return x if is_in_order(x, order) else copy_in_order(op, x, order)
+
+
+def ordered_like(op: str, result: Array, x: Array) -> Array:
+    """`result`, in Fortran's order if that is the order of `x`."""
+    by_columns = x.ndim > 1 and not is_contiguous(x) and is_contiguous(x, "F")
+    return in_order(op, result, "F") if by_columns else result

@@ -97,13 +97,19 @@ def integral(p: Array, m: Any, k: Any) -> Array:
     return p
 
 
-def from_roots(roots: Array) -> Array:
-    """The monic polynomial: each root multiplies it by a linear factor, in place."""
-    if roots.dtype == FLOAT16:
-        roots = roots.astype(FLOAT64)  # As NumPy does.
+def monic(roots: Array) -> Array:
+    """Each root multiplies the polynomial by a linear factor, in place."""
     p = creation.eye(1, roots.size + 1, dtype=roots.dtype, device=roots.device)[0]
     for root in roots:
         p[1:] -= root * p[:-1]
+    return p
+
+
+def from_roots(roots: Array) -> Array:
+    """The monic polynomial, as `poly` gives it."""
+    if roots.dtype == FLOAT16:
+        roots = roots.astype(FLOAT64)  # As NumPy does.
+    p = monic(roots)
     if roots.dtype.kind != "c":
         return p
     # The coefficients are real if each root occurs as often as its conjugate.

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
 from xgpu._api.linalg.factorisations import inv
@@ -78,6 +79,8 @@ def polyfit(
         basis, y = basis * w[:, None], y * w[per_fit]
     lengths = vector_norm(basis, axis=0)
     basis = basis / lengths
+    if not elementwise.isfinite(basis).all():
+        raise np.linalg.LinAlgError(f"{op}: x and w must be finite, and neither all zero")
     solution, residuals, rank, singular = lstsq(basis, y, rcond)
     solution = solution / lengths[per_fit]
     if full:

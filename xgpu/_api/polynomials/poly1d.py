@@ -56,13 +56,23 @@ class poly1d:
         (p,) = vectors("poly1d", c_or_r)
         if r and not is_polynomial(c_or_r):
             p = coefficients.from_roots(floating_arrays("poly1d", p, takes_float16=True)[0])
-        self.coeffs = coefficients.trimmed(p)
+        self._hold(coefficients.trimmed(p))
         self.variable: str = variable or getattr(c_or_r, "variable", "x")
 
+    def _hold(self, coeffs: Array) -> None:
+        # Pickles have them under the name of the property.
+        vars(self)["coeffs"] = coeffs
+
     @property
-    def coefficients(self) -> Array:
-        """`coeffs`, the vector of coefficients; `c` and `coef` are it too."""
-        return self.coeffs
+    def coeffs(self) -> Array:
+        """The vector of coefficients, to read or change in place; also `c` and `coef`."""
+        return vars(self)["coeffs"]
+
+    @coeffs.setter
+    def coeffs(self, value: Array) -> None:
+        # `p.coeffs += 1` ends by assigning the same array.
+        if value is not self.coeffs:
+            raise AttributeError("poly1d: coeffs can only change in place; make a new poly1d")
 
     @property
     def order(self) -> int:
@@ -74,7 +84,7 @@ class poly1d:
         """The roots, as `roots` finds them; also `r`."""
         return coefficients.roots_of(self.coeffs)
 
-    c = coef = coefficients
+    c = coef = coefficients = coeffs
     o, r = order, roots
 
     def deriv(self, m: int = 1) -> poly1d:
@@ -114,7 +124,7 @@ class poly1d:
         if power > self.order:
             p = self.coeffs
             more = creation.zeros(power - self.order, dtype=p.dtype, device=p.device)
-            self.coeffs = concat([more, p])
+            self._hold(concat([more, p]))
         self.coeffs[self.order - power] = value
 
     def __eq__(self, other: object) -> bool:

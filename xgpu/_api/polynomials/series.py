@@ -1,16 +1,21 @@
 """The power series of `numpy.polynomial`, whose coefficients start from the constant."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar, overload
+
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
 from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays, common_device
-from xgpu._api.polynomials.coefficients import evaluated, first_true
+from xgpu._api.polynomials.coefficients import evaluated, first_true, monic
 from xgpu._api.shaping.manipulation import broadcast_to, reshape
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_prod
+
+_Item = TypeVar("_Item")
 
 
 def _floats(op: str, x: Array) -> Array:
@@ -29,7 +34,7 @@ def _at_points(op: str, x: Any, terms: Any, tensor: bool) -> tuple[Array, Array]
     return x, reshape(terms, terms.shape + (1,) * x.ndim) if tensor else terms
 
 
-def polyval(x: Any, c: Any, tensor: bool = True) -> Array:
+def polyval(x: ArrayLike, c: ArrayLike, tensor: bool = True) -> Array:
     """The sum of `c[n] * x**n`. `xgpu.polyval` takes the arguments, and the powers, in reverse.
 
     Further axes of `c` hold further series. Each is evaluated at all of `x`; without `tensor`, they
@@ -42,6 +47,46 @@ def polyval(x: Any, c: Any, tensor: bool = True) -> Array:
     if len(c) == 0:
         raise IndexError("polyval: c has no coefficients")
     return evaluated(c[::-1], x)
+
+
+def polyvalnd(pts: Sequence[ArrayLike], c: ArrayLike) -> Array:
+    """The sum of `c[i, j, ...] * x**i * y**j * ...`, for the coordinates `pts = (x, y, ...)`.
+
+    The coordinates have one shape. Further axes of `c` hold further series, and come first.
+
+    >>> print(xp.polynomial.polynomial.polyvalnd(([1, 2], [3, 4]), [[0, 1], [1, 0]]))
+    [4. 6.]
+    """
+    op = "polyvalnd"
+    *coordinates, result = as_arrays(op, *pts, c)
+    if len(shapes := {x.shape for x in coordinates}) != 1:
+        raise ValueError(f"{op}: expected coordinates of one shape, not {sorted(shapes)}")
+    for axis, x in enumerate(coordinates):
+        result = polyval(x, result, tensor=axis == 0)
+    return result
+
+
+def polyval2d(x: ArrayLike, y: ArrayLike, c: ArrayLike) -> Array:
+    """The sum of `c[i, j] * x**i * y**j`. It is `polyvalnd((x, y), c)`."""
+    return polyvalnd((x, y), c)
+
+
+def polyval3d(x: ArrayLike, y: ArrayLike, z: ArrayLike, c: ArrayLike) -> Array:
+    """The sum of `c[i, j, k] * x**i * y**j * z**k`. It is `polyvalnd((x, y, z), c)`."""
+    return polyvalnd((x, y, z), c)
+
+
+def polyfromroots(roots: ArrayLike) -> Array:
+    """The series with these `roots` whose last coefficient is 1; complex if they are.
+
+    >>> print(xp.polynomial.polynomial.polyfromroots([1, 2]))
+    [ 2. -3.  1.]
+    """
+    x = as_array("polyfromroots", roots)
+    if x.ndim == 1 and not x.size:
+        return creation.ones(1, device=x.device)
+    (x,) = _series("polyfromroots", [x], trim=False)
+    return monic(x)[::-1].copy()
 
 
 def polyvalfromroots(x: Any, r: Any, tensor: bool = True) -> Array:
@@ -98,15 +143,19 @@ def as_series(alist: Any, trim: bool = True) -> list[Array]:
     return _series("as_series", alist, trim)
 
 
-def trimseq(seq: Any) -> Array:
+@overload
+def trimseq(seq: list[_Item]) -> list[_Item]: ...
+@overload
+def trimseq(seq: ArrayLike) -> Array: ...
+def trimseq(seq: Any) -> Any:
     """A slice of the vector `seq` that ends at its last nonzero element, or else at its first.
 
-    A list gives an array, where NumPy gives a list.
+    A list or a tuple gives one.
     """
     x = as_array("trimseq", seq)
     if x.ndim != 1:
         raise ValueError(f"trimseq: expected a vector, not shape {x.shape}")
-    return x[: max(_length_without_tail(x != 0), 1)]
+    return (seq if isinstance(seq, Sequence) else x)[: max(_length_without_tail(x != 0), 1)]
 
 
 def trimcoef(c: Any, tol: float = 0) -> Array:

@@ -1,6 +1,6 @@
 """Between bytes and their bits."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind
@@ -13,6 +13,8 @@ from xgpu._runtime.dtypes import UINT8
 
 def _shifts(op: str, x: Array, axis: int, bitorder: str) -> Array:
     """The place of each of eight bits, along a new axis that follows `axis`."""
+    if not isinstance(bitorder, str):
+        raise TypeError(f"{op}: bitorder must be a string, not {bitorder!r}")
     one_of(op, "bitorder", bitorder, ("big", "little"))
     places = creation.arange(8, dtype=UINT8, device=x.device)
     return with_rank(places[:: -1 if bitorder == "big" else 1], x.ndim - axis, 0)
@@ -25,7 +27,7 @@ def _with_length(x: Array, axis: int, length: int) -> Array:
     return padding.pad(x, {axis: (0, length - x.shape[axis])})
 
 
-def packbits(a: Any, /, axis: int | None = None, bitorder: str = "big") -> Array:
+def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array:
     """A uint8 array with one bit for each element of `a` along `axis`, set if that is not zero.
 
     `a` holds integers or bools, and by default is flattened. Zeros fill up the last byte. The
@@ -44,7 +46,7 @@ def packbits(a: Any, /, axis: int | None = None, bitorder: str = "big") -> Array
 
 
 def unpackbits(
-    a: Any, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
+    a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
 ) -> Array:
     """A uint8 array of the bits, as 0 and 1, of each byte of the uint8 array `a` along `axis`.
 

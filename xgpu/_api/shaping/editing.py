@@ -1,18 +1,23 @@
 """Arrays with elements added or taken away."""
 
+from collections.abc import Sequence
 from math import prod
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_shape, require_broadcast_to
+from xgpu._api.layouts import ordered_like
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, bounded, common_device, converted, host_array
 from xgpu._api.ordering import searching, sorting
 from xgpu._api.shaping import indexing, manipulation
 from xgpu._api.shaping.keys import as_index_array, out_of_bounds
 from xgpu._api.shaping.manipulation import flattened, joined, lines, part
+
+_Item = TypeVar("_Item")
 
 
 def values_for(op: str, x: Array, values: Any) -> Array:
@@ -52,7 +57,7 @@ def _array_and_axis(op: str, arr: Any, axis: int | None, *others: Any) -> tuple[
     return lines(op, as_array(op, arr, common_device(op, arr, *others)), axis)
 
 
-def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
+def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:
     """A copy of `arr` without the positions `obj` along `axis`; by default, of the flattened array.
 
     `obj` is an integer, a slice, an array of integers, or a mask as long as the axis. All but an
@@ -63,6 +68,10 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
     """
     op = "delete"
     x, axis = _array_and_axis(op, arr, axis, obj)
+    return ordered_like(op, _without(op, x, obj, axis), x)
+
+
+def _without(op: str, x: Array, obj: Any, axis: int) -> Array:
     extent = x.shape[axis]
     if isinstance(obj, int | np.integer) and not isinstance(obj, bool):
         if not -extent <= obj < extent:
@@ -118,7 +127,9 @@ def _insert_each(x: Array, indices: Array, values: Array, axis: int) -> Array:
     return result
 
 
-def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
+def insert(
+    arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int | None = None
+) -> Array:
     """A copy of `arr` with `values` before the positions `obj` along `axis`.
 
     Args:
@@ -142,18 +153,21 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
     if is_mask:
         indices = indices.nonzero()[0]
     if indices.size != 1:
-        return _insert_each(x, as_array(op, indices, x.device), new, axis)
+        return ordered_like(op, _insert_each(x, as_array(op, indices, x.device), new, axis), x)
     new = manipulation.with_rank(new, x.ndim)
-    return _insert_at(
-        x, indices.item(), new if indices.ndim else manipulation.moveaxis(new, 0, axis), axis
-    )
+    new = new if indices.ndim else manipulation.moveaxis(new, 0, axis)
+    return ordered_like(op, _insert_at(x, indices.item(), new, axis), x)
 
 
-def trim_zeros(filt: Any, trim: str = "fb", axis: Axes = None) -> Array:
+@overload
+def trim_zeros(filt: list[_Item], trim: str = ..., axis: Axes = ...) -> list[_Item]: ...
+@overload
+def trim_zeros(filt: ArrayLike, trim: str = ..., axis: Axes = ...) -> Array: ...
+def trim_zeros(filt: Any, trim: str = "fb", axis: Axes = None) -> Any:
     """The view of `filt` without the slices at its ends that hold only zeros.
 
     `trim` has "f" for the front, "b" for the back, or both. `axis` limits it to some axes. The
-    bounds are read from the device, at once. A list gives an array, where NumPy gives a list.
+    bounds are read from the device, at once. A flat list or tuple gives a slice of itself.
 
     >>> xp.trim_zeros(xp.asarray([0, 1, 0, 2, 0])).tolist()
     [1, 0, 2]
@@ -163,8 +177,9 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Axes = None) -> Array:
     if ends not in ("fb", "bf", "f", "b"):
         raise ValueError(f"{op}: trim must be 'f', 'b' or 'fb', not {trim!r}")
     axes = normalize_axes(op, axis, x.ndim)
+    is_sequence = isinstance(filt, Sequence) and x.ndim == 1
     if not axes:
-        return x
+        return filt if is_sequence else x
     margins = [[0, 0, 0]] * len(axes)
     if x.size:
         used = [(x != 0).any(tuple(set(range(x.ndim)) - {own})) for own in axes]
@@ -172,5 +187,7 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Axes = None) -> Array:
         margins = manipulation.stack([manipulation.stack(three) for three in found]).tolist()
     for own, (any_left, front, back) in zip(axes, margins, strict=True):
         stop = x.shape[own] - back * ("b" in ends) if any_left else 0
+        if is_sequence:
+            return filt[front * ("f" in ends) : stop]
         x = part(x, own, front * ("f" in ends), stop)
     return x

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
+from xgpu._api.layouts import ordered_like
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, compute, converted, host_array, widened
+from xgpu._api.operands import as_array, compute, converted, widened
 from xgpu._api.ordering import searching
 from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
@@ -24,7 +26,7 @@ _STATISTICS = {"maximum": "max", "mean": "mean", "median": "median", "minimum": 
 _OPTIONS = {
     "constant": "constant_values",
     "edge": None,
-    "empty": "constant_values",
+    "empty": None,
     "linear_ramp": "end_values",
     "reflect": "reflect_type",
     "symmetric": "reflect_type",
@@ -61,16 +63,28 @@ def _widths(x: Array, pad_width: Any) -> joins.Widths:
 def _with_constants(x: Array, widths: joins.Widths, constants: Any) -> Array:
     if not any(map(any, widths)):
         return converted("pad", x, x.dtype, copy=True)
-    values = host_array("pad", _pairs("constant_values", constants, x), x.device, x.dtype)
+    pairs, values = _pairs("constant_values", constants, x), np.empty(2 * x.ndim, x.dtype)
+    try:
+        # One at a time, since a cast of them all would wrap those that do not fit.
+        with np.errstate(over="ignore"):
+            for index, value in enumerate(pairs.flat):
+                values[index] = value
+    except (OverflowError, TypeError, ValueError) as error:
+        raise type(error)(f"pad: constant_values {constants!r} for {x.dtype}: {error}") from None
     same = values.tobytes() == values.flat[0].tobytes() * values.size
     return compute("pad", joins.pad_with, x, widths, *values.flat[: 1 if same else None])
 
 
+def _stat_lengths(x: Array, mode: str, given: Any) -> NDArray:
+    lengths = _pairs("stat_length", given, x)
+    for length in lengths.flat:
+        if length is not None and round(length) < (mode in ("maximum", "minimum")):
+            raise ValueError(f"pad: mode {mode!r} cannot use a stat_length of {length}")
+    return lengths
+
+
 def _statistic(x: Array, axis: int, width: int, mode: str, length: Any) -> Array:
-    count = None if length is None else round(length)
-    if count is not None and count < (mode in ("maximum", "minimum")):
-        raise ValueError(f"pad: mode {mode!r} cannot use a stat_length of {length}")
-    near = part(x, axis, 0, count)
+    near = part(x, axis, 0, None if length is None else round(length))
     if mode == "median":
         value = quantiles.median(near, axis, keepdims=True)
     else:
@@ -109,6 +123,8 @@ def _axis_by_axis(
     x: Array, widths: joins.Widths, margin: _Margin, mode: str, options: NDArray
 ) -> Array:
     """As in NumPy, later axes fill the corners from what earlier ones added."""
+    if not any(map(any, widths)):
+        return converted("pad", x, x.dtype, copy=True)
     for axis, ((before, after), (first, last)) in enumerate(
         zip(widths, options.tolist(), strict=True)
     ):
@@ -132,7 +148,12 @@ def _by_function(
     return padded
 
 
-def pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> Array:
+def pad(
+    array: ArrayLike,
+    pad_width: ArrayLike | dict[int, Any],
+    mode: str | Callable[..., object] = "constant",
+    **options: Any,
+) -> Array:
     """A copy of `array` that is extended at both ends of each axis.
 
     Args:
@@ -154,7 +175,12 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> A
     [3, 2, 1, 2, 3, 2]
     """
     x = as_array("pad", array)
-    widths = _widths(x, pad_width)
+    return ordered_like("pad", _padded(x, _widths(x, pad_width), mode, options), x)
+
+
+def _padded(
+    x: Array, widths: joins.Widths, mode: str | Callable[..., object], options: dict[str, Any]
+) -> Array:
     if callable(mode):
         return _by_function(x, widths, mode, options)
     one_of("pad", "mode", mode, tuple(_OPTIONS))
@@ -165,18 +191,24 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> A
     for axis, pair in enumerate(widths):
         if any(pair) and not x.shape[axis]:
             raise ValueError(f"pad: mode {mode!r} cannot extend axis {axis} of shape {x.shape}")
-    if not x.size or not any(map(any, widths)):
+    if not x.size:
         return _with_constants(x, widths, 0)
     if x.device.is_gpu:
         checked_size(joins.padded_shape(x.shape, widths))
     if mode in _STATISTICS:
-        lengths = _pairs("stat_length", options.get("stat_length"), x)
+        lengths = _stat_lengths(x, mode, options.get("stat_length"))
         return _axis_by_axis(x, widths, _statistic, mode, lengths)
     if mode == "linear_ramp":
         ends = _pairs("end_values", options.get("end_values", 0), x)
+        if ends.dtype.kind not in "biufc":
+            raise np.exceptions.DTypePromotionError(
+                f"pad: end_values are {ends.dtype}, not numbers"
+            )
         return _axis_by_axis(x, widths, _ramp, mode, ends)
     reflection = options.get("reflect_type", "even")
     one_of("pad", "reflect_type", reflection, ("even", "odd"))
+    if not any(map(any, widths)):
+        return converted("pad", x, x.dtype, copy=True)
     if reflection == "odd":
         return _axis_by_axis(x, widths, _odd_mirror, mode, _pairs("reflect_type", None, x))
     return compute("pad", joins.pad_by_repeating, x, widths, mode)

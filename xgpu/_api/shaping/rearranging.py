@@ -1,9 +1,11 @@
 """NumPy's ways to turn, mirror and flatten an array, and to give it more axes."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axes, normalize_axis, one_of, require_rank
@@ -53,7 +55,7 @@ def flipud(m: Any) -> Array:
     return x[::-1]
 
 
-def rot90(m: Any, k: float = 1, axes: Sequence[int] = (0, 1)) -> Array:
+def rot90(m: ArrayLike, k: float = 1, axes: Sequence[int] = (0, 1)) -> Array:
     """A view of `m` after `k` quarter turns, from the first of two `axes` towards the second.
 
     >>> xp.rot90([[1, 2], [3, 4]]).tolist()
@@ -63,8 +65,11 @@ def rot90(m: Any, k: float = 1, axes: Sequence[int] = (0, 1)) -> Array:
     plane = normalize_axes("rot90", axes, x.ndim)
     if len(plane) != 2:
         raise ValueError(f"rot90: expected two axes, not {axes}")
-    # A count that was computed, as by `angle / 90`, may be a whole float.
-    turns = integer("rot90", "k", int(k) if isinstance(k, float) and k.is_integer() else k) % 4
+    # A count that was computed, as by `angle / 90`, may be a float.
+    if (turns := int(k)) != k:
+        message = f"rot90: k is truncated from {k} to {turns}; a fraction is deprecated"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
+    turns %= 4
     mirrored = manipulation.flip(x, [(), plane[1:], plane, plane[:1]][turns])
     return swapaxes(mirrored, *plane) if turns % 2 else mirrored
 

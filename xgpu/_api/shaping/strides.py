@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integers, normalize_axis, normalize_shape, require_rank_limit
@@ -23,7 +24,7 @@ def _may_repeat(view: View) -> bool:
 
 
 def sliding_window_view(
-    x: Any,
+    x: ArrayLike,
     window_shape: int | Sequence[int],
     axis: Axes = None,
     *,
@@ -58,17 +59,19 @@ def sliding_window_view(
 
 
 def as_strided(
-    x: Any,
+    x: ArrayLike,
     shape: Sequence[int] | None = None,
     strides: Sequence[int] | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> Array:
     """A view that starts at the first element of `x`, with any `shape` and `strides`, in bytes.
 
-    Unlike NumPy's, it must stay within the memory that `x` is part of, its strides must be whole
-    elements, and it is read-only if they overlap or interleave. `writeable=False` makes any view
-    read-only. `subok` has no effect.
+    Unlike NumPy's, it must stay within the memory that `x` is part of whatever `check_bounds` is,
+    its strides must be whole elements, and it is read-only if they overlap or interleave.
+    `writeable=False` makes any view read-only. `subok` has no effect.
     """
     op = "as_strided"
     x = as_array(op, x)
@@ -88,7 +91,8 @@ def as_strided(
     start, stop = view.byte_span()
     if start < 0 or stop > x._contents.nbytes:
         raise ValueError(
-            f"{op}: the view covers bytes {start} to {stop} of an array of {x._contents.nbytes}"
+            f"{op}: out of bounds: the view covers bytes {start} to {stop} "
+            f"of an array of {x._contents.nbytes}"
         )
     # Threads that write to one element would race.
     writable = bool(writeable) and x._layout.writable and not _may_repeat(view)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
 from xgpu._api.making import creation
@@ -29,7 +31,12 @@ def _wrapped(x: Array, knots: Array, heights: Array, period: Any) -> tuple[Array
 
 
 def interp(
-    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: complex | Array | None = None,
+    right: complex | Array | None = None,
+    period: float | Array | None = None,
 ) -> Array:
     """At each `x`, the value on the straight lines that join the points (`xp`, `fp`).
 
@@ -42,7 +49,7 @@ def interp(
     """
     device = common_device(_OP, x, xp, fp, left, right, period)
     at, knots, heights = (as_array(_OP, value, device) for value in (x, xp, fp))
-    if knots.ndim != 1 or knots.shape != heights.shape or knots.size == 0:
+    if knots.ndim != 1 or knots.shape != heights.shape or (at.size and not knots.size):
         raise ValueError(
             f"{_OP}: xp and fp must be vectors of one length, with elements, "
             f"not shapes {knots.shape} and {heights.shape}"
@@ -55,6 +62,8 @@ def interp(
         at, knots = (converted(_OP, v, real_dtype(dtype)) for v in (at, knots))
     if period is not None:
         (at, knots, heights), left, right = _wrapped(at, knots, heights, period), None, None
+    if at.size == 0:
+        return creation.empty(at.shape, dtype=dtype, device=device)
     if knots.size == 1:
         result = creation.full(at.shape, heights[0], device=device)
     elif dtype.kind == "c":

@@ -1,8 +1,7 @@
 """Between elements and their counts: `repeat` expands counts, and `bincount` collects them."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis, require_kind
@@ -10,7 +9,7 @@ from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._api.shaping.manipulation import c_order_copy, reshape
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import counts as kernels
-from xgpu._runtime.dtypes import FLOAT64
+from xgpu._runtime.dtypes import FLOAT64, INT64
 
 
 def _repeat_each(x: Array, count: int, axis: int) -> Array:
@@ -21,7 +20,7 @@ def _repeat_each(x: Array, count: int, axis: int) -> Array:
     return c_order_copy("repeat", x._viewing(stretched), (*before[:-1], before[-1] * count, *after))
 
 
-def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
+def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Each element of `a` along `axis`, `repeats` times over; of the flattened array by default.
 
     `repeats` is one count, or one for each element, whose sum is then read from the device.
@@ -34,9 +33,12 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
     if axis is None or x.ndim == 0:
         x, axis = reshape(x, (-1,)), axis or 0
     along = normalize_axis(op, axis, x.ndim)
-    if isinstance(repeats, int | np.integer):
+    if isinstance(repeats, int | float | np.integer):
         return _repeat_each(x, int(repeats), along)
     counts = as_array(op, repeats, x.device)
+    if counts.dtype.kind == "f" and isinstance(repeats, list | tuple):
+        # As in NumPy, Python's floats are truncated, and an array of floats is refused.
+        counts = converted(op, counts, INT64)
     if counts.size:
         require_kind(op, counts.dtype, "biu")
     if counts.shape in ((), (1,)):
@@ -48,7 +50,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
     return compute(op, kernels.repeat, x, counts, along)
 
 
-def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each integer from 0 occurs in the vector `x`, or the sum of its `weights`.
 
     The result is int64, or with weights the default float, and has at least `minlength` elements.
@@ -66,10 +68,10 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
         raise ValueError(f"{op}: expected one dimension, not shape {x.shape}")
     if x.size:
         require_kind(op, x.dtype, "biu")
-    if weights is not None:
-        weights = as_array(op, weights, x.device)
-        require_kind(op, weights.dtype, "biuf")
-        if weights.shape != x.shape:
-            raise ValueError(f"{op}: weights of shape {weights.shape} do not match {x.shape}")
-        weights = converted(op, weights, narrow(x.device, FLOAT64))
-    return compute(op, kernels.bincount, x, least, weights)
+    if weights is None:
+        return compute(op, kernels.bincount, x, least, None)
+    terms = as_array(op, weights, x.device)
+    require_kind(op, terms.dtype, "biuf")
+    if terms.shape != x.shape:
+        raise ValueError(f"{op}: weights of shape {terms.shape} do not match {x.shape}")
+    return compute(op, kernels.bincount, x, least, converted(op, terms, narrow(x.device, FLOAT64)))

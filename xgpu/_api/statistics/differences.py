@@ -1,9 +1,10 @@
 """Calculus on samples: differences, derivatives, integrals and unwrapped phases."""
 
 from math import pi
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
@@ -14,12 +15,21 @@ from xgpu._api.checks import (
     integer,
     normalize_axes,
     normalize_axis,
+    require_broadcast_to,
     require_kind,
     require_rank,
 )
+from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import as_array, common_device, converted, widened
-from xgpu._api.promotion import dtype_or_weak, floating, promote
-from xgpu._api.shaping.manipulation import broadcast_to, concat, moveaxis, reshape
+from xgpu._api.promotion import dtype_or_weak, floating, promote, widest_float
+from xgpu._api.shaping.manipulation import (
+    broadcast_to,
+    concat,
+    expand_dims,
+    moveaxis,
+    reshape,
+    with_rank,
+)
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_sum
 from xgpu._api.statistics.options import filled
@@ -41,20 +51,32 @@ def _edge(name: str, value: Any, x: Array, axis: int) -> Array:
     return edge
 
 
-def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+def diff(
+    a: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
     """The `n`-th forward difference of `a` along `axis`. Bools differ where they are not equal.
 
     `prepend` and `append` are joined to the ends first; a scalar extends each line by one. With
-    `n=0` the result is that joined copy, where NumPy gives `a` itself.
+    `n=0` the result is `a` itself, as in NumPy, unless the ends are given as the standard has
+    them, as xgpu arrays with axes: it says that those are joined even then.
 
     >>> print(xp.diff([1, 4, 9], prepend=0))
     [1 3 5]
     """
-    x = as_array("diff", a, common_device("diff", a, prepend, append))
-    require_rank("diff", x.shape, 1)
-    axis, order = normalize_axis("diff", axis, x.ndim), integer("diff", "n", n)
+    order = integer("diff", "n", n)
     if order < 0:
         raise ValueError(f"diff: n must not be negative, not {order}")
+    if order == 0:
+        ends = [end for end in (prepend, append) if end is not None]
+        if not (ends and all(isinstance(end, Array) and end.ndim for end in ends)):
+            return cast(Array, a if isinstance(a, list | tuple) else as_array("diff", a))
+    x = as_array("diff", a, common_device("diff", a, prepend, append))
+    require_rank("diff", x.shape, 1)
+    axis = normalize_axis("diff", axis, x.ndim)
     before = [] if prepend is None else [_edge("prepend", prepend, x, axis)]
     after = [] if append is None else [_edge("append", append, x, axis)]
     result = concat([*before, x, *after], axis=axis) if before or after else x
@@ -64,7 +86,20 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     return converted("diff", result, result.dtype, copy=result is x)
 
 
-def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Array:
+@numpy_form_of(diff)
+def _numpy_diff(
+    a: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    return diff(a, n) if n == 0 else diff(a, n, axis, prepend, append)
+
+
+def ediff1d(
+    ary: ArrayLike, to_end: ArrayLike | None = None, to_begin: ArrayLike | None = None
+) -> Array:
     """The differences of the flattened `ary`, between the values `to_begin` and `to_end`.
 
     The result is a vector in the dtype of `ary`, whose kind must hold those values.
@@ -97,10 +132,25 @@ def _even_slopes(f: Array, step: Any, edge_order: int) -> list[Array]:
     return [first / step, inner, last / step]
 
 
+def _intervals(coordinates: Array) -> Array:
+    """As floats. Integers are subtracted first, so that timestamps in nanoseconds stay apart."""
+    if coordinates.dtype.kind not in "iu":
+        return diff(coordinates)
+    unsigned = converted("gradient", coordinates, np.dtype(f"u{coordinates.itemsize}"))
+    rises, steps = coordinates[1:] >= coordinates[:-1], diff(unsigned)
+    sizes = converted("gradient", filled(steps, rises, -steps), widest_float(coordinates.device))
+    return filled(sizes, rises, -sizes)
+
+
+def _as_step(f: Array, step: Array) -> Array:
+    """In the precision of the samples."""
+    return converted("gradient", step, f.dtype if step.dtype.kind == "c" else real_dtype(f.dtype))
+
+
 def _uneven_slopes(f: Array, coordinates: Array, edge_order: int) -> list[Array]:
     """Likewise, from the parabola through each three samples."""
-    exact = diff(converted("gradient", coordinates, floating(f.device, coordinates.dtype)))
-    steps = reshape(converted("gradient", exact, real_dtype(f.dtype)), (-1, *[1] * (f.ndim - 1)))
+    exact = _intervals(coordinates)
+    steps = reshape(_as_step(f, exact), (-1, *[1] * (f.ndim - 1)))
     secants = (f[1:] - f[:-1]) / steps
     before, after = steps[:-1], steps[1:]
     first, last = secants[:1], secants[-1:]
@@ -116,7 +166,7 @@ def _uneven_slopes(f: Array, coordinates: Array, edge_order: int) -> list[Array]
     return [first, filled(weighted, is_weighted, (f[2:] - f[:-2]) / (before + after)), last]
 
 
-def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> Any:
+def gradient(f: ArrayLike, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> Any:
     """The derivative of `f` along each of `axis`, by central differences; one-sided at the edges.
 
     `varargs` is one step for all those axes, or for each a step or the coordinates of its samples.
@@ -133,7 +183,7 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
     axes = normalize_axes(op, axis, f.ndim)
     if edge_order not in (1, 2):
         raise ValueError(f"{op}: edge_order must be 1 or 2, not {edge_order!r}")
-    if len(varargs) not in (0, 1, len(axes)):
+    if len(varargs) not in (0, len(axes)) and (len(varargs) > 1 or np.ndim(varargs[0])):
         raise TypeError(f"{op}: {len(varargs)} spacings for {len(axes)} axes")
     results = []
     for index, along in enumerate(axes):
@@ -144,7 +194,7 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
         if type(spacing) in (int, float):
             parts = _even_slopes(lines, spacing, edge_order)
         elif (spacing := as_array(op, spacing, f.device)).ndim == 0:
-            parts = _even_slopes(lines, converted(op, spacing, real_dtype(f.dtype)), edge_order)
+            parts = _even_slopes(lines, _as_step(f, spacing), edge_order)
         elif spacing.shape == (count,):
             parts = _uneven_slopes(lines, spacing, edge_order)
         else:
@@ -154,7 +204,7 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
     return results[0] if len(results) == 1 else tuple(results)
 
 
-def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Array:
+def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: Any = 1.0, axis: int = -1) -> Array:
     """The integral of the samples `y` along `axis`, by the trapezoidal rule.
 
     `x` holds their coordinates, as a vector or like `y`. Without it they are `dx` apart.
@@ -176,27 +226,48 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Array:
     return reductions.sum(heights * widths / 2.0, axis)
 
 
-def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * pi) -> Array:
+def _for_each_line(name: str, value: ArrayLike, p: Array, axis: int) -> Any:
+    """A Python number as it is, or else an array that broadcasts with the lines of `p`."""
+    if type(value) in (int, float):
+        return value
+    values = as_array("unwrap", value, p.device)
+    require_broadcast_to(f"unwrap: {name}", values.shape, p.shape[:axis] + p.shape[axis + 1 :])
+    return expand_dims(with_rank(values, p.ndim - 1), axis)
+
+
+def unwrap(
+    p: ArrayLike, discont: ArrayLike | None = None, axis: int = -1, *, period: ArrayLike = 2 * pi
+) -> Array:
     """The phases `p` plus the multiples of `period` that make their steps along `axis` smallest.
 
-    A step of less than `discont`, by default half a period, is left as it is. Integers stay
-    integers if `period` is one.
+    A step of less than `discont`, by default half a period, is left as it is. Either may be an
+    array with a value for each line. Signed integers stay integers if `period` is one. Unsigned
+    ones cannot fall, so they need a `period` that is a float, or of a signed dtype.
 
     >>> print(xp.unwrap([350, 10, 30], period=360))
     [350 370 390]
     """
     op = "unwrap"
-    p = as_array(op, p, common_device(op, p, discont, period))
-    require_kind(op, p.dtype, "iuf")
-    axis = normalize_axis(op, axis, p.ndim)
-    dtype = promote(p.device, p.dtype, dtype_or_weak(period))
-    steps = diff(p, axis=axis)
-    half = period / 2 if dtype.kind == "f" else period // 2
-    wrapped = (steps + half) % period - half
-    if dtype.kind == "f" or period % 2 == 0:
-        # A step of exactly half a period keeps its direction.
-        wrapped = filled(wrapped, (wrapped != -half) | (steps <= 0), half)
-    small = abs(steps) < (period / 2 if discont is None else discont)
-    shifts = filled(wrapped - steps, ~small, 0)
-    offsets = cumulative_sum(shifts, axis=axis, dtype=dtype, include_initial=p.shape[axis] > 0)
-    return p + offsets
+    x = as_array(op, p, common_device(op, p, discont, period))
+    axis = normalize_axis(op, axis, x.ndim)
+    turn = _for_each_line("period", period, x, axis)
+    dtype = promote(x.device, x.dtype, dtype_or_weak(turn))
+    if dtype.kind not in "if":
+        raise TypeError(
+            f"{op}: phases of {x.dtype} and this period meet in {dtype}, which is not a signed "
+            "integer or a real float; convert the phases, or give the period as a float"
+        )
+    x = converted(op, x, dtype)
+    turn = converted(op, turn, dtype) if isinstance(turn, Array) else turn
+    limit = turn / 2 if discont is None else _for_each_line("discont", discont, x, axis)
+    if isinstance(limit, Array) and dtype.kind == "f":
+        limit = converted(op, limit, dtype)
+    steps, half = diff(x, axis=axis), turn / 2 if dtype.kind == "f" else turn // 2
+    wrapped = (steps + half) % turn - half
+    # A step of exactly half a period keeps its direction. An odd period has no such step.
+    reversed_ = (wrapped == -half) & (steps > 0)
+    wrapped = filled(
+        wrapped, ~(reversed_ if dtype.kind == "f" else reversed_ & (turn % 2 == 0)), half
+    )
+    shifts = filled(wrapped - steps, ~(abs(steps) < limit), 0)
+    return x + cumulative_sum(shifts, axis=axis, dtype=dtype, include_initial=x.shape[axis] > 0)

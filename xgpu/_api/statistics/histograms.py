@@ -58,7 +58,7 @@ def _ends(op: str, x: Array, given: Any) -> tuple[Any, Any]:
 
 
 def _even(op: str, x: Array, ends: tuple[Any, Any], bins: Any, dtype: Any = None) -> _Bins:
-    count = integer(op, "bins", bins)
+    count: Any = bins if isinstance(bins, float) and bins < 1 else integer(op, "bins", bins)
     if count < 1:
         raise ValueError(f"{op}: bins must be positive, not {count}")
     edges = host_array(op, np.linspace(*ends, checked_size((count + 1,)), dtype=dtype), x.device)
@@ -210,9 +210,10 @@ def _joint(
     slots = reshape(_totals(op, numbers, prod(shape), weights), shape)
     totals = converted(op, slots[(slice(-1),) * rank], real, copy=True)
     if density:
-        totals = totals / reductions.sum(totals)
+        whole = reductions.sum(totals)
         for axis, one in enumerate(chosen):
             totals = totals / reshape(diff(one.edges), (-1, *[1] * (rank - 1 - axis)))
+        totals = totals / whole
     return totals, [one.edges for one in chosen]
 
 

@@ -3,13 +3,16 @@
 from math import inf, nan
 from typing import Any
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
 from xgpu._api.operands import as_array
 from xgpu._api.outputs import into
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import running_flat
-from xgpu._api.statistics.options import filled, spread_mask
+from xgpu._api.statistics.options import Out, filled, spread_mask
 
 
 def _numbers(op: str, x: Array, where: Any = True) -> Array | None:
@@ -128,6 +131,15 @@ def nanargmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: boo
     return _arg_extreme("nanargmin", a, axis, out, keepdims)
 
 
+def _averaged(op: str, a: Any, dtype: DTypeLike | None, out: Out) -> Array:
+    """The operand of a mean or a variance, whose result must be able to hold a NaN of its own."""
+    x = as_array(op, a)
+    for name, wanted in (("dtype", dtype), ("out", getattr(out, "dtype", None))):
+        if x.dtype.kind in "fc" and wanted is not None and np.dtype(wanted).kind not in "fc":
+            raise TypeError(f"{op}: of {x.dtype}, {name} must be floating, not {np.dtype(wanted)}")
+    return x
+
+
 def nanmean(
     a: Any,
     axis: Axes = None,
@@ -142,7 +154,7 @@ def nanmean(
     >>> print(xp.nanmean([1, xp.nan, 2]))
     1.5
     """
-    op, x = "nanmean", as_array("nanmean", a)
+    op, x = "nanmean", _averaged("nanmean", a, dtype, out)
     return reductions.mean_of(op, x, _numbers(op, x, where), axis, dtype, out, keepdims)
 
 
@@ -156,10 +168,10 @@ def nanvar(
     *,
     where: Any = True,
     mean: Any = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """`var` of the elements that are not NaN, with its arguments."""
-    op, x = "nanvar", as_array("nanvar", a)
+    op, x = "nanvar", _averaged("nanvar", a, dtype, out)
     mask = _numbers(op, x, where)
     return reductions.spread_of(op, x, mask, axis, dtype, out, ddof, keepdims, mean, correction)
 
@@ -174,9 +186,9 @@ def nanstd(
     *,
     where: Any = True,
     mean: Any = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """`std` of the elements that are not NaN, with its arguments."""
-    op, x = "nanstd", as_array("nanstd", a)
+    op, x = "nanstd", _averaged("nanstd", a, dtype, out)
     mask = _numbers(op, x, where)
     return reductions.spread_of(op, x, mask, axis, dtype, out, ddof, keepdims, mean, correction)

@@ -1,6 +1,6 @@
 """What NumPy's `dtype`, `out`, `initial` and `where` mean to a reduction."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from xgpu._api.operands import common_device, converted, host_array, mask_of
 from xgpu._api.promotion import promote
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
-from xgpu._runtime.dtypes import INT64, UINT64, DType, canonical_dtype
+from xgpu._runtime.dtypes import INT64, UINT64, DType, NDArray, canonical_dtype
+
+Out: TypeAlias = Array | NDArray | None
+Initial: TypeAlias = complex | np.generic | Array | None
 
 _WIDENED = {"b": INT64, "i": INT64, "u": UINT64}
 

@@ -4,36 +4,46 @@ from math import nan, prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes, normalize_axes, one_of, require_kind
+from xgpu._api.checks import Axes, normalize_axes, one_of, require_broadcast_to, require_kind
 from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._api.ordering import searching, sorting
 from xgpu._api.outputs import into
 from xgpu._api.promotion import floating, widest_float
-from xgpu._api.shaping.manipulation import expand_dims, permute_dims, reshape
+from xgpu._api.shaping.manipulation import broadcast_to, expand_dims, permute_dims, reshape
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.averages import aligned_weights
 from xgpu._api.statistics.cumulative import cumulative_sum
-from xgpu._api.statistics.options import filled
+from xgpu._api.statistics.options import Out, filled
 from xgpu._engine.devices import narrow
 from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
-from xgpu._runtime.dtypes import FLOAT64, INT32, DType, NDArray, Shape
+from xgpu._runtime.dtypes import INT32, DType, Shape
+
+
+def _spread_into(op: str, out: Out, result: Array, casting: str = "unsafe") -> Array:
+    """As in NumPy, `out` may have any shape that the result broadcasts to."""
+    if isinstance(out, Array | np.ndarray) and out.shape != result.shape:
+        require_broadcast_to(f"{op}: out", result.shape, out.shape)
+        result = broadcast_to(result, out.shape)
+    return into(op, out, result, casting)
 
 
 def _median(op: str, a: Any, axis: Axes, out: Any, keepdims: bool) -> Array:
     x = as_array(op, a)
     axes, dtype = normalize_axes(op, axis, x.ndim), floating(x.device, x.dtype)
     result: Array = compute(op, kernels.median, x, axes, dtype, op == "nanmedian")
-    return into(op, out, expand_dims(result, axes) if keepdims else result, "unsafe")
+    result = expand_dims(result, axes) if keepdims else result
+    return into(op, out, result, "unsafe") if op == "median" else _spread_into(op, out, result)
 
 
 def median(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
@@ -49,9 +59,9 @@ def median(
 
 
 def nanmedian(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
@@ -72,25 +82,26 @@ def _at(op: str, lines: Array, ranks: Array) -> Array:
     return compute(op, select_along, lines, indices, 1)
 
 
-def _of_numbers(op: str, lines: Array, levels: NDArray, method: str, dtype: DType) -> Array:
+def _of_numbers(op: str, lines: Array, q: Any, method: str, dtype: DType) -> Array:
     """The quantiles of each line without its NaN, whose count only the device knows."""
     lines = sorting.sort(lines, axis=1)
-    working = widest_float(lines.device)
+    working = narrow(lines.device, kernels.rank_dtype(q, method, lines.shape[1]))
     # A line of nothing but NaN gives its first element.
     count = elementwise.maximum(reductions.count_nonzero(lines == lines, 1, keepdims=True), 1)
     count = converted(op, count, working)
-    rank: Any = kernels.METHODS[method](count, as_array(op, levels.astype(working), lines.device))
+    rank: Any = kernels.METHODS[method](
+        count, as_array(op, np.ravel(q).astype(working), lines.device)
+    )
     rank = elementwise.minimum(elementwise.maximum(rank, 0), count - 1)
     near = elementwise.floor(rank + 0.5)
     result = _at(op, lines, near)
     if not kernels.interpolates(method, dtype):
         return result
     far = filled(near - 1, near > rank, elementwise.minimum(near + 1, count - 1))
-    gap = _at(op, lines, far) - result
-    return result + gap * converted(op, abs(rank - near), dtype)
+    return kernels.between(result, _at(op, lines, far), converted(op, abs(rank - near), dtype))
 
 
-def _weighted(op: str, lines: Array, weights: Array, levels: NDArray, skip_nan: bool) -> Array:
+def _weighted(op: str, lines: Array, weights: Array, q: Any, skip_nan: bool) -> Array:
     """The first element of each sorted line at which the share of the weight reaches each level."""
     weights = converted(op, weights, widest_float(lines.device))
     total = reductions.sum(weights, 1)
@@ -101,6 +112,10 @@ def _weighted(op: str, lines: Array, weights: Array, levels: NDArray, skip_nan: 
     sums = cumulative_sum(filled(weights, lines == lines, 0) if skip_nan else weights, axis=1)
     # Below every level, so that elements of no weight do not start a line.
     shares = filled(sums / sums[:, -1:], sums > 0, -1)
+    levels = np.ravel(q)
+    if levels.dtype.kind == "f":
+        # Rounded as the levels were, so that a share of 0.3 reaches a float32 0.3.
+        shares = converted(op, shares, narrow(lines.device, levels.dtype))
     wanted = as_array(op, levels.astype(shares.dtype), lines.device)
     if len(lines) == 1:
         ranks = searching.searchsorted(shares[0], wanted)[None]
@@ -126,13 +141,16 @@ def _quantile(
 ) -> Array:
     x = as_array(op, a, common_device(op, a, q, weights))
     one_of(op, "method", method, list(kernels.METHODS))
-    require_kind(op, x.dtype, "iuf" if kernels.interpolates(method, FLOAT64) else "biuf")
+    require_kind(op, x.dtype, "biuf")
     if weights is not None and method != "inverted_cdf":
         raise ValueError(f"{op}: weights need the method 'inverted_cdf', not {method!r}")
     axes, q = normalize_axes(op, axis, x.ndim), _levels(op, q)
     levels, skip_nan = np.asarray(q, np.float64), op.startswith("nan")
     shape = levels.shape + tuple(n for axis, n in enumerate(x.shape) if axis not in axes)
-    dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
+    try:
+        dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
+    except TypeError:
+        raise TypeError(f"{op}: the method {method!r} cannot interpolate {x.dtype}") from None
     if prod(x.shape[axis] for axis in axes) == 0:
         if not skip_nan:
             raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
@@ -140,32 +158,36 @@ def _quantile(
         result = result._viewing(result._view.broadcast_to(shape)).copy()
     elif weights is not None:
         weights = _lines(aligned_weights(op, x, weights, axis), axes)
-        result = reshape(_weighted(op, _lines(x, axes), weights, levels.ravel(), skip_nan).T, shape)
+        result = reshape(_weighted(op, _lines(x, axes), weights, q, skip_nan).T, shape)
     elif skip_nan and x.dtype.kind == "f":
-        result = reshape(_of_numbers(op, _lines(x, axes), levels.ravel(), method, dtype).T, shape)
+        result = reshape(_of_numbers(op, _lines(x, axes), q, method, dtype).T, shape)
     else:
         result = compute(op, kernels.quantile, x, [q], axes, method, dtype)
     if keepdims:
         result = expand_dims(result, tuple(levels.ndim + axis for axis in axes))
-    return into(op, out, result, "unsafe")
+    is_strict = kernels.interpolates(method, dtype) and not skip_nan
+    return _spread_into(op, out, result, "same_kind" if is_strict else "unsafe")
 
 
 def quantile(
-    a: Any,
-    q: Any,
+    a: ArrayLike,
+    q: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """The quantiles `q`, from 0 to 1, of `a` over `axis`. The axes of `q` come first in the result.
 
     `method` is any of NumPy's thirteen rules for a rank between two elements, such as "linear",
     "lower" or "inverted_cdf". Only the last takes `weights`, shaped as `a` or as its axes `axis`.
     A line with NaN gives NaN. The other arguments are `median`'s. `q` is read on the host.
+
+    A quantile that falls on an element is that element, and one between a number and an infinity
+    is that infinity. NumPy gives NaN for some of these.
 
     >>> print(xp.quantile([1, 2, 3, 4, 5], [0.25, 0.5]))
     [2. 3.]
@@ -174,15 +196,15 @@ def quantile(
 
 
 def percentile(
-    a: Any,
-    q: Any,
+    a: ArrayLike,
+    q: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile`, with its arguments, but with `q` from 0 to 100.
 
@@ -193,15 +215,15 @@ def percentile(
 
 
 def nanquantile(
-    a: Any,
-    q: Any,
+    a: ArrayLike,
+    q: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile` of the elements that are not NaN; NaN if there is none, with no warning.
 
@@ -211,15 +233,15 @@ def nanquantile(
 
 
 def nanpercentile(
-    a: Any,
-    q: Any,
+    a: ArrayLike,
+    q: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`nanquantile`, with its arguments, but with `q` from 0 to 100."""
     return _quantile("nanpercentile", a, q, axis, out, method, keepdims, weights)

@@ -11,9 +11,11 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_kind
 from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
-from xgpu._api.outputs import into
+from xgpu._api.outputs import check_out, into
 from xgpu._api.promotion import floating
 from xgpu._api.statistics.options import (
+    Initial,
+    Out,
     accumulator_dtype,
     filled,
     spread_mask,
@@ -164,6 +166,33 @@ def min(
 amax, amin = max, min
 
 
+def minmax(
+    a: Any,
+    axis: Axes = None,
+    out: tuple[Out, Out] | None = None,
+    keepdims: bool = False,
+    initial: Initial | tuple[Initial, Initial] = None,
+    where: Any = True,
+) -> tuple[Array, Array]:
+    """The pair of `min` and `max`, with their arguments. `out` is a pair, and `initial` may be.
+
+    >>> print(*xp.minmax([[1, 5], [3, 2]], axis=0))
+    [1 2] [3 5]
+    """
+    op, x = "minmax", as_array("minmax", a)
+    outs = (None, None) if out is None else out
+    starts = initial if isinstance(initial, tuple) else (initial, initial)
+    if not isinstance(outs, tuple):
+        raise TypeError(f"{op}: out must be a tuple of two arrays, not a {type(out).__name__}")
+    if len(outs) != 2 or len(starts) != 2:
+        raise ValueError(f"{op}: a tuple for out or initial must have two entries")
+    low = extreme(op, "minimum", x, axis, None, keepdims, starts[0], where)
+    high = extreme(op, "maximum", x, axis, None, keepdims, starts[1], where)
+    if outs[1] is not None:
+        check_out(op, outs[1], high.shape, high.dtype, "unsafe")
+    return into(op, outs[0], low, "unsafe"), into(op, outs[1], high, "unsafe")
+
+
 def ptp(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
     """The greatest element of `a` over `axis` less the least, in its dtype, so integers may wrap.
 
@@ -296,7 +325,14 @@ def mean(
 
 
 def _two_pass_variance(
-    op: str, x: Array, mask: Array | None, centre: Any, axis: Axes, keepdims: bool, lost: float
+    op: str,
+    x: Array,
+    mask: Array | None,
+    centre: Any,
+    axis: Axes,
+    keepdims: bool,
+    lost: float,
+    no_freedom: float,
 ) -> Array:
     if centre is None:
         centre = _masked_mean(op, x, mask, axis, True)
@@ -306,8 +342,8 @@ def _two_pass_variance(
     total = reduction(op, statistics.total, squares, axis, keepdims, "add", squares.dtype)
     freedom = _counted(op, x, mask, axis, keepdims) - lost
     if mask is None:
-        return total / (freedom if freedom > 0 else np.nan)
-    return total / filled(freedom, freedom > 0, np.nan)
+        return total / (freedom if freedom > 0 else no_freedom)
+    return total / filled(freedom, freedom > 0, no_freedom)
 
 
 def spread_of(
@@ -320,21 +356,25 @@ def spread_of(
     ddof: float,
     keepdims: bool,
     centre: Any,
-    correction: float,
+    correction: float | None,
 ) -> Array:
     """`var` of the elements that a mask selects; `std`, if `op` ends with that."""
-    if correction and ddof:
+    if correction is not None and ddof:
         raise ValueError(f"{op}: give correction ({correction}) or ddof ({ddof}), not both")
     lost, root, wanted = float(correction or ddof), op.endswith("std"), None
+    # The divisor when no degree of freedom is left. The standard gives NaN, and so does NumPy's
+    # `nanvar` of floats. Otherwise NumPy divides by zero.
+    skips_nan = op.startswith("nan") and x.dtype.kind in "fc"
+    no_freedom = 0.0 if ddof and not skips_nan else np.nan
     if dtype is not None or out is not None or mask is not None or centre is not None:
         x, wanted = _prepared(op, x, dtype, out)
     if mask is None and centre is None:
         inexact, count = floating(x.device, x.dtype), _counted(op, x, None, axis, keepdims)
         real = FLOAT64 if inexact in DOUBLES else FLOAT32
-        freedom = real.type(count - lost if count > lost else np.nan)
+        freedom = real.type(count - lost if count > lost else no_freedom)
         result = reduction(op, statistics.spread, x, axis, keepdims, inexact, freedom, root)
     else:
-        result = _two_pass_variance(op, x, mask, centre, axis, keepdims, lost)
+        result = _two_pass_variance(op, x, mask, centre, axis, keepdims, lost, no_freedom)
         result = apply(OPERATIONS["sqrt"], result) if root else result
     if wanted is None:
         return result
@@ -352,14 +392,15 @@ def var(
     *,
     where: Any = True,
     mean: Any = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The variance of the n elements of `a` over `axis`, with `n - ddof` as the divisor.
 
     `correction` is the standard's name for `ddof`. `mean`, shaped as `keepdims` would leave it,
     is the centre to use in place of the mean. The other arguments are `sum`'s. The result is real.
 
-    Unless the divisor is positive the result is NaN, where NumPy warns and may give infinity.
+    If the divisor is not positive, `ddof` divides by zero, as in NumPy but without its warning,
+    and `correction` gives NaN, as the standard says.
 
     >>> print(xp.var([1, 2, 3], ddof=1))
     1.0
@@ -379,7 +420,7 @@ def std(
     *,
     where: Any = True,
     mean: Any = None,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The standard deviation of `a` over `axis`: the square root of `var`, with its arguments.
 

@@ -14,7 +14,7 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.order.sort import sort
 from xgpu._primitives.reduce.folds import count_over, reduce
-from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, DType, NDArray, Shape
 
 _Rank = Callable[[Any, Any], Any]
 
@@ -25,7 +25,7 @@ def _midway(low: NDArray, high: NDArray) -> NDArray:
 
 def _plotting(alpha: float, beta: float) -> _Rank:
     """Hyndman and Fan's family, where element k of n is at (k - alpha) / (n + 1 - alpha - beta)."""
-    return lambda n, q: q * (n + 1 - alpha - beta) + alpha - 1
+    return lambda n, q: q * n + (q * (1 - alpha - beta) + alpha) - 1
 
 
 # Where the quantile q lies among n sorted elements, counting from 0.
@@ -48,6 +48,16 @@ _INTERPOLATING: dict[str, _Rank] = {
 }
 METHODS = _INTERPOLATING | _PICKING
 """They take numbers, or arrays on the device, which NumPy's functions hand back to xgpu."""
+
+
+# Their results jump from one element to the next, so the rounding of a rank matters.
+_STEPPING = {*_PICKING, "midpoint", "averaged_inverted_cdf"}
+
+
+def rank_dtype(q: Any, method: str, count: int) -> DType:
+    """NumPy finds ranks in the precision of `q`, in which a float32 0.3 of 10 is exactly 3."""
+    is_single = getattr(q, "dtype", None) == FLOAT32
+    return FLOAT32 if is_single and method in _STEPPING and count <= 1 << 24 else FLOAT64
 
 
 def interpolates(method: str, dtype: DType) -> bool:
@@ -103,6 +113,25 @@ def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
     return stored(target, middle if skip_nan else _unless_nan(lines, middle), shape)
 
 
+def _evaluate(name: str, *operands: Node) -> Node:
+    return (compare if name in ("equal", "isfinite") else call)(name, *operands)
+
+
+def between(near: Any, far: Any, weight: Any, apply: Callable[..., Any] | None = None) -> Any:
+    """`near`, moved by a weight of at most a half towards `far`.
+
+    `apply(name, *operands)` runs one of NumPy's functions, by default NumPy's own.
+    """
+    run = apply or (lambda name, *operands: getattr(np, name)(*operands))
+    gap = run("subtract", far, near)
+    moved = run("add", near, run("multiply", gap, weight))
+    # Beside an infinity, or if the gap overflows, each end is weighted on its own.
+    rest = run("subtract", weight.dtype.type(1), weight)
+    blend = run("add", run("multiply", near, rest), run("multiply", far, weight))
+    result = run("where", run("isfinite", gap), moved, blend)
+    return run("where", run("equal", weight, weight.dtype.type(0)), near, result)
+
+
 @primitive()
 def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
     """The elements of each line at the int32 `ranks[0]`, moved by `weights` towards `ranks[1]`.
@@ -119,19 +148,38 @@ def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None)
     dtype = view.dtype if weights is None else weights.dtype
     result = near = _element(lines, per_line(ranks.select(0, 0)), dtype, shape)
     if weights is not None:
-        gap = call("subtract", _element(lines, per_line(ranks.select(0, 1)), dtype, shape), near)
-        result = call("add", near, call("multiply", gap, per_line(weights)))
+        far, weight = _element(lines, per_line(ranks.select(0, 1)), dtype, shape), per_line(weights)
+        result = between(near, far, weight, _evaluate)
     return stored(view.target, _unless_nan(lines, result), shape)
 
 
-@primitive(lambda x, q, axes, method, _: np.quantile(x, q[0], axes, method=method), in_stages=True)
-def quantile(x: View, q: list[Any], axes: Shape, method: str, dtype: DType) -> View:
-    """`q` holds the levels as the caller gave them, on the host."""
-    count, stages = count_over(x, axes), x.base.target
-    rank = np.clip(METHODS[method](count, np.asarray(q[0], np.float64)), 0, count - 1)
+def _neighbours(q: Any, method: str, count: int, dtype: DType) -> tuple[NDArray, NDArray | None]:
+    """The nearer and the farther rank of each level, stacked; and the weights of the farther."""
+    levels = np.asarray(q, rank_dtype(q, method, count))
+    rank = np.clip(METHODS[method](count, levels), 0, count - 1).astype(np.float64)
     # Starting from the nearer element keeps the result between the two.
     near = np.floor(rank + 0.5)
     far = np.where(near > rank, near - 1, np.minimum(near + 1, count - 1))
-    gaps = np.asarray(abs(rank - near), dtype)
-    weights = stages.upload(gaps) if interpolates(method, dtype) else None
-    return _at_ranks(x, axes, stages.upload(np.array([near, far], np.int32)), weights)
+    weights = np.asarray(abs(rank - near), dtype) if interpolates(method, dtype) else None
+    return np.array([near, far], np.intp), weights
+
+
+def _host_quantile(x: NDArray, q: list[Any], axes: Shape, method: str, dtype: DType) -> NDArray:
+    """NumPy's own gives NaN beside an infinity, and wraps the gap between two integers."""
+    lines = np.moveaxis(x, axes, range(len(axes)))
+    lines = lines.reshape(prod(lines.shape[: len(axes)]), *lines.shape[len(axes) :])
+    ranks, weights = _neighbours(q[0], method, len(lines), dtype)
+    lines = np.partition(lines, np.unique([*ranks.flat, len(lines) - 1]), axis=0)
+    result, far = lines[ranks].astype(dtype)
+    if weights is not None:
+        result = between(result, far, weights.reshape(weights.shape + (1,) * (lines.ndim - 1)))
+    return np.where(np.isnan(lines[-1]), lines[-1].astype(dtype), result)
+
+
+@primitive(_host_quantile, in_stages=True)
+def quantile(x: View, q: list[Any], axes: Shape, method: str, dtype: DType) -> View:
+    """`q` holds the levels as the caller gave them, on the host."""
+    upload = x.base.target.upload
+    ranks, weights = _neighbours(q[0], method, count_over(x, axes), dtype)
+    on_device = None if weights is None else upload(weights)
+    return _at_ranks(x, axes, upload(ranks.astype(np.int32)), on_device)
