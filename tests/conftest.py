@@ -6,6 +6,8 @@ import pytest
 # Both are read at first use. Naming the device makes a missing adapter an error, not a skip.
 os.environ["XGPU_FALLBACK"] = "error"
 os.environ.setdefault("XGPU_DEVICE", "gpu")
+# No folder can be made there, so tests that patch xgpu neither read nor leave any kernel on disk.
+os.environ["XGPU_CACHE"] = os.path.join(__file__, "cache")
 os.environ["SCIPY_ARRAY_API"] = "1"
 
 hypothesis.settings.register_profile(

@@ -38,7 +38,7 @@ def record_kernels(records: Path) -> None:
         log, level, handlers = Translations(), logger.level, logger.handlers
         logger.handlers, logger.propagate = [log], False
         logger.setLevel(logging.DEBUG)
-        start = time.thread_time()
+        start, cache.uses_threads = time.thread_time(), False
         try:
             return compile_shader(cache, shader)
         finally:

@@ -43,6 +43,10 @@ def _launches(work: Work) -> list[Launch]:
     return [lower(part) for part in fitted(without_picks(work))]
 
 
+def bound_launches(gpu: Gpu, work: Work) -> list[Bound]:
+    return [bind(gpu, launch) for launch in _launches(work)]
+
+
 def _moved(words: bytes, floating: list[tuple[int, int, int]], anchors: Sequence[int]) -> bytes:
     moved = memoryview(bytearray(words)).cast("I")
     for word, given, size in floating:
@@ -72,17 +76,30 @@ class _Start(NamedTuple):
 
 
 class Plan:
-    """Making one compiles its kernels, and may raise `Refused`."""
+    """Making one starts to compile its kernels, and may raise `Refused`."""
 
-    __slots__ = ("_last_sizes", "_results", "_steps", "cost", "dispatch_counts", "nbytes")
+    __slots__ = (
+        "_last_sizes",
+        "_results",
+        "_steps",
+        "cost",
+        "dispatch_counts",
+        "nbytes",
+        "pipelines",
+    )
 
     def __init__(
-        self, gpu: Gpu, work: Sequence[Work], given: Sequence[Slot], results: Sequence[Slot]
+        self,
+        gpu: Gpu,
+        work: Sequence[Work | list[Bound]],
+        given: Sequence[Slot],
+        results: Sequence[Slot],
     ) -> None:
-        parts = [[bind(gpu, launch) for launch in _launches(item)] for item in work]
+        parts = [item if isinstance(item, list) else bound_launches(gpu, item) for item in work]
         bound = [launch for part in parts for launch in part]
         self.dispatch_counts = list(map(len, parts))
         """For each piece of the work."""
+        self.pipelines = list({launch.pipeline: None for launch in bound})
         # Slots are numbered, and their buffers too, in the order in which they come to exist.
         places: dict[Slot, tuple[int, int]] = {}
         counts = [0, 0]

@@ -77,6 +77,10 @@ def counting() -> Iterator[Ledger]:
         ledger._end = dataclasses.replace(totals)
 
 
+def is_counting() -> bool:
+    return bool(_recording)
+
+
 @contextmanager
 def fallback(mode: str) -> Iterator[None]:
     """Choose what happens, in this thread or task, when work cannot run on the GPU.

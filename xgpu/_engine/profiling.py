@@ -93,7 +93,9 @@ def _timed_methods(gpu: Gpu) -> list[tuple[object, str, Callable[..., Any]]]:
     def compiling(*arguments: Any) -> Any:
         before = totals.compiles
         with span("compile", happened=lambda: totals.compiles != before):
-            return get(*arguments)
+            pipeline = get(*arguments)
+            pipeline.finish()  # Here, so that the time goes to the line that needs the kernel.
+            return pipeline
 
     def waiting(submission: int) -> None:
         is_needed = not queue.has_finished(submission)

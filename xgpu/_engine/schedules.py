@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from xgpu._engine.cache import Cached
 from xgpu._engine.carrying import Rest, recipes_of, rest_of
+from xgpu._engine.fusion.background import Planner, Planning
 from xgpu._engine.fusion.planning import Fused, Origin, plan_fused
 from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step, Thresholds
 from xgpu._engine.stretches import slots_read, slots_written, stretch_of, task_of
@@ -24,6 +25,8 @@ HOT_RUNS, HOT_LAUNCHES = 2, 200
 # Large work is fused at once. It is fused thoroughly when the program has run for this cost, some
 # tens of milliseconds, since it last came to anything new.
 STEADY_COST = 1 << 36
+# The part of a running program's time that goes to a first fusion, and to a thorough one after it.
+_FIRST_SHARE, _LATER_SHARE = 0.4, 0.2
 
 
 def run_each(
@@ -71,12 +74,15 @@ class Schedule(Cached):
         self.cost = 3 * sum([task.cost for task in tasks])
         self.rest: Rest | None = None
         self._fused: Fused | None = None
+        self._planning: Planning[Fused] | None = None
         steps = last.path()
         operands = sum([len(step.operands) for step in steps])
         self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * operands
         last.schedules += 1
 
     def evicted(self) -> None:
+        if self._planning is not None:
+            self._planning.cancel()
         self._last.schedules -= 1
         self._last.prune()
         if self.rest is not None:
@@ -84,6 +90,8 @@ class Schedule(Cached):
 
     def is_due(self, thresholds: Thresholds, steady_cost: int) -> bool:
         """Whether to plan the stretch as a whole, for the first time or thoroughly."""
+        if self._planning is not None:
+            return True
         if self._fused is not None:
             return self.runs >= HOT_RUNS and steady_cost >= STEADY_COST
         launches = self._launches
@@ -109,6 +117,10 @@ class Schedule(Cached):
             anchors.append(own.anchor)
         return self._fused.outputs, self._fused.plan.run(gpu, given, anchors, variables, dispatches)
 
+    def calls(self) -> Sequence[Step]:
+        """Those whose work `run` does."""
+        return self._stretch.calls if self._fused is None else self._fused.calls
+
     def origins(self) -> list[Origin]:
         """Of the dispatches that `run` has just added."""
         if self._fused is not None:
@@ -124,17 +136,42 @@ class Schedule(Cached):
         thresholds: Thresholds,
         wanted: Collection[int] | None,
         is_cut: bool,
+        planner: Planner | None,
     ) -> None:
-        """Plan the stretch as a whole. With `wanted`, large maps outside it may stay recorded."""
-        stretch, least_size = self._stretch, thresholds.fused_size
+        """Plan the stretch as a whole. With `wanted`, large maps outside it may stay recorded.
+
+        A stretch that has run before goes on as it is, while `planner` makes the new plan and that
+        compiles: the bits are the same. A large one is fused before it first runs, since its calls
+        by themselves would take more kernels and far more memory.
+        """
+        stretch, least_size, planning = self._stretch, thresholds.fused_size, self._planning
         thorough = self.runs > 0 or least_size == 1
-        recipes = {} if wanted is None else recipes_of(stretch, wanted, least_size, is_cut)
-        anchors = {slot: contents[slot].anchor for slot in self._last.pinned}
-        try:
-            fused = plan_fused(gpu, stretch, anchors, recipes, thorough)
-        except Refused:
-            self.may_fuse = False
+        planner = planner if self.runs else None
+        if planning is None or planning.was_interrupted:
+            recipes = {} if wanted is None else recipes_of(stretch, wanted, least_size, is_cut)
+            anchors = {slot: contents[slot].anchor for slot in self._last.pinned}
+            steps = plan_fused(gpu, stretch, anchors, recipes, thorough, planner is not None)
+            share = _FIRST_SHARE if self._fused is None else _LATER_SHARE
+            planning = self._planning = Planning(steps, share)
+            if planner is not None:
+                planner.add(planning)
+        if planner is None:
+            planning.finish()
+        if not planning.is_over:
             return
-        self.rest = rest_of(root, fused.carried, self._last, thresholds) if fused.carried else None
-        self._fused, self.cost, self.may_fuse = fused, fused.plan.cost, not thorough
+        if (fused := planning.result) is None:
+            self._planning, self.may_fuse = None, not planning.is_refused
+            return
+        if planner is not None:
+            if any(pipeline.is_compiling for pipeline in fused.plan.pipelines):
+                return
+            try:
+                for pipeline in fused.plan.pipelines:
+                    pipeline.finish()
+            except Refused:
+                self._planning, self.may_fuse = None, False
+                return
+        rest = rest_of(root, fused.carried, self._last, thresholds) if fused.carried else None
+        self._fused, self.rest, self.cost = fused, rest, fused.plan.cost
+        self._planning, self.may_fuse = None, not fused.is_thorough
         self.nbytes += fused.plan.nbytes

@@ -147,6 +147,11 @@ class Task(Cached):
         else:
             try:
                 self.plan = Plan(gpu, draft.work, draft.given, [x.base for x in views])
+                if primitive.host is None or primitive.refused:
+                    # Nothing could stand in for it later, so it must hear of a refusal now.
+                    for pipeline in self.plan.pipelines:
+                        if pipeline.is_doubtful:
+                            pipeline.finish()
             except Refused as refused:
                 if primitive.refused is None:
                     raise

@@ -10,14 +10,17 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import chain, repeat
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from xgpu._engine.cache import Cache
 from xgpu._engine.carrying import Rest, rest_of
+from xgpu._engine.fusion.background import Planner
 from xgpu._engine.fusion.costs import LAUNCH
-from xgpu._engine.ledger import FallbackError
+from xgpu._engine.ledger import FallbackError, is_counting
+from xgpu._engine.refusals import Redo
 from xgpu._engine.schedules import Schedule, run_each
 from xgpu._engine.steps import MAX_CALLS, Step, Thresholds
 from xgpu._engine.stretches import needed_for, slots_read, slots_written, task_of
@@ -25,6 +28,7 @@ from xgpu._engine.tensors import Contents
 from xgpu._runtime.counters import totals
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError, Refused
 from xgpu._runtime.gpu import Gpu
+from xgpu._runtime.holding import Held, lacks_pipelines
 from xgpu._runtime.memory import Storage
 from xgpu._runtime.settings import setting
 
@@ -55,7 +59,7 @@ class Trace:
     def __init__(self, gpu: Gpu, run_on_host: HostRunner) -> None:
         self.gpu = gpu
         self.lock = gpu.lock
-        self._run_on_host = run_on_host
+        self.run_on_host = run_on_host
         self.observer: Observer | None = None
         """Set while a profile is taken."""
         self.forget()
@@ -63,7 +67,7 @@ class Trace:
 
     def forget(self) -> None:
         """Start with nothing recorded and no plans."""
-        self.cache = Cache()
+        self.cache, self.planner = Cache(), Planner()
         ripe_cost = max(1 << 30, 2 * self.gpu.queue.max_batch_cost)
         self.thresholds = Thresholds(ripe_cost, *[_FUSED_SIZES[setting("XGPU_FUSION")]] * 2)
         self.root = self.last = Step()
@@ -158,8 +162,12 @@ class Trace:
             self.cache.put(key, schedule)
             self._steady_cost = 0
         if schedule.may_fuse and schedule.is_due(self.thresholds, self._steady_cost):
-            schedule.fuse(gpu, self.root, contents, self.thresholds, slots, is_cut)
+            # Counts and profiles must not depend on the clock.
+            planner = None if is_counting() or self.observer else self.planner
+            schedule.fuse(gpu, self.root, contents, self.thresholds, slots, is_cut, planner)
             self.cache.put(key, schedule)
+        if self.planner.pending and not (is_counting() or self.observer):
+            self.planner.advance()
         if self.epoch is not epoch:
             return False
         dispatches: list[Dispatch] = []
@@ -167,6 +175,9 @@ class Trace:
         self._steady_cost += schedule.cost + LAUNCH * len(dispatches)
         if self.observer is not None:
             self.observer.label(dispatches, schedule.origins(), schedule.rest)
+        if gpu.pipelines.unfinished and gpu.pipelines.sweep() and lacks_pipelines(dispatches):
+            redo = Redo(last, contents, variables, schedule.calls(), made, storages)
+            gpu.queue.held.append(Held(dispatches, partial(redo.run, self)))
         return self._commit(state, made, storages, dispatches, schedule.cost, schedule.rest)
 
     def _commit(
@@ -200,6 +211,12 @@ class Trace:
         queue.advance(cost)
         return True
 
+    def check_each_call(self) -> None:
+        """From now on each call compiles its own shader, and so hears of a refusal itself."""
+        self.thresholds = self.thresholds._replace(unchecked_size=inf)
+        self.root.following, self.cache = {}, Cache()
+        self.gpu.pipelines.uses_threads = False
+
     def _calls(self) -> list[Step]:
         return [step for step in self.last.path() if step.task is not None]
 
@@ -212,11 +229,12 @@ class Trace:
             try:
                 each = [(run, ())]
                 made = run_each(self.gpu, each, self.contents, self.variables, dispatches)
+                for dispatch in dispatches:
+                    dispatch[0].finish()
             except Refused as refused:
-                # From now on each call compiles its own shader, and so hears of a refusal itself.
-                self.thresholds = self.thresholds._replace(unchecked_size=inf)
-                self.root.following, self.cache = {}, Cache()
-                made = self._run_on_host(self, run, refused)
+                dispatches.clear()
+                self.check_each_call()
+                made = self.run_on_host(self, run, refused)
                 state = state[0], state[1], self._allocations
         rest = rest_of(self.root, calls, state[0], self.thresholds)
         if self.observer is not None:

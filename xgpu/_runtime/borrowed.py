@@ -50,6 +50,8 @@ def _hearing_errors(method: _Method) -> _Method:
 
 class BorrowedDevice(NativeDevice):
     usages = NativeDevice.usages | {"storage": NativeDevice.usages["storage"] | _DRAWING}
+    # An error scope of the owner's covers every thread, and would take the error of a compile.
+    compiles_aside = False
 
     def __init__(self, device: Any, features: frozenset[str], limits: dict[str, int]) -> None:
         self.owner = device

@@ -32,11 +32,14 @@ class Gpu:
         self._has_timestamps = "timestamp-query" in adapter.features
         kind = borrowed.BorrowedDevice if adapter.is_borrowed else native.NativeDevice
         self.native = kind(adapter.handle, adapter.features, adapter.limits)
-        self.pipelines = PipelineCache(self.native, self.info.kind)
+        self.pipelines = PipelineCache(self.native, self.info, self._limits)
         self.queue = Queue(self, native.MAX_BATCH)
         self.pool = Pool(self)
         self.transfers = Transfers(self)
         self.loss_was_awaited = False
+
+    def _limits(self) -> object:
+        return self.info, self.max_parameter_bytes, self.pool.segment_bytes
 
     @cached_property
     def stopwatch(self) -> Stopwatch:

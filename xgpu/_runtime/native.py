@@ -11,6 +11,9 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import wgpu
@@ -50,6 +53,10 @@ _OUT_OF_MEMORY = re.compile(r"not enough memory|out of memory", re.IGNORECASE)
 parse_only_named_types(ffi)
 # cffi looks a function up in Python the first time, where an interrupt could land.
 _submit = lib.wgpuQueueSubmitForIndex
+# It also takes a lock then, which the threads that compile must not hold.
+_parse, _parse_trusted = lib.wgpuDeviceCreateShaderModule, lib.wgpuDeviceCreateShaderModuleTrusted
+_create_pipeline = lib.wgpuDeviceCreateComputePipeline
+_release_module, _release_pipeline = lib.wgpuShaderModuleRelease, lib.wgpuComputePipelineRelease
 
 _USAGES = {
     "storage": wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST,
@@ -87,7 +94,18 @@ def _field_name(limit: str) -> str:
 
 
 def _create_trusted_module(device: Handle, descriptor: Any) -> Handle:
-    return lib.wgpuDeviceCreateShaderModuleTrusted(device, descriptor, 0)
+    return _parse_trusted(device, descriptor, 0)
+
+
+def _module_descriptor(source: str) -> tuple[Any, ...]:
+    """What it points to comes after it, and must be kept as long."""
+    code = ffi.new("char[]", source.encode())
+    wgsl = ffi.new("WGPUShaderSourceWGSL *")
+    wgsl.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+    wgsl.code.data, wgsl.code.length = code, len(code) - 1
+    descriptor = ffi.new("WGPUShaderModuleDescriptor *")
+    descriptor.nextInChain = ffi.addressof(wgsl, "chain")
+    return descriptor, wgsl, code
 
 
 class StagingBuffer:
@@ -115,6 +133,8 @@ class NativeDevice:
     usages = _USAGES
     is_destroyed = False
     """Whether an owner other than xgpu has ended it."""
+    compiles_aside = True
+    """Whether `prepare_pipeline` may be used."""
 
     def __init__(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> None:
         self.lost: str | None = None
@@ -130,13 +150,15 @@ class NativeDevice:
         self.ending: Callable[[int], tuple[Dispatch, Copy]] | None = None
         """Gives what each submission does last, from its number."""
         self._errors: list[str | BaseException] = []
+        self._errors_aside: dict[int, list[Any]] = {}
+        """Those of each thread that is compiling."""
         self._buffers: set[Handle] = set()
         self._tables: dict[Handle, list[tuple[Handle, int]]] = {}
         self._stages: list[StagingBuffer] = []
         self._ahead: _Encoded | None = None
         self._unused: defaultdict[Any, list[Handle]] = defaultdict(list)
         self._on_error = self._callback("WGPUUncapturedErrorCallback", self._note_error)
-        self._on_lost = self._callback("WGPUDeviceLostCallback", self._note_error)
+        self._on_lost = self._callback("WGPUDeviceLostCallback", self._note_loss)
         self._device = self._request(adapter, features, limits)
         self._queue = lib.wgpuDeviceGetQueue(self._device)
 
@@ -177,6 +199,9 @@ class NativeDevice:
         return ffi.callback(signature, function, onerror=lambda _, error, __: errors.append(error))
 
     def _note_error(self, _device: Any, _kind: int, message: Any, *_: Any) -> None:
+        self._errors_aside.get(get_ident(), self._errors).append(_text(message))
+
+    def _note_loss(self, _device: Any, _kind: int, message: Any, *_: Any) -> None:
         self._errors.append(_text(message))
 
     def lose(self, message: str) -> None:
@@ -300,20 +325,12 @@ class NativeDevice:
         )
 
     def _create_module(self, source: str, trusted: bool) -> Handle:
-        code = ffi.new("char[]", source.encode())
-        wgsl = ffi.new("WGPUShaderSourceWGSL *")
-        wgsl.chain.sType = lib.WGPUSType_ShaderSourceWGSL
-        wgsl.code.data, wgsl.code.length = code, len(code) - 1
-        descriptor = ffi.new("WGPUShaderModuleDescriptor *")
-        descriptor.nextInChain = ffi.addressof(wgsl, "chain")
-        create = _create_trusted_module if trusted else lib.wgpuDeviceCreateShaderModule
-        return self._create_owned(create, lib.wgpuShaderModuleRelease, descriptor)
+        descriptor, *_kept = _module_descriptor(source)
+        create = _create_trusted_module if trusted else _parse
+        return self._create_owned(create, _release_module, descriptor)
 
-    def create_pipeline(
-        self, source: str, layout: Handle, immediate_bytes: int, trusted: bool
-    ) -> Handle:
-        """Compile `main`. With no immediate bytes, its parameters come from the uniform ring."""
-        module = self._create_module(source, trusted)
+    def _pipeline_descriptor(self, layout: Handle, immediate_bytes: int) -> tuple[Any, ...]:
+        """With no module yet. What it points to comes after it, and must be kept as long."""
         groups = [layout] if immediate_bytes else [layout, self._ring_layout]
         layouts = ffi.new("WGPUBindGroupLayout[]", groups)
         interface = ffi.new("WGPUPipelineLayoutDescriptor *")
@@ -324,11 +341,52 @@ class NativeDevice:
         )
         entry_point = ffi.new("char[]", b"main")
         descriptor = ffi.new("WGPUComputePipelineDescriptor *")
-        descriptor.layout, descriptor.compute.module = pipeline_layout, module
+        descriptor.layout = pipeline_layout
         descriptor.compute.entryPoint = {"data": entry_point, "length": len(entry_point) - 1}
-        return self._create_owned(
-            lib.wgpuDeviceCreateComputePipeline, lib.wgpuComputePipelineRelease, descriptor
+        return descriptor, pipeline_layout, entry_point
+
+    def create_pipeline(
+        self, source: str, layout: Handle, immediate_bytes: int, trusted: bool
+    ) -> Handle:
+        """Compile `main`. With no immediate bytes, its parameters come from the uniform ring."""
+        module = self._create_module(source, trusted)
+        descriptor, *_kept = self._pipeline_descriptor(layout, immediate_bytes)
+        descriptor.compute.module = module
+        return self._create_owned(_create_pipeline, _release_pipeline, descriptor)
+
+    def prepare_pipeline(
+        self, source: str, layout: Handle, immediate_bytes: int, trusted: bool, parses: bool
+    ) -> Callable[[], Handle | None]:
+        """`create_pipeline` for a thread without the lock, to which any error gives None.
+
+        With `parses`, the source is parsed and validated now.
+        """
+        parsed = self._create_module(source, trusted) if parses else None
+        code = () if parses else _module_descriptor(source)
+        described = self._pipeline_descriptor(layout, immediate_bytes)
+        parse = (_parse_trusted, 0) if trusted else (_parse,)
+
+        def create() -> Handle | None:
+            module = parsed or self._create_aside(_release_module, parse[0], code[0], *parse[1:])
+            if module is None:
+                return None
+            described[0].compute.module = module
+            return self._create_aside(_release_pipeline, _create_pipeline, described[0])
+
+        return create
+
+    def _create_aside(self, release: Any, create: Any, *arguments: Any) -> Handle | None:
+        """wgpu reports an error on the thread that caused it, which keeps it from the others."""
+        thread, errors = get_ident(), list[Any]()
+        # One call of C code runs all three, so no finalizer's error can be taken for this call's.
+        steps = (
+            partial(self._errors_aside.__setitem__, thread, errors),
+            partial(create, self._device, *arguments),
+            partial(self._errors_aside.pop, thread),
         )
+        _, handle, _ = map(call, steps)
+        handle = ffi.gc(handle, self._unused[release].append)
+        return None if errors else handle
 
     def write_buffer(self, buffer: Handle, offset: int, data: Any) -> None:
         """Takes effect before everything that has not been submitted yet."""
@@ -356,7 +414,7 @@ class NativeDevice:
         try:
             for pipeline, group, parameters, x, y, _, _ in dispatches:
                 if pipeline is not current:
-                    set_pipeline(compute, pipeline.handle)
+                    set_pipeline(compute, pipeline.handle or pipeline.finish())
                     current = pipeline
                 set_group(compute, 0, group, 0, _NULL)
                 if pipeline.immediates:

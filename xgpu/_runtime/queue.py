@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from xgpu._runtime.forecast import Forecast
+from xgpu._runtime.holding import Held, must_hold, release
 from xgpu._runtime.pace import next_batch
 from xgpu._runtime.receipts import SILENT_BACKENDS, Receipts
 
@@ -26,7 +27,7 @@ _POLL_SECONDS = 50e-6
 
 class Queue:
     def __init__(self, gpu: Gpu, max_batch: int) -> None:
-        self._native = gpu.native
+        self._gpu, self._native = gpu, gpu.native
         self.lock = gpu.lock
         self._max_batch = max_batch
         self.max_batch_cost = _BATCH_COSTS[gpu.info.kind]
@@ -34,6 +35,8 @@ class Queue:
         self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
         self.waiting: list[Dispatch] = []
         """Not submitted yet. Whoever adds to it holds the lock, and then calls `advance`."""
+        self.held: list[Held] = []
+        """Those of them that wait for a compiler."""
         self._cost = 0
         # An idle device starts at once on work that outlasts the submission itself. Each later
         # batch may be twice its forerunner, which keeps the device busy while it is recorded.
@@ -64,6 +67,10 @@ class Queue:
         if len(self.waiting) >= self._max_batch or (
             cost >= self._wake_cost and (cost >= self._batch_cost or self._is_idle())
         ):
+            self._flush_unless_held()
+
+    def _flush_unless_held(self) -> None:
+        if not (self.held and must_hold(self.held, self.waiting)):
             self.flush()
 
     def _is_idle(self) -> bool:
@@ -111,6 +118,8 @@ class Queue:
         with self.lock:
             native, waiting, more = self._native, self.waiting, True
             while more:
+                if self.held:
+                    release(self._gpu, self.held)
                 if native.submitted - self._finished >= _MAX_IN_FLIGHT:
                     self.wait(self._finished + 1)
                 count, is_timed = next_batch(waiting, self._max_batch)

@@ -20,6 +20,7 @@ from xgpu._compiler.expression import (
 )
 from xgpu._compiler.view import View
 from xgpu._engine.fusion.addresses import Address
+from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.fusion.kernels import Kernel, Store, Use
 from xgpu._engine.fusion.scheduler import Scheduler
 from xgpu._engine.fusion.versions import Item, Version, trace_versions
@@ -168,15 +169,18 @@ def _positions(work: Sequence[Work], kernels: Sequence[Kernel]) -> list[list[int
 
 def fuse(
     draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
-) -> tuple[list[Work], Mapping[Slot, Slot], list[list[int]]]:
+) -> InSteps[tuple[list[Work], Mapping[Slot, Slot], list[list[int]]]]:
     """The draft's work in fewer kernels, and where the last contents of some slots then lie.
 
     Those are the `needed` slots, and those of `optional` that are stored in any case. Last come,
     for each kernel, the positions of its parts in the draft's work.
     """
-    items, last = trace_versions(draft.work, needed)
-    kernels = Scheduler(draft.info, items, thorough).kernels[::-1]
+    items, last = yield from trace_versions(draft.work, needed)
+    kernels = yield from Scheduler(draft.info, thorough).kernels_of(items)
     kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
     homes = _Homes(draft, kernels, [last[slot] for slot in kept])
-    work = [_work(kernel, homes) for kernel in kernels]
+    work = []
+    for kernel in kernels:
+        work.append(_work(kernel, homes))
+        yield
     return work, {slot: homes.of(last[slot]) for slot in kept}, _positions(draft.work, kernels)

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from xgpu._compiler.draft import Draft, Slot
-from xgpu._compiler.plan import Plan
+from xgpu._compiler.plan import Plan, bound_launches
 from xgpu._compiler.view import View
 from xgpu._engine.fusion.assembly import fuse
+from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.steps import Step
-from xgpu._engine.stretches import Stretch, sizes_of, slots_read, slots_written, task_of
+from xgpu._engine.stretches import Stretch, needed_for, sizes_of, slots_read, slots_written, task_of
 from xgpu._runtime.gpu import Gpu
 
 Origin: TypeAlias = tuple[int, Sequence[Step]]
@@ -24,13 +25,16 @@ class Fused(NamedTuple):
     outputs: list[int]
     """The slots that get its results."""
     origins: list[Origin]
+    is_thorough: bool
+    calls: list[Step]
+    """The calls whose work it does."""
     carried: list[Step]
     """The calls that it leaves out, which stay recorded."""
 
 
 def _draft(
     gpu: Gpu, stretch: Stretch, anchors: Mapping[int, int]
-) -> tuple[Draft, dict[int, Slot], list[int], list[Step]]:
+) -> InSteps[tuple[Draft, dict[int, Slot], list[int], list[Step]]]:
     """Also gives the call behind each piece of the draft's work."""
     last, sizes = stretch.last, sizes_of(stretch.last)
     draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[Step]()
@@ -45,6 +49,7 @@ def _draft(
             views.append(View(slots[number], layout.dtype, layout.shape, layout.strides, offset))
         slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
         authors += [step] * (len(draft.work) - len(authors))
+        yield
     return draft, slots, inputs, authors
 
 
@@ -62,24 +67,34 @@ def plan_fused(
     anchors: Mapping[int, int],
     recipes: Mapping[int, Sequence[Step]],
     thorough: bool,
-) -> Fused:
+    in_background: bool,
+) -> InSteps[Fused]:
     """`anchors` are those of the pinned slots. May raise `Refused`.
 
     A slot with a recipe is left to it, unless the plan stores that slot in any case.
     """
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
-    draft, slots, inputs, authors = _draft(gpu, stretch, anchors)
-    work, homes, parts = fuse(
+    draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
+    work, homes, parts = yield from fuse(
         draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
     )
     carried = {step for n, recipe in recipes.items() if slots[n] not in homes for step in recipe}
     sources, again = _read_and_written(carried)
     kept = sorted((stretch.live | sources) - again)
     outputs = [n for n in kept if homes[slots[n]].given is None]
-    plan = Plan(gpu, work, draft.given, [homes[slots[n]] for n in outputs])
+    launches = []
+    for piece in work:
+        gpu.pipelines.parses_at_once = not in_background
+        try:
+            launches.append(bound_launches(gpu, piece))
+        finally:
+            gpu.pipelines.parses_at_once = True
+        yield
+    plan = Plan(gpu, launches, draft.given, [homes[slots[n]] for n in outputs])
     origins: list[Origin] = [
         (count, tuple(dict.fromkeys([authors[position] for position in own])))
         for count, own in zip(plan.dispatch_counts, parts, strict=True)
     ]
-    return Fused(plan, inputs, outputs, origins, [x for x in stretch.calls if x in carried])
+    calls, rest = needed_for(stretch.calls, kept), [x for x in stretch.calls if x in carried]
+    return Fused(plan, inputs, outputs, origins, thorough, calls, rest)

@@ -16,6 +16,7 @@ from xgpu._compiler.rows import grid_of
 from xgpu._compiler.view import View, contiguous_strides, memory_order
 from xgpu._engine.fusion import costs
 from xgpu._engine.fusion.addresses import Address, address_of, index_address
+from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.fusion.kernels import Entry, Kernel, Store, Use
 from xgpu._engine.fusion.versions import Item, Version
 from xgpu._runtime.adapters import DeviceInfo
@@ -32,7 +33,7 @@ def _identity(shape: Shape, axes: Sequence[int]) -> Address:
 
 
 class Scheduler:
-    def __init__(self, info: DeviceInfo, items: Sequence[Item], thorough: bool) -> None:
+    def __init__(self, info: DeviceInfo, thorough: bool) -> None:
         """Unless `thorough`, it leaves out what takes longer to compile than one run would gain."""
         self._thorough = thorough
         self._info = info
@@ -40,9 +41,14 @@ class Scheduler:
         """From the last to the first."""
         self._by_shape: dict[Shape, list[Kernel]] = {}
         self._overwriters: dict[Slot, list[Kernel]] = {}
+
+    def kernels_of(self, items: Sequence[Item]) -> InSteps[list[Kernel]]:
+        """In the order in which they run."""
         for item in reversed(items):
             if any(version.is_result or version.users for version in item.outputs):
                 self._place(item)
+                yield
+        return self.kernels[::-1]
 
     def _place(self, item: Item) -> None:
         version = item.outputs[0]

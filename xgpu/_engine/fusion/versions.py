@@ -24,6 +24,7 @@ from xgpu._compiler.rows import grid_of
 from xgpu._compiler.view import View
 from xgpu._engine.fusion import costs
 from xgpu._engine.fusion.addresses import Frame, are_apart, frame_of
+from xgpu._engine.fusion.background import InSteps
 from xgpu._runtime.dtypes import Shape
 
 # A read looks past at most this many writes that miss it, which keeps planning linear.
@@ -238,7 +239,7 @@ def _pieces(work: Work) -> Iterator[Work]:
 
 def trace_versions(
     work: Sequence[Work], results: Sequence[Slot]
-) -> tuple[list[Item], dict[Slot, Version]]:
+) -> InSteps[tuple[list[Item], dict[Slot, Version]]]:
     """The items in order, and the last version of each slot."""
     current: dict[Slot, Version] = {}
 
@@ -268,10 +269,12 @@ def trace_versions(
             item.outputs.append(current[slot])
         if not item.is_opaque:
             _find_frame(item)
+        yield
     _move_to_new_slots(items)
     for slot in results:
         version_of(slot).is_result = True
     for item in items:
         if not item.is_opaque:
             _measure(item)
+            yield
     return items, current
