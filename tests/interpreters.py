@@ -34,7 +34,7 @@ DESTROY = """
 from xgpu._runtime.native import lib
 def fail(x):
     ext.evaluate(x)
-    lib.wgpuDeviceDestroy(x._contents.trace.gpu.native._device)
+    lib.wgpuDeviceDestroy(x._contents.trace.gpu.native.handle)
 """
 RECEIPTS = """
 from xgpu._runtime import receipts

@@ -180,7 +180,7 @@ def test_profiles_nest_and_see_every_thread(x):
 def test_nothing_of_it_stays_after_the_block_even_after_an_error(x):
     def state():
         parts = gpu().queue, gpu().transfers, gpu().pipelines
-        return trace_of(DEVICE).observer, gpu().queue._stopwatch, [set(vars(p)) for p in parts]
+        return trace_of(DEVICE).observer, gpu().queue._timed_submit, [set(vars(p)) for p in parts]
 
     before = state()
     with pytest.raises(ZeroDivisionError), ext.profile() as profile:
@@ -281,8 +281,8 @@ def test_timing_by_waiting_leaves_out_the_delay_of_a_submission(monkeypatch):
         del waiting[:count]
 
     monkeypatch.setattr(stopwatch, "perf_counter", lambda: clock.now)
-    native, queue = SimpleNamespace(submit=submit, submitted=0), SimpleNamespace(wait=id)
-    watch = stopwatch.Stopwatch(SimpleNamespace(native=native, queue=queue))
+    submitter = SimpleNamespace(submit=submit, submitted=0)
+    watch = stopwatch.Stopwatch(SimpleNamespace(submitter=submitter, wait=id))
     work = [("a", 30e-6), ("b", 1e-3), ("b", 2e-3), ("a", 40e-6)]
     waiting = [stopwatch.labelled((None, None, b"", 1, 1, (), t), label) for label, t in work]
     watch.submit(waiting, 4, None)

@@ -67,15 +67,15 @@ def test_a_small_matrix_still_goes_to_the_host_after_running_on_the_device():
 
 def test_a_loop_that_reads_is_encoded_ahead_and_may_change_at_any_turn(monkeypatch):
     x, expected = xp.zeros(10, dtype=xp.int32), 0
-    native, hits = x._contents.trace.gpu.native, []
-    submit = native.submit
+    submitter, hits = x._contents.trace.gpu.queue.submitter, []
+    submit = submitter.submit
 
     def counting(dispatches, count, copy):
-        if native._ahead is not None:
-            hits.append(native._ahead[0] == (dispatches, copy))
+        if submitter._ahead is not None:
+            hits.append(submitter._ahead[0] == (dispatches, copy))
         return submit(dispatches, count, copy)
 
-    monkeypatch.setattr(native, "submit", counting)
+    monkeypatch.setattr(submitter, "submit", counting)
     for step in [*[1] * TURNS, 2, *[1] * TURNS, *[3, 4] * TURNS]:
         x += step
         expected += step
@@ -90,7 +90,7 @@ def test_a_guess_keeps_no_memory():
         x = ramp(10)
         for _ in range({TURNS}):
             assert int(x[1]) == 1
-        assert x._contents.trace.gpu.native._ahead
+        assert x._contents.trace.gpu.queue.submitter._ahead
         handle = weakref.ref(x._contents.storage.buffers[0].handle)
         del x
         ext.empty_pool()

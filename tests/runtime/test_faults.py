@@ -127,11 +127,10 @@ def test_the_drivers_own_lack_of_memory_is_a_memory_error():
     pretend = """
         native = kept._contents.trace.gpu.native
         create = native.create_buffer
-        def create_buffer(size):
+        def create_buffer(size, *usage):
             if kept._contents.trace.gpu.pool.reserved_bytes + size > 400 << 20:
-                native._errors.append("Validation Error: Not enough memory left.")
-                native._check()
-            return create(size)
+                native.call(native._reports.errors.append, "Not enough memory left.")
+            return create(size, *usage)
         native.create_buffer = create_buffer
     """
     real = (DEVICE.info.kind, DEVICE.info.backend, sys.platform) == ("software", "Vulkan", "linux")

@@ -200,23 +200,23 @@ def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
         ext.synchronize()
         pace.SUBMISSION_SECONDS, pace._MIN_GROUPS = 1e-9, 64
         gpu.queue._wake_cost = gpu.queue._batch_cost = 1
-        submitted = gpu.native.submitted
+        submitted = gpu.queue.submitter.submitted
         x += 1
         ext.synchronize()
-        whole = gpu.native.submitted - submitted
+        whole = gpu.queue.submitter.submitted - submitted
 
-        wait = gpu.native.wait
+        wait = gpu.queue.submitter.wait
         def wait_and_press_ctrl_c(submission):
             wait(submission)
             signal.raise_signal(signal.SIGINT)
 
         ext.synchronize()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        gpu.native.wait = wait_and_press_ctrl_c
-        submitted = gpu.native.submitted
+        gpu.queue.submitter.wait = wait_and_press_ctrl_c
+        submitted = gpu.queue.submitter.submitted
         raised(KeyboardInterrupt, lambda: ext.evaluate(x.__iadd__(1)))
-        del gpu.native.wait
-        assert gpu.native.submitted - submitted < whole // 2
+        del gpu.queue.submitter.wait
+        assert gpu.queue.submitter.submitted - submitted < whole // 2
         assert set(np.unique(np.asarray(x))) == {3}
     """)
 

@@ -64,15 +64,15 @@ def test_workgroup_memory_is_all_arrays():
 # Each leaves out a part of the next submission, as the driver would, and reports nothing.
 LOSSES = {
     "dispatches": """
-        encode_pass = native._encode_pass
-        native._encode_pass = lambda encoder, all: encode_pass(encoder, all[:-2])
+        encode_pass = submitter._encode_pass
+        submitter._encode_pass = lambda encoder, all: encode_pass(encoder, all[:-2])
     """,
     "copies": """
-        ending = native.ending
+        ending = submitter.ending
         def ending_without_its_copy(submission):
             dispatch, (source, _, _, _, length) = ending(submission)
             return dispatch, (source, 0, spare, 0, length)
-        spare, native.ending = native.create_buffer(4), ending_without_its_copy
+        spare, submitter.ending = gpu.native.create_buffer(4), ending_without_its_copy
     """,
 }
 
@@ -87,7 +87,8 @@ def test_a_batch_that_did_not_finish_is_an_error_and_never_stale_values(loss):
             for turn in range(1, 21):
                 x += 1
                 assert int(x[0]) == turn
-            native = x._contents.trace.gpu.native
+            gpu = x._contents.trace.gpu
+            submitter = gpu.queue.submitter
         """
         + LOSSES[loss].replace("\n        ", "\n            ")
         + """
@@ -104,7 +105,7 @@ def test_a_wait_that_is_never_answered_ends_by_ctrl_c_or_in_time():
         RECEIPTS,
         """
         import _thread, signal
-        from xgpu._runtime import native
+        from xgpu._runtime import mapping, submitter
 
         class Silent:
             def __getattr__(self, name):
@@ -114,19 +115,19 @@ def test_a_wait_that_is_never_answered_ends_by_ctrl_c_or_in_time():
                 assert not blocks
                 return 0
 
-        x, lib = ramp(10) + 1, native.lib
+        x, lib = ramp(10) + 1, mapping.lib
         assert is_ramp(x, 1)
-        native.lib = Silent()
+        mapping.lib = submitter.lib = Silent()
         # A job that was started in the background inherits SIGINT as ignored.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, _thread.interrupt_main).start()
         raised(KeyboardInterrupt, lambda: int(x[3]))
-        native.lib = lib
+        mapping.lib = lib
         assert is_ramp(x, 1)
 
-        native.lib, native._PATIENCE_SECONDS = Silent(), 0.2
+        mapping.lib, mapping._PATIENCE_SECONDS = Silent(), 0.2
         assert "has not answered" in raised(ext.DeviceError, lambda: int(x[3]))
-        native.lib, native._PATIENCE_SECONDS = lib, 60
+        mapping.lib, mapping._PATIENCE_SECONDS = lib, 60
         assert is_ramp(ramp(10))
         """,
     )

@@ -9,6 +9,7 @@ from support import assert_close, assert_same, gpu, put, sample
 
 import xgpu as xp
 from xgpu._runtime import pace, queue
+from xgpu._runtime.locks import Lock
 from xgpu._runtime.pipelines import Pipeline
 
 LATENCY = 1e-4
@@ -25,7 +26,8 @@ class Adapter:
         self.durations, self.ranges = [], []
         monkeypatch.setattr(queue, "time", SimpleNamespace(perf_counter=lambda: self.now))
         info = SimpleNamespace(kind="discrete", backend="Vulkan")
-        self.queue = queue.Queue(SimpleNamespace(native=self, lock=gpu().lock, info=info), 128)
+        monkeypatch.setattr(queue, "Submitter", lambda _: self)
+        self.queue = queue.Queue(None, info, Lock(), None)
 
     def kernel(self, speed, float64=False):
         return Pipeline(speed, None, True, pace.Pace("discrete", float64))
@@ -122,7 +124,7 @@ def test_kernels_that_are_cut_up_give_the_same_results(monkeypatch):
     assert_close(x @ x, a @ a, 16, 300)
     monkeypatch.setattr(pace, "SUBMISSION_SECONDS", 1e-9)
     monkeypatch.setattr(pace, "_MIN_GROUPS", 3)
-    before = gpu().native.submitted
+    before = gpu().queue.submitter.submitted
     for result, expected in zip(results(), whole, strict=True):
         assert_same(result, expected)
-    assert gpu().native.submitted - before > 40
+    assert gpu().queue.submitter.submitted - before > 40

@@ -17,7 +17,7 @@ from xgpu._runtime.memory import Buffer, Storage
 from xgpu._runtime.pace import grid
 
 if TYPE_CHECKING:
-    from xgpu._runtime.native import Dispatch
+    from xgpu._runtime.batches import Dispatch
 
 # What a plan takes of host memory, apart from its parameters.
 _PLAN_BYTES, _LAUNCH_BYTES, _BINDING_BYTES = 400, 600, 150

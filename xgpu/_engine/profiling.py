@@ -19,8 +19,8 @@ from xgpu._runtime.stopwatch import Lap, labelled
 
 if TYPE_CHECKING:
     from xgpu._engine.trace import Trace
+    from xgpu._runtime.batches import Dispatch
     from xgpu._runtime.gpu import Gpu
-    from xgpu._runtime.native import Dispatch
 
 Label: TypeAlias = tuple[tuple[Call, float], ...]
 """The calls whose work a kernel does, each with its share."""
@@ -129,7 +129,7 @@ class Observer:
         self._gpu, self._callers = gpu, callers
         self._calls: dict[Step, Call] = {}
         """The latest at each step, which for the steps of the trace is the one that is recorded."""
-        gpu.queue.time_with(gpu.stopwatch)
+        gpu.queue.time_with(gpu.stopwatch.submit)
         # The stand-ins are there only now, so the runtime does not pay for them at other times.
         self._methods = _timed_methods(gpu)
         for owner, name, method in self._methods:

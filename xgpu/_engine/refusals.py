@@ -17,7 +17,7 @@ from xgpu._runtime.memory import Buffer, Storage
 
 if TYPE_CHECKING:
     from xgpu._engine.trace import Trace
-    from xgpu._runtime.native import Dispatch
+    from xgpu._runtime.batches import Dispatch
 
 
 def _storage(gpu: Gpu, buffers: tuple[Buffer, ...]) -> Storage:

@@ -18,7 +18,7 @@ from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Storage
 
 if TYPE_CHECKING:
-    from xgpu._runtime.native import Dispatch
+    from xgpu._runtime.batches import Dispatch
 
 # Small work is fused once it has run this often, and has taken this many launches in all.
 HOT_RUNS, HOT_LAUNCHES = 2, 200

@@ -34,7 +34,7 @@ from xgpu._runtime.settings import setting
 
 if TYPE_CHECKING:
     from xgpu._engine.profiling import Observer
-    from xgpu._runtime.native import Dispatch
+    from xgpu._runtime.batches import Dispatch
 
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
 # A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.

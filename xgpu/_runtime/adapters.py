@@ -2,7 +2,6 @@
 
 import re
 import sys
-import threading
 from dataclasses import dataclass, replace
 from functools import cache
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from xgpu._runtime.dtypes import DOUBLES, DType
 from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.locks import Lock
 from xgpu._runtime.settings import setting
 
 
@@ -58,8 +58,10 @@ class Adapter(NamedTuple):
 _WGPU_RELEASE = "0.33"
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KIND_ORDER = ("discrete", "integrated", "other", "software")
+# It pays only where the adapter works in the host's own memory.
+_MAPPABLE = "mappable-primary-buffers"
 _OPTIONAL_FEATURES = frozenset(
-    {"shader-f64", "shader-int64", "subgroup", "immediates", "timestamp-query"}
+    {"shader-f64", "shader-int64", "subgroup", "immediates", "timestamp-query", _MAPPABLE}
 )
 _WEBGPU_DEFAULT_LIMITS = {
     "max-storage-buffer-binding-size": 128 << 20,
@@ -73,6 +75,12 @@ _WEBGPU_DEFAULT_LIMITS = {
 # Metal's limit is for each pipeline, and falls as that needs more registers. wgpu reports only the
 # highest, and a dispatch over a pipeline's own limit silently does nothing.
 _MOST_THREADS = {"Metal": 256}
+_METAL_LIMITS = {
+    # Of Metal's 31 buffers, wgpu takes one for the parameters and one for the sizes of the others.
+    "max-storage-buffers-per-shader-stage": 29,
+    # wgpu hands four times their size to a call that takes 4 KB.
+    "max-immediate-size": 1024,
+}
 _INSTALL_HINTS = {
     "win32": "install the graphics driver of your GPU's maker, with Direct3D 12 or Vulkan",
     "darwin": "run on a Mac with Metal, outside any virtual machine or sandbox that hides its GPU",
@@ -80,13 +88,16 @@ _INSTALL_HINTS = {
     "Intel, the proprietary driver and libvulkan1 for NVIDIA)",
 }
 
-_enumerating = threading.Lock()
+_enumerating = Lock()
 _borrowed: list[Adapter] = []
 
 
 def _describe(handle: Any, baseline: bool) -> Adapter:
     backend = handle.info["backend_type"]
     features = frozenset() if baseline else _OPTIONAL_FEATURES & handle.features
+    kind = _KINDS.get(handle.info["adapter_type"], "other")
+    if kind not in ("integrated", "software") or backend == "OpenGL":
+        features -= {_MAPPABLE}
     if backend == "OpenGL":
         # OpenGL only imitates immediates, with one uniform update per field.
         features -= {"immediates"}
@@ -99,12 +110,14 @@ def _describe(handle: Any, baseline: bool) -> Adapter:
     if backend in _MOST_THREADS:
         for name in ("max-compute-invocations-per-workgroup", "max-compute-workgroup-size-x"):
             limits[name] = min(limits[name], _MOST_THREADS[backend])
+    if backend == "Metal":
+        limits = {name: min(n, _METAL_LIMITS.get(name, n)) for name, n in limits.items()}
     if "immediates" not in features:
         limits["max-immediate-size"] = 0
     info = DeviceInfo(
         name=handle.info["device"],
         backend=backend,
-        kind=_KINDS.get(handle.info["adapter_type"], "other"),
+        kind=kind,
         # Float64 is classified by its bits, which takes 64-bit integers.
         f64={"shader-f64", "shader-int64"} <= features,
         int64="shader-int64" in features,
@@ -214,9 +227,9 @@ def borrow(device: Any) -> int:
         for index, adapter in enumerate(_borrowed, first):
             if adapter.handle is device:
                 return index
-        own = SimpleNamespace(
-            info=device.adapter.info, features=set(device.features), limits=device.limits
-        )
+        # The owner's submissions could not be kept away from a buffer that xgpu has mapped.
+        features = set(device.features) - {_MAPPABLE}
+        own = SimpleNamespace(info=device.adapter.info, features=features, limits=device.limits)
         adapter = _describe(own, setting("XGPU_PROFILE") == "baseline")
         if not _computes(adapter.info):
             raise DeviceError(f"this wgpu device, on {adapter.info.name}, has no compute shaders")

@@ -5,17 +5,16 @@ and its owner may destroy it, or a buffer, at any time between two of xgpu's cal
 """
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import wgpu
 from wgpu.backends.wgpu_native import _api
 from wgpu.backends.wgpu_native._ffi import ffi, lib
 
+from xgpu._runtime.batches import Handle
 from xgpu._runtime.errors import DeviceError
-from xgpu._runtime.native import Handle, NativeDevice, StagingBuffer
+from xgpu._runtime.native import NativeDevice
 
-_Method = TypeVar("_Method", bound=Callable[..., Any])
 _Usage = wgpu.BufferUsage
 _DRAWING = _Usage.VERTEX | _Usage.INDEX | _Usage.UNIFORM | _Usage.INDIRECT
 
@@ -35,23 +34,11 @@ class _ErrorSlot:
         self._errors.append(text)
 
 
-def _hearing_errors(method: _Method) -> _Method:
-    @wraps(method)
-    def with_slot(device: "BorrowedDevice", *arguments: Any) -> Any:
-        stack = _api.error_handler._get_proxy_stack()
-        try:
-            stack += (device._slot,)  # With no call, so that no interrupt comes before it.
-            return method(device, *arguments)
-        finally:
-            del stack[-1]
-
-    return cast(_Method, with_slot)
-
-
 class BorrowedDevice(NativeDevice):
     usages = NativeDevice.usages | {"storage": NativeDevice.usages["storage"] | _DRAWING}
     # An error scope of the owner's covers every thread, and would take the error of a compile.
     compiles_aside = False
+    is_polled_by_others = True
 
     def __init__(self, device: Any, features: frozenset[str], limits: dict[str, int]) -> None:
         self.owner = device
@@ -59,7 +46,6 @@ class BorrowedDevice(NativeDevice):
         self.probe_layout = self.create_layout([False])
 
     def _request(self, adapter: Any, features: frozenset[str], limits: dict[str, int]) -> Handle:
-        self._slot = _ErrorSlot(self._errors)
         lib.wgpuDeviceAddRef(self.owner._internal)
         return self.owner._internal
 
@@ -81,18 +67,13 @@ class BorrowedDevice(NativeDevice):
     def lose_by(self, cause: str) -> None:
         self.lose(f"the wgpu device was lost, and its arrays with it ({cause})")
 
-    _create = _hearing_errors(NativeDevice._create)
-    write_buffer = _hearing_errors(NativeDevice.write_buffer)
-    encode_ahead = _hearing_errors(NativeDevice.encode_ahead)
-    submit = _hearing_errors(NativeDevice.submit)
-    request_map = _hearing_errors(NativeDevice.request_map)
-
-    @_hearing_errors
-    def unmap(self, stage: StagingBuffer) -> None:
-        # The polling thread may be about to answer, which would pass for the next request's answer.
-        if stage.mapped:
-            self.await_map(stage)
-        super().unmap(stage)
+    def call(self, function: Callable[..., Any], *arguments: Any, fatal: bool = False) -> None:
+        stack, slots = _api.error_handler._get_proxy_stack(), (_ErrorSlot(self._reports.errors),)
+        try:
+            stack += slots  # With no call, so that no interrupt comes before it.
+            super().call(function, *arguments, fatal=fatal)
+        finally:
+            del stack[-1]
 
     def share(self, buffer: Any) -> "SharedBuffer":
         return SharedBuffer(self, buffer)

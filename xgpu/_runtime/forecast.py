@@ -1,12 +1,8 @@
 """Recognises a loop among the submissions, so that the next can be encoded during a wait."""
 
-from __future__ import annotations
-
 from collections import deque
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from xgpu._runtime.native import Batch
+from xgpu._runtime.batches import Batch
 
 # The pool hands out buffers in a cycle, which may span several turns of a program's loop.
 _MAX_PERIOD = 24

@@ -1,17 +1,18 @@
 """An open adapter."""
 
 import atexit
+import gc
 import os
-import threading
 from functools import cached_property
 
 from xgpu._runtime.adapters import Adapter, adapter_at, driver_is_loaded
+from xgpu._runtime.batches import MAX_PARAMETER_BYTES
 from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.holding import Held
+from xgpu._runtime.locks import Lock
 from xgpu._runtime.memory import Pool
 from xgpu._runtime.pipelines import PipelineCache
-from xgpu._runtime.queue import Queue
 from xgpu._runtime.stopwatch import Stopwatch, TimestampStopwatch
-from xgpu._runtime.transfer import Transfers
 
 _EXIT_WAIT_SECONDS = 5
 _FORKED = (
@@ -24,29 +25,60 @@ class Gpu:
     """Everything that belongs to one wgpu device, under one lock."""
 
     def __init__(self, adapter: Adapter) -> None:
-        from xgpu._runtime import borrowed, native
+        # These load wgpu, which `import xgpu` does not.
+        from xgpu._runtime import borrowed, native, queue, transfer
 
         self.info = adapter.info
-        self.max_parameter_bytes = native.MAX_PARAMETER_BYTES
-        self.lock = threading.RLock()
+        self.max_parameter_bytes = MAX_PARAMETER_BYTES
+        self.lock = Lock()
         self._has_timestamps = "timestamp-query" in adapter.features
         kind = borrowed.BorrowedDevice if adapter.is_borrowed else native.NativeDevice
         self.native = kind(adapter.handle, adapter.features, adapter.limits)
         self.pipelines = PipelineCache(self.native, self.info, self._limits)
-        self.queue = Queue(self, native.MAX_BATCH)
-        self.pool = Pool(self)
-        self.transfers = Transfers(self)
+        self.queue = queue.Queue(self.native, self.info, self.lock, self._redo)
+        self.pool = Pool(self.native, self.queue, self.info, self)
+        self.transfers = transfer.Transfers(self.native, self.queue, self.pool)
         self.loss_was_awaited = False
 
     def _limits(self) -> object:
         return self.info, self.max_parameter_bytes, self.pool.segment_bytes
 
+    def _redo(self, held: list[Held], refused: Held) -> Exception | None:
+        """Take some dispatches out of the queue, and have their work done in their place."""
+        waiting, pool, collects = self.queue.waiting, self.pool, gc.isenabled()
+        # A finalizer that used arrays meanwhile would overtake the dispatches that are set aside.
+        gc.disable()
+        try:
+            places = [n for n, dispatch in enumerate(waiting) if dispatch is refused.dispatches[0]]
+            if not places:
+                return None  # An interrupt kept them from being queued.
+            later, others = waiting[places[0] + len(refused.dispatches) :], held[1:]
+            del waiting[places[0] :], held[:]
+            # Buffers that the pool takes for idle may hold what the later dispatches read.
+            self.pool = Pool(self.native, self.queue, self.info, self)
+            failure = refused.redo()
+            self.pool.empty()
+            waiting += later
+            held += others
+            return failure
+        except BaseException as error:
+            self.native.lose_by(
+                f"the work of a refused shader could not be redone: {error!r}"
+            )
+            raise
+        finally:
+            self.pool = pool
+            if collects:
+                gc.enable()
+
     @cached_property
     def stopwatch(self) -> Stopwatch:
-        return TimestampStopwatch(self) if self._has_timestamps else Stopwatch(self)
+        if self._has_timestamps:
+            return TimestampStopwatch(self.queue, self.native)
+        return Stopwatch(self.queue)
 
 
-_opening = threading.RLock()
+_opening = Lock()
 _open: dict[int, Gpu] = {}
 _forked = False
 
@@ -58,13 +90,16 @@ def open_gpu(index: int) -> Gpu:
     with _opening:
         old = _open.get(index)
         if old is None:
-            _open[index] = Gpu(adapter_at(index))
+            # A finalizer or a signal handler may open it meanwhile.
+            _open.setdefault(index, Gpu(adapter_at(index)))
         elif old.native.lost is not None:
             if adapter_at(index).is_borrowed:
                 raise DeviceError(old.native.lost)
             old.native.destroy_buffers()
-            new = _open[index] = Gpu(adapter_at(index))
+            new = Gpu(adapter_at(index))
             new.pool.limit = old.pool.limit
+            if _open[index] is old:
+                _open[index] = new
         return _open[index]
 
 
@@ -84,7 +119,7 @@ def _finish() -> None:
     for gpu in list(_open.values()):
         if gpu.native.lost is None and gpu.lock.acquire(timeout=_EXIT_WAIT_SECONDS):
             try:
-                gpu.queue.wait(gpu.native.submitted)
+                gpu.queue.wait(gpu.queue.submitter.submitted)
             finally:
                 gpu.lock.release()
 
@@ -95,7 +130,7 @@ def _disown() -> None:
     _forked = driver_is_loaded()
     for gpu in _open.values():
         # A thread that the child does not have may hold the lock.
-        gpu.lock = gpu.queue.lock = threading.RLock()
+        gpu.lock = gpu.queue.lock = Lock()
         gpu.native.lose(_FORKED)
 
 

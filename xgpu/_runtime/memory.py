@@ -16,7 +16,8 @@ from xgpu._runtime.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
     from xgpu._runtime.borrowed import SharedBuffer
-    from xgpu._runtime.gpu import Gpu
+    from xgpu._runtime.native import NativeDevice
+    from xgpu._runtime.queue import Queue
 
 # Kernels may read the whole of the last four elements, whatever their size.
 _GRANULE = 256
@@ -52,7 +53,8 @@ class Storage:
     # With no slots, storage that is interrupted before it has buffers still has a finalizer.
     _release: Callable[[], object] = tuple
     buffers: tuple[Buffer, ...]
-    gpu: Gpu
+    gpu: Any
+    """The owner of its pool."""
     shared: SharedBuffer | None = None
 
     # The collector may run this anywhere, so it takes no lock and calls nothing in wgpu. Nor does
@@ -73,20 +75,20 @@ def default_limit(info: DeviceInfo) -> int | None:
 class Pool:
     """Keeps freed buffers for reuse, on one shelf per size. They come back dirty.
 
-    Python looks for signals only at calls and at the ends of loops. Neither comes between one
-    owner's letting go of a buffer and the next's taking it, so an interrupt loses none.
+    No call, loop or allocation comes between one owner's letting go of a buffer and the next's
+    taking it. So an interrupt loses none, and a finalizer never takes the same one.
     """
 
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu = gpu
+    def __init__(self, native: NativeDevice, queue: Queue, info: DeviceInfo, owner: object) -> None:
+        self._native, self._queue, self._name, self._owner = native, queue, info.name, owner
         self._shelves: dict[int, list[Buffer]] = {}
         self._freed: list[Buffer] = []
         """Not shelved yet. Work that still uses a buffer is queued ahead of its next owner's."""
         self._retired: list[Buffer] = []
         """The shelf of shared buffers. Other code may still use them, so they are never reused."""
-        self._largest = min(gpu.info.max_binding_bytes, gpu.info.max_buffer_bytes) & -_GRANULE
+        self._largest = min(info.max_binding_bytes, info.max_buffer_bytes) & -_GRANULE
         self.segment_bytes = 1 << (self._largest.bit_length() - 1)
-        self.limit = default_limit(gpu.info)
+        self.limit = default_limit(info)
         self.reserved_bytes = 0
         self.peak_bytes = 0
         """The most that has been in use at once."""
@@ -106,23 +108,23 @@ class Pool:
             buffer = retired[-1]
             del retired[-1]
             self.reserved_bytes -= buffer.size
-            self._gpu.native.release_buffer(buffer.handle)
+            self._native.release_buffer(buffer.handle)
             del buffer.handle, buffer.shared
-        self._gpu.queue.forget_groups()
+        self._queue.forget_groups()
 
     def idle(self) -> tuple[int, int]:
         """The number of buffers that wait for reuse, and their bytes."""
-        with self._gpu.lock:
+        with self._queue.lock:
             self._shelve()
             if self._retired:
                 self._release_retired()
-            shelves = list(self._shelves.items())
+            shelves = self._shelves.copy().items()
             nbytes = sum([size * len(shelf) for size, shelf in shelves])
             return sum([len(shelf) for _, shelf in shelves]), nbytes
 
     @property
     def used_bytes(self) -> int:
-        with self._gpu.lock:
+        with self._queue.lock:
             idle_bytes = self.idle()[1]
             return self.reserved_bytes - idle_bytes
 
@@ -143,7 +145,7 @@ class Pool:
         else:
             return self._take_segments(nbytes)
         storage = Storage()
-        storage.gpu = self._gpu
+        storage.gpu = self._owner
         if self._freed:
             self._shelve()
         shelf = self._shelves.get(size)
@@ -170,7 +172,7 @@ class Pool:
             self.empty()
             raise self._out_of_memory(nbytes) from None
         storage = Storage()
-        storage.gpu, storage._release = self._gpu, parts.clear
+        storage.gpu, storage._release = self._owner, parts.clear
         storage.buffers = tuple([part.buffers[0] for part in parts])
         return storage
 
@@ -201,7 +203,7 @@ class Pool:
         size = min(shared.buffer.size & -4, self._largest)
         buffer, storage = self._new_buffer(size, self._retired), Storage()
         buffer.handle, buffer.shared = shared.handle, shared
-        storage.gpu, storage.buffers, storage.shared = self._gpu, buffer.alone, shared
+        storage.gpu, storage.buffers, storage.shared = self._owner, buffer.alone, shared
         storage._release = buffer.give_back
         self.reserved_bytes += size
         self._used_bytes += size
@@ -223,7 +225,7 @@ class Pool:
             if room < 0:
                 raise OutOfMemoryError
             self.trim(room // 2)
-        return self._gpu.native.create_buffer(size)
+        return self._native.create_buffer(size)
 
     def obtain(self, size: int, create: Callable[[int], _Made]) -> _Made:
         """`create(size)`; if memory runs out, once more after freeing all that can be freed."""
@@ -240,7 +242,7 @@ class Pool:
     def _out_of_memory(self, nbytes: int) -> OutOfMemoryError:
         limit = "" if self.limit is None else f" and a limit of {self.limit:,}"
         return OutOfMemoryError(
-            f"out of memory on {self._gpu.info.name}: asked for {nbytes:,} bytes "
+            f"out of memory on {self._name}: asked for {nbytes:,} bytes "
             f"with {self.used_bytes:,} in use{limit}"
         )
 
@@ -254,28 +256,28 @@ class Pool:
             self.trim(limit // 2)
 
     def set_limit(self, limit: int | None) -> None:
-        with self._gpu.lock:
+        with self._queue.lock:
             self.limit = limit
             if limit is not None and self.reserved_bytes > limit:
                 self.empty()
 
     def empty(self) -> None:
         """Give every idle buffer back, and wait until the driver has its memory."""
-        with self._gpu.lock:
+        with self._queue.lock:
             self.trim(0)
-            self._gpu.queue.synchronize()
+            self._queue.synchronize()
 
     def trim(self, keep_bytes: int) -> None:
         """Give idle buffers back to the driver, largest first, down to `keep_bytes`."""
-        with self._gpu.lock:
-            self._gpu.queue.forget_groups()
+        with self._queue.lock:
+            self._queue.forget_groups()
             excess = self.idle()[1] - keep_bytes
-            for size, shelf in sorted(self._shelves.items(), reverse=True):
+            for size, shelf in sorted(self._shelves.copy().items(), reverse=True):
                 while excess > 0 and shelf:
                     buffer = shelf[-1]
                     del shelf[-1]
                     self.reserved_bytes -= size
                     excess -= size
-                    self._gpu.native.release_buffer(buffer.handle)
+                    self._native.release_buffer(buffer.handle)
                     del buffer.handle  # It refers to itself, so it would wait for the collector.
-            self._gpu.native.collect()
+            self._native.collect()

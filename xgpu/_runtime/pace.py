@@ -4,14 +4,10 @@ A cost is roughly the bytes moved plus a tenth of the arithmetic operations. Wit
 time follows the cost; between kernels and adapters its rate differs a thousandfold.
 """
 
-from __future__ import annotations
-
 import struct
 from math import ceil, inf
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from xgpu._runtime.native import Dispatch
+from xgpu._runtime.batches import Dispatch
 
 SUBMISSION_SECONDS = 0.1
 """Metal's watchdog ends a submission after about 0.6 s, and Windows' after 2."""
@@ -24,6 +20,8 @@ _GROWTH = 8
 _MIN_GROUPS = 16
 _MAX_GROUPS_PER_AXIS = 65535
 _RANGE = struct.Struct("2I")
+# Making a slice could start the collector, and with it a finalizer.
+_FIRST = slice(1)
 
 
 class Pace:
@@ -96,7 +94,7 @@ def next_batch(waiting: list[Dispatch], most: int) -> tuple[int, bool]:
         # A finalizer or a signal handler may have submitted it meanwhile.
         if not waiting or waiting[0] is not batch[0]:
             return next_batch(waiting, most)
-        waiting[:1] = pieces
+        waiting[_FIRST] = pieces
         if pieces[0][0].pace.is_due(pieces[0][6]):
             return 1, True
     left = SUBMISSION_SECONDS - times[0]

@@ -1,38 +1,36 @@
 """Collects dispatches into batches, and bounds the work in flight."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
+from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.batches import MAX_BATCH, MAX_IN_FLIGHT, Batch, Copy, Dispatch
 from xgpu._runtime.forecast import Forecast
-from xgpu._runtime.holding import Held, must_hold, release
+from xgpu._runtime.holding import Held, Redo, must_hold, release
+from xgpu._runtime.locks import Lock
+from xgpu._runtime.native import NativeDevice
 from xgpu._runtime.pace import next_batch
 from xgpu._runtime.receipts import SILENT_BACKENDS, Receipts
-
-if TYPE_CHECKING:
-    from xgpu._runtime.gpu import Gpu
-    from xgpu._runtime.memory import Buffer
-    from xgpu._runtime.native import Copy, Dispatch
-    from xgpu._runtime.stopwatch import Stopwatch
+from xgpu._runtime.submitter import Submitter
 
 # Work of this cost is submitted without waiting for more.
 _BATCH_COSTS = {"discrete": 1 << 31, "integrated": 1 << 29, "other": 1 << 29, "software": 1 << 25}
-_MAX_IN_FLIGHT = 8
 _MAX_GROUPS = 4096
 # A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
 _SPIN_SECONDS = 0.02
 _POLL_SECONDS = 50e-6
 
+Submit = Callable[[list[Dispatch], int, Copy | None], Batch]
+
 
 class Queue:
-    def __init__(self, gpu: Gpu, max_batch: int) -> None:
-        self._gpu, self._native = gpu, gpu.native
-        self.lock = gpu.lock
-        self._max_batch = max_batch
-        self.max_batch_cost = _BATCH_COSTS[gpu.info.kind]
+    def __init__(self, native: NativeDevice, info: DeviceInfo, lock: Lock, redo: Redo) -> None:
+        self._native, self.submitter = native, Submitter(native)
+        self.lock, self._redo = lock, redo
+        self.max_batch_cost = _BATCH_COSTS[info.kind]
         # A software adapter needs the core that spinning would take.
-        self._spin_seconds = 0.0 if gpu.info.kind == "software" else _SPIN_SECONDS
+        self._spin_seconds = 0.0 if info.kind == "software" else _SPIN_SECONDS
         self.waiting: list[Dispatch] = []
         """Not submitted yet. Whoever adds to it holds the lock, and then calls `advance`."""
         self.held: list[Held] = []
@@ -44,14 +42,14 @@ class Queue:
         self._finished = 0
         self._next_poll = 0.0
         self._forecast = Forecast()
-        self._groups: dict[tuple[Any, tuple[Buffer, ...]], Any] = {}
-        self._stopwatch: Stopwatch | None = None
+        self._groups: dict[tuple[Any, tuple[Any, ...]], Any] = {}
+        self._timed_submit: Submit | None = None
         self._receipts: Receipts | None = None
-        if gpu.info.backend in SILENT_BACKENDS:
-            self._receipts = Receipts(gpu.native, _MAX_IN_FLIGHT)
-            gpu.native.ending = self._receipts.ending
+        if info.backend in SILENT_BACKENDS:
+            self._receipts = Receipts(native)
+            self.submitter.ending = self._receipts.ending
 
-    def bind(self, layout: Any, buffers: tuple[Buffer, ...]) -> Any:
+    def bind(self, layout: Any, buffers: tuple[Any, ...]) -> Any:
         """The bind group of these buffers. The caller holds the lock."""
         group = self._groups.get((layout, buffers))
         if group is None:
@@ -64,7 +62,7 @@ class Queue:
     def advance(self, cost: int) -> None:
         """Submit what is waiting, if with work of this cost there is now enough of it."""
         cost = self._cost = self._cost + cost
-        if len(self.waiting) >= self._max_batch or (
+        if len(self.waiting) >= MAX_BATCH or (
             cost >= self._wake_cost and (cost >= self._batch_cost or self._is_idle())
         ):
             self._flush_unless_held()
@@ -79,7 +77,7 @@ class Queue:
         if now < self._next_poll:
             return False
         self._next_poll = now + _POLL_SECONDS
-        return self._native.is_idle()
+        return self.submitter.is_idle()
 
     def forget_groups(self) -> None:
         """Drop the cached bind groups and commands, which keep their buffers alive."""
@@ -87,12 +85,12 @@ class Queue:
             self.flush()
             self._groups.clear()
             self._forecast.clear()
-            self._native.encode_ahead(None)
+            self.submitter.encode_ahead(None)
             self._native.collect()
 
-    def time_with(self, stopwatch: Stopwatch | None) -> None:
+    def time_with(self, submit: Submit | None) -> None:
         """Leave submitting to a stopwatch, or with None take that back."""
-        self._stopwatch = stopwatch
+        self._timed_submit = submit
         self._forecast.clear()
 
     def has_finished(self, submission: int) -> bool:
@@ -103,7 +101,7 @@ class Queue:
     def cached_groups(self) -> int:
         return len(self._groups)
 
-    def holds(self, buffer: Buffer) -> bool:
+    def holds(self, buffer: object) -> bool:
         """Whether a dispatch that is not submitted yet uses this buffer."""
         return any(buffer in dispatch[5] for dispatch in self.waiting)
 
@@ -113,53 +111,60 @@ class Queue:
             if self.waiting:
                 self.submit()
 
+    def catch_up(self) -> int:
+        """`submit`, unless there is nothing to. The caller holds the lock."""
+        is_behind = self.waiting or self._native.waiting_writes
+        return self.submit() if is_behind else self.submitter.submitted
+
     def submit(self, copy: Copy | None = None) -> int:
         """Submit what is waiting, then a copy, and give the number to `wait` on."""
         with self.lock:
-            native, waiting, more = self._native, self.waiting, True
+            submitter, waiting, more = self.submitter, self.waiting, True
             while more:
                 if self.held:
-                    release(self._gpu, self.held)
-                if native.submitted - self._finished >= _MAX_IN_FLIGHT:
+                    release(self.held, self._redo)
+                while submitter.submitted - self._finished >= MAX_IN_FLIGHT:
                     self.wait(self._finished + 1)
-                count, is_timed = next_batch(waiting, self._max_batch)
+                count, is_timed = next_batch(waiting, MAX_BATCH)
                 more = count < len(waiting)
                 if is_timed:
                     self._submit_timed(None if more else copy)
-                elif self._stopwatch is not None:
-                    self._stopwatch.submit(waiting, count, None if more else copy)
+                elif self._timed_submit is not None:
+                    self._timed_submit(waiting, count, None if more else copy)
                 else:
-                    self._forecast.note(native.submit(waiting, count, None if more else copy))
+                    self._forecast.note(submitter.submit(waiting, count, None if more else copy))
             self._batch_cost = min(max(self._wake_cost, 2 * self._cost), self.max_batch_cost)
             self._cost = 0
-            return self._native.submitted
+            return submitter.submitted
 
     def _submit_timed(self, copy: Copy | None) -> None:
         """Run the first dispatch by itself, and tell its kernel how long it took."""
-        native = self._native
-        self.wait(native.submitted)
+        submitter = self.submitter
+        self.wait(submitter.submitted)
         start = time.perf_counter()
-        dispatches, _ = (self._stopwatch or native).submit(self.waiting, 1, copy)
-        self.wait(native.submitted)
+        dispatches, _ = (self._timed_submit or submitter.submit)(self.waiting, 1, copy)
+        self.wait(submitter.submitted)
         for pipeline, *_, cost in dispatches:
             pipeline.pace.note(cost, time.perf_counter() - start)
 
     def wait(self, submission: int) -> None:
         """Wait one submission at a time, so that Ctrl-C gets through between them."""
         with self.lock:
-            native, receipts = self._native, self._receipts
-            if self._finished < submission == native.submitted:
+            submitter, receipts = self.submitter, self._receipts
+            if self._finished < submission == submitter.submitted:
                 # The device will be idle until the next submission, and the host is idle now.
-                native.encode_ahead(self._forecast.next_batch())
-                if receipts is None and native.spin(self._spin_seconds):
+                submitter.encode_ahead(self._forecast.next_batch())
+                is_done = receipts is None and submitter.spin(self._spin_seconds)
+                if is_done and self._finished < submission:
                     self._finished = submission
             while (following := self._finished + 1) <= submission:
                 if receipts is None:
-                    native.wait(following)
+                    submitter.wait(following)
                 else:
                     receipts.check(following, self._spin_seconds)
-                self._finished = following
-            if self._finished >= native.submitted:
+                if self._finished < following:
+                    self._finished = following
+            if self._finished >= submitter.submitted:
                 self._batch_cost = self._wake_cost
 
     def synchronize(self) -> None:

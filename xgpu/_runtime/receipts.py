@@ -1,60 +1,63 @@
 """Proof that a submission ran to its end, for a backend that does not say when one fails.
 
 On Metal, a command buffer that fails or that the watchdog ends makes wgpu's blocking wait hang,
-and its polls report success. So each submission ends by sending its own number to the host.
+and its polls report success. So each submission ends by adding one to a count on the device, and
+sending that to the host. A receipt thus vouches for all earlier submissions too.
 """
 
-from __future__ import annotations
-
 import struct
-from typing import TYPE_CHECKING
 
-from xgpu._runtime.errors import DeviceError
+from xgpu._runtime.batches import MAX_IN_FLIGHT, Copy, Dispatch
+from xgpu._runtime.mapping import StagingBuffer
+from xgpu._runtime.native import NativeDevice
 from xgpu._runtime.pace import Pace
 from xgpu._runtime.pipelines import WGSL, Pipeline
 
-if TYPE_CHECKING:
-    from xgpu._runtime.native import Copy, Dispatch, NativeDevice
-
 SILENT_BACKENDS = {"Metal"}
 _WORD = 4
-
-
-def _word(submission: int) -> bytes:
-    return struct.pack("I", submission & 0xFFFFFFFF)
+# Finalizers and signal handlers can each add a submission beyond the usual bound.
+_PLACES = 2 * MAX_IN_FLIGHT
 
 
 class Receipts:
     """Callers hold the device's lock, and check every submission, in order."""
 
-    def __init__(self, native: NativeDevice, max_in_flight: int) -> None:
+    def __init__(self, native: NativeDevice) -> None:
         self._native = native
         self._checked = 0
-        self._finished = native.create_buffer(_WORD)
-        self._stages = [native.create_stage(_WORD, "download") for _ in range(max_in_flight + 1)]
+        self._count = native.create_buffer(_WORD)
+        self._stages = [StagingBuffer(native, _WORD, "download") for _ in range(_PLACES)]
+        self._spares: list[StagingBuffer] = []
         layout, source = native.create_layout([True]), (WGSL / "receipt.wgsl").read_text("utf-8")
         handle = native.create_pipeline(source, layout, immediate_bytes=0, trusted=False)
-        self._pipeline = Pipeline(handle, layout, False, Pace("other", float64=False))
-        self._group = native.create_group(layout, [(self._finished, _WORD)])
+        pipeline = Pipeline(handle, layout, False, Pace("other", float64=False))
+        group = native.create_group(layout, [(self._count, _WORD)])
+        # With no parameters, it needs no write to the uniform ring.
+        self._dispatch: Dispatch = pipeline, group, b"", 1, 1, (), 0
 
     def ending(self, submission: int) -> tuple[Dispatch, Copy]:
         """What follows a submission's own dispatches, and its own copy."""
-        stage = self._stages[submission % len(self._stages)]
-        dispatch = self._pipeline, self._group, _word(submission), 1, 1, (), 0
-        return dispatch, (self._finished, 0, stage.handle, 0, _WORD)
+        stage = self._stages[submission % _PLACES]
+        return self._dispatch, (self._count, 0, stage.handle, 0, _WORD)
 
     def check(self, submission: int, spin_seconds: float) -> None:
-        """Wait for a submission. One that did not finish ends the device."""
-        native, stage = self._native, self._stages[submission % len(self._stages)]
-        if self._checked < submission:
-            if stage.mapped:
-                native.unmap(stage)  # The last check of it was interrupted.
-            native.request_map(stage, _WORD)
-            native.await_map(stage, spin_seconds)
-        # A finalizer or a signal handler may have checked it meanwhile.
-        if self._checked < submission:
-            if native.mapped(stage, _WORD)[:] != _word(submission):
-                native.lose_by("a batch of work did not finish; a watchdog may have ended it")
-                raise DeviceError(native.lost)
-            native.unmap(stage)
-            self._checked = submission
+        """Wait for a submission. One that did not finish ends the device.
+
+        If a check has been begun already, a later receipt is left to vouch for this one.
+        """
+        native, spares, place = self._native, self._spares, submission % _PLACES
+        while not spares:
+            spares.append(StagingBuffer(native, _WORD, "download"))
+        if self._checked >= submission:
+            return
+        # A finalizer or a signal handler may submit while this is mapped, so another stands in.
+        stage, self._stages[place] = self._stages[place], spares[-1]
+        del spares[-1]
+        self._checked = submission
+        stage.request(_WORD)
+        stage.wait(spin_seconds)
+        if stage.read(slice(_WORD)) != struct.pack("I", submission & 0xFFFFFFFF):
+            native.lose_by("a batch of work did not finish; a watchdog may have ended it")
+        native.require_open()
+        stage.unmap()
+        spares.append(stage)

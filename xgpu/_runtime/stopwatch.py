@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from xgpu._runtime.batches import Batch, Copy, Dispatch
+
 if TYPE_CHECKING:
-    from xgpu._runtime.gpu import Gpu
-    from xgpu._runtime.native import Batch, Copy, Dispatch
+    from xgpu._runtime.native import NativeDevice
+    from xgpu._runtime.queue import Queue
 
 _LOG_PASSES = 8192
 _REHEARSALS = 7
 # No dispatch takes less, however the delay varies.
 _LEAST_SECONDS = 1e-6
+
+_Logged = tuple[int, float, list[tuple[Any, int]]]
+"""A batch in the log: its first pass there, when it was submitted, and its runs."""
 
 
 class Lap(NamedTuple):
@@ -50,18 +55,18 @@ class Stopwatch:
 
     uses_timestamps = False
 
-    def __init__(self, gpu: Gpu) -> None:
-        self._native, self._queue = gpu.native, gpu.queue
+    def __init__(self, queue: Queue) -> None:
+        self._queue, self._submitter = queue, queue.submitter
         self._laps: list[Lap] = []
         self._delays: dict[int, float] = {}
 
     def _finish(self) -> None:
-        self._queue.wait(self._native.submitted)
+        self._queue.wait(self._submitter.submitted)
 
     def _time(self, waiting: list[Dispatch], count: int) -> float:
         self._finish()
         start = perf_counter()
-        self._native.submit(waiting, count, None)
+        self._submitter.submit(waiting, count, None)
         self._finish()
         return perf_counter() - start
 
@@ -74,14 +79,14 @@ class Stopwatch:
         return self._delays[len(run)]
 
     def submit(self, waiting: list[Dispatch], count: int, copy: Copy | None) -> Batch:
-        """In place of the device's own `submit`."""
+        """In place of the submitter's own `submit`."""
         dispatches = waiting[:count]
         for label, length in _runs(dispatches):
             delay = self._delay(waiting[:length])
             seconds = max(_LEAST_SECONDS, self._time(waiting, length) - delay)
             self._laps.append(Lap(label, perf_counter() - seconds, seconds, length))
         if copy is not None or not dispatches:
-            self._native.submit(waiting, 0, copy)
+            self._submitter.submit(waiting, 0, copy)
         return dispatches, copy
 
     def read(self) -> list[Lap]:
@@ -95,46 +100,58 @@ class TimestampStopwatch(Stopwatch):
 
     uses_timestamps = True
 
-    def __init__(self, gpu: Gpu) -> None:
-        from xgpu._runtime import timestamps
+    def __init__(self, queue: Queue, native: NativeDevice) -> None:
+        from xgpu._runtime import mapping, timestamps
 
-        super().__init__(gpu)
+        super().__init__(queue)
         self._pass_bytes, self._passes = timestamps.PASS_BYTES, timestamps.TimedPasses
         nbytes = _LOG_PASSES * self._pass_bytes
-        self._queries = timestamps.Queries(gpu.native, nbytes)
-        self._stage = gpu.native.create_stage(nbytes, "download")
+        self._queries = timestamps.Queries(native, nbytes)
+        self._new_stage = lambda: mapping.StagingBuffer(native, nbytes, "download")
+        self._stages = [self._new_stage()]
         self._logged = 0
-        self._batches: list[tuple[int, float, list[tuple[Any, int]]]] = []
-        """For each in the log: its first pass there, when it was submitted, and its runs."""
+        self._batches: list[_Logged] = []
 
     def submit(self, waiting: list[Dispatch], count: int, copy: Copy | None) -> Batch:
         runs = _runs(waiting[:count])
         if not runs:
-            return self._native.submit(waiting, 0, copy)
+            return self._submitter.submit(waiting, 0, copy)
         if self._logged + len(runs) > _LOG_PASSES:
             self._empty_log()
         first, self._logged = self._logged, self._logged + len(runs)
         passes = self._passes(self._queries, [n for _, n in runs], first * self._pass_bytes)
         submitted = perf_counter()
-        batch = self._native.submit(waiting, count, copy, passes)
+        batch = self._submitter.submit(waiting, count, copy, passes)
         self._batches.append((first, submitted, runs))
         return batch
 
-    def _download(self, passes: int) -> list[list[int]]:
-        native, stage, nbytes = self._native, self._stage, passes * self._pass_bytes
-        if stage.mapped:
-            native.unmap(stage)
-        self._finish()
-        native.submit([], 0, (self._queries.log, 0, stage.handle, 0, nbytes))
-        native.request_map(stage, nbytes)
-        self._finish()
-        return np.frombuffer(native.mapped(stage, nbytes), np.uint64).reshape(-1, 2).tolist()
-
     def _empty_log(self) -> None:
-        ticks = self._download(self._logged) if self._batches else []
-        batches, self._batches, self._logged = self._batches, [], 0
-        if not batches:
-            return
+        stages = self._stages
+        while not stages:
+            stages.append(self._new_stage())
+        stage = stages[-1]
+        del stages[-1]
+        try:
+            stage.unmap()
+            self._finish()
+            # A finalizer or a signal handler may add to the log, or empty it, while it is read.
+            while batches := self._batches:
+                submitted, nbytes = self._submitter.submitted, self._logged * self._pass_bytes
+                self._submitter.submit([], 0, (self._queries.log, 0, stage.handle, 0, nbytes))
+                stage.request(nbytes)
+                self._finish()
+                ticks, fresh = np.empty((nbytes // self._pass_bytes, 2), np.uint64), list[Any]()
+                stage.read_into(ticks.reshape(-1).view(np.uint8))
+                stage.unmap()
+                if self._submitter.submitted == submitted + 1:
+                    self._batches, self._logged = fresh, 0
+                    self._add_laps(batches, ticks.tolist())
+                    return
+            self._logged = 0
+        finally:
+            stages.append(stage)
+
+    def _add_laps(self, batches: list[_Logged], ticks: list[list[int]]) -> None:
         period, zero = self._queries.tick_seconds, ticks[batches[0][0]][0]
         # The two clocks have no common zero, but no batch starts before it is submitted.
         shift = max([when - (ticks[first][0] - zero) * period for first, when, _ in batches])

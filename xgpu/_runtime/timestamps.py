@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from wgpu.backends.wgpu_native._ffi import ffi, lib
 
-from xgpu._runtime.native import MAX_BATCH, Dispatch, Handle, NativeDevice
+from xgpu._runtime.batches import MAX_BATCH, Dispatch, Handle
+from xgpu._runtime.native import NativeDevice
 
 PASS_BYTES = 16
 """Two timestamps."""

@@ -1,20 +1,21 @@
-"""Moves bytes between the host and storage through staging buffers that are kept."""
+"""Moves bytes between the host and storage.
 
-from __future__ import annotations
+Where the adapter shares the host's memory, storage is mapped and copied once. Elsewhere the host
+fills or drains one staging buffer while the device works on another.
+"""
 
 from collections import deque
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
 from xgpu._runtime.counters import totals
 from xgpu._runtime.dtypes import NDArray
-
-if TYPE_CHECKING:
-    from xgpu._runtime.gpu import Gpu
-    from xgpu._runtime.memory import Buffer, Storage
-    from xgpu._runtime.native import StagingBuffer
+from xgpu._runtime.mapping import StagingBuffer
+from xgpu._runtime.memory import Buffer, Pool, Storage
+from xgpu._runtime.native import NativeDevice
+from xgpu._runtime.queue import Queue
 
 # Large enough that a submission and its wait are lost beside the copy of one chunk. Two
 # must leave room in wgpu's 64 MiB block, or each queue write allocates a block of its own.
@@ -24,127 +25,160 @@ _DIRECT_WRITE_BYTES = 256 << 10
 _MAX_WAITING_WRITES = 64
 _STAGES = 2
 _WORD = 4
+_MAP_ALIGNMENT = 8
 _SHORT_BYTES = 32 << 10
+
+_Result = TypeVar("_Result")
+_Chunk = tuple[Buffer, int, NDArray]
+"""A buffer, an offset in it, and the host's bytes that correspond."""
+
+
+class _Stages:
+    """Staging buffers of one size, which take turns."""
+
+    def __init__(self, native: NativeDevice, pool: Pool, nbytes: int, usage: str) -> None:
+        self._pool, self._nbytes = pool, nbytes
+        self._create = lambda size: StagingBuffer(native, size, usage)
+        self.idle: deque[StagingBuffer] = deque()
+
+    def stock(self, count: int) -> None:
+        while len(self.idle) < count:
+            self.idle.append(self._pool.obtain(self._nbytes, self._create))
+
+    def lend(self, use: Callable[..., _Result], *arguments: Any) -> _Result:
+        """`use(stage, *arguments)`. A finalizer or a signal handler that runs then gets another."""
+        idle = self.idle
+        while not idle:
+            self.stock(1)
+        stage = idle[0]
+        del idle[0]
+        try:
+            stage.unmap()
+            return use(stage, *arguments)
+        finally:
+            idle.append(stage)
 
 
 class Transfers:
-    """The host fills or drains one staging buffer while the device works on the other."""
-
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu = gpu
-        self._uploading: deque[StagingBuffer] = deque()
+    def __init__(self, native: NativeDevice, queue: Queue, pool: Pool) -> None:
+        self._native, self._queue, self._segment_bytes = native, queue, pool.segment_bytes
+        self._uploading = _Stages(native, pool, _CHUNK_BYTES, "upload")
+        self._downloading = _Stages(native, pool, _CHUNK_BYTES, "download")
+        self._short = _Stages(native, pool, _SHORT_BYTES, "download")
+        self._writing = _Stages(native, pool, _WORD, "upload")
+        """These only ever map storage."""
         # These are made now, so that arrays can still be read when memory has run out.
-        self._downloading = deque(
-            gpu.native.create_stage(_CHUNK_BYTES, "download") for _ in range(_STAGES)
-        )
-        self._short = deque(
-            gpu.native.create_stage(_SHORT_BYTES, "download") for _ in range(_STAGES)
-        )
+        self._short.stock(_STAGES)
+        self._downloading.stock(0 if native.reads_storage else _STAGES)
 
-    def _chunks(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[Buffer, int, int]]:
-        """The buffer, offset and length of each piece of a range of bytes."""
-        segment = self._gpu.pool.segment_bytes if len(storage.buffers) > 1 else 1 << 62
-        while start < stop:
-            index, offset = divmod(start, segment)
-            length = min(stop - start, _CHUNK_BYTES, segment - offset)
-            yield storage.buffers[index], offset, length
-            start += length
-
-    def _take_stage(self, idle: deque[StagingBuffer], enough: int) -> StagingBuffer:
-        """The stage that has been idle longest, or a new one if fewer than `enough` are idle."""
-        native = self._gpu.native
-        if len(idle) < enough:
-            usage = "upload" if idle is self._uploading else "download"
-            nbytes = _SHORT_BYTES if idle is self._short else _CHUNK_BYTES
-            return self._gpu.pool.obtain(nbytes, lambda n: native.create_stage(n, usage))
-        if idle[0].mapped:
-            # Its last use was interrupted, and submitting a mapped buffer aborts.
-            native.unmap(idle[0])
-        return idle.popleft()
+    def _chunks(self, storage: Storage, start: int, data: NDArray) -> Iterator[_Chunk]:
+        """The pieces of bytes that lie from `start`."""
+        segment = self._segment_bytes if len(storage.buffers) > 1 else 1 << 62
+        done = 0
+        while done < data.size:
+            index, offset = divmod(start + done, segment)
+            length = min(_CHUNK_BYTES, segment - offset)
+            yield storage.buffers[index], offset, data[done : done + length]
+            done += length
 
     def upload(self, storage: Storage, start: int, data: NDArray) -> None:
         """Write the bytes `data` from the word-aligned byte `start`, padding the last word."""
-        gpu = self._gpu
-        with gpu.lock:
+        native, queue = self._native, self._queue
+        with queue.lock:
             totals.bytes_uploaded += data.size
-            done = 0
-            for buffer, offset, length in self._chunks(storage, start, start + data.size):
-                piece = data[done : done + length]
-                done += length
-                padding = -length % _WORD
-                if length > _DIRECT_WRITE_BYTES:
-                    self._upload_staged(buffer, offset, piece, length + padding)
-                    continue
-                # A queue write would overtake the waiting work of the buffer's last owner.
-                if gpu.queue.holds(buffer) or gpu.native.waiting_writes >= _MAX_WAITING_WRITES:
-                    gpu.queue.submit()
-                gpu.native.write_buffer(buffer.handle, offset, piece.tobytes() + bytes(padding))
+            for chunk in self._chunks(storage, start, data):
+                buffer, offset, piece = chunk
+                if piece.size <= _DIRECT_WRITE_BYTES:
+                    # A queue write would overtake the waiting work of the buffer's last owner.
+                    if queue.holds(buffer) or native.waiting_writes >= _MAX_WAITING_WRITES:
+                        queue.submit()
+                    padded = piece.tobytes() + bytes(-piece.size % _WORD)
+                    native.write_buffer(buffer.handle, offset, padded)
+                elif not (native.writes_storage and self._writing.lend(self._write, *chunk)):
+                    self._uploading.stock(_STAGES)
+                    self._uploading.lend(self._write_staged, *chunk)
 
-    def _upload_staged(self, buffer: Buffer, offset: int, piece: NDArray, length: int) -> None:
-        gpu = self._gpu
-        stage = self._take_stage(self._uploading, _STAGES)
-        try:
-            gpu.native.request_map(stage, length)
-            gpu.queue.wait(stage.submission)
-            np.frombuffer(gpu.native.mapped(stage, length), np.uint8, piece.size)[:] = piece
-            gpu.native.unmap(stage)
-            stage.submission = gpu.queue.submit((stage.handle, 0, buffer.handle, offset, length))
-        finally:
-            self._uploading.append(stage)
+    def _write(self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
+        self._queue.catch_up()
+        skipped = offset % _MAP_ALIGNMENT
+        stage.request((skipped + piece.size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped)
+        is_done = stage.write(piece, skipped)
+        stage.unmap()
+        return is_done
+
+    def _write_staged(
+        self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray
+    ) -> None:
+        length = (piece.size + _WORD - 1) & -_WORD
+        stage.request(length)
+        self._queue.wait(stage.submission)
+        stage.write(piece)
+        stage.unmap()
+        stage.submission = self._queue.submit((stage.handle, 0, buffer.handle, offset, length))
 
     def download(self, storage: Storage, start: int, stop: int) -> NDArray:
         """The bytes from `start` to `stop`, once all queued work on them is done."""
-        if 0 < stop - start <= _SHORT_BYTES - 2 * _WORD and len(storage.buffers) == 1:
+        if 0 < stop - start <= _SHORT_BYTES - 2 * _MAP_ALIGNMENT and len(storage.buffers) == 1:
             return np.frombuffer(bytearray(self.read_short(storage, start, stop - start)), np.uint8)
-        gpu = self._gpu
         first, last = start & -_WORD, (stop + _WORD - 1) & -_WORD
         result = np.empty(last - first, np.uint8)
-        with gpu.lock:
+        with self._queue.lock:
             totals.bytes_downloaded += stop - start
-            underway: deque[tuple[StagingBuffer, NDArray]] = deque()
-            done = 0
-            try:
-                for buffer, offset, length in self._chunks(storage, first, last):
-                    if len(underway) == _STAGES:
-                        self._drain(underway)
-                    stage = self._take_stage(self._downloading, 1)
-                    underway.append((stage, result[done : done + length]))
-                    copy = buffer.handle, offset, stage.handle, 0, length
-                    stage.submission = gpu.queue.submit(copy)
-                    gpu.native.request_map(stage, length)
-                    done += length
-                while underway:
-                    self._drain(underway)
-            finally:
-                for stage, _ in underway:
-                    self._downloading.append(stage)
+            chunks = list(self._chunks(storage, first, result))
+            if self._native.reads_storage:
+                chunks = [chunk for chunk in chunks if not self._short.lend(self._read, *chunk)]
+            if len(chunks) > 1:
+                self._downloading.lend(lambda a: self._downloading.lend(self._relay, a, chunks))
+            elif chunks:
+                self._downloading.lend(lambda stage: self._relay(stage, stage, chunks))
         return result[start - first : stop - first]
+
+    def _read(self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
+        skipped, submission = offset % _MAP_ALIGNMENT, self._queue.catch_up()
+        stage.request(skipped + piece.size, buffer.handle, offset - skipped)
+        self._queue.wait(submission)
+        is_done = stage.read_into(piece, skipped)
+        stage.unmap()
+        return is_done
+
+    def _relay(self, stage: StagingBuffer, other: StagingBuffer, chunks: list[_Chunk]) -> None:
+        """Each chunk is sent for before the one ahead of it is drained."""
+        for number in range(len(chunks) + 1):
+            if number < len(chunks):
+                buffer, offset, piece = chunks[number]
+                copy = buffer.handle, offset, stage.handle, 0, piece.size
+                stage.submission = self._queue.submit(copy)
+                stage.request(piece.size)
+            if number:
+                self._queue.wait(other.submission)
+                other.read_into(chunks[number - 1][2])
+                other.unmap()
+            stage, other = other, stage
 
     def read_short(self, storage: Storage, start: int, size: int) -> bytes:
         """`download` for a few bytes of one buffer, with as little delay as can be."""
-        gpu, stages = self._gpu, self._short
-        native, buffers, skipped = gpu.native, storage.buffers, start % _WORD
-        index, offset = divmod(start, gpu.pool.segment_bytes) if len(buffers) > 1 else (0, start)
-        length = (skipped + size + _WORD - 1) & -_WORD
-        with gpu.lock:
-            stage = self._take_stage(stages, 1)
-            try:
-                copy = buffers[index].handle, offset - skipped, stage.handle, 0, length
-                submission = gpu.queue.submit(copy)
-                native.request_map(stage, length)
-                # The stages take turns, so that each is unmapped while the device works.
-                if stages and stages[0].mapped:
-                    native.unmap(stages[0])
-                totals.bytes_downloaded += size
-                gpu.queue.wait(submission)
-                return native.mapped(stage, length)[skipped : skipped + size]
-            finally:
-                stages.append(stage)
+        buffers = storage.buffers
+        index, offset = divmod(start, self._segment_bytes) if len(buffers) > 1 else (0, start)
+        with self._queue.lock:
+            totals.bytes_downloaded += size
+            return self._short.lend(self._read_short, buffers[index], offset, size)
 
-    def _drain(self, underway: deque[tuple[StagingBuffer, NDArray]]) -> None:
-        gpu, (stage, into) = self._gpu, underway[0]
-        gpu.queue.wait(stage.submission)
-        into[:] = np.frombuffer(gpu.native.mapped(stage, into.size), np.uint8)
-        gpu.native.unmap(stage)
-        del underway[0]
-        self._downloading.append(stage)
+    def _read_short(self, stage: StagingBuffer, buffer: Buffer, offset: int, size: int) -> bytes:
+        queue, idle = self._queue, self._short.idle
+        if self._native.reads_storage:
+            skipped, submission = offset % _MAP_ALIGNMENT, queue.catch_up()
+            stage.request((skipped + size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped)
+            queue.wait(submission)
+            data = stage.read(slice(skipped, skipped + size))
+            stage.unmap()
+            if data is not None:
+                return data
+        skipped = offset % _WORD
+        length = (skipped + size + _WORD - 1) & -_WORD
+        submission = queue.submit((buffer.handle, offset - skipped, stage.handle, 0, length))
+        stage.request(length)
+        # The stages take turns, so that each is unmapped while the device works.
+        if idle:
+            idle[0].unmap()
+        queue.wait(submission)
+        return stage.read(slice(skipped, skipped + size))  # type: ignore[return-value]

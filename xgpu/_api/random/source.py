@@ -1,6 +1,5 @@
 """The state of a generator, and the draws that every law is made from."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -47,13 +46,15 @@ class Source:
 
     def __setstate__(self, state: tuple[int, ...]) -> None:
         self._next = Stream(*state)
-        self._lock = threading.Lock()
 
     def _take_stream(self) -> tuple[np.uint64, np.uint64]:
-        with self._lock:
+        while True:
             stream = self._next
-            self._next = Stream(stream.key, (stream.number + 1) % 2**64)
-        return np.uint64(stream.key), np.uint64(stream.number)
+            following = Stream(stream.key, (stream.number + 1) % 2**64)
+            # Another thread, a finalizer or a signal handler may have taken it meanwhile.
+            if self._next is stream:
+                self._next = following
+                return np.uint64(stream.key), np.uint64(stream.number)
 
     def _draws(self, op: str, device: Device, shape: Shape) -> "Draws":
         return Draws(self, op, device, shape, narrow(device, FLOAT64))

@@ -1,8 +1,6 @@
 """Tables of roots of unity, computed on the device, and the bounded cache that keeps them."""
 
 import math
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import lru_cache
@@ -17,32 +15,35 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.fft.passes import Tile
 from xgpu._runtime.adapters import emulates
 from xgpu._runtime.dtypes import NAMES, DType, real_dtype
+from xgpu._runtime.locks import Lock
 
 MAX_TABLES = 64
 MAX_TABLE_BYTES = 128 << 20
 # The sine of the float nearest to pi is what that float lacks.
 _PI = Fraction(math.pi) + Fraction(math.sin(math.pi))
 
-_tables: OrderedDict[Hashable, View] = OrderedDict()
-_tables_lock = threading.Lock()
+_tables: dict[Hashable, View] = {}
+_tables_lock = Lock()
 
 
 def kept_table(stages: Any, key: Hashable, build: Callable[[], View]) -> View:
     """The table from `build()`, unless it is among the most recently used."""
     key = stages.trace, key
     with _tables_lock:
-        if key in _tables:
-            _tables.move_to_end(key)
-            return _tables[key]
+        # A finalizer or a signal handler may change the tables between any two calls.
+        if (table := _tables.pop(key, None)) is not None:
+            _tables[key] = table
+            return table
     table = build()
     if table.nbytes <= MAX_TABLE_BYTES // 2:
         with _tables_lock:
             _tables[key] = table
-            while (
-                len(_tables) > MAX_TABLES
-                or sum(view.nbytes for view in _tables.values()) > MAX_TABLE_BYTES
-            ):
-                _tables.popitem(last=False)
+            kept = _tables.copy()
+            nbytes = sum([view.nbytes for view in kept.values()])
+            for number, (oldest, view) in enumerate(kept.items()):
+                if len(kept) - number > MAX_TABLES or nbytes > MAX_TABLE_BYTES:
+                    nbytes -= view.nbytes
+                    _tables.pop(oldest, None)
     return table
 
 
