@@ -9,7 +9,15 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from xgpu._engine.ledger import warn_at_caller
-from xgpu._runtime.adapters import DeviceInfo, adapter_at, adapters, borrow, install_hint, is_wgpu
+from xgpu._runtime.adapters import (
+    DeviceInfo,
+    adapter_at,
+    adapters,
+    borrow,
+    expected_kind,
+    install_hint,
+    is_wgpu,
+)
 from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, DType
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.gpu import Gpu, open_gpu
@@ -73,10 +81,13 @@ class Device:
     def __new__(cls, spec: Any = "gpu", precision: Precision | str = Precision.F64) -> Device:
         check_settings()
         index = borrow(spec) if is_wgpu(spec, "GPUDevice") else _find_adapter(spec)
-        return _device(index, Precision(precision))
+        device = _device(index, Precision(precision))
+        _confirm_default(device)
+        return device
 
     @property
     def info(self) -> DeviceInfo:
+        _confirm_default(self)
         return _CPU_INFO if self._index is None else adapter_at(self._index).info
 
     @property
@@ -102,11 +113,12 @@ class Device:
     def _spec(self) -> str:
         if self._index is None:
             return "cpu"
-        borrowed = self._index - len(adapters())
+        borrowed = -1 if _presumed else self._index - len(adapters())
         return f"gpu:{self._index}" if borrowed < 0 else f"wgpu:{borrowed}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        adapter = None if self._index == _default_index() else (self._spec(), self.info.name)
+        default = 0 if _presumed else _default_index()
+        adapter = None if self._index == default else (self._spec(), self.info.name)
         return unpickle_device, (adapter, self._precision.value)
 
     def __copy__(self) -> Device:
@@ -126,6 +138,8 @@ class Device:
 DeviceLike: TypeAlias = Device | str | None
 
 _instances: dict[tuple[int | None, Precision], Device] = {}
+_presumed = False
+"""Whether the default is the best adapter on the word of an earlier process."""
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("xgpu_devices", default=())
 
 
@@ -141,6 +155,7 @@ def gpu_of(device: Device) -> Gpu:
     gpu = device._gpu
     if gpu is None or gpu.native.lost is not None:
         assert device._index is not None
+        _confirm_default(device)
         gpu = device._gpu = open_gpu(device._index)
     return gpu
 
@@ -160,17 +175,14 @@ def _default_index() -> int | None:
 
 def set_process_default(spec: str) -> None:
     """Choose the default adapter for every thread, as XGPU_DEVICE does at the start."""
+    global _presumed
     _find_adapter(spec)
-    os.environ["XGPU_DEVICE"] = spec
+    os.environ["XGPU_DEVICE"], _presumed = spec, False
     _process_default.cache_clear()
 
 
-@cache
-def _process_default() -> Device:
-    check_settings()
-    device = _device(_default_index(), Precision(setting("XGPU_PRECISION")))
-    if not os.environ.get("XGPU_DEVICE") and device.info.kind in ("software", "cpu"):
-        info = device.info
+def _warn_unless_gpu(device: Device) -> None:
+    if not os.environ.get("XGPU_DEVICE") and (info := device.info).kind in ("software", "cpu"):
         where = f"the software adapter {info.name}" if device.is_gpu else "NumPy"
         warn_at_caller(
             RuntimeWarning(
@@ -178,7 +190,34 @@ def _process_default() -> Device:
                 f"Set XGPU_DEVICE={'gpu' if device.is_gpu else 'cpu'} to silence this."
             )
         )
+
+
+@cache
+def _process_default() -> Device:
+    """Finding the adapters is slow, so it is put off where it would most likely change nothing."""
+    global _presumed
+    check_settings()
+    precision = Precision(setting("XGPU_PRECISION"))
+    spec = os.environ.get("XGPU_DEVICE", "").strip().lower()
+    kind = expected_kind() if spec in ("", "gpu", "gpu:0") else None
+    if kind is not None and (spec or kind != "software"):
+        _presumed = True
+        return _device(0, precision)
+    device = _device(_default_index(), precision)
+    _warn_unless_gpu(device)
     return device
+
+
+def _confirm_default(used: Device) -> None:
+    """Before an adapter is really used, find out whether the one that was presumed is there."""
+    global _presumed
+    if _presumed and used._index is not None:
+        if not adapters() and used._index == 0:
+            raise DeviceError(
+                f"the adapter that xgpu found earlier on this machine is gone; {_INSTALL_HINT}"
+            )
+        _presumed = False
+        _warn_unless_gpu(_device(0, Precision.F64))
 
 
 def entered_device() -> Device | None:

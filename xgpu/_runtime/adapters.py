@@ -1,12 +1,16 @@
 """Finds the adapters and describes what xgpu will use of each."""
 
+import os
 import re
 import sys
 from dataclasses import dataclass, replace
 from functools import cache
+from glob import glob
+from platform import node, release
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from xgpu._runtime import disk
 from xgpu._runtime.dtypes import DOUBLES, DType
 from xgpu._runtime.errors import DeviceError
 from xgpu._runtime.locks import Lock
@@ -87,6 +91,8 @@ _INSTALL_HINTS = {
     "linux": "install your GPU's Vulkan driver (Debian and Ubuntu: mesa-vulkan-drivers for AMD and "
     "Intel, the proprietary driver and libvulkan1 for NVIDIA)",
 }
+_VARIABLES = ("VK_", "WGPU_", "__EGL", "__NV", "NVIDIA_", "MESA_", "LD_LIBRARY_PATH")
+_DEVICE_NODES = ("/dev/nvidia[0-9]*", "/dev/dri/*", "/dev/dxg")
 
 _enumerating = Lock()
 _borrowed: list[Adapter] = []
@@ -147,18 +153,37 @@ def _preference(adapter: Adapter) -> tuple[bool, bool, int]:
 
 @cache
 def _enumerate() -> tuple[Adapter, ...]:
-    import wgpu  # Loading it takes a third of a second.
+    import wgpu  # A program that needs no adapter never pays for loading it.
 
     if not wgpu.__version__.startswith(f"{_WGPU_RELEASE}."):
         raise DeviceError(
             f"xgpu needs wgpu {_WGPU_RELEASE}, but {wgpu.__version__} is installed; "
             f"run: pip install 'wgpu=={_WGPU_RELEASE}.*'"
         )
+    from xgpu._runtime.header import load_binding
+
+    load_binding()
     from xgpu._runtime import native
 
     baseline = setting("XGPU_PROFILE") == "baseline"
     found = [_describe(handle, baseline) for handle in native.enumerate_adapters()]
-    return tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
+    usable = tuple(sorted((a for a in found if _computes(a.info)), key=_preference))
+    if (kinds := [adapter.info.kind for adapter in usable]) != disk.load(_machine_key()):
+        disk.store(_machine_key(), kinds)
+    return usable
+
+
+def _machine_key() -> str:
+    """What is quick to look at, of all that decides which adapters a process finds."""
+    variables = sorted([item for item in os.environ.items() if item[0].startswith(_VARIABLES)])
+    nodes = sorted([path for pattern in _DEVICE_NODES for path in glob(pattern)])
+    return disk.key_of((node(), release()), sys.prefix, variables, nodes, of_code=False)
+
+
+def expected_kind() -> str | None:
+    """That of the best adapter, as an earlier process found it. None once they are enumerated."""
+    kinds = None if driver_is_loaded() else disk.load(_machine_key())
+    return kinds[0] if kinds else None
 
 
 def uses_fxc(info: DeviceInfo) -> bool:
