@@ -171,6 +171,13 @@ def test_variance_with_no_degree_of_freedom():
     assert_same(xp.nanvar(x, ddof=2), np.float32(NAN))
 
 
+@needs_float64
+def test_variance_about_a_wider_mean():
+    x, centre = np.float32([1, 1]), np.float64([1 + 2**-30])
+    assert_same(xp.var(put(x), mean=put(centre)), 2.0**-60)
+    assert_same(xp.var(put(x), mean=0.5), np.float32(0.25))
+
+
 def test_methods_that_descend():
     x = put([2, 9, 4])
     x.sort(descending=True)
@@ -284,6 +291,8 @@ REFUSALS = [
     (TypeError, "unwrap", lambda: xp.unwrap(put(np.uint16([355, 12])), period=360)),
     (ValueError, "sorter", lambda: xp.searchsorted(put([8, 2, 5]), 5, sorter=[1, -1, 0])),
     (ValueError, "digitize", lambda: xp.digitize(1, put([0, NAN, 2]))),
+    (ValueError, "histogram", lambda: xp.histogram([1], put([0, NAN, 2]))),
+    (TypeError, "gradient", lambda: xp.gradient(put([1.0, 2]), 1j)),
     (ValueError, "isin", lambda: xp.isin(put([1.0]), [1.0], kind="table")),
     (ValueError, "partition", lambda: xp.partition(put([2, 1]), True)),
     (ValueError, "top_k", lambda: xp.top_k(put([2, 1]), 3)),

@@ -155,7 +155,7 @@ class poly1d:
         if _is_scalar(other):
             return poly1d(self.coeffs * other)
         a, b = vectors("poly1d", self, other)
-        return poly1d(convolve(a, b))
+        return poly1d(convolve(a, b if is_polynomial(other) else coefficients.trimmed(b)))
 
     __radd__, __rmul__ = __add__, __mul__
 

@@ -144,6 +144,8 @@ def _intervals(coordinates: Array) -> Array:
 
 def _as_step(f: Array, step: Array) -> Array:
     """In the precision of the samples."""
+    if step.dtype.kind == "c" and f.dtype.kind != "c":
+        raise TypeError(f"gradient: a complex spacing needs complex samples, not {f.dtype}")
     return converted("gradient", step, f.dtype if step.dtype.kind == "c" else real_dtype(f.dtype))
 
 

@@ -76,8 +76,8 @@ def _listed(op: str, x: Array, bins: Any) -> _Bins:
     require_kind(f"{op}: bins", given.dtype, "iuf")
     if given.ndim != 1 or given.size < 2:
         raise ValueError(f"{op}: edges must be a vector of two or more, not shape {given.shape}")
-    if (given[:-1] > given[1:]).any():
-        raise ValueError(f"{op}: the edges must ascend")
+    if not (given[:-1] <= given[1:]).all():
+        raise ValueError(f"{op}: the edges must ascend, and hold no NaN")
     return _Bins(as_array(op, given, common_device(op, x, given)))
 
 

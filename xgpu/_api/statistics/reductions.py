@@ -12,7 +12,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_kind
 from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
 from xgpu._api.outputs import check_out, into
-from xgpu._api.promotion import floating
+from xgpu._api.promotion import dtype_or_weak, floating, promote
 from xgpu._api.statistics.options import (
     Initial,
     Out,
@@ -366,6 +366,11 @@ def spread_of(
     # `nanvar` of floats. Otherwise NumPy divides by zero.
     skips_nan = op.startswith("nan") and x.dtype.kind in "fc"
     no_freedom = 0.0 if ddof and not skips_nan else np.nan
+    if centre is not None and dtype is None:
+        # A mean of more precision than the data is not rounded to it.
+        if type(centre) not in (int, float, complex):
+            centre = as_array(op, centre, common_device(op, x, centre))
+        x = converted(op, x, promote(x.device, x.dtype, dtype_or_weak(centre)))
     if dtype is not None or out is not None or mask is not None or centre is not None:
         x, wanted = _prepared(op, x, dtype, out)
     if mask is None and centre is None:
