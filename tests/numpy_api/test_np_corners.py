@@ -151,6 +151,16 @@ def test_modes_by_number():
     assert_same(xp.ravel_multi_index(([5], [5]), (3, 3), mode=(0, 1)), [8])
 
 
+def test_the_method_choose_takes_each_choice_as_an_argument():
+    first, second = put([1, 2]), put([3, 4])
+    assert_same(put([1, 0]).choose(first, second), [3, 2])
+    assert_same(second, [3, 4])
+
+
+def test_a_number_is_reduced_along_its_only_line():
+    assert [int(f(3, axis=-1)) for f in (xp.sum, xp.max, xp.argmax, xp.any)] == [3, 3, 0, 1]
+
+
 def test_counts_may_be_python_floats():
     assert_same(xp.repeat(put([1, 2]), 4 / 2), [1, 1, 2, 2])
     assert_same(xp.repeat(put([1, 2]), [1.0, 2.0]), [1, 2, 2])

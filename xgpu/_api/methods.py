@@ -1,5 +1,7 @@
 """Most of NumPy's methods are the function of that name, with the array as its first argument."""
 
+from typing import Any
+
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.foreign import array_method
@@ -13,12 +15,17 @@ from xgpu._api.statistics import names as statistics
 _OPEN = {"choose", "clip", "cumprod", "cumsum", "dot", "prod", "searchsorted", "sum"}
 
 
+def _choose(a: Array, *choices: Any, out: Any = None, mode: str = "raise") -> Array:
+    """`choose`, whose choices are one sequence, or one argument each."""
+    return shaping.choose(a, choices[0] if len(choices) == 1 else choices, out, mode)
+
+
 def attach_methods() -> None:
     """Gives `Array` each method that it declares. It cannot import the chapters, which need it."""
     functions = {"clip": elementwise.numpy_clip, "round": elementwise.round}
     for chapter in (linalg, ordering, shaping, statistics):
         functions |= {name: getattr(chapter, name) for name in chapter.__all__}
-    functions["searchsorted"] = numpy_searchsorted
+    functions |= {"choose": _choose, "searchsorted": numpy_searchsorted}
     for name, annotation in Array.__annotations__.items():
         if annotation.startswith(("Method", "Callable")):
             method = functions[name]

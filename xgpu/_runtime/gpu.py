@@ -62,9 +62,7 @@ class Gpu:
             held += others
             return failure
         except BaseException as error:
-            self.native.lose_by(
-                f"the work of a refused shader could not be redone: {error!r}"
-            )
+            self.native.lose_by(f"the work of a refused shader could not be redone: {error!r}")
             raise
         finally:
             self.pool = pool

@@ -2,7 +2,7 @@
 
 import builtins
 from math import prod as product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,12 +26,19 @@ from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce import statistics
 from xgpu._runtime.dtypes import BOOL, DOUBLES, FLOAT32, FLOAT64, DType, complex_dtype, real_dtype
 
+_Axis = TypeVar("_Axis", bound=Axes)
+
 
 def reduction(
     op: str, primitive: Primitive[..., Any], x: Array, axis: Axes, keepdims: bool, *parameters: Any
 ) -> Array:
     axes = normalize_axes(op, axis, len(x._layout.shape))
     return compute(op, primitive, x, axes, bool(keepdims), *parameters)
+
+
+def _axis_of_number(x: Array, axis: _Axis) -> _Axis | None:
+    """NumPy lets a number be reduced along axis 0 or -1. The standard forbids it of an array."""
+    return None if not x.ndim and type(axis) is int and axis in (0, -1) else axis
 
 
 def accumulated(
@@ -47,6 +54,7 @@ def accumulated(
 ) -> Array:
     """The fold of "add" or "multiply", with the arguments of `sum`."""
     x = as_array(op, a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     wide = accumulator_dtype(op, x, dtype, out)
     if where is not True:
         x = filled(x, spread_mask(op, x, where), operation == "multiply")
@@ -111,6 +119,7 @@ def extreme(
 ) -> Array:
     """The fold of "maximum" or "minimum", with the arguments of `max`."""
     x = as_array(op, a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     if initial is None:
         if where is not True:
             raise ValueError(f"{op}: where needs initial, the result if it selects nothing")
@@ -180,6 +189,7 @@ def minmax(
     [1 2] [3 5]
     """
     op, x = "minmax", as_array("minmax", a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     outs = (None, None) if out is None else out
     starts = initial if isinstance(initial, tuple) else (initial, initial)
     if not isinstance(outs, tuple):
@@ -199,6 +209,7 @@ def ptp(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> A
     `axis`, `out` and `keepdims` are as in `sum`.
     """
     x = as_array("ptp", a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     require_kind("ptp", x.dtype, "iufc")
     x = converted("ptp", x, working_dtype("ptp", x, None, out))
     high, low = (
@@ -213,6 +224,7 @@ def arg_extreme(
 ) -> Array:
     """The index of the best element by "greater" or "less", with the arguments of `argmax`."""
     x = as_array(op, a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     chosen = None if axis is None else normalize_axis(op, axis, x.ndim)
     _require_elements(op, x, chosen)
     found = reduction(op, statistics.best_index, x, chosen, keepdims, comparison)
@@ -238,6 +250,7 @@ def argmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool =
 
 def _truth(op: str, a: Any, axis: Axes, out: Any, keepdims: bool, where: Any) -> Array:
     x, every = as_array(op, a), op == "all"
+    axis = axis if x is a else _axis_of_number(x, axis)
     if where is not True:
         x = filled(x, spread_mask(op, x, where), every)
     operation = "minimum" if every else "maximum"
@@ -266,6 +279,7 @@ def any(
 def count_nonzero(a: Any, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements of `a` over `axis` are not zero, as int64. `keepdims` is as in `sum`."""
     x = as_array("count_nonzero", a)
+    axis = axis if x is a else _axis_of_number(x, axis)
     return reduction("count_nonzero", statistics.nonzero_count, x, axis, keepdims)
 
 
