@@ -33,7 +33,7 @@ class Adapter:
         return Pipeline(speed, None, True, pace.Pace("discrete", float64))
 
     def run(self, kernel, cost, groups, count=1):
-        head, x, y = pace.grid(0, groups)
+        head, (x, y) = struct.pack("2I", 0, groups), pace.grid(groups)
         self.durations, self.ranges, self.waits = [], [], 0
         self.queue.waiting += [(kernel, None, head + b"rest", x, y, (), cost)] * count
         self.queue.flush()

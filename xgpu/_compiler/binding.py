@@ -1,7 +1,6 @@
 """Gives a launch its bindings, its parameters and its pipeline."""
 
 import re
-import struct
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from xgpu._compiler import library
 from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.draft import Access, Launch, Slot
 from xgpu._compiler.footprint import workgroup_bytes
+from xgpu._compiler.symbols import packed
 from xgpu._compiler.user.backends import for_backend, is_interpretable
 from xgpu._compiler.user.module import linked, lowered
 from xgpu._compiler.user.operations import LOWERING_ERRORS
@@ -35,12 +35,14 @@ class Bound(NamedTuple):
     buffers: list[tuple[Slot, int]]
     """The slot and the segment of each binding."""
     words: bytes
+    """The range of its workgroups, each access's offset, and its parameters."""
     floating: list[tuple[int, int, int]]
     """For each offset that floats: its word, its slot's position and the size of its elements."""
     scalars: list[bytes | int]
     """The bytes of each constant, and the number of each variable."""
-    groups: range
+    groups: int
     cost: int
+    parameter_bytes: int
     lengths: Sequence[int] = ()
     """The bytes that are bound of each buffer, unless that is all of it."""
 
@@ -115,7 +117,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     buffers: list[tuple[Slot, int]] = [(view.base, 0) for view in direct]
     bindings, floating = [], []
     accessors: list[Any] = [None] * len(listed)
-    words = [0] * len(listed)
+    words = [launch.first_group, launch.first_group + launch.groups, *[0] * len(listed)]
     for number, members in enumerate(_sharing(listed, gpu.info.max_storage_buffers)):
         shared = [listed[index] for index in members]
         own = _buffers(shared)
@@ -131,9 +133,9 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
             assert not (wide and view.offset % 4), f"{launch.template}: {names[index]} is unaligned"
             size = view.dtype.itemsize
             accessors[index] = (names[index], NAMES[view.dtype], size, mode, wide, number)
-            words[index] = view.offset - own[0][1] * gpu.pool.segment_bytes // size
+            words[2 + index] = view.offset - own[0][1] * gpu.pool.segment_bytes // size
             if view.base.floats:
-                floating.append((index, view.base.given, size))
+                floating.append((2 + index, view.base.given, size))
 
     fields: list[tuple[str, int | None]] = []
     for name, value in launch.parameters.items():
@@ -145,21 +147,22 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
             words.extend(value)
     typed = [(n, NAMES[x.dtype], ceil_div(x.dtype.itemsize, 4)) for n, x in launch.scalars.items()]
     interface = tuple(bindings), tuple(accessors), tuple(fields), tuple(typed)
-    nbytes = 4 * (2 + len(words) + sum([count for _, _, count in typed]))
+    nbytes = 4 * (len(words) + sum([count for _, _, count in typed]))
     if any(access.view.base.is_shared for access in listed):
         launch.trusted = False  # A wide read may pass the buffer's end.
     key = launch.template, *launch.constants.items(), interface, launch.threads, launch.trusted
     return Bound(
         gpu.pipelines.get(key, lambda: _generate(gpu, launch, interface, nbytes)),
         buffers,
-        struct.pack(f"{len(words)}I", *[word & 0xFFFFFFFF for word in words]),
+        packed(words),
         floating,
         [
             x.tobytes().ljust(4, b"\0") if isinstance(x, np.generic) else x.number
             for x in launch.scalars.values()
         ],
-        range(launch.first_group, launch.first_group + launch.groups),
+        launch.groups,
         launch.cost,
+        nbytes,
         [view.nbytes for view in direct],
     )
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from xgpu._compiler.symbols import Symbol
 from xgpu._compiler.user.function import Function
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, INT32, NAMES, DType, Shape
@@ -30,6 +31,7 @@ class Variable(Term):
     """A scalar operand, whose value is given each time that the plan runs."""
 
     number: int
+    """Those that `constant` makes count back from the last."""
     dtype: DType
     arguments: tuple[Node, ...] = ()
 
@@ -172,6 +174,23 @@ def cast(node: Node, dtype: DType) -> Node:
     return Call(f"{NAMES[dtype]}_from_{NAMES[node.dtype]}", dtype, (node,))
 
 
+def constant(value: int, dtype: DType) -> Scalar:
+    """An integer that follows from extents or strides, wrapped or rounded to a dtype.
+
+    Unlike `dtype.type(value)`, this lets one generic plan serve all its values.
+    """
+    symbol: Any = value
+    if type(symbol) is not Symbol:
+        return np.int64(value).astype(dtype)
+    scalars = symbol.tape.scalars
+    scalars.append(symbol.tape.called(_bytes_of, symbol, dtype))
+    return Variable(-len(scalars), dtype)
+
+
+def _bytes_of(value: int, dtype: DType) -> bytes:
+    return np.int64(value).astype(dtype).tobytes().ljust(4, b"\0")
+
+
 def coordinate(axis: int, start: int = 0) -> Position:
     """`start` plus the index along a negative axis."""
     return Position((1,) + (0,) * (-1 - axis), start)
@@ -180,7 +199,7 @@ def coordinate(axis: int, start: int = 0) -> Position:
 def stepped(start: Node, indices: Sequence[Node], strides: Sequence[int]) -> Node:
     """A position plus each index times its stride, modulo 2^32."""
     for index, stride in zip(indices, strides, strict=True):
-        start = call("mad", index, np.int64(stride).astype(INT32), start)
+        start = call("mad", index, constant(stride, INT32), start)
     return start
 
 

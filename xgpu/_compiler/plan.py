@@ -12,6 +12,7 @@ from xgpu._compiler.expression import Node, Pick, Scatter, nodes_of, rebuilt
 from xgpu._compiler.maps import map_launch
 from xgpu._compiler.rows import rows_launch
 from xgpu._compiler.splitting import fitted
+from xgpu._compiler.symbols import pinned
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Buffer, Storage
 from xgpu._runtime.pace import grid
@@ -43,8 +44,17 @@ def _launches(work: Work) -> list[Launch]:
     return [lower(part) for part in fitted(without_picks(work))]
 
 
-def bound_launches(gpu: Gpu, work: Work) -> list[Bound]:
-    return [bind(gpu, launch) for launch in _launches(work)]
+def _with_pinned_constants(launch: Launch) -> Launch:
+    launch.constants = {name: pinned(value) for name, value in launch.constants.items()}
+    launch.threads = pinned(launch.threads)
+    return launch
+
+
+def bound_launches(gpu: Gpu, work: Work, has_symbols: bool = False) -> list[Bound]:
+    launches = _launches(work)
+    if has_symbols:
+        launches = list(map(_with_pinned_constants, launches))
+    return [bind(gpu, launch) for launch in launches]
 
 
 def _moved(words: bytes, floating: list[tuple[int, int, int]], anchors: Sequence[int]) -> bytes:
@@ -121,16 +131,28 @@ class Plan:
             releases: list[int] = []
             buffers = _getter([place(slot, sizes)[1] + part for slot, part in launch.buffers])
             last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
-            extent = *grid(launch.groups.start, launch.groups.stop), launch.cost
+            extent = *grid(launch.groups), launch.cost
             parameters = launch.words, launch.floating, *_parameters(launch)
             binds = launch.pipeline, buffers, launch.lengths
             self._steps.append((sizes, *binds, *parameters, extent, releases))
-            self.nbytes += _LAUNCH_BYTES + len(launch.words) + _BINDING_BYTES * len(launch.buffers)
+            self.nbytes += (
+                _LAUNCH_BYTES + launch.parameter_bytes + _BINDING_BYTES * len(launch.buffers)
+            )
         self._last_sizes: list[int] = []
         self._results = [place(slot, self._last_sizes)[0] for slot in results]
         for number in last_uses.keys() - {*self._results, *range(len(given))}:
             last_uses[number].append(number)
         self.cost = sum([launch.cost for launch in bound])
+
+    def parts(self) -> tuple[Any, ...]:
+        """All that `run` needs."""
+        return self._steps, self._last_sizes, self._results, self.cost
+
+    @staticmethod
+    def of(parts: tuple[Any, ...]) -> Plan:
+        plan = object.__new__(Plan)
+        plan._steps, plan._last_sizes, plan._results, plan.cost = parts
+        return plan
 
     def run(
         self,
@@ -159,7 +181,7 @@ class Plan:
             floating,
             scalars,
             values,
-            (head, x, y, cost),
+            (x, y, cost),
             releases,
         ) in self._steps:
             for nbytes in sizes:
@@ -172,8 +194,9 @@ class Plan:
             if floats and floating:
                 words = _moved(words, floating, anchors)
             words += scalars if values is None else scalars % values(variables)
-            dispatches.append((pipeline, group, head + words, x, y, buffers, cost))
+            dispatches.append((pipeline, group, words, x, y, buffers, cost))
             for number in releases:
                 storages[number] = None
-        storages += map(take, self._last_sizes)
+        if self._last_sizes:
+            storages += map(take, self._last_sizes)
         return [storages[number] for number in self._results]

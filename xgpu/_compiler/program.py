@@ -95,6 +95,7 @@ class Program:
         self.modules: dict[Module, None] = {}
         self.user_operations = 0
         self._numbers: dict[Hashable, int] = {}
+        self._walks: dict[Hashable, list[object]] = {}
         self._of_nodes: dict[int, int] = {}
         roots = sweep.roots
         for node in nodes_of(roots):
@@ -112,9 +113,13 @@ class Program:
 
     def _leaf(self, dtype: str, leaf: Leaf) -> int:
         view, name = leaf.view, f"x{len(self.leaves)}"
-        key = view and (view.base, view.offset), dtype, *leaf[1:]
-        if key not in self._numbers:
+        # Walks are compared and not hashed, since they may hold symbols.
+        source, walk = (view and view.base, dtype), (view and view.offset, *leaf[1:])
+        walks = self._walks.setdefault(source, [])
+        if walk not in walks:
+            walks.append(walk)
             self.leaves[name] = leaf
+        key = source, walks.index(walk)
         return self._add(key, Instruction("position" if view is None else "load", dtype, name))
 
     def _padded(self, position: Position) -> Shape:
@@ -218,16 +223,15 @@ class Space:
         }
         self.accesses: dict[str, Access] = {}
         walks: dict[Hashable, tuple[str, str]] = {}
+        pairs = list(zip(slow_strides, fast_strides, strict=True))
         operands = []
-        for (name, leaf), outer, inner in zip(
-            walked.items(), slow_strides, fast_strides, strict=True
-        ):
+        for (name, leaf), (outer, inner) in zip(walked.items(), pairs, strict=True):
             view = leaf.view
             aligned = view is not None and pitch == 1 and name not in narrow
             aligned = aligned and not any(n % 4 for n in (view.offset, leaf.start, *outer))  # type: ignore[union-attr]
             pattern = _pattern(fast_shape, inner, aligned, ragged)
             kind = {"flat": "run", "run": "run", "constant": "constant"}.get(pattern, "strided")
-            key = (outer, inner) if len(walked) > _MAX_SEPARATE_WALKS else name
+            key = pairs.index((outer, inner)) if len(walked) > _MAX_SEPARATE_WALKS else name
             walk, _ = walks.setdefault(key, (name, kind))
             self.parameters[f"{walk}_stride"] = outer + inner if kind == "strided" else outer
             if view is None or leaf.last is not None:

@@ -1,6 +1,5 @@
 """The launch of a sweep that has folds, in an order that the shape and the layout fix."""
 
-from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS, Launch, Rows, Sweep
 from xgpu._compiler.program import Part, Program, Space
+from xgpu._compiler.symbols import cached
 from xgpu._compiler.view import ceil_div, next_power_of_two
 from xgpu._runtime.adapters import DeviceInfo, unrolls_well
 from xgpu._runtime.dtypes import Shape
@@ -39,7 +39,7 @@ class Grid(NamedTuple):
     """The parts into which each row is cut. With more than one, the results are partial."""
 
 
-@lru_cache(maxsize=1024)
+@cached(1024)
 def grid_of(shape: Shape, rows: Rows) -> Grid:
     length = prod([shape[axis] for axis in rows.reduced])
     results = prod(shape) // length

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import zip_longest
 from math import prod
 from typing import Any, Protocol
 
+from xgpu._compiler.symbols import cached
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.dtypes import DType, Shape
 
@@ -24,7 +24,7 @@ def next_power_of_two(n: int) -> int:
     return 1 << max(n - 1, 0).bit_length()
 
 
-@lru_cache(maxsize=4096)
+@cached(4096)
 def contiguous_strides(shape: Shape) -> Shape:
     strides, step = [], 1
     for extent in reversed(shape):
@@ -41,6 +41,17 @@ def checked_size(shape: Shape) -> int:
             f"shape {shape} has {size:,} elements; the limit on a GPU is {MAX_ELEMENTS:,}"
         )
     return size
+
+
+def _sliced(extent: int, start: int | None, stop: int | None, step: int) -> tuple[int, int]:
+    """The first index of a slice, and its length. `range` would pin symbols."""
+    low, high = (0, extent) if step > 0 else (-1, extent - 1)
+    ends = (low, high) if step > 0 else (high, low)
+    first, end = [
+        default if index is None else max(index + extent, low) if index < 0 else min(index, high)
+        for index, default in zip((start, stop), ends, strict=True)
+    ]
+    return first, max(0, ceil_div(end - first, step))
 
 
 class Target(Protocol):
@@ -151,11 +162,11 @@ class View:
 
     def slice(self, axis: int, start: int | None, stop: int | None, step: int = 1) -> View:
         """As Python slices one axis."""
-        chosen = range(self.shape[axis])[start:stop:step]
         shape, strides = list(self.shape), list(self.strides)
-        shift = chosen.start * strides[axis] if chosen else 0
-        shape[axis] = len(chosen)
-        if len(chosen) > 1:
+        first, count = _sliced(shape[axis], start, stop, step)
+        shift = first * strides[axis] if count else 0
+        shape[axis] = count
+        if count > 1:
             strides[axis] *= step
         return self.restride(shape, strides, shift)
 

@@ -19,7 +19,7 @@ _MAX_SLOTS = 1024
 # A stretch keeps its inputs alive: at most so many bytes, or four times the largest.
 _MAX_RETAINED_BYTES = 512 << 20
 # A result of this size is allocated at its call, so that a lack of memory is reported there.
-_PROMPT_BYTES = 256 << 20
+PROMPT_BYTES = 256 << 20
 _WATCHED_BYTES = 1 << 20
 STEP_BYTES, OPERAND_BYTES = 800, 100
 
@@ -148,7 +148,7 @@ class Step:
         self.is_urgent = (
             task.stands_alone
             or task.solid_cost >= thresholds.ripe_cost
-            or allocates >= _PROMPT_BYTES
+            or allocates >= PROMPT_BYTES
             or thresholds.fused_size == inf
         )
         self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES or self.uses_shared

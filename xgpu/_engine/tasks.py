@@ -13,7 +13,7 @@ import numpy as np
 from xgpu._compiler import library
 from xgpu._compiler.draft import Draft, Launch, Slot, Work
 from xgpu._compiler.expression import Call, Variable, nodes_of
-from xgpu._compiler.plan import Plan
+from xgpu._compiler.plan import Plan, bound_launches
 from xgpu._compiler.sweeps import copy
 from xgpu._compiler.view import View, checked_size
 from xgpu._engine.cache import Cached
@@ -96,7 +96,71 @@ def _size_and_cost(work: Work) -> tuple[int, int]:
     return size, size * max([node.dtype.itemsize for node in work.roots])
 
 
-class Task(Cached):
+class Signature:
+    """A primitive and the forms of its arguments, which is enough to run its kernel function."""
+
+    def __init__(
+        self, primitive: Primitive[..., Any], device: Device, forms: Sequence[Any]
+    ) -> None:
+        self.primitive, self.device, self.forms = primitive, device, forms
+        self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
+        self.parameters, self.scalar_dtypes = resolved(primitive, device, forms)
+        self.packers = list(map(_packer, self.scalar_dtypes))
+        for operand in self.operands:
+            checked_size(operand.layout.shape)
+
+    @staticmethod
+    def _listed(views: Any) -> list[View]:
+        return [] if views is None else list(views) if isinstance(views, tuple) else [views]
+
+    def _draft(self, gpu: Gpu, floats: bool = True) -> tuple[Draft, Any]:
+        draft, views = Draft(gpu), list[View]()
+        for layout, offset, segmented_bytes, is_target, is_shared in self.operands:
+            slot = draft.give(segmented_bytes, floats)
+            slot.is_shared = is_shared
+            base = views[0].base if is_target else slot
+            views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
+        return draft, self._run_kernel(draft, views, 0)
+
+    def _run_kernel(self, draft: Draft, views: Sequence[View], first_variable: int) -> Any:
+        operands = iter(views)
+        variables = map(Variable, itertools.count(first_variable), self.scalar_dtypes)
+        kinds = {Operand: operands, ScalarOperand: variables, Device: itertools.repeat(draft)}
+        arguments = [
+            next(kinds[type(x)]) if type(x) in kinds else x for x in (*self.forms, *self.parameters)
+        ]
+        assert self.primitive.kernel is not None
+        results = self.primitive.kernel(*arguments)
+        # Each result is an array of its own.
+        taken: set[Slot] = {view.base for view in views}
+        fresh = []
+        for view in self._listed(results):
+            fresh.append(copy(view) if view.base in taken else view)
+            taken.add(view.base)
+        return tuple(fresh) if isinstance(results, tuple) else fresh[0] if fresh else None
+
+    def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Slot]:
+        """Add the call's work to a draft, and give the slots of its results."""
+        return [view.base for view in self._listed(self._run_kernel(draft, views, first_variable))]
+
+    def planned(self, gpu: Gpu, has_symbols: bool = False) -> tuple[Plan, Any]:
+        """A plan of the call alone, and the views that the kernel function gave."""
+        draft, views = self._draft(gpu, not has_symbols)
+        slots = [view.base for view in self._listed(views)]
+        work = [bound_launches(gpu, item, has_symbols) for item in draft.work]
+        return Plan(gpu, work, draft.given, slots), views
+
+    def pack(self, op: str, scalars: Sequence[Any]) -> list[bytes]:
+        packed = []
+        for pack, dtype, scalar in zip(self.packers, self.scalar_dtypes, scalars, strict=True):
+            try:
+                packed.append(pack(scalar))
+            except PACKING_ERRORS:
+                packed.append(pack(scalar_of(op, scalar, dtype)))
+        return packed
+
+
+class Task(Signature, Cached):
     """Making one checks all that can be known before it runs, and allocates nothing."""
 
     def __init__(
@@ -108,16 +172,10 @@ class Task(Cached):
         forms: Sequence[Any],
         unchecked_size: float,
     ) -> None:
-        self.op, self.primitive, self.device, self.forms = op, primitive, device, forms
-        self.serial = next(_serials)
-        self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
-        self.parameters, self.scalar_dtypes = resolved(primitive, device, forms)
-        self.packers = list(map(_packer, self.scalar_dtypes))
+        super().__init__(primitive, device, forms)
+        self.op, self.serial = op, next(_serials)
         self.policy: str | None = fallback_mode()
         """For a shader that is compiled after the call, and refused."""
-        for operand in self.operands:
-            checked_size(operand.layout.shape)
-
         draft, views = self._draft(gpu)
         self.is_tuple = isinstance(views, tuple)
         views = self._listed(views)
@@ -158,52 +216,7 @@ class Task(Cached):
                 raise primitive.refused(refused) from None
         self.nbytes += self.plan.nbytes if self.plan else _TASK_BYTES * self.work_count
 
-    @staticmethod
-    def _listed(views: Any) -> list[View]:
-        return [] if views is None else list(views) if isinstance(views, tuple) else [views]
-
-    def _draft(self, gpu: Gpu) -> tuple[Draft, Any]:
-        draft, views = Draft(gpu), list[View]()
-        for layout, offset, segmented_bytes, is_target, is_shared in self.operands:
-            slot = draft.give(segmented_bytes, True)
-            slot.is_shared = is_shared
-            base = views[0].base if is_target else slot
-            views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
-        return draft, self._run_kernel(draft, views, 0)
-
-    def _run_kernel(self, draft: Draft, views: Sequence[View], first_variable: int) -> Any:
-        operands = iter(views)
-        variables = map(Variable, itertools.count(first_variable), self.scalar_dtypes)
-        kinds = {Operand: operands, ScalarOperand: variables, Device: itertools.repeat(draft)}
-        arguments = [
-            next(kinds[type(x)]) if type(x) in kinds else x for x in (*self.forms, *self.parameters)
-        ]
-        assert self.primitive.kernel is not None
-        results = self.primitive.kernel(*arguments)
-        # Each result is an array of its own.
-        taken: set[Slot] = {view.base for view in views}
-        fresh = []
-        for view in self._listed(results):
-            fresh.append(copy(view) if view.base in taken else view)
-            taken.add(view.base)
-        return tuple(fresh) if isinstance(results, tuple) else fresh[0] if fresh else None
-
-    def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Slot]:
-        """Add the call's work to a draft, and give the slots of its results."""
-        return [view.base for view in self._listed(self._run_kernel(draft, views, first_variable))]
-
     def own_plan(self, gpu: Gpu) -> Plan:
         if self.plan is None:
-            draft, views = self._draft(gpu)
-            slots = [view.base for view in self._listed(views)]
-            self.plan = Plan(gpu, draft.work, draft.given, slots)
+            self.plan = self.planned(gpu)[0]
         return self.plan
-
-    def pack(self, op: str, scalars: Sequence[Any]) -> list[bytes]:
-        packed = []
-        for pack, dtype, scalar in zip(self.packers, self.scalar_dtypes, scalars, strict=True):
-            try:
-                packed.append(pack(scalar))
-            except PACKING_ERRORS:
-                packed.append(pack(scalar_of(op, scalar, dtype)))
-        return packed

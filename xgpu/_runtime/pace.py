@@ -54,10 +54,12 @@ class Pace:
         self.trusted_cost = max(self.trusted_cost, _GROWTH * cost)
 
 
-def grid(start: int, stop: int) -> tuple[bytes, int, int]:
-    """For a range of workgroups: the first of a dispatch's parameters, and its two extents."""
-    rows = ceil((stop - start) / _MAX_GROUPS_PER_AXIS)
-    return _RANGE.pack(start, stop), ceil((stop - start) / rows), rows
+def grid(groups: int) -> tuple[int, int]:
+    """The two extents of a dispatch. Its first parameters are the range of its workgroups."""
+    if groups <= _MAX_GROUPS_PER_AXIS:
+        return groups, 1
+    rows = -(-groups // _MAX_GROUPS_PER_AXIS)
+    return -(-groups // rows), rows
 
 
 def _cut(dispatch: Dispatch) -> list[Dispatch]:
@@ -70,7 +72,7 @@ def _cut(dispatch: Dispatch) -> list[Dispatch]:
         return [dispatch]
     pieces: list[Dispatch] = []
     for first, last in (start, middle), (middle, stop):
-        head, x, y = grid(first, last)
+        head, (x, y) = _RANGE.pack(first, last), grid(last - first)
         share = cost * (last - first) // (stop - start)
         pieces.append((pipeline, group, head + parameters[len(head) :], x, y, buffers, share))
     return pieces

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, call, cast, coordinate
+from xgpu._compiler.expression import Node, call, cast, constant, coordinate
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View, checked_size
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
-from xgpu._runtime.dtypes import DType, NDArray, Shape
+from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
 
 Widths = tuple[tuple[int, int], ...]
 """What is added before and after each axis."""
@@ -46,7 +46,7 @@ def roll(x: View, axes: Shape, *shifts: Node) -> View:
     indices: dict[int, Node] = {}
     for axis, shift in zip(axes, shifts, strict=True):
         source = call("subtract", coordinate(axis - x.ndim), shift)
-        indices[axis] = call("wrap_index", source, np.int32(x.shape[axis]))
+        indices[axis] = call("wrap_index", source, constant(x.shape[axis], INT32))
     return stored(x.target, picked(x, indices), x.shape)
 
 
@@ -60,7 +60,9 @@ def pad_by_repeating(x: View, widths: Widths, mode: str) -> View:
     shape = padded_shape(x.shape, widths)
     checked_size(shape)
     indices: dict[int, Node] = {
-        axis: call(f"{mode}_padded", coordinate(axis - x.ndim, -before), np.int32(x.shape[axis]))
+        axis: call(
+            f"{mode}_padded", coordinate(axis - x.ndim, -before), constant(x.shape[axis], INT32)
+        )
         for axis, (before, after) in enumerate(widths)
         if before or after
     }

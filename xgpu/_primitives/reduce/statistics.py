@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Fold, Node, call, cast
+from xgpu._compiler.expression import Fold, Node, call, cast, constant
 from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
@@ -60,7 +60,7 @@ def _host_mean(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
 def mean(x: View, axes: Shape, keepdims: bool, dtype: DType) -> View:
     def divided(summed: Node) -> Node:
         """A complex sum is divided part by part, so that an infinite part spares the other."""
-        count = real_dtype(dtype).type(count_over(x, axes))
+        count = constant(count_over(x, axes), real_dtype(dtype))
         parts = [call("divide", part, count) for part in _parts(summed)]
         return call("complex", *parts, dtype=dtype) if dtype.kind == "c" else parts[0]
 
