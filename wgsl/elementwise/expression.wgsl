@@ -111,11 +111,17 @@ fn quad_{{part.name}}(slow: u32, first: u32, shift: u32) -> Quad_{{part.name}} {
     let {{name}} = {{dtype}}x4({% for lane in range(4) %}{{name}}_load({{name}}_at[{{lane}}]), {% endfor %});
 {% endif %}
 {% endfor %}
+{% set has_users_code = part.steps | selectattr("1.kind", "eq", "user") | list %}
+{% for _, dtype, name, _ in inputs if has_users_code %}
+    // A user's function may never end on padding, so lanes past the end repeat the first.
+    let {{name}}_lanes = {{dtype}}x4({{name}}[0], {% for lane in [1, 2, 3] %}where_{{dtype}}(first + {{lane * pitch}}u < p.fast_count, {{name}}[{{lane}}], {{name}}[0]), {% endfor %});
+{% endfor %}
+{% set lanes = "_lanes" if has_users_code else "" %}
 {% if part.lanes == 4 and fxc and part.is_long(int64) %}
     // FXC's time grows faster than the code, so one copy serves all lanes. The values go round
     // a ring, since it picks a float at a varying index by a dot product.
 {% for step in inputs %}
-    var {{step.name}}_ring = {{step.name}};
+    var {{step.name}}_ring = {{step.name}}{{lanes}};
 {% endfor %}
 {% for lane in range(4) %}
     var lane{{lane}}: Element_{{part.name}};
@@ -131,7 +137,7 @@ fn quad_{{part.name}}(slow: u32, first: u32, shift: u32) -> Quad_{{part.name}} {
     }
 {% else %}
 {% for lane in range(part.lanes) %}
-    let lane{{lane}} = element_{{part.name}}({% for step in inputs %}{{step.name}}[{{lane}}], {% endfor %}first + {{lane * pitch}}u < p.fast_count);
+    let lane{{lane}} = element_{{part.name}}({% for step in inputs %}{{step.name}}{{lanes}}[{{lane}}], {% endfor %}first + {{lane * pitch}}u < p.fast_count);
 {% endfor %}
 {% endif %}
 {% for n in part.results %}

@@ -59,6 +59,7 @@ class Demand:
     workgroup_bytes: int = 0
     loops: bool = False
     """Whether it must keep a kernel to itself, as a long loop does."""
+    has_users_code: bool = False
 
 
 def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
@@ -77,6 +78,7 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             demand.loops |= node.function.startswith(_LOOPING)
         elif isinstance(node, UserCall):
+            demand.has_users_code = True
             code, operations, loops = node.function.effort
             if node.function.module.has_float64 and not info.f64:
                 code, operations = [

@@ -91,6 +91,8 @@ class Kernel:
     total: costs.Demand = field(default_factory=costs.Demand)
     members: set[Item] = field(default_factory=set)
     """The items that its sweep computes."""
+    computes_outside: bool = False
+    """Whether it computes a partial write beyond its edges too, and discards those values."""
 
     @property
     def axes(self) -> list[int]:
@@ -205,6 +207,7 @@ class Kernel:
     def element(self, item: Item, address: Address, box: Box, entry: Entry) -> Node:
         """The item's output at an address, whether that is inside its write or around it."""
         earlier, out = item.earlier, item.out
+        self.computes_outside |= bool(entry.guards)
         if earlier is None or not (entry.misses or entry.guards):
             return out.dtype.type(0) if entry.misses else self.instantiate(item, entry)[0]
         whole = 0, out.base.nbytes // out.dtype.itemsize - 1
@@ -224,6 +227,8 @@ class Kernel:
     def has_room(self, item: Item, copies: int, stores: int, info: DeviceInfo) -> bool:
         """For so many more copies of an item's work, and stores."""
         total, own = self.total, item.own
+        if own.has_users_code and self.computes_outside:
+            return False  # A user's function may never end on values that are no array's.
         guards = len(item.frame.extents) + 1 if item.depth and item.frame else 0
         leaves = total.leaves + stores + copies * (own.leaves + guards)
         words = total.scalar_words + copies * (own.scalar_words + guards)

@@ -301,6 +301,8 @@ class Scheduler:
 
     def _rewrites_all(self, item: Item) -> bool:
         """Whether a partial write is best stored as a map over the whole of its slot."""
+        if item.cone.has_users_code:
+            return False  # That could not be fused into such a map.
         nbytes, earlier = item.out.base.nbytes, item.earlier
         share = item.out.nbytes / nbytes
         before = earlier and earlier.writer

@@ -69,6 +69,7 @@ class Cone:
     sources: frozenset[Slot] = frozenset()
     row_length: int = 0
     """Of a fold among that work."""
+    has_users_code: bool = False
 
 
 class Item:
@@ -155,7 +156,7 @@ def _latest(version: Version, view: View) -> Version:
 def _measure(item: Item) -> None:
     size = prod(item.sweep.shape)
     item.own = costs.demand_of(item.nodes, item.sweep.stores[0][0].target.info)
-    cone = Cone(item.own.weight, item.own.work)
+    cone = Cone(item.own.weight, item.own.work, has_users_code=item.own.has_users_code)
     sources = {item.out.base}
     reads = list(item.reads.values())
     if item.depth:
@@ -173,6 +174,7 @@ def _measure(item: Item) -> None:
             if not version.is_result and not writer.sweep.rows and view.size >= size:
                 cone.weight += writer.cone.weight
                 cone.work += writer.cone.work
+                cone.has_users_code |= writer.cone.has_users_code
                 cone.loads += writer.cone.loads
                 cone.traffic += writer.cone.traffic
                 sources |= writer.cone.sources
