@@ -6,16 +6,17 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from types import GenericAlias, ModuleType
-from typing import Any, NoReturn, SupportsIndex
+from typing import TYPE_CHECKING, Any, NoReturn, Self, SupportsIndex
 
 import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.checks import integer
-from xgpu._api.shaping.basic import basic_view
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
-from xgpu._engine.recording import pair_recorder
+from xgpu._engine.host import item_of
+from xgpu._engine.pairs import repeater
+from xgpu._engine.recording import NUMPY_SCALARS
 from xgpu._engine.tensors import Tensor
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
@@ -24,6 +25,8 @@ API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 Method = Callable[..., "Array"]
 _Unary = Callable[["Array"], "Array"]
 _Binary = Callable[["Array", Any], "Array"]
+_INTEGERS = frozenset(kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer))
+_REALS = frozenset(kind for kind in NUMPY_SCALARS if not issubclass(kind, np.complexfloating))
 _OPERANDS = (int, float, complex, np.generic, np.ndarray, list, tuple, range)
 
 
@@ -35,7 +38,7 @@ def has_own_protocol(value: object) -> bool:
     )
 
 
-def _is_operand(value: object) -> bool:
+def is_operand(value: object) -> bool:
     """Any other value is NumPy's, or Python asks it for the result."""
     if type(value) is Array or type(value) is float or type(value) is int:
         return True
@@ -43,10 +46,14 @@ def _is_operand(value: object) -> bool:
 
 
 def _unary(name: str) -> _Unary:
-    def method(self: Array, /) -> Array:
-        return operators.apply(OPERATIONS[name], self)
+    op = OPERATIONS[name]
+    return repeater(op.new, lambda self, _: operators.place_operation(op, self))
 
-    return method
+
+def _repeats(name: str, x: Array, other: Any) -> bool:
+    """Whether it is a count times a sequence, which Python then repeats."""
+    is_count = name == "multiply" and x._layout.is_scalar and x._layout.dtype.kind in "iu"
+    return is_count and isinstance(other, list | tuple | str | bytes)
 
 
 def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
@@ -54,24 +61,29 @@ def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
     op = OPERATIONS[name]
 
     def forward(self: Array, other: Any, /) -> Any:
-        if not _is_operand(other):
+        if _repeats(name, self, other):
+            return NotImplemented
+        if not is_operand(other):
             return foreign.operate(name, self, other)
         return operators.place_operation(op, self, other)
 
     def reflected(self: Array, other: Any, /) -> Any:
-        if not _is_operand(other):
+        if _repeats(name, self, other):
+            return NotImplemented
+        if not is_operand(other):
             return foreign.operate(name, other, self)
         return operators.place_operation(op, other, self)
 
     def in_place(self: Array, other: Any, /) -> Any:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate_in_place(name, self, other)
         return operators.apply_in_place(op, self, other)
 
+    new = repeater(op.new, forward)
     return (
-        pair_recorder(op.new, forward),
-        pair_recorder(op.new, reflected, reflected=True),
-        pair_recorder(op.in_place, in_place),
+        new,
+        repeater(op.new, reflected, reflected=True),
+        repeater(op.in_place, in_place, for_scalar=new),
     )
 
 
@@ -79,12 +91,12 @@ class Array(Tensor):
     """An n-dimensional array on a device. Make one with `asarray` or a creation function.
 
     Slices, transposes and most reshapes are views: writing to one changes the original.
+    An element or a full reduction is like NumPy's scalars: `+=` gives a new one, and it has a hash.
     """
 
     __slots__ = ()
     # Makes `ndarray + Array` call the reflected operator here, and Dask prefer this type.
     __array_priority__ = 100
-    __hash__ = None  # type: ignore[assignment]
 
     __class_getitem__: Any = classmethod(GenericAlias)
 
@@ -109,7 +121,7 @@ class Array(Tensor):
         reshaped = manipulation.reshape(self, shape)
         if reshaped._contents is not self._contents:
             raise AttributeError(f"shape: this view cannot become {shape} in place; use reshape")
-        self._layout = reshaped._layout
+        self._set_layout(reshaped._layout)
 
     @property
     def strides(self) -> Shape:
@@ -357,12 +369,19 @@ class Array(Tensor):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return pickling.reduce_array(self, int(protocol))
 
-    def __getitem__(self, key: Any, /) -> Array:
-        view: Array | None = basic_view(self, key, False)
-        return indexing.get_item(self, key) if view is None else view
+    def _copy_of_scalar(self) -> Self:
+        return self.copy()  # type: ignore[return-value]
 
-    def __setitem__(self, key: Any, value: Any, /) -> None:
-        indexing.set_item(self, key, value)
+    def __hash__(self) -> int:
+        if not self._layout.is_scalar:
+            raise TypeError("unhashable type: 'Array'; only a single value has a hash")
+        return hash(item_of(self))
+
+    if TYPE_CHECKING:
+        # `methods.py` attaches these.
+        def __getitem__(self, key: Any, /) -> Array: ...
+        def __setitem__(self, key: Any, value: Any, /) -> None: ...
+        def __matmul__(self, other: Any, /) -> Array: ...
 
     def __len__(self) -> int:
         if not self.shape:
@@ -372,10 +391,10 @@ class Array(Tensor):
     def __iter__(self) -> Iterator[Array]:
         if not self.shape:
             raise TypeError("iteration over a 0-d array")
-        return (self[index] for index in range(self.shape[0]))
+        return map(self.__getitem__, range(self.shape[0]))
 
     def __contains__(self, value: Any, /) -> bool:
-        return _is_operand(value) and bool((self == value).any())
+        return is_operand(value) and bool((self == value).any())
 
     def __format__(self, spec: str, /) -> str:
         if spec and self.shape:
@@ -421,6 +440,8 @@ class Array(Tensor):
         return conversion.dlpack_device(self)
 
     def __bool__(self, /) -> bool:
+        if type(self._values) in NUMPY_SCALARS:
+            return bool(self._values)
         if self.size != 1:
             raise ValueError(
                 f"the truth value of an array of shape {self.shape} is ambiguous; use any or all"
@@ -428,15 +449,21 @@ class Array(Tensor):
         return bool(conversion.to_scalar("bool", self, "biufc"))
 
     def __int__(self, /) -> int:
+        if type(self._values) in _REALS:
+            return int(self._values)
         return int(conversion.to_scalar("int", self, "biuf"))
 
     def __float__(self, /) -> float:
+        if type(self._values) in _REALS:
+            return float(self._values)
         return float(conversion.to_scalar("float", self, "biuf"))
 
     def __complex__(self, /) -> complex:
         return complex(conversion.to_scalar("complex", self, "biufc"))
 
     def __index__(self, /) -> int:
+        if type(self._values) in _INTEGERS:
+            return int(self._values)
         if self.shape:
             raise TypeError(f"index: only a 0-d array is an integer, not shape {self.shape}")
         return int(conversion.to_scalar("index", self, "iu"))
@@ -466,42 +493,37 @@ class Array(Tensor):
     __ge__ = _binary("greater_equal")[0]
 
     def __divmod__(self, other: Any, /) -> tuple[Array, Array]:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate("divmod", self, other)
         return (self // other, self % other)
 
     def __rdivmod__(self, other: Any, /) -> tuple[Array, Array]:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate("divmod", other, self)
         return (other // self, other % self)
 
     def __pow__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate("pow", self, other)
         return operators.power(self, other)
 
     def __rpow__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate("pow", other, self)
         return operators.power(other, self)
 
     def __ipow__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate_in_place("pow", self, other)
         return operators.power(self, other, in_place=True)
 
-    def __matmul__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
-            return foreign.operate("matmul", self, other)
-        return products.matmul(self, other)
-
     def __rmatmul__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate("matmul", other, self)
         return products.matmul(other, self)
 
     def __imatmul__(self, other: Any, /) -> Array:
-        if not _is_operand(other):
+        if not is_operand(other):
             return foreign.operate_in_place("matmul", self, other)
         return products.matmul_in_place(self, other)
 
@@ -513,5 +535,5 @@ from xgpu._api.arithmetic import elementwise, operators
 from xgpu._api.linalg import products
 from xgpu._api.making import creation, data_types
 from xgpu._api.ordering import names as ordering
-from xgpu._api.shaping import indexing, manipulation
+from xgpu._api.shaping import manipulation
 from xgpu._api.shaping import names as shaping

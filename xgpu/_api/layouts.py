@@ -4,7 +4,7 @@ from typing import Any
 
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
-from xgpu._api.operands import bounded_like, compute
+from xgpu._api.operands import as_0d, bounded_like, compute
 from xgpu._compiler.view import View, memory_order
 from xgpu._engine.primitive import c_order_copy
 from xgpu._runtime.dtypes import DType
@@ -40,6 +40,8 @@ def copy_in_order(op: str, x: Array, order: str, dtype: DType | None = None) -> 
     axes = axes_in_memory(x, order)
     lying = x._rearranging(View.permute, tuple(axes))
     copied = compute(op, c_order_copy, lying, x.dtype if dtype is None else dtype)
+    if not axes and not x._layout.is_scalar:
+        as_0d(copied)
     return with_axes_restored(bounded_like(copied, x), axes)
 
 

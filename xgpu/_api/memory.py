@@ -47,6 +47,7 @@ class Flags:
 
     @property
     def writeable(self) -> bool:
+        self._array._make_addressable()
         memory = self._array._contents.memory
         return self._array._layout.writable and (memory is None or memory.flags.writeable)
 
@@ -55,7 +56,7 @@ class Flags:
         x = self._array
         if value and not self.writeable and not _is_one_to_one(x):
             raise ValueError("flags: a broadcast, a window or read-only memory cannot be written")
-        x._layout = layout_of(x.device, x._view, bool(value))
+        x._set_layout(layout_of(x.device, x._view, bool(value)))
 
     def __getitem__(self, key: str) -> bool:
         try:
@@ -94,9 +95,6 @@ def _window(x: Array, dtype: DType) -> Array | None:
     if x._offset % new or any(step % new for step in steps):
         return None
     contents = x._contents
-    if contents.facts:
-        # Bounds of integers would be taken for those of the other dtype.
-        contents.facts = {name: fact for name, fact in contents.facts.items() if name != "bounds"}
     strides = tuple([step // new for step in steps])
     return x._viewing(View(contents, dtype, tuple(shape), strides, x._offset // new))
 

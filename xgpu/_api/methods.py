@@ -6,9 +6,11 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.foreign import array_method
 from xgpu._api.linalg import names as linalg
+from xgpu._api.linalg import products
 from xgpu._api.ordering import names as ordering
 from xgpu._api.ordering.searching import numpy_searchsorted
 from xgpu._api.shaping import names as shaping
+from xgpu._api.shaping import subscripts
 from xgpu._api.statistics import names as statistics
 
 # These take other values or a dtype, which may be for NumPy. The rest are spared the check.
@@ -22,6 +24,8 @@ def _choose(a: Array, *choices: Any, out: Any = None, mode: str = "raise") -> Ar
 
 def attach_methods() -> None:
     """Gives `Array` each method that it declares. It cannot import the chapters, which need it."""
+    Array.__getitem__, Array.__setitem__ = subscripts.getitem, subscripts.setitem  # type: ignore[method-assign]
+    Array.__matmul__ = products.matmul_operator  # type: ignore[method-assign]
     functions = {"clip": elementwise.numpy_clip, "round": elementwise.round}
     for chapter in (linalg, ordering, shaping, statistics):
         functions |= {name: getattr(chapter, name) for name in chapter.__all__}

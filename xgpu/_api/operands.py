@@ -9,9 +9,11 @@ import numpy as np
 from xgpu._api.array import Array, has_own_protocol
 from xgpu._api.promotion import promote
 from xgpu._engine.devices import Device, default_device, narrow
-from xgpu._engine.placement import place, upload
+from xgpu._engine.placement import array_of, place
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import record_again
+from xgpu._engine.recording import require_one_device
+from xgpu._engine.residence import MAX_KEPT_BYTES
+from xgpu._engine.tensors import SMALL_SIZE
 from xgpu._primitives.elementwise.maps import convert, fill
 from xgpu._runtime.dtypes import (
     BOOL,
@@ -34,12 +36,10 @@ def common_device(op: str, *arguments: Any) -> Device:
     device = None
     for argument in arguments:
         if isinstance(argument, Array):
-            if device is not None and argument._layout.device is not device:
-                raise ValueError(
-                    f"{op}: arrays are on different devices, {device!r} and "
-                    f"{argument._layout.device!r}; move one with to_device"
-                )
-            device = argument._layout.device
+            if device is None:
+                device = argument._layout.device
+            elif argument._layout.device is not device:
+                require_one_device(op, device, arguments)
     return device or default_device()
 
 
@@ -81,15 +81,28 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
         return array.astype(narrow(device, canonical_dtype(op, native(array.dtype))), copy=False)
 
 
-def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
-    """An array of one NumPy scalar, filled on the device with no upload."""
+def as_0d(x: Array) -> Array:
+    """Makes a new result of no dimensions an array that changes in place, and not a scalar."""
+    if x._layout.is_scalar:
+        x._set_layout(x._layout.table[(), ()])
+    return x
 
-    return place(Array, op, fill, device, (device, shape, value))
+
+def as_scalar(x: Array) -> Array:
+    """Makes a new result of no dimensions, which nothing else views, a scalar."""
+    if not x._layout.shape and not x._layout.is_scalar:
+        x._set_layout(x._layout.table.scalar)
+    return x
+
+
+def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
+    """An array of one NumPy scalar, filled where it will be, with no upload."""
+    return as_0d(place(Array, op, fill, device, (device, shape, value)))
 
 
 def uploaded(values: NDArray, device: Device) -> Array:
-    """On the host, it shares the memory of the values."""
-    return Array._of(upload(device, values), device)
+    """On the `cpu`, it shares the memory of the values."""
+    return array_of(Array, device, values, MAX_KEPT_BYTES)
 
 
 def as_array(op: str, value: Any, device: Device | None = None) -> Array:
@@ -104,7 +117,8 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
         return uploaded(array.copy(), device)
     if array.ndim == 0:
         return constant(device, array[()], (), op)
-    return uploaded(array, device)
+    # An operand that is not small is about to be used on the device.
+    return array_of(Array, device, array, SMALL_SIZE * array.itemsize)
 
 
 def as_arrays(op: str, *values: Any) -> list[Array]:
@@ -129,6 +143,8 @@ def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
     if layout.dtype == dtype and not copy:
         return x
     result: Array = compute(op, convert, x, dtype)
+    if not layout.shape and not layout.is_scalar:
+        as_0d(result)
     return bounded_like(result, x) if dtype.kind in "iu" else result
 
 
@@ -139,14 +155,21 @@ def widened(op: str, x: Array) -> Array:
 
 def bounded(x: Array, least: int, greatest: int) -> Array:
     """Note the range of some new integers, so that they can be indices with no read."""
-    if x._contents.memory is None:
-        x._contents.note("bounds", (least, greatest))
+    if x._contents.trace is not None:
+        x._contents.current_version().bounds = x._layout.dtype, least, greatest
     return x
+
+
+def bounds_of(x: Array) -> tuple[int, int] | None:
+    """A range that holds every element of an integer array, if one is known without a read."""
+    version = x._contents.version
+    bounds = version and version.bounds
+    return bounds[1:] if bounds and bounds[0] == x._layout.dtype else None
 
 
 def bounded_like(result: Array, x: Array) -> Array:
     """`bounded`, for a result whose elements are among those of `x`."""
-    bounds = x._contents.facts and x._contents.facts.get("bounds")
+    bounds = x._contents.version and bounds_of(x)
     if bounds and result.dtype.kind in "iu":
         limits = _limits(result.dtype)
         if limits.min <= bounds[0] and bounds[1] <= limits.max:
@@ -167,11 +190,10 @@ def promoted(op: str, *values: Any) -> list[Array]:
 def compute(op: str, primitive: Primitive[..., Any], *arguments: Any, small: bool = False) -> Any:
     """The results of a primitive, on the device of its arguments. See `place` for `small`."""
     first = arguments[0]
-    if type(first) is Array and not small:
-        result = record_again(primitive, first, arguments)
-        if result is not None:
-            return result
-    device = first if type(first) is Device else common_device(op, *arguments)
+    if type(first) is Array:
+        device = first._layout.device
+    else:
+        device = first if type(first) is Device else common_device(op, *arguments)
     return place(Array, op, primitive, device, arguments, small)
 
 

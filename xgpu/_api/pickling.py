@@ -1,5 +1,6 @@
 """The pickled form of an array, which docs/pickling.md fixes for every later release."""
 
+import operator
 import pickle
 from typing import Any
 
@@ -15,6 +16,8 @@ FORMAT_VERSION = 1
 
 
 def reduce_array(x: Array, protocol: int) -> tuple[Any, ...]:
+    if x._layout.is_scalar:
+        return operator.getitem, (asarray(x), ())
     values = values_of(x).astype(x.dtype.newbyteorder("<"), copy=False).ravel()
     # From protocol 5 the bytes can travel beside the pickle, with no further copy.
     data = pickle.PickleBuffer(values.view(np.uint8).data) if protocol >= 5 else values.tobytes()

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import NamedTuple
 
 from xgpu._runtime.counters import Counters, totals
@@ -42,6 +43,11 @@ class Ledger:
         return self._end.dispatches - self._start.dispatches
 
     @property
+    def host_calls(self) -> int:
+        """Calls that NumPy computed because they were small, or were on the `cpu` device."""
+        return self._end.host_calls - self._start.host_calls
+
+    @property
     def compiles(self) -> int:
         return self._end.compiles - self._start.compiles
 
@@ -57,7 +63,7 @@ class Ledger:
         return (
             f"Ledger(dispatches={self.dispatches}, compiles={self.compiles}, "
             f"bytes_uploaded={self.bytes_uploaded}, bytes_downloaded={self.bytes_downloaded}, "
-            f"fallbacks={len(self.fallbacks)})"
+            f"host_calls={self.host_calls}, fallbacks={len(self.fallbacks)})"
         )
 
 
@@ -86,7 +92,7 @@ def fallback(mode: str) -> Iterator[None]:
     """Choose what happens, in this thread or task, when work cannot run on the GPU.
 
     "warn" runs it on the host and warns once per operation and refusal; "allow" does so
-    silently; "error" raises `FallbackError`.
+    silently; "error" raises `FallbackError`, and keeps even small calls on the GPU.
     """
     if mode not in ("warn", "allow", "error"):
         raise ValueError(f"fallback: mode must be 'warn', 'allow' or 'error', not {mode!r}")
@@ -97,8 +103,22 @@ def fallback(mode: str) -> Iterator[None]:
         _mode.reset(token)
 
 
+chosen_mode = _mode.get
+"""That of the innermost `fallback` block, or None."""
+
+
+@cache
+def _default_mode() -> str:
+    return setting("XGPU_FALLBACK")
+
+
 def fallback_mode() -> str:
-    return _mode.get() or setting("XGPU_FALLBACK")
+    return _mode.get() or _default_mode()
+
+
+def allows_host() -> bool:
+    """Whether work may run on the host merely because it is faster there."""
+    return (_mode.get() or _default_mode()) != "error"
 
 
 def warn_at_caller(warning: Warning) -> None:

@@ -1,38 +1,37 @@
-"""Decides where a call runs. The one host path is here, for the cpu and for fallbacks."""
+"""Decides where a call runs: on its device, or on the host, and there as a fallback or not."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from xgpu._compiler.view import View, checked_size
-from xgpu._engine import ledger, profiling
-from xgpu._engine.devices import Device, gpu_of, narrow
-from xgpu._engine.host import (
-    item_of,
-    read_stored,
-    settled,
-    uploaded,
-    values_of,
-    window,
-    wrap,
-)
+from xgpu._engine import fallbacks, ledger, profiling
+from xgpu._engine.devices import Device, gpu_of
+from xgpu._engine.host import item_of, uploaded, wrap
+from xgpu._engine.host_calls import HostCall, adopted, host_call, on_host
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import forms_of, record_call
-from xgpu._engine.steps import Step
-from xgpu._engine.stretches import task_of
-from xgpu._engine.tasks import Operand, ScalarOperand, resolved, scalar_of
-from xgpu._engine.tensors import AnyTensor, Contents, Tensor
+from xgpu._engine.recording import kinds_of, record, require_one_device
+from xgpu._engine.residence import (
+    WAIT_COST,
+    Streak,
+    cost_of,
+    download_contents,
+    host_writes,
+    leave_device,
+)
+from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Contents, Tensor
 from xgpu._engine.trace import Trace
 from xgpu._runtime.adapters import DeviceInfo, emulates
-from xgpu._runtime.dtypes import NDArray, canonical_dtype
+from xgpu._runtime.counters import totals
+from xgpu._runtime.dtypes import NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu, synchronize_gpus
-from xgpu._runtime.memory import Storage
 
 _BLAS_ORDER, _BLAS_PRODUCTS = 32, 1 << 27
 _traces: dict[Gpu, Trace] = {}
@@ -47,7 +46,7 @@ def trace_of(device: Device) -> Trace:
         with _opening:
             for lost in [old for old in _traces if old.native.lost is not None]:
                 del _traces[lost]
-            trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, _run_late_on_host))
+            trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, fallbacks.run_late))
         profiling.adjust(trace)
     return trace
 
@@ -80,9 +79,21 @@ def ledger_block() -> Iterator[ledger.Ledger]:
         flush_all(carries=True)
 
 
-def upload(device: Device, array: NDArray) -> View:
-    """A view of values whose dtype the device has. On the host, it shares the array's memory."""
-    return uploaded(trace_of(device), array) if device.is_gpu else wrap(array)
+def is_small(shape: Shape) -> bool:
+    """Whether a new array of this shape starts on the host."""
+    return prod(shape) <= SMALL_SIZE and ledger.allows_host()
+
+
+def array_of(kind: type[AnyTensor], device: Device, values: NDArray, most_kept: int) -> AnyTensor:
+    """An array of values whose dtype the device has. On the cpu, it shares their memory.
+
+    On a GPU, up to `most_kept` bytes start on the host, and are uploaded when a kernel needs them.
+    """
+    if device._index is None:
+        return kind._of(wrap(values), device)
+    if values.nbytes <= most_kept and ledger.allows_host():
+        return on_host(kind, device, np.array(values, order="A"))
+    return kind._of(uploaded(trace_of(device), values), device)
 
 
 class Stages:
@@ -110,7 +121,7 @@ class Stages:
             self.tensor(x, Tensor) if isinstance(x, View) else self._device if x is self else x
             for x in arguments
         ]
-        results = record_call(self.trace, Tensor, self._op, primitive, self._device, given)
+        results = record(self.trace, Tensor, self._op, primitive, self._device, given)
         if isinstance(results, tuple):
             return tuple(map(self.view, results))
         return results and self.view(results)
@@ -118,18 +129,31 @@ class Stages:
     def run(
         self, kind: type[Tensor], primitive: Primitive[..., Any], arguments: Sequence[Any]
     ) -> Any:
-        given = []
+        require_one_device(self._op, self._device, arguments)
+        given, trace = [], self.trace
         for x in arguments:
             if isinstance(x, Tensor):
                 checked_size(x._layout.shape)
             given.append(
                 self.view(x) if isinstance(x, Tensor) else self if x is self._device else x
             )
-        with self.trace.lock:
-            results = primitive(*given)
+        with trace.lock:
+            # It counts as one call, since the host could not take its stages apart.
+            streak, trace.streak = trace.streak, Streak()
+            try:
+                results = primitive(*given)
+            finally:
+                trace.streak = streak
+            streak.count(cost_of(primitive, kinds_of(primitive, arguments)) and WAIT_COST)
         if isinstance(results, tuple):
-            return tuple([self.tensor(view, kind) for view in results])
-        return self.tensor(results, kind)
+            return tuple([self._result(view, kind) for view in results])
+        return self._result(results, kind)
+
+    def _result(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
+        result = self.tensor(view, kind)
+        if not view.shape:
+            result._layout = result._layout.table.scalar
+        return result
 
 
 class _Staged:
@@ -155,35 +179,85 @@ def _suits_blas(info: DeviceInfo, arguments: Sequence[Any]) -> bool:
     return order >= _BLAS_ORDER and order * max([x.size for x in layouts]) >= _BLAS_PRODUCTS
 
 
-def _try_device(
-    kind: type[Tensor],
-    op: str,
-    primitive: Primitive[..., Any],
-    device: Device,
-    arguments: Sequence[Any],
-    small: bool,
-) -> Any:
-    trace = trace_of(device)
+def _arrays(arguments: Sequence[Any]) -> list[Tensor]:
+    return [x for x in arguments if isinstance(x, Tensor)]
+
+
+def _require_worthwhile(
+    trace: Trace, primitive: Primitive[..., Any], arguments: Sequence[Any], small: bool
+) -> None:
     if primitive.kernel is None:
         for x in _arrays(arguments):
             checked_size(x._layout.shape)
         raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
-    if small and ledger.fallback_mode() != "error":
+    if small and ledger.allows_host():
         raise Refused(Refusal.TOO_SMALL, "the host is faster at this size")
     info = trace.gpu.info
-    if primitive.blas and _suits_blas(info, arguments) and ledger.fallback_mode() != "error":
+    if primitive.blas and _suits_blas(info, arguments) and ledger.allows_host():
         raise Refused(
             Refusal.NO_F64,
             f"{info.name} computes float64 in software, and the host is faster on large "
             "products and factorisations; Precision.F32 keeps them on the GPU, in float32",
         )
-    if primitive.in_stages:
-        return Stages(trace, op, device).run(kind, primitive, arguments)
-    return record_call(trace, kind, op, primitive, device, arguments)
 
 
-def _arrays(arguments: Sequence[Any]) -> list[Tensor]:
-    return [x for x in arguments if isinstance(x, Tensor)]
+def _require_writable(op: str, target: Tensor) -> None:
+    if target._layout.is_scalar:
+        target._make_addressable()
+    memory = target._contents.memory
+    if not target._layout.writable or (memory is not None and not memory.flags.writeable):
+        raise ValueError(
+            f"{op}: the destination is read-only (part of a broadcast or of overlapping "
+            "windows, or read-only memory)"
+        )
+
+
+def _moves_to_host(trace: Trace, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> bool:
+    """After many small calls on the device: says whether this one's operands have moved."""
+    if not cost_of(primitive, kinds_of(primitive, arguments)):
+        return False
+    if not ledger.allows_host():
+        trace.streak.postpone()
+        return False
+    written = [x._contents for x in arguments[: primitive.writes]]
+    moved = [x._contents for x in _arrays(arguments) if not x._contents.on_host]
+    moved = list(dict.fromkeys(moved + [x for x in written if x.trace is not None]))
+    if not trace.streak.pays_for(moved):
+        return False
+    for contents in moved:
+        download_contents(contents)
+    for contents in written:
+        leave_device(contents)
+    return True
+
+
+def _run_at_once(
+    kind: type[Tensor], op: str, call: HostCall, device: Device, arguments: Sequence[Any]
+) -> Any:
+    """A call that writes nothing, on arrays whose values are on the host."""
+    values = [x._host_values() if isinstance(x, Tensor) else x for x in arguments]
+    results = call.run(op, values)
+    totals.host_calls += 1
+    if isinstance(results, tuple):
+        return tuple([adopted(kind, op, device, each, values) for each in results])
+    result = adopted(kind, op, device, results, values)
+    if call.is_shortcut:
+        call.layout = result._layout
+    return result
+
+
+def _write_at_once(op: str, call: HostCall, arguments: Sequence[Any]) -> bool:
+    """Says whether it did, which it does not if the target has gone to a device meanwhile."""
+    target = arguments[0]
+    values = [x._host_values() if isinstance(x, Tensor) else x for x in arguments]
+    with nullcontext() if target._layout.device._index is None else host_writes:
+        if target._contents.trace is not None:
+            return False
+        call.run(op, values)
+    totals.host_calls += 1
+    if call.is_shortcut:
+        call.layout = target._layout
+    return True
 
 
 def place(
@@ -196,155 +270,37 @@ def place(
 ) -> Any:
     """The results of a call, as arrays of a `kind`: recorded on a GPU, or else from NumPy.
 
-    `small` says that the host is measured to be faster for these operands.
+    `small` says that the host is measured to be faster for these operands, download included.
     """
+    trace, is_cpu, is_on_host = None, device._index is None, True
     if primitive.writes:
-        target = arguments[0]
-        memory = target._contents.memory
-        if not target._layout.writable or (memory is not None and not memory.flags.writeable):
-            raise ValueError(
-                f"{op}: the destination is read-only (part of a broadcast or of overlapping "
-                "windows, or read-only memory)"
-            )
-    refusal = None
-    if device._index is not None:
-        try:
-            return _try_device(kind, op, primitive, device, arguments, small)
-        except Refused as refused:
-            refusal, reason = refused.refusal, refused.reason
-    forms = forms_of(primitive, arguments)
-    parameters, dtypes = resolved(primitive, device, forms)
-    scalars = iter(dtypes)
-    given = [
-        scalar_of(op, x, next(scalars)) if type(form) is ScalarOperand else x
-        for x, form in zip(arguments, forms, strict=True)
-    ]
-    given += parameters
-    if refusal is None:
-        return _run_on_host(kind, op, primitive, device, given)
-    ledger.report(op, refusal, reason)
-    with profiling.span("fallback"):
-        return _run_on_host(kind, op, primitive, device, given)
-
-
-def _run_on_host(
-    kind: type[Tensor],
-    op: str,
-    primitive: Primitive[..., Any],
-    device: Device,
-    arguments: Sequence[Any],
-) -> Any:
-    if primitive.writes:
-        return _write_on_host(primitive, arguments)
-    return _compute_on_host(kind, op, primitive, device, arguments)
-
-
-def _host_arguments(arguments: Sequence[Any]) -> list[Any]:
-    return [values_of(x) if isinstance(x, Tensor) else x for x in arguments]
-
-
-def _is_new(array: NDArray, arguments: list[Any]) -> bool:
-    """Whether a result may be kept as it is. An argument that owns memory is a download."""
-    given = [x for x in arguments if isinstance(x, np.ndarray)]
-    return array.flags.writeable and (
-        array.flags.owndata or not any(np.may_share_memory(array, x) for x in given)
-    )
-
-
-def _compute_on_host(
-    kind: type[Tensor],
-    op: str,
-    primitive: Primitive[..., Any],
-    device: Device,
-    arguments: Sequence[Any],
-) -> Any:
-    given = _host_arguments(arguments)
-
-    def adopt(values: Any) -> Tensor:
-        array = np.asarray(values)
-        dtype = narrow(device, canonical_dtype(op, array.dtype))
-        array = array.astype(dtype, copy=not _is_new(array, given))
-        return kind._of(upload(device, array), device)
-
-    assert primitive.host is not None
-    with np.errstate(all="ignore"):
-        results = primitive.host(*given)
-        return tuple(map(adopt, results)) if isinstance(results, tuple) else adopt(results)
-
-
-def _write_stored(
-    primitive: Primitive[..., Any], view: View, storage: Storage, *given: Any
-) -> None:
-    """Whole words go both ways, so that no kernel is needed to put the values back."""
-    assert primitive.host is not None
-    if storage.shared is not None:
-        storage.shared.require_usable("a write on the host", "COPY_SRC", "COPY_DST")
-    start, stop = view.byte_span()
-    start, stop = start & -4, (stop + 3) & -4
-    memory = storage.gpu.transfers.download(storage, start, stop)
-    with np.errstate(all="ignore"):
-        primitive.host(window(view, memory, start), *given)
-    storage.gpu.transfers.upload(storage, start, memory)
-
-
-def _write_on_host(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> None:
-    target, given = arguments[0], _host_arguments(arguments[1:])
-    contents = target._contents
-    if contents.memory is not None:
-        assert primitive.host is not None
-        with np.errstate(all="ignore"):
-            primitive.host(values_of(target), *given)
-        return
-    trace = contents.trace
-    with trace.lock:
-        trace.let_go([contents])  # Whatever is recorded must see the old values.
-        contents.facts = None
-        _write_stored(primitive, target._view, settled(contents), *given)
-
-
-def _run_late_on_host(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
-    """A recorded call whose shader the driver has refused since, under the policy of its call."""
-    task = task_of(step)
-    with ledger.fallback(task.policy or ledger.fallback_mode()):
-        try:
-            ledger.report(task.op, refused.refusal, refused.reason)
-        except ledger.FallbackError:
-            # After one error, the stretch can be asked for again under another policy.
-            for other in trace.last.path():
-                if other.task is not None:
-                    other.task.policy = None
-            raise
-    operands = iter(step.operands)
-    scalars = zip(range(step.variable, step.variables), task.scalar_dtypes, strict=True)
-    given: list[Any] = []
-    for form in (*task.forms, *task.parameters):
-        if type(form) is Operand:
-            (slot, offset), layout = next(operands), form.layout
-            contents = trace.contents[slot]
-            offset = (contents.anchor + offset) // layout.dtype.itemsize
-            given.append(View(contents.storage, layout.dtype, layout.shape, layout.strides, offset))
-        elif type(form) is ScalarOperand:
-            number, dtype = next(scalars)
-            given.append(np.frombuffer(trace.variables[number], dtype, 1)[0])
-        else:
-            given.append(form)
-    written = given[: task.primitive.writes]
-    given = [read_stored(x, x.base) if isinstance(x, View) else x for x in given[len(written) :]]
-    if task.primitive.host is None:
-        raise refused
-    if written:
-        _write_stored(task.primitive, written[0], written[0].base, *given)
-        return {}
-    with np.errstate(all="ignore"):
-        results = task.primitive.host(*given)
-    made = []
-    for (layout, offset, nbytes), values in zip(
-        task.results, results if task.is_tuple else [results], strict=True
-    ):
-        memory, storage = np.zeros(nbytes, np.uint8), trace.gpu.pool.take(nbytes)
-        window(View(None, layout.dtype, layout.shape, layout.strides), memory, -offset)[...] = (
-            values
-        )
-        trace.gpu.transfers.upload(storage, 0, memory)
-        made.append(storage)
-    return dict(enumerate(made, step.slot))
+        _require_writable(op, arguments[0])
+        trace = arguments[0]._contents.trace
+    if trace is None:
+        for x in arguments:
+            if isinstance(x, Tensor) and not x._contents.on_host:
+                trace = x._contents.trace
+                break
+    if trace is not None:
+        if is_cpu:
+            require_one_device(op, device, arguments)
+        streak = trace.streak
+        is_on_host = streak.cost >= streak.review and _moves_to_host(trace, primitive, arguments)
+    if is_on_host and (is_cpu or ledger.allows_host()):
+        call = host_call(op, primitive, device, arguments)
+        if call.is_small or is_cpu:
+            if not primitive.writes:
+                return _run_at_once(kind, op, call, device, arguments)
+            if _write_at_once(op, call, arguments):
+                return None
+    if trace is None or trace.gpu.native.lost is not None or trace.gpu is not device._gpu:
+        trace = trace_of(device)
+    try:
+        if small or primitive.blas or primitive.kernel is None:
+            _require_worthwhile(trace, primitive, arguments, small)
+        if primitive.in_stages:
+            return Stages(trace, op, device).run(kind, primitive, arguments)
+        return record(trace, kind, op, primitive, device, arguments)
+    except Refused as refused:
+        refusal, reason = refused.refusal, refused.reason
+    return fallbacks.run(trace, kind, op, primitive, device, arguments, refusal, reason)

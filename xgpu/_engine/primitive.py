@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import inf, prod
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 from xgpu._compiler.expression import Node, cast
 from xgpu._compiler.sweeps import stored
-from xgpu._compiler.view import View
+from xgpu._compiler.view import View, common_shape
+from xgpu._engine.tensors import Layout
 from xgpu._runtime.dtypes import DType, NDArray
 from xgpu._runtime.errors import Refused
 
@@ -16,6 +18,17 @@ _Result = TypeVar("_Result")
 
 Resolver: TypeAlias = Callable[..., tuple[Sequence[Any], Sequence[DType]]]
 """From the device and each argument's layout or type: more parameters, and each one's dtype."""
+
+
+def largest_operand(*forms: Any) -> float:
+    """The size of a call whose results are no larger than its operands."""
+    return max([form.size for form in forms if type(form) is Layout], default=inf)
+
+
+def broadcast_size(*forms: Any) -> float:
+    """The size of an elementwise call."""
+    shapes = {form.shape for form in forms if type(form) is Layout}
+    return prod(shapes.pop() if len(shapes) == 1 else common_shape(*shapes))
 
 
 def _require_plain(function: Callable[..., Any] | None) -> None:
@@ -41,8 +54,20 @@ class Primitive(Generic[_Arguments, _Result]):
         blas: bool = False,
         resolve: Resolver | None = None,
         refused: Callable[[Refused], Exception] | None = None,
+        size: Callable[..., float] = largest_operand,
+        shortcut: Callable[..., Callable[..., Any] | None] | None = None,
+        takes_scalars: bool = False,
+        name: str = "",
     ) -> None:
         """`writes` says how many of the first arguments it changes.
+
+        `size` gives the most elements that a call reads or makes in one array, from its arguments
+        with layouts in place of arrays and types in place of scalars. Small calls run on the host.
+
+        `shortcut` takes the same and then the resolved parameters. It may give a function of
+        NumPy's that does just what `host` does, on the arguments as they are.
+
+        With `takes_scalars`, a NumPy scalar means the same as a 0-d array, and spares its upload.
 
         A kernel `in_stages` runs at each call, on the arrays themselves. It adds no work of its
         own, but calls other primitives, and may read their results.
@@ -65,6 +90,15 @@ class Primitive(Generic[_Arguments, _Result]):
         self.blas = blas
         self.resolve = resolve
         self.refused = refused
+        self.size = size
+        self.takes_scalars = takes_scalars
+        self.shortcut = shortcut
+        self.name = name or getattr(kernel or host, "__name__", "")
+        self.host_calls: dict[tuple[Any, ...], Any] = {}
+        """Its recent `HostCall`s, by the forms of the arguments and the policy."""
+
+    def __repr__(self) -> str:
+        return f"<primitive {self.name}>"
 
     def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
         """From another kernel: its work is added to the same draft, or is the next stage."""
@@ -82,9 +116,12 @@ def primitive(
     writes: int = 0,
     in_stages: bool = False,
     blas: bool = False,
+    size: Callable[..., float] = largest_operand,
 ) -> Callable[[Callable[_Arguments, _Result]], Primitive[_Arguments, _Result]]:
     """Declares a kernel function. One with no `host` is only a stage of another."""
-    return lambda kernel: Primitive(kernel, host, writes=writes, in_stages=in_stages, blas=blas)
+    return lambda kernel: Primitive(
+        kernel, host, writes=writes, in_stages=in_stages, blas=blas, size=size
+    )
 
 
 def cast_host(array: Any, dtype: DType) -> Any:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from operator import call
+from collections import deque
+from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from xgpu._engine.devices import Device
 from xgpu._engine.primitive import Primitive, c_order_copy
+from xgpu._engine.residence import cost_of, require_on_device
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
-from xgpu._engine.tasks import PACKING_ERRORS, Operand, ScalarOperand, Task
+from xgpu._engine.tasks import Operand, ScalarOperand, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import ALL_DTYPES
@@ -25,10 +27,8 @@ NUMPY_SCALARS = frozenset(
 SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 # An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
-
-
-ALONE = object()
 _NUMBERS = frozenset({bool, int, float, complex})
+_consume = deque[Any](maxlen=0).extend
 
 
 def _parameter_key(x: Any) -> Any:
@@ -36,82 +36,13 @@ def _parameter_key(x: Any) -> Any:
     return (type(x), repr(x)) if type(x) in _NUMBERS else x
 
 
-def _enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
+def enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
     """Says whether the array's contents now have a slot in the trace."""
     contents = x._contents
     if contents.trace is not trace or contents.storage is None or (cuts and trace.last.is_full):
         return False
     trace.enter(contents, x._offset, _GRAINS[x._layout.dtype])
     return contents.epoch is trace.epoch
-
-
-def pair_recorder(
-    primitive: Primitive[..., Any],
-    otherwise: Callable[[Any, Any], Any] = lambda x, other: None,
-    reflected: bool = False,
-) -> Callable[[Any, Any], Any]:
-    """`record_again` for an array and an array, a scalar, or `ALONE`; failing that, `otherwise`.
-
-    This is every operator, so it is written out, with the keys of `_key_of`.
-    """
-    writes = primitive.writes
-
-    def record_pair(x: Any, other: Any, /) -> Any:
-        own = x._contents
-        trace = own.trace
-        if trace is None:
-            return otherwise(x, other)
-        with trace.lock:
-            epoch, kind = trace.epoch, type(other)
-            key: Any = None
-            is_scalar = False
-            if own.epoch is epoch or _enter(trace, x):
-                first = x._offset - own.anchor
-                if kind is type(x):
-                    theirs = other._contents
-                    if not reflected and (theirs.epoch is epoch or _enter(trace, other)):
-                        second = other._offset - theirs.anchor
-                        key = (
-                            primitive,
-                            x._layout,
-                            own.slot,
-                            first,
-                            other._layout,
-                            theirs.slot,
-                            second,
-                        )
-                elif other is ALONE:
-                    key = primitive, x._layout, own.slot, first
-                elif reflected:
-                    key, is_scalar = (primitive, kind, x._layout, own.slot, first), True
-                else:
-                    key, is_scalar = (primitive, x._layout, own.slot, first, kind), True
-            last = trace.last
-            step = last.following.get(key)
-            if step is not None and not step.is_watched:
-                try:
-                    packed = is_scalar and step.pack(other)
-                except PACKING_ERRORS:
-                    last = None
-                if trace.observer is not None:
-                    trace.observer.note(step)
-                made, result = (own, x) if writes else (new(Contents), new(type(x)))
-                if trace.last is last and trace.epoch is epoch:
-                    made.facts = None
-                    if not writes:
-                        made.storage = made.memory = None
-                        made.anchor = result._offset = 0
-                        made.nbytes, made.trace, made.epoch = step.nbytes, trace, epoch
-                        made.slot = slot = step.slot
-                        result._contents = trace.contents[slot] = made
-                        result._layout = step.layout
-                    if is_scalar:
-                        trace.variables[step.variable] = packed
-                    trace.last = step
-                    return result
-        return otherwise(x, other)
-
-    return record_pair
 
 
 def _key_of(
@@ -131,10 +62,11 @@ def _key_of(
             key.append(kind)
             scalars.append(x)
         elif isinstance(x, Tensor):
-            contents = x._contents
-            if contents.epoch is not epoch and not _enter(trace, x, cuts):
+            contents, start = x._contents, x._start
+            if contents.epoch is not epoch and not enter(trace, x, cuts):
                 return None
-            key += x._layout, contents.slot, x._offset - contents.anchor
+            offset = x._offset if start is None else start
+            key += x._layout, contents.slot, offset - contents.anchor
         else:
             key.append(
                 (kind, x)
@@ -146,40 +78,22 @@ def _key_of(
     return tuple(key)
 
 
-def record_again(primitive: Primitive[..., Any], x: Tensor, arguments: Sequence[Any]) -> Any:
-    """The result of a call that has been made at this point of a stretch before, or else None.
+def kinds_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
+    """The arguments, with layouts in place of arrays and types in place of scalars."""
+    scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
+    return [
+        x._layout if isinstance(x, Tensor) else type(x) if type(x) in scalars else x
+        for x in arguments
+    ]
 
-    `x` is one of the arguments. The call was checked then, so nothing is checked now.
-    """
-    trace = x._contents.trace
-    if trace is None or primitive.in_stages:
-        return None
-    with trace.lock:
-        epoch, scalars = trace.epoch, []  # type: ignore[var-annotated]
-        key = _key_of(trace, primitive, arguments, scalars, True)
-        last = trace.last
-        step = last.following.get(key)
-        if step is None or step.is_watched or step.slots != step.slot + 1:
-            return None
-        try:
-            packed = scalars and dict(
-                enumerate(map(call, step.task.packers, scalars), step.variable)
+
+def require_one_device(op: str, device: Device, arguments: Sequence[Any]) -> None:
+    for x in arguments:
+        if isinstance(x, Tensor) and x._layout.device is not device:
+            raise ValueError(
+                f"{op}: arrays are on different devices, {device!r} and "
+                f"{x._layout.device!r}; move one with to_device"
             )
-        except PACKING_ERRORS:
-            return None
-        if trace.observer is not None:
-            trace.observer.note(step)
-        made, result = new(Contents), new(type(x))
-        if trace.last is not last or trace.epoch is not epoch or step.task.is_tuple:
-            return None
-        made.storage = made.memory = made.facts = None
-        made.anchor, made.trace, made.epoch, made.slot = 0, trace, epoch, step.slot
-        result._layout, result._offset, made.nbytes = step.task.results[0]
-        result._contents = trace.contents[step.slot] = made
-        if packed:
-            trace.variables |= packed
-        trace.last = step
-        return result
 
 
 def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
@@ -217,7 +131,7 @@ def _apart_from_target(
     """Other views of the contents that a call writes give their old values, so they are copied."""
     target = arguments[0]
     return [
-        record_call(trace, type(x), op, c_order_copy, device, (x, x._layout.dtype))
+        record(trace, type(x), op, c_order_copy, device, (x, x._layout.dtype))
         if isinstance(x, Tensor)
         and x._contents is target._contents
         and (x._layout is not target._layout or x._offset != target._offset)
@@ -226,21 +140,128 @@ def _apart_from_target(
     ]
 
 
-def _new_step(
-    trace: Trace, key: tuple[Any, ...], task: Task, arrays: Sequence[Tensor], has_cut: bool
-) -> Step | None:
-    """None if the stretch is to be cut before this call."""
-    last = trace.last
-    busy = task.launches and last.cost >= trace.thresholds.ripe_cost
-    if not has_cut and last.calls and (task.stands_alone or busy):
+def _is_host_number(x: Any) -> bool:
+    return isinstance(x, Tensor) and not x._layout.shape and x._contents.trace is None
+
+
+def _prepared(
+    trace: Trace, op: str, primitive: Primitive[..., Any], device: Device, arguments: Sequence[Any]
+) -> Sequence[Any]:
+    """Checks the arguments of a call that is new here, and gives those to record."""
+    require_one_device(op, device, arguments)
+    if primitive.takes_scalars and any(map(_is_host_number, arguments[primitive.writes :])):
+        arguments = [
+            x._host_values()[()] if index >= primitive.writes and _is_host_number(x) else x
+            for index, x in enumerate(arguments)
+        ]
+    for x in arguments:
+        if isinstance(x, Tensor):
+            storage = x._contents.storage
+            if storage is not None and storage.shared is not None:
+                storage.shared.require_usable(op)
+    if primitive.writes:
+        if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
+            # The write would wait behind a call that found no memory, so it fails as that does.
+            trace.flush(list(trace.contents.values()))
+        arguments = _apart_from_target(trace, op, device, arguments)
+    return arguments
+
+
+def _step_for(
+    trace: Trace, op: str, primitive: Primitive[..., Any], device: Device, arguments: Sequence[Any]
+) -> tuple[Step, object, list[Any]]:
+    """The call's step, which is made if need be, the epoch in which it is next, and the scalars."""
+    arrays, has_cut = [x for x in arguments if isinstance(x, Tensor)], False
+    while True:
+        trace.require_open()
+        for x in arrays:
+            require_on_device(trace, x)
+            if x._contents.trace is not trace:
+                raise DeviceError(f"{op}: {x._contents.trace.gpu.native.lost}")
+        if trace.last.is_full and not has_cut:
+            has_cut = True
+            trace.flush(is_cut=True)
+        epoch, scalars = trace.epoch, list[Any]()
+        key = _key_of(trace, primitive, arguments, scalars, False)
+        last = trace.last
+        if (step := last.following.get(key)) is not None:
+            return step, epoch, scalars
+        if key is None:
+            continue
+        task = _task(trace, op, primitive, device, arguments)
+        if trace.last is not last or trace.epoch is not epoch:
+            continue
+        is_busy = task.launches and last.cost >= trace.thresholds.ripe_cost
+        if not has_cut and last.calls and (task.stands_alone or is_busy):
+            has_cut = True
+            trace.flush([x._contents for x in arrays], is_cut=True)
+            continue
+        operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
+        sizes = [x._contents.nbytes for x in arrays]
+        step = last.with_call(key, task, operands, sizes, trace.thresholds)
+        step.small_cost = cost_of(primitive, kinds_of(primitive, arguments))
+        if task.results and not step.layout.shape:
+            step.layout = step.layout.table.scalar
+        return step, epoch, scalars
+
+
+def _commit(
+    trace: Trace,
+    kind: type[AnyTensor],
+    op: str,
+    step: Step,
+    epoch: object,
+    arguments: Sequence[Any],
+    scalars: Sequence[Any],
+) -> list[AnyTensor] | None:
+    """The results, or None if the trace has moved on. Only the last statements change anything."""
+    task = step.task
+    assert task is not None
+    contents, results, slot = {}, [], step.slot
+    for layout, offset, nbytes in task.results:
+        made = contents[slot] = new(Contents)
+        made.storage = made.memory = made.version = None
+        made.nbytes, made.trace, made.on_host = nbytes, trace, False
+        made.epoch, made.slot, made.anchor = epoch, slot, 0
+        result = new(kind)
+        result._contents, result._start, result._values = made, offset, None
+        result._layout = layout if layout.shape else layout.table.scalar
+        results.append(result)
+        slot += 1
+    variables = scalars and dict(enumerate(task.pack(op, scalars), step.variable))
+    if trace.observer is not None:
+        trace.observer.note(step)
+    # These are made within one call of C code, which nothing can interrupt.
+    changes: Any = ()
+    if writes := task.primitive.writes:
+        written = [x._contents for x in arguments[:writes]]
+        changes = chain(
+            map(setattr, written, repeat("version"), repeat(None)),
+            map(setattr, written, repeat("on_host"), repeat(False)),
+        )
+    if trace.last is not step.parent or trace.epoch is not epoch:
         return None
-    operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
-    return last.with_call(
-        key, task, operands, [x._contents.nbytes for x in arrays], trace.thresholds
-    )
+    trace.contents |= contents
+    if variables:
+        trace.variables |= variables
+    trace.last = step
+    if changes:
+        _consume(changes)
+    return results
 
 
-def record_call(
+def _start_at_once(trace: Trace, step: Step, arguments: Sequence[Any], made: Sequence[Any]) -> None:
+    """Queue a call that is watched, if it must not wait for the rest of its stretch."""
+    shared = [x._contents for x in arguments if isinstance(x, Tensor) and x._contents.is_shared]
+    if shared:
+        # The buffer's other users submit to the same queue, unseen, once this call returns.
+        trace.let_go(shared)
+        trace.gpu.queue.flush()
+    elif step.is_urgent or not trace.gpu.pool.has_room(task_of(step).result_bytes):
+        trace.flush([x._contents for x in made], is_cut=True)
+
+
+def record(
     trace: Trace,
     kind: type[AnyTensor],
     op: str,
@@ -248,88 +269,27 @@ def record_call(
     device: Device,
     arguments: Sequence[Any],
 ) -> Any:
-    """The results of a call on arrays that are on the trace's device. May raise `Refused`."""
+    """The results of a call on the trace's device. May raise `Refused`.
+
+    A call that has been made at this point of a stretch before was checked then.
+    """
     with trace.lock:
-        arrays, shared = [x for x in arguments if isinstance(x, Tensor)], []
-        for x in arrays:
-            storage = x._contents.storage
-            if storage is not None and storage.shared is not None:
-                storage.shared.require_usable(op)
-                shared.append(x._contents)
-        if primitive.writes:
-            if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
-                # The write would wait behind a call that found no memory, so it fails as that does.
-                trace.flush(list(trace.contents.values()))
-            arguments = _apart_from_target(trace, op, device, arguments)
-            arrays = [x for x in arguments if isinstance(x, Tensor)]
-        has_cut = False
-        while True:
-            trace.require_open()
-            for x in arrays:
-                if x._contents.trace is not trace:
-                    raise DeviceError(f"{op}: {x._contents.trace.gpu.native.lost}")
-            if trace.last.is_full and not has_cut:
-                has_cut = True
-                trace.flush(is_cut=True)
-            epoch, scalars = trace.epoch, list[Any]()
-            key = _key_of(trace, primitive, arguments, scalars, False)
-            last = trace.last
-            step = last.following.get(key)
-            if step is None and key is not None:
-                task = _task(trace, op, primitive, device, arguments)
-                if trace.last is not last or trace.epoch is not epoch:
-                    continue
-                if (step := _new_step(trace, key, task, arrays, has_cut)) is None:
-                    has_cut = True
-                    trace.flush([x._contents for x in arrays], is_cut=True)
-            if (
-                step
-                and (results := _append(trace, kind, op, step, epoch, arrays, scalars)) is not None
-            ):
-                break
-        task = task_of(step)
-        try:
-            if shared:
-                # The buffer's other users submit to the same queue, unseen, once this call returns.
-                trace.let_go(shared)
-                trace.gpu.queue.flush()
-            elif step.is_watched and (
-                step.is_urgent or not trace.gpu.pool.has_room(task.result_bytes)
-            ):
-                trace.flush([x._contents for x in results], is_cut=True)
-        except OutOfMemoryError:
-            del results  # Or the traceback would keep them, and their call recorded.
-            raise
-        return tuple(results) if task.is_tuple else results[0] if results else None
-
-
-def _append(
-    trace: Trace,
-    kind: type[AnyTensor],
-    op: str,
-    step: Step,
-    epoch: object,
-    arrays: Sequence[Tensor],
-    scalars: Sequence[Any],
-) -> list[AnyTensor] | None:
-    """The results, or None if the trace has moved on. Only the last statement commits."""
-    task = step.task
-    assert task is not None
-    contents, results = {}, []
-    for slot, (layout, offset, nbytes) in enumerate(task.results, step.slot):
-        made = contents[slot] = Contents.of(nbytes, None, None, trace)
-        made.epoch, made.slot, made.anchor = epoch, slot, 0
-        result = new(kind)
-        result._contents, result._layout, result._offset = made, layout, offset
-        results.append(result)
-    variables = dict(enumerate(task.pack(op, scalars), step.variable)) if scalars else {}
-    if trace.observer is not None:
-        trace.observer.note(step)
-    for target in arrays[: task.primitive.writes]:
-        target._contents.facts = None
-    if trace.last is not step.parent or trace.epoch is not epoch:
-        return None
-    trace.contents |= contents
-    trace.variables |= variables
-    trace.last = step
-    return results
+        epoch, scalars, results = trace.epoch, [], None  # type: ignore[var-annotated]
+        key = _key_of(trace, primitive, arguments, scalars, True)
+        step = trace.last.following.get(key)
+        if step is not None and not (step.is_watched or trace.is_stuck):
+            results = _commit(trace, kind, op, step, epoch, arguments, scalars)
+        if results is None:
+            arguments = _prepared(trace, op, primitive, device, arguments)
+            while results is None:
+                step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
+                results = _commit(trace, kind, op, step, epoch, arguments, scalars)
+        assert step is not None and step.task is not None
+        trace.streak.count(step.small_cost)
+        if step.is_watched:
+            try:
+                _start_at_once(trace, step, arguments, results)
+            except OutOfMemoryError:
+                del results  # Or the traceback would keep them, and their call recorded.
+                raise
+        return tuple(results) if step.task.is_tuple else results[0] if results else None

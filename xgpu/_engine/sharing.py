@@ -1,25 +1,27 @@
 """Contents that lie in a `wgpu.GPUBuffer` which other code uses too.
 
-Each call on such contents is submitted before it returns (`record_call`), so xgpu's work and that
+Each call on such contents is submitted before it returns (`record`), so xgpu's work and that
 of the others reach the queue in the order of the program.
 """
 
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
-from xgpu._engine.host import settled
-from xgpu._engine.tensors import Contents
+from xgpu._engine.residence import require_on_device, settled
+from xgpu._engine.tensors import Contents, Tensor
 from xgpu._engine.trace import Trace
 
 # All arrays in one buffer have the same contents, by which overlapping operands are noticed.
 _contents: WeakKeyDictionary[Any, ref[Contents]] = WeakKeyDictionary()
 
 
-def buffer_of(op: str, contents: Contents) -> Any:
-    """The buffer of contents on a borrowed device, with all the work on them submitted."""
-    trace: Trace = contents.trace
+def buffer_of(op: str, trace: Trace, x: Tensor) -> Any:
+    """The buffer of an array on a borrowed device, with all the work on it submitted."""
+    contents = x._contents
     gpu: Any = trace.gpu
+    x._make_addressable()
     with trace.lock:
+        require_on_device(trace, x)
         trace.require_open()
         if gpu.pool.segments(contents.nbytes) > 1:
             raise ValueError(
@@ -32,7 +34,7 @@ def buffer_of(op: str, contents: Contents) -> Any:
             shared = gpu.native.wrap(storage.buffers[0].handle, max(4, (contents.nbytes + 3) & -4))
             _contents[shared.buffer] = ref(contents)
             # An array may be made of the whole buffer, which ends with a whole word.
-            contents.facts, contents.nbytes = None, shared.buffer.size
+            contents.version, contents.on_host, contents.nbytes = None, False, shared.buffer.size
             gpu.pool.lend(storage, shared)
         else:
             shared = storage.shared

@@ -48,6 +48,7 @@ class Step:
         "parent", "key", "following", "schedules", "task", "operands", "age", "nbytes", "layout",
         "pack", "slot", "slots", "variable", "variables", "calls", "cost", "retained", "largest",
         "inputs", "shared", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
+        "small_cost",
     )  # fmt: skip
     slots: int
     variables: int
@@ -63,6 +64,8 @@ class Step:
         self.operands: tuple[tuple[int, int], ...] = ()
         """The slot of each array, and its offset in bytes from that slot's anchor."""
         self.age = self.nbytes = 0
+        self.small_cost = 0
+        """What the call adds to its device's `Streak`; 0 if it is large, and so ends that."""
         self.is_urgent = self.is_watched = False
         self.slot: int = parent.slots if parent else 0
         self.variable: int = parent.variables if parent else 0

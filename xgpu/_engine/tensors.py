@@ -8,6 +8,8 @@ from math import prod
 from typing import Any, Self, TypeVar
 from weakref import ref
 
+import numpy as np
+
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import DType, NDArray, Shape
@@ -15,18 +17,28 @@ from xgpu._runtime.memory import Storage
 
 new = object.__new__
 
+# Up to this many elements, NumPy is about as quick as recording and dispatching a call.
+SMALL_SIZE = 1 << 14
+_MAX_RECENT_LAYOUTS = 1 << 14
+
 
 class Layout:
     """All that a plan may know of an operand. Equal layouts are one object."""
 
-    __slots__ = ("__weakref__", "device", "dtype", "nbytes", "shape", "size", "strides", "writable")
+    __slots__ = (
+        "__weakref__", "device", "dtype", "is_scalar", "nbytes", "shape", "size", "strides",
+        "table", "writable",
+    )  # fmt: skip
     device: Device
     dtype: DType
     shape: Shape
     strides: Shape
     writable: bool
+    is_scalar: bool
+    """Whether it is one value that behaves as NumPy's scalars do, and not as a 0-d array."""
     size: int
     nbytes: int
+    table: LayoutTable
 
 
 class _Layouts(dict[tuple[Any, ...], "ref[Layout]"]):
@@ -44,6 +56,41 @@ class _Layouts(dict[tuple[Any, ...], "ref[Layout]"]):
 _layouts = _Layouts()
 
 
+class LayoutTable(dict[tuple[Shape, Shape], Layout]):
+    """Recent layouts of one device and dtype, by an ndarray's shape and strides."""
+
+    __slots__ = ("device", "dtype", "scalar", "writable")
+
+    def __init__(self, device: Device, dtype: DType, writable: bool) -> None:
+        self.device, self.dtype, self.writable = device, dtype, writable
+        self.scalar = _new_layout(self, (), (), True)
+
+    def __missing__(self, key: tuple[Shape, Shape]) -> Layout:
+        if len(self) >= _MAX_RECENT_LAYOUTS:
+            self.clear()
+        size = self.dtype.itemsize
+        view = View(None, self.dtype, key[0], tuple([stride // size for stride in key[1]]))
+        layout = self[key] = layout_of(self.device, view, self.writable)
+        return layout
+
+
+_tables: dict[tuple[Device, DType, bool], LayoutTable] = {}
+
+
+def table_of(device: Device, dtype: DType, writable: bool = True) -> LayoutTable:
+    table = _tables.get(key := (device, dtype, writable))
+    return _tables.setdefault(key, LayoutTable(*key)) if table is None else table
+
+
+def _new_layout(table: LayoutTable, shape: Shape, strides: Shape, is_scalar: bool) -> Layout:
+    layout = Layout()
+    layout.device, layout.dtype, layout.writable = table.device, table.dtype, table.writable
+    layout.shape, layout.strides, layout.is_scalar, layout.table = shape, strides, is_scalar, table
+    layout.size = prod(shape)
+    layout.nbytes = layout.size * table.dtype.itemsize
+    return layout
+
+
 def layout_of(device: Device, view: View, writable: bool = True) -> Layout:
     """A view that repeats an element is never writable."""
     dtype, shape, strides = view.dtype, view.shape, view.strides
@@ -52,14 +99,16 @@ def layout_of(device: Device, view: View, writable: bool = True) -> Layout:
     reference = _layouts.get(key)
     layout = reference() if reference else None
     if layout is None:
-        layout = Layout()
-        layout.device, layout.dtype, layout.shape, layout.strides, layout.writable = key
-        layout.size = prod(shape)
-        layout.nbytes = layout.size * dtype.itemsize
+        layout = _new_layout(table_of(device, dtype, writable), shape, strides, False)
         _layouts[key] = ref(layout)
         if len(_layouts) > _layouts.sweep_at:
             _layouts.sweep()
     return layout
+
+
+def result_layout(device: Device, view: View) -> Layout:
+    """As in NumPy, a result of no dimensions is a scalar."""
+    return layout_of(device, view) if view.shape else table_of(device, view.dtype).scalar
 
 
 @lru_cache(maxsize=1024)
@@ -68,30 +117,43 @@ def _rearranged(layout: Layout, method: Callable[..., Any], *parameters: Any) ->
     return view and layout_of(layout.device, view, layout.writable)
 
 
+class Version:
+    """Stands for the present values of some contents on a device. A write discards it."""
+
+    __slots__ = ("__weakref__", "bounds")
+
+    def __init__(self) -> None:
+        self.bounds: tuple[DType, int, int] | None = None
+        """The least and the greatest that its elements can be, read as integers of a dtype."""
+
+
 class Contents:
-    """The elements that an array shares with its views: on a device, on the host, or to come."""
+    """The elements that an array shares with its views: on a device, on the host, or on both."""
 
     __slots__ = (
-        "__weakref__", "anchor", "epoch", "facts", "memory", "nbytes", "slot", "storage", "trace",
+        "__weakref__", "anchor", "epoch", "memory", "nbytes", "on_host", "slot", "storage",
+        "trace", "version",
     )  # fmt: skip
     nbytes: int
-    storage: Storage | None
-    memory: NDArray | None
-    """The bytes, if they are on the host."""
     trace: Any
-    """That of its device, unless it is on the host."""
-    facts: dict[str, Any] | None
-    """What is known of the present values. A write forgets it."""
+    """That of its device, if the values are there or are to be computed there."""
+    storage: Storage | None
+    on_host: bool
+    """Whether `memory` has the present values."""
+    memory: Any
+    """None, a NumPy scalar, or a dense ndarray. An ndarray is never replaced, as views keep it."""
+    version: Version | None
     epoch: object
     """While this is the trace's, `slot` is its number there, and offsets count from `anchor`."""
     slot: int
     anchor: int
 
     @staticmethod
-    def of(nbytes: int, storage: Storage | None, memory: NDArray | None, trace: Any) -> Contents:
+    def of(nbytes: int, storage: Storage | None, memory: Any, trace: Any) -> Contents:
         contents = Contents()
         contents.nbytes, contents.storage, contents.memory = nbytes, storage, memory
-        contents.trace, contents.facts, contents.epoch = trace, None, None
+        contents.on_host, contents.trace = memory is not None, trace
+        contents.version = contents.epoch = None
         return contents
 
     @property
@@ -99,46 +161,112 @@ class Contents:
         """Whether other code may read and write its buffer, unseen."""
         return self.storage is not None and self.storage.shared is not None
 
-    def note(self, name: str, fact: Any) -> None:
-        if not self.is_shared:
-            self.facts = {**(self.facts or {}), name: fact}
+    @property
+    def host_bytes(self) -> NDArray:
+        return np.asarray(self.memory).ravel("K").view(np.uint8)
 
-    def recall(self, name: str) -> Any:
-        return None if self.facts is None else self.facts.get(name)
+    def current_version(self) -> Version:
+        """Shared contents may change at any time, so theirs is always new."""
+        version = self.version or Version()
+        if not self.is_shared:
+            self.version = version
+        return version
+
+
+def window(view: View | Layout, memory: NDArray, offset: int) -> NDArray:
+    """The view's elements in some bytes, of which its first is at `offset`."""
+    if 0 in view.shape:
+        return np.empty(view.shape, view.dtype)
+    size = view.dtype.itemsize
+    strides = tuple([stride * size for stride in view.strides])
+    return np.ndarray(view.shape, view.dtype, memory, offset, strides)
 
 
 class Tensor:
-    """The part of `Array` that the engine reads and makes. The offset counts bytes."""
+    """The part of `Array` that the engine reads and makes."""
 
-    __slots__ = ("__weakref__", "_contents", "_layout", "_offset")
+    __slots__ = ("__weakref__", "_contents", "_layout", "_start", "_values")
     _contents: Contents
     _layout: Layout
-    _offset: int
+    _start: Any
+    """`_offset`; or None, for a view that NumPy has made and no device has seen yet."""
+    _values: Any
+    """`_host_values()`, once that is known. A NumPy scalar here is always up to date."""
+
+    @classmethod
+    def _at(cls, contents: Contents, layout: Layout, offset: int) -> Self:
+        tensor = new(cls)
+        tensor._contents, tensor._layout = contents, layout
+        tensor._start, tensor._values = offset, None
+        return tensor
 
     @classmethod
     def _of(cls, view: View, device: Device, writable: bool = True) -> Self:
-        tensor = new(cls)
-        tensor._contents, tensor._offset = view.base, view.offset * view.dtype.itemsize
-        tensor._layout = layout_of(device, view, writable)
-        return tensor
+        layout = layout_of(device, view, writable)
+        return cls._at(view.base, layout, view.offset * view.dtype.itemsize)
+
+    @property
+    def _offset(self) -> int:
+        """The bytes before its first element."""
+        if self._start is None:
+            first, own = self._contents.memory.ctypes.data, self._values.ctypes.data
+            self._start = own - first if self._layout.size else 0
+        return self._start
+
+    def _host_values(self) -> Any:
+        """Its part of the contents' memory, as an ndarray or a NumPy scalar."""
+        if self._values is None:
+            values = window(self._layout, self._contents.host_bytes, self._start)
+            if not self._layout.writable:
+                values.flags.writeable = False
+            self._values = values
+        return self._values
+
+    def _make_addressable(self) -> None:
+        """A NumPy scalar cannot be viewed or written, so it is replaced by a 0-d array."""
+        if isinstance(self._values, np.generic):
+            self._values = self._contents.memory = np.array(self._values)
+
+    def _set_layout(self, layout: Layout) -> None:
+        """Changes this very array, to a layout with the same first element."""
+        self._make_addressable()
+        self._start, self._layout, self._values = self._offset, layout, None
 
     @property
     def _view(self) -> View:
         layout = self._layout
+        if layout.is_scalar:
+            self._make_addressable()
         offset = self._offset // layout.dtype.itemsize
         return View(self._contents, layout.dtype, layout.shape, layout.strides, offset)
 
+    def _copy_of_scalar(self) -> Self:
+        raise NotImplementedError
+
     def _viewing(self, view: View) -> Self:
-        """Another window on the same contents, which is read-only if this one is."""
-        return self._of(view, self._layout.device, self._layout.writable)
+        """Another window on the same contents, which is read-only if this one is.
+
+        A scalar must keep its value, so it gives a copy, as NumPy's does.
+        """
+        layout = self._layout
+        if not layout.is_scalar:
+            return self._of(view, layout.device, layout.writable)
+        copy = self._copy_of_scalar()
+        copy._make_addressable()
+        offset = view.offset * view.dtype.itemsize - self._offset + copy._offset
+        return self._at(copy._contents, result_layout(layout.device, view), offset)
 
     def _rearranging(self, method: Callable[..., View | None], *parameters: Any) -> Any:
         """`_viewing`, quickly, for a method of `View` that keeps the first element. May be None."""
+        if self._layout.is_scalar:
+            view = method(self._view, *parameters)
+            return view and (self._viewing(view) if view.shape else self)
         layout = _rearranged(self._layout, method, *parameters)
         if layout is None:
             return None
-        tensor = new(type(self))
-        tensor._contents, tensor._layout, tensor._offset = self._contents, layout, self._offset
+        tensor, start = new(type(self)), self._start
+        tensor._contents, tensor._layout, tensor._values = self._contents, layout, None
+        tensor._start = self._offset if start is None else start
         return tensor
 
 

@@ -21,6 +21,7 @@ from xgpu._engine.fusion.background import Planner
 from xgpu._engine.fusion.costs import LAUNCH
 from xgpu._engine.ledger import FallbackError, is_counting
 from xgpu._engine.refusals import Redo
+from xgpu._engine.residence import Streak
 from xgpu._engine.schedules import Schedule, run_each
 from xgpu._engine.steps import MAX_CALLS, Step, Thresholds
 from xgpu._engine.stretches import needed_for, slots_read, slots_written, task_of
@@ -67,7 +68,7 @@ class Trace:
 
     def forget(self) -> None:
         """Start with nothing recorded and no plans."""
-        self.cache, self.planner = Cache(), Planner()
+        self.cache, self.planner, self.streak = Cache(), Planner(), Streak()
         ripe_cost = max(1 << 30, 2 * self.gpu.queue.max_batch_cost)
         self.thresholds = Thresholds(ripe_cost, *[_FUSED_SIZES[setting("XGPU_FUSION")]] * 2)
         self.root = self.last = Step()

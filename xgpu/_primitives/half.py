@@ -36,4 +36,12 @@ def in_float32(plain: Primitive[_Arguments, _Result]) -> Primitive[_Arguments, _
     """
     assert plain.kernel is not None and plain.host is not None
     kernel: Any = partial(_widened, plain.kernel)
-    return Primitive(kernel, partial(_widened, plain.host), resolve=plain.resolve, blas=plain.blas)
+    return Primitive(
+        kernel,
+        partial(_widened, plain.host),
+        resolve=plain.resolve,
+        blas=plain.blas,
+        size=plain.size,
+        shortcut=plain.shortcut,
+        name=plain.name,
+    )

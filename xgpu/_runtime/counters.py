@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(slots=True)
 class Counters:
     dispatches: int = 0
+    host_calls: int = 0
     compiles: int = 0
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0

@@ -15,7 +15,7 @@ from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_broad
 from xgpu._api.operands import as_array, common_device, compute, constant, converted, mask_of
 from xgpu._api.outputs import into
 from xgpu._api.shaping.manipulation import broadcast_to, moveaxis, permute_dims
-from xgpu._engine.recording import ALONE
+from xgpu._engine.pairs import ALONE
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.order.scan import running
 from xgpu._primitives.reduce.statistics import total

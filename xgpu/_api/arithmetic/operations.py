@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.arithmetic.resolution import resolve, resolve_in_place, resolve_into
-from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import pair_recorder
+from xgpu._api.arithmetic.shortcuts import shortcut, shortcut_in_place, shortcut_into
+from xgpu._engine.pairs import repeater
+from xgpu._engine.primitive import Primitive, broadcast_size
 from xgpu._primitives.elementwise import maps
 
 ALL, NUMERIC, REAL, INTEGER = "biufc", "iufc", "iuf", "iu"
@@ -30,25 +31,36 @@ class Operation:
     takes_float16: bool = True
     """If not, it takes it as float32."""
 
+    def _primitive(self, kernel: Any, host: Any, writes: int, resolver: Any, quick: Any) -> Any:
+        return Primitive(
+            kernel,
+            host,
+            writes=writes,
+            resolve=partial(resolver, self),
+            size=broadcast_size,
+            shortcut=quick,
+            takes_scalars=True,
+            name=self.name,
+        )
+
     @cached_property
     def new(self) -> Primitive[..., Any]:
-        return Primitive(maps.mapped, maps.host_mapped, resolve=partial(resolve, self))
+        return self._primitive(maps.mapped, maps.host_mapped, 0, resolve, shortcut)
 
     @cached_property
     def in_place(self) -> Primitive[..., Any]:
-        resolver = partial(resolve_in_place, self)
-        return Primitive(maps.map_in_place, maps.host_map_in_place, writes=1, resolve=resolver)
+        functions = maps.map_in_place, maps.host_map_in_place
+        return self._primitive(*functions, 1, resolve_in_place, shortcut_in_place)
 
     @cached_property
     def into(self) -> Primitive[..., Any]:
         """Takes the destination, a mask or None, the rule for casting, and then the operands."""
-        resolver = partial(resolve_into, self)
-        return Primitive(maps.map_into, maps.host_map_into, writes=1, resolve=resolver)
+        return self._primitive(maps.map_into, maps.host_map_into, 1, resolve_into, shortcut_into)
 
     @cached_property
     def recorders(self) -> list[Callable[[Any, Any], Any]]:
         """For an array on the left, and on the right. They give None for a call that is new."""
-        return [pair_recorder(self.new, reflected=reflected) for reflected in (False, True)]
+        return [repeater(self.new, reflected=reflected) for reflected in (False, True)]
 
     @property
     def takes_bool(self) -> bool:

@@ -8,15 +8,16 @@ from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
-from xgpu._api.operands import as_array, common_device, constant, host_array
+from xgpu._api.operands import as_array, as_scalar, common_device, constant, host_array
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
+from xgpu._engine.pairs import ALONE
 from xgpu._engine.placement import place
-from xgpu._engine.recording import ALONE, SCALARS, record_again
+from xgpu._engine.recording import SCALARS
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
-_RECORDABLE = SCALARS | {Array}
+_PLAIN = SCALARS | {Array}
 
 
 def apply(op: Operation, *arguments: Any) -> Array:
@@ -25,8 +26,6 @@ def apply(op: Operation, *arguments: Any) -> Array:
     if type(first) is Array:
         if count <= 2:
             result = op.recorders[0](first, arguments[1] if count == 2 else ALONE)
-        elif _RECORDABLE.issuperset(map(type, arguments)):
-            result = record_again(op.new, first, arguments)
     elif count == 2 and type(arguments[1]) is Array:
         result = op.recorders[1](arguments[1], first)
     return place_operation(op, *arguments) if result is None else result
@@ -48,7 +47,9 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
     """`apply`, for a call that has not been made at this point of a stretch before."""
     name = op.name
     device = common_device(name, *arguments)
-    operands = [operand_of(name, argument, device) for argument in arguments]
+    operands: Any = arguments
+    if not _PLAIN.issuperset(map(type, arguments)):
+        operands = [operand_of(name, argument, device) for argument in arguments]
     try:
         return place(Array, name, op.new, device, operands)
     except OverflowError:
@@ -58,7 +59,7 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
     # An integer outside the dtype's range compares alike with every element.
     outcome = COMPARISONS[name](*[x if isinstance(x, int) else 0 for x in operands])
     shape = broadcast(name, *[x.shape for x in operands if isinstance(x, Array)])
-    return constant(device, np.bool_(outcome), shape, name)
+    return as_scalar(constant(device, np.bool_(outcome), shape, name))
 
 
 def apply_in_place(op: Operation, target: Array, *others: Any) -> Array:
@@ -80,4 +81,5 @@ def power_call(base: Any, exponent: Any) -> tuple[Any, ...]:
 
 
 def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:
-    return (apply_in_place if in_place else apply)(*power_call(base, exponent))
+    writes = in_place and not base._layout.is_scalar
+    return (apply_in_place if writes else apply)(*power_call(base, exponent))

@@ -13,7 +13,8 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes
 from xgpu._api.foreign import ufunc_method
 from xgpu._api.operands import as_array, as_arrays, common_device
-from xgpu._engine.recording import ALONE, SCALARS
+from xgpu._engine.pairs import ALONE
+from xgpu._engine.recording import SCALARS
 
 _PLAIN = SCALARS | {Array}
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}

@@ -34,7 +34,7 @@ def as_buffer(x: Array, /) -> Any:
             "as_buffer: this view is not C-contiguous from the start of its buffer; "
             "share the array that it views, or x.copy()"
         )
-    return sharing.buffer_of("as_buffer", x._contents)
+    return sharing.buffer_of("as_buffer", x._contents.trace or trace_of(x.device), x)
 
 
 def _device_of(buffer: Any, device: Device | None) -> Device:

@@ -15,10 +15,12 @@ from xgpu._compiler.user.function import Function, function_of
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import record_again
+from xgpu._engine.recording import SCALARS
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.user import map_function
 from xgpu._runtime.dtypes import DType
+
+_PLAIN = SCALARS | {Array}
 
 
 def _resolve(
@@ -37,7 +39,12 @@ def _resolve(
 @lru_cache(maxsize=256)
 def _primitive(function: Function) -> Primitive[..., Any]:
     refused = partial(refusal_error, function.name)
-    return Primitive(map_function, resolve=partial(_resolve, function), refused=refused)
+    return Primitive(
+        map_function,
+        resolve=partial(_resolve, function),
+        refused=refused,
+        name=function.name.written,
+    )
 
 
 def _in_order(function: Function, arguments: Sequence[Any], named: dict[str, Any]) -> list[Any]:
@@ -54,21 +61,20 @@ class Elementwise:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._latest: Primitive[..., Any] | None = None
+        self._latest: tuple[Device, int, tuple[str, Primitive[..., Any]]] | None = None
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if self._latest and arguments and type(arguments[0]) is Array and not named:
-            try:
-                result = record_again(self._latest, arguments[0], arguments)
-            except TypeError:
-                result = None  # A list or an ndarray cannot be part of a key.
-            if result is not None:
-                return result
+            device = arguments[0]._layout.device
+            if self._latest[:2] == (device, len(arguments)) and _PLAIN.issuperset(
+                map(type, arguments)
+            ):
+                return place(Array, *self._latest[2], device, arguments)
         device = common_device("elementwise", *arguments, *named.values())
         function = function_of(adapter_of("elementwise", device), self.source)
         op, primitive = function.name.written, _primitive(function)
         operands = [operand_of(op, x, device) for x in _in_order(function, arguments, named)]
-        self._latest = primitive
+        self._latest = device, len(operands), (op, primitive)
         return place(Array, op, primitive, device, operands)
 
     def __reduce__(self) -> tuple[Any, ...]:

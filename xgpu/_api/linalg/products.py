@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._api import foreign
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
-from xgpu._api.array import Array
+from xgpu._api.array import Array, is_operand
 from xgpu._api.checks import (
     broadcast,
     integer,
@@ -24,13 +25,13 @@ from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, narrow
+from xgpu._engine.pairs import repeater
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import pair_recorder
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
-from xgpu._runtime.dtypes import DType, canonical_dtype
+from xgpu._runtime.dtypes import FLOAT16, DType, canonical_dtype
 
 
 def matrix_transpose(x: Any, /) -> Array:
@@ -53,8 +54,28 @@ def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType
     return (promote(device, x1.dtype, x2.dtype),), ()
 
 
-_MATMUL = in_float32(Primitive(gemm.product, gemm.host_product, resolve=_resolve_matmul, blas=True))
-_matmul_again = pair_recorder(_MATMUL)
+def _matmul_shortcut(x1: Layout, x2: Layout, dtype: DType) -> Any:
+    return np.matmul if x1.dtype == x2.dtype == dtype != FLOAT16 else None
+
+
+def _new_product(x1: Array, x2: Any) -> Array:
+    if not is_operand(x2):
+        return foreign.operate("matmul", x1, x2)
+    return compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
+
+
+_MATMUL = in_float32(
+    Primitive(
+        gemm.product,
+        gemm.host_product,
+        resolve=_resolve_matmul,
+        blas=True,
+        size=gemm.product_size,
+        shortcut=_matmul_shortcut,
+    )
+)
+_matmul_again = repeater(_MATMUL)
+matmul_operator = repeater(_MATMUL, _new_product)
 
 
 def cast_operands(op: str, values: Sequence[Any], dtype: Any, casting: Any) -> list[Array]:

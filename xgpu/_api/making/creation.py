@@ -26,8 +26,10 @@ from xgpu._api.layouts import (
     with_axes_restored,
 )
 from xgpu._api.operands import (
+    as_0d,
     as_array,
     as_arrays,
+    as_scalar,
     bounded,
     compute,
     constant,
@@ -39,7 +41,7 @@ from xgpu._api.operands import (
 from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
 from xgpu._engine.host import allocated, values_of
-from xgpu._engine.placement import trace_of
+from xgpu._engine.placement import is_small, trace_of
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise import ramps
 from xgpu._primitives.elementwise.maps import write
@@ -75,11 +77,13 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
     if target.with_precision(x.device.precision) is x.device:
         # Converting on the wider of the two devices narrows nothing early.
         wide = Array._of(x._view, x.device.with_precision("f64"))
-        return Array._of(converted(op, wide, wanted, copy=True)._view, target)
+        moved = Array._of(converted(op, wide, wanted, copy=True)._view, target)
+        return as_scalar(moved) if x._layout.is_scalar else moved
     with np.errstate(all="ignore"):
         values = cast_host(values_of(x), wanted)
     shared = not (x.device.is_gpu or target.is_gpu)
-    return uploaded(values.copy() if shared else values, target)
+    moved = uploaded(values.copy() if shared else values, target)
+    return as_scalar(moved) if x._layout.is_scalar else moved
 
 
 def device_for(op: str, device: DeviceLike, like: Any, other: Any = None) -> Device:
@@ -119,6 +123,12 @@ def asarray(
 
 def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
     if isinstance(obj, Array):
+        if obj._layout.is_scalar:
+            # A write to the array must not reach the scalar, unless they were asked to share.
+            shared = Array._of(obj._view, obj.device) if copy is False else None
+            return as_0d(
+                move("asarray", obj if shared is None else shared, dtype, device, shared is None)
+            )
         return move("asarray", obj, dtype, device, copy)
     leader = first if isinstance(first := leading_array(obj), Array) else None
     target = resolve_device(device, None if leader is None else leader.device)
@@ -173,7 +183,7 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
             return result if axes is None else with_axes_restored(result, axes)
     source = None if value is _NO_VALUE else asarray(value, wanted, device=device)
     wanted = _dtype(op, dtype, device) if source is None else source.dtype
-    if not device.is_gpu:
+    if not device.is_gpu or is_small(lying):
         result = uploaded(np.empty(lying, wanted), device)
     else:
         result = Array._of(allocated(trace_of(device), lying, wanted), device)

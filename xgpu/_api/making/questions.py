@@ -37,6 +37,11 @@ def size(a: Any, axis: Any = None) -> int:
     return on_stand_ins(np.size, a, axis)
 
 
+def isscalar(element: Any) -> bool:
+    """Whether `element` is a number or a string, or an array's element or full reduction."""
+    return element._layout.is_scalar if isinstance(element, Array) else np.isscalar(element)
+
+
 def iscomplexobj(x: Any) -> bool:
     """Whether the dtype of `x` is complex, whatever its values."""
     return on_stand_ins(np.iscomplexobj, x)

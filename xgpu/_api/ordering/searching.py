@@ -11,6 +11,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
 from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import (
+    as_0d,
     as_array,
     as_arrays,
     bounded,
@@ -39,7 +40,7 @@ def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     [1, 20]
     """
     if x is not None and y is not None:
-        return apply(OPERATIONS["where"], condition, x, y)
+        return as_0d(apply(OPERATIONS["where"], condition, x, y))
     if x is not None or y is not None:
         raise ValueError("where: give both x and y, or neither")
     return _nonzero("where", condition)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, bounded, bounded_like, compute, converted
+from xgpu._api.operands import as_array, bounded, bounded_like, bounds_of, compute, converted
 from xgpu._api.ordering import sorting
 from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
@@ -47,11 +47,11 @@ class UniqueInverseResult(NamedTuple):
 
 def _narrow_range(x: Array) -> tuple[int, int] | None:
     """The start and the length of a range that holds all of `x`, if counting beats a sort."""
-    if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or x._contents.memory is not None:
+    if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or not x.device.is_gpu:
         return None
     limit = x.size // 4
     bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
-    bounds = bounds or x._contents.recall("bounds")
+    bounds = bounds or bounds_of(x)
     if bounds is None or bounds[1] - bounds[0] >= limit:
         bounds = manipulation.stack([x.min(), x.max()]).tolist()
     span = bounds[1] - bounds[0] + 1

@@ -15,9 +15,12 @@ from xgpu._api.checks import (
 )
 from xgpu._api.making import creation
 from xgpu._api.operands import (
+    as_0d,
     as_array,
+    as_scalar,
     bounded,
     bounded_like,
+    bounds_of,
     common_device,
     compute,
     converted,
@@ -26,14 +29,13 @@ from xgpu._api.operands import (
 from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._api.shaping import manipulation
-from xgpu._api.shaping.basic import basic_view
 from xgpu._api.shaping.keys import Selection, as_index_array, out_of_bounds, select
 from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
-from xgpu._engine.host import values_of
-from xgpu._engine.primitive import Primitive, c_order_copy
-from xgpu._engine.recording import SCALARS, pair_recorder
+from xgpu._engine.pairs import repeater
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import SCALARS
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
@@ -49,8 +51,8 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
     Indices that are on a GPU cost one small read, unless their bounds are known.
     """
     common_device(op, x, indices)
-    if isinstance(indices, Array) and indices._contents.memory is not None:
-        indices = values_of(indices)
+    if isinstance(indices, Array) and indices._contents.trace is None:
+        indices = np.asarray(indices._host_values())
     if indices.size:
         if not isinstance(indices, Array):
             extremes = [int(indices.min()), int(indices.max())]
@@ -69,7 +71,7 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
 
 
 def _known_within(indices: Array, extent: int) -> bool:
-    bounds = indices._contents.recall("bounds")
+    bounds = bounds_of(indices)
     return bounds is not None and -extent <= bounds[0] and bounds[1] < extent
 
 
@@ -77,7 +79,7 @@ def all_within(indices: Sequence[Array], ranges: Sequence[tuple[int, int]]) -> b
     """Whether each integer array is in its half-open range: one read, unless bounds are known."""
     outside: Any = False
     for x, (start, stop) in zip(indices, ranges, strict=True):
-        bounds = x._contents.recall("bounds")
+        bounds = bounds_of(x)
         if x.size and not (bounds and start <= bounds[0] and bounds[1] < stop):
             outside = ((x < start) | (x >= stop)).any() | outside
     return not outside
@@ -122,13 +124,14 @@ def selected(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
 
 
 def get_item(x: Array, key: Any) -> Array:
-    """What `basic_view` does not give."""
-    if (element := basic_view(x, key, True)) is not None:
-        return bounded_like(compute("getitem", c_order_copy, element, x.dtype), x)
+    """For any key. `subscripts.py` has quicker ways for the common ones."""
     selection = select("getitem", x._view, key)
     result = x._viewing(selection.view)
     if not selection.indexers:
-        return converted("getitem", result, x.dtype, copy=selection.is_element)
+        is_element = selection.is_element or (type(key) is tuple and not key and not x.shape)
+        if x._layout.is_scalar and not result.shape:
+            return result if is_element else as_0d(result)
+        return as_scalar(converted("getitem", result, x.dtype, copy=True)) if is_element else result
     mask = selection.indexers[0].values
     if len(selection.indexers) == 1 and mask.dtype.kind == "b" and mask.size:
         mask = as_array("getitem", mask, common_device("getitem", x, mask))
@@ -166,11 +169,13 @@ def _resolve_write(_: Device, target: Layout, source: Any) -> tuple[tuple[()], l
     return (), [target.dtype] * 2
 
 
-_WRITE = Primitive(maps.write.kernel, maps.write.host, writes=1, resolve=_resolve_write)
-_write_again = pair_recorder(_WRITE)
+_WRITE = Primitive(
+    maps.write.kernel, maps.write.host, writes=1, resolve=_resolve_write, name="setitem"
+)
+_write_again = repeater(_WRITE)
 
 
-def _write(target: Array, value: Any) -> None:
+def write(target: Array, value: Any) -> None:
     if type(value) is Array and value._contents is target._contents:
         # `x[key] += y` ends by assigning a view to itself.
         same = value._layout is target._layout and value._offset == target._offset
@@ -178,6 +183,12 @@ def _write(target: Array, value: Any) -> None:
             return
     elif _write_again(target, value) is not None:
         return
+    elif (
+        type(value) is Array
+        and type(value._values) in SCALARS
+        and value._layout.table is target._layout.table
+    ):
+        return write(target, value._values)
     source = value if type(value) in SCALARS else _source("setitem", target, value)
     compute("setitem", _WRITE, target, source)
 
@@ -190,13 +201,11 @@ def _fill_masked(target: Array, first: int, mask: Array, source: Any) -> None:
 
 def set_item(x: Array, key: Any, value: Any) -> None:
     op = "setitem"
-    if (target := basic_view(x, key, True)) is not None:
-        _write(target, value)
-        return
     selection = select(op, x._view, key)
-    target, first = x._viewing(selection.view), selection.first
+    # Not `_viewing`, which would copy a scalar.
+    target, first = Array._of(selection.view, x.device, x._layout.writable), selection.first
     if not selection.indexers:
-        _write(target, value)
+        write(target, value)
         return
     mask, source = selection.indexers[0].values, _source(op, x, value)
     one_mask = len(selection.indexers) == 1 and mask.dtype.kind == "b"

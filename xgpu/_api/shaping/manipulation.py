@@ -26,6 +26,7 @@ from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine import primitive
 from xgpu._engine.devices import narrow
 from xgpu._engine.host import allocated
+from xgpu._engine.placement import is_small, trace_of
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import Shape, canonical_dtype
@@ -238,9 +239,13 @@ def _join(op: str, parts: Sequence[Array], axis: int, stacks: bool) -> Array:
     first, lengths = parts[0], [1 if stacks else x.shape[axis] for x in parts]
     dtype = promote(first.device, *{x.dtype for x in parts})
     shape = (*first.shape[:axis], sum(lengths), *first.shape[axis + (not stacks) :])
-    if len(parts) <= _MAX_JOINED or any(x._contents.trace is None for x in parts):
+    if (
+        len(parts) <= _MAX_JOINED
+        or not first.device.is_gpu
+        or (is_small(shape) and all(x._contents.on_host for x in parts))
+    ):
         return compute(op, joins.join, shape, dtype, axis, stacks, *parts)
-    out, start = Array._of(allocated(first._contents.trace, shape, dtype), first.device), 0
+    out, start = Array._of(allocated(trace_of(first.device), shape, dtype), first.device), 0
     for index in range(0, len(parts), _MAX_JOINED):
         chunk = slice(index, index + _MAX_JOINED)
         start, region = start + sum(lengths[chunk]), slice(start, start + sum(lengths[chunk]))

@@ -10,7 +10,8 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integers, normalize_axis, normalize_shape, require_rank_limit
 from xgpu._api.operands import as_array
 from xgpu._compiler.view import View, contiguous_strides
-from xgpu._engine.host import values_of, window
+from xgpu._engine.host import values_of
+from xgpu._engine.tensors import window
 
 
 def _may_repeat(view: View) -> bool:
@@ -105,10 +106,10 @@ def _stand_ins(*arrays: Any) -> list[Any]:
 
     def stand_in(x: Array) -> Any:
         contents = x._contents
-        if contents.memory is not None:
+        if not x.device.is_gpu:
             return values_of(x)
         memory = memories.setdefault(id(contents), np.empty(contents.nbytes, np.uint8))
-        return window(x._view, memory)
+        return window(x._layout, memory, x._offset)
 
     return [stand_in(x) if isinstance(x, Array) else x for x in arrays]
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,6 +125,6 @@ def write_where(out: View, mask: View, source: Node) -> None:
     assign(out, call("where", mask, cast(source, out.dtype), out))
 
 
-@primitive(lambda _, shape, value: np.full(shape, value))
+@primitive(lambda _, shape, value: np.full(shape, value), size=lambda _, shape, value: prod(shape))
 def fill(target: Target, shape: Shape, value: Node) -> View:
     return stored(target, value, shape)

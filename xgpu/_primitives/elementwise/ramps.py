@@ -1,5 +1,6 @@
 """Arrays whose elements follow from their positions."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,21 @@ def _ramp(target: Target, start: Any, step: Any, dtype: DType) -> Node:
     return call("complex", real, part(start.imag, step.imag), dtype=complex_dtype(working))
 
 
-@primitive(lambda _, count, first, step, dtype: (np.arange(count) * step + first).astype(dtype))
+def _count(_: Any, count: int, *__: Any) -> int:
+    return count
+
+
+@primitive(
+    lambda _, count, first, step, dtype: (np.arange(count) * step + first).astype(dtype),
+    size=_count,
+)
 def float_range(target: Target, count: int, first: float, step: float, dtype: DType) -> View:
     return stored(target, cast(_ramp(target, first, step, dtype), dtype), (count,))
 
 
-@primitive(lambda _, count, first, step: np.arange(count).astype(step.dtype) * step + first)
+@primitive(
+    lambda _, count, first, step: np.arange(count).astype(step.dtype) * step + first, size=_count
+)
 def integer_range(target: Target, count: int, first: Node, step: Node) -> View:
     return stored(target, call("mad", cast(coordinate(-1), step.dtype), step, first), (count,))
 
@@ -46,7 +56,7 @@ def _host_spaced(_: Any, first: Any, last: Any, count: int, endpoint: bool, dtyp
     return np.linspace(first, last, count, endpoint, dtype=dtype)
 
 
-@primitive(_host_spaced)
+@primitive(_host_spaced, size=lambda _, first, last, count, *__: count)
 def spaced(target: Target, first: Any, last: Any, count: int, endpoint: bool, dtype: DType) -> View:
     shape = (checked_size((count,)),)
     values = _ramp(target, first, (last - first) / max(1, count - endpoint), dtype)
@@ -63,7 +73,7 @@ def _host_frequencies(_: Any, n: int, spacing: float, halved: bool, dtype: DType
     return (np.fft.rfftfreq if halved else np.fft.fftfreq)(n, spacing).astype(dtype)
 
 
-@primitive(_host_frequencies)
+@primitive(_host_frequencies, size=_count)
 def frequencies(target: Target, n: int, spacing: float, halved: bool, dtype: DType) -> View:
     count, working = checked_size((n // 2 + 1 if halved else n,)), _working(target, dtype)
     positive = compare("less", coordinate(-1), np.int32(count if halved else (n + 1) // 2))
@@ -78,7 +88,10 @@ def _above_diagonal(k: int, shape: Shape) -> Position:
     return Position((-1, 1), -min(max(k, -shape[-2]), shape[-1]))
 
 
-@primitive(lambda _, shape, k, dtype: np.eye(shape[0], shape[1], k, dtype))
+@primitive(
+    lambda _, shape, k, dtype: np.eye(shape[0], shape[1], k, dtype),
+    size=lambda _, shape, *__: prod(shape),
+)
 def diagonal_ones(target: Target, shape: Shape, k: int, dtype: DType) -> View:
     return stored(target, cast(compare("iszero", _above_diagonal(k, shape)), dtype), shape)
 

@@ -96,7 +96,12 @@ def _on_host(values: NDArray, job: Transform) -> NDArray:
     return result if job.scale == 1 else result * job.scale
 
 
-@primitive(lambda x, jobs: reduce(_on_host, jobs, x), in_stages=True)
+def _largest_size(x: Any, jobs: Sequence[Transform]) -> int:
+    lengths = {job.axis: job.n for job in jobs}
+    return max(x.size, prod([lengths.get(axis, n) for axis, n in enumerate(x.shape)]))
+
+
+@primitive(lambda x, jobs: reduce(_on_host, jobs, x), in_stages=True, size=_largest_size)
 def transform(x: View, jobs: Sequence[Transform]) -> View:
     """One transform after another. The tables that they need are kept from call to call."""
     shape = list(x.shape)

@@ -1,5 +1,6 @@
 """Arrays that are put together from others: joined, rolled and padded."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def _host_join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: NDAr
     return (np.stack if stacks else np.concat)(parts, axis, dtype=dtype)
 
 
-@primitive(_host_join)
+@primitive(_host_join, size=lambda shape, *_: prod(shape))
 def join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: View) -> View:
     out = View.empty(parts[0].target, shape, dtype)
     join_into(out, axis, stacks, *parts)
@@ -54,7 +55,11 @@ def padded_shape(shape: Shape, widths: Widths) -> Shape:
     return tuple([extent + sum(pair) for extent, pair in zip(shape, widths, strict=True)])
 
 
-@primitive(np.pad)
+def _padded_size(x: Any, widths: Widths, *_: Any) -> int:
+    return prod(padded_shape(x.shape, widths))
+
+
+@primitive(np.pad, size=_padded_size)
 def pad_by_repeating(x: View, widths: Widths, mode: str) -> View:
     """The modes "edge", "reflect", "symmetric" and "wrap"."""
     shape = padded_shape(x.shape, widths)
@@ -75,7 +80,7 @@ def _host_pad_with(x: NDArray, widths: Widths, *constants: Any) -> NDArray:
     )
 
 
-@primitive(_host_pad_with)
+@primitive(_host_pad_with, size=_padded_size)
 def pad_with(x: View, widths: Widths, *constants: Node) -> View:
     """One constant, or one for each end of each axis. As in NumPy, later axes fill the corners."""
     inside = out = View.empty(x.target, padded_shape(x.shape, widths), x.dtype)

@@ -78,7 +78,12 @@ def _key(first: int, indices: Sequence[NDArray]) -> tuple[Any, ...]:
     return (*[slice(None)] * first, *indices)
 
 
-@primitive(lambda x, first, *indices: x[_key(first, indices)])
+def _selected_size(x: Any, first: int, *indices: Any) -> int:
+    others = x.shape[:first] + x.shape[first + len(indices) :]
+    return prod(common_shape(*[index.shape for index in indices])) * prod(others)
+
+
+@primitive(lambda x, first, *indices: x[_key(first, indices)], size=_selected_size)
 def select(x: View, first: int, *indices: View) -> View:
     """`x` with its axes from `first` indexed by arrays that are known to be in range."""
     chosen = _Selection(x, first, indices)
@@ -113,7 +118,11 @@ def _host_place(x: NDArray, values: Any, first: int, _: bool, *indices: NDArray)
     x[_key(first, indices)] = cast_host(values, x.dtype)
 
 
-@primitive(_host_place, writes=1)
+@primitive(
+    _host_place,
+    writes=1,
+    size=lambda x, values, first, _, *indices: _selected_size(x, first, *indices),
+)
 def write_selected(x: View, values: Node, first: int, distinct: bool, *indices: View) -> None:
     """Assign to what `select` would give. Of repeated indices, the last wins.
 
@@ -138,7 +147,14 @@ def picked(x: View, indices: dict[int, Node]) -> Node:
     return pick(x.restride([*walked, *extents], [*x.strides, *strides]), *indices.values())
 
 
-@primitive(lambda x, indices, axis: np.take_along_axis(x, indices.astype(np.int64), axis))
+def _shape_along(x: Any, indices: Any, axis: int) -> Shape:
+    return common_shape((*x.shape[:axis], 1, *x.shape[axis + 1 :]), indices.shape)
+
+
+@primitive(
+    lambda x, indices, axis: np.take_along_axis(x, indices.astype(np.int64), axis),
+    size=lambda x, indices, axis: prod(_shape_along(x, indices, axis)),
+)
 def select_along(x: View, indices: View, axis: int) -> View:
-    shape = common_shape((*x.shape[:axis], 1, *x.shape[axis + 1 :]), indices.shape)
+    shape = _shape_along(x, indices, axis)
     return sweeps.stored(x.target, picked(x, {axis: _wrapped(indices, x.shape[axis])}), shape)

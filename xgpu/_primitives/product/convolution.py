@@ -38,7 +38,7 @@ def _host_convolution(
     return out.reshape(len(x), len(w), *windows.places)
 
 
-@primitive(_host_convolution)
+@primitive(_host_convolution, size=lambda x, w, *_: x.size * w.size // max(1, w.shape[1]) // 8)
 def convolution(
     x: View,
     w: View,

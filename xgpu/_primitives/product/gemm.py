@@ -67,6 +67,14 @@ class Tiling(NamedTuple):
         return self.buffers * self.depth * (self.height + self.width + 8) * max(4, dtype.itemsize)
 
 
+def product_size(a: Any, b: Any, *_: Any) -> int:
+    """The most elements in an operand of `matmul`, or in its result."""
+    if len(a.shape) < 2 or len(b.shape) < 2:
+        return max(a.size, b.size)
+    pages = prod(common_shape(a.shape[:-2], b.shape[:-2]))
+    return pages * max(a.shape[-2] * b.shape[-1], prod(a.shape[-2:]), prod(b.shape[-2:]))
+
+
 def host_product(a: NDArray, b: NDArray, dtype: DType) -> NDArray:
     return np.matmul(a, b, dtype=dtype)
 

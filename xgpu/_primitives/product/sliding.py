@@ -15,7 +15,9 @@ def _host_sliding(signal: NDArray, taps: NDArray, lead: int, count: int) -> NDAr
     return np.convolve(signal, taps[::-1])[start : start + count]
 
 
-@primitive(_host_sliding)
+@primitive(
+    _host_sliding, size=lambda signal, taps, _, count: max(signal.size, count * taps.size // 64)
+)
 def sliding_sums(signal: View, taps: View, lead: int, count: int) -> View:
     """Element `i` of `count` is the sum over `k` of `signal[i + k - lead] * taps[k]`.
 

@@ -48,7 +48,7 @@ def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
     return padded[:, :, top : top + height, left : left + width].copy()
 
 
-@primitive(host_im2col)
+@primitive(host_im2col, size=lambda x, windows: prod(windows.matrix_shape(*x.shape[:2])))
 def im2col(x: View, windows: Windows) -> View:
     rows, columns = windows.matrix_shape(*x.shape[:2])
     out = View.empty(x.target, (rows, columns), x.dtype)

@@ -1,6 +1,7 @@
 """Fills arrays from a stream of Philox4x32-10."""
 
 from collections.abc import Hashable, Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,15 @@ def _generate(
     return out
 
 
+def drawn_size(_: Any, key: Any, stream: Any, shape: Shape, *__: Any) -> int:
+    return prod(shape)
+
+
 def _host_floats(_: Any, key: Any, stream: Any, *rest: Any) -> NDArray:
     return philox.floats(Stream(int(key), int(stream)), *rest)
 
 
-@primitive(_host_floats)
+@primitive(_host_floats, size=drawn_size)
 def floats(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, dtype: DType, kind: Distribution
 ) -> View:
@@ -74,7 +79,7 @@ def _host_integers(
     return philox.integers(Stream(int(key), int(stream)), shape, dtype, *bounds)
 
 
-@primitive(_host_integers)
+@primitive(_host_integers, size=drawn_size)
 def integers(
     target: Target,
     key: Scalar,

@@ -10,7 +10,7 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.random.draws import arithmetic
+from xgpu._primitives.random.draws import arithmetic, drawn_size
 from xgpu._runtime.dtypes import INT64, DType, NDArray, Shape
 
 Law: TypeAlias = Literal["gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"]
@@ -42,7 +42,7 @@ def _host_sampled(_: Any, key: Any, stream: Any, shape: Shape, law: Law, *given:
     return np.asarray(values, _result_dtype(law, given[0].dtype))
 
 
-@primitive(_host_sampled)
+@primitive(_host_sampled, size=drawn_size)
 def sampled(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, law: Law, *given: View | Scalar
 ) -> View:

@@ -1,0 +1,222 @@
+"""`x[key]` and `x[key] = value`, quickly for the common keys. `indexing.py` takes every key."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from xgpu._api.array import Array
+from xgpu._api.operands import bounded_like, compute
+from xgpu._api.shaping import indexing
+from xgpu._engine.host_calls import adopted, quiet
+from xgpu._engine.ledger import allows_host
+from xgpu._engine.primitive import c_order_copy
+from xgpu._engine.recording import NUMPY_SCALARS
+from xgpu._engine.residence import host_writes
+from xgpu._engine.tensors import SMALL_SIZE, Contents, new
+from xgpu._runtime.counters import totals
+
+_INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
+_BASIC = _INTEGERS | {slice, type(None), type(...)}
+# The general path words these, and has a `quiet` that no other thread is in.
+_ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
+_ndarray, _run_quietly = np.ndarray, quiet.run
+
+
+def _view(x: Array, key: Any) -> Array | None:
+    """The view that integers, slices, None and an ellipsis give; None for all else, errors too."""
+    layout = x._layout
+    extents, steps, offset = layout.shape, layout.strides, 0
+    shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    axis, size, items = 0, layout.dtype.itemsize, key if type(key) is tuple else (key,)
+    try:
+        for item in items:
+            kind = type(item)
+            if kind is slice:
+                start, stop, step = item.indices(extents[axis])
+                count = stop - start if step == 1 else len(range(start, stop, step))
+                if count > 0:
+                    offset += start * steps[axis]
+                shape += (count if count > 0 else 0,)
+                strides += (steps[axis] * size * (step if count > 1 else 1),)
+                axis += 1
+            elif kind in _INTEGERS:
+                extent = extents[axis]
+                if not -extent <= item < extent:
+                    return None
+                offset += int(item) % extent * steps[axis]
+                axis += 1
+            elif item is None and len(items) <= 8:
+                shape, strides = (*shape, 1), (*strides, 0)
+            elif item is ...:
+                taken = [type(other) for other in items if other is not None]
+                stop = axis + len(extents) - len(taken) + 1
+                if stop < axis or taken.count(kind) > 1:
+                    return None
+                shape += extents[axis:stop]
+                strides += tuple([step * size for step in steps[axis:stop]])
+                axis = stop
+            else:
+                return None
+    except (IndexError, TypeError, ValueError):
+        return None
+    if axis < len(extents):
+        shape += extents[axis:]
+        strides += tuple([step * size for step in steps[axis:]])
+    if not extents or len(shape) > 64:
+        return None
+    view, start = new(Array), x._start
+    view._contents, view._layout, view._values = x._contents, layout.table[shape, strides], None
+    view._start = (x._offset if start is None else start) + offset * size
+    return view
+
+
+def _is_count(item: Any) -> bool:
+    return type(item) is Array and item._layout.is_scalar and item._layout.dtype.kind in "iu"
+
+
+def _with_integers(x: Array, key: Any, wants_view: bool) -> Any:
+    """The key with integers in place of its scalars; None unless that makes it a basic one.
+
+    A scalar on the device is read only for the sake of a view: a gather needs no wait.
+    """
+    items, waits = [], False
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is Array:
+            if type(item._values) in _INTEGERS:
+                item = item._values
+            elif _is_count(item):
+                waits |= not item._contents.on_host
+            else:
+                return None
+        elif type(item) not in _BASIC:
+            return None
+        items.append(item)
+    if waits:
+        picks = [item for item in items if type(item) in _INTEGERS or type(item) is Array]
+        if not wants_view or len(picks) == len(items) == x.ndim:
+            return None
+    return tuple([int(item) if type(item) is Array else item for item in items])
+
+
+def _host_key(x: Array, key: Any) -> Any:
+    """The key as NumPy takes it, if its arrays are on the host and it selects little; else None."""
+    layout, items, shapes, count = x._layout, [], set(), 1
+    rest, axis = layout.size, 0
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is Array:
+            if not item._contents.on_host or item._layout.device is not layout.device:
+                return None
+            item = item._host_values()
+        if type(item) is _ndarray:
+            if item.dtype.kind == "b":
+                axis = -1
+            elif item.shape not in shapes:
+                shapes.add(item.shape)
+                count *= item.size
+        elif type(item) not in _BASIC:
+            return None
+        elif type(item) not in _INTEGERS:
+            axis = -1
+        if 0 <= axis < len(layout.shape):
+            rest //= layout.shape[axis] or 1
+            axis += 1
+        items.append(item)
+    return tuple(items) if count * rest <= SMALL_SIZE and layout.shape and allows_host() else None
+
+
+def getitem(x: Array, key: Any, /) -> Array:
+    contents = x._contents
+    kind = type(key)
+    if kind is tuple:
+        for item in key:
+            if type(item) not in _BASIC:
+                return _get_by_arrays(x, key)
+    elif kind not in _BASIC:
+        return _get_by_arrays(x, key)
+    layout = x._layout
+    if contents.on_host and layout.shape:
+        values = x._values
+        try:
+            values = (x._host_values() if values is None else values)[key]
+        except _ERRORS:
+            return indexing.get_item(x, key)
+        result = new(Array)
+        result._values = values
+        if type(values) is not _ndarray:
+            result._contents = made = Contents()
+            result._layout = layout = layout.table.scalar
+            made.trace = made.storage = made.epoch = made.version = None
+            made.memory, made.nbytes, made.on_host = values, layout.nbytes, True
+            result._start = 0
+            return result
+        result._layout = layout = layout.table[values.shape, values.strides]
+        if layout.size <= SMALL_SIZE:
+            result._contents, result._start = contents, None
+            return result
+    view = _view(x, key)
+    if view is None:
+        return indexing.get_item(x, key)
+    if view._layout.shape or key is ... or (kind is tuple and ... in key):
+        return view
+    return bounded_like(compute("getitem", c_order_copy, view, layout.dtype), x)
+
+
+def _get_by_arrays(x: Array, key: Any) -> Array:
+    if (basic := _with_integers(x, key, True)) is not None:
+        return getitem(x, basic)
+    if x._contents.on_host and (plain := _host_key(x, key)) is not None:
+        values = x._host_values()
+        try:
+            selected = values[plain]
+        except _ERRORS:
+            return indexing.get_item(x, key)
+        totals.host_calls += 1
+        return adopted(Array, "getitem", x._layout.device, selected, (values,))
+    return indexing.get_item(x, key)
+
+
+def setitem(x: Array, key: Any, value: Any, /) -> None:
+    contents, layout, plain = x._contents, x._layout, key
+    kind = type(key)
+    if kind is tuple:
+        for item in key:
+            if type(item) not in _BASIC:
+                plain = _ndarray
+    elif kind not in _BASIC:
+        plain = _ndarray
+    is_basic = plain is key
+    if not is_basic:
+        if (plain := _with_integers(x, key, False)) is not None:
+            return setitem(x, plain, value)
+        plain = _host_key(x, key) if contents.trace is None else None
+    if contents.trace is None and layout.shape and (is_basic or plain is not None):
+        kind, source = type(value), None
+        if kind is Array:
+            # NumPy casts a scalar by other rules than an array.
+            if value._layout.table is layout.table and value._contents.on_host:
+                source = value._values
+                if source is None:
+                    source = value._host_values()
+        elif kind is float or kind is int or kind is bool or kind is layout.dtype.type:
+            source = value
+        if source is not None:
+            values = x._values
+            if values is None:
+                values = x._host_values()
+            try:
+                if layout.size <= SMALL_SIZE or not is_basic or values[key].size <= SMALL_SIZE:
+                    with host_writes:
+                        if contents.trace is None and allows_host():
+                            if kind is Array:
+                                values[plain] = source
+                            else:
+                                _run_quietly(operator.setitem, values, plain, source)
+                            totals.host_calls += 1
+                            return None
+            except _ERRORS:
+                pass
+    if is_basic and (target := _view(x, key)) is not None:
+        return indexing.write(target, value)
+    return indexing.set_item(x, key, value)

@@ -1,0 +1,157 @@
+"""`place` for one or two operands. This is every operator, so it is written out.
+
+It only repeats calls that `place` has made before: on the host by their `HostCall`, and on a
+device by their step. The keys are those of `host_call` and of `record`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from xgpu._engine.host_calls import quiet
+from xgpu._engine.ledger import chosen_mode
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.recording import NUMPY_SCALARS, enter
+from xgpu._engine.residence import host_writes
+from xgpu._engine.tasks import PACKING_ERRORS
+from xgpu._engine.tensors import Contents, new
+from xgpu._runtime.counters import totals
+
+ALONE = object()
+"""In place of a second operand."""
+
+
+def _not_repeated(x: Any, other: Any) -> None:
+    return None
+
+
+def repeater(
+    primitive: Primitive[..., Any],
+    otherwise: Callable[[Any, Any], Any] = _not_repeated,
+    *,
+    reflected: bool = False,
+    for_scalar: Callable[[Any, Any], Any] | None = None,
+) -> Callable[..., Any]:
+    """A function of an array and an array, a scalar or `ALONE`. New calls go to `otherwise`.
+
+    With `reflected`, the array is the second operand. `for_scalar` takes the place of a write to
+    an array that is a scalar.
+    """
+    writes, host_calls, run = primitive.writes, primitive.host_calls, quiet.run
+    takes_scalars = primitive.takes_scalars and not reflected
+    swapped = repeater(primitive, reflected=True) if takes_scalars and not writes else None
+    for_scalar = for_scalar or otherwise
+
+    def repeat(x: Any, other: Any = ALONE, /) -> Any:
+        own, layout, kind = x._contents, x._layout, type(other)
+        if writes and layout.is_scalar:
+            return for_scalar(x, other)
+        is_array = kind is type(x)
+        if own.on_host and (not is_array or other._contents.on_host):
+            form = other._layout if is_array else kind
+            call = host_calls.get(
+                (form, layout, chosen_mode())
+                if reflected
+                else (layout, chosen_mode())
+                if other is ALONE
+                else (layout, form, chosen_mode())
+            )
+            if call is None or (call.is_small and call.layout is None):
+                return otherwise(x, other)
+            if call.is_small and not (writes and own.trace):
+                a, b = x._values, other._values if is_array else other
+                if a is None or b is None:
+                    a, b = x._host_values(), other._host_values() if is_array else other
+                try:
+                    if writes:
+                        with host_writes:
+                            if own.trace is None:
+                                run(call.function, a, b)
+                                totals.host_calls += 1
+                                return x
+                        return otherwise(x, other)
+                    values = (
+                        run(call.function, b, a)
+                        if reflected
+                        else run(call.function, a)
+                        if b is ALONE
+                        else run(call.function, a, b)
+                    )
+                except (ArithmeticError, RuntimeError, TypeError, ValueError):
+                    # `place` words the error, and has a `quiet` that no other thread is in.
+                    return otherwise(x, other)
+                totals.host_calls += 1
+                made, result = Contents(), new(type(x))
+                made.trace = made.storage = made.epoch = made.version = None
+                result._layout = layout = call.layout
+                made.nbytes, made.on_host = layout.nbytes, True
+                result._contents, result._start = made, 0
+                result._values = made.memory = values
+                return result
+
+        trace, start = own.trace, x._start
+        if trace is None or start is None:
+            # A number that is on the host reaches the kernel as a parameter.
+            result = None
+            if swapped and is_array and type(x._values) in NUMPY_SCALARS:
+                result = (
+                    swapped(other, x._values) if other._layout.device is layout.device else None
+                )
+            return otherwise(x, other) if result is None else result
+        with trace.lock:
+            epoch = trace.epoch
+            key: Any = None
+            is_scalar = False
+            if own.epoch is epoch or enter(trace, x):
+                start -= own.anchor
+                if is_array:
+                    theirs, second = other._contents, other._start
+                    if reflected or second is None:
+                        pass
+                    elif theirs.epoch is epoch or enter(trace, other):
+                        second -= theirs.anchor
+                        key = primitive, layout, own.slot, start, other._layout, theirs.slot, second
+                    elif (
+                        takes_scalars
+                        and type(other._values) in NUMPY_SCALARS
+                        and other._layout.device is layout.device
+                    ):
+                        other = other._values
+                        key, is_scalar = (primitive, layout, own.slot, start, type(other)), True
+                elif other is ALONE:
+                    key = primitive, layout, own.slot, start
+                elif reflected:
+                    key, is_scalar = (primitive, kind, layout, own.slot, start), True
+                else:
+                    key, is_scalar = (primitive, layout, own.slot, start, kind), True
+            last, streak = trace.last, trace.streak
+            step = last.following.get(key)
+            if step is not None and not step.is_watched:
+                if step.small_cost:
+                    if streak.cost >= streak.review:
+                        last = None
+                elif streak.cost:
+                    streak.end()
+                try:
+                    packed = is_scalar and step.pack(other)
+                except PACKING_ERRORS:
+                    last = None
+                if trace.observer is not None and last is not None:
+                    trace.observer.note(step)
+                made, result = (own, x) if writes else (Contents(), new(type(x)))
+                if trace.last is last and trace.epoch is epoch:
+                    made.version, made.on_host = None, False
+                    if not writes:
+                        made.storage = made.memory = result._values = None
+                        made.anchor = result._start = 0
+                        made.nbytes, made.trace, made.epoch = step.nbytes, trace, epoch
+                        made.slot = slot = step.slot
+                        result._contents = trace.contents[slot] = made
+                        result._layout = step.layout
+                    if is_scalar:
+                        trace.variables[step.variable] = packed
+                    streak.cost += step.small_cost
+                    trace.last = step
+                    return result
+        return otherwise(x, other)
+
+    return repeat

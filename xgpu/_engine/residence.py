@@ -1,0 +1,159 @@
+"""Where the contents of a GPU's arrays are, and when they move.
+
+Small calls on values that are on the host run there. Everything is decided by counts and sizes,
+never by the clock, so that every run of a program has the same bits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xgpu._engine.tensors import SMALL_SIZE, Contents, Tensor
+from xgpu._runtime.counters import totals
+from xgpu._runtime.locks import Lock
+
+if TYPE_CHECKING:
+    from xgpu._engine.primitive import Primitive
+    from xgpu._engine.trace import Trace
+    from xgpu._runtime.dtypes import DType, NDArray
+    from xgpu._runtime.memory import Storage
+
+# Python's data starts on the host up to this size, where a copy costs less than an upload.
+MAX_KEPT_BYTES = 1 << 20
+# Costs are counted in small calls on the device: a wait, a product, and the bytes moved for one.
+WAIT_COST, _PRODUCT_COST, _BYTES_PER_CALL = 16, 8, 32 << 10
+_FIRST_REVIEW = 64
+_MAX_MOVED_BYTES = 1 << 30
+# Up to this size, finding the bounds of integers on their way costs less than a read would.
+_MAX_BOUNDED_SIZE = 1 << 20
+
+host_writes = Lock()
+"""Held while contents that are only on the host are written, so that no upload misses a write."""
+
+
+def cost_of(primitive: Primitive[..., Any], forms: Sequence[Any]) -> int:
+    """What a small call costs on a device, or 0 if the host cannot take it or is too slow."""
+    if primitive.host is None or primitive.size(*forms) > SMALL_SIZE:
+        return 0
+    return _PRODUCT_COST if primitive.blas else 1
+
+
+class Streak:
+    """The small calls that a device has recorded since its last large one.
+
+    They pay for moving their operands to the host, once they have cost more than that would.
+    """
+
+    __slots__ = ("_first_review", "_host_calls", "_spent", "cost", "review")
+
+    def __init__(self) -> None:
+        self.cost = self._spent = self._host_calls = 0
+        self.review = self._first_review = _FIRST_REVIEW
+        """From this cost, a small call asks whether its operands should move."""
+
+    def count(self, small_cost: int) -> None:
+        """Take note of a call that was recorded."""
+        if small_cost:
+            self.cost += small_cost
+        elif self.cost:
+            self.end()
+
+    def end(self) -> None:
+        """If a move did not pay, the next turn of the same loop must not repeat it."""
+        if self._spent and totals.host_calls - self._host_calls < 4 * self._spent:
+            self._first_review = 2 * (self.cost + totals.host_calls - self._host_calls)
+        self.cost, self._spent, self.review = 0, 0, self._first_review
+
+    def postpone(self) -> None:
+        self.review = 2 * self.cost
+
+    def pays_for(self, moved: Sequence[Contents]) -> bool:
+        """Whether to make these valid on the host. Those that are will be uploaded again."""
+        if any(x.is_shared or x.nbytes > _MAX_MOVED_BYTES for x in moved):
+            self.postpone()
+            return False
+        price = sum([x.nbytes // _BYTES_PER_CALL + (1 if x.on_host else WAIT_COST) for x in moved])
+        if self._spent + price > self.cost:
+            self.review = min(2 * self.cost, max(self._spent + price, self.cost + 4 * WAIT_COST))
+            return False
+        if not self._spent:
+            self._host_calls = totals.host_calls
+        self._spent += price
+        return True
+
+
+def note_bounds(contents: Contents, values: NDArray) -> None:
+    if values.dtype.kind in "iu" and 0 < values.size <= _MAX_BOUNDED_SIZE:
+        contents.current_version().bounds = values.dtype, int(values.min()), int(values.max())
+
+
+def upload_contents(trace: Trace, contents: Contents, dtype: DType) -> None:
+    """Make contents that are only on the host valid on the device too."""
+    # From here on no write starts on the host, and one that has begun is waited for.
+    contents.trace = trace
+    try:
+        with host_writes:
+            data = contents.host_bytes
+        with trace.lock:
+            storage = trace.allocate(contents.nbytes).storage
+            assert storage is not None
+            trace.gpu.transfers.upload(storage, 0, data)
+            if contents.storage is None and contents.on_host:
+                contents.storage, contents.trace = storage, trace
+                if not data.size % dtype.itemsize:
+                    note_bounds(contents, data.view(dtype))
+    finally:
+        if contents.storage is None and contents.on_host:
+            contents.trace = None
+
+
+def require_on_device(trace: Trace, x: Tensor) -> None:
+    contents = x._contents
+    if contents.storage is None and contents.on_host:
+        upload_contents(trace, contents, x._layout.dtype)
+
+
+def settled(contents: Contents) -> Storage:
+    """The storage of contents on a device, with all their work queued. The caller has the lock."""
+    trace: Trace = contents.trace
+    if trace.is_pending(contents):
+        trace.flush((contents,))
+    trace.require_open()
+    assert contents.storage is not None
+    return contents.storage
+
+
+def download_contents(contents: Contents) -> None:
+    """Make contents valid on the host too."""
+    trace = contents.trace
+    if trace is None:
+        return
+    with trace.lock:
+        while not contents.on_host:
+            version = contents.current_version()
+            data = trace.gpu.transfers.download(settled(contents), 0, contents.nbytes)
+            if contents.memory is None:
+                contents.memory = data
+            else:
+                np.copyto(contents.host_bytes, data)
+            # A finalizer or a signal handler may have written meanwhile.
+            if contents.version is version:
+                contents.on_host = True
+
+
+def leave_device(contents: Contents) -> None:
+    """Give up the device's copy of contents that are on the host too, so that it may write them."""
+    trace = contents.trace
+    if trace is None:
+        return
+    with trace.lock:
+        # Calls that are recorded must still see the old values.
+        old = Contents.of(contents.nbytes, contents.storage, None, trace)
+        if contents.on_host and contents.storage is not None:
+            if contents.epoch is trace.epoch:
+                old.epoch, old.slot, old.anchor = contents.epoch, contents.slot, contents.anchor
+                trace.contents[old.slot] = old
+            contents.trace = contents.storage = contents.epoch = contents.version = None
