@@ -5,6 +5,7 @@ goes wrong is a miss.
 """
 
 import json
+import operator
 import os
 import sys
 import time
@@ -100,7 +101,7 @@ def load(key: str) -> Any:
 def store(key: str, value: object) -> None:
     if not key:
         return
-    data, path = zlib.compress(json.dumps(value).encode(), 1), _path(key)
+    data, path = zlib.compress(json.dumps(value, default=operator.index).encode(), 1), _path(key)
     folder, draft = os.path.dirname(path), f"{path}.{os.urandom(8).hex()}{_SUFFIX}"
     with suppress(OSError):
         # Kernels from here run without bounds checks, so nobody else may write them.

@@ -137,6 +137,8 @@ class PipelineCache:
         """`context` gives all that a shader depends on, apart from its key and the code."""
         self._native, self._kind, self._context = native, info.kind, context
         self._entries: OrderedDict[Hashable, Pipeline | tuple[Refusal, str]] = OrderedDict()
+        self._named: dict[str, Pipeline] = {}
+        """The same, by their keys on disk."""
         self._layouts: dict[tuple[tuple[bool, ...], bytes], Any] = {}
         # OpenGL has one context, which a compile would keep from the submissions.
         self.uses_threads = native.compiles_aside and info.backend != "OpenGL"
@@ -161,12 +163,11 @@ class PipelineCache:
         if entry is None:
             name = self.disk_key(key)
             try:
-                entry = self._compile(_load(name) or generate()._replace(key=name))
+                entry = self.stored(name) or self._compile(generate()._replace(key=name))
             except Refused as refused:
                 entry = refused.refusal, refused.reason
-            self._entries[key] = entry
-            if len(self._entries) > _CAPACITY:
-                self._entries.popitem(last=False)
+            self._entries.pop(name, None)
+            self._keep(key, entry)
         else:
             self._entries.move_to_end(key)
         if isinstance(entry, tuple):
@@ -174,6 +175,22 @@ class PipelineCache:
         if entry.refusal is not None:
             raise Refused(*entry.refusal)
         return entry
+
+    def stored(self, name: str) -> Pipeline | None:
+        """The pipeline of a key on disk, if this process or an earlier one has generated it."""
+        pipeline = self._named.get(name)
+        if pipeline is None and (shader := _load(name)) is not None:
+            self._keep(name, pipeline := self._compile(shader))
+        return pipeline
+
+    def _keep(self, key: Hashable, entry: Pipeline | tuple[Refusal, str]) -> None:
+        self._entries[key] = entry
+        if isinstance(entry, Pipeline) and entry.key:
+            self._named[entry.key] = entry
+        if len(self._entries) > _CAPACITY:
+            _, oldest = self._entries.popitem(last=False)
+            if isinstance(oldest, Pipeline):
+                self._named.pop(oldest.key, None)
 
     def sweep(self) -> bool:
         """Says whether some pipeline has no handle."""

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from xgpu._compiler.draft import Draft, Slot
 from xgpu._compiler.plan import Plan, bound_launches
 from xgpu._compiler.view import View
+from xgpu._engine.fusion import stored
 from xgpu._engine.fusion.assembly import fuse
 from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.steps import Step
@@ -34,11 +35,11 @@ class Fused(NamedTuple):
 
 def _draft(
     gpu: Gpu, stretch: Stretch, anchors: Mapping[int, int]
-) -> InSteps[tuple[Draft, dict[int, Slot], list[int], list[Step]]]:
-    """Also gives the call behind each piece of the draft's work."""
+) -> InSteps[tuple[Draft, dict[int, Slot], list[int], list[int]]]:
+    """Also gives the position of the call behind each piece of the draft's work."""
     last, sizes = stretch.last, sizes_of(stretch.last)
-    draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[Step]()
-    for step in stretch.calls:
+    draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[int]()
+    for position, step in enumerate(stretch.calls):
         task, views = task_of(step), []
         for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
             if number not in slots:
@@ -48,7 +49,7 @@ def _draft(
             offset = (offset + anchors.get(number, 0)) // layout.dtype.itemsize
             views.append(View(slots[number], layout.dtype, layout.shape, layout.strides, offset))
         slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
-        authors += [step] * (len(draft.work) - len(authors))
+        authors += [position] * (len(draft.work) - len(authors))
         yield
     return draft, slots, inputs, authors
 
@@ -59,6 +60,47 @@ def _read_and_written(calls: Iterable[Step]) -> tuple[set[int], set[int]]:
         read.update(slots_read(step))
         written.update(slots_written(step))
     return read, written
+
+
+def _outline(
+    gpu: Gpu,
+    stretch: Stretch,
+    anchors: Mapping[int, int],
+    recipes: Mapping[int, Sequence[Step]],
+    thorough: bool,
+    in_background: bool,
+) -> InSteps[stored.Outline]:
+    sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
+    needed = sorted((stretch.live - recipes.keys()) | (sources - made))
+    draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
+    work, homes, parts = yield from fuse(
+        draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
+    )
+    launches = []
+    for piece in work:
+        try:
+            gpu.pipelines.parses_at_once = not in_background
+            launches.append(bound_launches(gpu, piece))
+        finally:
+            gpu.pipelines.parses_at_once = True
+        yield
+    carried = {step for n, recipe in recipes.items() if slots[n] not in homes for step in recipe}
+    outputs = [n for n in _kept(stretch, carried) if homes[slots[n]].given is None]
+    return stored.Outline(
+        launches,
+        draft.given,
+        [homes[slots[n]] for n in outputs],
+        inputs,
+        outputs,
+        [list(dict.fromkeys([authors[position] for position in own])) for own in parts],
+        [position for position, step in enumerate(stretch.calls) if step in carried],
+    )
+
+
+def _kept(stretch: Stretch, carried: Iterable[Step]) -> list[int]:
+    """The slots that must be stored, if these calls stay recorded."""
+    sources, again = _read_and_written(carried)
+    return sorted((stretch.live | sources) - again)
 
 
 def plan_fused(
@@ -73,28 +115,16 @@ def plan_fused(
 
     A slot with a recipe is left to it, unless the plan stores that slot in any case.
     """
-    sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
-    needed = sorted((stretch.live - recipes.keys()) | (sources - made))
-    draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
-    work, homes, parts = yield from fuse(
-        draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
-    )
-    carried = {step for n, recipe in recipes.items() if slots[n] not in homes for step in recipe}
-    sources, again = _read_and_written(carried)
-    kept = sorted((stretch.live | sources) - again)
-    outputs = [n for n in kept if homes[slots[n]].given is None]
-    launches = []
-    for piece in work:
-        gpu.pipelines.parses_at_once = not in_background
-        try:
-            launches.append(bound_launches(gpu, piece))
-        finally:
-            gpu.pipelines.parses_at_once = True
-        yield
-    plan = Plan(gpu, launches, draft.given, [homes[slots[n]] for n in outputs])
+    key = stored.key_of(gpu, stretch, anchors, recipes, thorough)
+    outline = yield from stored.load(gpu, key)
+    if outline is None:
+        outline = yield from _outline(gpu, stretch, anchors, recipes, thorough, in_background)
+        stored.store(key, outline)
+    plan = Plan(gpu, outline.launches, outline.given, outline.results)
     origins: list[Origin] = [
-        (count, tuple(dict.fromkeys([authors[position] for position in own])))
-        for count, own in zip(plan.dispatch_counts, parts, strict=True)
+        (len(launches), [stretch.calls[position] for position in own])
+        for launches, own in zip(outline.launches, outline.authors, strict=True)
     ]
-    calls, rest = needed_for(stretch.calls, kept), [x for x in stretch.calls if x in carried]
-    return Fused(plan, inputs, outputs, origins, thorough, calls, rest)
+    carried = [stretch.calls[position] for position in outline.carried]
+    calls = needed_for(stretch.calls, _kept(stretch, carried))
+    return Fused(plan, outline.inputs, outline.outputs, origins, thorough, calls, carried)
