@@ -5,6 +5,7 @@ import os
 import platform
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -24,6 +25,8 @@ class Library:
     """Queues the work behind results, in a library that defers it."""
     jit: Callable[[Callable[..., Any]], Callable[..., Any]] | None = None
     """Compiles a whole row. A library that has it is not an eager peer."""
+    settling: Callable[[], AbstractContextManager[Any]] = nullcontext
+    """Inside this block it waits for what it would otherwise compile in the background."""
 
 
 def _xgpu() -> Library:
@@ -33,7 +36,14 @@ def _xgpu() -> Library:
     info = xgpu.__array_namespace_info__().default_device().info
     description = f"xgpu {xgpu.__version__} on {info.name} ({info.backend}, {info.driver})"
     return Library(
-        "xgpu", description, xgpu, xgpu.asarray, np.asarray, ext.synchronize, ext.evaluate
+        "xgpu",
+        description,
+        xgpu,
+        xgpu.asarray,
+        np.asarray,
+        ext.synchronize,
+        ext.evaluate,
+        settling=ext.record,
     )
 
 

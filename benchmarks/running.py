@@ -61,7 +61,11 @@ def answer(row: Row, library: Library, run: Callable[[], tuple[Any, ...]]) -> li
 
 def seconds_per_run(library: Library, run: Callable[[], Any]) -> float:
     """The median over samples, each of enough back-to-back runs to hide the final wait."""
+    with library.settling():
+        return _median_seconds(library, run)
 
+
+def _median_seconds(library: Library, run: Callable[[], Any]) -> float:
     def sample(repeats: int) -> float:
         library.synchronize()
         start = time.perf_counter()
