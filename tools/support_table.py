@@ -31,7 +31,7 @@ takes as float32."""
 
 def has_kernel(name: str, dtype: str) -> bool:
     try:
-        library.link(f"{name}_{dtype}()", int64=True)
+        library.require(f"{name}_{dtype}", int64=True)
     except Refused:
         return False
     return True

@@ -31,10 +31,6 @@ fn {{name}}() -> {{T}} {
 }
 {% endfor %}
 
-// A zero that the compiler cannot see. A parameter would not do: Mesa compiles a shader again
-// with the values of those that decide its branches.
-var<private> hidden_zero: u32;
-
 @compute @workgroup_size({{threads}})
 fn main(
     @builtin(workgroup_id) id: vec3u,

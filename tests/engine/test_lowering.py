@@ -4,6 +4,7 @@ import pytest
 from interpreters import run
 
 from xgpu._compiler.lowering import lower
+from xgpu.ext import KernelError
 
 WITHOUT_FLOAT64 = {"XGPU_PROFILE": "baseline", "XGPU_PRECISION": "f64"}
 TWO = "vec2u(0x0u, 0x40000000u)"
@@ -17,7 +18,7 @@ TWO = "vec2u(0x0u, 0x40000000u)"
         ("n = n * 2 + u32(x < 2);", f"n = n * 2 + u32(less_binary64(x, {TWO}));"),
         ("x = twice(2.0).low;", f"x = twice({TWO}).low;"),
         ("x = z.y - f64(n);", "x = subtract_binary64(z[1], binary64_from_uint32(n));"),
-        ("n = u32(bitcast<u64>(x) >> n);", "n = uint32_from_uint64(shift_right_uint64((x), n));"),
+        ("n = u32(bitcast<u64>(x) >> n);", "from_uint64(wrapped_shift_right_uint64((x), n))"),
         ("z = z * x;", "return pairs2(multiply_binary64(a0[0], a1), multiply_binary64(a0[1], a1))"),
     ],
 )
@@ -33,7 +34,7 @@ def test_operations_become_calls_by_the_types_of_their_operands(statement, lower
 
 
 def test_a_name_of_unknown_type_is_an_error_and_never_integer_arithmetic():
-    with pytest.raises(AssertionError, match="mystery is not a value"):
+    with pytest.raises(KernelError, match=r"no definition .* `mystery`"):
         lower("fn run(x: f64) -> f64 { return mystery + x; }")
 
 

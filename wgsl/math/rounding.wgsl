@@ -43,8 +43,12 @@ fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
 fn remainder_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let opposed = (signbit_{{T}}(a) != signbit_{{T}}(b)) & !iszero_{{T}}(a);
     if !isfinite_{{T}}(a) | isnan_{{T}}(b) | iszero_{{T}}(b) { return nan_{{T}}(); }
-    var rest = where_{{T}}(opposed, a + b, a);
-    if magnitude_bits_{{T}}(a) >= magnitude_bits_{{T}}(b) { rest = modulo_{{T}}(a, b, opposed); }
+    var rest: {{T}};
+    if magnitude_bits_{{T}}(a) < magnitude_bits_{{T}}(b) {
+        rest = where_{{T}}(opposed, a + b, a);
+    } else {
+        rest = modulo_{{T}}(a, b, opposed);
+    }
     return copysign_{{T}}(rest, b);
 }
 

@@ -22,3 +22,7 @@ fn isfinite_{{T}}(x: {{T}}) -> bool { return true; }
 fn iszero_{{T}}(x: {{T}}) -> bool { return equal_{{T}}(x, {{T}}()); }
 {% endif %}
 {% endfor %}
+
+// A zero that the compiler cannot see, which each kernel sets. A parameter would not do: Mesa
+// compiles a shader again with the values of those that decide its branches.
+var<private> hidden_zero: u32;

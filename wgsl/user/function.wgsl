@@ -1,8 +1,8 @@
 // Joins a user's function to the steps of an expression. To the user, a float16 is an f32.
 fn call_{{tag}}({% for T in parameters %}a{{loop.index0}}: {{T}}, {% endfor %}) -> {{returned}} {
     // A thread takes several elements, and each starts from the same state.
-{% for variable in privates %}
-    {{variable.name.text}} = {{(variable.value or variable.type) | map(attribute="text") | join(" ")}}{{"" if variable.value else "()"}};
+{% for name, type, value in privates %}
+    {{name}} = {{value or type ~ "()"}};
 {% endfor %}
     return {{function}}(
 {% for T in parameters %}

@@ -1,6 +1,5 @@
 """Gives a launch its bindings, its parameters and its pipeline."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,22 +9,22 @@ import numpy as np
 from xgpu._compiler import library
 from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.draft import Access, Launch, Slot
+from xgpu._compiler.effort import emulated_steps
 from xgpu._compiler.footprint import workgroup_bytes
+from xgpu._compiler.lowering import lower
 from xgpu._compiler.symbols import packed
 from xgpu._compiler.user.backends import for_backend, is_interpretable
-from xgpu._compiler.user.module import linked, lowered
-from xgpu._compiler.user.operations import LOWERING_ERRORS
+from xgpu._compiler.user.module import joined
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
 from xgpu._runtime.dtypes import NAMES
-from xgpu._runtime.errors import Refusal, Refused
+from xgpu._runtime.errors import KernelError, Refusal, Refused
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.pipelines import Pipeline, Shader
 
 # Kernels with more steps of software float64 are interpreted. FXC takes 10 s to compile about 20,
 # and NVIDIA's compiler 6 s for 100 and 30 s for 500. Interpreted, they take up to 3 times as long.
 _MAX_FXC_STEPS, _MAX_STEPS = 14, 100
-_F64 = re.compile(r"\bf64\b")
 
 
 class Bound(NamedTuple):
@@ -201,18 +200,18 @@ def _generate(
         segment_bytes=gpu.pool.segment_bytes,
     )
     modules: Any = launch.constants.get("modules", ())
-    source = linked(f"{prelude}\n{body_of(launch, info)}", modules, int64=info.int64)
-    float64 = _F64.search(source) is not None
+    source = joined(f"{prelude}\n{body_of(launch, info)}", modules)
+    source = library.link(source, int64=info.int64, entry="main")
+    float64 = library.uses_float64(source)
     writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
     if launch.binds_itself:
         writable = tuple([access.mode != "read" for access in launch.accesses.values()])
     table = b""
     if (float64 and not info.f64) or any(module.needs_lowering(info) for module in modules):
-        source = lowered(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules)
-        source = library.link(source, int64=False)
+        source = lower(joined(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules), "main")
         is_plain = all(is_interpretable(module, info) for module in modules)
-        if is_plain and interprets(info, template, library.emulated_steps(source)):
-            with suppress(*LOWERING_ERRORS if modules else ()):
+        if is_plain and interprets(info, template, emulated_steps(source)):
+            with suppress(*(KernelError, RecursionError) if modules else ()):
                 short, code = interpreted(source, len(writable))
                 has_room = len(writable) < info.max_storage_buffers
                 if has_room and workgroup_bytes(short) <= info.max_workgroup_bytes:

@@ -1,19 +1,16 @@
 """The workgroup memory that a linked kernel declares. wgpu does not hold it to the limit."""
 
-import re
 from collections.abc import Iterable
 
-from xgpu._compiler.syntax.declarations import Declaration
-from xgpu._compiler.syntax.tokens import made
-from xgpu._compiler.syntax.types import Type, type_of
+from xgpu._compiler.syntax.declarations import declarations_of
+from xgpu._compiler.syntax.resolver import Scope
+from xgpu._compiler.syntax.types import Type
 from xgpu._compiler.view import ceil_div
-
-_VARIABLE = re.compile(r"var<workgroup> *\w+: *([^;]+);")
 
 
 def holds_bool(kind: Type) -> bool:
     """NVIDIA gives a bool one byte of workgroup memory, and then stores four."""
-    return any(inner.dtype is not None and inner.dtype.kind == "b" for inner in kind.within())
+    return any(inner.scalar == "bool" for inner in kind.within())
 
 
 def bytes_of(variables: Iterable[Type]) -> int:
@@ -22,11 +19,9 @@ def bytes_of(variables: Iterable[Type]) -> int:
 
 
 def workgroup_bytes(source: str) -> int:
-    def find(name: str) -> Declaration | None:
-        pattern = rf"(?:alias|const) {name}\b[^;]*;|struct {name}\b[^}}]*\}}"
-        found = re.search(pattern, source)
-        return Declaration({}, made(found[0])) if found else None
-
-    variables = [type_of(made(kind), find) for kind in _VARIABLE.findall(source)]
+    own = declarations_of(source)
+    scope = Scope(lambda name: own[name].tree if name in own else None)
+    trees = [found.tree for found in own.values() if "workgroup" in found.names]
+    variables = [scope.typed(tree).type for tree in trees if tree.space == ["workgroup"]]
     assert not any(map(holds_bool, variables)), "keep bools in workgroup memory as u32"
     return bytes_of(variables)

@@ -4,13 +4,19 @@ WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_c
 `link` appends those declarations, and theirs in turn, from wgsl/types/ and wgsl/math/.
 """
 
-import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
 from typing import Any
 
 import jinja2
 
+from xgpu._compiler.syntax.declarations import (
+    Declaration,
+    declaration_of,
+    declarations_of,
+    texts_of,
+)
+from xgpu._compiler.syntax.resolver import Scope
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.pipelines import WGSL
@@ -30,67 +36,37 @@ _templates.globals.update(
     zip=zip,
 )
 
-EMULATED_OPERATIONS = 32
-"""What an operation on float64 counts for in software. Most are on its bits, and cheap."""
-
-EMULATED_STEPS = {
-    "add_binary64": 1,
-    "multiply_binary64": 1,
-    "quotient_binary64": 2,
-    "sqrt_binary64": 2,
-    "fixed_from_binary64": 0.5,
-    "mad_fixed": 0.25,
-    "binary64_from_fixed": 0.5,
-}
-_COMMENT = re.compile(r"//.*")
-_DECLARATION = re.compile(r"^(?=(?:fn|alias|struct|const|var<private>) +(\w+))", re.MULTILINE)
-_IDENTIFIER = re.compile(r"(?<![\w.])[A-Za-z]\w*")
-# No WGSL builtin has an underscore in its name.
-_LIBRARY_CALL = re.compile(r"(?<![\w@])[A-Za-z]\w*_\w+(?=\()")
-_CALL = re.compile(r"(\w+)\(")
-_OPERATION = re.compile(r" (?:[-+*/%&|^<>]|<<|>>|[<>=!]=) |\b(?:select|fma|min|max|clamp|round)\(")
-_LOOP = re.compile(r"\b(?:for|while|loop)\b")
-_BRANCH = re.compile(r"^    if .*\{\n(?:        .*\n)+    \}", re.MULTILINE)
-
 
 def render(template: str, **constants: Any) -> str:
     """The text of wgsl/`template`.wgsl."""
     return _templates.get_template(f"{template}.wgsl").render(constants)
 
 
-def _split(source: str) -> dict[str, str]:
-    pieces = _DECLARATION.split(source)
-    return dict(zip(pieces[1::2], pieces[2::2], strict=True))
-
-
 @cache
-def _declarations(folder: str, int64: bool) -> dict[str, str]:
+def _texts(folder: str, int64: bool) -> dict[str, str]:
     found: dict[str, str] = {}
     for path in sorted((WGSL / folder).glob("*.wgsl")):
-        found |= _split(_COMMENT.sub("", render(f"{folder}/{path.stem}", int64=int64)))
+        found |= texts_of(render(f"{folder}/{path.stem}", int64=int64))
     return found
 
 
-def declaration(name: str) -> str | None:
-    """The text that declares a name of the library. Those of the math all have an underscore."""
-    found = _declarations("types", True).get(name)
-    return found or (_declarations("math", True).get(name) if "_" in name else None)
-
-
-def has_loop(function: str) -> bool:
-    return _LOOP.search(link(f"{function}()", int64=True)) is not None
+@lru_cache(maxsize=8192)
+def declaration(name: str, int64: bool) -> Declaration | None:
+    """That of a name in the library; `int64` says that 64-bit integers are native."""
+    text = _texts("types", int64).get(name)
+    # Every name of the math has an underscore, and no builtin of WGSL does.
+    text = text or (_texts("math", int64).get(name) if "_" in name else None)
+    return declaration_of(text) if text else None
 
 
 @cache
-def operation_count(function: str, int64: bool, rare: bool = False) -> int:
-    """About the instructions that a function runs; with `rare`, those in its branches too."""
-    body = _declarations("types", int64).get(function) or _declarations("math", int64).get(function)
-    if body is None:
-        return 0
-    body = body.partition("{")[2]
-    body = body if rare else _BRANCH.sub("", body)
-    calls = [operation_count(name, int64, rare) for name in _LIBRARY_CALL.findall(body)]
-    return len(_OPERATION.findall(body)) + sum(calls)
+def _scope(int64: bool) -> Scope:
+    return Scope(lambda name: found.tree if (found := declaration(name, int64)) else None)
+
+
+def scope_of(own: Mapping[str, Declaration], *, int64: bool) -> Scope:
+    """Some declarations, with the library's around them."""
+    return Scope(lambda name: own[name].tree if name in own else None, _scope(int64))
 
 
 def _unsupported(functions: Iterable[str]) -> Refused:
@@ -98,38 +74,44 @@ def _unsupported(functions: Iterable[str]) -> Refused:
 
 
 def require(function: str, *, int64: bool) -> None:
-    if not any(function in _declarations(folder, int64) for folder in ("types", "math")):
+    if declaration(function, int64) is None:
         raise _unsupported([function])
 
 
-def link(source: str, *, int64: bool) -> str:
-    """`source` with every library declaration that it needs; `int64` says those are native."""
-    parts = [_COMMENT.sub("", source)]
-    seen = set(_split(parts[0]))
-    library = _declarations("types", int64)
-    calls = set(_LIBRARY_CALL.findall(parts[0])) - seen
-    if not calls <= library.keys():
-        # The math library is large: only programs that use it pay for rendering it.
-        library = library | _declarations("math", int64)
-        if missing := calls - library.keys():
-            raise _unsupported(missing)
-    for part in parts:
-        for name in _IDENTIFIER.findall(part):
-            if name in library and name not in seen:
-                seen.add(name)
-                parts.append(library[name])
-    return "\n".join(parts)
+def link(
+    source: str,
+    *,
+    int64: bool,
+    entry: str | None = None,
+    rewrite: Callable[[str, Declaration], Mapping[str, Declaration]] | None = None,
+) -> str:
+    """`source` with every library declaration that it needs; `int64` says those are native.
+
+    With an `entry`, it keeps only what that function needs, and refuses a call of a function that
+    the library lacks. `rewrite` gives the declarations that take the place of each.
+    """
+    own, known = texts_of(source), _texts("types", int64)
+    wanted = [name for name in own if entry in (None, name) or not name.isidentifier()]
+    linked: dict[str, Declaration] = {}
+    for is_last in (False, True):
+        # Names that are met on the way join this list.
+        for name in wanted:
+            if name not in linked and (name in own or name in known):
+                found = declaration_of(own[name]) if name in own else declaration(name, int64)
+                assert found is not None
+                made = rewrite(name, found) if rewrite else {name: found}
+                linked.update(made)
+                wanted += [used for new in made.values() for used in new.names]
+        calls = {name for found in linked.values() for name in found.calls if "_" in name}
+        missing = calls - linked.keys() - {"workgroup_size", "const_assert"}
+        if not missing or is_last:
+            break
+        # The math is large, so only the programs that call it pay for rendering it.
+        known = known | _texts("math", int64)
+    if missing and entry:
+        raise _unsupported(missing)
+    return "\n".join([found.text for found in linked.values()])
 
 
-def emulated_steps(source: str) -> float:
-    """The sums and products of software float64 in a linked kernel, once every call is inlined."""
-    functions = {name: text for name, text in _split(source).items() if text.startswith("fn")}
-
-    @cache
-    def steps(name: str) -> float:
-        if name in EMULATED_STEPS:
-            return EMULATED_STEPS[name]
-        called = _CALL.findall(functions[name].partition("{")[2])
-        return sum([steps(other) for other in called if other in functions and other != name])
-
-    return steps("run")
+def uses_float64(linked: str) -> bool:
+    return any("f64" in found.wide for found in declarations_of(linked).values())

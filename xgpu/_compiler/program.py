@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xgpu._compiler.draft import OPERATIONS_PER_COST, Access, Parameter, Sweep
+from xgpu._compiler.effort import EMULATED_OPERATIONS, operation_count
 from xgpu._compiler.expression import (
     Call,
     Field,
@@ -23,7 +24,6 @@ from xgpu._compiler.expression import (
     Variable,
     nodes_of,
 )
-from xgpu._compiler.library import EMULATED_OPERATIONS, operation_count
 from xgpu._compiler.user.module import Module
 from xgpu._compiler.view import View, collapse, contiguous_strides
 from xgpu._runtime.dtypes import NAMES, Shape

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS, Launch, Rows, Sweep
+from xgpu._compiler.effort import operation_count
 from xgpu._compiler.program import Part, Program, Space
 from xgpu._compiler.symbols import cached
 from xgpu._compiler.view import ceil_div, next_power_of_two
@@ -108,9 +108,7 @@ def _worth_keeping(
         again = {x for n, step in own.items() if n not in earlier for x in step.arguments}
         for number in sorted((again | {*wanted}) & earlier, reverse=True):
             steps = program.part("", [number], (), [*held, *kept]).steps
-            count = sum(
-                [library.operation_count(s.name, int64) for _, s in steps if s.kind == "call"]
-            )
+            count = sum([operation_count(s.name, int64) for _, s in steps if s.kind == "call"])
             is_costly = count >= _MIN_KEPT_OPERATIONS or any(s.kind == "user" for _, s in steps)
             # What a user's function returns may be a struct, so only its fields are kept.
             if is_costly and program.steps[number].kind != "user" and len(kept) < _MAX_KEPT:

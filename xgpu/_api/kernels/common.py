@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from xgpu._compiler.syntax.tokens import Token
+from xgpu._compiler.user.module import Place
 from xgpu._engine.devices import Device, default_device, gpu_of
 from xgpu._runtime.dtypes import DType
 from xgpu._runtime.errors import DeviceError, Refusal, Refused
@@ -34,7 +34,7 @@ def is_downward(given: DType, wanted: DType) -> bool:
     return _KIND_RANKS[given.kind] > _KIND_RANKS[wanted.kind]
 
 
-def refusal_error(name: Token, refused: Refused) -> Exception:
+def refusal_error(name: Place, refused: Refused) -> Exception:
     """NumPy cannot stand in for a user's function of this name."""
     if refused.refusal is Refusal.TOO_LARGE:
         return ValueError(f"{name.written}: {refused.reason}")

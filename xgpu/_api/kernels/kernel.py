@@ -106,7 +106,7 @@ class Kernel:
         empty = tuple(
             [b.name for b, x in zip(shader.bindings, operands, strict=True) if not x.size]
         )
-        if overrides or empty:
+        if overrides or empty or not shader.size:
             shader = shader_of(gpu, self.source, overrides, empty)
         grid = arguments.grid_of(shader, workgroups)
         numbers = arguments.uniform_values(shader, scalars)

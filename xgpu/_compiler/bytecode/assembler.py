@@ -11,6 +11,8 @@ import re
 import struct
 from typing import NamedTuple
 
+from xgpu._compiler.syntax.tokens import SourceError
+
 _MARK = re.compile(r"\$[tckl]\d+")
 INPUTS = 4
 # Register 0 holds the instruction's constant, and takes results that nothing needs.
@@ -57,8 +59,8 @@ class Assembler:
         self._constants[mark] = words
         return mark
 
-    def words_of(self, mark: object) -> tuple[int, ...] | None:
-        return self._constants.get(mark) if isinstance(mark, str) else None
+    def is_placed(self, label: str) -> bool:
+        return label in self._constants
 
     def label(self) -> str:
         return f"$l{next(self._serials)}"
@@ -69,7 +71,8 @@ class Assembler:
     def emit(self, statement: str, out: str | None = None) -> None:
         """`out` gets the statement's `result`, which starts as its first operand."""
         inputs = _MARK.findall(statement)
-        assert len(inputs) <= INPUTS, statement
+        if len(inputs) > INPUTS:
+            raise SourceError("an instruction has too many operands")
         for index in [i for i, mark in enumerate(inputs) if mark[1] in "kl"][1:]:
             inputs[index] = self.moved(inputs[index])
         names = (f"input{index}" for index in range(INPUTS))
@@ -83,7 +86,7 @@ class Assembler:
         return out
 
     def jump(self, label: str, unless: str | None = None) -> None:
-        if label in self._constants:
+        if self.is_placed(label):
             self._loops.append((self._constants[label][0], len(self._instructions)))
         if unless is None:
             self.emit(f"next_step = {label}.x;")

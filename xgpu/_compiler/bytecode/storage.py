@@ -1,25 +1,22 @@
-"""Where the interpreter keeps values, and the instructions that read and write them.
+"""Where the interpreter keeps values, and the instructions that read and write them."""
 
-A value's `held` is the mark of its register, a list of its members, or a `Local`. With none, its
-text says how to compute it or where it is in memory.
-"""
-
-import struct
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xgpu._compiler.bytecode.assembler import Assembler, cell
-from xgpu._compiler.lowering.values import (
-    CONCRETE,
-    Sequence,
-    Type,
-    Value,
-    Vector,
-    lanes_of,
-    scalar_of,
-    shaped,
-    spelt,
-)
+from xgpu._compiler.syntax.tokens import SourceError
+from xgpu._compiler.syntax.types import SCALARS, Type
+
+_MAX_VALUE_BYTES = 16384
+
+
+class Value(NamedTuple):
+    text: str
+    type: Type
+    held: Any = None
+    """The mark of its register, a list of its members, a `Local`, or what a pointer points at.
+
+    With none, its text says how to compute it or where it is in memory.
+    """
 
 
 class Local(NamedTuple):
@@ -31,81 +28,90 @@ class Local(NamedTuple):
 
 
 def in_register(mark: str, kind: Type) -> Value:
-    words, bits = f"{mark}.{'xyzw'[: lanes_of(kind)]}", spelt(shaped("u32", lanes_of(kind)))
-    forms = {"u32": words, "bool": f"({words} != {bits}(0u))"}
-    return Value(forms.get(scalar_of(kind), f"bitcast<{spelt(kind)}>({words})"), kind, held=mark)
+    words = f"{mark}.{'xyzw'[: kind.lanes]}"
+    if kind.scalar == "bool":
+        return Value(f"({words} != {kind.of('u32').spelling}(0u))", kind, mark)
+    return Value(
+        words if kind.scalar == "u32" else f"bitcast<{kind.spelling}>({words})", kind, mark
+    )
 
 
 def _as_words(value: Value) -> str:
-    lanes, text = lanes_of(value.kind), f"{spelt(value.kind)}({value.text})"
-    bits = spelt(shaped("u32", lanes))
-    text = (
-        f"{bits}({text})"
-        if scalar_of(value.kind) in ("u32", "bool")
-        else f"bitcast<{bits}>({text})"
-    )
-    return text + {2: ".xyxy", 3: ".xyzz"}[lanes] if lanes in (2, 3) else f"vec4u({text})"
+    kind, bits = value.type, value.type.of("u32").spelling
+    bits = bits if kind.scalar in ("u32", "bool") else f"bitcast<{bits}>"
+    text = f"{bits}({kind.spelling}({value.text}))"
+    return text + {2: ".xyxy", 3: ".xyzz"}[kind.lanes] if kind.lanes in (2, 3) else f"vec4u({text})"
+
+
+def members(kind: Type) -> list[tuple[str, Type]]:
+    """How each part of an array or a struct is spelt, and its type. Others have none."""
+    if kind.form == "matrix" or kind.length == 0:
+        raise SourceError(f"the interpreter cannot hold {kind.spelling}")
+    if kind.element and kind.form == "array" and kind.size <= _MAX_VALUE_BYTES:
+        return [(f"[{index}]", kind.element) for index in range(kind.length or 0)]
+    if kind.form == "array":
+        raise SourceError("this array is too large for the interpreter's registers")
+    return [(f".{field.name}", field.type) for field in kind.fields]
+
+
+def _cells(kind: Type) -> int:
+    return sum([_cells(own) for _, own in members(kind)]) or 1
 
 
 class Storage:
-    def __init__(self, code: Assembler, fields_of: Callable[[Type], dict[str, Type]]) -> None:
-        self.code, self._fields_of = code, fields_of
+    def __init__(self, code: Assembler) -> None:
+        self.code = code
 
-    def members(self, kind: Type) -> list[tuple[str, Type]]:
-        """How each part of an array or a struct is spelt, and its type. Others have none."""
-        if isinstance(kind, Sequence):
-            return [(f"[{index}]", kind.element) for index in range(kind.length or 0)]
-        return [(f".{name}", own) for name, own in self._fields_of(kind).items()]
-
-    def size(self, kind: Type) -> int:
-        return sum([self.size(own) for _, own in self.members(kind)]) or 1
-
-    def number(self, number: int) -> str:
-        return self.code.constant(number)
-
-    def zero(self, kind: Type) -> Value:
-        parts = [self.zero(own) for _, own in self.members(kind)]
-        return Value("", kind, held=parts) if parts else in_register(self.number(0), kind)
+    def constant(self, kind: Type, value: Any = None) -> Value:
+        """By default, zero."""
+        parts = [
+            self.constant(own, value and value[index])
+            for index, (_, own) in enumerate(members(kind))
+        ]
+        if parts:
+            return Value("", kind, parts)
+        if value is None:
+            return in_register(self.code.constant(0), kind)
+        words = value.ravel().astype("u4") if kind.scalar == "bool" else value.ravel().view("u4")
+        return in_register(self.code.constant(*words.tolist()), kind)
 
     def variable(self, value: Value) -> Value:
-        made = Value("", value.kind, held=Local(self.code.cells(self.size(value.kind))))
+        made = Value("", value.type, Local(self.code.cells(_cells(value.type))))
         self.store(made, value)
         return made
 
     def part(self, value: Value, index: int) -> Value:
-        members = self.members(value.kind)
-        suffix, kind = members[index]
-        if isinstance(value.held, list):
-            return value.held[index]
-        if value.held is None:
-            return Value(value.text + suffix, kind)
-        first = value.held.first + sum([self.size(own) for _, own in members[:index]])
-        return Value("", kind, held=value.held._replace(first=first))
+        """Of an array or a struct."""
+        held, element, fields = value.held, value.type.element, value.type.fields
+        if isinstance(held, list):
+            return held[index]
+        kind = element or fields[index].type
+        if held is None:
+            return Value(value.text + (f"[{index}]" if element else f".{fields[index].name}"), kind)
+        before = index * _cells(kind) if element else sum([_cells(x.type) for x in fields[:index]])
+        return Value("", kind, held._replace(first=held.first + before))
 
     def element(self, value: Value, index: Value) -> Value:
         """Of an array or a vector."""
-        if index.constant is not None and value.held is not None and self.members(value.kind):
-            return self.part(value, index.constant)
-        mark, kind = (
-            self.loaded(index._replace(kind="u32") if index.kind == "int" else index, True).held,
-            value.kind[0],
-        )
+        mark = self.loaded(index, lasting=True).held
+        kind = value.type.element or SCALARS[value.type.scalar]
         if isinstance(value.held, list):
             value = self.variable(value)
+        if value.held is None:
+            return Value(f"{value.text}[{mark}.x]", kind)
         if not isinstance(value.held, Local):
-            return (
-                Value(f"{value.text}[{mark}.x]", kind)
-                if value.held is None
-                else self._lane(value.held, mark, kind)
-            )
-        if isinstance(value.kind, Vector):
-            return Value("", kind, held=value.held._replace(lane=mark))
-        start, stride = value.held.distance or self.number(0), self.number(self.size(kind))
+            return self._lane(value.held, mark, kind)
+        if value.type.form == "vector":
+            return Value("", kind, value.held._replace(lane=mark))
+        start, stride = (
+            value.held.distance or self.code.constant(0),
+            self.code.constant(_cells(kind)),
+        )
         distance = self._computed(f"vec4u({start}.x + {mark}.x * {stride}.x)")
-        return Value("", kind, held=value.held._replace(distance=distance))
+        return Value("", kind, value.held._replace(distance=distance))
 
-    def _computed(self, words: str, out: str | None = None) -> str:
-        out = out or self.code.temporary()
+    def _computed(self, words: str) -> str:
+        out = self.code.temporary()
         self.code.emit(f"result = {words};", out)
         return out
 
@@ -113,40 +119,33 @@ class Storage:
         return in_register(self._computed(f"vec4u({vector}[{lane}.x])"), kind)
 
     def _register_of(self, local: Local) -> str:
-        return f"registers[{self.number(local.first)}.x + {local.distance}.x]"
+        return f"registers[{self.code.constant(local.first)}.x + {local.distance}.x]"
 
     def _read(self, local: Local) -> str:
         return self._computed(self._register_of(local)) if local.distance else cell(local.first)
 
     def loaded(self, value: Value, lasting: bool = False) -> Value:
-        """In registers, unless abstract; with `lasting`, in ones that no assignment changes."""
-        kind, held = value.kind, value.held
-        if members := self.members(kind):
-            parts = [self.loaded(self.part(value, i), lasting) for i in range(len(members))]
-            return Value("", kind, held=parts)
-        if isinstance(kind, Sequence) or scalar_of(kind) in CONCRETE:
+        """In registers; with `lasting`, in ones that no assignment changes."""
+        kind, held = value.type, value.held
+        if count := len(members(kind)):
+            return Value(
+                "", kind, [self.loaded(self.part(value, i), lasting) for i in range(count)]
+            )
+        if not kind.is_numeric:
             return value
         if isinstance(held, Local):
             if held.lane:
                 return self._lane(self._read(held), held.lane, kind)
             held = self._read(held)
-        elif held is None and isinstance(value.constant, int | float):
-            bits = (
-                struct.unpack("I", struct.pack("f", value.constant))[0]
-                if kind == "f32"
-                else value.constant
-            )
-            held = self.number(int(bits) & 0xFFFFFFFF)
         elif held is None:
             held = self._computed(_as_words(value))
-        held = self.code.moved(held) if lasting and held.startswith("$c") else held
-        return in_register(held, kind)._replace(constant=value.constant)
+        return in_register(self.code.moved(held) if lasting and held[1] == "c" else held, kind)
 
     def store(self, target: Value, value: Value) -> None:
         """The members of `value` must not be variables that this overwrites."""
         local = target.held
-        if members := self.members(target.kind):
-            for index in range(len(members)):
+        if count := len(members(target.type)):
+            for index in range(count):
                 self.store(self.part(target, index), self.part(value, index))
             return
         value = self.loaded(value)
@@ -166,5 +165,5 @@ class Storage:
 
     def temporaries(self, kind: Type) -> Value:
         """For a value that several branches store."""
-        parts = [self.temporaries(own) for _, own in self.members(kind)]
-        return Value("", kind, held=parts) if parts else in_register(self.code.temporary(), kind)
+        parts = [self.temporaries(own) for _, own in members(kind)]
+        return Value("", kind, parts) if parts else in_register(self.code.temporary(), kind)

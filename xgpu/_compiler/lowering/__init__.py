@@ -1,13 +1,40 @@
-"""Rewrites linked WGSL that has 64-bit types into WGSL that has none.
+"""Rewrites WGSL that has 64-bit types into WGSL that has none.
 
-Templates are written with `f64`, `u64` and `i64` and their bare operators. This infers the type
-of every expression, holds each such value as a pair of words, and turns each operation on one
-into a call of wgsl/types/binary64.wgsl or of the integer pairs, which the linker then adds.
+Templates are written with `f64`, `u64` and `i64` and their bare operators. This holds each such
+value as a pair of words, and turns each operation on one into a call of wgsl/types/binary64.wgsl
+or of the integer pairs. All other text stays as it is.
 """
 
-from xgpu._compiler.lowering.declarations import Lowering
+from collections.abc import Mapping
+from functools import cache
+
+from xgpu._compiler import library
+from xgpu._compiler.lowering.operations import Lowering
+from xgpu._compiler.syntax.declarations import Declaration, declaration_of, declarations_of
+from xgpu._compiler.syntax.resolver import Scope
 
 
-def lower(source: str) -> str:
-    """The source must have no comments, and be linked for an adapter without 64-bit integers."""
-    return Lowering(source).module()
+def _lowered(name: str, found: Declaration, scope: Scope) -> Mapping[str, Declaration]:
+    """The declaration, and the helpers that it now calls."""
+    meanings = map(scope.meaning, found.tree.uses())
+    if not (found.wide or any(meaning and meaning.has_wide for meaning in meanings)):
+        return {name: found}
+    lowering = Lowering(found.text)
+    text = found.text[: found.tree.at] + lowering.text(scope.typed(found.tree))
+    return {own: declaration_of(x) for own, x in {name: text, **lowering.helpers}.items()}
+
+
+@cache
+def _lowered_from_library(name: str, found: Declaration) -> Mapping[str, Declaration]:
+    return _lowered(name, found, library.scope_of({}, int64=False))
+
+
+def lower(source: str, entry: str | None = None) -> str:
+    """Links a source as `library.link` does, for an adapter with no 64-bit type."""
+    own = declarations_of(source)
+    scope = library.scope_of(own, int64=False)
+
+    def rewrite(name: str, found: Declaration) -> Mapping[str, Declaration]:
+        return _lowered(name, found, scope) if name in own else _lowered_from_library(name, found)
+
+    return library.link(source, int64=False, entry=entry, rewrite=rewrite)

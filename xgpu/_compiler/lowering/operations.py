@@ -1,158 +1,207 @@
-"""What operators, builtins and constructors give. On 64-bit values they become calls."""
+"""The text of a typed tree, with each operation on a 64-bit type as a call of the library."""
 
-import operator
-from collections.abc import Callable
-from typing import Any
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from xgpu._compiler.lowering.values import (
-    CONCRETE,
-    NAMES,
-    Sequence,
-    Type,
-    Value,
-    coerced,
-    common,
-    concrete,
-    is_wide,
-    lanes_of,
-    scalar_of,
-    shaped,
-    spelt,
-)
+from xgpu._compiler import library
+from xgpu._compiler.syntax.resolver import lanes_of
+from xgpu._compiler.syntax.tokens import SourceError, edited
+from xgpu._compiler.syntax.tree import Node
+from xgpu._compiler.syntax.types import ABSTRACT, SCALARS, Type, vector
 
-_COMPARISONS = {
+_NAMES = {
+    **{"f64": "binary64", "u64": "uint64", "i64": "int64"},
+    **{"f32": "float32", "u32": "uint32", "i32": "int32", "bool": "bool"},
+}
+"""Each scalar, as the library's functions name it."""
+_FUNCTIONS = {
     **{"==": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal"},
-    **{">": "greater", ">=": "greater_equal"},
-}
-_OPERATORS = _COMPARISONS | {
-    **{"+": "add", "-": "subtract", "*": "multiply", "/": "quotient"},
+    **{">": "greater", ">=": "greater_equal", "+": "add", "-": "subtract", "*": "multiply"},
+    **{"/": "truncated_quotient", "%": "truncated_remainder"},
     **{"&": "bitwise_and", "|": "bitwise_or", "^": "bitwise_xor"},
-    **{"<<": "shift_left", ">>": "shift_right"},
-}
-_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul},
-    **{"<<": operator.lshift, ">>": operator.rshift, "&": operator.and_, "|": operator.or_},
-}
-_BUILTINS = {"min": "minimum", "max": "maximum", "fma": "mad"}
-_RESULTS: dict[str, Type] = {
-    **{"all": "bool", "any": "bool", "arrayLength": "u32", "pack2x16float": "u32"},
-    **{"unpack2x16float": shaped("f32", 2), "atomicStore": "void"},
+    **{"<<": "shift_left", ">>": "shift_right", "min": "minimum", "max": "maximum", "fma": "mad"},
 }
 
 
-def called(name: str, arguments: list[Value], kind: Type) -> Value:
-    return Value(f"{name}({', '.join([argument.text for argument in arguments])})", kind)
+class _Operand(NamedTuple):
+    text: str
+    type: Type
 
 
-def _lanes(name: str, kind: Type) -> list[str]:
-    count = lanes_of(kind)
-    return [name] if count == 1 else [f"{name}[{lane}]" for lane in range(count)]
+def _spelt(kind: Type) -> str:
+    """A vector of pairs is an array."""
+    if kind.element and kind.form == "array":
+        return f"array<{_spelt(kind.element)}, {kind.length}>"
+    if kind.has_wide and kind.is_numeric:
+        return "vec2u" if kind.lanes == 1 else f"pairs{kind.lanes}"
+    return kind.spelling
 
 
-class Operations:
-    """Vectors of pairs are arrays, so each operation on them gets a function that is made here."""
+def _call(function: str, operands: Sequence[_Operand]) -> str:
+    return f"{function}({', '.join([operand.text for operand in operands])})"
 
-    def __init__(self) -> None:
+
+def literal(kind: Type, value: Any, spelt: Callable[[Type], str] = _spelt) -> str:
+    """A constant that is no struct."""
+    if kind.element:
+        name = f"vec{kind.length}" if kind.scalar in ABSTRACT else spelt(kind)
+        return f"{name}({', '.join([literal(kind.element, part, spelt) for part in value])})"
+    if spelt(kind) == "vec2u":
+        return "vec2u({:#x}u, {:#x}u)".format(*value.ravel().view("u4").tolist())
+    return f"{spelt(kind) * (kind.scalar not in ABSTRACT)}({str(value.item()).lower()})"
+
+
+class Lowering:
+    """Lowers the nodes of one declaration, whose text is `source`."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
         self.helpers: dict[str, str] = {}
-        """The name of each, by what follows its name."""
+        """Each operation on a vector of pairs gets a function, which is named for its text."""
 
-    def _built(self, kind: Type, arguments: list[Value], parts: Callable[..., list[str]]) -> Value:
-        """A vector of `parts`, which gets the lanes of each argument. Each is evaluated once."""
-        kinds = {f"a{index}": concrete(value.kind) for index, value in enumerate(arguments)}
-        parameters = ", ".join([f"{name}: {spelt(own)}" for name, own in kinds.items()])
-        lanes = ", ".join(parts(*[_lanes(name, own) for name, own in kinds.items()]))
-        text = f"({parameters}) -> {spelt(kind)} {{ return {spelt(kind)}({lanes}); }}"
-        return called(self.helpers.setdefault(text, f"lanes{len(self.helpers)}"), arguments, kind)
+    def text(self, node: Node) -> str:
+        if not node.has_wide:
+            return self._source[node.at : node.end]
+        if node.kind == "convert" and node.type.has_wide and node.value is None:
+            raise SourceError("xgpu cannot work out this constant in 64 bits", node.at)
+        is_expression = node.kind != "const" and node.value is not None
+        if is_expression and (node.type.is_numeric or node.kind == "convert"):
+            # A call is not a constant expression, so constants are folded here.
+            return literal(node.type, node.value)
+        if node.type.form in ("matrix", "atomic") and node.type.has_wide:
+            raise SourceError(f"xgpu has no {node.type.form} of {node.type.scalar}", node.at)
+        rule = _RULES.get(node.kind)
+        if rule and (text := rule(self, node)):
+            return text
+        edits = []
+        for part in node.parts:
+            if part.has_wide:
+                edits.append((part.at, part.end, self.text(part)))
+        return edited(self._source, edits, node.at, node.end)
 
-    def each(self, function: str, arguments: list[Value], scalar: str) -> Value:
-        """A function of scalars, for each lane. A scalar argument stands for all."""
-        count = max([lanes_of(value.kind) for value in arguments])
-        if count == 1:
-            return called(function, arguments, scalar)
+    def _operand(self, node: Node) -> _Operand:
+        while node.kind == "parentheses":
+            node = node.parts[0]
+        return _Operand(self.text(node), node.type)
+
+    def _built(self, kind: Type, given: Sequence[_Operand], parts: Callable[..., list[str]]) -> str:
+        """A vector of `parts`, which gets the lanes of each operand. Each is evaluated once."""
+        kinds = {f"a{index}": operand.type for index, operand in enumerate(given)}
+        parameters = ", ".join([f"{name}: {_spelt(own)}" for name, own in kinds.items()])
+        lanes = [
+            [f"{name}[{lane}]" for lane in range(own.lanes)] if own.lanes > 1 else [name]
+            for name, own in kinds.items()
+        ]
+        result = _spelt(kind)
+        text = f"({parameters}) -> {result} {{ return {result}({', '.join(parts(*lanes))}); }}"
+        name = f"lanes{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+        self.helpers[name] = f"fn {name}{text}"
+        return _call(name, given)
+
+    def _each(self, function: str, given: Sequence[_Operand], result: Type) -> str:
+        """A function of scalars, for each lane. A scalar operand stands for all."""
+        if function != "select" and library.declaration(function, False) is None:
+            raise SourceError(f"no WGSL function {function.replace('binary64', 'float64')}")
+        if result.lanes == 1:
+            return _call(function, given)
 
         def parts(*lanes: list[str]) -> list[str]:
-            chosen = [[own[lane % len(own)] for own in lanes] for lane in range(count)]
+            chosen = [[own[lane % len(own)] for own in lanes] for lane in range(result.lanes)]
             return [f"{function}({', '.join(names)})" for names in chosen]
 
-        return self._built(shaped(scalar, count), arguments, parts)
+        return self._built(result, given, parts)
 
-    def unary(self, symbol: str, x: Value) -> Value:
-        if symbol in "&*":
-            kind = Sequence(x.kind) if symbol == "&" else x.kind[0]
-            return Value(f"{symbol}{x.text}", kind)
-        if is_wide(x.kind):
-            name, scalar = "negative" if symbol == "-" else "bitwise_invert", scalar_of(x.kind)
-            return self.each(f"{name}_{NAMES[scalar]}", [x], scalar)
-        is_number = isinstance(x.constant, int | float) and x.kind not in ("u32", "bool")
-        constant = (-x.constant if symbol == "-" else ~x.constant) if is_number else None
-        return Value(f"{symbol} {x.text}", x.kind, constant)
+    def _type(self, node: Node) -> str | None:
+        is_alias = not node.parts and node.text not in SCALARS
+        return _spelt(node.type) if node.type.is_numeric and not is_alias else None
 
-    def binary(self, symbol: str, a: Value, b: Value) -> Value:
-        is_shift = symbol in ("<<", ">>")
-        kind = a.kind if is_shift else common([a, b])
-        scalar = "bool" if symbol in _COMPARISONS else scalar_of(kind)
-        if is_wide(kind):
-            operands = [coerced(a, kind), coerced(b, "u32" if is_shift else kind)]
-            return self.each(f"{_OPERATORS[symbol]}_{NAMES[scalar_of(kind)]}", operands, scalar)
-        text, constant = f"{a.text} {symbol} {b.text}", None
-        if scalar_of(b.kind) not in CONCRETE:
-            scalar = CONCRETE.get(scalar, scalar)
-        are_numbers = isinstance(a.constant, int | float) and isinstance(b.constant, int | float)
-        if are_numbers and scalar != "f32":
-            fold = operator.truediv if (symbol, scalar) == ("/", "float") else _FOLDS.get(symbol)
-            constant = fold and fold(a.constant, b.constant)
-        return Value(text, shaped(scalar, lanes_of(kind)), constant)
+    def _unary(self, node: Node) -> str | None:
+        if node.text not in "-~" or not node.type.has_wide:
+            return None
+        name = "negative" if node.text == "-" else "bitwise_invert"
+        operands = [self._operand(node.parts[0])]
+        return self._each(f"{name}_{_NAMES[node.type.scalar]}", operands, node.type)
 
-    def swizzle(self, x: Value, letters: str) -> Value:
-        lanes = ["xyzw".index(letter) for letter in letters]
-        kind = shaped(scalar_of(x.kind), len(lanes))
-        if not is_wide(kind):
-            return Value(f"{x.text}.{letters}", kind)
+    def _operation(self, symbol: str, a: _Operand, b: Node, result: Type) -> str:
+        name = f"{_FUNCTIONS.get(symbol, symbol)}_{_NAMES.get(a.type.scalar)}"
+        if symbol in ("<<", ">>") and (b.value is None or (b.value > 63).any()):
+            name = f"wrapped_{name}"
+        name = name.replace("truncated_quotient_binary64", "quotient_binary64")
+        return self._each(name, [a, self._operand(b)], result)
+
+    def _binary(self, node: Node) -> str | None:
+        a, b = node.parts
+        return (
+            self._operation(node.text, self._operand(a), b, node.type) if a.type.has_wide else None
+        )
+
+    def _assign(self, node: Node) -> str | None:
+        target, value = node.parts
+        if node.text == "=" or not target.type.has_wide:
+            return None
+        has_call = any(x.kind == "call" and x.parts[0].kind != "type" for x in target.walk())
+        place = "*assigned" if has_call else self.text(target)
+        result = self._operation(node.text[:-1], _Operand(place, target.type), value, target.type)
+        is_statement = self._source[node.end - 1] == ";"
+        if not has_call:
+            return f"{place} = {result}{';' * is_statement}"
+        if not is_statement:
+            raise SourceError("xgpu cannot lower this update; move it into the loop", node.at)
+        # The call must be made only once.
+        return f"{{ let assigned = &({self.text(target)}); {place} = {result}; }}"
+
+    def _member(self, node: Node) -> str | None:
+        whole, lanes = node.parts[0], lanes_of(node.text)
+        kind = whole.type.pointee
+        if not (kind.form == "vector" and kind.has_wide):
+            return None
         if len(lanes) == 1:
-            return Value(f"{x.text}[{lanes[0]}]", kind)
-        return self._built(kind, [x], lambda own: [own[lane] for lane in lanes])
+            return f"{self.text(whole)}[{lanes[0]}]"
+        operand = _Operand("*" * (kind is not whole.type) + self.text(whole), kind)
+        return self._built(node.type, [operand], lambda own: [own[lane] for lane in lanes])
 
-    def construct(self, text: str, kind: Type, arguments: list[Value]) -> Value:
+    def _call(self, node: Node) -> str | None:
+        callee, *arguments = node.parts
+        has_operands = any(x.type.has_wide and x.type.is_numeric for x in [node, *arguments])
+        if callee.kind == "name" or not (has_operands and node.type.is_numeric):
+            if callee.kind == "builtin" and has_operands:
+                raise SourceError(f"xgpu has no `{node.text}` of 64-bit types", node.at)
+            return None
+        operands = list(map(self._operand, arguments))
+        if callee.kind == "type":
+            return self._constructed(node.type, operands)
+        first, suffix = operands[0], _NAMES.get(operands[0].type.scalar)
+        if first.type.form == "pointer":
+            return None
+        if node.text == "bitcast":
+            if _spelt(node.type) != _spelt(first.type):
+                raise SourceError(f"cannot bitcast {first.type.spelling} to this type", node.at)
+            return f"({first.text})"
+        if node.text in ("dot", "length", "distance"):
+            return self._each(f"{node.text}{first.type.lanes}_{suffix}", operands, node.type)
+        name = f"{_FUNCTIONS.get(node.text, node.text)}_{suffix}"
+        return self._each("select" if node.text == "select" else name, operands, node.type)
+
+    def _constructed(self, kind: Type, operands: list[_Operand]) -> str:
         """A scalar or a vector, by conversion or from its parts."""
-        scalar, count = scalar_of(kind), lanes_of(kind)
-        if scalar in CONCRETE:
-            numbers = tuple([value.constant for value in arguments])
-            constant = numbers * (count // len(numbers)) if None not in numbers else None
-            return called(text, arguments, kind)._replace(constant=constant)
-        arguments = [coerced(value, kind) if is_wide(kind) else value for value in arguments]
-        if not (is_wide(kind) or any(is_wide(value.kind) for value in arguments)):
-            return called(text, arguments, kind)
-        if len(arguments) == 1 and lanes_of(arguments[0].kind) == count:
-            source = scalar_of(arguments[0].kind)
-            if source == scalar:
-                return Value(f"({arguments[0].text})", kind)
-            return self.each(f"{NAMES[scalar]}_from_{NAMES[source]}", arguments, scalar)
-        if len(arguments) in (0, count):
-            return called(spelt(kind), arguments, kind)
-        repeats = count if len(arguments) == 1 else 1
-        return self._built(kind, arguments, lambda *own: [x for y in own for x in y] * repeats)
+        if len(operands) == 1 and operands[0].type.lanes == kind.lanes:
+            source = operands[0].type.scalar
+            if source == kind.scalar:
+                return f"({operands[0].text})"
+            if source == "f32" and kind.scalar != "f64":
+                # The library's own cast wraps as NumPy's does, and WGSL's saturates.
+                between = vector(SCALARS["f64"], kind.lanes)
+                operands, source = [_Operand(self._constructed(between, operands), between)], "f64"
+            return self._each(f"{_NAMES[kind.scalar]}_from_{_NAMES.get(source)}", operands, kind)
+        if len(operands) == kind.lanes:
+            return _call(_spelt(kind), operands)
+        repeats = kind.lanes if len(operands) == 1 else 1
+        return self._built(kind, operands, lambda *own: [x for y in own for x in y] * repeats)
 
-    def bitcast(self, text: str, kind: Type, x: Value) -> Value:
-        if is_wide(kind) or is_wide(x.kind):
-            assert spelt(kind) == spelt(x.kind), f"cannot lower a bitcast of {x.kind} to {kind}"
-            return Value(f"({x.text})", kind)
-        return called(f"bitcast<{text}>", [x], kind)
 
-    def builtin(self, name: str, arguments: list[Value]) -> Value:
-        if not arguments or name in _RESULTS:
-            return called(name, arguments, _RESULTS.get(name, "void"))
-        if isinstance(kind := arguments[0].kind, Sequence):
-            while name.startswith("atomic") and isinstance(kind.element, Sequence):
-                kind = kind.element
-            return called(name, arguments, kind.element)
-        operands = arguments[:2] if name == "select" else arguments
-        kind = common(arguments[:1] if name.endswith("Bits") or name == "ldexp" else operands)
-        scalar = scalar_of(kind)
-        if not is_wide(kind):
-            return called(name, arguments, scalar if name == "dot" else concrete(kind))
-        arguments = [coerced(value, kind) for value in operands] + arguments[len(operands) :]
-        if name == "select":
-            return self.each(name, arguments, scalar)
-        if name == "dot":
-            return called(f"dot{lanes_of(kind)}_{NAMES[scalar]}", arguments, scalar)
-        return self.each(f"{_BUILTINS.get(name, name)}_{NAMES[scalar]}", arguments, scalar)
+_RULES: dict[str, Callable[[Lowering, Node], str | None]] = {
+    **{"type": Lowering._type, "unary": Lowering._unary, "binary": Lowering._binary},
+    **{"assign": Lowering._assign, "member": Lowering._member, "call": Lowering._call},
+}
+"""Each gives None for a node that stays as it is around its lowered parts."""

@@ -1,1 +1,5 @@
-"""Reads WGSL as far as xgpu needs it: tokens, declarations, constants and the layout of types."""
+"""The one reader of WGSL: tokens, a tree, and the types and constant values of its nodes.
+
+It follows WGSL's specification, with naga's 64-bit types. It refuses what it cannot read, and
+leaves the rest of validation to wgpu.
+"""

@@ -1,117 +1,66 @@
-"""The declarations of a module, and the members of a struct or of a function's signature."""
+"""Cuts a module into its declarations, each of which is read no further than it is needed.
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+Kernels share most of their declarations, so those of recent texts are kept.
+"""
 
-from xgpu._compiler.syntax.tokens import Token, closing, separated
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
-Attributes: TypeAlias = dict[str, list[list[Token]]]
-"""The arguments of each."""
+from xgpu._compiler.syntax.parser import parse
+from xgpu._compiler.syntax.tokens import NAME, TOKEN, without_comments
+from xgpu._compiler.syntax.tree import Node
+from xgpu._compiler.syntax.types import SUFFIXES, WIDE
 
-_NAMED = ("fn", "struct", "alias", "const", "override", "var")
-_UNNAMED = ("const_assert", "enable", "requires", "diagnostic")
-
-
-class Member(NamedTuple):
-    attributes: Attributes
-    name: Token
-    type: list[Token]
+_HEAD = re.compile(rf"\b(?:(?:fn|struct|alias|const|override|var)\s|var\s*<[^>]*>)\s*({NAME})")
 
 
-class Declaration(NamedTuple):
-    attributes: Attributes
-    tokens: list[Token]
-    """From its keyword to its end."""
+class Declaration:
+    """Its `names` and `calls` come from its tokens alone, so they may include local names."""
 
-    @property
-    def keyword(self) -> str:
-        return self.tokens[0].text
+    def __init__(self, text: str) -> None:
+        tokens = TOKEN.findall(text)
+        distinct = dict.fromkeys(tokens)
+        self.text = text
+        self.names = [token for token in distinct if token.isidentifier()]
+        self.calls = [name for name, following in pairwise(tokens) if following == "("]
+        suffixes = {SUFFIXES.get(token[-2:]) for token in distinct if token[0] in "0123456789."}
+        self.wide = {scalar for scalar in WIDE if scalar in distinct or scalar in suffixes}
+        """The 64-bit types that it spells out."""
 
-    def find(self, *texts: str) -> int:
-        """The position of the first of some tokens, or else of the last token."""
-        found = (index for index, token in enumerate(self.tokens) if token.text in texts)
-        return next(found, len(self.tokens) - 1)
-
-    @property
-    def _name_position(self) -> int:
-        qualified = self.keyword == "var" and self.tokens[1].text == "<"
-        return min(self.find(">") + 1, len(self.tokens) - 1) if qualified else 1
-
-    @property
-    def name(self) -> Token:
-        """Its keyword, if it has none."""
-        return self.tokens[self._name_position if self.keyword in _NAMED else 0]
-
-    @property
-    def space(self) -> list[str]:
-        """Of a variable: its address space, and its access mode if that is given."""
-        return [token.text for token in self.tokens[2 : self._name_position - 1 : 2]]
-
-    @property
-    def type(self) -> list[Token]:
-        """That of a variable or a constant, or a function's result; empty if none is written."""
-        if self.keyword == "fn":
-            return attributed(self.tokens[closing(self.tokens, 2) + 2 : self.find("{")])[1]
-        return self.tokens[self._name_position + 2 : self.find("=")]
-
-    @property
-    def value(self) -> list[Token]:
-        """What follows the `=`."""
-        return self.tokens[self.find("=") + 1 : -1]
-
-    @property
-    def members(self) -> list[Member]:
-        """A struct's fields, or a function's parameters."""
-        end = closing(self.tokens, 2) if self.keyword == "fn" else -1
-        parts = map(attributed, separated(self.tokens[3:end], types=True))
-        return [Member(attributes, rest[0], rest[2:]) for attributes, rest in parts]
+    @cached_property
+    def tree(self) -> Node:
+        return parse(self.text)[0]
 
 
-def attributed(tokens: Sequence[Token]) -> tuple[Attributes, list[Token]]:
-    """The attributes with which some tokens start, and the other tokens."""
-    attributes: Attributes = {}
-    at = 0
-    while at + 2 < len(tokens) and tokens[at].text == "@":
-        end = closing(tokens, at + 2) if tokens[at + 2].text == "(" else at + 1
-        attributes[tokens[at + 1].text] = separated(tokens[at + 3 : end])
-        at = end + 1
-    return attributes, list(tokens[at:])
+declaration_of = lru_cache(maxsize=2048)(Declaration)
 
 
-def _declaration(tokens: Sequence[Token]) -> Declaration:
-    attributes, rest = attributed(tokens)
-    first = (rest or tokens)[0]
-    if first.text not in _NAMED + _UNNAMED:
-        raise first.error(f"expected a declaration, found `{first.written}`")
-    return Declaration(attributes, rest)
+def _texts(source: str) -> Iterator[str]:
+    """A declaration ends at a `;` outside all braces, or where its braces close."""
+    pending, depth = [], 0
+    for piece in source.split("}"):
+        if not depth:
+            head, brace, rest = piece.partition("{")
+            *simple, head = head.split(";")
+            yield from [f"{text.lstrip()};" for text in simple if text.strip()]
+            piece = head.lstrip() + brace + rest
+        pending.append(piece)
+        depth += piece.count("{") - 1
+        if not depth:
+            yield "}".join([*pending, ""])
+            pending.clear()
+    if rest := "}".join(pending):
+        yield rest
 
 
-def _split_assignments(tokens: Sequence[Token]) -> list[Token]:
-    """In `var a: vec2<f32>= ...`, a type ends inside a token."""
-    ends = (i for i, token in enumerate(tokens) if token.text in ("=", ">=", ">>=", "{"))
-    at = next(ends, 0)
-    if not tokens[at].text.startswith(">"):
-        return list(tokens)
-    return [*tokens[:at], *tokens[at].replaced(" ".join(tokens[at].text)), *tokens[at + 1 :]]
+@lru_cache(maxsize=32)
+def texts_of(source: str) -> Mapping[str, str]:
+    """The text of each declaration, by its name. One that has no name is its own key."""
+    texts = _texts(without_comments(source))
+    return {head[1] if (head := _HEAD.search(text)) else text: text for text in texts}
 
 
-def declarations_of(tokens: Sequence[Token]) -> list[Declaration]:
-    declarations, start = [], 0
-    braces: list[Token] = []
-    for index, token in enumerate(tokens):
-        if token.text == "{":
-            braces.append(token)
-        elif token.text == "}":
-            if not braces:
-                raise token.error("this `}` closes nothing")
-            braces.pop()
-        if not braces and token.text in (";", "}"):
-            if index > start:
-                declarations.append(_declaration(_split_assignments(tokens[start : index + 1])))
-            start = index + 1
-    if start < len(tokens):
-        _declaration(tokens[start:])
-        if braces:
-            raise braces[-1].error("this `{` is never closed")
-        raise tokens[-1].error("the source ends inside a declaration")
-    return declarations
+def declarations_of(source: str) -> dict[str, Declaration]:
+    return {name: declaration_of(text) for name, text in texts_of(source).items()}

@@ -1,115 +1,100 @@
-"""WGSL as tokens that remember where they were written."""
+"""WGSL's comments and tokens, and edits to its text."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import TypeAlias
 
 from xgpu._runtime.errors import KernelError
 
-_LEXEME = re.compile(
-    r"(?P<blank>\s+|//.*)|/\*"
-    r"|0[xX][0-9a-fA-F.]*(?:[pP][-+]?\d+)?\w*"
-    r"|(?P<decimal>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\w*)"
-    r"|\w+|->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|\S"
+LINE_BREAKS = "\n\v\f\r\x85\u2028\u2029"
+BLANKS = f"{LINE_BREAKS} \t\u200e\u200f"
+# A name may hold any character beyond ASCII here. wgpu knows which of those are letters.
+NAME = rf"[^\x00-/:-@\[-^`{{-\x7f\ud800-\udfff{BLANKS}]+"
+TOKEN = re.compile(
+    r"([(),;{}:]|0[xX][0-9a-fA-F.]*(?:[pP][-+]?[0-9]+)?[a-z]*"
+    r"|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?[a-z]*"
+    rf"|{NAME}|->|\+\+|--|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|[^{BLANKS}])"
 )
+OPEN, CLOSE = "template <", "template >"
+"""Stand for the angle brackets of a template list, as in `vec2<f32>`, among the tokens."""
+
+_COMMENT = re.compile(rf"/(?:/[^{LINE_BREAKS}]*|\*)")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
-_TIGHT_BEFORE, _TIGHT_AFTER = frozenset(",;:.)][<>"), frozenset("([.@<")
-_NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
+_CLOSERS = (">", ">>", ">=", ">>=")
+_MARKS = frozenset(["<", "(", "[", ")", "]", "&&", "||", ";", "{", ":", "=", *_CLOSERS])
+
+Edit: TypeAlias = tuple[int, int, str]
+"""The start and the end of a part of a text, and what replaces it."""
 
 
-class Token(NamedTuple):
-    text: str
-    written: str = ""
-    """As the source has it."""
-    line: int = 0
-    """From 1, as is the column. It is 0 for a token that xgpu made."""
-    column: int = 0
-    context: str = ""
-    """The whole of that line."""
-    is_tight: bool = False
-    """Whether the next token follows it with no space."""
+class SourceError(KernelError):
+    """A mistake at an offset of the text that was being read."""
 
-    def error(self, reason: str) -> KernelError:
-        if not self.line:
-            return KernelError(reason)
-        context = self.context.rstrip()
-        lead = self.context[: self.column - 1].lstrip()
-        mark = re.sub(r"\S", " ", lead) + "^" * len(self.written)
-        place = f"line {self.line}, column {self.column}"
-        message = f"{place}: {reason}\n    {context.lstrip()}\n    {mark}"
-        return KernelError(message, self.line, self.column)
-
-    def replaced(self, text: str) -> list["Token"]:
-        """Other tokens in the place of this one."""
-        return [self._replace(text=part.text) for part in tokens_of(text)]
+    def __init__(self, reason: str, at: int = 0) -> None:
+        super().__init__(reason)
+        self.at = at
 
 
-def tokens_of(source: str) -> list[Token]:
-    """Without the comments."""
-    tokens: list[Token] = []
-    comments: list[Token] = []
-    for number, line in enumerate(source.split("\n"), 1):
-        at = 0
-        while found := (_COMMENT_MARK if comments else _LEXEME).search(line, at):
-            text, at = found[0], found.end()
-            token = Token(text, text, number, found.start() + 1, line)
-            if text == "/*":
-                comments.append(token)
-            elif comments:
-                comments.pop()
-            elif found.lastgroup == "decimal":
-                tokens.append(token._replace(text="0" * (text[0] == ".") + text.replace("E", "e")))
-            elif found.lastgroup != "blank":
-                tokens.append(token)
-    if comments:
-        raise comments[0].error("this comment is never closed")
-    return tokens
+def without_comments(source: str, *, keep_offsets: bool = False) -> str:
+    pieces, at = list[str](), 0
+    while comment := _COMMENT.search(source, at):
+        start, end = comment.span()
+        depth = int(comment[0] == "/*")
+        while depth:
+            mark = _COMMENT_MARK.search(source, end)
+            if mark is None:
+                raise SourceError("this comment is never closed", start)
+            depth, end = depth + (1 if mark[0] == "/*" else -1), mark.end()
+        pieces += source[at:start], " " * (end - start if keep_offsets else 1)
+        at = end
+    return "".join([*pieces, source[at:]])
 
 
-def made(text: str) -> list[Token]:
-    """Tokens that belong to no line of a user's."""
-    return [token._replace(line=0) for token in tokens_of(text)]
-
-
-def placed(tokens: Sequence[Token]) -> Iterator[tuple[str, Token]]:
-    """Each token, with the space that goes before it. Each statement gets a line of its own."""
-    depth, last = 0, None
-    for token in tokens:
-        depth -= token.text == "}"
-        if last is None:
-            yield "", token
-        elif last.text in (";", "{", "}"):
-            yield "\n" + " " * min(depth, 1), token
-        else:
-            tight = last.is_tight or last.text in _TIGHT_AFTER or token.text in _TIGHT_BEFORE
-            yield "" if tight else " ", token
-        depth, last = depth + (token.text == "{"), token
-
-
-def text_of(tokens: Sequence[Token]) -> str:
-    return "".join([space + token.text for space, token in placed(tokens)])
-
-
-def closing(tokens: Sequence[Token], start: int) -> int:
-    """Where the bracket at `start` is closed."""
+def tokens_of(source: str) -> tuple[list[str], list[int], list[int]]:
+    """The tokens of a source with no comments, and their starts and ends. The last is empty."""
+    pieces = TOKEN.split(source)
+    offsets = list(accumulate(map(len, pieces)))
+    tokens, starts, ends = [*pieces[1::2], ""], offsets[::2], [*offsets[1::2], len(source)]
+    # This is the specification's discovery of template lists.
+    pending: list[tuple[int, int]] = []
     depth = 0
-    for index in range(start, len(tokens)):
-        depth += _NESTING.get(tokens[index].text, 0)
-        if depth == 0:
-            return index
-    raise tokens[start].error(f"this `{tokens[start].text}` is never closed")
+    for index, token in enumerate(tokens):
+        if token not in _MARKS:
+            continue
+        if token == "<":
+            if tokens[index - 1].isidentifier():
+                pending.append((index, depth))
+        elif token in "([":
+            depth += 1
+        elif token in ";{:=":
+            pending.clear()
+        elif token not in _CLOSERS:
+            while pending and pending[-1][1] >= depth:
+                pending.pop()
+            depth -= token in ")]"
+        elif pending and pending[-1][1] == depth:
+            tokens[pending.pop()[0]], tokens[index] = OPEN, CLOSE
+            if token != ">":
+                tokens.insert(index + 1, token[1:])
+                starts.insert(index + 1, starts[index] + 1)
+                ends.insert(index, starts[index] + 1)
+    return tokens, starts, ends
 
 
-def separated(tokens: Sequence[Token], *, types: bool = False) -> list[list[Token]]:
-    """The parts between the outermost commas. Among `types`, angle brackets nest too."""
-    parts: list[list[Token]] = [[]]
-    depth = angles = 0
-    for token in tokens:
-        depth += _NESTING.get(token.text, 0)
-        if types and depth == 0:
-            angles += {"<": 1, ">": -1, ">>": -2}.get(token.text, 0)
-        if token.text == "," and depth == angles == 0:
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return [part for part in parts if part]
+def ordered(edits: Iterable[Edit]) -> list[Edit]:
+    """From first to last, and without those inside a part that another replaces."""
+    kept: list[Edit] = []
+    for edit in sorted(edits, key=lambda x: (x[0], x[1] > x[0], -x[1])):
+        if not kept or edit[0] >= kept[-1][1]:
+            kept.append(edit)
+    return kept
+
+
+def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]`, with some edits."""
+    pieces: list[str] = []
+    for first, last, replacement in ordered(edits):
+        pieces += text[start:first], replacement
+        start = last
+    return "".join([*pieces, text[start:end]])

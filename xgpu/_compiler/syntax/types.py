@@ -2,44 +2,91 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
-from xgpu._compiler.syntax.constants import Finder, integer_of
-from xgpu._compiler.syntax.declarations import Declaration, Member
-from xgpu._compiler.syntax.tokens import Token, made, separated, text_of
 from xgpu._compiler.view import ceil_div
-from xgpu._runtime.dtypes import NAMES, DType, real_dtype
+from xgpu._runtime.dtypes import FLOAT16, NAMES, DType
 
-_DTYPES = {name: dtype for dtype, name in NAMES.items()}
-_DTYPES |= {f"{d.kind}{8 * d.itemsize}": d for d in NAMES if d.kind in "iuf" and d.itemsize >= 4}
-_VECTOR_OR_MATRIX = re.compile(r"(?:vec|mat([234])x)([234])([fiu]?)")
+WIDE = ("f64", "u64", "i64")
+ABSTRACT = {"int": "i32", "float": "f32"}
+"""The types of numbers with no suffix, and what each becomes if nothing else decides."""
+SUFFIXES = {"u": "u32", "i": "i32", "f": "f32", "lu": "u64", "li": "i64", "lf": "f64"}
+DTYPE_ALIASES = {name: dtype for dtype, name in NAMES.items()} | {"float16_value": FLOAT16}
+"""The library's aliases that say how a scalar is stored in an array."""
 
 
-class Type(NamedTuple):
+class Field(NamedTuple):
+    name: str
+    offset: int
+    type: Type
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Type:
     form: str
-    """"scalar", "atomic", "vector", "matrix", "array" or "struct"."""
-    spelling: str
-    size: int
+    """"scalar", "vector", "matrix", "atomic", "array", "struct", "pointer" or "void"."""
+    scalar: str = ""
+    """What it is made of in the end, unless that is a struct."""
+    size: int = 0
     """With one element in an array whose length is not fixed."""
-    alignment: int
-    dtype: DType | None = None
-    """Of a scalar or an atomic. One that is narrower than a word takes a word."""
+    alignment: int = 1
+    has_wide: bool = False
     element: Type | None = None
     length: int | None = None
-    fields: tuple[tuple[Member, int, Type], ...] = ()
-    """With the offset of each."""
+    """Of an array, it is None if the binding gives it, and 0 if it could not be worked out."""
+    fields: tuple[Field, ...] = ()
+    name: str = ""
+    """Of a struct; or of the module's variable into which a pointer is known to point."""
+    dtype: DType | None = None
+    """Of a scalar. One that is narrower than a word takes a word."""
 
     @property
     def stride(self) -> int:
         return ceil_div(self.size, self.alignment) * self.alignment
 
+    @property
+    def lanes(self) -> int:
+        return self.length or 1 if self.form == "vector" else 1
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it is a scalar or a vector."""
+        return self.form in ("scalar", "vector")
+
+    @property
+    def pointee(self) -> Type:
+        """Itself, unless it is a pointer."""
+        return self.element if self.element and self.form == "pointer" else self
+
+    @property
+    def spelling(self) -> str:
+        if self.element is None:
+            return self.name or self.scalar
+        if self.form == "array":
+            return f"array<{self.element.spelling}, {self.length}>"
+        if self.form == "matrix":
+            return f"mat{self.length}x{self.element.length}<{self.scalar}>"
+        if self.form == "vector" and self.scalar.endswith("32"):
+            return f"vec{self.length}{self.scalar[0]}"
+        return f"{f'vec{self.length}' if self.length else self.form}<{self.element.spelling}>"
+
+    def of(self, scalar: str) -> Type:
+        """The same shape, of another scalar."""
+        if self.element is None:
+            return SCALARS[scalar]
+        inner, length = self.element.of(scalar), self.length or 0
+        return vector(inner, length) if self.form == "vector" else array(inner, length, self.form)
+
     def within(self) -> Iterator[Type]:
-        """This type, and all that it is made of."""
-        yield self
-        for inner in [self.element] if self.element else [kind for *_, kind in self.fields]:
-            yield from inner.within()
+        """This type, and each that it is made of."""
+        found = [self]
+        for kind in found:
+            inner = [kind.element] if kind.element else [field.type for field in kind.fields]
+            found += [x for x in dict.fromkeys(inner) if x not in found]
+            yield kind
 
     def growth(self) -> tuple[int, int] | None:
         """The offset and the stride of the array that ends it, if the binding gives its length."""
@@ -47,67 +94,65 @@ class Type(NamedTuple):
             _, offset, last = self.fields[-1]
             inner = last.growth()
             return inner and (offset + inner[0], inner[1])
-        return (0, self.element.stride) if self.element and self.length is None else None
+        is_open = self.form == "array" and self.length is None
+        return (0, self.element.stride) if self.element and is_open else None
 
     def is_padded(self) -> bool:
-        if self.element:
-            return self.element.is_padded() or self.element.size != self.element.stride
-        inner = [kind for *_, kind in self.fields]
-        return any(map(Type.is_padded, inner)) or 0 < sum([x.size for x in inner]) < self.size
+        return any(
+            (kind.element and kind.element.size != kind.element.stride)
+            or 0 < sum([field.type.size for field in kind.fields]) < kind.size
+            for kind in self.within()
+        )
 
 
-def _vector(spelling: str, element: Type, lanes: int) -> Type:
-    alignment = element.size * (2 if lanes == 2 else 4)
-    return Type("vector", spelling, element.size * lanes, alignment, None, element, lanes)
+def _scalar(name: str, stored: str) -> Type:
+    size = 8 if "64" in stored else 4
+    return Type("scalar", name, size, size, name in WIDE, dtype=DTYPE_ALIASES[stored])
 
 
-def _struct(declaration: Declaration, find: Finder) -> Type:
+VOID = Type("void")
+SCALARS = {
+    name: _scalar(name, stored)
+    for name, stored in {
+        **{"bool": "bool", "i32": "int32", "u32": "uint32", "f32": "float32"},
+        **{"i64": "int64", "u64": "uint64", "f64": "float64", "int": "int64", "float": "float64"},
+    }.items()
+}
+
+
+@cache
+def stored_as(scalar: str, dtype: DType) -> Type:
+    return replace(SCALARS[scalar], dtype=dtype)
+
+
+def holder(form: str, element: Type, name: str = "") -> Type:
+    """An atomic or a pointer."""
+    return replace(
+        element, form=form, element=element, length=None, fields=(), name=name, dtype=None
+    )
+
+
+def array(element: Type, length: int | None, form: str = "array") -> Type:
+    size = element.stride * (length or 1)
+    return Type(form, element.scalar, size, element.alignment, element.has_wide, element, length)
+
+
+def matrix(column: Type, columns: int) -> Type:
+    return array(column, columns, "matrix")
+
+
+@cache
+def vector(element: Type, lanes: int) -> Type:
+    """With one lane, the scalar itself."""
+    whole = replace(array(element, lanes, "vector"), alignment=element.size * (lanes + lanes % 2))
+    return element if lanes == 1 else whole
+
+
+def struct(name: str, members: Sequence[tuple[str, Type, int, int]]) -> Type:
+    """Each member has a name, a type, a size and an alignment."""
     fields, end, widest = [], 0, 1
-    for member in declaration.members:
-        kind = type_of(member.type, find)
-        size, alignment = [
-            integer_of(member.attributes[name][0], find) if name in member.attributes else own
-            for name, own in [("size", kind.size), ("align", kind.alignment)]
-        ]
-        fields.append((member, ceil_div(end, alignment) * alignment, kind))
-        end, widest = fields[-1][1] + size, max(widest, alignment)
-    size = ceil_div(end, widest) * widest
-    return Type("struct", declaration.name.text, size, widest, fields=tuple(fields))
-
-
-def _arguments(tokens: Sequence[Token]) -> list[list[Token]]:
-    """What stands between a type's angle brackets."""
-    inner = [*tokens[2:-1], *made(">" * (tokens[-1].text == ">>"))]
-    return separated(inner, types=True)
-
-
-def type_of(tokens: Sequence[Token], find: Finder) -> Type:
-    """The tokens must be valid WGSL. The names of xgpu's dtypes are known."""
-    first, spelling = tokens[0], text_of(tokens)
-    dtype = _DTYPES.get(first.written if first.text in _DTYPES else first.text)
-    if dtype is not None and dtype.kind == "c":
-        return _vector(spelling, type_of(made(NAMES[real_dtype(dtype)]), find), 2)
-    if dtype is not None:
-        return Type("scalar", spelling, max(4, dtype.itemsize), max(4, dtype.itemsize), dtype)
-    arguments = _arguments(tokens)
-    if shape := _VECTOR_OR_MATRIX.fullmatch(first.text):
-        columns, rows, letter = shape.groups()
-        scalar = type_of(made(f"{letter}32") if letter else arguments[0], find)
-        column = _vector(spelling, scalar, int(rows))
-        if not columns:
-            return column
-        size = int(columns) * column.stride
-        return Type("matrix", spelling, size, column.alignment, None, column, int(columns))
-    if first.text == "atomic":
-        return type_of(arguments[0], find)._replace(form="atomic")
-    if first.text == "array":
-        element = type_of(arguments[0], find)
-        length = integer_of(arguments[1], find) if len(arguments) > 1 else None
-        size = element.stride * (length or 1)
-        return Type("array", spelling, size, element.alignment, None, element, length)
-    declaration = find(first.text)
-    if declaration is None:
-        raise first.error(f"xgpu has no array or scalar for the type `{first.written}`")
-    if declaration.keyword == "struct":
-        return _struct(declaration, find)
-    return type_of(declaration.value, find)
+    for member, kind, size, alignment in members:
+        fields.append(Field(member, ceil_div(end, alignment) * alignment, kind))
+        end, widest = fields[-1].offset + size, max(widest, alignment)
+    size, has_wide = ceil_div(end, widest) * widest, any(x.type.has_wide for x in fields)
+    return Type("struct", "", size, widest, has_wide, fields=tuple(fields), name=name)

@@ -1,106 +1,99 @@
-"""Rewrites a user's source so that it can share a kernel with xgpu's code and with other users'."""
+"""The edits that make a user's source a module."""
 
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from xgpu._compiler import library
-from xgpu._compiler.syntax.declarations import Declaration, declarations_of
-from xgpu._compiler.syntax.tokens import Token, closing, made, tokens_of
+from xgpu._compiler.lowering.operations import literal
+from xgpu._compiler.syntax.tokens import BLANKS, Edit, without_comments
+from xgpu._compiler.syntax.tree import NOTHING, Node
+from xgpu._compiler.user.limits import check_length, check_structure
+from xgpu._compiler.user.module import PREFIX, Module
 
-SCALAR_SPACES = ("uniform", "immediate", "push_constant")
-PREFIX = re.compile(r"user[0-9a-f]{12}_")
 # The library holds these as bits or as pairs of words, on which WGSL's operators would be wrong.
-_OWN_TYPES = {"float16": "f32", "int64": "i64", "uint64": "u64"}
-_RETURNS_PAIR = re.compile(r"fn [^{]*-> *(u?int64) *\{")
+_OWN_TYPES = {"float16": "float16_value", "int64": "i64", "uint64": "u64"}
+_SAME_NAMES = "exp exp2 log log2 pow sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh"
+ELEMENTARY = {name: name for name in [*_SAME_NAMES.split(), "atanh"]}
+"""The builtins that naga accepts and no driver has for float64, and their names in the library."""
+ELEMENTARY |= {"degrees": "rad2deg", "radians": "deg2rad"}
 
 
-def prefix_of(*identity: object) -> str:
-    return f"user{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}_"
+def prefix_of(source: str) -> str:
+    return f"user{hashlib.sha256(repr((source,)).encode()).hexdigest()[:12]}_"
 
 
-def _renamed(tokens: list[Token], prefix: str, names: Collection[str]) -> list[Token]:
-    """Locals of the same names are renamed too, which keeps their meaning."""
-    texts, in_struct, renamed = ["", "", *[token.text for token in tokens], ""], False, []
-    for index, token in enumerate(tokens):
-        earlier, last, _, following = texts[index : index + 4]
-        in_struct = token.text == "struct" or (in_struct and token.text != "}")
-        is_own_word = (
-            last in (".", "@")
-            or (earlier, last) in [("builtin", "("), ("var", "<"), ("ptr", "<"), ("storage", ",")]
-            or (in_struct and following == ":")
-        )
-        if token.text in names and not is_own_word:
-            token = token._replace(text=prefix + token.text)
-        elif token.text in _OWN_TYPES and not is_own_word:
-            token = token._replace(text=_OWN_TYPES[token.text])
-        renamed.append(token)
-    return renamed
+def _renamings(module: Module) -> Iterator[Edit]:
+    """Local names get the prefix too, so that none hides a name that lowering brings in."""
+    prefix = prefix_of(module.source)
+    for node in [node for declaration in module.declarations for node in declaration.walk()]:
+        end = node.at + len(node.text)
+        if node.kind == "local" or (node.kind == "name" and node.text in module.named):
+            yield node.at, end, prefix + node.text
+        elif node.kind == "name" and node.text in _OWN_TYPES:
+            yield node.at, end, _OWN_TYPES[node.text]
+        elif node.kind == "directive" and node.text == "enable":
+            for word in [word for word in node.parts if word.text != "subgroups"]:
+                raise module.place(word).error(
+                    "xgpu enables no extension of WGSL; for half precision, use the type `float16`"
+                )
 
 
-def _in_library_terms(tokens: list[Token]) -> Iterator[Token]:
-    ends: set[int] = set()
-    for at, token in enumerate(tokens):
-        following = "".join([x.text for x in tokens[at + 1 : at + 2]])
-        if token.text in ("++", "--") and following in (";", ")"):
-            # This is the form that lowering knows.
-            yield from token.replaced(f"{token.text[0]}= 1")
-            continue
-        is_call = following == "(" and "_" in token.text and not PREFIX.match(token.text)
-        declared = library.declaration(token.text) if is_call else None
-        if declared and (pair := _RETURNS_PAIR.match(declared)):
-            yield from token.replaced(f"bitcast<{_OWN_TYPES[pair[1]]}>(")
-            ends.add(closing(tokens, at + 1))
-        # The linker takes a name that touches its bracket for one of the library's.
-        yield token._replace(is_tight=declared is not None)
-        if at in ends:
-            yield token
+def module_of(source: str) -> Module:
+    """With names of its own, and no comments."""
+    check_length(source)
+    origins = range(len(source) + 1)
+    with Module(source, source, origins).reading():
+        text = without_comments(source, keep_offsets=True)
+    # naga's reports count lines by newlines, and expand tabs.
+    module = Module(source, re.sub(f"(?!\n)[{BLANKS}]", " ", text), origins)
+    check_structure(module)
+    return module.edited(_renamings(module))
 
 
-def _as_constant(declaration: Declaration, value: str | None) -> list[Token]:
-    """Until it is given, an override with no default is 1."""
-    keyword, *rest = declaration.tokens
-    if value is None and declaration.value:
-        return [*keyword.replaced("const"), *rest]
-    given = made(value) if value else [*declaration.type, *made("(1)")]
-    return [*keyword.replaced("const"), declaration.name, *made("="), *given, rest[-1]]
+def with_overrides(module: Module, values: Mapping[str, str]) -> Module:
+    """With each override as a constant. One with no default and no value is 1."""
+    edits = []
+    for x in [x for x in module.declarations if x.kind == "override"]:
+        kind, default = module.type_of(x).spelling, x.parts[2]
+        value = values.get(module.place(x).written, f"{kind}(1)" * (default is NOTHING))
+        end = x.end - 1 if value else default.at
+        edits.append((x.at, end, f"const {x.text}: {kind} = {value}"))
+    return module.edited(edits)
 
 
-def _with_no_length(tokens: list[Token], empty: Collection[str]) -> Iterator[Token]:
-    at = 0
-    while at < len(tokens):
-        match [token.text for token in tokens[at : at + 5]]:
-            case ["arrayLength", "(", "&", name, ")"] if name in empty:
-                yield from tokens[at].replaced("hidden_zero")
-                at += 5
-            case _:
-                yield tokens[at]
-                at += 1
+def _calls(module: Module, functions: Collection[str]) -> Iterator[Node]:
+    """The typed calls of some functions. Only the declarations that have one are typed."""
+    for declaration in module.declarations:
+        if any(name in functions for name in declaration.uses()):
+            nodes = module.typed(declaration).walk()
+            yield from (x for x in nodes if x.kind == "call" and x.text in functions)
 
 
-def adapted(
-    source: str, prefix: str, overrides: Mapping[str, str], empty: Collection[str]
-) -> list[Declaration]:
-    """The declarations under the prefix. Those of `overrides` get these values.
+def measured_arrays(module: Module) -> list[tuple[Node, str]]:
+    """Each call of `arrayLength`, and the variable that it measures, if that is known."""
+    return [(x, x.parts[1].type.name) for x in _calls(module, ["arrayLength"]) if x.parts[1:]]
 
-    The arrays that are `empty` have a length of 0, which no binding can.
-    """
-    tokens = tokens_of(source)
-    written = declarations_of(tokens)
-    for declaration in written:
-        if declaration.keyword == "enable" and declaration.tokens[1].text != "subgroups":
-            raise declaration.tokens[1].error(
-                "xgpu enables no extension of WGSL; for half precision, use the type `float16`"
-            )
-    names = {
-        x.name.text for x in written if x.name.text != x.keyword and x.name.text.isidentifier()
-    }
-    tokens = _renamed(list(_with_no_length(tokens, empty)), prefix, names)
-    declarations = []
-    for declaration in declarations_of(list(_in_library_terms(tokens))):
-        if declaration.keyword == "override":
-            tokens = _as_constant(declaration, overrides.get(declaration.name.written))
-            declaration = Declaration({"override": [declaration.value, declaration.type]}, tokens)
-        if declaration.keyword not in ("enable", "requires", "diagnostic"):
-            declarations.append(declaration)
-    return declarations
+
+def with_no_length(module: Module, empty: Collection[str]) -> Module:
+    """The arrays that are `empty` have a length of 0, which no binding can."""
+    calls = [call for call, name in measured_arrays(module) if PREFIX.sub("", name) in empty]
+    return module.edited([(call.at, call.end, "hidden_zero") for call in calls])
+
+
+def with_library_calls(module: Module) -> Module:
+    """Elementary functions of float64 call the library, whose int64 and uint64 are i64 and u64."""
+    if not module.has_wide_types:
+        return module
+    used = {name for x in module.declarations for name in x.uses()} - module.named.keys()
+    edits: list[Edit] = []
+    for call in _calls(module, {name for name in used if name in ELEMENTARY or "int64" in name}):
+        if call.text not in ELEMENTARY:
+            for node in [call, *[x for x in call.parts if x.kind == "convert"]]:
+                if node.type.spelling in ("i64", "u64"):
+                    cast = f"bitcast<{node.type.scalar}>" if node is call else node.type.scalar
+                    edits += [(node.at, node.at, f"{cast}("), (node.end, node.end, ")")]
+        elif call.type.scalar == "f64" and call.value is not None:
+            edits.append((call.at, call.end, literal(call.type, call.value, lambda x: x.spelling)))
+        elif call.type.scalar == "f64":
+            edits.append((call.at, call.parts[0].end, f"{ELEMENTARY[call.text]}_float64"))
+    return module.edited(edits)

@@ -11,16 +11,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from xgpu._compiler import library
-from xgpu._compiler.syntax.declarations import Declaration
-from xgpu._compiler.syntax.tokens import Token, made, placed
-from xgpu._compiler.user.adapting import PREFIX
+from xgpu._compiler.lowering import lower
+from xgpu._compiler.syntax.declarations import texts_of
+from xgpu._compiler.syntax.tokens import Edit
+from xgpu._compiler.syntax.tree import NOTHING, Node
+from xgpu._compiler.user.adapting import with_library_calls
 from xgpu._compiler.user.backends import for_backend
-from xgpu._compiler.user.elementary import doubtful_calls, with_library_calls
-from xgpu._compiler.user.module import Module, linked, lowered
-from xgpu._compiler.user.operations import LOWERING_ERRORS
-from xgpu._runtime.errors import KernelError, Refused
+from xgpu._compiler.user.module import TOO_DEEP, Module, Place
+from xgpu._runtime.errors import KernelError
 from xgpu._runtime.gpu import Gpu
 
+_PROBE = "\n@compute @workgroup_size(1) fn main() {}"
 # An adapter that lacks a type fails validation, and the library's int64 is then a pair of words.
 _MENDED_BY_LOWERING = re.compile(r"validation error|vec2<u32>|`vec2u`")
 _HEADLINE = re.compile(r"(parsing|validation) error: (.*)")
@@ -34,34 +35,25 @@ _REWORDINGS = {
     r"Argument \d+ value .* doesn't match the type": "an operand has the wrong type",
     r" ?(Some\()?\[\d+\]\)?": "",
     r"Scalar\((\w+)\)": r"\1",
-    PREFIX.pattern: "",
 }
 
 
 class Fault(NamedTuple):
     reason: str
-    marks: list[Token]
+    marks: list[Place]
     """What the compiler points at."""
 
 
-def _marks(report: str, module: Module) -> Iterator[Token]:
-    """The tokens above the carets of a report on a text that starts with the module's."""
-    lines: list[list[tuple[int, Token]]] = [[]]
-    texts = module.text.split("\n")
-    column = 0
-    for space, token in placed(module.tokens):
-        if space.startswith("\n"):
-            lines.append([])
-            column = -1
-        lines[-1].append((column + len(space), token))
-        column += len(space) + len(token.text)
-    rows = report.split("\n")
-    for quoted, below in pairwise(rows):
+def _marks(report: str, module: Module, linked: str) -> Iterator[Place]:
+    """The tokens above the carets of a report on a text that has the module's declarations."""
+    lines = linked.split("\n")
+    for quoted, below in pairwise(report.split("\n")):
         number = _QUOTED.match(quoted)
         carets = [found.start() for found in re.finditer(r"(?<= )\^+", below)]
-        if number and carets and int(number[1]) <= len(lines):
-            margin = len(quoted) - len(texts[int(number[1]) - 1])
-            yield from (x for at, x in lines[int(number[1]) - 1] if at == carets[-1] - margin)
+        if number and carets and int(number[1]) <= module.text.count("\n") + 1:
+            *earlier, line = lines[: int(number[1])]
+            column = carets[-1] - (len(quoted.rstrip()) - len(line.rstrip()))
+            yield module.place(sum(map(len, earlier)) + len(earlier) + column)
 
 
 def _reason(report: str) -> str:
@@ -75,92 +67,68 @@ def _reason(report: str) -> str:
     return reason
 
 
-def _software_fault(gpu: Gpu, module: Module, probe: str) -> Fault | None:
+def _software_fault(gpu: Gpu, source: str) -> Fault | None:
     try:
-        source = library.link(lowered(probe, [module]), int64=False)
-        report = gpu.pipelines.complaint(for_backend(source, gpu.info))
+        report = gpu.pipelines.complaint(for_backend(lower(source), gpu.info))
         reason = report and _reason(report)
-    except Refused as refused:
-        reason = refused.reason.replace("binary64", "float64")
-    except LOWERING_ERRORS:
-        reason = "xgpu cannot translate this; move it to a function with no 64-bit type"
+    except KernelError as error:
+        reason = str(error)
+    except RecursionError:
+        reason = TOO_DEEP
     return Fault(f"{reason} ({gpu.info.name} has 64-bit types in software)", []) if reason else None
 
 
 def _fault(gpu: Gpu, module: Module) -> Fault | None:
-    probe, info = library.render("user/probe"), gpu.info
+    """wgpu's own complaint comes first, since it validates all that xgpu reads and more."""
+    info, unread = gpu.info, None
     try:
-        module, calls = with_library_calls(module), []
-    except (*LOWERING_ERRORS, Refused):
-        calls = doubtful_calls(module)
-    source = linked(probe, [module], int64=info.int64)
-    report = gpu.pipelines.complaint(source)
+        module = with_library_calls(module)
+    except KernelError as error:
+        unread = Fault(str(error).split("\n")[0].partition(": ")[2], [])
+    source = module.emitted.text + _PROBE
+    linked = library.link(source, int64=info.int64)
+    # The module keeps its lines and columns, and the library follows it.
+    own = texts_of(source)
+    linked = "\n".join([source, *[x for name, x in texts_of(linked).items() if name not in own]])
+    report = gpu.pipelines.complaint(linked)
     if report and "CreateShaderModule" not in report:
         # It is valid WGSL, so only the driver has refused it.
-        report = gpu.pipelines.complaint(for_backend(source, info))
+        report = gpu.pipelines.complaint(for_backend(linked, info))
     if report and not (module.needs_lowering(info) and _MENDED_BY_LOWERING.search(report)):
-        return Fault(_reason(report), list(_marks(report, module)))
-    if module.needs_lowering(info):
-        return _software_fault(gpu, module, probe)
-    if calls:
-        name = calls[0].text
-        reason = f"xgpu cannot infer the types here, so call `{name}_float32` or `{name}_float64`"
-        return Fault(f"{reason} in place of `{name}`", calls)
-    return None
+        return Fault(_reason(report), list(_marks(report, module.emitted, linked)))
+    return unread or (_software_fault(gpu, source) if module.needs_lowering(info) else None)
 
 
-def _statement_ends(function: Declaration) -> Iterator[int]:
-    in_header = False
-    for index in range(function.find("{"), len(function.tokens)):
-        text = function.tokens[index].text
-        in_header = text == "for" or (in_header and text != "{")
-        if text in (";", "{", "}") and not in_header:
-            yield index + 1
+def _statements(function: Node) -> list[Node]:
+    """With each `else` as one."""
+    blocks = [x for x in function.walk() if x.kind in ("block", "if")]
+    return [part for x in blocks for part in x.parts[x.kind == "if" :]]
 
 
-def _cut(function: Declaration, end: int) -> Declaration:
-    """A valid function with only its first tokens, if those are valid."""
-    kept, opener = function.tokens[:end], ""
-    closings: list[str] = []
-    for token in kept:
-        if token.text == "{":
-            closings.append("default {} }" if opener == "switch" else "}")
-        elif token.text == "}":
-            closings.pop()
-        elif token.text == "default" and closings:
-            closings[-1] = "}"
-        opener = token.text if token.text in ("switch", "{", "}", ";") else opener
-    if closings:
-        result = function.type and [*made("return"), *function.type, *made("();")]
-        kept = [*kept, *made(" ".join(closings[:0:-1])), *result, *made("}")]
-    return function._replace(tokens=kept)
+def _cut(module: Module, function: Node, last: int) -> Iterator[Edit]:
+    """Leaves a valid function, if all of it that starts by the offset `last` is valid."""
+    result, closing = function.parts[1], function.end - 1
+    yield from [(x.at, x.end, "") for x in _statements(function) if x.at > last]
+    if closing > last and result is not NOTHING:
+        yield closing, closing, f"return {module.text_of(result)}();"
 
 
 def _located(gpu: Gpu, module: Module, whole: Fault) -> KernelError:
-    declarations = module.declarations
-    functions = [(n, x) for n, x in enumerate(declarations) if x.keyword == "fn"]
-    cuts = [(-1, 0)] + [(n, end) for n, x in functions for end in _statement_ends(x)]
+    functions = [x for x in module.declarations if x.kind == "fn"]
+    starts = [x.at for function in functions for x in _statements(function)]
+    cuts = sorted([-1, *starts, *[function.end - 1 for function in functions]])
 
     def fault_up_to(index: int) -> Fault | None:
-        (last, end), kept = cuts[index], list(declarations)
-        for number, function in functions:
-            if number >= last:
-                kept[number] = _cut(function, end if number == last else function.find("{") + 1)
-        return _fault(gpu, Module(kept))
+        edits = [edit for function in functions for edit in _cut(module, function, cuts[index])]
+        return _fault(gpu, module.edited(edits))
 
     index = bisect_left(range(len(cuts) - 1), True, key=lambda n: fault_up_to(n) is not None)
     # A signature that is broken cannot be cut either, so the whole has the better report.
-    fault = (index and fault_up_to(index)) or whole
-    marks = [token for token in fault.marks if token.line]
+    reason, marks = (index and fault_up_to(index)) or whole
     if index:
-        (number, end), (earlier, start) = cuts[index], cuts[index - 1]
-        statement = declarations[number].tokens[start if earlier == number else 0 : end]
-        places = {(token.line, token.column) for token in statement}
-        marks = [token for token in marks if (token.line, token.column) in places] or statement[:1]
-    elif not marks:
-        wide = [x.name for x in declarations if module.is_wide(x)]
-        marks = wide[:1] or [declarations[0].name]
-    return marks[-1].error(fault.reason)
+        start, end = [module.place(at) for at in [*cuts, len(module.text)][index : index + 2]]
+        marks = [mark for mark in marks if start.at <= mark.at < end.at] or [start]
+    return (marks[-1] if marks else module.place(module.declarations[0])).error(reason)
 
 
 def checked(gpu: Gpu, module: Module) -> Module:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from xgpu._compiler.syntax.tokens import Token
-from xgpu._compiler.syntax.types import Type, type_of
-from xgpu._compiler.user.adapting import adapted, prefix_of
+from xgpu._compiler.effort import Effort
+from xgpu._compiler.syntax.types import Type
+from xgpu._compiler.user.adapting import module_of, prefix_of
 from xgpu._compiler.user.checking import checked
-from xgpu._compiler.user.effort import Effort, effort_of
-from xgpu._compiler.user.module import Module
+from xgpu._compiler.user.limits import bounded_effort
+from xgpu._compiler.user.module import Module, Place
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, NAMES, DType, complex_dtype
 from xgpu._runtime.errors import KernelError
 from xgpu._runtime.gpu import Gpu
@@ -18,7 +18,7 @@ from xgpu._runtime.gpu import Gpu
 class Function:
     """wgsl/user/function.wgsl has `call`, and a `result` for each output."""
 
-    name: Token
+    name: Place
     module: Module
     parameters: dict[str, DType]
     results: tuple[DType, ...]
@@ -34,7 +34,7 @@ class Function:
         return f"result{index}_{self.tag}"
 
 
-def _dtype(kind: Type, place: Token) -> DType:
+def _dtype(kind: Type, place: Place) -> DType:
     if kind.form == "scalar" and kind.dtype is not None:
         return kind.dtype
     part = kind.element.dtype if kind.element and kind.form == "vector" else None
@@ -49,38 +49,41 @@ def _dtype(kind: Type, place: Token) -> DType:
 @lru_cache(maxsize=256)
 def function_of(gpu: Gpu, source: str) -> Function:
     """Raises `KernelError` unless the adapter can compile it."""
-    prefix = prefix_of(source)
-    module = Module(adapted(source, prefix, {}, ()))
-    for declaration in module.declarations:
-        is_bound = declaration.keyword == "var" and declaration.space != ["private"]
-        if is_bound or "override" in declaration.attributes:
-            raise declaration.name.error(
+    module = module_of(source)
+    for x in module.declarations:
+        if x.kind == "override" or (x.kind == "var" and x.space != ["private"]):
+            raise module.place(x).error(
                 "an elementwise function has no input but its parameters; add one, or use a Kernel"
             )
     module = checked(gpu, module)
-    functions = [x for x in module.declarations if x.keyword == "fn"]
+    functions = [x for x in module.declarations if x.kind == "fn"]
     if not functions:
         raise KernelError("the source has no function")
-    last = functions[-1]
-    if not (last.members and last.type):
-        raise last.name.error("the last function must take a parameter, and return a value")
+    last, place = functions[-1], module.place
+    _, result, _, *given = last.parts
+    if not (given and result.text):
+        raise place(last).error("the last function must take a parameter, and return a value")
     parameters = {
-        name.written: _dtype(type_of(kind, module.find), kind[0]) for _, name, kind in last.members
+        place(x).written: _dtype(module.type_of(x.parts[1]), place(x.parts[1])) for x in given
     }
-    returned = type_of(last.type, module.find)
-    results = {f".{x.name.text}": _dtype(kind, x.type[0]) for x, _, kind in returned.fields}
-    results = results or {"": _dtype(returned, last.type[0])}
-    tag = prefix.rstrip("_")
+    returned = module.type_of(result)
+    results = {
+        f".{x.text}": _dtype(module.type_of(x.parts[1]), place(x.parts[1]))
+        for x in module.fields_of(returned)
+    } or {"": _dtype(returned, place(result))}
+    tag = prefix_of(source).rstrip("_")
     whole = module.extended(
         "user/function",
         tag=tag,
-        function=last.name.text,
-        returned=returned.spelling,
+        function=last.text,
+        returned=module.text_of(result),
         parameters=[NAMES[dtype] for dtype in parameters.values()],
         results=[(field, NAMES[dtype]) for field, dtype in results.items()],
-        privates=module.variables("private"),
+        privates=[
+            (x.text, *map(module.text_of, x.parts[1:3])) for x in module.variables("private")
+        ],
     )
-    effort = effort_of(module, last.name.text)
+    effort = bounded_effort(module, last)
     return Function(
-        last.name, whole, parameters, tuple(results.values()), bool(returned.fields), effort, tag
+        place(last), whole, parameters, tuple(results.values()), bool(returned.fields), effort, tag
     )

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xgpu._compiler import library
 from xgpu._compiler.draft import THREADS
+from xgpu._compiler.effort import EMULATED_OPERATIONS, operation_count
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, UserCall, Variable
 from xgpu._compiler.user.backends import is_interpretable
 from xgpu._compiler.view import View
@@ -67,13 +67,11 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
     for node in nodes:
         weight, rare = 0, 0
         if isinstance(node, Call):
-            common, whole = (
-                library.operation_count(node.function, info.int64, r) for r in (False, True)
-            )
+            common, whole = (operation_count(node.function, info.int64, r) for r in (False, True))
             if emulates(info, node.dtype):
                 # Its code is in a loop over the four elements, and its work is not.
-                demand.work += common * STEP * library.EMULATED_OPERATIONS / _INSTRUCTIONS_PER_STEP
-                common, whole = [n * library.EMULATED_OPERATIONS // 4 for n in (common, whole)]
+                demand.work += common * STEP * EMULATED_OPERATIONS / _INSTRUCTIONS_PER_STEP
+                common, whole = [n * EMULATED_OPERATIONS // 4 for n in (common, whole)]
             weight = 1 + common // _INSTRUCTIONS_PER_STEP
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             demand.loops |= node.function.startswith(_LOOPING)
@@ -81,9 +79,7 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             demand.has_users_code = True
             code, operations, loops = node.function.effort
             if node.function.module.has_float64 and not info.f64:
-                code, operations = [
-                    n * library.EMULATED_OPERATIONS for n in (code // 4, operations)
-                ]
+                code, operations = [n * EMULATED_OPERATIONS for n in (code // 4, operations)]
             weight = 1 + code // _INSTRUCTIONS_PER_STEP
             demand.work += (operations - code) * STEP / _INSTRUCTIONS_PER_STEP
             demand.loops |= loops and info.kind == "software"

@@ -1,0 +1,53 @@
+"""The limits on a user's source, past which compilers overflow their stacks or never finish."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from xgpu._compiler.effort import Effort, effort_of
+from xgpu._compiler.syntax.parser import MAX_NESTING
+from xgpu._compiler.syntax.tree import Node
+from xgpu._compiler.user.module import Module
+from xgpu._runtime.errors import KernelError
+
+MAX_CHARACTERS = 1_000_000
+MAX_CHAIN = 1000
+"""Of operators, or of `else if`s, each of which takes what the last one gave."""
+MAX_INLINED = 1_000_000
+"""Operations, once every call is inlined."""
+
+
+def check_length(source: str) -> None:
+    if len(source) > MAX_CHARACTERS:
+        raise KernelError(f"a source may have {MAX_CHARACTERS:,} characters, not {len(source):,}")
+
+
+def check_structure(module: Module) -> None:
+    pending = [(declaration, 0) for declaration in module.declarations]
+    for node, depth in pending:
+        if depth > MAX_CHAIN:
+            raise module.place(node).error(f"this chains more than {MAX_CHAIN:,} operations")
+        is_link = node.kind in ("binary", "index", "member")
+        for index, part in enumerate([*node.parts, *node.attributes]):
+            pending.append((part, depth + (index if node.kind == "if" else is_link)))
+    for x in module.declarations:
+        if x.kind != "directive" and module.named.get(x.text, x) is not x:
+            raise module.place(module.named[x.text]).error(f"redefinition of `{x.text}`")
+    uses = {name: [y for y in x.uses() if y in module.named] for name, x in module.named.items()}
+    depths: dict[str, int] = {}
+    try:
+        for name in TopologicalSorter(uses).static_order():
+            depths[name] = max([depths[used] + 1 for used in uses[name]], default=0)
+            if depths[name] > MAX_NESTING:
+                reason = f"this depends on a chain of more than {MAX_NESTING} declarations"
+                raise module.place(module.named[name]).error(reason)
+    except CycleError as error:
+        name = error.args[1][0]
+        raise module.place(module.named[name]).error(f"`{name}` is recursive") from None
+
+
+def bounded_effort(module: Module, function: Node) -> Effort:
+    effort = effort_of(module.named, function.text)
+    if effort.code > MAX_INLINED:
+        raise module.place(function).error(
+            f"this has more than {MAX_INLINED:,} operations once its calls are inlined"
+        )
+    return effort
