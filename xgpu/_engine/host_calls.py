@@ -16,7 +16,7 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import NUMPY_SCALARS, SCALARS, require_one_device
 from xgpu._engine.residence import cost_of
 from xgpu._engine.tasks import scalar_of
-from xgpu._engine.tensors import AnyTensor, Contents, Layout, Tensor, new, table_of
+from xgpu._engine.tensors import IN_SCALAR, AnyTensor, Contents, Layout, Tensor, new, table_of
 from xgpu._runtime.dtypes import ALL_DTYPES, DType, canonical_dtype
 
 _MAX_HOST_CALLS = 1 << 14
@@ -49,7 +49,7 @@ class HostCall:
             parameters, dtypes = primitive.resolve(device, *kinds)
         self.is_small = cost_of(primitive, kinds) > 0 and (device._index is None or allows_host())
         self.layout: Layout | None = None
-        """Of the result, once that is known to follow from the kinds."""
+        """Of the result, once a small call has shown what its shortcut gives."""
         types = NUMPY_SCALARS if primitive.resolve is None else SCALARS
         self.scalars: dict[int, DType] = {
             index: np.dtype(dtypes[index])
@@ -57,7 +57,7 @@ class HostCall:
             if type(kind) is type and kind in types
         }
         function: Any = primitive.shortcut and primitive.shortcut(*kinds, *parameters)
-        self.is_shortcut = function is not None
+        self.is_shortcut = function is not None and self.is_small
         if function is None:
             converters: list[Any] = [np.asarray if type(x) is Layout else _same for x in kinds]
             for index, dtype in self.scalars.items():
@@ -112,7 +112,7 @@ def on_host(kind: type[AnyTensor], device: Device, values: Any) -> AnyTensor:
     table, result = table_of(device, values.dtype), new(kind)
     is_scalar = isinstance(values, np.generic)
     result._layout = table.scalar if is_scalar else table[values.shape, values.strides]
-    result._contents = Contents.of(values.nbytes, None, values, None)
+    result._contents = IN_SCALAR if is_scalar else Contents.of(values.nbytes, None, values, None)
     result._start, result._values = 0, values
     return result
 

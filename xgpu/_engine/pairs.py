@@ -13,7 +13,7 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import NUMPY_SCALARS, enter
 from xgpu._engine.residence import host_writes
 from xgpu._engine.tasks import PACKING_ERRORS
-from xgpu._engine.tensors import Contents, new
+from xgpu._engine.tensors import IN_SCALAR, Contents, new
 from xgpu._runtime.counters import totals
 
 ALONE = object()
@@ -47,46 +47,53 @@ def repeater(
             return for_scalar(x, other)
         is_array = kind is type(x)
         if own.on_host and (not is_array or other._contents.on_host):
-            form = other._layout if is_array else kind
-            call = host_calls.get(
-                (form, layout, chosen_mode())
-                if reflected
-                else (layout, chosen_mode())
-                if other is ALONE
-                else (layout, form, chosen_mode())
-            )
-            if call is None or (call.is_small and call.layout is None):
+            if is_array:
+                kind, b = other._layout, other._values
+            else:
+                b = other
+            if reflected:
+                call = host_calls.get((kind, layout, chosen_mode()))
+            elif b is ALONE:
+                call = host_calls.get((layout, chosen_mode()))
+            else:
+                call = host_calls.get((layout, kind, chosen_mode()))
+            if call is None:
                 return otherwise(x, other)
-            if call.is_small and not (writes and own.trace):
-                a, b = x._values, other._values if is_array else other
+            if call.layout is not None and not (writes and own.trace):
+                a = x._values
                 if a is None or b is None:
                     a, b = x._host_values(), other._host_values() if is_array else other
                 try:
-                    if writes:
+                    if reflected:
+                        a = run(call.function, b, a)
+                    elif b is ALONE:
+                        a = run(call.function, a)
+                    elif not writes:
+                        a = run(call.function, a, b)
+                    else:
                         with host_writes:
                             if own.trace is None:
                                 run(call.function, a, b)
                                 totals.host_calls += 1
                                 return x
                         return otherwise(x, other)
-                    values = (
-                        run(call.function, b, a)
-                        if reflected
-                        else run(call.function, a)
-                        if b is ALONE
-                        else run(call.function, a, b)
-                    )
                 except (ArithmeticError, RuntimeError, TypeError, ValueError):
                     # `place` words the error, and has a `quiet` that no other thread is in.
                     return otherwise(x, other)
                 totals.host_calls += 1
-                made, result = Contents(), new(type(x))
-                made.trace = made.storage = made.epoch = made.version = None
+                result = new(type(x))
                 result._layout = layout = call.layout
-                made.nbytes, made.on_host = layout.nbytes, True
-                result._contents, result._start = made, 0
-                result._values = made.memory = values
+                result._values = a
+                result._start = 0
+                if layout.is_scalar:
+                    result._contents = IN_SCALAR
+                    return result
+                result._contents = made = Contents()
+                made.trace = made.storage = made.epoch = made.version = None
+                made.memory, made.nbytes, made.on_host = a, layout.nbytes, True
                 return result
+            if call.is_small and not (writes and own.trace):
+                return otherwise(x, other)
 
         trace, start = own.trace, x._start
         if trace is None or start is None:

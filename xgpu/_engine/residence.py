@@ -111,9 +111,9 @@ def upload_contents(trace: Trace, contents: Contents, dtype: DType) -> None:
 
 
 def require_on_device(trace: Trace, x: Tensor) -> None:
-    contents = x._contents
-    if contents.storage is None and contents.on_host:
-        upload_contents(trace, contents, x._layout.dtype)
+    if x._contents.storage is None and x._contents.on_host:
+        x._make_addressable()
+        upload_contents(trace, x._contents, x._layout.dtype)
 
 
 def settled(contents: Contents) -> Storage:

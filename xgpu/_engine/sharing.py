@@ -17,9 +17,9 @@ _contents: WeakKeyDictionary[Any, ref[Contents]] = WeakKeyDictionary()
 
 def buffer_of(op: str, trace: Trace, x: Tensor) -> Any:
     """The buffer of an array on a borrowed device, with all the work on it submitted."""
+    x._make_addressable()
     contents = x._contents
     gpu: Any = trace.gpu
-    x._make_addressable()
     with trace.lock:
         require_on_device(trace, x)
         trace.require_open()

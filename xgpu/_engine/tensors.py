@@ -141,7 +141,7 @@ class Contents:
     on_host: bool
     """Whether `memory` has the present values."""
     memory: Any
-    """None, a NumPy scalar, or a dense ndarray. An ndarray is never replaced, as views keep it."""
+    """None, or a dense ndarray. That is never replaced, since views keep parts of it."""
     version: Version | None
     epoch: object
     """While this is the trace's, `slot` is its number there, and offsets count from `anchor`."""
@@ -163,7 +163,7 @@ class Contents:
 
     @property
     def host_bytes(self) -> NDArray:
-        return np.asarray(self.memory).ravel("K").view(np.uint8)
+        return self.memory.ravel("K").view(np.uint8)
 
     def current_version(self) -> Version:
         """Shared contents may change at any time, so theirs is always new."""
@@ -171,6 +171,11 @@ class Contents:
         if not self.is_shared:
             self.version = version
         return version
+
+
+IN_SCALAR = Contents.of(0, None, None, None)
+"""The contents of every array whose value is a NumPy scalar, until it needs some of its own."""
+IN_SCALAR.on_host = True
 
 
 def window(view: View | Layout, memory: NDArray, offset: int) -> NDArray:
@@ -223,9 +228,12 @@ class Tensor:
         return self._values
 
     def _make_addressable(self) -> None:
-        """A NumPy scalar cannot be viewed or written, so it is replaced by a 0-d array."""
-        if isinstance(self._values, np.generic):
-            self._values = self._contents.memory = np.array(self._values)
+        """A NumPy scalar cannot be viewed, written or uploaded, so a 0-d array takes its place."""
+        if self._contents is IN_SCALAR:
+            values = np.array(self._values)
+            contents = Contents.of(values.nbytes, None, values, None)
+            if self._contents is IN_SCALAR:
+                self._contents, self._values = contents, values
 
     def _set_layout(self, layout: Layout) -> None:
         """Changes this very array, to a layout with the same first element."""

@@ -27,6 +27,12 @@ def dot(a: Any, b: Any, out: Any = None) -> Array:
     """
     if type(a) is not Array or type(b) is not Array:
         a, b = as_arrays("dot", a, b)
+    elif (
+        out is None
+        and len(b._layout.shape) <= 2
+        and (known := products.matmul_again(a, b)) is not None
+    ):
+        return known
     left, right = a._layout.shape, b._layout.shape
     if not left or not right:
         result = a * b

@@ -74,7 +74,7 @@ _MATMUL = in_float32(
         shortcut=_matmul_shortcut,
     )
 )
-_matmul_again = repeater(_MATMUL)
+matmul_again = repeater(_MATMUL)
 matmul_operator = repeater(_MATMUL, _new_product)
 
 
@@ -102,7 +102,7 @@ def matmul(
     >>> print(xp.matmul([[1, 2], [3, 4]], [10, 1]))
     [12 34]
     """
-    result = _matmul_again(x1, x2) if type(x1) is Array and dtype is None else None
+    result = matmul_again(x1, x2) if type(x1) is Array and dtype is None else None
     if result is None:
         result = compute("matmul", _MATMUL, *cast_operands("matmul", (x1, x2), dtype, casting))
     return result if out is None else into("matmul", out, result, casting)

@@ -105,6 +105,7 @@ def _stand_ins(*arrays: Any) -> list[Any]:
     memories: dict[int, Any] = {}
 
     def stand_in(x: Array) -> Any:
+        x._make_addressable()
         contents = x._contents
         if not x.device.is_gpu:
             return values_of(x)

@@ -9,15 +9,16 @@ from xgpu._api.array import Array
 from xgpu._api.operands import bounded_like, compute
 from xgpu._api.shaping import indexing
 from xgpu._engine.host_calls import adopted, quiet
-from xgpu._engine.ledger import allows_host
+from xgpu._engine.ledger import allows_host, chosen_mode
 from xgpu._engine.primitive import c_order_copy
 from xgpu._engine.recording import NUMPY_SCALARS
 from xgpu._engine.residence import host_writes
-from xgpu._engine.tensors import SMALL_SIZE, Contents, new
+from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, new
 from xgpu._runtime.counters import totals
 
 _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
+_REALS = frozenset({bool, int, float})
 # The general path words these, and has a `quiet` that no other thread is in.
 _ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
 _ndarray, _run_quietly = np.ndarray, quiet.run
@@ -145,11 +146,7 @@ def getitem(x: Array, key: Any, /) -> Array:
         result = new(Array)
         result._values = values
         if type(values) is not _ndarray:
-            result._contents = made = Contents()
-            result._layout = layout = layout.table.scalar
-            made.trace = made.storage = made.epoch = made.version = None
-            made.memory, made.nbytes, made.on_host = values, layout.nbytes, True
-            result._start = 0
+            result._contents, result._layout, result._start = IN_SCALAR, layout.table.scalar, 0
             return result
         result._layout = layout = layout.table[values.shape, values.strides]
         if layout.size <= SMALL_SIZE:
@@ -177,46 +174,59 @@ def _get_by_arrays(x: Array, key: Any) -> Array:
     return indexing.get_item(x, key)
 
 
+def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
+    """Says whether it did. `x` is only on the host, and `key` is as NumPy takes it."""
+    layout, kind = x._layout, type(value)
+    if kind is Array:
+        # NumPy casts a scalar by other rules than an array.
+        if value._layout.table is not layout.table or not value._contents.on_host:
+            return False
+        value = value._host_values()
+    elif kind not in _REALS and kind is not layout.dtype.type:
+        return False
+    values = x._host_values()
+    try:
+        if is_basic and layout.size > SMALL_SIZE and values[key].size > SMALL_SIZE:
+            return False
+        with host_writes:
+            if x._contents.trace is not None or not layout.shape or not allows_host():
+                return False
+            _run_quietly(operator.setitem, values, key, value)
+    except _ERRORS:
+        return False
+    totals.host_calls += 1
+    return True
+
+
 def setitem(x: Array, key: Any, value: Any, /) -> None:
-    contents, layout, plain = x._contents, x._layout, key
-    kind = type(key)
-    if kind is tuple:
-        for item in key:
-            if type(item) not in _BASIC:
-                plain = _ndarray
-    elif kind not in _BASIC:
-        plain = _ndarray
-    is_basic = plain is key
+    contents = x._contents
+    integers, is_basic = 0, True
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is int:
+            integers += 1
+        elif type(item) not in _BASIC:
+            is_basic = False
     if not is_basic:
         if (plain := _with_integers(x, key, False)) is not None:
             return setitem(x, plain, value)
         plain = _host_key(x, key) if contents.trace is None else None
-    if contents.trace is None and layout.shape and (is_basic or plain is not None):
-        kind, source = type(value), None
-        if kind is Array:
-            # NumPy casts a scalar by other rules than an array.
-            if value._layout.table is layout.table and value._contents.on_host:
-                source = value._values
-                if source is None:
-                    source = value._host_values()
-        elif kind is float or kind is int or kind is bool or kind is layout.dtype.type:
-            source = value
-        if source is not None:
-            values = x._values
-            if values is None:
-                values = x._host_values()
+        if plain is None or not _set_on_host(x, plain, value, False):
+            indexing.set_item(x, key, value)
+        return None
+    if contents.trace is None:
+        layout, values = x._layout, x._values
+        # One element needs no cast and no lock, since NumPy keeps the interpreter's meanwhile.
+        is_element = integers == len(layout.shape) and type(values) is _ndarray
+        if is_element and type(value) is Array and value._layout is layout.table.scalar:
             try:
-                if layout.size <= SMALL_SIZE or not is_basic or values[key].size <= SMALL_SIZE:
-                    with host_writes:
-                        if contents.trace is None and allows_host():
-                            if kind is Array:
-                                values[plain] = source
-                            else:
-                                _run_quietly(operator.setitem, values, plain, source)
-                            totals.host_calls += 1
-                            return None
+                if chosen_mode() != "error" and value._contents is IN_SCALAR and not contents.trace:
+                    values[key] = value._values
+                    totals.host_calls += 1
+                    return None
             except _ERRORS:
                 pass
-    if is_basic and (target := _view(x, key)) is not None:
-        return indexing.write(target, value)
-    return indexing.set_item(x, key, value)
+        if _set_on_host(x, key, value, True):
+            return None
+    if (target := _view(x, key)) is None:
+        return indexing.set_item(x, key, value)
+    return indexing.write(target, value)
