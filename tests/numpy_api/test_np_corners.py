@@ -185,6 +185,7 @@ def test_variance_with_no_degree_of_freedom():
 def test_variance_about_a_wider_mean():
     x, centre = np.float32([1, 1]), np.float64([1 + 2**-30])
     assert_same(xp.var(put(x), mean=put(centre)), 2.0**-60)
+    assert_same(xp.var(put(np.uint8([1])), mean=put(x[:1])), 0.0)
     assert_same(xp.var(put(x), mean=0.5), np.float32(0.25))
 
 
@@ -285,6 +286,34 @@ def test_coefficients_change_only_in_place():
     assert_same(pickle.loads(pickle.dumps(p)).coeffs, [4, 6])
     with pytest.raises(AttributeError, match="in place"):
         p.coeffs = xp.zeros(2)
+
+
+def single_values(m):
+    x, number = m.asarray([1.0, 2.0, 4.0]), m.asarray([2.0])[0]
+    return [
+        m.average(x, returned=True)[1],
+        m.corrcoef(x),
+        m.cov(x),
+        m.quantile(x, 0.5),
+        m.nanquantile(x, 0.5),
+        m.median(number, keepdims=True),
+        m.interp(number, [0], [1j]),
+        m.digitize(number, x),
+        m.isin(number, x),
+        m.unique_inverse(number).inverse_indices,
+        m.lexsort(x),
+        m.minmax(x)[0] if m is xp else x.min(),
+        m.pad(number, 1),
+        m.i0(number),
+        m.nan_to_num(m.asarray(1j)),
+        m.poly([]),
+        m.poly1d(x)[5],
+        m.polyfit(x, x, 1, full=True)[4],
+    ]
+
+
+def test_single_values_are_scalars_or_arrays_as_in_numpy():
+    assert list(map(xp.isscalar, single_values(xp))) == list(map(np.isscalar, single_values(np)))
 
 
 REFUSALS = [

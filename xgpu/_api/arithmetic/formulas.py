@@ -10,7 +10,7 @@ from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
-from xgpu._api.operands import as_array, common_device, converted, widened
+from xgpu._api.operands import as_0d, as_array, as_scalar, common_device, converted, widened
 from xgpu._api.promotion import floating
 from xgpu._runtime.dtypes import FLOAT16
 
@@ -61,7 +61,7 @@ def i0(x: Any) -> Array:
     # In two halves, since `exp` overflows before the result does.
     growth = elementwise.exp(size * 0.5)
     far = growth * (far / elementwise.sqrt(size * math.tau)) * growth
-    return apply(_WHERE, size < edge, near, apply(_WHERE, growth == math.inf, growth, far))
+    return as_0d(apply(_WHERE, size < edge, near, apply(_WHERE, growth == math.inf, growth, far)))
 
 
 def nan_to_num(
@@ -79,6 +79,8 @@ def nan_to_num(
         raise ValueError(f"{op}: can change only an xgpu array in place, not a {type(x).__name__}")
     x = as_array(op, x, common_device(op, x, nan, posinf, neginf))
     result = converted(op, x, x.dtype, copy=bool(copy))
+    if result is not x:
+        as_scalar(result)
     if x.dtype.kind not in "fc":
         return result
     largest = float(np.finfo(x.dtype).max)

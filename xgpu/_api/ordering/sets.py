@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, bounded, bounded_like, bounds_of, compute, converted
+from xgpu._api.operands import as_0d, as_array, bounded, bounded_like, bounds_of, compute, converted
 from xgpu._api.ordering import sorting
 from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
@@ -68,6 +68,8 @@ def _distinct(op: str, x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
         if field in found:
             bounded(found[field], 0, count - 1)
     bounded_like(found["values"], x)
+    if "inverse_indices" in found:
+        as_0d(found["inverse_indices"])
     return found
 
 
@@ -207,4 +209,4 @@ def isin(
     # Such integers can agree only below 2^63.
     dtype = INT64 if across_signs else promote(elements.device, elements.dtype, members.dtype)
     arrays = [converted("isin", x, dtype) for x in (elements, members)]
-    return compute("isin", membership, *arrays, across_signs, bool(invert))
+    return as_0d(compute("isin", membership, *arrays, across_signs, bool(invert)))

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, integers, normalize_axis, one_of
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, compute, converted
+from xgpu._api.operands import (
+    as_array,
+    as_arrays,
+    as_scalar,
+    bounded,
+    bounded_like,
+    compute,
+    converted,
+)
 from xgpu._api.shaping import indexing, manipulation
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import partition as partitions
@@ -125,7 +133,7 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
         raise ValueError(f"{op}: the keys have different shapes, {[key.shape for key in arrays]}")
     axis = normalize_axis(op, axis, max(1, len(shape)))
     if not shape or 0 in shape:
-        return creation.zeros(shape, dtype=INT64, device=arrays[0].device)
+        return as_scalar(creation.zeros(shape, dtype=INT64, device=arrays[0].device))
     if whole is not None:
         if whole.dtype.kind != "c":
             fewer = _fewer_keys(manipulation.moveaxis(whole, axis + 1, -1))

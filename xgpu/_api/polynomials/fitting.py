@@ -10,7 +10,7 @@ from xgpu._api.checks import integer
 from xgpu._api.linalg.factorisations import inv
 from xgpu._api.linalg.least_squares import lstsq
 from xgpu._api.linalg.norms import vector_norm
-from xgpu._api.operands import as_array, common_device
+from xgpu._api.operands import as_array, as_scalar, common_device
 from xgpu._api.promotion import floating, promote
 from xgpu._api.shaping.manipulation import broadcast_to
 from xgpu._api.statistics.cumulative import cumulative_prod
@@ -84,7 +84,8 @@ def polyfit(
     solution, residuals, rank, singular = lstsq(basis, y, rcond)
     solution = solution / lengths[per_fit]
     if full:
-        return solution, residuals, rank.astype(INT32), singular, as_array(op, rcond, device)
+        cutoff = as_scalar(as_array(op, rcond, device).copy())
+        return solution, residuals, rank.astype(INT32), singular, cutoff
     if rank != count:
         message = f"{op}: the points fix only {rank} of {count} coefficients"
         warn_at_caller(np.exceptions.RankWarning(message))

@@ -11,7 +11,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import integer, require_rank
 from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.making import creation
-from xgpu._api.operands import common_device, host_array
+from xgpu._api.operands import as_scalar, common_device, host_array
 from xgpu._api.polynomials import coefficients
 from xgpu._api.shaping.manipulation import concat, reshape
 from xgpu._api.signal.filtering import convolve
@@ -116,7 +116,7 @@ class poly1d:
     def __getitem__(self, power: int) -> Array:
         if 0 <= integer("poly1d", "a power", power) <= self.order:
             return self.coeffs[self.order - power].copy()
-        return creation.zeros_like(self.coeffs[0])
+        return as_scalar(creation.zeros_like(self.coeffs[0]))
 
     def __setitem__(self, power: int, value: Any) -> None:
         if integer("poly1d", "a power", power) < 0:
@@ -175,7 +175,7 @@ class poly1d:
 
 
 def _is_scalar(value: Any) -> bool:
-    """A 0-d array counts, as it is what a reduction gives."""
+    """A 0-d array counts too."""
     return np.isscalar(value) or (isinstance(value, Array) and value.ndim == 0)
 
 

@@ -6,6 +6,7 @@ from xgpu._api.array import Array
 from xgpu._api.linalg.eigenvalues import characteristic_roots
 from xgpu._api.linalg.matrices import floating_arrays
 from xgpu._api.making import creation
+from xgpu._api.operands import as_scalar
 from xgpu._api.polynomials import coefficients
 from xgpu._api.polynomials.poly1d import is_polynomial, poly1d, value_at, vectors
 from xgpu._api.signal.filtering import convolve
@@ -73,7 +74,7 @@ def poly(seq_of_zeros: Any) -> Array:
     """The coefficients of the monic polynomial with the roots `seq_of_zeros`.
 
     They are real if the roots are in conjugate pairs. A square matrix stands for its eigenvalues,
-    as `linalg.eigvals` finds them. With no roots, the result is a 0-d array of 1.
+    as `linalg.eigvals` finds them. With no roots, the result is the scalar 1.
 
     >>> print(xp.poly([1, 2]))
     [ 1. -3.  2.]
@@ -83,7 +84,9 @@ def poly(seq_of_zeros: Any) -> Array:
         x = characteristic_roots("poly", x)
     if x.ndim > 1:
         raise ValueError(f"poly: expected a vector or a square matrix, not shape {x.shape}")
-    return coefficients.from_roots(x.reshape(-1)) if x.size else creation.ones((), device=x.device)
+    if not x.size:
+        return as_scalar(creation.ones((), device=x.device))
+    return coefficients.from_roots(x.reshape(-1))
 
 
 def roots(p: Any) -> Array:

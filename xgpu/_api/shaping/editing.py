@@ -179,7 +179,7 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Axes = None) -> Any:
     axes = normalize_axes(op, axis, x.ndim)
     is_sequence = isinstance(filt, Sequence) and x.ndim == 1
     if not axes:
-        return filt if is_sequence else x
+        return filt if is_sequence or np.isscalar(filt) else x
     margins = [[0, 0, 0]] * len(axes)
     if x.size:
         used = [(x != 0).any(tuple(set(range(x.ndim)) - {own})) for own in axes]

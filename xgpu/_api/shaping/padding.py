@@ -11,7 +11,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.layouts import ordered_like
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, compute, converted, widened
+from xgpu._api.operands import as_0d, as_array, compute, converted, widened
 from xgpu._api.ordering import searching
 from xgpu._api.promotion import floating
 from xgpu._api.shaping import manipulation
@@ -175,7 +175,7 @@ def pad(
     [3, 2, 1, 2, 3, 2]
     """
     x = as_array("pad", array)
-    return ordered_like("pad", _padded(x, _widths(x, pad_width), mode, options), x)
+    return ordered_like("pad", as_0d(_padded(x, _widths(x, pad_width), mode, options)), x)
 
 
 def _padded(

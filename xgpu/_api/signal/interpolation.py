@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, common_device, compute, converted, promoted
+from xgpu._api.operands import as_array, as_scalar, common_device, compute, converted, promoted
 from xgpu._api.ordering import sorting
 from xgpu._api.promotion import promote
 from xgpu._api.shaping.manipulation import concat
@@ -76,4 +76,4 @@ def interp(
         result = filled(result, ~(at < knots[0]), start_of(_OP, at, left, dtype, "left"))
     if right is not None:
         result = filled(result, ~(at > knots[-1]), start_of(_OP, at, right, dtype, "right"))
-    return result
+    return as_scalar(result)

@@ -6,7 +6,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, require_kind
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, common_device, converted, widened
+from xgpu._api.operands import as_array, as_scalar, common_device, converted, widened
 from xgpu._api.promotion import floating, promote
 from xgpu._api.shaping.manipulation import concat, reshape, squeeze
 from xgpu._api.statistics import reductions
@@ -53,7 +53,7 @@ def average(
     if weights is None:
         result = reductions.mean(x, axes, keepdims=keepdims)
         count = x.size / max(result.size, 1)
-        return (result, creation.full_like(result, count)) if returned else result
+        return (result, as_scalar(creation.full_like(result, count))) if returned else result
     weights = aligned_weights(op, x, weights, axis)
     dtype = promote(x.device, floating(x.device, x.dtype), weights.dtype)
     terms = widened(op, converted(op, x, dtype)) * weights
@@ -168,4 +168,4 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -
     result = converted(op, matrix / spreads[:, None] / spreads, given.dtype)
     for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
         part[...] = elementwise.clip(part, -1, 1)
-    return squeeze(result) if result.size == 1 else result
+    return as_scalar(squeeze(result)) if result.size == 1 else result

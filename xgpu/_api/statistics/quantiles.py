@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of, require_broadcast_to, require_kind
-from xgpu._api.operands import as_array, common_device, compute, converted
+from xgpu._api.operands import as_0d, as_array, as_scalar, common_device, compute, converted
 from xgpu._api.ordering import searching, sorting
 from xgpu._api.outputs import into
 from xgpu._api.promotion import floating, widest_float
@@ -36,7 +36,7 @@ def _median(op: str, a: Any, axis: Axes, out: Any, keepdims: bool) -> Array:
     x = as_array(op, a)
     axes, dtype = normalize_axes(op, axis, x.ndim), floating(x.device, x.dtype)
     result: Array = compute(op, kernels.median, x, axes, dtype, op == "nanmedian")
-    result = expand_dims(result, axes) if keepdims else result
+    result = as_0d(expand_dims(result, axes)) if keepdims else result
     return into(op, out, result, "unsafe") if op == "median" else _spread_into(op, out, result)
 
 
@@ -151,7 +151,8 @@ def _quantile(
         dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
     except TypeError:
         raise TypeError(f"{op}: the method {method!r} cannot interpolate {x.dtype}") from None
-    if prod(x.shape[axis] for axis in axes) == 0:
+    count = prod(x.shape[axis] for axis in axes)
+    if count == 0:
         if not skip_nan:
             raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
         result = reductions.mean(x, axes)
@@ -162,9 +163,14 @@ def _quantile(
     elif skip_nan and x.dtype.kind == "f":
         result = reshape(_of_numbers(op, _lines(x, axes), q, method, dtype).T, shape)
     else:
-        result = compute(op, kernels.quantile, x, [q], axes, method, dtype)
+        tables = [t for t in kernels.neighbours(q, method, count, dtype) if t is not None]
+        result = compute(
+            op, kernels.at_ranks, x, axes, *[as_array(op, t, x.device) for t in tables]
+        )
+    if weights is None:
+        as_scalar(result)
     if keepdims:
-        result = expand_dims(result, tuple(levels.ndim + axis for axis in axes))
+        result = as_0d(expand_dims(result, tuple(levels.ndim + axis for axis in axes)))
     is_strict = kernels.interpolates(method, dtype) and not skip_nan
     return _spread_into(op, out, result, "same_kind" if is_strict else "unsafe")
 

@@ -79,8 +79,7 @@ def sum(
     no `out` to 64 bits for integers. `out` takes the result, and `keepdims` leaves the summed axes
     with extent 1. The sum starts from `initial`, and takes only the elements that `where` marks.
 
-    Unlike NumPy, it adds as a tree along every axis, so rounding errors stay small, and a full
-    reduction gives a 0-d array and not a scalar.
+    Unlike NumPy, it adds as a tree along every axis, so rounding errors stay small.
 
     >>> print(xp.sum([[1, 2], [3, 4]], axis=0))
     [4 6]
@@ -384,7 +383,7 @@ def spread_of(
         # A mean of more precision than the data is not rounded to it.
         if type(centre) not in (int, float, complex):
             centre = as_array(op, centre, common_device(op, x, centre))
-        x = converted(op, x, promote(x.device, x.dtype, dtype_or_weak(centre)))
+        x = converted(op, x, promote(x.device, floating(x.device, x.dtype), dtype_or_weak(centre)))
     if dtype is not None or out is not None or mask is not None or centre is not None:
         x, wanted = _prepared(op, x, dtype, out)
     if mask is None and centre is None:

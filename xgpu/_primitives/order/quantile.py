@@ -13,7 +13,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.order.sort import sort
-from xgpu._primitives.reduce.folds import count_over, reduce
+from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, DType, NDArray, Shape
 
 _Rank = Callable[[Any, Any], Any]
@@ -132,8 +132,19 @@ def between(near: Any, far: Any, weight: Any, apply: Callable[..., Any] | None =
     return run("where", run("equal", weight, weight.dtype.type(0)), near, result)
 
 
-@primitive()
-def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
+def _host_at_ranks(x: NDArray, axes: Shape, ranks: NDArray, weights: Any = None) -> NDArray:
+    """NumPy's `quantile` gives NaN beside an infinity, and wraps the gap between two integers."""
+    lines = np.moveaxis(x, axes, range(len(axes)))
+    lines = lines.reshape(prod(lines.shape[: len(axes)]), *lines.shape[len(axes) :])
+    lines = np.partition(lines, np.unique([*ranks.flat, len(lines) - 1]), axis=0)
+    result, far = lines[ranks].astype(x.dtype if weights is None else weights.dtype)
+    if weights is not None:
+        result = between(result, far, weights.reshape(weights.shape + (1,) * (lines.ndim - 1)))
+    return np.where(np.isnan(lines[-1]), lines[-1].astype(result.dtype), result)
+
+
+@primitive(_host_at_ranks)
+def at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
     """The elements of each line at the int32 `ranks[0]`, moved by `weights` towards `ranks[1]`.
 
     The axes of `ranks[0]` come first in the result.
@@ -153,7 +164,7 @@ def _at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None)
     return stored(view.target, _unless_nan(lines, result), shape)
 
 
-def _neighbours(q: Any, method: str, count: int, dtype: DType) -> tuple[NDArray, NDArray | None]:
+def neighbours(q: Any, method: str, count: int, dtype: DType) -> tuple[NDArray, NDArray | None]:
     """The nearer and the farther rank of each level, stacked; and the weights of the farther."""
     levels = np.asarray(q, rank_dtype(q, method, count))
     rank = np.clip(METHODS[method](count, levels), 0, count - 1).astype(np.float64)
@@ -161,25 +172,4 @@ def _neighbours(q: Any, method: str, count: int, dtype: DType) -> tuple[NDArray,
     near = np.floor(rank + 0.5)
     far = np.where(near > rank, near - 1, np.minimum(near + 1, count - 1))
     weights = np.asarray(abs(rank - near), dtype) if interpolates(method, dtype) else None
-    return np.array([near, far], np.intp), weights
-
-
-def _host_quantile(x: NDArray, q: list[Any], axes: Shape, method: str, dtype: DType) -> NDArray:
-    """NumPy's own gives NaN beside an infinity, and wraps the gap between two integers."""
-    lines = np.moveaxis(x, axes, range(len(axes)))
-    lines = lines.reshape(prod(lines.shape[: len(axes)]), *lines.shape[len(axes) :])
-    ranks, weights = _neighbours(q[0], method, len(lines), dtype)
-    lines = np.partition(lines, np.unique([*ranks.flat, len(lines) - 1]), axis=0)
-    result, far = lines[ranks].astype(dtype)
-    if weights is not None:
-        result = between(result, far, weights.reshape(weights.shape + (1,) * (lines.ndim - 1)))
-    return np.where(np.isnan(lines[-1]), lines[-1].astype(dtype), result)
-
-
-@primitive(_host_quantile, in_stages=True)
-def quantile(x: View, q: list[Any], axes: Shape, method: str, dtype: DType) -> View:
-    """`q` holds the levels as the caller gave them, on the host."""
-    upload = x.base.target.upload
-    ranks, weights = _neighbours(q[0], method, count_over(x, axes), dtype)
-    on_device = None if weights is None else upload(weights)
-    return _at_ranks(x, axes, upload(ranks.astype(np.int32)), on_device)
+    return np.array([near, far], np.int32 if count < 1 << 31 else np.int64), weights
