@@ -173,6 +173,12 @@ def test_interp_of_nothing():
     assert_same(xp.interp(xp.zeros((0, 2)), [], [], period=3), np.zeros((0, 2)))
 
 
+def test_an_empty_result_can_be_written():
+    empty = put(np.zeros((0, 4), np.float32)) + 1
+    empty[...] = xp.ones(4)
+    assert empty.flags.writeable
+
+
 def test_variance_with_no_degree_of_freedom():
     x = put(np.float32([1, 2]))
     assert_same(xp.var(x, ddof=2), np.float32(INF))

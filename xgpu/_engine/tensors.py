@@ -94,7 +94,8 @@ def _new_layout(table: LayoutTable, shape: Shape, strides: Shape, is_scalar: boo
 def layout_of(device: Device, view: View, writable: bool = True) -> Layout:
     """A view that repeats an element is never writable."""
     dtype, shape, strides = view.dtype, view.shape, view.strides
-    writable = writable and not view.is_broadcast
+    # NumPy gives an empty array strides of zero.
+    writable = writable and not (view.is_broadcast and view.size)
     key = device, dtype, shape, strides, writable
     reference = _layouts.get(key)
     layout = reference() if reference else None
