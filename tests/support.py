@@ -119,3 +119,31 @@ def output_of(code, **options):
     finished = run_python(code, **options)
     assert finished.returncode == 0, finished.stderr
     return finished.stdout.strip()
+
+
+def _comparable(value):
+    """Plain data that tells classes, labels and dtypes apart, but not our arrays from NumPy's."""
+    if isinstance(value, list | tuple):
+        return [_comparable(item) for item in value]
+    if hasattr(value, "columns"):
+        return [(name, _comparable(value[name])) for name in value.columns]
+    if not hasattr(value, "dtype") or isinstance(value, type):
+        return repr(value)
+    is_plain = isinstance(value, xp.Array | np.generic) or type(value) is np.ndarray
+    labels = getattr(value, "dims", None) or list(getattr(value, "index", ()))
+    values = value if isinstance(value, np.ndarray) else np.asarray(value)
+    dtype = values.dtype
+    if dtype.isnative and dtype.name in NARROWER:
+        values, dtype = values.round(3).astype(NARROWER[dtype.name]), narrowed(dtype)
+    return None if is_plain else type(value), labels, dtype, repr(values.tolist())
+
+
+def assert_same_program(code, scope_for):
+    """Statements parted by "; " end in the same value, in the scopes for xgpu and for NumPy."""
+    *statements, last = code.split("; ")
+    results = []
+    for namespace in (xp, np):
+        scope = scope_for(namespace)
+        exec("\n".join(statements), scope)
+        results.append(_comparable(eval(last, scope)))
+    assert results[0] == results[1]

@@ -4,8 +4,6 @@ import pytest
 import xarray as xr
 from support import assert_same, put
 
-import xgpu.ext.xarray  # noqa: F401
-
 VALUES = np.arange(60, dtype=np.int32).reshape(3, 4, 5)
 POINTS = xr.DataArray([2, 0], dims="point")
 

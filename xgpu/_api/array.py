@@ -249,6 +249,19 @@ class Array(Tensor):
         """A NumPy copy."""
         return conversion.to_numpy(self, copy=True)
 
+    def to_numpy(self) -> NDArray:
+        """`get`, under the name by which matplotlib and xarray look for it."""
+        return self.get()
+
+    @property
+    def data(self) -> memoryview:
+        """The elements in C order, as a read-only buffer. From a GPU, it is a copy."""
+        return conversion.to_buffer(self)
+
+    def __buffer__(self, flags: int, /) -> NoReturn:
+        """Some callers keep the address after they release a buffer, so a copy will not do."""
+        raise TypeError("an xgpu array is no buffer; pass numpy.asarray(x) or x.tobytes()")
+
     def tobytes(self, order: Any = "C") -> bytes:
         """The bytes of the elements."""
         return conversion.to_numpy(self).tobytes(order)
@@ -422,7 +435,7 @@ class Array(Tensor):
         return conversion.format_values(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        return conversion.to_numpy(self, dtype, copy)
+        return conversion.as_laid_out(self, dtype, copy)
 
     def __dlpack__(
         self,

@@ -9,7 +9,9 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
-from xgpu._engine.host import item_of, values_of
+from xgpu._api.layouts import is_one_to_one
+from xgpu._compiler.view import View
+from xgpu._engine.host import item_of, values_of, window
 from xgpu._runtime.dtypes import NDArray
 
 
@@ -32,12 +34,45 @@ class _VersionedTensor(ctypes.Structure):
 
 
 _IS_COPIED = 2
+_MAX_GAP_BYTES = 1 << 20
 
 
 def to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray:
     if copy is False and x.device.is_gpu:
         raise ValueError(f"an array on {x.device} cannot become a NumPy array without a copy")
     return np.array(values_of(x), dtype, copy=None if x.device.is_gpu else copy)
+
+
+def downloaded(value: Any) -> Any:
+    """An array as an ndarray, or as a NumPy scalar if it has no axes; anything else as it is."""
+    if type(value) is not Array:
+        return value
+    return to_numpy(value) if value.ndim else to_numpy(value)[()]
+
+
+def as_laid_out(x: Array, dtype: Any, copy: bool | None) -> NDArray:
+    """`to_numpy`, with the strides of `x` unless its gaps are large or its elements repeat."""
+    values = to_numpy(x, dtype, copy)
+    if copy or values.strides == x.strides or values.dtype != x.dtype or x.size < 2:
+        return values
+    start, stop = x._view.byte_span()
+    if stop - start > max(_MAX_GAP_BYTES, 4 * x.nbytes) or not is_one_to_one(x):
+        return values
+    spread = window(x._view, np.zeros(stop - start, np.uint8), start)
+    spread[...] = values
+    return spread
+
+
+def with_surroundings(x: Array) -> NDArray:
+    """A window on a download of all that `x` is part of. It is read-only, as a write is lost."""
+    count = x._contents.nbytes // x.itemsize
+    whole = to_numpy(x._viewing(View(x._contents, x.dtype, (count,), (1,))), copy=True)
+    whole.flags.writeable = False
+    return window(x._view, whole.view(np.uint8))
+
+
+def to_buffer(x: Array) -> memoryview:
+    return np.asarray(to_numpy(x), order="C").data.toreadonly()
 
 
 def on_host(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:

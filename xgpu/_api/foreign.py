@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from xgpu._api.array import Array, has_own_protocol
+from xgpu._api.array import Array
 from xgpu._api.on_host import has_dtype, leaves, mapped, run_on_host, written_by
 from xgpu._api.operands import require_plain, uploaded
 from xgpu._engine.devices import default_device, narrow
@@ -38,10 +38,19 @@ _OPERATORS = {
 }  # fmt: skip
 
 
-def _is_other_array(value: Any) -> bool:
-    """Whether it is another library's array that answers NumPy's calls, as a pandas Series does."""
-    handler = getattr(type(value), "__array_ufunc__", None)
-    return handler is not None and not isinstance(value, Array | np.ndarray)
+def _has_own_ufuncs(value: Any) -> bool:
+    """Whether it is another library's array that answers NumPy's calls, or refuses them."""
+    handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
+    return handler is not np.ndarray.__array_ufunc__ and type(value) is not Array
+
+
+def is_pandas(value: Any) -> bool:
+    return hasattr(type(value), "__pandas_priority__")
+
+
+def wraps_arrays(value: Any) -> bool:
+    """Whether it is another library's array that can work on xgpu arrays as they are."""
+    return _has_own_ufuncs(value) and not is_pandas(value)
 
 
 def is_foreign(value: Any) -> bool:
@@ -57,7 +66,8 @@ def is_foreign(value: Any) -> bool:
     elif isinstance(value, numbers.Number):
         found = not isinstance(value, int | float | complex)
     else:
-        found = isinstance(value, datetime.date | datetime.timedelta) or _is_other_array(value)
+        answers = getattr(kind, "__array_ufunc__", None) is not None
+        found = answers or isinstance(value, datetime.date | datetime.timedelta)
     if not found:
         NEVER_FOREIGN.add(kind)
     return found
@@ -84,7 +94,7 @@ def hand_over(
     given = list(leaves((arguments, tuple(options.values()))))
     written = written_by(theirs, arguments, options) if written is None else written
     is_ufunc = isinstance(getattr(theirs, "__self__", theirs), np.ufunc)
-    if Array in map(type, given) and not (is_ufunc and any(map(_is_other_array, arguments))):
+    if Array in map(type, given) and not (is_ufunc and any(map(wraps_arrays, arguments))):
         # No device could do this work, so the policy has nothing to warn of or to refuse.
         with fallback("allow"):
             return run_on_host(op, theirs, arguments, options, written)
@@ -173,8 +183,7 @@ def ufunc_method(name: str) -> Callable[[_Function], _Function]:
 def operate(name: str, *operands: Any) -> Any:
     """An operator between an array and something that is not one of xgpu's operands."""
     other = operands[type(operands[0]) is Array]
-    answers = _is_other_array(other) or (isinstance(other, np.ndarray) and has_own_protocol(other))
-    if answers or not is_foreign(other):
+    if _has_own_ufuncs(other) or not is_foreign(other):
         return NotImplemented
     function = divmod if name == "divmod" else getattr(operator, f"__{_OPERATORS[name]}__")
     return hand_over(name, function, operands, {}, [])

@@ -15,6 +15,16 @@ def is_contiguous(x: Array, order: str = "C") -> bool:
     return 0 in x._layout.shape or (x if order == "C" else x.T)._view.is_contiguous
 
 
+def is_one_to_one(x: Array) -> bool:
+    """Whether each element certainly has memory of its own."""
+    reach = 0
+    for stride, extent in sorted(zip(map(abs, x._layout.strides), x.shape, strict=True)):
+        if extent > 1 and stride <= reach:
+            return False
+        reach += stride * max(0, extent - 1)
+    return True
+
+
 def checked_order(op: str, order: Any, default: str = "K", choices: str = "CFAK") -> str:
     letter = default if order is None else order.upper() if isinstance(order, str) else order
     one_of(op, "order", letter, tuple(choices))

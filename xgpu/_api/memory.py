@@ -7,7 +7,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
-from xgpu._api.layouts import is_contiguous
+from xgpu._api.layouts import is_contiguous, is_one_to_one
 from xgpu._api.operands import constant, converted
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
@@ -54,7 +54,9 @@ class Flags:
     @writeable.setter
     def writeable(self, value: bool) -> None:
         x = self._array
-        if value and not self.writeable and not _is_one_to_one(x):
+        memory = x._contents.memory
+        can_be = is_one_to_one(x) and (memory is None or memory.flags.writeable)
+        if value and not self.writeable and not can_be:
             raise ValueError("flags: a broadcast, a window or read-only memory cannot be written")
         x._set_layout(layout_of(x.device, x._view, bool(value)))
 
@@ -74,16 +76,6 @@ class Flags:
 
     def __repr__(self) -> str:
         return "".join(f"  {name.upper()} : {self[name]}\n" for name in _LETTERS.values())
-
-
-def _is_one_to_one(x: Array) -> bool:
-    """Whether each element certainly has writable memory of its own."""
-    reach, memory = 0, x._contents.memory
-    for stride, extent in sorted(zip(map(abs, x._layout.strides), x.shape, strict=True)):
-        if extent > 1 and stride <= reach:
-            return False
-        reach += stride * max(0, extent - 1)
-    return memory is None or memory.flags.writeable
 
 
 def _window(x: Array, dtype: DType) -> Array | None:

@@ -1,5 +1,6 @@
 """Turns arguments into arrays on one device, promotes them, and hands work to the engine."""
 
+import operator
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -69,6 +70,17 @@ def _require_all_plain(op: str, value: Any) -> None:
         require_plain(op, value)
 
 
+def _unwrapped(value: Any) -> Any:
+    """With the arrays that `__array__` methods give, since NumPy refuses one that gives ours."""
+    if isinstance(value, list | tuple):
+        items = [_unwrapped(item) for item in value]
+        return value if all(map(operator.is_, items, value)) else items
+    if isinstance(value, Array | np.ndarray | np.generic | type) or not hasattr(value, "__array__"):
+        return value
+    inner = value.__array__()
+    return inner if isinstance(inner, Array) else value
+
+
 def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) -> NDArray:
     """Host data as an ndarray whose dtype the device has."""
     if type(value) is not np.ndarray and isinstance(leading_array(value), np.ndarray):
@@ -76,6 +88,8 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
     try:
         array = np.asarray(value, dtype)
     except (ValueError, TypeError, OverflowError) as error:
+        if (inner := _unwrapped(value)) is not value:
+            return host_array(op, inner, device, dtype)
         raise type(error)(f"{op}: {error}") from None
     with np.errstate(over="ignore"):
         return array.astype(narrow(device, canonical_dtype(op, native(array.dtype))), copy=False)
@@ -111,6 +125,8 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
         return value
     if isinstance(value, list | tuple) and isinstance(first := leading_array(value), Array):
         return first.__array_namespace__().asarray(value, device=device or first.device)
+    if isinstance(value, np.matrix):
+        raise NumPyOnly(f"{op}: a matrix has arithmetic of its own; give it asarray(value)")
     device = device or default_device()
     array = host_array(op, value, device)
     if not device.is_gpu:

@@ -6,7 +6,10 @@ from typing import Any
 from xgpu._api.foreign import EVERY, by_name, handing_over
 
 # NumPy's result usually takes its class from the first argument. `asarray` is the way to upload.
-_WATCHED = {"asarray": slice(0), **dict.fromkeys(("clip", "matmul", "vecdot", "xlogy"), EVERY)}
+_WATCHED = {
+    "asarray": slice(0),
+    **dict.fromkeys(("clip", "matmul", "matvec", "vecdot", "vecmat", "xlogy"), EVERY),
+}
 _WRAPPED: dict[Any, Any] = {}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.conversion import on_host
-from xgpu._api.foreign import is_foreign
+from xgpu._api.foreign import hand_over, is_foreign, is_pandas, wraps_arrays
 from xgpu._api.on_host import WRITERS, has_dtype, leaves, parameters, run_on_host, written_by
 from xgpu._api.outputs import into
 from xgpu._engine.recording import SCALARS
@@ -52,12 +52,6 @@ def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, 
     return result if result is NotImplemented else into(op, out, result)
 
 
-def _defers_to(value: Any) -> bool:
-    """Whether the value is another library's array, which wraps ours."""
-    handler = getattr(type(value), "__array_ufunc__", np.ndarray.__array_ufunc__)
-    return handler is not np.ndarray.__array_ufunc__ and not isinstance(value, Array)
-
-
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given: Any) -> Any:
     ours: Any = counterpart(ufunc)
     is_plain = ours and method == "__call__" and _PLAIN.issuperset(map(type, inputs))
@@ -66,7 +60,7 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given
     outs = given.get("out", ())
     if is_plain and len(given) == len(outs) == 1 and type(outs[0]) is Array and not ufunc.signature:
         return ours(*inputs, *outs)
-    if any(map(_defers_to, (*inputs, *outs))):
+    if any(map(wraps_arrays, (*inputs, *outs))):
         return NotImplemented
     op, operands, written = ufunc.__name__, inputs, list(outs)
     if method != "__call__":
@@ -75,6 +69,8 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given
         operands, written = inputs[::2], [inputs[0]]
         ours = ours if isinstance(inputs[0], Array) else None
     with self.device:
+        if any(map(is_pandas, inputs)):
+            return hand_over(op, getattr(ufunc, method), inputs, given, written)
         if all(map(_is_numeric, operands)):
             options = given | {"out": outs[0]} if len(outs) == 1 else given
             if (result := _on_device(op, ours, inputs, options)) is not NotImplemented:

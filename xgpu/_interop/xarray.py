@@ -4,27 +4,31 @@ It picks an adapter by an array's protocols, with no way to register one. That f
 standard assumes no advanced indexing, so its methods are wrapped here.
 """
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from xarray.core.indexing import ArrayApiIndexingAdapter, NdArrayLikeIndexingAdapter
-
 from xgpu._api.array import Array
 
 
-def _mended(method: Callable[..., Any]) -> Callable[..., Any]:
-    like_numpy = getattr(NdArrayLikeIndexingAdapter, method.__name__)
+def _mended(method: Callable[..., Any], numpy_adapter: Any) -> Callable[..., Any]:
+    like_numpy = getattr(numpy_adapter, method.__name__)
 
     @wraps(method)
     def choose(adapter: Any, *arguments: Any) -> Any:
         if isinstance(adapter.array, Array):
-            return like_numpy(NdArrayLikeIndexingAdapter(adapter.array), *arguments)
+            return like_numpy(numpy_adapter(adapter.array), *arguments)
         return method(adapter, *arguments)
 
     return choose
 
 
-def mend_indexing() -> None:
+def mend_xarray() -> None:
+    """A method that another version of xarray lacks is passed over."""
+    indexing = sys.modules.get("xarray.core.indexing")
+    adapter: Any = getattr(indexing, "ArrayApiIndexingAdapter", None)
+    numpy_adapter = getattr(indexing, "NdArrayLikeIndexingAdapter", None)
     for name in ("_oindex_set", "_vindex_get", "_vindex_set"):
-        setattr(ArrayApiIndexingAdapter, name, _mended(getattr(ArrayApiIndexingAdapter, name)))
+        if hasattr(adapter, name) and hasattr(numpy_adapter, name):
+            setattr(adapter, name, _mended(getattr(adapter, name), numpy_adapter))

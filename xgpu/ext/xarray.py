@@ -1,8 +1,1 @@
-"""Importing this gives xarray NumPy's indexing for xgpu arrays. It needs xarray.
-
-Without it, pointwise indexing raises, and assignment by two lists writes only a diagonal.
-"""
-
-from xgpu._interop.xarray import mend_indexing
-
-mend_indexing()
+"""xarray indexes xgpu arrays as it does NumPy's, whether or not this is imported."""

@@ -1,6 +1,7 @@
 """The dtypes of the namespace, which like NumPy's scalar types are classes and can be called."""
 
 import copyreg
+import sys
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,11 @@ class ScalarType(type):
     def __class__(cls) -> type:  # type: ignore[override]
         """Libraries ask `isinstance(dtype, np.dtype)`."""
         return type(cls._dtype)
+
+    @property
+    def __array_namespace__(cls) -> Any:
+        """SciPy asks a dtype for it, where an argument may be a dtype or an array."""
+        return lambda api_version=None: sys.modules["xgpu"]
 
     def __instancecheck__(cls, value: Any) -> bool:
         return isinstance(value, cls._dtype.type)

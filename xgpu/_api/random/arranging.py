@@ -168,15 +168,18 @@ class Arrangements(Source):
         """
         op = "permuted"
         target = device_of(op, device, x, out)
-        x = as_array(op, x, target)
+        x = _population(op, x, target)
         if out is not None:
-            if not isinstance(out, Array) or not np.can_cast(x.dtype, out.dtype):
-                raise TypeError(f"{op}: out must be an xgpu array that can hold {x.dtype}")
+            if type(out) is not type(x) or not np.can_cast(x.dtype, out.dtype):
+                raise TypeError(f"{op}: out must be an array like x that can hold {x.dtype}")
             require(op, out.shape == x.shape, f"out has shape {out.shape}, not {x.shape}")
         lines = x.reshape(-1) if axis is None else x
         along = 0 if axis is None else checks.normalize_axis(op, axis, x.ndim)
         order = argsort(self._draws(op, target, lines.shape).keys(), axis=along, stable=True)
-        result = take_along_axis(lines, order, axis=along).reshape(x.shape)
+        if isinstance(lines, Array):
+            result = take_along_axis(lines, order, axis=along).reshape(x.shape)
+        else:
+            result = np.take_along_axis(lines, to_numpy(order), along).reshape(x.shape)  # type: ignore[assignment]
         if out is None:
             return result
         out[...] = result
@@ -185,8 +188,8 @@ class Arrangements(Source):
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Puts the slices of `x` along `axis` in a random order, in place.
 
-        `x` is an xgpu array, a NumPy array or a list. Use this and not NumPy's `shuffle`, which
-        swaps the rows of an xgpu array through views and so duplicates them.
+        `x` is an xgpu array, a NumPy array or a list. NumPy's own `shuffle` takes an xgpu array
+        too, but moves one row at a time.
 
         >>> x = xp.reshape(xp.arange(6), (3, 2))
         >>> xp.random.default_rng(0).shuffle(x)

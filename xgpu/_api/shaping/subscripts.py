@@ -1,13 +1,14 @@
 """`x[key]` and `x[key] = value`, quickly for the common keys. `indexing.py` takes every key."""
 
 import operator
+import sys
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.operands import bounded_like, compute
-from xgpu._api.shaping import indexing
+from xgpu._api.shaping import indexing, swaps
 from xgpu._engine.host_calls import adopted, quiet
 from xgpu._engine.ledger import allows_host, chosen_mode
 from xgpu._engine.primitive import c_order_copy
@@ -225,8 +226,10 @@ def setitem(x: Array, key: Any, value: Any, /) -> None:
                     return None
             except _ERRORS:
                 pass
-        if _set_on_host(x, key, value, True):
-            return None
+    if type(value) is Array and value._contents is contents and type(key) is int:
+        value = swaps.source_for(x, key, value, sys._getframe().f_back)
+    if contents.trace is None and _set_on_host(x, key, value, True):
+        return None
     if (target := _view(x, key)) is None:
         return indexing.set_item(x, key, value)
     return indexing.write(target, value)
