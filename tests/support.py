@@ -146,4 +146,4 @@ def assert_same_program(code, scope_for):
         scope = scope_for(namespace)
         exec("\n".join(statements), scope)
         results.append(_comparable(eval(last, scope)))
-    assert results[0] == results[1]
+    assert results[0] == results[1], results

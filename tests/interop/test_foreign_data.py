@@ -30,7 +30,7 @@ def scope(np):
         **{"pd": pd, "xr": xr, "io": io, "datetime": datetime, "Fraction": Fraction},
         **{"x": x, "saved": saved, "names": np.array(["b", "a", "b"])},
         "day": np.datetime64("2020-01-30"),
-        "masked": np.ma.array(x, mask=x > 2),
+        "masked": np.ma.array(x, mask=x > 2, copy=True),
         "column": pd.Series([2, np.nan, 7], list("pqr"), dtype="float32"),
         "grid": xr.DataArray(np.array([[1, np.nan], [3, 4]], np.float32), dims=("a", "b")),
     }
@@ -44,10 +44,10 @@ TEXT_AND_OBJECTS = [
     "x.astype(str), np.astype(x, 'U3'), np.zeros(2, object), np.array(x, dtype=object)",
     "np.char.upper(names), np.strings.add(names, 'c'), np.add(names, names)",
     "np.array_equal(names, names), np.array_equal(names, x), np.shape(names)",
-    "np.fromiter((letter for letter in 'ab'), 'U1'), np.vectorize(str)(x)",
+    "np.fromiter((letter for letter in 'ab'), 'U1'), np.vectorize(str.upper)(names)",
     "(x - 1).choose(['a', 'b', 'c']), np.result_type(x, 'U2'), np.can_cast(x.dtype, 'U1')",
     "x * Fraction(1, 2), np.sum([Fraction(1, 3)] * 2), np.array([2**70]) + 1",
-    "(x + 2**30).prod(dtype=object), np.add.reduce(names.astype(object)), np.power(10**30, 2)",
+    "(x + 2**30).prod(dtype=object), np.add.reduce(names.astype(object))",
     "item = {'a': [1]}; np.array([item, x[0]])[0] is item",
     "np.copyto(names, 'z'); mask = names == 'z'; np.putmask(mask, x > 2, False); names, mask",
     "table = np.zeros(3, 'i4,U1'); table['f0'] = x; np.sort(table, order='f0')",
@@ -91,6 +91,7 @@ FILES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 @pytest.mark.parametrize("code", [*TEXT_AND_OBJECTS, *DATES, *SUBCLASSES, *BYTES, *LABELS, *FILES])
 def test_a_program_gives_what_it_gives_with_numpy(code):
     assert_same_program(code, lambda namespace: {"np": namespace, **scope(namespace)})

@@ -11,8 +11,10 @@ import scipy.linalg
 import scipy.ndimage
 import scipy.stats
 import sklearn
+import xarray as xr
 from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import as_strided
+from PIL import Image
 from sklearn import cluster, decomposition, linear_model, neighbors, svm
 from support import assert_same_program, output_of, put, sample
 
@@ -34,6 +36,7 @@ def scope(namespace):
     frame = pd.DataFrame(VALUES.copy(), columns=list("abc"))
     return globals() | {
         **{"xp": namespace, "m": m, "v": m[:, 0].copy(), "i": namespace.array([2, 0, 1])},
+        **{"xr": xr, "Image": Image},
         **{"frame": frame, "column": frame.c.copy(), "gapped": namespace.array(GAPPED)},
     }
 
@@ -129,6 +132,7 @@ def test_a_nan_policy_that_scipy_would_ignore_is_refused():
         scipy.stats.skew(put(GAPPED), nan_policy="raise")
 
 
+@pytest.mark.filterwarnings("ignore:Maximum number of iterations", "ignore:Array API does not")
 @pytest.mark.parametrize("dispatch", [False, True])
 @pytest.mark.parametrize(
     "code",

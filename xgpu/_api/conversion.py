@@ -11,7 +11,8 @@ from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
 from xgpu._api.layouts import is_one_to_one
 from xgpu._compiler.view import View
-from xgpu._engine.host import item_of, values_of, window
+from xgpu._engine.host import item_of, values_of
+from xgpu._engine.tensors import window
 from xgpu._runtime.dtypes import NDArray
 
 
@@ -58,7 +59,7 @@ def as_laid_out(x: Array, dtype: Any, copy: bool | None) -> NDArray:
     start, stop = x._view.byte_span()
     if stop - start > max(_MAX_GAP_BYTES, 4 * x.nbytes) or not is_one_to_one(x):
         return values
-    spread = window(x._view, np.zeros(stop - start, np.uint8), start)
+    spread = window(x._view, np.zeros(stop - start, np.uint8), x._offset - start)
     spread[...] = values
     return spread
 
@@ -68,7 +69,7 @@ def with_surroundings(x: Array) -> NDArray:
     count = x._contents.nbytes // x.itemsize
     whole = to_numpy(x._viewing(View(x._contents, x.dtype, (count,), (1,))), copy=True)
     whole.flags.writeable = False
-    return window(x._view, whole.view(np.uint8))
+    return window(x._view, whole.view(np.uint8), x._offset)
 
 
 def to_buffer(x: Array) -> memoryview:
