@@ -6,6 +6,7 @@ from support import COMPLEXES, FLOATS, LAYOUTS, assert_close, gpu, put, sample
 
 import xgpu as xp
 from xgpu import ext, linalg
+from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._compiler.draft import Draft
 from xgpu._compiler.view import View
 from xgpu._primitives.linalg import jacobi
@@ -192,7 +193,8 @@ def test_only_the_pages_that_are_not_finite_give_nan(shape, device, regime):
     a = sample((3, *shape), np.float32)
     a[0, 2, 1], a[2, -1, -1] = np.nan, -np.inf
     x = xp.asarray(a, device=device)
-    results = [*linalg.svd(x, full_matrices=False), linalg.svdvals(x)]
+    with failed_pages_as_nan():
+        results = [*linalg.svd(x, full_matrices=False), linalg.svdvals(x)]
     results += linalg.eigh(x) if shape[0] == shape[1] else []
     for result in map(ext.gather, results):
         assert np.isnan(result[::2]).all()

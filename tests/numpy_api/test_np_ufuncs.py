@@ -167,7 +167,7 @@ test_accumulate_and_outer = table(
     case("divide.accumulate", A, -1),
     case("add.accumulate", N, out=N),
     case("subtract.outer", N, M),
-    case("multiply.outer", M, 2),
+    case("multiply.outer", M, np.int64(2)),
     case("less.outer", M, M, out=np.zeros((4, 4), bool)),
     case("add.accumulate", np.array(1)).raises(),
     case("sqrt.outer", A, A).raises(),

@@ -437,6 +437,12 @@ class Array(Tensor):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
         return conversion.as_laid_out(self, dtype, copy)
 
+    def __array_wrap__(
+        self, array: Any, context: object = None, return_scalar: bool = False, /
+    ) -> Array:
+        """Another library's result as an array like this one, on its device."""
+        return creation.asarray(array, device=self.device)
+
     def __dlpack__(
         self,
         /,

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from xgpu._compiler.view import MAX_RANK
 from xgpu._runtime.dtypes import DType, Shape
 
 Axes: TypeAlias = int | Sequence[int] | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
+_CASTINGS = get_args(Casting)
 _KIND_NAMES = {"b": "bool", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
 
 
@@ -92,6 +94,13 @@ def require_kind(op: str, dtype: DType, kinds: str) -> None:
     if dtype.kind not in kinds:
         allowed = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in kinds))
         raise TypeError(f"{op}: expected {allowed} dtypes, not {dtype}")
+
+
+def require_casting(op: str, casting: object) -> None:
+    if casting not in _CASTINGS:
+        if not isinstance(casting, str):
+            raise TypeError(f"{op}: casting must be the name of a rule, not {casting!r}")
+        one_of(op, "casting", casting, _CASTINGS)
 
 
 def require_rank(op: str, shape: Shape, least: int) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array
@@ -13,6 +15,33 @@ from xgpu._runtime.dtypes import NDArray
 
 def _comparison(name: str) -> Any:
     return lambda self, other: getattr(self.base.reshape(-1), name)(other)
+
+
+def _along_line(key: Any) -> Any:
+    """The index of the flattened array that a key stands for. It cannot add an axis."""
+    if type(key) is int:
+        return key
+    if isinstance(key, tuple):
+        if len(key) > 1:
+            raise IndexError(f"flat: takes one index, not {len(key)}")
+        key = key[0] if key else ...
+    if key is None:
+        raise IndexError("flat: an index is an integer, a slice, ... or an array, not None")
+    if isinstance(key, list | flatiter):
+        given = np.asarray(key)
+        if not given.size:
+            return given.astype(np.int64)
+        if given.dtype.kind == "b" and isinstance(key, list):
+            # NumPy has read such a list as ones and zeros.
+            raise IndexError("flat: a list of bools is ambiguous; give an array as the mask")
+        if given.dtype.kind == "f":
+            warnings.warn("flat: indices that are floats are deprecated", DeprecationWarning, 3)
+            return given.astype(np.int64)
+        return given
+    if isinstance(key, bool) or (getattr(key, "shape", None) == () and key.dtype.kind == "b"):
+        warnings.warn("flat: a single bool as the index is deprecated", DeprecationWarning, 3)
+        return 0 if key else slice(0)
+    return key
 
 
 class flatiter:
@@ -35,7 +64,7 @@ class flatiter:
         """The position of the next element."""
         return tuple(map(int, np.unravel_index(self.index, self.base.shape)))
 
-    def copy(self) -> Array:
+    def copy(self, /) -> Array:
         return self.base.flatten()
 
     def __len__(self) -> int:
@@ -51,15 +80,17 @@ class flatiter:
         self.index += 1
         return element
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+    def __array__(self, /, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray:
         return self.base.__array__(dtype, copy).ravel()
 
     def __getitem__(self, key: Any) -> Array:
-        chosen = self.base.reshape(-1)[key]
+        chosen = self.base.reshape(-1)[_along_line(key)]
         return chosen.copy() if chosen._contents is self.base._contents else chosen
 
-    def __setitem__(self, key: Any, values: Any) -> None:
-        base = self.base
+    def __setitem__(self, key: Any, values: ArrayLike) -> None:
+        if type(key) is tuple and not key:
+            raise IndexError("flat: cannot assign at an empty index; give : for every element")
+        base, key = self.base, _along_line(key)
         line = base.reshape(-1)
         if np.ndim(values):
             shape, values = line[key].shape, as_array("flat", values, base.device).reshape(-1)

@@ -26,7 +26,7 @@ def attach_methods() -> None:
     """Gives `Array` each method that it declares. It cannot import the chapters, which need it."""
     Array.__getitem__, Array.__setitem__ = subscripts.getitem, subscripts.setitem  # type: ignore[method-assign]
     Array.__matmul__ = products.matmul_operator  # type: ignore[method-assign]
-    functions = {"clip": elementwise.numpy_clip, "round": elementwise.round}
+    functions: dict[str, Any] = {"clip": elementwise.clip, "round": elementwise.round}
     for chapter in (linalg, ordering, shaping, statistics):
         functions |= {name: getattr(chapter, name) for name in chapter.__all__}
     functions |= {"choose": _choose, "searchsorted": numpy_searchsorted}

@@ -6,7 +6,8 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.operands import common_device, require_plain
-from xgpu._runtime.dtypes import DType, Shape
+from xgpu._primitives.elementwise.maps import apart
+from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 
 def check_out(op: str, out: Any, shape: Shape, dtype: DType, casting: Any = "same_kind") -> None:
@@ -21,6 +22,12 @@ def check_out(op: str, out: Any, shape: Shape, dtype: DType, casting: Any = "sam
         raise TypeError(f"{op}: cannot write a {dtype} result into out of {out.dtype}")
 
 
+def download_into(out: NDArray, result: Array, mask: Array | None = None) -> None:
+    """Writes an ndarray, with which the arrays may share memory on the `cpu` device."""
+    where = True if mask is None else apart(out, np.asarray(mask))
+    np.copyto(out, apart(out, np.asarray(result)), "unsafe", where)
+
+
 def into(op: str, out: Any, result: Array, casting: Any = "same_kind") -> Array:
     """`result` if `out` is None; otherwise `out`, which now holds it. It may be an ndarray."""
     if type(out) is tuple and len(out) == 1:
@@ -32,5 +39,5 @@ def into(op: str, out: Any, result: Array, casting: Any = "same_kind") -> Array:
         common_device(op, out, result)
         out[...] = result
     else:
-        np.copyto(out, np.asarray(result), "unsafe")
+        download_into(out, result)
     return out

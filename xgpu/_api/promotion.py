@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from xgpu._api.checks import Casting
 from xgpu._engine.devices import Device, narrow
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, DType, canonical_dtype
 
@@ -24,6 +25,18 @@ def promote(device: Device, *types: Any) -> DType:
     """The common dtype of dtypes and of Python scalar types, as NumPy 2 finds it."""
     promoted = np.result_type(*[_WEAK[t] if isinstance(t, type) else t for t in types])
     return narrow(device, canonical_dtype("result_type", promoted))
+
+
+def number_as(op: str, number: complex, dtype: DType, casting: Casting) -> np.generic:
+    """One of Python's numbers in a dtype, if NumPy's rule `casting` lets it be written there."""
+    cell = np.empty((), dtype)
+    drops_imaginary = casting == "unsafe" and dtype.kind not in "bc"
+    try:
+        with np.errstate(all="ignore"):
+            np.copyto(cell, number.real if drops_imaginary else number, casting)
+    except (TypeError, OverflowError) as error:
+        raise type(error)(f"{op}: cannot write {number!r} into {dtype}: {error}") from None
+    return cell.flat[0]
 
 
 def floating(device: Device, dtype: DType) -> DType:

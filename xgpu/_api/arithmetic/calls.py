@@ -4,22 +4,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast, one_of, require_broadcast_to
+from xgpu._api.checks import Casting, broadcast, require_broadcast_to, require_casting
 from xgpu._api.layouts import checked_order, in_order
 from xgpu._api.operands import as_array, common_device, converted, mask_of
-from xgpu._api.outputs import check_out
+from xgpu._api.outputs import check_out, download_into
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.tasks import scalar_of
 from xgpu._runtime.dtypes import BOOL, DTYPES, FLOAT16, FLOAT32, DType, canonical_dtype
 
-_CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
+Signature = str | tuple[DTypeLike | None, ...] | None
 Chooser = Callable[[Sequence[Any]], tuple[Sequence[Operation], Sequence[Any]]]
 
 
@@ -28,20 +29,34 @@ def held_as(device: Device, dtype: DType, *given: Any) -> DType:
     return narrow(device, dtype if dtype in DTYPES or FLOAT16 in given else FLOAT32)
 
 
-def _cast(
-    op: str, model: Any, device: Device, operands: Sequence[Any], dtype: Any, casting: Any
+def in_loop(
+    op: str,
+    model: np.ufunc,
+    device: Device,
+    operands: Sequence[Any],
+    dtype: DTypeLike | None,
+    signature: Signature,
+    casting: Casting,
 ) -> list[Any]:
-    """The operands in the dtypes from which NumPy computes a result of `dtype`."""
+    """The operands in the dtypes that NumPy takes for a result of `dtype`, or for `signature`."""
+    require_casting(op, casting)
     types = [BOOL if type(x) is bool else dtype_or_weak(x) for x in operands]
-    wanted = None if dtype is None else canonical_dtype(op, dtype)
+    if dtype is not None:
+        if signature is not None:
+            raise TypeError(f"{op}: give dtype or signature, not both")
+        signature = (None,) * model.nin + (canonical_dtype(op, dtype),) * model.nout
+    elif isinstance(signature, tuple):
+        signature = tuple([None if t is None else canonical_dtype(op, t) for t in signature])
     options: dict[str, Any] = {"casting": "unsafe" if casting == "unsafe" else "same_kind"}
-    if wanted is not None:
-        options["signature"] = (None,) * model.nin + (wanted,) * model.nout
+    if signature is not None:
+        options["signature"] = signature
     try:
         found = model.resolve_dtypes((*types, *[None] * model.nout), **options)
-    except TypeError as error:
-        raise TypeError(f"{op}: {error}") from None
-    loop = [held_as(device, dtype, wanted, *types) for dtype in found]
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{op}: {error}") from None
+    named = [canonical_dtype(op, t) for t in found] if signature else []
+    loop = [held_as(device, t, *types, *named) for t in found]
     cast: list[Any] = []
     for x, given, target in zip(operands, types, loop, strict=False):
         if not isinstance(given, type) and not np.can_cast(given, target, casting):
@@ -67,7 +82,7 @@ def write(
     if type(out) is Array:
         out[...] = result if mask is None else apply(OPERATIONS["where"], mask, result, out)
     else:
-        np.copyto(out, np.asarray(result), "unsafe", True if mask is None else np.asarray(mask))
+        download_into(out, result, mask)
     return out
 
 
@@ -80,6 +95,15 @@ def _new(row: Operation, operands: Sequence[Any], others: Sequence[Any], order: 
     return in_order(row.name, result, order)
 
 
+def _apart(x: Any, out: object) -> Any:
+    """An operand, copied if a write to `out` could change it."""
+    if not isinstance(x, Array):
+        return x
+    # In host memory, arrays with different contents can share it too.
+    is_shared = not x.device.is_gpu or (isinstance(out, Array) and x._contents is out._contents)
+    return x.copy() if is_shared else x
+
+
 def call(
     op: str,
     model: Any,
@@ -87,18 +111,17 @@ def call(
     given: Sequence[Any],
     outs: Sequence[Any],
     where: Any = True,
-    casting: Any = "same_kind",
-    order: Any = "K",
-    dtype: Any = None,
+    casting: Casting = "same_kind",
+    order: str | None = "K",
+    dtype: DTypeLike | None = None,
     subok: bool = True,
+    signature: Signature = None,
 ) -> tuple[Any, ...]:
     """The results, each in its element of `outs` unless that is None."""
     device = common_device(op, *given, *outs, where)
     operands: Sequence[Any] = [operand_of(op, x, device) for x in given]
-    if dtype is not None or casting != "same_kind":
-        one_of(op, "casting", casting, _CASTINGS)
-        if dtype is not None or casting != "unsafe":
-            operands = _cast(op, model, device, operands, dtype, casting)
+    if dtype is not None or signature is not None or casting not in ("same_kind", "unsafe"):
+        operands = in_loop(op, model, device, operands, dtype, signature, casting)
     mask, order = mask_of(op, where, device), checked_order(op, order)
     if not any(type(x) is Array for x in operands):
         # Scalars alone would go to the default device.
@@ -107,10 +130,7 @@ def call(
     rows, operands = choose(operands)
     if len(rows) > 1 and outs[0] is not None:
         # The first result may overwrite what the second is computed from.
-        written = getattr(outs[0], "_contents", None)
-        operands = [
-            x.copy() if type(x) is Array and x._contents is written else x for x in operands
-        ]
+        mask, *operands = [_apart(x, outs[0]) for x in (mask, *operands)]
     return tuple(
         [
             _new(row, operands, (mask, *outs), order)

@@ -29,7 +29,7 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
         b = converted(op, b, floating(device, b.dtype))
         is_finite = elementwise.isfinite(b)
     else:
-        b *= 1.0
+        b = float(b) if isinstance(b, int) else b
         is_finite = np.isfinite(b)
     close = (abs(a - b) <= atol + rtol * abs(b)) & is_finite | (a == b)
     return close | ((a != a) & (b != b)) if equal_nan else close

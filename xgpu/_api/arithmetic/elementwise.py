@@ -3,16 +3,20 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import operations
-from xgpu._api.arithmetic.operators import apply
+from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.ufuncs import Paired, Power, WholeReciprocal, ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
 from xgpu._api.meanings import numpy_form_of
 from xgpu._api.operands import as_array, common_device, constant, converted
 from xgpu._api.outputs import into
+from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._runtime.dtypes import real_dtype
+
+_NUMBERS_OR_NONE = frozenset({int, float, type(None)})
 
 abs = ufunc("abs", "The absolute value; for a complex number, its magnitude.")
 acos = ufunc("acos", "The inverse cosine, in radians.")
@@ -83,7 +87,7 @@ multiply = ufunc("multiply", "`x1 * x2`. Integers wrap around.")
 negative = ufunc("negative", "`-x`.")
 nextafter = ufunc("nextafter", "The next floating-point number after `x1` towards `x2`.")
 not_equal = ufunc("not_equal", "`x1 != x2`. NaN differs from everything.")
-positive = ufunc("positive", "A copy of a numeric array.")
+positive = ufunc("positive", "`+x`, which is a copy.")
 pow = Power("pow", "`x1 ** x2`. Integer powers wrap around; an array of negative ones truncates.")
 rad2deg = ufunc("rad2deg", "An angle in radians, in degrees.")
 reciprocal = ufunc(
@@ -161,58 +165,40 @@ def round(a: Any, decimals: int = 0, out: Any = None) -> Array:
 around = round
 
 
-def _clipped(a: Any, least: Any, greatest: Any, out: Any, options: dict[str, Any]) -> Array:
-    """In the dtype that all three promote to."""
-    x = as_array("clip", a, common_device("clip", a, least, greatest))
-    broadcast("clip", *[getattr(operand, "shape", ()) for operand in (x, least, greatest)])
-    if x.dtype.kind in "iu":
-        limits = np.iinfo(x.dtype)
-        least = None if isinstance(least, int) and least < limits.min else least
-        greatest = None if isinstance(greatest, int) and greatest > limits.max else greatest
-    if greatest is None:
-        return maximum(x, x if least is None else least, out=out, **options)
-    return minimum(x if least is None else maximum(x, least), greatest, out=out, **options)
-
-
 def clip(
-    a: Any,
-    min: Any = None,
-    max: Any = None,
-    out: Any = None,
+    a: ArrayLike,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
     *,
-    a_min: Any = None,
-    a_max: Any = None,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
     **options: Any,
 ) -> Array:
     """`a` limited to the range from `min` to `max`, either of which may be None.
 
-    NaN in any of the three gives NaN. `out` and the options are those of a ufunc. As the standard
-    says, the result has the dtype of `a`, unless `a` holds integers and a bound does not. With the
-    bounds named `a_min` and `a_max`, as a method, or through NumPy, the three are promoted.
+    The result is in the dtype that the three promote to, and NaN in any of them gives NaN. `a_min`
+    and `a_max` are other names of the bounds. `out` and the options are those of a ufunc.
 
     >>> xp.clip(xp.arange(5), 1, 3).tolist()
     [1, 1, 2, 3, 3]
     """
-    if a_min is not None or a_max is not None or out is not None or options:
-        return numpy_clip(a, min, max, out, a_min=a_min, a_max=a_max, **options)
-    x = as_array("clip", a, common_device("clip", a, min, max))
-    result = _clipped(x, min, max, None, options)
-    same_kind = (result.dtype.kind in "iu") == (x.dtype.kind in "iu") and x.dtype.kind != "b"
-    return converted("clip", result, x.dtype) if same_kind else result
-
-
-@numpy_form_of(clip)
-def numpy_clip(
-    a: Any,
-    min: Any = None,
-    max: Any = None,
-    out: Any = None,
-    *,
-    a_min: Any = None,
-    a_max: Any = None,
-    **options: Any,
-) -> Array:
-    """`a` limited to the range from `min` to `max`, in the dtype that the three promote to."""
+    op = "clip"
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
-        raise ValueError("clip: give each bound once, as min and max or as a_min and a_max")
-    return _clipped(a, a_min if min is None else min, a_max if max is None else max, out, options)
+        raise ValueError(f"{op}: give each bound once, as min and max or as a_min and a_max")
+    least, greatest = a_min if min is None else min, a_max if max is None else max
+    x = as_array(op, a, common_device(op, a, least, greatest))
+    if x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        least = None if isinstance(least, int) and least < limits.min else least
+        greatest = None if isinstance(greatest, int) and greatest > limits.max else greatest
+    if not _NUMBERS_OR_NONE.issuperset((type(least), type(greatest))) or x.dtype.kind != "f":
+        bounds = [None if y is None else operand_of(op, y, x.device) for y in (least, greatest)]
+        given = [y for y in (x, *bounds) if y is not None]
+        broadcast(op, *[getattr(y, "shape", ()) for y in given])
+        # Promoted in pairs, a number would be rounded or refused for a dtype that is too narrow.
+        x = converted(op, x, promote(x.device, *map(dtype_or_weak, given)))
+        least, greatest = bounds
+    if greatest is None:
+        return maximum(x, x if least is None else least, out=out, **options)
+    return minimum(x if least is None else maximum(x, least), greatest, out=out, **options)

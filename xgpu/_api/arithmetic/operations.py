@@ -65,7 +65,7 @@ class Operation:
     @property
     def takes_bool(self) -> bool:
         """NumPy refuses bool where it is usually a mistake for ^ or ~."""
-        return self.name not in ("subtract", "negative", "positive", "sign", "gcd", "lcm")
+        return self.name not in ("subtract", "negative", "sign", "gcd", "lcm")
 
 
 # NumPy departs from the standard, which the kernels follow, in special cases of these four.
@@ -180,7 +180,7 @@ _ROWS = [
     Operation("negative", NUMERIC, np.negative),
     Operation("nextafter", REAL_FLOATING, _nextafter),
     Operation("not_equal", ALL, np.not_equal, "bool"),
-    Operation("positive", NUMERIC, np.positive),
+    Operation("positive", ALL, np.copy),
     Operation("pow", NUMERIC, _pow),
     Operation("rad2deg", REAL_FLOATING, np.rad2deg),
     Operation("reciprocal", FLOATING, np.reciprocal),

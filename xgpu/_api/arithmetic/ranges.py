@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.folding import folded_operand, regroups, step, where
@@ -28,9 +29,19 @@ from xgpu._primitives.elementwise.maps import write
 from xgpu._primitives.index.ranges import with_ends
 from xgpu._primitives.index.selection import write_selected
 from xgpu._primitives.order import tallies
-from xgpu._runtime.dtypes import INT32
+from xgpu._runtime.dtypes import INT32, DType
 
 _ACCUMULATING = (elementwise.add, elementwise.subtract, elementwise.multiply)
+# An integer that wraps at each step of these ends as one that has wrapped once.
+_MODULAR = (
+    *_ACCUMULATING,
+    elementwise.bitwise_and,
+    elementwise.bitwise_or,
+    elementwise.bitwise_xor,
+)
+_CHOOSING = (elementwise.maximum, elementwise.minimum, elementwise.fmax, elementwise.fmin)
+_DIVIDING = (elementwise.gcd, elementwise.lcm)
+_LOGICAL = (elementwise.logical_and, elementwise.logical_or, elementwise.logical_xor)
 
 
 def _fold_ranges(
@@ -93,13 +104,38 @@ def _coordinates(slots: Array, extents: tuple[int, ...]) -> list[Array]:
     return [slots // prod(extents[axis + 1 :]) % n for axis, n in enumerate(extents)]
 
 
-def _values(op: str, function: ufunc, a: Array, b: Any) -> Array:
-    """The second operand. Unless steps must be cast back to `a`, it has the common dtype."""
-    b = operand_of(op, b, a.device)
-    dtype = promote(a.device, a.dtype, dtype_or_weak(b))
-    if not isinstance(b, Array):
-        return as_array(op, scalar_of(op, b, dtype), a.device)
-    return b if function is elementwise.ldexp else converted(op, b, dtype)
+def _are_held_by(values: Array, dtype: DType) -> bool:
+    """Whether all are whole numbers in the range of an integer dtype. It may cost a small read."""
+    limits = np.iinfo(dtype)
+    if values.dtype.kind != "f":
+        return indexing.all_within([values], [(limits.min, limits.max + 1)])
+    inside = (values >= float(limits.min)) & (values < float(limits.max + 1))
+    return bool((inside & (values == elementwise.trunc(values)) & (abs(values) < 2.0**53)).all())
+
+
+def _survives_cast(function: ufunc, values: Array, dtype: DType) -> bool:
+    """Whether values in the destination's dtype give what a cast after each step would."""
+    if dtype.kind == "b":
+        return function in _LOGICAL
+    if dtype.kind not in "iu" or values.dtype.kind == "c":
+        return False
+    if function in _MODULAR and values.dtype.kind != "f":
+        return True
+    others = _ACCUMULATING if values.dtype.kind == "f" else _DIVIDING
+    return function in (*_CHOOSING, *others) and _are_held_by(values, dtype)
+
+
+def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
+    """The second operand: in the dtype of `a` where that changes nothing, or in the common one."""
+    given = operand_of(op, b, a.device)
+    dtype = promote(a.device, a.dtype, dtype_or_weak(given))
+    if not isinstance(given, Array):
+        given = as_array(op, scalar_of(op, given, dtype), a.device)
+    if function is elementwise.ldexp:
+        return given
+    if dtype != a.dtype and _survives_cast(function, given, a.dtype):
+        dtype = a.dtype
+    return converted(op, given, dtype)
 
 
 def _sum_into(op: str, target: Array, indices: list[Array], values: Array) -> None:
@@ -139,7 +175,10 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     extents, row = target.shape[:count], target.shape[count:]
     rank, bins, picks = len(shape) - len(row), prod(extents), prod(shape) // prod(row)
     # Rounding once at the end is no worse than at each step; truncating once would be.
-    is_exact = values is not None and np.can_cast(values.dtype, a.dtype, "same_kind")
+    is_exact = values is not None and (
+        values.dtype == a.dtype
+        or (a.dtype.kind in "fc" and np.can_cast(values.dtype, a.dtype, "same_kind"))
+    )
     if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * picks:
         assert values is not None
         counts = compute(op, tallies.count_bins, _slots(op, indices, extents).reshape(-1), bins)

@@ -5,24 +5,30 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import calls
 from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operation
 from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
-from xgpu._api.checks import Axes
+from xgpu._api.checks import Axes, Casting
 from xgpu._api.foreign import ufunc_method
 from xgpu._api.operands import as_array, as_arrays, common_device
+from xgpu._engine.devices import default_device
 from xgpu._engine.pairs import ALONE
 from xgpu._engine.recording import SCALARS
+from xgpu._runtime.dtypes import DType
 
 _PLAIN = SCALARS | {Array}
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
+_OPTIONS["signature"] = None
+_TYPE_CODES = frozenset("?bBhHiIlLqQefdFD->")
 _USAGE = """
 
 Operands are arrays, sequences or scalars, and broadcast. {result}
 `where` limits the writes to a mask, `dtype` is the dtype to compute in, `casting` the rule for
-operands and `out`, and `order` the layout of a new array. Unlike NumPy's, it warns of nothing,
+operands and `out`, and `order` the layout of a new array. In place of `dtype`, `signature` names
+the dtypes of the operands and results, as in `types`. Unlike NumPy's, it warns of nothing,
 and gives a 0-d array for scalars.
 """
 _ONE = "The result is a new array, or `out`."
@@ -65,6 +71,33 @@ class ufunc:
                 *[make(key, make.KEYWORD_ONLY, default=value) for key, value in _OPTIONS.items()],
             ]
         )
+
+    @property
+    def types(self) -> list[str]:
+        """The values of `signature` that are for xgpu's dtypes, such as "dd->d"."""
+        return [loop for loop in self._numpy.types if _TYPE_CODES.issuperset(loop)]
+
+    @property
+    def ntypes(self) -> int:
+        return len(self.types)
+
+    def resolve_dtypes(
+        self,
+        dtypes: tuple[DType | type | None, ...],
+        *,
+        signature: calls.Signature = None,
+        casting: Casting | None = None,
+        reduction: bool = False,
+    ) -> tuple[DType, ...]:
+        """The dtypes in which operands and results of these `dtypes` would be computed.
+
+        None stands for a result that is not given, and `int`, `float` or `complex` for a number.
+        """
+        given = {"signature": signature, "casting": casting}
+        options = {name: value for name, value in given.items() if value is not None}
+        found = self._numpy.resolve_dtypes(dtypes, reduction=reduction, **options)
+        named = found if signature else dtypes
+        return tuple([calls.held_as(default_device(), dtype, *named) for dtype in found])
 
     def __repr__(self) -> str:
         return f"<ufunc {self.__name__!r}>"
@@ -124,11 +157,13 @@ class ufunc:
         return results[0] if self.nout == 1 else results
 
     @ufunc_method("outer")
-    def outer(self, A: Any, B: Any, /, **options: Any) -> Array:
+    def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Any) -> Array:
         """The function of each element of `A` with each of `B`, in the shape of both together."""
         op = f"{self.__name__}.outer"
         if self.nin != 2:
             raise ValueError(f"{op}: needs a function of two operands")
+        if type(A) in SCALARS or type(B) in SCALARS:
+            return self(A, B, **options)
         a, b = as_arrays(op, A, B)
         return self(a[(..., *[None] * b.ndim)], b, **options)
 

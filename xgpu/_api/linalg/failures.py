@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from xgpu._api.arithmetic.elementwise import isnan
 from xgpu._api.array import Array
 from xgpu._api.linalg.matrices import page_error
 from xgpu._api.operands import compute
@@ -17,12 +18,21 @@ _sparing = ContextVar("sparing", default=False)
 
 @contextmanager
 def failed_pages_as_nan() -> Iterator[None]:
-    """Within it, `checked` neither raises nor waits."""
+    """Within it, `checked` and `require_finite` neither raise nor wait."""
     token = _sparing.set(True)
     try:
         yield
     finally:
         _sparing.reset(token)
+
+
+def require_finite(op: str, singular_values: Array) -> None:
+    """Raises for the first page that was not finite, and so has NaN for its singular values."""
+    if _sparing.get() or not singular_values.size:
+        return
+    failed = isnan(singular_values[..., 0])
+    if failed.any():
+        raise page_error(op, failed.shape, int(failed.argmax()), "contains infs or NaNs")
 
 
 def checked(

@@ -8,9 +8,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
+from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.linalg.matrices import floating_arrays, matrices, require_matrices
 from xgpu._api.linalg.norms import vector_norm
 from xgpu._api.linalg.qr import qr
@@ -73,7 +75,13 @@ def _solved(
     return _scaled_right_vectors(s, vh, tolerance) @ projected, rank_of(s, tolerance), s
 
 
-def pinv(a: Any, rcond: Any = None, hermitian: bool | None = None, *, rtol: Any = _UNSET) -> Array:
+def pinv(
+    a: ArrayLike,
+    rcond: ArrayLike | None = None,
+    hermitian: bool | None = None,
+    *,
+    rtol: Any = _UNSET,
+) -> Array:
     """The Moore-Penrose pseudoinverse of each matrix (..., M, N) of `a`, shaped (..., N, M).
 
     Singular values up to `rtol` times the largest count as zero; None means `max(M, N) * eps`.
@@ -97,22 +105,27 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool | None = None, *, rtol: Any 
 
 
 @numpy_form_of(pinv)
-def _numpy_pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _UNSET) -> Array:
+def _numpy_pinv(
+    a: ArrayLike, rcond: ArrayLike | None = None, hermitian: bool = False, *, rtol: Any = _UNSET
+) -> Array:
     return pinv(a, rcond, bool(hermitian), rtol=rtol)
 
 
 def left_divided(op: str, a: Array, b: Array) -> Array:
     """The shortest least-squares solution for matrices of one floating dtype, in that precision."""
-    return _solved(op, a, b, max(a.shape[-2:]) * _EPS64, may_widen=False)[0]
+    with failed_pages_as_nan():
+        return _solved(op, a, b, max(a.shape[-2:]) * _EPS64, may_widen=False)[0]
 
 
-def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Array, Array, Array, Array]:
+def lstsq(
+    a: ArrayLike, b: ArrayLike, rcond: ArrayLike | None = None
+) -> tuple[Array, Array, Array, Array]:
     """The shortest `x` that minimises `|a @ x - b|`, the residuals, the rank and `svdvals(a)`.
 
     `a` is (..., M, N), and `b` one vector or (..., M, K). The residuals are the squared norms of
     the columns of `a @ x - b`, and are empty unless every matrix has rank N and M > N. Singular
     values up to `rcond` times the largest count as zero. As in NumPy, the default is `max(M, N)`
-    times float64's eps whatever the dtype, and a negative value means that eps.
+    times float64's eps whatever the dtype, and a negative value means half that eps.
 
     Unlike NumPy, it takes stacks, which broadcast, and factors float32 in float32 unless a singular
     value is lost in the rounding. The rank is an int64 array.
@@ -130,7 +143,7 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Array, Array, Array, Array
         )
     broadcast(op, a.shape[:-2], b.shape[:-2])
     if rcond is None or (isinstance(rcond, Real) and rcond < 0):
-        rcond = _EPS64 * (max(m, n) if rcond is None else 1)
+        rcond = _EPS64 * (max(m, n) if rcond is None else 0.5)
     columns = b[:, None] if b.ndim == 1 else b
     x, rank, s = _solved(op, a, columns, tolerance_of(op, "rcond", rcond, a))
     if m > n and reductions.all(rank == n):

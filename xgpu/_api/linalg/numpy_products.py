@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Unpack
+
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axes, normalize_axis, require_rank
 from xgpu._api.linalg import products
+from xgpu._api.linalg.core_axes import Options, with_options
 from xgpu._api.linalg.matrices import LinAlgError
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays
@@ -16,7 +19,7 @@ from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 
 
-def dot(a: Any, b: Any, out: Any = None) -> Array:
+def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The sum of products over the last axis of `a` and the last but one, or only one, of `b`.
 
     The result has the other axes of `a`, and then those of `b`. A scalar multiplies. `out` takes
@@ -45,7 +48,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Array:
     return result if out is None else into("dot", out, result, "safe")
 
 
-def outer(a: Any, b: Any, out: Any = None) -> Array:
+def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`, both flattened. `out` takes it.
 
     >>> print(xp.outer([1, 2], [3, 4]))
@@ -57,7 +60,12 @@ def outer(a: Any, b: Any, out: Any = None) -> Array:
 
 
 def trace(
-    a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
 ) -> Array:
     """The sums along a diagonal of the matrices that `axis1` and `axis2` of `a` span.
 
@@ -75,7 +83,12 @@ def trace(
 
 
 def cross(
-    a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
 ) -> Array:
     """The cross products of the vectors along `axisa` of `a` and `axisb` of `b`.
 
@@ -112,28 +125,38 @@ def _matrix_and_vector(op: str, matrix: Array, vector: Array, axis: int) -> None
         raise ValueError(f"{op}: matrices {matrix.shape} do not match vectors {vector.shape}")
 
 
-def matvec(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Array:
-    """Each matrix (..., m, n) of `x1` times each vector (..., n) of `x2`, giving (..., m).
-
-    The other axes broadcast. `out` and `dtype` are as in `matmul`.
-    """
-    matrix, vector = as_arrays("matvec", x1, x2)
+def _matvec(matrix: Array, vector: Array) -> Array:
     _matrix_and_vector("matvec", matrix, vector, -1)
-    return into("matvec", out, products.matmul(matrix, vector[..., None], dtype=dtype)[..., 0])
+    return products.matmul(matrix, vector[..., None])[..., 0]
 
 
-def vecmat(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Array:
-    """Each conjugated vector (..., m) of `x1` times each matrix (..., m, n) of `x2`.
-
-    The result is (..., n), and the other axes broadcast. `out` and `dtype` are as in `matmul`.
-    """
-    vector, matrix = as_arrays("vecmat", x1, x2)
+def _vecmat(vector: Array, matrix: Array) -> Array:
     _matrix_and_vector("vecmat", matrix, vector, -2)
     row = (elementwise.conj(vector) if vector.dtype.kind == "c" else vector)[..., None, :]
-    return into("vecmat", out, products.matmul(row, matrix, dtype=dtype)[..., 0, :])
+    return products.matmul(row, matrix)[..., 0, :]
 
 
-def multi_dot(arrays: Sequence[Any], *, out: Any = None) -> Array:
+def matvec(
+    x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Unpack[Options]
+) -> Array:
+    """Each matrix (..., m, n) of `x1` times each vector (..., n) of `x2`, giving (..., m).
+
+    The other axes broadcast. `out` and the options are as in `matmul`.
+    """
+    return with_options("matvec", _matvec, lambda *_: (2, 1, 1), x1, x2, out, options)
+
+
+def vecmat(
+    x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Unpack[Options]
+) -> Array:
+    """Each conjugated vector (..., m) of `x1` times each matrix (..., m, n) of `x2`.
+
+    The result is (..., n), and the other axes broadcast. `out` and the options are as in `matmul`.
+    """
+    return with_options("vecmat", _vecmat, lambda *_: (1, 2, 1), x1, x2, out, options)
+
+
+def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array:
     """The product of the matrices `arrays`, grouped so as to take the fewest operations.
 
     The first may be a vector, which is then a row, and the last a column. `out` takes the result.

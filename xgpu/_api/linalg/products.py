@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api import foreign
 from xgpu._api.arithmetic.operations import OPERATIONS
@@ -18,23 +19,24 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
-from xgpu._api.operands import as_array, as_arrays, compute, converted
+from xgpu._api.linalg.core_axes import Options, with_options
+from xgpu._api.operands import as_array, as_arrays, compute
 from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
 from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
-from xgpu._engine.devices import Device, narrow
+from xgpu._engine.devices import Device
 from xgpu._engine.pairs import repeater
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
-from xgpu._runtime.dtypes import FLOAT16, DType, canonical_dtype
+from xgpu._runtime.dtypes import FLOAT16, DType
 
 
-def matrix_transpose(x: Any, /) -> Array:
+def matrix_transpose(x: ArrayLike, /) -> Array:
     """A view of the stack of matrices `x`, with its last two axes swapped."""
     x = as_array("matrix_transpose", x)
     require_rank("matrix_transpose", x.shape, 2)
@@ -78,34 +80,33 @@ matmul_again = repeater(_MATMUL)
 matmul_operator = repeater(_MATMUL, _new_product)
 
 
-def cast_operands(op: str, values: Sequence[Any], dtype: Any, casting: Any) -> list[Array]:
-    """Arrays on one device; in `dtype` if it is given, which the rule `casting` must allow."""
-    arrays = as_arrays(op, *values)
-    if dtype is None:
-        return arrays
-    wanted = narrow(arrays[0].device, canonical_dtype(op, dtype))
-    for x in arrays:
-        if not np.can_cast(x.dtype, wanted, casting):
-            raise TypeError(f"{op}: cannot cast {x.dtype} to {wanted} by the rule {casting!r}")
-    return [converted(op, x, wanted) for x in arrays]
+def _matrix_product(x1: Array, x2: Array) -> Array:
+    return compute("matmul", _MATMUL, x1, x2)
+
+
+def _matmul_core(left: int, right: int) -> tuple[int, int, int]:
+    return min(left, 2), min(right, 2), (left > 1) + (right > 1)
 
 
 def matmul(
-    x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+    x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Unpack[Options]
 ) -> Array:
     """The matrix product of `x1` and `x2` over their last two axes; the others broadcast.
 
     A vector on the left is a row, and on the right a column; its axis is dropped from the result.
-    It is computed in `dtype`, by default the operands' common one, and written to `out` if that is
-    given. `casting` is the rule for both. It is not a ufunc object, and takes no `axes`.
+    `out` and the options `dtype`, `signature`, `casting` and `order` are those of a ufunc, though
+    it is no ufunc object. `axes` lists the axes that hold the matrices of each operand and of the
+    result.
 
     >>> print(xp.matmul([[1, 2], [3, 4]], [10, 1]))
     [12 34]
     """
-    result = matmul_again(x1, x2) if type(x1) is Array and dtype is None else None
+    if options:
+        return with_options("matmul", _matrix_product, _matmul_core, x1, x2, out, options)
+    result = matmul_again(x1, x2) if type(x1) is Array else None
     if result is None:
-        result = compute("matmul", _MATMUL, *cast_operands("matmul", (x1, x2), dtype, casting))
-    return result if out is None else into("matmul", out, result, casting)
+        result = compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
+    return result if out is None else into("matmul", out, result)
 
 
 def matmul_in_place(x1: Array, x2: Array) -> Array:
@@ -118,7 +119,7 @@ def matmul_in_place(x1: Array, x2: Array) -> Array:
     return x1
 
 
-def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Array:
+def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Array:
     """The sum of products of `a` and `b` over pairs of axes.
 
     `axes` is a count, for the last axes of `a` and the first of `b`, or a pair that lists the axes
@@ -154,7 +155,7 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Array:
     return manipulation.reshape(matmul(first, second.mT), rows + columns)
 
 
-def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Array]:
+def _vectors_last(op: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Array, Array]:
     """Both arrays with their vectors on the last axis, and broadcast over the others."""
     a, b = (
         x._rearranging(View.move_axis, normalize_axis(op, axis, x.ndim), -1)
@@ -170,32 +171,43 @@ def _vectors_last(op: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Arra
     return manipulation.broadcast_to(a, shape), manipulation.broadcast_to(b, shape)
 
 
+def _vector_product(x1: ArrayLike, x2: ArrayLike, axis: int = -1) -> Array:
+    a, b = _vectors_last("vecdot", x1, x2, axis)
+    return compute("vecdot", vector_dot, a, b, promote(a.device, a.dtype, b.dtype))
+
+
 def vecdot(
-    x1: Any,
-    x2: Any,
+    x1: ArrayLike,
+    x2: ArrayLike,
     /,
-    out: Any = None,
+    out: Array | None = None,
     *,
     axis: int = -1,
     keepdims: bool = False,
-    dtype: Any = None,
-    casting: Any = "same_kind",
+    **options: Unpack[Options],
 ) -> Array:
     """The dot products of the vectors along `axis` of `x1`, conjugated, and of `x2`.
 
-    The other axes broadcast, and `keepdims` leaves `axis` with extent 1. `out`, `dtype` and
-    `casting` are as in `matmul`.
+    The other axes broadcast, and `keepdims` leaves `axis` with extent 1. `out` and the options are
+    as in `matmul`; with `axes`, each operand has an axis of its own.
 
     >>> print(xp.vecdot([[1, 2], [3, 4]], [10, 1]))
     [12 34]
     """
-    if dtype is not None:
-        x1, x2 = cast_operands("vecdot", (x1, x2), dtype, casting)
-    x1, x2 = _vectors_last("vecdot", x1, x2, axis)
-    result: Array = compute("vecdot", vector_dot, x1, x2, promote(x1.device, x1.dtype, x2.dtype))
-    if keepdims:
-        result = manipulation.expand_dims(result, axis)
-    return result if out is None else into("vecdot", out, result, casting)
+    if not options and not keepdims and out is None:
+        return _vector_product(x1, x2, axis)
+    axes = options.get("axes")
+    if axes is None:
+        options["axes"] = [axis] * (2 + keepdims)
+    elif axis != -1:
+        raise TypeError("vecdot: give axis or axes, not both")
+    elif keepdims and len(axes) == 2:
+        options["axes"] = [*axes, -1]
+
+    def product(a: Array, b: Array) -> Array:
+        return _vector_product(a, b)[..., None] if keepdims else _vector_product(a, b)
+
+    return with_options("vecdot", product, lambda *_: (1, 1, int(keepdims)), x1, x2, out, options)
 
 
 def crossed(a: Array, b: Array, axis: int) -> Array:
@@ -207,7 +219,7 @@ def crossed(a: Array, b: Array, axis: int) -> Array:
     return manipulation.stack(parts, axis=axis)
 
 
-def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The cross products of the vectors of length 3 along `axis` of `x1`, `x2` and the result.
 
     The other axes broadcast.
@@ -220,7 +232,7 @@ def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Array:
     return crossed(a, b, axis)
 
 
-def outer(x1: Any, x2: Any, /) -> Array:
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix of each element of the vector `x1` times each of the vector `x2`."""
     x1, x2 = as_arrays("outer", x1, x2)
     if x1.ndim != 1 or x2.ndim != 1:
@@ -228,7 +240,7 @@ def outer(x1: Any, x2: Any, /) -> Array:
     return apply(OPERATIONS["multiply"], x1._viewing(x1._view.expand(1)), x2)
 
 
-def kron(a: Any, b: Any) -> Array:
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
     """The Kronecker product: a block for each element of `a`, which is `b` scaled by it.
 
     Each extent of the result is the product of theirs, with the shorter shape led by ones.
@@ -246,7 +258,7 @@ def kron(a: Any, b: Any) -> Array:
     return manipulation.reshape(blocks, shape)
 
 
-def diagonal(x: Any, /, *, offset: int = 0) -> Array:
+def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
     """A view of a diagonal of each matrix of `x`, above the main one if `offset` is positive.
 
     Unlike NumPy's, it can be written to.
@@ -256,7 +268,7 @@ def diagonal(x: Any, /, *, offset: int = 0) -> Array:
     return x._viewing(x._view.diagonal(integer("diagonal", "offset", offset)))
 
 
-def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Array:
+def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """The sum along the diagonal `offset` of the last two axes of `x`. `dtype` is as in `sum`."""
     x = as_array("trace", x)
     require_rank("trace", x.shape, 2)

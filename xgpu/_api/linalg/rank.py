@@ -4,15 +4,16 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, one_of, require_kind
-from xgpu._api.linalg.factorisations import inv, slogdet
+from xgpu._api.linalg.factorisations import inv
+from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.linalg.matrices import floating_arrays, matrices, square_matrices
-from xgpu._api.linalg.norms import matrix_norm
+from xgpu._api.linalg.norms import MatrixOrder, matrix_norm
 from xgpu._api.linalg.spectral import hermitian_from_lower, singular_values
-from xgpu._api.making import creation
 from xgpu._api.operands import as_array, as_arrays, converted
 from xgpu._api.ordering.searching import where
 from xgpu._api.statistics import reductions
@@ -42,12 +43,18 @@ def rank_of(s: Array, tolerance: Array | float) -> Array:
     return reductions.count_nonzero(s > tolerance * s[..., :1], axis=-1)
 
 
-def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Array:
+def matrix_rank(
+    A: ArrayLike,
+    tol: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> Array:
     """How many singular values of each matrix (..., M, N) of `A` exceed a cutoff, as int64.
 
     The cutoff is `tol`, or `rtol` times the largest value, by default `max(M, N) * eps`. Either may
     be an array over the matrices. With `hermitian`, only the lower triangle is read. A vector has
-    rank 1 unless it is zero, and a matrix that is not finite has rank 0.
+    rank 1 unless it is zero. Raises `LinAlgError` if a matrix is not finite.
     """
     op = "matrix_rank"
     if tol is not None and rtol is not None:
@@ -61,7 +68,7 @@ def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any =
     return rank_of(s, tolerance) if tol is None else reductions.count_nonzero(s > tolerance, -1)
 
 
-def cond(x: Any, p: float | str | None = None) -> Array:
+def cond(x: ArrayLike, p: MatrixOrder = None) -> Array:
     """The condition number of each matrix of `x`, which is infinite for a singular one.
 
     `p` is an `ord` of `matrix_norm`, by default 2. Any but 2 and -2 needs square matrices.
@@ -70,17 +77,11 @@ def cond(x: Any, p: float | str | None = None) -> Array:
     x = (matrices if p in (None, 2, -2) else square_matrices)("cond", x)
     if 0 in x.shape[-2:]:
         raise np.linalg.LinAlgError(f"cond: not defined for empty matrices, shape {x.shape}")
-    if p in (None, 2, -2):
-        s = singular_values("cond", x)
-        ratio = s[..., -1] / s[..., 0] if p == -2 else s[..., 0] / s[..., -1]
-    else:
-        ratio = _norm_product(x, p)
+    with failed_pages_as_nan():
+        if p in (None, 2, -2):
+            s = singular_values("cond", x)
+            ratio = s[..., -1] / s[..., 0] if p == -2 else s[..., 0] / s[..., -1]
+        else:
+            ratio = matrix_norm(x, ord=p) * matrix_norm(inv(x), ord=p)
     has_nan = reductions.any(elementwise.isnan(x), axis=(-2, -1))
     return where(elementwise.isnan(ratio) & ~has_nan, np.inf, ratio)
-
-
-def _norm_product(x: Array, p: Any) -> Array:
-    singular = slogdet(x).sign == 0
-    identity = creation.eye(x.shape[-1], dtype=x.dtype, device=x.device)
-    inverse = inv(where(singular[..., None, None], identity, x))
-    return where(singular, np.inf, matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p))

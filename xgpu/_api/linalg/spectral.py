@@ -2,9 +2,12 @@
 
 from typing import Any, Literal, NamedTuple, overload
 
+from numpy.typing import ArrayLike
+
 from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
+from xgpu._api.linalg.failures import require_finite
 from xgpu._api.linalg.matrices import matrices, require_square, square_matrices
 from xgpu._api.making import creation
 from xgpu._api.operands import compute
@@ -30,7 +33,7 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
-def _hermitian(op: str, x: Array, triangle: str, *, vectors: bool) -> Any:
+def _hermitian(op: str, x: ArrayLike, triangle: str, *, vectors: bool) -> Any:
     x = square_matrices(op, x)
     one_of(op, "UPLO", triangle, ("L", "U", "l", "u"))
     if triangle in "Uu":
@@ -51,7 +54,7 @@ def hermitian_from_lower(op: str, x: Array) -> Array:
     return below + adjoint(below) + creation.triu(creation.tril(x.real))
 
 
-def eigh(a: Any, UPLO: str = "L") -> EighResult:
+def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     """The ascending eigenvalues of the Hermitian matrices `a`, and orthonormal eigenvectors.
 
     The vectors are columns. Only the lower triangle is read, or with `UPLO="U"` the upper. The
@@ -63,40 +66,47 @@ def eigh(a: Any, UPLO: str = "L") -> EighResult:
     return EighResult(*_hermitian("eigh", a, UPLO, vectors=True))
 
 
-def eigvalsh(a: Any, UPLO: str = "L") -> Array:
+def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     """The eigenvalues of `eigh` alone, with its arguments."""
     return _hermitian("eigvalsh", a, UPLO, vectors=False)[0]
 
 
 def singular_triplets(op: str, x: Array, full: bool = False) -> SVDResult:
     """`svd` of checked matrices, on behalf of `op`."""
-    return SVDResult(*compute(op, kernels.singular_triplets, x, full))
+    result = SVDResult(*compute(op, kernels.singular_triplets, x, full))
+    require_finite(op, result.S)
+    return result
 
 
 def singular_values(op: str, x: Array) -> Array:
     """`svdvals` of checked matrices, on behalf of `op`."""
-    return compute(op, kernels.singular_values, x)
+    values: Array = compute(op, kernels.singular_values, x)
+    require_finite(op, values)
+    return values
 
 
 @overload
 def svd(
-    a: Any, full_matrices: bool = True, compute_uv: Literal[True] = True, hermitian: bool = False
+    a: ArrayLike,
+    full_matrices: bool = True,
+    compute_uv: Literal[True] = True,
+    hermitian: bool = False,
 ) -> SVDResult: ...
 @overload
 def svd(
-    a: Any, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+    a: ArrayLike, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
 ) -> Array: ...
 
 
 def svd(
-    a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> SVDResult | Array:
     """`U`, the descending singular values `S`, and `Vh`, of each matrix (..., M, N) of `a`.
 
     `U` and `Vh` are square, or without `full_matrices` have min(M, N) columns and rows, so that
     `a = (U * S) @ Vh`. Without `compute_uv`, the result is `S` alone. With `hermitian`, only the
-    lower triangle is read. The vectors' signs may differ from NumPy's, and a matrix that is not
-    finite gives NaN.
+    lower triangle is read. The vectors' signs may differ from NumPy's. Raises `LinAlgError` if a
+    matrix is not finite, and so waits for the device.
     """
     x = matrices("svd", a)
     x = hermitian_from_lower("svd", x) if hermitian else x
@@ -105,6 +115,6 @@ def svd(
     return singular_triplets("svd", x, bool(full_matrices))
 
 
-def svdvals(x: Any, /) -> Array:
+def svdvals(x: ArrayLike, /) -> Array:
     """The descending singular values of each matrix (..., M, N) of `x`: (..., min(M, N))."""
     return singular_values("svdvals", matrices("svdvals", x))

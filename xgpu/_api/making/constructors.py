@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
@@ -12,11 +13,10 @@ from xgpu._api.foreign import is_foreign
 from xgpu._api.layouts import checked_order, copy_in_order, is_in_order
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray, device_for
-from xgpu._api.operands import as_array, as_arrays, converted
-from xgpu._api.promotion import promote
-from xgpu._api.shaping.manipulation import moveaxis
+from xgpu._api.operands import as_array
+from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.devices import DeviceLike
-from xgpu._runtime.dtypes import NDArray, canonical_dtype
+from xgpu._runtime.dtypes import NDArray
 
 _REQUIREMENTS = {
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "C"),
@@ -34,26 +34,32 @@ def _with_rank(x: Array, least: int) -> Array:
 
 def array(
     object: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     *,
     copy: bool | None = True,
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = MAX_RANK,
     device: DeviceLike = None,
     like: Array | None = None,
 ) -> Array:
     """A new array from `object`, with at least `ndmin` axes. It is `asarray` with a copy.
 
+    Sequences that are nested more than `ndmax` deep are an error.
+
     >>> xp.array([1, 2], ndmin=2).shape
     (1, 2)
     """
-    return _with_rank(asarray(object, dtype, order, device=device, copy=copy, like=like), ndmin)
+    x = asarray(object, dtype, order, device=device, copy=copy, like=like)
+    if ndmax != MAX_RANK and x.ndim > ndmax and isinstance(object, list | tuple):
+        raise ValueError(f"array: the sequences are {x.ndim} deep, but ndmax is {ndmax}")
+    return _with_rank(x, ndmin)
 
 
 def asanyarray(
     a: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     *,
     device: DeviceLike = None,
@@ -64,17 +70,19 @@ def asanyarray(
     return asarray(a, dtype, order, device=device, copy=copy, like=like)
 
 
-def ascontiguousarray(a: Any, dtype: Any = None, *, like: Array | None = None) -> Array:
+def ascontiguousarray(
+    a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None
+) -> Array:
     """`a` in `dtype` and in C order, with at least one axis. It is copied only if need be."""
     return _with_rank(asarray(a, dtype, "C", like=like), 1)
 
 
-def asfortranarray(a: Any, dtype: Any = None, *, like: Array | None = None) -> Array:
+def asfortranarray(a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """`a` in `dtype` and in Fortran's order, with at least one axis; copied only if need be."""
     return _with_rank(asarray(a, dtype, "F", like=like), 1)
 
 
-def asarray_chkfinite(a: Any, dtype: Any = None, order: str | None = None) -> Array:
+def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> Array:
     """`asarray`, with a `ValueError` for NaN or an infinity. It waits for the device."""
     x = asarray(a, dtype, order)
     if x.dtype.kind in "fc" and not elementwise.isfinite(x).all():
@@ -83,13 +91,18 @@ def asarray_chkfinite(a: Any, dtype: Any = None, order: str | None = None) -> Ar
 
 
 def require(
-    a: Any, dtype: Any = None, requirements: Iterable[str] | None = None, *, like: Any = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    requirements: Iterable[str] | None = None,
+    *,
+    like: Any = None,
 ) -> Array:
     """`a` in `dtype`, copied unless it has the flags that `requirements` names.
 
     Those are "C", "F", "W", "A", "E" and "O", which always copies, or their long forms.
     """
-    names = [name.upper() for name in requirements or ()]
+    is_one_name = isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS
+    names = [str(name).upper() for name in ([requirements] if is_one_name else requirements or ())]
     for name in names:
         one_of("require", "each requirement", name, tuple(_REQUIREMENTS))
     needs = {_REQUIREMENTS[name] for name in names}
@@ -114,62 +127,22 @@ def asnumpy(a: Any, order: Any = "C") -> NDArray:
     return np.asarray(a.get() if isinstance(a, Array) else a, order=order)
 
 
-def identity(n: int, dtype: Any = None, *, like: Array | None = None) -> Array:
+def identity(n: int, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """The identity matrix of `n` rows, of floats by default."""
     return creation.eye(n, dtype=dtype, like=like)
 
 
 def tri(
-    N: int, M: int | None = None, k: int = 0, dtype: Any = None, *, like: Array | None = None
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    like: Array | None = None,
 ) -> Array:
     """A matrix of `N` rows and `M` columns: ones on diagonal `k` and below it, and zeros above."""
     shape = normalize_shape("tri", (N, N if M is None else M))
     return creation.tril(creation.ones(shape, dtype, like=like), k)
-
-
-def _in_dtype(values: Array, dtype: Any) -> Array:
-    return values if dtype is None else values.astype(dtype, copy=False)
-
-
-def logspace(
-    start: Any,
-    stop: Any,
-    num: int = 50,
-    endpoint: bool = True,
-    base: Any = 10.0,
-    dtype: Any = None,
-    axis: int = 0,
-) -> Array:
-    """`base` to each power of `linspace(start, stop, num, endpoint)`, along `axis`, in `dtype`."""
-    if np.ndim(base):
-        start, stop, base = as_arrays("logspace", start, stop, base)
-        start = _with_rank(start, base.ndim)
-    powers = elementwise.pow(base, creation.linspace(start, stop, num, endpoint))
-    return _in_dtype(moveaxis(powers, 0, axis), dtype)
-
-
-def geomspace(
-    start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
-) -> Array:
-    """`num` values from `start` to `stop` with a constant ratio. The arguments are `linspace`'s.
-
-    The ends are checked for zero, which waits for the device.
-    """
-    op = "geomspace"
-    first, last = as_arrays(op, start, stop)
-    wanted = canonical_dtype(op, float if dtype is None else dtype)
-    working = promote(first.device, first.dtype, last.dtype, float, wanted)
-    first, last = converted(op, first, working), converted(op, last, working)
-    if ((first == 0) | (last == 0)).any():
-        raise ValueError(f"{op}: no constant ratio leads to or from zero")
-    # Turned onto the positive axis, a complex start takes the shorter way round to its end.
-    turn = elementwise.sign(first)
-    ends = [elementwise.log10(x / turn) for x in (first, last)]
-    values = logspace(ends[0], ends[1], num, endpoint) * turn
-    values[:1] = first
-    if endpoint and num > 1:
-        values[-1] = last
-    return _in_dtype(moveaxis(values, 0, axis), dtype)
 
 
 def fromfunction(

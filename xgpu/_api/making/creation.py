@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
-from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import (
     integer,
@@ -39,35 +39,32 @@ from xgpu._api.operands import (
     uploaded,
 )
 from xgpu._api.shaping import manipulation
-from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
+from xgpu._engine.devices import Device, DeviceLike, default_device, narrow, resolve_device
 from xgpu._engine.host import allocated, values_of
 from xgpu._engine.placement import is_small, trace_of
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise import ramps
 from xgpu._primitives.elementwise.maps import write
 from xgpu._runtime.dtypes import (
-    COMPLEX64,
-    DOUBLES,
-    FLOAT32,
     FLOAT64,
     INT64,
     DType,
+    NDArray,
     canonical_dtype,
-    real_dtype,
 )
 
 ShapeLike = int | Sequence[int]
 _NO_VALUE = object()
 
 
-def _dtype(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DType:
+def dtype_for(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DType:
     return narrow(device, default if dtype is None else canonical_dtype(op, dtype))
 
 
 def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
     """`x` in a dtype and on a device, either of which may be None to keep it."""
     target = resolve_device(device, x.device)
-    wanted = _dtype(op, dtype, target, x.dtype)
+    wanted = dtype_for(op, dtype, target, x.dtype)
     if target is x.device and wanted == x.dtype and not copy:
         return x
     if copy is False:
@@ -88,6 +85,8 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
 
 def device_for(op: str, device: DeviceLike, like: Any, other: Any = None) -> Device:
     """The device that is named, or else that of the array `like` or `other`, or the default."""
+    if device is None and like is None and other is None:
+        return default_device()
     if like is not None and not isinstance(like, Array):
         raise TypeError(f"{op}: like must be an xgpu array, not a {type(like).__name__}")
     model = other if like is None else like
@@ -96,7 +95,7 @@ def device_for(op: str, device: DeviceLike, like: Any, other: Any = None) -> Dev
 
 def asarray(
     a: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     *,
     device: DeviceLike = None,
@@ -132,7 +131,7 @@ def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Ar
         return move("asarray", obj, dtype, device, copy)
     leader = first if isinstance(first := leading_array(obj), Array) else None
     target = resolve_device(device, None if leader is None else leader.device)
-    wanted = None if dtype is None else _dtype("asarray", dtype, target)
+    wanted = None if dtype is None else dtype_for("asarray", dtype, target)
     if copy is False and (target.is_gpu or leader is not None):
         raise ValueError(f"asarray: putting a {type(obj).__name__} on {target} takes a copy")
     if leader is not None:
@@ -168,21 +167,51 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
         raise BufferError(str(error).replace("asarray", "from_dlpack")) from None
 
 
+@lru_cache(maxsize=256, typed=True)
+def _zero_or_one(op: str, value: int, dtype: DType | type | None, device: Device) -> np.generic:
+    return dtype_for(op, dtype, device).type(value)
+
+
+def _uniform(
+    op: str,
+    shape: ShapeLike,
+    value: int,
+    dtype: DTypeLike | None,
+    order: str | None,
+    device: Device,
+) -> Array:
+    """`_filled` with zero or one, quickly for the usual arguments."""
+    if order == "C" and (dtype is None or isinstance(dtype, (type, np.dtype))):
+        scalar = _zero_or_one(op, value, dtype, device)  # type: ignore[arg-type]
+        return constant(device, scalar, normalize_shape(op, shape), op)
+    return _filled(op, shape, float(value), dtype, order, device)
+
+
+def _fill_values(op: str, value: ArrayLike, dtype: DType | None, device: Device) -> NDArray:
+    """As a cast does, it takes any float for an integer, and any complex number for a real one."""
+    if dtype is not None and dtype.kind in "iuf" and type(value) is not int:
+        given = np.asarray(value)
+        if given.dtype.kind in "fc" and not isinstance(leading_array(value), np.ma.MaskedArray):
+            with np.errstate(all="ignore"):
+                return cast_host(given, dtype)
+    return host_array(op, value, device, dtype)
+
+
 def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, device: Device) -> Array:
     """`order` is a letter or the axes from the slowest. With `_NO_VALUE`, nothing is written."""
     extents = normalize_shape(op, shape)
-    wanted = None if dtype is None else _dtype(op, dtype, device)
+    wanted = None if dtype is None else dtype_for(op, dtype, device)
     axes = order if isinstance(order, list) else None
     if axes is None and order != "C" and checked_order(op, order, "C", "CF") == "F":
         axes = list(range(len(extents)))[::-1]
     lying = extents if axes is None else tuple([extents[axis] for axis in axes])
     if value is not _NO_VALUE and not isinstance(value, Array):
-        value = host_array(op, value, device, wanted)
+        value = _fill_values(op, value, wanted, device)
         if value.ndim == 0:
             result = constant(device, value[()], lying, op)
             return result if axes is None else with_axes_restored(result, axes)
     source = None if value is _NO_VALUE else asarray(value, wanted, device=device)
-    wanted = _dtype(op, dtype, device) if source is None else source.dtype
+    wanted = dtype_for(op, dtype, device) if source is None else source.dtype
     if not device.is_gpu or is_small(lying):
         result = uploaded(np.empty(lying, wanted), device)
     else:
@@ -195,7 +224,7 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
 
 
 def _filled_like(
-    op: str, a: Any, value: Any, dtype: Any, order: Any, shape: Any, device: DeviceLike
+    op: str, a: ArrayLike, value: Any, dtype: Any, order: Any, shape: Any, device: DeviceLike
 ) -> Array:
     x = as_array(op, a)
     shape = x.shape if shape is None else normalize_shape(op, shape)
@@ -207,8 +236,8 @@ def _filled_like(
 
 def full(
     shape: ShapeLike,
-    fill_value: Any,
-    dtype: Any = None,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
     order: str | None = "C",
     *,
     device: DeviceLike = None,
@@ -227,7 +256,7 @@ def full(
 
 def zeros(
     shape: ShapeLike,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = "C",
     *,
     device: DeviceLike = None,
@@ -238,24 +267,24 @@ def zeros(
     >>> xp.zeros(3, int).tolist()
     [0, 0, 0]
     """
-    return _filled("zeros", shape, 0.0, dtype, order, device_for("zeros", device, like))
+    return _uniform("zeros", shape, 0, dtype, order, device_for("zeros", device, like))
 
 
 def ones(
     shape: ShapeLike,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = "C",
     *,
     device: DeviceLike = None,
     like: Array | None = None,
 ) -> Array:
     """A new array of ones, floats by default. The arguments are those of `full`."""
-    return _filled("ones", shape, 1.0, dtype, order, device_for("ones", device, like))
+    return _uniform("ones", shape, 1, dtype, order, device_for("ones", device, like))
 
 
 def empty(
     shape: ShapeLike,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = "C",
     *,
     device: DeviceLike = None,
@@ -266,9 +295,9 @@ def empty(
 
 
 def full_like(
-    a: Any,
-    fill_value: Any,
-    dtype: Any = None,
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     subok: bool = True,
     shape: ShapeLike | None = None,
@@ -283,8 +312,8 @@ def full_like(
 
 
 def zeros_like(
-    a: Any,
-    dtype: Any = None,
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     subok: bool = True,
     shape: ShapeLike | None = None,
@@ -296,8 +325,8 @@ def zeros_like(
 
 
 def ones_like(
-    a: Any,
-    dtype: Any = None,
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     subok: bool = True,
     shape: ShapeLike | None = None,
@@ -309,8 +338,8 @@ def ones_like(
 
 
 def empty_like(
-    prototype: Any,
-    dtype: Any = None,
+    prototype: ArrayLike,
+    dtype: DTypeLike | None = None,
     order: str | None = None,
     subok: bool = True,
     shape: ShapeLike | None = None,
@@ -321,7 +350,7 @@ def empty_like(
     return _filled_like("empty_like", prototype, _NO_VALUE, dtype, order, shape, device)
 
 
-def _number(op: str, name: str, value: Any) -> Any:
+def as_number(op: str, name: str, value: Any) -> Any:
     """A Python scalar from a scalar or a 0-d array."""
     number = np.asarray(value).item() if getattr(value, "shape", None) == () else value
     if not isinstance(number, int | float | complex):
@@ -329,11 +358,20 @@ def _number(op: str, name: str, value: Any) -> Any:
     return number
 
 
+def _count(start: float, stop: float, step: float) -> int:
+    if step and isinstance(stop - start + step, int):
+        return max(0, -int((start - stop) // step))
+    if step == 0 or not math.isfinite(steps := (stop - start) / step):
+        raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
+    # Under a huge step the quotient vanishes, though the start lies before the end.
+    return max(1, math.ceil(steps)) if start != stop and (start < stop) == (step > 0) else 0
+
+
 def arange(
-    start: Any = None,
-    stop: Any = None,
-    step: Any = 1,
-    dtype: Any = None,
+    start: float | Array | None = None,
+    stop: float | Array | None = None,
+    step: float | Array | None = 1,
+    dtype: DTypeLike | None = None,
     *,
     device: DeviceLike = None,
     like: Array | None = None,
@@ -350,19 +388,19 @@ def arange(
         start, stop = 0, start if stop is None else stop
     step = 1 if step is None else step
     names = ("start", "stop", "step")
-    first, end, stride = map(_number, ["arange"] * 3, names, (start, stop, step))
+    first, end, stride = map(as_number, ["arange"] * 3, names, (start, stop, step))
     whole = all(isinstance(number, int) for number in (first, end, stride))
-    wanted = _dtype("arange", dtype, target, INT64 if whole else FLOAT64)
+    wanted = dtype_for("arange", dtype, target, INT64 if whole else FLOAT64)
     require_kind("arange", wanted, "iufc")
-    if stride == 0 or not (whole or math.isfinite((end - first) / stride)):
-        raise ValueError(f"arange: cannot count from {first} to {end} in steps of {stride}")
-    count = max(0, -((first - end) // stride) if whole else math.ceil((end - first) / stride))
+    count = _count(first, end, stride)
+    # A lone value takes no step, which may be infinite.
+    second = first + stride if count > 1 else first
 
     if wanted.kind in "fc":
         # NumPy's step is the difference of the first two values.
-        delta = float(first + stride) - float(first) if not whole else float(stride)
+        delta = float(second - first) if whole else float(second) - float(first)
         return compute("arange", ramps.float_range, target, count, float(first), delta, wanted)
-    origin, increment = int(first), int(first + stride) - int(first)
+    origin, increment = int(first), int(second) - int(first)
     host_array("arange", origin if count else 0, target, wanted)
     base, pitch = np.array([origin % 2**64, increment % 2**64], np.uint64).astype(wanted)
     result: Array = compute("arange", ramps.integer_range, target, count, base, pitch)
@@ -375,78 +413,11 @@ def arange(
     )
 
 
-def _linspace_dtype(op: str, device: Device, *ends: Any) -> DType:
-    """The dtype in which NumPy spaces values between these ends."""
-    types = [x if type(x) in (int, float, complex) else x.dtype for x in ends]
-    return narrow(device, canonical_dtype(op, np.result_type(*types, 1.0)))
-
-
-def _end_of(op: str, value: Any, device: Device) -> Any:
-    """A number or an array as it is, and a sequence as an array."""
-    is_number = type(value) in (int, float, complex) or isinstance(value, np.number)
-    return value if is_number else as_array(op, value, device)
-
-
-def _spaced_arrays(first: Array, last: Array, count: int, steps: int) -> tuple[Array, Any]:
-    """With NumPy's roundings, in the dtype of the ends."""
-    span = last - first
-    step = span / steps if steps > 0 else span
-    positions = arange(count, dtype=real_dtype(span.dtype), device=span.device)
-    positions = positions[(..., *[None] * span.ndim)]
-    # A step that vanishes may have underflowed.
-    late = positions / max(steps, 1) * span
-    values = apply(OPERATIONS["where"], (step == 0).any(), late, positions * step) + first
-    if 0 < steps < count:
-        values[-1] = last
-    return values, step
-
-
-def linspace(
-    start: Any,
-    stop: Any,
-    num: int = 50,
-    endpoint: bool = True,
-    retstep: bool = False,
-    dtype: Any = None,
-    axis: int = 0,
-    *,
-    device: DeviceLike = None,
-) -> Any:
-    """`num` evenly spaced values from `start` to `stop`, which is left out without `endpoint`.
-
-    Ends that are arrays broadcast, and the values then run along `axis`. With `retstep`, the result
-    is the values and the step between them.
-
-    >>> xp.linspace(0, 1, 3).tolist()
-    [0.0, 0.5, 1.0]
-    """
-    op = "linspace"
-    target = device_for(op, device, None, start if isinstance(start, Array) else stop)
-    ends, count = [_end_of(op, x, target) for x in (start, stop)], integer(op, "num", num)
-    if count < 0:
-        raise ValueError(f"{op}: num must not be negative, but is {count}")
-    working, steps = _linspace_dtype(op, target, *ends), count - bool(endpoint)
-    wanted = _dtype(op, dtype, target, working)
-    require_kind(op, wanted, "c" if working.kind == "c" else "iufc")
-    are_single = any(hasattr(x, "dtype") and x.dtype in (FLOAT32, COMPLEX64) for x in ends)
-    if any(np.ndim(x) for x in ends) or (are_single and working not in DOUBLES):
-        first, last = [asarray(x, working, device=target) for x in ends]
-        values, step = _spaced_arrays(first, last, count, steps)
-        values = converted(op, values // 1 if wanted.kind in "iu" else values, wanted)
-    else:
-        low, high = [_number(op, "each end", x) * 1.0 for x in ends]
-        values = compute(op, ramps.spaced, target, low, high, count, bool(endpoint), wanted)
-        step = (high - low) / max(steps, 1)
-    if axis != 0:
-        values = manipulation.moveaxis(values, 0, axis)
-    return (values, step if steps > 0 else math.nan) if retstep else values
-
-
 def eye(
     N: int,
     M: int | None = None,
     k: int = 0,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     order: str | None = "C",
     *,
     device: DeviceLike = None,
@@ -455,13 +426,13 @@ def eye(
     """A matrix of `N` rows and `M` columns: ones on diagonal `k`, counted upwards, and zeros."""
     target = device_for("eye", device, like)
     shape = normalize_shape("eye", (N, N if M is None else M))
-    wanted, k = _dtype("eye", dtype, target), integer("eye", "k", k)
+    wanted, k = dtype_for("eye", dtype, target), integer("eye", "k", k)
     if checked_order("eye", order, "C", "CF") == "F":
         return compute("eye", ramps.diagonal_ones, target, shape[::-1], -k, wanted).T
     return compute("eye", ramps.diagonal_ones, target, shape, k, wanted)
 
 
-def _triangle(op: str, x: Array, k: int) -> Array:
+def _triangle(op: str, x: ArrayLike, k: int) -> Array:
     x, k = as_array(op, x), integer(op, "k", k)
     require_rank(op, x.shape, 1)
     if x.ndim == 1:
@@ -469,12 +440,12 @@ def _triangle(op: str, x: Array, k: int) -> Array:
     return compute(op, ramps.triangle, x, k, op == "tril")
 
 
-def tril(m: Any, k: int = 0) -> Array:
+def tril(m: ArrayLike, k: int = 0) -> Array:
     """A copy of each matrix in `m` with zeros above diagonal `k`. A vector stands for each row."""
     return _triangle("tril", m, k)
 
 
-def triu(m: Any, k: int = 0) -> Array:
+def triu(m: ArrayLike, k: int = 0) -> Array:
     """A copy of each matrix in `m` with zeros below diagonal `k`. A vector stands for each row."""
     return _triangle("triu", m, k)
 

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.making.creation import move
@@ -76,12 +77,19 @@ def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
     return bool(np.can_cast(_dtype_of("can_cast", from_), target, casting))
 
 
-def finfo(type: DType | Array, /) -> FloatInfo:
-    """The limits of a floating-point dtype; of its parts, for a complex one."""
-    dtype = real_dtype(_dtype_of("finfo", type))
-    if dtype.kind != "f":
-        raise ValueError(f"finfo: expected a floating-point dtype, not {dtype}")
-    return _float_info(dtype)
+def _type_of(op: str, value: DTypeLike | Array | Scalar) -> DType:
+    return _dtype_of(op, type(value) if type(value) in (bool, int, float, complex) else value)
+
+
+def finfo(dtype: DTypeLike | Array | Scalar) -> FloatInfo:
+    """The limits of a floating-point `dtype`, or of an array's or a number's.
+
+    For a complex one, they are those of its parts.
+    """
+    real = real_dtype(_type_of("finfo", dtype))
+    if real.kind != "f":
+        raise ValueError(f"finfo: expected a floating-point dtype, not {real}")
+    return _float_info(real)
 
 
 @cache
@@ -93,9 +101,9 @@ def _float_info(dtype: DType) -> FloatInfo:
     return FloatInfo(info.bits, eps, largest, lowest, normal, subnormal, normal, resolution, dtype)
 
 
-def iinfo(type: DType | Array, /) -> IntegerInfo:
-    """The limits of an integer dtype."""
-    dtype = _dtype_of("iinfo", type)
+def iinfo(int_type: DTypeLike | Array | int) -> IntegerInfo:
+    """The limits of the integer dtype `int_type`, or of an array's or a number's."""
+    dtype = _type_of("iinfo", int_type)
     if dtype.kind not in "iu":
         raise ValueError(f"iinfo: expected an integer dtype, not {dtype}")
     info = np.iinfo(dtype)

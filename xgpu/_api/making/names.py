@@ -13,9 +13,7 @@ from xgpu._api.making.constructors import (
     fromfunction,
     fromiter,
     fromstring,
-    geomspace,
     identity,
-    logspace,
     require,
     tri,
 )
@@ -28,7 +26,6 @@ from xgpu._api.making.creation import (
     from_dlpack,
     full,
     full_like,
-    linspace,
     meshgrid,
     ones,
     ones_like,
@@ -70,6 +67,7 @@ from xgpu._api.making.scalars import (
     seterr,
     vectorize,
 )
+from xgpu._api.making.spacing import geomspace, linspace, logspace
 
 __all__ = [
     "__array_namespace_info__",

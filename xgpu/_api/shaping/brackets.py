@@ -7,6 +7,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.making import creation
+from xgpu._api.making.spacing import linspace
 from xgpu._api.operands import common_device
 from xgpu._api.shaping import manipulation
 from xgpu._api.shaping.coordinates import dense_grid, open_grid
@@ -79,7 +80,7 @@ class _Joiner(_Named):
     def _range(self, item: slice) -> Array:
         start, stop, step = self._numbers(item)
         if np.iscomplexobj(step):
-            return creation.linspace(start, stop, int(abs(step)))
+            return linspace(start, stop, int(abs(step)))
         return creation.arange(start, stop, step)
 
     def __getitem__(self, key: Any) -> Array:

@@ -35,7 +35,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
     Args:
         choices: A sequence of arrays, or an array whose first axis counts them. Unlike NumPy, it
             takes any number.
-        out: An array to write the result to, and to return.
+        out: An array of any dtype to write the result to, and to return.
         mode: As in `take`, but "raise" is a `ValueError`, also for a negative number.
 
     >>> xp.choose([1, 0, 1], [[1, 2, 3], 9]).tolist()
@@ -55,7 +55,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
         raise ValueError(f"{op}: a holds a number that is not from 0 to {count - 1}")
     table = manipulation.expand_dims(table, tuple(range(1, len(shape) + 2 - table.ndim)))
     chosen = indexing.take_along_axis(table, with_rank(numbers, table.ndim), 0)
-    return into(op, out, manipulation.reshape(chosen, shape))
+    return into(op, out, manipulation.reshape(chosen, shape), "unsafe")
 
 
 def _kept(op: str, condition: Array, x: Array, axis: int) -> Array:

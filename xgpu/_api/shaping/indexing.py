@@ -29,7 +29,13 @@ from xgpu._api.operands import (
 from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._api.shaping import manipulation
-from xgpu._api.shaping.keys import Selection, as_index_array, out_of_bounds, select
+from xgpu._api.shaping.keys import (
+    Selection,
+    as_index_array,
+    out_of_bounds,
+    require_index_rank,
+    select,
+)
 from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
@@ -101,20 +107,32 @@ def indices_by_mode(op: str, x: Array, indices: Any, axis: int, extent: int, mod
     return checked_indices(op, x, values, axis, extent)
 
 
+def _used(indices: Array | NDArray, common: Shape) -> Array | NDArray:
+    """Indices that broadcast to nothing select nothing, and so cannot be out of bounds."""
+    return np.empty(common, np.int64) if 0 in common and indices.ndim else indices
+
+
 def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shape]:
     """One integer array for each indexed axis, and the shape of what they select."""
     view, indexers, first, _ = selection
-    arrays: list[Array] = []
+    given: list[tuple[Any, int | None]] = []
     for values, axis in indexers:
         if values.dtype.kind != "b":
-            arrays.append(checked_indices(op, x, values, axis, view.shape[first + len(arrays)]))
+            given.append((values, axis))
         else:
-            arrays += searching.nonzero(as_array(op, values, common_device(op, x, values)))
+            mask = as_array(op, values, common_device(op, x, values))
+            given += [(found, None) for found in searching.nonzero(mask)]
     try:
-        common = broadcast(op, *[indices.shape for indices in arrays])
+        common = broadcast(op, *[values.shape for values, _ in given])
     except ValueError as error:
         raise IndexError(f"{error}, as index arrays must") from None
-    return arrays, view.shape[:first] + common + view.shape[first + len(arrays) :]
+    arrays = [
+        values if own is None else checked_indices(op, x, _used(values, common), own, extent)
+        for (values, own), extent in zip(given, view.shape[first:], strict=False)
+    ]
+    shape = view.shape[:first] + common + view.shape[first + len(arrays) :]
+    require_index_rank(op, len(shape))
+    return arrays, shape
 
 
 def selected(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
@@ -277,7 +295,7 @@ def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, 
     if values.ndim != x.ndim:
         raise ValueError(f"{op}: indices of shape {values.shape} need the rank of {x.shape}")
     shape = broadcast(op, (*x.shape[:axis], 1, *x.shape[axis + 1 :]), values.shape)
-    return checked_indices(op, x, values, axis, x.shape[axis]), axis, shape
+    return checked_indices(op, x, _used(values, shape), axis, x.shape[axis]), axis, shape
 
 
 @writes_first

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+from numpy.typing import ArrayLike, DTypeLike
+
 from xgpu._api.array import Array
+from xgpu._api.checks import Casting
 from xgpu._api.operands import as_array, as_arrays, common_device, converted
 from xgpu._api.shaping.manipulation import joined, parts_of, with_rank
 from xgpu._api.shaping.rearranging import as_volume
 
 
 def concatenate(
-    arrays: Sequence[Any],
+    arrays: Sequence[ArrayLike],
     /,
     axis: int | None = 0,
-    out: Any = None,
+    out: Array | None = None,
     *,
-    dtype: Any = None,
-    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
     """A new array of the `arrays`, one after another along `axis`. It is `concat` by another name.
 
@@ -26,7 +29,9 @@ def concatenate(
     return joined("concatenate", arrays, axis, out, dtype, casting)
 
 
-def vstack(tup: Sequence[Any], *, dtype: Any = None, casting: str = "same_kind") -> Array:
+def vstack(
+    tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """A new array of those in `tup`, joined along axis 0. A vector counts as one row.
 
     `dtype` and `casting` are as in `concat`.
@@ -38,12 +43,16 @@ def vstack(tup: Sequence[Any], *, dtype: Any = None, casting: str = "same_kind")
     return joined("vstack", parts, 0, None, dtype, casting)
 
 
-def row_stack(tup: Sequence[Any], *, dtype: Any = None, casting: str = "same_kind") -> Array:
+def row_stack(
+    tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """The arrays in `tup` joined as rows. It is an older name of `vstack`, with its arguments."""
     return vstack(tup, dtype=dtype, casting=casting)
 
 
-def hstack(tup: Sequence[Any], *, dtype: Any = None, casting: str = "same_kind") -> Array:
+def hstack(
+    tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """A new array of those in `tup`, joined along axis 1; vectors are joined end to end.
 
     `dtype` and `casting` are as in `concat`.
@@ -55,12 +64,12 @@ def hstack(tup: Sequence[Any], *, dtype: Any = None, casting: str = "same_kind")
     return joined("hstack", parts, min(1, parts[0].ndim - 1), None, dtype, casting)
 
 
-def dstack(tup: Sequence[Any]) -> Array:
+def dstack(tup: Sequence[ArrayLike]) -> Array:
     """A new array of those in `tup`, each as `atleast_3d` views it, joined along axis 2."""
     return joined("dstack", [as_volume(x) for x in parts_of("dstack", tup)], 2)
 
 
-def column_stack(tup: Sequence[Any]) -> Array:
+def column_stack(tup: Sequence[ArrayLike]) -> Array:
     """A new array of those in `tup`, joined along axis 1. A vector counts as one column.
 
     >>> xp.column_stack([[1, 2], [3, 4]]).tolist()
@@ -69,7 +78,7 @@ def column_stack(tup: Sequence[Any]) -> Array:
     return joined("column_stack", [with_rank(x, 2, 0) for x in parts_of("column_stack", tup)], 1)
 
 
-def append(arr: Any, values: Any, axis: int | None = None) -> Array:
+def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     """A new array of `arr` and then `values`, along `axis`. By default both are flattened.
 
     >>> xp.append([1, 2], 3).tolist()

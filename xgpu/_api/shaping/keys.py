@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xgpu._api.checks import require_rank_limit
-from xgpu._compiler.view import View
+from xgpu._compiler.view import MAX_RANK, View
 from xgpu._engine.tensors import Tensor
 
 
@@ -30,6 +29,11 @@ class Selection(NamedTuple):
 
 def out_of_bounds(op: str, index: int, axis: int, extent: int) -> IndexError:
     return IndexError(f"{op}: index {index} is out of bounds for axis {axis} with size {extent}")
+
+
+def require_index_rank(op: str, ndim: int) -> None:
+    if ndim > MAX_RANK:
+        raise IndexError(f"{op}: the index gives {ndim} dimensions; the limit is {MAX_RANK}")
 
 
 def as_index_array(op: str, item: Any) -> Any:
@@ -119,7 +123,7 @@ def select(op: str, view: View, key: Any) -> Selection:
             indexers.append(Indexer(item, axis))
         axis += count
 
-    require_rank_limit(op, len(shape))
+    require_index_rank(op, len(shape))
     result = view.restride(shape, strides, shift)
     if not indexers:
         return Selection(result, [], 0, not shape and not ellipses and bool(items))

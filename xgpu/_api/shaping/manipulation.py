@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import (
     Axes,
+    Casting,
     broadcast,
     integers,
     normalize_axes,
@@ -21,18 +24,20 @@ from xgpu._api.checks import (
 )
 from xgpu._api.operands import as_array, as_arrays, bounded_like, common_device, compute, converted
 from xgpu._api.outputs import check_out, into
-from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._api.promotion import dtype_or_weak, number_as, promote
 from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine import primitive
 from xgpu._engine.devices import narrow
 from xgpu._engine.host import allocated
 from xgpu._engine.placement import is_small, trace_of
 from xgpu._engine.tasks import scalar_of
+from xgpu._engine.tensors import Layout
 from xgpu._primitives.index import joins
-from xgpu._runtime.dtypes import Shape, canonical_dtype
+from xgpu._runtime.dtypes import DType, Shape, canonical_dtype
 
 # More parts are joined in several calls, whose plans then serve any number of them.
 _MAX_JOINED = 16
+_layout_of = attrgetter("_layout")
 
 
 def broadcast_shapes(*shapes: int | Sequence[int]) -> tuple[int, ...]:
@@ -234,28 +239,7 @@ def in_common_dtype(op: str, values: Sequence[Any]) -> list[Array]:
     ]
 
 
-def _join(op: str, parts: Sequence[Array], axis: int, stacks: bool) -> Array:
-    """Arrays whose other extents agree, along one of their axes or a new one."""
-    first, lengths = parts[0], [1 if stacks else x.shape[axis] for x in parts]
-    dtype = promote(first.device, *{x.dtype for x in parts})
-    shape = (*first.shape[:axis], sum(lengths), *first.shape[axis + (not stacks) :])
-    if (
-        len(parts) <= _MAX_JOINED
-        or not first.device.is_gpu
-        or (is_small(shape) and all(x._contents.on_host for x in parts))
-    ):
-        return compute(op, joins.join, shape, dtype, axis, stacks, *parts)
-    out, start = Array._of(allocated(trace_of(first.device), shape, dtype), first.device), 0
-    for index in range(0, len(parts), _MAX_JOINED):
-        chunk = slice(index, index + _MAX_JOINED)
-        start, region = start + sum(lengths[chunk]), slice(start, start + sum(lengths[chunk]))
-        compute(
-            op, joins.join_into, out[*[slice(None)] * axis, region], axis, stacks, *parts[chunk]
-        )
-    return out
-
-
-def parts_of(op: str, arrays: Sequence[Any]) -> list[Array]:
+def parts_of(op: str, arrays: Sequence[ArrayLike]) -> list[Array]:
     if not hasattr(arrays, "__len__"):
         raise TypeError(f"{op}: expected a sequence of arrays, not a {type(arrays).__name__}")
     if len(arrays) == 0:
@@ -263,12 +247,30 @@ def parts_of(op: str, arrays: Sequence[Any]) -> list[Array]:
     return as_arrays(op, *arrays)
 
 
-def _join_as(
-    op: str, parts: Sequence[Array], axis: int, stacks: bool, out: Any, dtype: Any, casting: Any
-) -> Array:
-    """`_join`, with NumPy's choice of the result's dtype."""
-    if out is None and dtype is None and casting == "same_kind":
-        return _join(op, parts, axis, stacks)
+def _outline(op: str, axis: int, stacks: bool, *parts: Layout) -> tuple[Shape, DType, int]:
+    """The shape and dtype of what the parts make, and the checked axis."""
+    first = parts[0].shape
+    require_rank_limit(op, len(first) + stacks)
+    axis = normalize_axis(op, axis, len(first) + stacks)
+    before, after = first[:axis], first[axis + (not stacks) :]
+    for x in parts:
+        if stacks and x.shape != first:
+            raise ValueError(f"{op}: shapes {first} and {x.shape} differ")
+        if len(x.shape) != len(first) or (
+            not stacks and (x.shape[:axis], x.shape[axis + 1 :]) != (before, after)
+        ):
+            raise ValueError(f"{op}: shapes {first} and {x.shape} differ off axis {axis}")
+    length = len(parts) if stacks else sum([x.shape[axis] for x in parts])
+    return (*before, length, *after), promote(parts[0].device, *{x.dtype for x in parts}), axis
+
+
+_known_outline = lru_cache(maxsize=1024)(_outline)
+
+
+def _cast_parts(
+    op: str, parts: list[Array], out: Array | None, dtype: DTypeLike | None, casting: Casting
+) -> list[Array]:
+    """In the dtype of the result, by NumPy's choice of it."""
     device = parts[0].device
     if out is not None:
         if dtype is not None:
@@ -281,44 +283,81 @@ def _join_as(
     for x in parts:
         if not np.can_cast(x.dtype, wanted, casting):
             raise TypeError(f"{op}: cannot cast {x.dtype} to {wanted} by the rule {casting!r}")
-    cast = [converted(op, x, narrow(device, wanted)) for x in parts]
-    return into(op, out, _join(op, cast, axis, stacks))
+    return [converted(op, x, narrow(device, wanted)) for x in parts]
+
+
+def _join(
+    op: str,
+    arrays: Sequence[Any],
+    axis: int,
+    stacks: bool,
+    out: Array | None,
+    dtype: DTypeLike | None,
+    casting: Casting,
+) -> Array:
+    """Arrays whose other extents agree, along one of their axes or a new one."""
+    if out is not None or dtype is not None or casting != "same_kind":
+        cast = _cast_parts(op, parts_of(op, arrays), out, dtype, casting)
+        return into(op, out, _join(op, cast, axis, stacks, None, None, "same_kind"))
+    are_arrays = type(arrays) in (list, tuple) and {*map(type, arrays)} == {Array}
+    parts = arrays if are_arrays else parts_of(op, arrays)
+    is_short = len(parts) <= _MAX_JOINED
+    outline = _known_outline if is_short and type(axis) is int else _outline
+    shape, common, axis = outline(op, axis, stacks, *map(_layout_of, parts))
+    if (
+        is_short
+        or not parts[0].device.is_gpu
+        or (is_small(shape) and all(x._contents.on_host for x in parts))
+    ):
+        return compute(op, joins.join, shape, common, axis, stacks, *parts)
+    device = common_device(op, *parts)
+    result, start = Array._of(allocated(trace_of(device), shape, common), device), 0
+    for index in range(0, len(parts), _MAX_JOINED):
+        chunk = parts[index : index + _MAX_JOINED]
+        stop = start + (len(chunk) if stacks else sum([x.shape[axis] for x in chunk]))
+        compute(op, joins.join_into, part(result, axis, start, stop), axis, stacks, *chunk)
+        start = stop
+    return result
+
+
+def _numbers_cast(
+    op: str, values: Sequence[Any], dtype: DTypeLike | None, casting: Casting
+) -> Sequence[ArrayLike]:
+    """With Python's numbers in `dtype`, which is by default that of the arrays that they meet."""
+    weak = (int, float, complex)
+    if not any(type(x) in weak for x in values):
+        return values
+    device = common_device(op, *values)
+    given: list[Any] = [x if type(x) in weak else as_array(op, x, device) for x in values]
+    wanted = promote(device, *set(map(dtype_or_weak, given))) if dtype is None else dtype
+    held = canonical_dtype(op, wanted)
+    return [number_as(op, x, held, casting) if type(x) in weak else x for x in given]
 
 
 def joined(
     op: str,
     arrays: Sequence[Any],
     axis: int | None,
-    out: Any = None,
-    dtype: Any = None,
-    casting: str = "same_kind",
+    out: Array | None = None,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
     """`concat`, under the name `op`."""
-    parts = parts_of(op, arrays)
     if axis is None:
-        if dtype is None and out is None:
-            given = zip(arrays, parts, strict=True)
-            parts = in_common_dtype(op, [a if np.isscalar(a) else x for a, x in given])
-        parts, axis = [reshape(x, (-1,)) for x in parts], 0
-    axis = normalize_axis(op, axis, parts[0].ndim)
-    first = parts[0].shape
-    for x in parts:
-        if (
-            x.ndim != len(first)
-            or x.shape[:axis] + x.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
-        ):
-            raise ValueError(f"{op}: shapes {first} and {x.shape} differ off axis {axis}")
-    return _join_as(op, parts, axis, False, out, dtype, casting)
+        if isinstance(arrays, list | tuple):
+            arrays = _numbers_cast(op, arrays, getattr(out, "dtype", dtype), casting)
+        arrays, axis = [reshape(x, (-1,)) for x in parts_of(op, arrays)], 0
+    return _join(op, arrays, axis, False, out, dtype, casting)
 
 
 def concat(
-    arrays: Sequence[Any],
+    arrays: Sequence[ArrayLike],
     /,
     axis: int | None = 0,
-    out: Any = None,
+    out: Array | None = None,
     *,
-    dtype: Any = None,
-    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
     """A new array of the `arrays`, one after another along an axis that they have.
 
@@ -335,12 +374,12 @@ def concat(
 
 
 def stack(
-    arrays: Sequence[Any],
+    arrays: Sequence[ArrayLike],
     axis: int = 0,
-    out: Any = None,
+    out: Array | None = None,
     *,
-    dtype: Any = None,
-    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
     """A new array of the `arrays`, which have one shape, along a new axis at position `axis`.
 
@@ -349,13 +388,7 @@ def stack(
     >>> xp.stack([[1, 2], [3, 4]], axis=1).tolist()
     [[1, 3], [2, 4]]
     """
-    parts = parts_of("stack", arrays)
-    require_rank_limit("stack", parts[0].ndim + 1)
-    axis = normalize_axis("stack", axis, parts[0].ndim + 1)
-    for x in parts:
-        if x.shape != parts[0].shape:
-            raise ValueError(f"stack: shapes {parts[0].shape} and {x.shape} differ")
-    return _join_as("stack", parts, axis, True, out, dtype, casting)
+    return _join("stack", arrays, axis, True, out, dtype, casting)
 
 
 @lru_cache(maxsize=1024)

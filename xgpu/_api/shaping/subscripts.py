@@ -15,6 +15,7 @@ from xgpu._engine.primitive import c_order_copy
 from xgpu._engine.recording import NUMPY_SCALARS
 from xgpu._engine.residence import host_writes
 from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, new
+from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.counters import totals
 
 _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
@@ -182,10 +183,15 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
         # NumPy casts a scalar by other rules than an array.
         if value._layout.table is not layout.table or not value._contents.on_host:
             return False
+        may_overlap = value._contents is x._contents or layout.device._index is None
         value = value._host_values()
+        if may_overlap:
+            value = apart(x._host_values(), value)
     elif kind not in _REALS and kind is not layout.dtype.type:
         return False
     values = x._host_values()
+    if not is_basic:
+        key = tuple([apart(values, item) if type(item) is _ndarray else item for item in key])
     try:
         if is_basic and layout.size > SMALL_SIZE and values[key].size > SMALL_SIZE:
             return False

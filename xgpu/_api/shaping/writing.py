@@ -3,19 +3,24 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import require_broadcast_to, require_kind, require_rank
+from xgpu._api.checks import Casting, require_broadcast_to, require_kind, require_rank
 from xgpu._api.making import creation
 from xgpu._api.operands import as_array, common_device, converted
+from xgpu._api.promotion import number_as
 from xgpu._api.shaping import indexing
 from xgpu._api.shaping.editing import cycled, values_for
 from xgpu._api.shaping.manipulation import flattened, reshape
 from xgpu._api.shaping.through_numpy import writes_first
-from xgpu._runtime.dtypes import BOOL
+from xgpu._primitives.elementwise.maps import apart
+from xgpu._runtime.dtypes import BOOL, NDArray
 
 
-def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+def copyto(
+    dst: Array | NDArray, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
+) -> None:
     """Write `src`, broadcast, into `dst`.
 
     Args:
@@ -25,18 +30,20 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     """
     op = "copyto"
     if isinstance(dst, np.ndarray):
-        src, where = (np.asarray(x) if isinstance(x, Array) else x for x in (src, where))
-        np.copyto(dst, src, casting, where)
+        given = [np.asarray(x) if isinstance(x, Array) else x for x in (src, where)]
+        source, mask = [apart(dst, x) if isinstance(x, np.ndarray) else x for x in given]
+        np.copyto(dst, source, casting, mask)
         return
     x = indexing.destination(op, dst)
-    if type(src) in (int, float, complex):
-        dtype = np.result_type(x.dtype, src)
+    if type(src) is int or type(src) is float or type(src) is complex:
+        src = number_as(op, src, x.dtype, casting)
     else:
         src = as_array(op, src, common_device(op, x, src))
-        dtype = src.dtype
         require_broadcast_to(op, src.shape, (1,) * (src.ndim - x.ndim) + x.shape)
-    if not np.can_cast(dtype, x.dtype, casting):
-        raise TypeError(f"{op}: cannot write {dtype} into {x.dtype} by the rule {casting!r}")
+        if not np.can_cast(src.dtype, x.dtype, casting):
+            raise TypeError(
+                f"{op}: cannot write {src.dtype} into {x.dtype} by the rule {casting!r}"
+            )
     if where is True:
         x[...] = src
         return

@@ -85,6 +85,14 @@ def map_in_place(*arguments: Any) -> None:
     assign(out, cast(formula.node(arguments[:-2]), out.dtype))
 
 
+def apart(out: NDArray, x: Any) -> Any:
+    """`x`, copied if a write to `out` could change it.
+
+    NumPy's assignments miss an overlap with a mask, an index, or a vector of another stride.
+    """
+    return x.copy() if np.may_share_memory(out, x) else x
+
+
 def host_map_in_place(*arguments: Any) -> None:
     arguments[0][...] = host_mapped(*arguments)
 
@@ -95,7 +103,7 @@ def map_into(out: View, mask: View | None, _: str, *arguments: Any) -> None:
 
 
 def host_map_into(out: NDArray, mask: NDArray | None, _: str, *arguments: Any) -> None:
-    values = cast_host(host_mapped(*arguments), out.dtype)
+    values = apart(out, cast_host(host_mapped(*arguments), out.dtype))
     np.copyto(out, values, where=True if mask is None else mask.astype(BOOL))
 
 
@@ -105,7 +113,7 @@ def convert(x: View, dtype: DType) -> View:
 
 
 def host_write(out: NDArray, source: Any) -> None:
-    out[...] = cast_host(source, out.dtype)
+    out[...] = apart(out, cast_host(source, out.dtype))
 
 
 @primitive(host_write, writes=1)
@@ -117,7 +125,7 @@ def write(out: View, source: Node) -> None:
 
 
 def _host_write_where(out: NDArray, mask: NDArray, source: Any) -> None:
-    np.copyto(out, cast_host(source, out.dtype), where=mask)
+    np.copyto(out, apart(out, cast_host(source, out.dtype)), where=apart(out, mask))
 
 
 @primitive(_host_write_where, writes=1)

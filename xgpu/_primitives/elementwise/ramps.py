@@ -1,5 +1,6 @@
 """Arrays whose elements follow from their positions."""
 
+import cmath
 from math import prod
 from typing import Any
 
@@ -18,10 +19,12 @@ def _working(target: Target, dtype: DType) -> DType:
     return FLOAT32 if is_narrow and not target.info.f64 else FLOAT64
 
 
-def _ramp(target: Target, start: Any, step: Any, dtype: DType) -> Node:
-    """`start + index * step`."""
+def _ramp(target: Target, start: Any, step: Any, dtype: DType, steps: int = 1) -> Node:
+    """`start + index / steps * step`."""
     working = _working(target, dtype)
     index = cast(coordinate(-1), working)
+    if steps != 1:
+        index = call("divide", index, working.type(steps))
 
     def part(first: float, stride: float) -> Node:
         with np.errstate(over="ignore"):
@@ -52,15 +55,33 @@ def integer_range(target: Target, count: int, first: Node, step: Node) -> View:
     return stored(target, call("mad", cast(coordinate(-1), step.dtype), step, first), (count,))
 
 
-def _host_spaced(_: Any, first: Any, last: Any, count: int, endpoint: bool, dtype: DType) -> Any:
+def span_of(first: complex, last: complex) -> complex:
+    """Equal infinities are no distance apart."""
+    return type(last - first)() if first == last else last - first
+
+
+def _host_spaced(
+    _: Any, first: complex, last: complex, count: int, endpoint: bool, dtype: DType
+) -> NDArray:
+    if first == last and not cmath.isfinite(first):  # Before 2.6, NumPy gives NaN.
+        return np.full(count, first, dtype)
     return np.linspace(first, last, count, endpoint, dtype=dtype)
 
 
 @primitive(_host_spaced, size=lambda _, first, last, count, *__: count)
 def spaced(target: Target, first: Any, last: Any, count: int, endpoint: bool, dtype: DType) -> View:
     shape = (checked_size((count,)),)
-    values = _ramp(target, first, (last - first) / max(1, count - endpoint), dtype)
-    ends = {0: first, count - 1: last} if endpoint and count > 1 else {0: first}
+    span, steps = span_of(first, last), max(1, count - endpoint)
+    # NumPy keeps a subnormal step of float64, but an adapter may flush one of float32.
+    least = np.finfo(FLOAT32).smallest_normal if _working(target, dtype) == FLOAT32 else 0
+    if span and max(abs(span.real), abs(span.imag)) / steps <= float(least):
+        values = _ramp(target, first, span, dtype, steps)
+    else:
+        values = _ramp(target, first, span / steps, dtype)
+    # Finite ends are exact even if the step overflows.
+    ends = {0: first} if cmath.isfinite(first) and cmath.isfinite(last) else {}
+    if endpoint and count > 1:
+        ends[count - 1] = last
     for index, value in ends.items():
         at_end = compare("equal", coordinate(-1), np.int32(index))
         values = call("where", at_end, values.dtype.type(value), values)

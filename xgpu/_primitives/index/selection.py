@@ -20,6 +20,7 @@ from xgpu._compiler.expression import (
 )
 from xgpu._compiler.view import View, common_shape, contiguous_strides
 from xgpu._engine.primitive import cast_host, primitive
+from xgpu._primitives.elementwise.maps import apart
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, UINT32, NDArray, Shape
 
@@ -115,7 +116,7 @@ def _scatter_in_order(
 
 
 def _host_place(x: NDArray, values: Any, first: int, _: bool, *indices: NDArray) -> None:
-    x[_key(first, indices)] = cast_host(values, x.dtype)
+    x[_key(first, [apart(x, index) for index in indices])] = apart(x, cast_host(values, x.dtype))
 
 
 @primitive(
