@@ -183,7 +183,7 @@ def constant(value: int, dtype: DType) -> Scalar:
     if type(symbol) is not Symbol:
         return np.int64(value).astype(dtype)
     scalars = symbol.tape.scalars
-    scalars.append(symbol.tape.called(_bytes_of, symbol, dtype))
+    scalars.append(symbol.tape.line("{}({}, {})", _bytes_of, symbol, dtype))
     return Variable(-len(scalars), dtype)
 
 

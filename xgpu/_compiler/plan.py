@@ -12,7 +12,7 @@ from xgpu._compiler.expression import Node, Pick, Scatter, nodes_of, rebuilt
 from xgpu._compiler.maps import map_launch
 from xgpu._compiler.rows import rows_launch
 from xgpu._compiler.splitting import fitted
-from xgpu._compiler.symbols import pinned
+from xgpu._compiler.symbols import Line, Tape, pinned
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Buffer, Storage
 from xgpu._runtime.pace import grid
@@ -144,16 +144,6 @@ class Plan:
             last_uses[number].append(number)
         self.cost = sum([launch.cost for launch in bound])
 
-    def parts(self) -> tuple[Any, ...]:
-        """All that `run` needs."""
-        return self._steps, self._last_sizes, self._results, self.cost
-
-    @staticmethod
-    def of(parts: tuple[Any, ...]) -> Plan:
-        plan = object.__new__(Plan)
-        plan._steps, plan._last_sizes, plan._results, plan.cost = parts
-        return plan
-
     def run(
         self,
         gpu: Gpu,
@@ -200,3 +190,35 @@ class Plan:
         if self._last_sizes:
             storages += map(take, self._last_sizes)
         return [storages[number] for number in self._results]
+
+    def run_on_tape(
+        self, gpu: Gpu, tape: Tape, given: Sequence[tuple[Line, int]], variables: Sequence[Line]
+    ) -> tuple[list[Any], list[Line]]:
+        """`run` for a plan of symbols, as lines of their tape: its dispatches and results.
+
+        `given` are storages with the number of their buffers. No offset floats.
+        """
+        storages, every, dispatches = list[Line](), list[Line](), list[Any]()
+
+        def add(storage: Line, segments: int) -> None:
+            storages.append(storage)
+            every.extend([tape.line("{}.buffers[{}]", storage, n) for n in range(segments)])
+
+        def take(sizes: Sequence[int]) -> None:
+            for nbytes in sizes:
+                add(tape.line("{}({})", gpu.pool.take, nbytes), gpu.pool.segments(nbytes))
+
+        for storage, segments in given:
+            add(storage, segments)
+        for sizes, pipeline, chosen, _, words, _, scalars, values, extent, releases in self._steps:
+            take(sizes)
+            buffers = tape.line("{}", chosen(every))
+            group = tape.line("{}({}, {})", gpu.queue.bind, pipeline.layout, buffers)
+            if scalars:
+                tail = tape.line("{} % {}", scalars, values(variables)) if values else scalars
+                words = tape.line("{} + {}", words, tail)
+            dispatches.append((pipeline, group, words, *extent[:2], buffers, extent[2]))
+            for number in releases:
+                tape.forget(storages[number])
+        take(self._last_sizes)
+        return dispatches, [storages[number] for number in self._results]

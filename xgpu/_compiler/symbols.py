@@ -23,6 +23,7 @@ import numpy as np
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _WORD = 0xFFFFFFFF
 _MAX_LINES = 2000
+_FORGET = "{} = None"
 
 
 class Untraceable(Exception):
@@ -198,7 +199,8 @@ def packed(words: Sequence[int]) -> bytes:
     masked: list[Any] = [word & _WORD for word in words]
     if Symbol not in map(type, masked):
         return pack(*masked)
-    return next(x for x in masked if type(x) is Symbol).tape.called(pack, *masked)
+    tape = next(x for x in masked if type(x) is Symbol).tape
+    return tape.line("{}(" + "{}, " * len(words) + ")", pack, *masked)
 
 
 def _span(x: Any, spans: dict[str, tuple[float, float]]) -> tuple[float, float]:
@@ -259,9 +261,13 @@ class Tape:
         value = function(*[z.value if type(z) is Symbol else z for z in (x, y)])
         return self.symbol(f"{{}} {sign} {{}}", (x, y), value)
 
-    def called(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Stands for the result of a pure function. It can only be an output."""
-        return Line(self, f"{{}}({', '.join(['{}'] * len(arguments))})", (function, *arguments))
+    def line(self, formula: str, *operands: Any) -> Line:
+        """Stands for any value. It is computed here if the result depends on it."""
+        return Line(self, formula, operands)
+
+    def forget(self, line: Line) -> None:
+        """Let go of a line's value here."""
+        Line(self, _FORGET, (line,))
 
     def _text(self, x: Any) -> str:
         """Python for a value. Lists and tuples that hold no line are shared among all calls."""
@@ -297,10 +303,10 @@ class Tape:
         for line in reversed(self.lines):
             if tests := failures[line.name]:
                 body.append(f"if {' or '.join(tests)}: return None")
-            elif line.name not in needed:
+            elif line.name not in needed and line.formula != _FORGET:
                 continue
             formula, operands = line.formula, line.operands
-            if formula == "{} & {}" and type(operands[1]) is int and operands[1] == _WORD:
+            if formula == "{} & {}" and self._text(operands[1]) == self._text(_WORD):
                 least, most = _span(operands[0], spans)
                 formula = "{}" if least >= 0 and most <= _WORD else formula
             body.append(f"{line.name} = {formula.format(*map(self._text, operands))}")

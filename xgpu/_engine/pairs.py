@@ -7,10 +7,12 @@ device by their step. The keys are those of `host_call` and of `record`.
 from collections.abc import Callable
 from typing import Any
 
+from xgpu._engine.families import RECORD, run_if_changing
+from xgpu._engine.forms import NUMPY_SCALARS, SCALARS
 from xgpu._engine.host_calls import quiet
 from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import NUMPY_SCALARS, enter
+from xgpu._engine.recording import enter
 from xgpu._engine.residence import host_writes
 from xgpu._engine.tasks import PACKING_ERRORS
 from xgpu._engine.tensors import IN_SCALAR, Contents, new
@@ -159,6 +161,10 @@ def repeater(
                     streak.cost += step.small_cost
                     trace.last = step
                     return result
+            elif step is None and (is_array or kind in SCALARS or other is ALONE):
+                given = (other, x) if reflected else (x,) if other is ALONE else (x, other)
+                if (result := run_if_changing(trace, type(x), primitive, given)) is not RECORD:
+                    return x if writes else result
         return otherwise(x, other)
 
     return repeat

@@ -27,8 +27,9 @@ def largest_operand(*forms: Any) -> float:
 
 def broadcast_size(*forms: Any) -> float:
     """The size of an elementwise call."""
-    shapes = {form.shape for form in forms if type(form) is Layout}
-    return prod(shapes.pop() if len(shapes) == 1 else common_shape(*shapes))
+    shapes = [form.shape for form in forms if type(form) is Layout]
+    is_one = shapes and shapes.count(shapes[0]) == len(shapes)
+    return prod(shapes[0] if is_one else common_shape(*shapes))
 
 
 def _require_plain(function: Callable[..., Any] | None) -> None:

@@ -7,39 +7,31 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import Any
 
-import numpy as np
-
 from xgpu._engine.devices import Device
+from xgpu._engine.families import RECORD, run_if_changing
+from xgpu._engine.forms import NUMBERS, NUMPY_SCALARS, SCALARS, forms_of, kinds_of, parameter_key
 from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.residence import cost_of, require_on_device
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
-from xgpu._engine.tasks import Operand, ScalarOperand, Task
+from xgpu._engine.tasks import Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import ALL_DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
-# Two of C's integers have one size, and so one dtype: long and long long, or on Windows int.
-NUMPY_SCALARS = frozenset(
-    np.dtype(kind).type for kind in (*ALL_DTYPES, *np.typecodes["AllInteger"])
-)
-SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 # An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
-_NUMBERS = frozenset({bool, int, float, complex})
 _consume = deque[Any](maxlen=0).extend
-
-
-def _parameter_key(x: Any) -> Any:
-    """1, 1.0 and True are equal, and so are the two zeros; their texts differ."""
-    return (type(x), repr(x)) if type(x) in _NUMBERS else x
 
 
 def enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
     """Says whether the array's contents now have a slot in the trace."""
     contents = x._contents
-    if contents.trace is not trace or contents.storage is None or (cuts and trace.last.is_full):
+    if contents.trace is not trace or contents.storage is None:
+        return False
+    # No step has a layout that was never recorded, and its call may not need a slot.
+    if cuts and (trace.last.is_full or not x._layout.is_recorded):
         return False
     trace.enter(contents, x._offset, _GRAINS[x._layout.dtype])
     return contents.epoch is trace.epoch
@@ -71,20 +63,11 @@ def _key_of(
             key.append(
                 (kind, x)
                 if kind is int or kind is bool
-                else _parameter_key(x)
-                if kind in _NUMBERS
+                else parameter_key(x)
+                if kind in NUMBERS
                 else x
             )
     return tuple(key)
-
-
-def kinds_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
-    """The arguments, with layouts in place of arrays and types in place of scalars."""
-    scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
-    return [
-        x._layout if isinstance(x, Tensor) else type(x) if type(x) in scalars else x
-        for x in arguments
-    ]
 
 
 def require_one_device(op: str, device: Device, arguments: Sequence[Any]) -> None:
@@ -96,28 +79,9 @@ def require_one_device(op: str, device: Device, arguments: Sequence[Any]) -> Non
             )
 
 
-def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
-    """The arguments, as far as a task may depend on them."""
-    scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
-    target = arguments[0]._contents if primitive.writes else None
-    forms: list[Any] = []
-    for x in arguments:
-        if isinstance(x, Tensor):
-            contents, layout = x._contents, x._layout
-            offset, trace = x._offset // layout.dtype.itemsize, contents.trace
-            whole = trace is None or trace.gpu.pool.segments(contents.nbytes) == 1
-            place = (offset % 4, 0) if whole else (offset, contents.nbytes)
-            forms.append(
-                Operand(layout, *place, contents is target and bool(forms), contents.is_shared)
-            )
-        else:
-            forms.append(ScalarOperand(type(x)) if type(x) in scalars else x)
-    return forms
-
-
 def _task(trace: Trace, op: str, primitive: Any, device: Device, arguments: Sequence[Any]) -> Task:
     forms = forms_of(primitive, arguments)
-    key = primitive, device, *map(_parameter_key, forms), *map(type, forms)
+    key = primitive, device, *map(parameter_key, forms), *map(type, forms)
     task: Task | None = trace.cache.get(key)
     if task is None:
         task = Task(trace.gpu, op, primitive, device, forms, trace.thresholds.unchecked_size)
@@ -198,6 +162,8 @@ def _step_for(
             continue
         operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
         sizes = [x._contents.nbytes for x in arrays]
+        for x in arrays:
+            x._layout.is_recorded = True
         step = last.with_call(key, task, operands, sizes, trace.thresholds)
         step.small_cost = cost_of(primitive, kinds_of(primitive, arguments))
         if task.results and not step.layout.shape:
@@ -281,6 +247,13 @@ def record(
             results = _commit(trace, kind, op, step, epoch, arguments, scalars)
         if results is None:
             arguments = _prepared(trace, op, primitive, device, arguments)
+            if step is None:
+                for x in arguments:
+                    if isinstance(x, Tensor) and x._contents.storage is None:
+                        require_on_device(trace, x)
+                queued = run_if_changing(trace, kind, primitive, arguments, device)
+                if queued is not RECORD:
+                    return queued
             while results is None:
                 step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
                 results = _commit(trace, kind, op, step, epoch, arguments, scalars)

@@ -110,7 +110,7 @@ class Signature:
             checked_size(operand.layout.shape)
 
     @staticmethod
-    def _listed(views: Any) -> list[View]:
+    def listed(views: Any) -> list[View]:
         return [] if views is None else list(views) if isinstance(views, tuple) else [views]
 
     def _draft(self, gpu: Gpu, floats: bool = True) -> tuple[Draft, Any]:
@@ -134,19 +134,19 @@ class Signature:
         # Each result is an array of its own.
         taken: set[Slot] = {view.base for view in views}
         fresh = []
-        for view in self._listed(results):
+        for view in self.listed(results):
             fresh.append(copy(view) if view.base in taken else view)
             taken.add(view.base)
         return tuple(fresh) if isinstance(results, tuple) else fresh[0] if fresh else None
 
     def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Slot]:
         """Add the call's work to a draft, and give the slots of its results."""
-        return [view.base for view in self._listed(self._run_kernel(draft, views, first_variable))]
+        return [view.base for view in self.listed(self._run_kernel(draft, views, first_variable))]
 
     def planned(self, gpu: Gpu, has_symbols: bool = False) -> tuple[Plan, Any]:
         """A plan of the call alone, and the views that the kernel function gave."""
         draft, views = self._draft(gpu, not has_symbols)
-        slots = [view.base for view in self._listed(views)]
+        slots = [view.base for view in self.listed(views)]
         work = [bound_launches(gpu, item, has_symbols) for item in draft.work]
         return Plan(gpu, work, draft.given, slots), views
 
@@ -178,7 +178,7 @@ class Task(Signature, Cached):
         """For a shader that is compiled after the call, and refused."""
         draft, views = self._draft(gpu)
         self.is_tuple = isinstance(views, tuple)
-        views = self._listed(views)
+        views = self.listed(views)
         self.results = [
             Result(layout_of(device, x), x.offset * x.dtype.itemsize, x.base.nbytes) for x in views
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 from math import prod
@@ -26,8 +27,8 @@ class Layout:
     """All that a plan may know of an operand. Equal layouts are one object."""
 
     __slots__ = (
-        "__weakref__", "device", "dtype", "is_scalar", "nbytes", "shape", "size", "strides",
-        "table", "writable",
+        "__weakref__", "device", "dtype", "is_recorded", "is_scalar", "kind", "nbytes", "shape",
+        "size", "strides", "table", "writable",
     )  # fmt: skip
     device: Device
     dtype: DType
@@ -39,6 +40,10 @@ class Layout:
     size: int
     nbytes: int
     table: LayoutTable
+    kind: object
+    """The same for layouts that differ only in extents and strides."""
+    is_recorded: bool
+    """Whether it has been an operand of a step."""
 
 
 class _Layouts(dict[tuple[Any, ...], "ref[Layout]"]):
@@ -59,10 +64,12 @@ _layouts = _Layouts()
 class LayoutTable(dict[tuple[Shape, Shape], Layout]):
     """Recent layouts of one device and dtype, by an ndarray's shape and strides."""
 
-    __slots__ = ("device", "dtype", "scalar", "writable")
+    __slots__ = ("device", "dtype", "kinds", "scalar", "writable")
 
     def __init__(self, device: Device, dtype: DType, writable: bool) -> None:
         self.device, self.dtype, self.writable = device, dtype, writable
+        self.kinds = defaultdict[int, object](object)
+        """By rank."""
         self.scalar = _new_layout(self, (), (), True)
 
     def __missing__(self, key: tuple[Shape, Shape]) -> Layout:
@@ -86,6 +93,7 @@ def _new_layout(table: LayoutTable, shape: Shape, strides: Shape, is_scalar: boo
     layout = Layout()
     layout.device, layout.dtype, layout.writable = table.device, table.dtype, table.writable
     layout.shape, layout.strides, layout.is_scalar, layout.table = shape, strides, is_scalar, table
+    layout.kind, layout.is_recorded = table.kinds[-1 if is_scalar else len(shape)], False
     layout.size = prod(shape)
     layout.nbytes = layout.size * table.dtype.itemsize
     return layout

@@ -40,7 +40,11 @@ if TYPE_CHECKING:
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
 # A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.
 _SHARED_GRAIN = 64
-_STORAGE = repeat("storage")
+# The inputs that a trace with no calls may keep alive, while others run ahead of it.
+_MAX_IDLE_SLOTS = 4
+_STORAGE, _VERSION, _ON_HOST, _NONE, _FALSE = map(
+    repeat, ("storage", "version", "on_host", None, False)
+)
 _consume = deque[Any](maxlen=0).extend
 
 HostRunner = Callable[["Trace", Step, Refused], dict[int, Storage]]
@@ -145,6 +149,50 @@ class Trace:
             self.flush(None)
         if any(contents.epoch is self.epoch for contents in entered):
             self.flush(list(self.contents.values()))
+
+    def make_way(self, used: list[Contents], writes: int) -> tuple[Step, object, int]:
+        """Queue what a call that is not recorded depends on. It writes the first of `used`.
+
+        Gives the state for `commit_ahead`.
+        """
+        while True:
+            state = last, epoch, _ = self.last, self.epoch, self._allocations
+            if not last.calls:
+                if last.slots <= _MAX_IDLE_SLOTS:
+                    return state
+                self.flush()
+                continue
+            for index, contents in enumerate(used):
+                if contents.epoch is epoch and last.written >> contents.slot & 1:
+                    self.flush(used, is_cut=True)
+                    break
+                if contents.epoch is epoch and index < writes:
+                    self.let_go(used[:writes])
+                    break
+            else:
+                return state
+
+    def commit_ahead(
+        self,
+        state: tuple[Step, object, int],
+        dispatches: list[Dispatch],
+        cost: int,
+        written: list[Contents],
+    ) -> bool:
+        """Queue a call ahead of those that are recorded, unless the trace has changed meanwhile."""
+        count, queue = len(dispatches), self.gpu.queue
+        changes = written and chain(
+            map(setattr, written, _VERSION, _NONE), map(setattr, written, _ON_HOST, _FALSE)
+        )
+        if self.last is not state[0] or self.epoch is not state[1] or self._allocations != state[2]:
+            return False
+        queue.waiting += dispatches
+        totals.dispatches += count
+        self._allocations += 1
+        if changes:
+            _consume(changes)
+        queue.advance(cost)
+        return True
 
     def _run_stretch(self, wanted: Collection[Contents] | None, is_cut: bool) -> bool:
         """Says whether it did, which it does not if the trace changed meanwhile."""

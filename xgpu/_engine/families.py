@@ -1,0 +1,165 @@
+"""Runs calls whose shapes keep changing at once, by generic plans, with no task, step or schedule.
+
+Recording pays when a stretch comes again. So the calls of a family, which differ only in their
+extents, are recorded until it has had several shapes in a row, and again once a shape stays.
+The bits are the same either way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from xgpu._engine.cache import Cached
+from xgpu._engine.devices import Device
+from xgpu._engine.forms import NUMPY_SCALARS, SCALARS, forms_of, parameter_key
+from xgpu._engine.generic import GenericPlan, generic_plan, is_extents
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.tasks import PACKING_ERRORS
+from xgpu._engine.tensors import Tensor
+from xgpu._runtime.counters import totals
+from xgpu._runtime.errors import OutOfMemoryError
+
+if TYPE_CHECKING:
+    from xgpu._engine.trace import Trace
+
+# A family is changing after this many new shapes, each within so many dispatches of the last.
+NEW_SHAPES, _MAX_GAP = 16, 4096
+# A shape stays if it has this many calls, or fewer costly ones, while among the latest so many.
+# As many calls with no new shape end the changing of its whole family.
+STAYING_CALLS, _MAX_SHAPES = 32, 64
+_MAX_PLANS = 48
+# Tracing takes as long as a few tasks. It is paid for by the calls that generic plans have served,
+# and more slowly by those that they have not, so that it ends where extents are always pinned.
+_TRACE_PRICE, _SERVED_CREDIT, _FIRST_CREDIT, _MAX_CREDIT = 32, 8, 256, 2048
+_FAMILY_BYTES, _SHAPE_BYTES = 600, 400
+
+RECORD: Any = object()
+"""The answer for a call that is to be recorded."""
+
+
+class Family(Cached):
+    __slots__ = ("credit", "latest", "nbytes", "new_shapes", "plans", "price", "repeats", "spent")
+
+    def __init__(self, price: int) -> None:
+        self.price = price
+        """Work of this cost takes about as long as planning and fusing it."""
+        self.spent: dict[Hashable, int] = {}
+        """For each of the latest shapes, what its calls have cost."""
+        self.new_shapes = self.latest = 0
+        self.repeats = 0
+        """The calls since the last new shape."""
+        self.plans: list[GenericPlan] = []
+        """The most recently used first."""
+        self.credit = _FIRST_CREDIT
+        self.nbytes = _FAMILY_BYTES + NEW_SHAPES * _SHAPE_BYTES
+
+    def is_passing(self, shape: Hashable) -> bool:
+        """Counts a call, and says whether its shape is one of many that come and go."""
+        spent, price = self.spent.get(shape), self.price
+        if spent is None:
+            if len(self.spent) >= _MAX_SHAPES:
+                staying = [item for item in self.spent.items() if item[1] >= price]
+                self.spent = dict(staying[-NEW_SHAPES:])
+            now, spent, self.repeats = totals.dispatches, 0, 0
+            self.new_shapes = self.new_shapes + 1 if now - self.latest <= _MAX_GAP else 1
+            self.latest = now
+        elif spent < price:
+            self.repeats += 1
+            if self.repeats >= STAYING_CALLS:
+                self.new_shapes = 0
+        self.spent[shape] = spent + price // STAYING_CALLS
+        return self.new_shapes > NEW_SHAPES and spent < price
+
+    def can_trace(self) -> bool:
+        self.credit = min(self.credit + 1, _MAX_CREDIT)
+        if self.credit < _TRACE_PRICE:
+            return False
+        self.credit -= _TRACE_PRICE
+        return True
+
+    def put_first(self, plan: GenericPlan) -> None:
+        self.plans = [plan, *[other for other in self.plans if other is not plan]][:_MAX_PLANS]
+
+
+def run_if_changing(
+    trace: Trace,
+    kind: type[Tensor],
+    primitive: Primitive[..., Any],
+    arguments: Sequence[Any],
+    device: Device | None = None,
+) -> Any:
+    """The results of a call that has been queued, or `RECORD`. The caller holds the lock.
+
+    With a `device`, the call has been checked and placed there. Without one it is run only by a
+    plan that exists, whose guards imply those checks.
+    """
+    pool, writes = trace.gpu.pool, primitive.writes
+    form: list[Any] = [primitive]
+    extents, used = [], []
+    for x in arguments:
+        if isinstance(x, Tensor):
+            layout, contents = x._layout, x._contents
+            storage = contents.storage
+            if contents.trace is not trace or (storage.shared if storage else contents.on_host):
+                return RECORD
+            if x._start is None:
+                x._start = x._offset
+            form.append(layout.kind)
+            if writes and used and contents is used[0]:
+                if layout is not extents[0] or x._start != arguments[0]._start:
+                    return RECORD
+                form.append("target")
+            if contents.nbytes > pool.segment_bytes:
+                form += "segmented", contents.nbytes
+            extents.append(layout)
+            used.append(contents)
+        elif type(x) in (NUMPY_SCALARS if primitive.resolve is None else SCALARS):
+            form.append(type(x))
+        elif is_extents(x):
+            form += ("integers", len(x)) if type(x) is tuple else ("integer",)
+            extents.append(x)
+        else:
+            form.append((type(x), parameter_key(x)))
+    key, shape = tuple(form), tuple(extents)
+    family: Family | None = trace.cache.get(key)
+    if family is None:
+        # XGPU_FUSION=always asks for steps.
+        if device is None or primitive.refused or trace.thresholds.fused_size == 1:
+            return RECORD
+        trace.cache.put(key, family := Family(trace.thresholds.ripe_cost // 2))
+    if device is None and (
+        family.new_shapes <= NEW_SHAPES
+        or trace.streak.cost >= trace.streak.review
+        or (primitive.blas and trace.gpu.info.kind == "integrated")
+    ):
+        return RECORD  # `place` may yet choose the host.
+    if not family.is_passing(shape) or trace.observer or trace.is_stuck:
+        return RECORD
+
+    try:
+        outcome, plans = None, family.plans
+        for plan in plans:
+            if (outcome := plan.run(kind, arguments, used)) is not None:
+                family.credit += _SERVED_CREDIT
+                if plan is not plans[0]:
+                    family.put_first(plan)
+                break
+        if outcome is None and device is not None and family.can_trace():
+            forms = forms_of(primitive, arguments)
+            if new := generic_plan(trace, primitive, device, forms, arguments, family.price):
+                family.put_first(new)
+                family.nbytes = _FAMILY_BYTES + _MAX_SHAPES * _SHAPE_BYTES
+                family.nbytes += sum([plan.nbytes for plan in family.plans])
+                trace.cache.put(key, family)
+                outcome = new.run(kind, arguments, used)
+    except (OutOfMemoryError, *PACKING_ERRORS):
+        return RECORD
+    if not outcome:
+        return RECORD
+    results, state, dispatches, cost, small_cost = outcome
+    if not trace.commit_ahead(state, dispatches, cost, used[:writes]):
+        return RECORD
+    family.spent[shape] = family.spent.get(shape, 0) + cost
+    trace.streak.count(small_cost)
+    return results

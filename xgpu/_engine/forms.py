@@ -1,0 +1,51 @@
+"""A call's arguments, as far as a plan may depend on them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.tasks import Operand, ScalarOperand
+from xgpu._engine.tensors import Tensor
+from xgpu._runtime.dtypes import ALL_DTYPES
+
+# Two of C's integers have one size, and so one dtype: long and long long, or on Windows int.
+NUMPY_SCALARS = frozenset(
+    np.dtype(kind).type for kind in (*ALL_DTYPES, *np.typecodes["AllInteger"])
+)
+SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
+NUMBERS = frozenset({bool, int, float, complex})
+
+
+def parameter_key(x: Any) -> Any:
+    """1, 1.0 and True are equal, and so are the two zeros; their texts differ."""
+    return (type(x), repr(x)) if type(x) in NUMBERS else x
+
+
+def kinds_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
+    """The arguments, with layouts in place of arrays and types in place of scalars."""
+    scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
+    return [
+        x._layout if isinstance(x, Tensor) else type(x) if type(x) in scalars else x
+        for x in arguments
+    ]
+
+
+def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
+    """The arguments, as far as a task may depend on them."""
+    scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
+    target = arguments[0]._contents if primitive.writes else None
+    forms: list[Any] = []
+    for x in arguments:
+        if isinstance(x, Tensor):
+            contents, layout = x._contents, x._layout
+            offset, trace = x._offset // layout.dtype.itemsize, contents.trace
+            whole = trace is None or trace.gpu.pool.segments(contents.nbytes) == 1
+            place = (offset % 4, 0) if whole else (offset, contents.nbytes)
+            forms.append(
+                Operand(layout, *place, contents is target and bool(forms), contents.is_shared)
+            )
+        else:
+            forms.append(ScalarOperand(type(x)) if type(x) in scalars else x)
+    return forms
