@@ -169,18 +169,21 @@ def _positions(work: Sequence[Work], kernels: Sequence[Kernel]) -> list[list[int
 
 def fuse(
     draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
-) -> InSteps[tuple[list[Work], Mapping[Slot, Slot], list[list[int]]]]:
+) -> InSteps[tuple[list[Work], Mapping[Slot, Slot], list[list[int]], bool]]:
     """The draft's work in fewer kernels, and where the last contents of some slots then lie.
 
-    Those are the `needed` slots, and those of `optional` that are stored in any case. Last come,
-    for each kernel, the positions of its parts in the draft's work.
+    Those are the `needed` slots, and those of `optional` that are stored in any case. Next come,
+    for each kernel, the positions of its parts in the draft's work, and last whether this is all
+    that thorough fusion would do.
     """
     items, last = yield from trace_versions(draft.work, needed)
-    kernels = yield from Scheduler(draft.info, thorough).kernels_of(items)
+    scheduler = Scheduler(draft.info, thorough)
+    kernels = yield from scheduler.kernels_of(items)
     kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
     homes = _Homes(draft, kernels, [last[slot] for slot in kept])
     work = []
     for kernel in kernels:
         work.append(_work(kernel, homes))
         yield
-    return work, {slot: homes.of(last[slot]) for slot in kept}, _positions(draft.work, kernels)
+    places = {slot: homes.of(last[slot]) for slot in kept}
+    return work, places, _positions(draft.work, kernels), not scheduler.has_left_out

@@ -73,7 +73,7 @@ def _outline(
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
     draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
-    work, homes, parts = yield from fuse(
+    work, homes, parts, is_thorough = yield from fuse(
         draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
     )
     launches = []
@@ -94,6 +94,7 @@ def _outline(
         outputs,
         [list(dict.fromkeys([authors[position] for position in own])) for own in parts],
         [position for position, step in enumerate(stretch.calls) if step in carried],
+        is_thorough,
     )
 
 
@@ -127,4 +128,6 @@ def plan_fused(
     ]
     carried = [stretch.calls[position] for position in outline.carried]
     calls = needed_for(stretch.calls, _kept(stretch, carried))
-    return Fused(plan, outline.inputs, outline.outputs, origins, thorough, calls, carried)
+    return Fused(
+        plan, outline.inputs, outline.outputs, origins, outline.is_thorough, calls, carried
+    )

@@ -36,6 +36,8 @@ class Scheduler:
     def __init__(self, info: DeviceInfo, thorough: bool) -> None:
         """Unless `thorough`, it leaves out what takes longer to compile than one run would gain."""
         self._thorough = thorough
+        self.has_left_out = False
+        """Whether a thorough one might do better."""
         self._info = info
         self.kernels: list[Kernel] = []
         """From the last to the first."""
@@ -56,6 +58,8 @@ class Scheduler:
         only_loaded = not any(version in kernel.held for kernel in users)
         must_store = version.is_result or not only_loaded or len(item.outputs) > 1
         if item.is_opaque:
+            if users and isinstance(item.work, Launch) and item.work.ending is not None:
+                self.has_left_out = not self._thorough
             if not (
                 self._thorough
                 and users
@@ -362,9 +366,10 @@ class Scheduler:
             beside = not whole and version not in kernel.uses and bool(kernel.overwrites)
             beside = beside and self._only_writes(kernel, item)
             shares = not kernel.sources.isdisjoint(item.cone.sources)
+            is_allowed = self._thorough or (shares and rows is None)
             if (
                 (shares or (small and chosen is None))
-                and (self._thorough or (shares and rows is None))
+                and (is_allowed or not self.has_left_out)
                 and all(
                     kernel.position < reader.position or (reader is kernel and beside)
                     for reader in readers
@@ -381,6 +386,9 @@ class Scheduler:
                 and not (whole and item.depth and self._is_overwritten(item, kernel))
                 and self._is_safe(item, kernel, [entry])
             ):
+                if not is_allowed:
+                    self.has_left_out = True
+                    continue
                 chosen = kernel
                 if shares:
                     break

@@ -40,6 +40,7 @@ class Outline(NamedTuple):
     authors: list[list[int]]
     """The calls behind each kernel."""
     carried: list[int]
+    is_thorough: bool
 
 
 class _UnknownError(Exception):
