@@ -99,9 +99,9 @@ class Trace:
         self.require_open()
         self._allocations += 1
         try:
-            storage = self.gpu.pool.take(nbytes)
+            storage = self.gpu.pool.take_for_upload(nbytes)
         except OutOfMemoryError:
-            if self.last is self.root:
+            if self.last is self.root and not self.gpu.queue.held:
                 raise
             self.flush(None)  # That lets go of the inputs that only the trace keeps.
             storage = self.gpu.pool.take(nbytes)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _GRANULE = 256
 _MIN_IDLE_BYTES = 256 << 20
 _MAX_IDLE_BUFFERS = 4096
+# Larger uploads are queued behind all other work in any case.
+_MAX_PASSED_BYTES = 256 << 10
 
 _serials = itertools.count()
 _Made = TypeVar("_Made")
@@ -157,6 +159,21 @@ class Pool:
         used = self._used_bytes = self._used_bytes + size
         if used > self.peak_bytes:
             self.peak_bytes = used
+        return storage
+
+    def take_for_upload(self, nbytes: int) -> Storage:
+        """An upload to a buffer that held work still uses would have to wait for its compiler."""
+        storage, queue = self.take(nbytes), self._queue
+        if queue.held and nbytes <= _MAX_PASSED_BYTES:
+            used = {buffer for dispatch in queue.waiting for buffer in dispatch[5]}
+            passed, peak = [], self.peak_bytes
+            try:
+                while storage.buffers[0] in used:
+                    passed.append(storage)
+                    storage = self.take(nbytes)
+            finally:
+                passed.clear()
+                self.peak_bytes = peak
         return storage
 
     def _take_segments(self, nbytes: int) -> Storage:

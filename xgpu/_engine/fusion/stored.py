@@ -19,6 +19,7 @@ from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import Stretch, sizes_of, task_of
+from xgpu._engine.tasks import Task
 from xgpu._engine.tensors import Layout
 from xgpu._runtime import disk
 from xgpu._runtime.gpu import Gpu
@@ -84,6 +85,10 @@ def _described(x: Any) -> object:
     raise _UnknownError
 
 
+def description_of(task: Task) -> object:
+    return _described((task.primitive, *task.forms, *task.parameters, *task.scalar_dtypes))
+
+
 def key_of(
     gpu: Gpu,
     stretch: Stretch,
@@ -97,9 +102,7 @@ def key_of(
     tasks = {task: n for n, task in enumerate(dict.fromkeys(map(task_of, stretch.calls)))}
     positions = {step: n for n, step in enumerate(stretch.calls)}
     try:
-        kinds = [
-            _described((x.primitive, *x.forms, *x.parameters, *x.scalar_dtypes)) for x in tasks
-        ]
+        kinds = list(map(description_of, tasks))
     except (_UnknownError, RecursionError):
         return ""
     calls = [(tasks[task_of(x)], x.operands, x.slot, x.variable) for x in stretch.calls]
