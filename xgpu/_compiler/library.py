@@ -1,4 +1,4 @@
-"""Renders the templates in wgsl/ and links in the library declarations that a kernel uses.
+"""Links in the library declarations that a kernel uses.
 
 WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_complex64`, and
 `link` appends those declarations, and theirs in turn, from wgsl/types/ and wgsl/math/.
@@ -6,9 +6,6 @@ WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_c
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
-from typing import Any
-
-import jinja2
 
 from xgpu._compiler.syntax.declarations import (
     Declaration,
@@ -17,36 +14,20 @@ from xgpu._compiler.syntax.declarations import (
     texts_of,
 )
 from xgpu._compiler.syntax.resolver import Scope
-from xgpu._runtime.dtypes import DTYPES
+from xgpu._compiler.templates import render as render
+from xgpu._runtime import disk
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.pipelines import WGSL
-
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(WGSL),
-    # Compiling the templates takes longer than compiling a program's shaders.
-    bytecode_cache=jinja2.FileSystemBytecodeCache(),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_templates.globals.update(
-    dtypes=[(dtype.name, dtype.kind) for dtype in DTYPES],
-    integers=[(d.name, 8 * d.itemsize, d.kind == "i") for d in DTYPES if d.kind in "iu"],
-    zip=zip,
-)
-
-
-def render(template: str, **constants: Any) -> str:
-    """The text of wgsl/`template`.wgsl."""
-    return _templates.get_template(f"{template}.wgsl").render(constants)
 
 
 @cache
 def _texts(folder: str, int64: bool) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for path in sorted((WGSL / folder).glob("*.wgsl")):
-        found |= texts_of(render(f"{folder}/{path.stem}", int64=int64))
+    found: dict[str, str] | None = disk.load(key := disk.key_of("library", folder, int64))
+    if found is None:
+        found = {}
+        for path in sorted((WGSL / folder).glob("*.wgsl")):
+            found |= texts_of(render(f"{folder}/{path.stem}", int64=int64))
+        disk.store(key, found)
     return found
 
 
