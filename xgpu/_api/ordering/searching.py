@@ -55,7 +55,7 @@ def _nonzero(op: str, a: Any) -> tuple[Array, ...]:
     )
 
 
-def nonzero(a: Any) -> tuple[Array, ...]:
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     """For each axis of `a`, the int64 indices of the elements that are not zero, in C order.
 
     Their number decides the shape, so it is read from the device.
@@ -66,12 +66,12 @@ def nonzero(a: Any) -> tuple[Array, ...]:
     return _nonzero("nonzero", a)
 
 
-def flatnonzero(a: Any) -> Array:
+def flatnonzero(a: ArrayLike) -> Array:
     """The indices of the elements of the flattened `a` that are not zero."""
     return _nonzero("flatnonzero", manipulation.flattened("flatnonzero", a))[0]
 
 
-def argwhere(a: Any) -> Array:
+def argwhere(a: ArrayLike) -> Array:
     """A matrix with a row of indices for each element of `a` that is not zero, in C order.
 
     >>> xp.argwhere([[0, 5], [7, 0]]).tolist()

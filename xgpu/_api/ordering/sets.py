@@ -78,7 +78,7 @@ def _fields(op: str, x: Any, fields: tuple[str, ...]) -> list[Array]:
     return [found[field] for field in fields]
 
 
-def unique_all(x: Any, /) -> UniqueAllResult:
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
     """The sorted distinct `values` of `x`, of which each NaN is one, in a named tuple.
 
     It also has the `indices` of their first places in the flattened `x`, the `inverse_indices`
@@ -87,7 +87,7 @@ def unique_all(x: Any, /) -> UniqueAllResult:
     return UniqueAllResult(*_fields("unique_all", x, UniqueAllResult._fields))
 
 
-def unique_counts(x: Any, /) -> UniqueCountsResult:
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
     """The `values` and the `counts` of `unique_all(x)`, in a named tuple.
 
     >>> xp.unique_counts([7, 3, 7]).counts.tolist()
@@ -96,12 +96,12 @@ def unique_counts(x: Any, /) -> UniqueCountsResult:
     return UniqueCountsResult(*_fields("unique_counts", x, UniqueCountsResult._fields))
 
 
-def unique_inverse(x: Any, /) -> UniqueInverseResult:
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
     """The `values` and the `inverse_indices` of `unique_all(x)`, in a named tuple."""
     return UniqueInverseResult(*_fields("unique_inverse", x, UniqueInverseResult._fields))
 
 
-def unique_values(x: Any, /) -> Array:
+def unique_values(x: ArrayLike, /) -> Array:
     """The distinct values of `x`, of which each NaN is one. Unlike NumPy's, they come sorted."""
     return _fields("unique_values", x, ("values",))[0]
 
@@ -144,7 +144,7 @@ def _distinct_slices(x: Array, axis: int, fields: tuple[str, ...]) -> dict[str, 
 
 
 def unique(
-    ar: Any,
+    ar: ArrayLike,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,

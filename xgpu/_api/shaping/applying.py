@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integers, normalize_axis
@@ -13,7 +14,7 @@ from xgpu._api.shaping import manipulation
 
 
 def apply_along_axis(
-    func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any
+    func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
 ) -> Array:
     """A new array of what `func1d(line, *args, **kwargs)` gives for each line along `axis`.
 
@@ -43,7 +44,7 @@ def apply_along_axis(
     return manipulation.moveaxis(out, own, range(axis, axis + len(own)))
 
 
-def apply_over_axes(func: Callable[[Array, int], Any], a: Any, axes: Any) -> Array:
+def apply_over_axes(func: Callable[[Array, int], Any], a: ArrayLike, axes: Any) -> Array:
     """What is left of `a` after `a = func(a, axis)` for each of `axes`.
 
     An axis that `func` drops is put back with extent 1, so the result has the rank of `a`.

@@ -136,7 +136,7 @@ def ravel_multi_index(
     return bounded(flat, 0, prod(shape) - 1)
 
 
-def ndenumerate(arr: Any) -> Iterator[tuple[Shape, Any]]:
+def ndenumerate(arr: ArrayLike) -> Iterator[tuple[Shape, Any]]:
     """An iterator over the index and the value of each element of `arr`, in C order.
 
     The array is downloaded once, at the start, and the values are NumPy's scalars.

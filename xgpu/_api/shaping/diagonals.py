@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axes, require_rank
@@ -14,7 +15,7 @@ from xgpu._api.shaping import manipulation
 from xgpu._runtime.dtypes import INT64
 
 
-def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A view of a diagonal of each matrix of `a` over `axis1` and `axis2`, as the last axis.
 
     A positive `offset` is above the main diagonal. Unlike NumPy's, the view can be written to.
@@ -36,7 +37,7 @@ def _square_with(vector: Array, k: int) -> Array:
     return square
 
 
-def diag(v: Any, k: int = 0) -> Array:
+def diag(v: ArrayLike, k: int = 0) -> Array:
     """Of a vector `v`, a new matrix with it on diagonal `k`; of a matrix, `diagonal(v, k)`.
 
     >>> xp.diag([1, 2]).tolist()
@@ -48,7 +49,7 @@ def diag(v: Any, k: int = 0) -> Array:
     return diagonal(x, k) if x.ndim == 2 else _square_with(x, k)
 
 
-def diagflat(v: Any, k: int = 0) -> Array:
+def diagflat(v: ArrayLike, k: int = 0) -> Array:
     """A new matrix with the flattened `v` on diagonal `k`, and zeros elsewhere."""
     return _square_with(manipulation.flattened("diagflat", v), integer("diagflat", "k", k))
 
@@ -58,7 +59,7 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
     return (creation.arange(integer("diag_indices", "n", n)),) * ndim
 
 
-def diag_indices_from(arr: Any) -> tuple[Array, ...]:
+def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]:
     """`diag_indices` for the shape and the device of `arr`, whose extents must be equal."""
     op = "diag_indices_from"
     x = as_array(op, arr)
@@ -111,12 +112,12 @@ def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, Array
     return _triangle("triu_indices", n, k, m)
 
 
-def tril_indices_from(arr: Any, k: int = 0) -> tuple[Array, Array]:
+def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, Array]:
     """`tril_indices` up to diagonal `k`, for the shape and the device of the matrix `arr`."""
     return _triangle_of("tril_indices_from", arr, k)
 
 
-def triu_indices_from(arr: Any, k: int = 0) -> tuple[Array, Array]:
+def triu_indices_from(arr: ArrayLike, k: int = 0) -> tuple[Array, Array]:
     """`triu_indices` from diagonal `k`, for the shape and the device of the matrix `arr`."""
     return _triangle_of("triu_indices_from", arr, k)
 

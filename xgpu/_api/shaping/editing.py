@@ -39,7 +39,7 @@ def cycled(values: Array, count: int) -> Array:
     return values[:count]
 
 
-def resize(a: Any, new_shape: Any) -> Array:
+def resize(a: ArrayLike, new_shape: Any) -> Array:
     """A new array of `new_shape`, filled with the elements of `a` in C order, again and again.
 
     An empty `a` gives zeros.

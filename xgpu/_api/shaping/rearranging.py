@@ -13,7 +13,7 @@ from xgpu._api.operands import as_array
 from xgpu._api.shaping import manipulation
 
 
-def swapaxes(a: Any, axis1: int, axis2: int) -> Array:
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """A view of `a` with `axis1` and `axis2` exchanged."""
     x = as_array("swapaxes", a)
     first, second = (normalize_axis("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
@@ -22,7 +22,7 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Array:
     return x._viewing(x._view.permute(order))
 
 
-def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
+def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
     """A view whose axis `i` is axis `axes[i]` of `a`. By default the axes are reversed.
 
     >>> xp.transpose([[1, 2, 3]]).tolist()
@@ -31,7 +31,7 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> Array:
     return manipulation.permuted("transpose", a, axes)
 
 
-def rollaxis(a: Any, axis: int, start: int = 0) -> Array:
+def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
     """A view of `a` with `axis` moved to just before the axis that is now at `start`."""
     x, place = as_array("rollaxis", a), integer("rollaxis", "start", start)
     axis = normalize_axis("rollaxis", axis, x.ndim)
@@ -41,14 +41,14 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> Array:
     return manipulation.moveaxis(x, axis, place - (axis < place))
 
 
-def fliplr(m: Any) -> Array:
+def fliplr(m: ArrayLike) -> Array:
     """A view of `m` with its columns, which are along axis 1, in reverse order."""
     x = as_array("fliplr", m)
     require_rank("fliplr", x.shape, 2)
     return x[:, ::-1]
 
 
-def flipud(m: Any) -> Array:
+def flipud(m: ArrayLike) -> Array:
     """A view of `m` with its rows, which are along axis 0, in reverse order."""
     x = as_array("flipud", m)
     require_rank("flipud", x.shape, 1)
@@ -82,7 +82,7 @@ def _as_in_memory(x: Array) -> Array:
     return transpose(x, [next(ranked) if strides[axis] else axis for axis in range(x.ndim)])
 
 
-def ravel(a: Any, order: str | None = "C") -> Array:
+def ravel(a: ArrayLike, order: str | None = "C") -> Array:
     """The elements of `a` as a contiguous vector: a view if they lie so already, or else a copy.
 
     `order` is "C", "F" or "A" as in `reshape`, or "K" for the order of the axes in memory.

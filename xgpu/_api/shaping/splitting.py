@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integers, normalize_axis, require_rank
@@ -26,7 +27,7 @@ def _split(op: str, x: Array, where: Any, axis: int, evenly: bool) -> list[Array
     return [part(x, axis, start, stop) for start, stop in bounds]
 
 
-def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+def split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
     """A list of views of `ary`, cut along `axis`.
 
     `indices_or_sections` is a number of equal parts, or the indices at which each new part starts.
@@ -37,7 +38,7 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     return _split("split", as_array("split", ary), indices_or_sections, axis, True)
 
 
-def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+def array_split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:
     """As `split`, but a number of parts need not divide the axis: the first are one longer.
 
     >>> [part.tolist() for part in xp.array_split(xp.arange(5), 2)]
@@ -52,16 +53,16 @@ def _split_fixed(op: str, ary: Any, where: Any, axis: int, least_rank: int) -> l
     return _split(op, x, where, min(axis, x.ndim - 1), True)
 
 
-def vsplit(ary: Any, indices_or_sections: Any) -> list[Array]:
+def vsplit(ary: ArrayLike, indices_or_sections: ArrayLike) -> list[Array]:
     """The views that `split(ary, indices_or_sections)` gives, of an array of two axes or more."""
     return _split_fixed("vsplit", ary, indices_or_sections, 0, 2)
 
 
-def hsplit(ary: Any, indices_or_sections: Any) -> list[Array]:
+def hsplit(ary: ArrayLike, indices_or_sections: ArrayLike) -> list[Array]:
     """The views that `split(ary, indices_or_sections)` gives along axis 1, or along a vector."""
     return _split_fixed("hsplit", ary, indices_or_sections, 1, 1)
 
 
-def dsplit(ary: Any, indices_or_sections: Any) -> list[Array]:
+def dsplit(ary: ArrayLike, indices_or_sections: ArrayLike) -> list[Array]:
     """The views that `split(ary, indices_or_sections)` gives along axis 2."""
     return _split_fixed("dsplit", ary, indices_or_sections, 2, 3)

@@ -115,7 +115,7 @@ def _stand_ins(*arrays: Any) -> list[Any]:
     return [stand_in(x) if isinstance(x, Array) else x for x in arrays]
 
 
-def shares_memory(a: Any, b: Any, /, max_work: Any = -1) -> bool:
+def shares_memory(a: ArrayLike, b: Any, /, max_work: Any = -1) -> bool:
     """Whether `a` and `b` have an element in common. No value is read.
 
     `max_work` limits the search as in NumPy, where -1 is no limit.
@@ -124,7 +124,7 @@ def shares_memory(a: Any, b: Any, /, max_work: Any = -1) -> bool:
     return np.shares_memory(first, second, max_work)
 
 
-def may_share_memory(a: Any, b: Any, /, max_work: Any = 0) -> bool:
+def may_share_memory(a: ArrayLike, b: Any, /, max_work: Any = 0) -> bool:
     """Whether the stretches of memory that `a` and `b` span overlap. No value is read.
 
     With `max_work`, as in `shares_memory`, fewer pairs that share nothing give True.

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike, DTypeLike
+
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, require_kind
@@ -32,9 +34,9 @@ def aligned_weights(op: str, x: Array, weights: Any, axis: Axes) -> Array:
 
 
 def average(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     returned: bool = False,
     *,
     keepdims: bool = False,
@@ -117,15 +119,15 @@ def _covariance(x: Array, lost: int, weights: Array | None = None, trust: Any = 
 
 
 def cov(
-    m: Any,
-    y: Any = None,
+    m: ArrayLike,
+    y: ArrayLike | None = None,
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
-    fweights: Any = None,
-    aweights: Any = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
 ) -> Array:
     """The covariance matrix of the variables in `m` and `y`; a 0-d array for one variable.
 
@@ -156,7 +158,9 @@ def cov(
     return squeeze(converted(op, matrix, given.dtype))
 
 
-def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -> Array:
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array:
     """Pearson's correlation of each pair of the variables in `x` and `y`, from -1 to 1.
 
     The arguments and the shape of the result are `cov`'s. A constant variable gives NaN.

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike, DTypeLike
+
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import as_array, compute
 from xgpu._api.outputs import into
 from xgpu._api.shaping import manipulation
-from xgpu._api.statistics.options import accumulator_dtype
+from xgpu._api.statistics.options import Out, accumulator_dtype
 from xgpu._primitives.order.scan import running
 
 
@@ -32,12 +34,12 @@ def running_flat(op: str, operation: str, a: Any, axis: int | None, dtype: Any, 
 
 
 def cumulative_sum(
-    x: Any,
+    x: ArrayLike,
     /,
     *,
     axis: int | None = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     include_initial: bool = False,
 ) -> Array:
     """The running sum of `x` along `axis`, which only a vector may leave out.
@@ -49,19 +51,21 @@ def cumulative_sum(
 
 
 def cumulative_prod(
-    x: Any,
+    x: ArrayLike,
     /,
     *,
     axis: int | None = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     include_initial: bool = False,
 ) -> Array:
     """The running product, with the arguments of `cumulative_sum`. Its initial value is 1."""
     return _running("cumulative_prod", "multiply", x, axis, dtype, out, include_initial)
 
 
-def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+def cumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
     """`cumulative_sum` of `a` along `axis`; of the flattened array if that is None.
 
     >>> print(xp.cumsum([[1, 2], [3, 4]]))
@@ -70,6 +74,8 @@ def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) 
     return running_flat("cumsum", "add", a, axis, dtype, out)
 
 
-def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+def cumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
     """`cumulative_prod` of `a` along `axis`; of the flattened array if that is None."""
     return running_flat("cumprod", "multiply", a, axis, dtype, out)

@@ -5,6 +5,7 @@ from math import ceil, prod
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind
@@ -132,7 +133,9 @@ def _weights(op: str, weights: Any, x: Array, shape: tuple[int, ...]) -> Array |
     return array
 
 
-def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Array:
+def histogram_bin_edges(
+    a: ArrayLike, bins: Any = 10, range: Any = None, weights: ArrayLike | None = None
+) -> Array:
     """The edges that `histogram` would give for the same arguments, as a vector."""
     op = "histogram_bin_edges"
     x = _values(op, a, bins, weights)
@@ -140,7 +143,11 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
 
 
 def histogram(
-    a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+    a: ArrayLike,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
     """How many elements of `a` fall in each bin, and the edges of the bins.
 
@@ -218,7 +225,11 @@ def _joint(
 
 
 def histogramdd(
-    sample: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+    sample: Any,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
 ) -> tuple[Array, list[Array]]:
     """The histogram of n points in d dimensions, in the default float, and a list of its edges.
 
@@ -232,7 +243,12 @@ def histogramdd(
 
 
 def histogram2d(
-    x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+    x: ArrayLike,
+    y: ArrayLike,
+    bins: Any = 10,
+    range: Any = None,
+    density: Any = None,
+    weights: ArrayLike | None = None,
 ) -> tuple[Array, Array, Array]:
     """`histogramdd` of the points (`x`, `y`): the histogram, with `x` down it, and the two edges.
 

@@ -4,7 +4,7 @@ from math import inf, nan
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
@@ -12,7 +12,7 @@ from xgpu._api.operands import as_array
 from xgpu._api.outputs import into
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import running_flat
-from xgpu._api.statistics.options import Out, filled, spread_mask
+from xgpu._api.statistics.options import Initial, Out, filled, spread_mask
 
 
 def _numbers(op: str, x: Array, where: Any = True) -> Array | None:
@@ -29,13 +29,13 @@ def _without_nan(op: str, a: Any, value: float) -> Array:
 
 
 def nansum(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """`sum`, with its arguments, and with NaN taken as 0.
 
@@ -47,25 +47,29 @@ def nansum(
 
 
 def nanprod(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """`prod`, with its arguments, and with NaN taken as 1."""
     op, x = "nanprod", _without_nan("nanprod", a, 1)
     return reductions.accumulated(op, "multiply", x, axis, dtype, out, keepdims, initial, where)
 
 
-def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+def nancumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
     """`cumsum`, with its arguments, and with NaN taken as 0."""
     return running_flat("nancumsum", "add", _without_nan("nancumsum", a, 0), axis, dtype, out)
 
 
-def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> Array:
+def nancumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
     """`cumprod`, with its arguments, and with NaN taken as 1."""
     x = _without_nan("nancumprod", a, 1)
     return running_flat("nancumprod", "multiply", x, axis, dtype, out)
@@ -88,24 +92,24 @@ def _extreme(
 
 
 def nanmax(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """`max` of the elements that are not NaN; NaN if there is none, without NumPy's warning."""
     return _extreme("nanmax", a, axis, out, keepdims, initial, where)
 
 
 def nanmin(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """`min` of the elements that are not NaN; NaN if there is none, without NumPy's warning."""
     return _extreme("nanmin", a, axis, out, keepdims, initial, where)
@@ -121,12 +125,16 @@ def _arg_extreme(op: str, a: Any, axis: int | None, out: Any, keepdims: bool) ->
     return into(op, out, found, "unsafe")
 
 
-def nanargmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+def nanargmax(
+    a: ArrayLike, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
     """`argmax`, with NaN taken as -inf. It waits for the device, to refuse a line of only NaN."""
     return _arg_extreme("nanargmax", a, axis, out, keepdims)
 
 
-def nanargmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+def nanargmin(
+    a: ArrayLike, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
     """`argmin`, with NaN taken as inf. It waits for the device, to refuse a line of only NaN."""
     return _arg_extreme("nanargmin", a, axis, out, keepdims)
 
@@ -141,13 +149,13 @@ def _averaged(op: str, a: Any, dtype: DTypeLike | None, out: Out) -> Array:
 
 
 def nanmean(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
-    where: Any = True,
+    where: ArrayLike = True,
 ) -> Array:
     """`mean` of the elements that are not NaN; NaN if there is none, without NumPy's warning.
 
@@ -159,15 +167,15 @@ def nanmean(
 
 
 def nanvar(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: Any = True,
-    mean: Any = None,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
     """`var` of the elements that are not NaN, with its arguments."""
@@ -177,15 +185,15 @@ def nanvar(
 
 
 def nanstd(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: Any = True,
-    mean: Any = None,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
     """`std` of the elements that are not NaN, with its arguments."""

@@ -5,6 +5,7 @@ from math import prod as product
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
@@ -65,13 +66,13 @@ def accumulated(
 
 
 def sum(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The sum of `a` over `axis`: an int, a tuple of them, or None for every axis.
 
@@ -88,13 +89,13 @@ def sum(
 
 
 def prod(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The product of `a` over `axis`, which is 1 over no elements. The arguments are `sum`'s.
 
@@ -137,12 +138,12 @@ def extreme(
 
 
 def max(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The greatest element of `a` over `axis`, or NaN if there is one.
 
@@ -156,12 +157,12 @@ def max(
 
 
 def min(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    out: Any = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
+    initial: Initial = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The least element of `a` over `axis`, or NaN if there is one. The arguments are `max`'s.
 
@@ -175,12 +176,12 @@ amax, amin = max, min
 
 
 def minmax(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
     out: tuple[Out, Out] | None = None,
     keepdims: bool = False,
     initial: Initial | tuple[Initial, Initial] = None,
-    where: Any = True,
+    where: ArrayLike = True,
 ) -> tuple[Array, Array]:
     """The pair of `min` and `max`, with their arguments. `out` is a pair, and `initial` may be.
 
@@ -202,7 +203,7 @@ def minmax(
     return into(op, outs[0], low, "unsafe"), into(op, outs[1], high, "unsafe")
 
 
-def ptp(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
+def ptp(a: ArrayLike, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
     """The greatest element of `a` over `axis` less the least, in its dtype, so integers may wrap.
 
     `axis`, `out` and `keepdims` are as in `sum`.
@@ -231,7 +232,9 @@ def arg_extreme(
     return found if out is None else into(op, out, found, "unsafe")
 
 
-def argmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+def argmax(
+    a: ArrayLike, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
     """The int64 index of the first NaN of `a` along `axis`, or else of the first greatest element.
 
     With no `axis`, it indexes the flattened array. `out` and `keepdims` are as in `sum`.
@@ -242,7 +245,9 @@ def argmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool =
     return arg_extreme("argmax", "greater", a, axis, out, keepdims)
 
 
-def argmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Array:
+def argmin(
+    a: ArrayLike, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
     """The index of the first NaN, or else of the first least element, as in `argmax`."""
     return arg_extreme("argmin", "less", a, axis, out, keepdims)
 
@@ -258,7 +263,12 @@ def _truth(op: str, a: Any, axis: Axes, out: Any, keepdims: bool, where: Any) ->
 
 
 def all(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
     """Whether no element of `a` over `axis` is zero, as a bool array. The arguments are `sum`'s.
 
@@ -269,13 +279,18 @@ def all(
 
 
 def any(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
     """Whether some element of `a` over `axis` is not zero. The arguments are `sum`'s."""
     return _truth("any", a, axis, out, keepdims, where)
 
 
-def count_nonzero(a: Any, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements of `a` over `axis` are not zero, as int64. `keepdims` is as in `sum`."""
     x = as_array("count_nonzero", a)
     axis = axis if x is a else _axis_of_number(x, axis)
@@ -316,13 +331,13 @@ def mean_of(
 
 
 def mean(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     keepdims: bool = False,
     *,
-    where: Any = True,
+    where: ArrayLike = True,
 ) -> Array:
     """The mean of `a` over `axis`. Integers give the default float, unless `dtype` says otherwise.
 
@@ -401,15 +416,15 @@ def spread_of(
 
 
 def var(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: Any = True,
-    mean: Any = None,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
     """The variance of the n elements of `a` over `axis`, with `n - ddof` as the divisor.
@@ -429,15 +444,15 @@ def var(
 
 
 def std(
-    a: Any,
+    a: ArrayLike,
     axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: Any = True,
-    mean: Any = None,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> Array:
     """The standard deviation of `a` over `axis`: the square root of `var`, with its arguments.
