@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import DEVICE, DTYPES, FLOATS, assert_close, assert_same, put, sample
+from support import DEVICE, FLOATS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -12,7 +12,6 @@ from xgpu.lib.stride_tricks import as_strided
 from xgpu.polynomial import polynomial, polyutils
 
 INF, NAN = np.inf, np.nan
-needs_float64 = pytest.mark.skipif("float64" not in DTYPES, reason="the device narrows float64")
 
 
 @pytest.fixture(autouse=True, params=["kernels", "default policy", "cpu"])
@@ -22,7 +21,7 @@ def place(request):
         yield
 
 
-@needs_float64
+@pytest.mark.f64
 def test_a_python_number_is_not_rounded_to_the_table():
     table = put(np.float32([0.1, 0.2]))
     assert_same(xp.digitize(0.1, table), 0)
@@ -187,7 +186,7 @@ def test_variance_with_no_degree_of_freedom():
     assert_same(xp.nanvar(x, ddof=2), np.float32(NAN))
 
 
-@needs_float64
+@pytest.mark.f64
 def test_variance_about_a_wider_mean():
     x, centre = np.float32([1, 1]), np.float64([1 + 2**-30])
     assert_same(xp.var(put(x), mean=put(centre)), 2.0**-60)

@@ -1,6 +1,6 @@
 """The distinct values of an array, which come sorted, and membership."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -143,6 +143,28 @@ def _distinct_slices(x: Array, axis: int, fields: tuple[str, ...]) -> dict[str, 
     return found
 
 
+@overload
+def unique(
+    ar: ArrayLike,
+    return_index: Literal[False] = ...,
+    return_inverse: Literal[False] = ...,
+    return_counts: Literal[False] = ...,
+    axis: int | None = ...,
+    *,
+    equal_nan: bool = ...,
+    sorted: bool = ...,
+) -> Array: ...
+@overload
+def unique(
+    ar: ArrayLike,
+    return_index: bool = ...,
+    return_inverse: bool = ...,
+    return_counts: bool = ...,
+    axis: int | None = ...,
+    *,
+    equal_nan: bool = ...,
+    sorted: bool = ...,
+) -> tuple[Array, ...]: ...
 def unique(
     ar: ArrayLike,
     return_index: bool = False,
@@ -152,7 +174,7 @@ def unique(
     *,
     equal_nan: bool = True,
     sorted: bool = True,
-) -> Any:
+) -> Array | tuple[Array, ...]:
     """The sorted distinct values of `ar`; or a tuple of them and whatever else is asked for.
 
     Args:

@@ -1,8 +1,9 @@
 """Vandermonde matrices, and the least-squares fit that is made of one."""
 
-from typing import Any
+from typing import Literal, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
@@ -18,7 +19,7 @@ from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.dtypes import INT32, INT64
 
 
-def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:
+def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
     """A row for each element of the vector `x`: its powers from `N - 1` down to 0.
 
     `N` is by default the length of `x`, and `increasing` reverses the columns. The dtype holds
@@ -40,15 +41,35 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> Array:
     return powers if increasing else powers[:, ::-1].copy()
 
 
+@overload
 def polyfit(
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
+    deg: int,
+    rcond: float | None = ...,
+    full: Literal[False] = ...,
+    w: ArrayLike | None = ...,
+    cov: Literal[False] = ...,
+) -> Array: ...
+@overload
+def polyfit(
+    x: ArrayLike,
+    y: ArrayLike,
+    deg: int,
+    rcond: float | None = ...,
+    full: bool = ...,
+    w: ArrayLike | None = ...,
+    cov: bool | Literal["unscaled"] = ...,
+) -> tuple[Array, ...]: ...
+def polyfit(
+    x: ArrayLike,
+    y: ArrayLike,
     deg: int,
     rcond: float | None = None,
     full: bool = False,
-    w: Any = None,
-    cov: bool | str = False,
-) -> Any:
+    w: ArrayLike | None = None,
+    cov: bool | Literal["unscaled"] = False,
+) -> Array | tuple[Array, ...]:
     """The coefficients, highest first, of the polynomial of degree `deg` nearest to (`x`, `y`).
 
     `x` is a vector, and `y` a vector or a column for each fit. The squares of the residuals times

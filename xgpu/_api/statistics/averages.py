@@ -1,6 +1,6 @@
 """Weighted means, covariances and correlations."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -33,6 +33,24 @@ def aligned_weights(op: str, x: Array, weights: Any, axis: Axes) -> Array:
     return weights._viewing(spread)
 
 
+@overload
+def average(
+    a: ArrayLike,
+    axis: Axes = ...,
+    weights: ArrayLike | None = ...,
+    returned: Literal[False] = ...,
+    *,
+    keepdims: bool = ...,
+) -> Array: ...
+@overload
+def average(
+    a: ArrayLike,
+    axis: Axes = ...,
+    weights: ArrayLike | None = ...,
+    returned: Literal[True] = ...,
+    *,
+    keepdims: bool = ...,
+) -> tuple[Array, Array]: ...
 def average(
     a: ArrayLike,
     axis: Axes = None,
@@ -40,7 +58,7 @@ def average(
     returned: bool = False,
     *,
     keepdims: bool = False,
-) -> Any:
+) -> Array | tuple[Array, Array]:
     """The mean of `a` over `axis`, weighted by `weights`, shaped as `a` or as its axes `axis`.
 
     With `returned`, the result is a pair: the means, and the sums of their weights. `axis` and

@@ -87,7 +87,7 @@ def _extreme(
     start = loser if starts_as_nan else None
     numbers = _without_nan(op, x, loser)
     found = reductions.extreme(op, operation, numbers, axis, None, keepdims, start, where)
-    some = reductions.any(_numbers(op, x, where), axis, keepdims=keepdims)
+    some = reductions.any(x == x, axis, keepdims=keepdims, where=where)
     return into(op, out, filled(found, some, nan), "unsafe")
 
 
