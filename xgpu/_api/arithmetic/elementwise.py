@@ -11,7 +11,7 @@ from xgpu._api.arithmetic.ufuncs import Paired, Power, WholeReciprocal, ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
 from xgpu._api.meanings import numpy_form_of
-from xgpu._api.operands import as_array, common_device, constant, converted
+from xgpu._api.operands import as_array, as_scalar, common_device, constant, converted
 from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._runtime.dtypes import real_dtype
@@ -136,7 +136,8 @@ def imag(val: Any) -> Array:
     x = as_array("imag", val)
     if x.dtype.kind == "c":
         return x._viewing(x._view.component(real_dtype(x.dtype), 1))
-    return constant(x.device, x.dtype.type(0), x.shape, "imag")
+    zeros = constant(x.device, x.dtype.type(0), x.shape, "imag")
+    return as_scalar(zeros) if x._layout.is_scalar else zeros
 
 
 def round(a: Any, decimals: int = 0, out: Any = None) -> Array:

@@ -13,7 +13,7 @@ from xgpu._api.foreign import is_foreign
 from xgpu._api.layouts import checked_order, copy_in_order, is_in_order
 from xgpu._api.making import creation
 from xgpu._api.making.creation import asarray, device_for
-from xgpu._api.operands import as_array
+from xgpu._api.operands import as_0d, as_array
 from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.devices import DeviceLike
 from xgpu._runtime.dtypes import NDArray
@@ -115,7 +115,7 @@ def require(
 
 def copy(a: Any, order: str | None = "K", subok: bool = False) -> Array:
     """A new array of the values of `a`, laid out as `a` is unless `order` is "C" or "F"."""
-    return copy_in_order("copy", as_array("copy", a), checked_order("copy", order))
+    return as_0d(copy_in_order("copy", as_array("copy", a), checked_order("copy", order)))
 
 
 def asnumpy(a: Any, order: Any = "C") -> NDArray:

@@ -8,7 +8,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, named_mode, require_kind
 from xgpu._api.making import creation
-from xgpu._api.operands import as_array, as_arrays, bounded, common_device, converted
+from xgpu._api.operands import as_array, as_arrays, as_scalar, bounded, common_device, converted
 from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._api.shaping import indexing, manipulation
@@ -55,7 +55,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
         raise ValueError(f"{op}: a holds a number that is not from 0 to {count - 1}")
     table = manipulation.expand_dims(table, tuple(range(1, len(shape) + 2 - table.ndim)))
     chosen = indexing.take_along_axis(table, with_rank(numbers, table.ndim), 0)
-    return into(op, out, manipulation.reshape(chosen, shape), "unsafe")
+    return into(op, out, as_scalar(manipulation.reshape(chosen, shape)), "unsafe")
 
 
 def _kept(op: str, condition: Array, x: Array, axis: int) -> Array:

@@ -22,7 +22,15 @@ from xgpu._api.checks import (
     require_broadcast_to,
     require_rank_limit,
 )
-from xgpu._api.operands import as_array, as_arrays, bounded_like, common_device, compute, converted
+from xgpu._api.operands import (
+    as_0d,
+    as_array,
+    as_arrays,
+    bounded_like,
+    common_device,
+    compute,
+    converted,
+)
 from xgpu._api.outputs import check_out, into
 from xgpu._api.promotion import dtype_or_weak, number_as, promote
 from xgpu._compiler.view import MAX_ELEMENTS, View
@@ -443,4 +451,4 @@ def tile(A: Any, reps: int | Sequence[int]) -> Array:
     ]
     repeated = view.restride([extent for extent, _ in axes], [stride for _, stride in axes])
     shape = tuple(count * extent for count, extent in zip(counts, view.shape, strict=True))
-    return c_order_copy("tile", x._viewing(repeated), shape)
+    return as_0d(c_order_copy("tile", x._viewing(repeated), shape))
