@@ -37,6 +37,8 @@ from xgpu._runtime.errors import Refusal, Refused
 def runs(target: Target, count: int, nbytes: int) -> list[tuple[int, int]]:
     """Ranges of `count` items of `nbytes` each, of which each spans at most two buffers."""
     step = max(1, target.segment_bytes // max(1, nbytes))
+    if 0 < count <= step:
+        return [(0, count)]  # `range` would pin symbols.
     return [(start, min(count, start + step)) for start in range(0, count, step)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from xgpu._compiler.draft import THREADS, Access
-from xgpu._compiler.expression import Node, call, cast
+from xgpu._compiler.expression import Node, call, cast, constant
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import is_packed, reshape, stored
@@ -68,8 +68,8 @@ def _coordinates(mask: View, ends: View, count: int) -> tuple[View, ...]:
     flat = positions(mask, ends, count, UINT32)
 
     def coordinate(extent: int, pitch: int) -> View:
-        index: Node = call("floor_divide", flat, np.uint32(pitch if count else 1))
-        index = call("remainder", index, np.uint32(extent if count else 1))
+        index: Node = call("floor_divide", flat, constant(pitch if count else 1, UINT32))
+        index = call("remainder", index, constant(extent if count else 1, UINT32))
         return stored(mask.target, cast(index, INT64), flat.shape)
 
     return tuple(map(coordinate, mask.shape, contiguous_strides(mask.shape)))

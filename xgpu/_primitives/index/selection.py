@@ -13,6 +13,7 @@ from xgpu._compiler.expression import (
     call,
     cast,
     compare,
+    constant,
     lookup,
     pick,
     put,
@@ -31,17 +32,17 @@ _MAX_FUSED_INDICES = 3
 @primitive(lambda indices, extent: np.any((indices < -extent) | (indices >= extent)))
 def any_outside(indices: View, extent: int) -> View:
     """Whether some index is out of range, as a 0-d view."""
-    limits, scalar = np.iinfo(indices.dtype), indices.dtype.type
+    limits, dtype = np.iinfo(indices.dtype), indices.dtype
     outside: Node = np.True_
     if extent:
-        below = compare("less", indices, scalar(max(-extent, limits.min)))
-        above = compare("greater", indices, scalar(min(extent - 1, limits.max)))
+        below = compare("less", indices, constant(max(-extent, limits.min), dtype))
+        above = compare("greater", indices, constant(min(extent - 1, limits.max), dtype))
         outside = call("logical_or", below, above)
     return reduce(indices.target, "maximum", outside, indices.shape, range(indices.ndim))
 
 
 def _wrapped(index: View, extent: int) -> Node:
-    return call("wrap_index", cast(index, INT32), np.int32(extent))
+    return call("wrap_index", cast(index, INT32), constant(extent, INT32))
 
 
 def _offsets(indices: Sequence[View], extents: Shape, strides: Shape) -> Node:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, call, cast, compare, pick
+from xgpu._compiler.expression import Node, call, cast, compare, constant, pick
 from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
@@ -23,7 +23,7 @@ def interpolated(x: View, knots: View, heights: View) -> View:
     target, dtype, count = x.target, heights.dtype, knots.size
     passed = searchsorted(knots, x, right=True, dtype=INT32)
     index = call("maximum", call("subtract", passed, np.int32(1)), np.int32(0))
-    index = call("minimum", index, np.int32(count - 2))
+    index = call("minimum", index, constant(count - 2, INT32))
     knots = knots if knots.dtype == dtype else copy(knots, dtype)
     tables = [t.slice(0, start, start + count - 1) for t in (knots, heights) for start in (0, 1)]
     x0, x1, y0, y1 = [pick(table, index) for table in tables]

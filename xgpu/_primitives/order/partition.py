@@ -10,7 +10,7 @@ from math import isqrt
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, Position, call, cast, compare, coordinate, put
+from xgpu._compiler.expression import Node, Position, call, cast, compare, constant, coordinate, put
 from xgpu._compiler.sweeps import assign, copy, full, reshape, scatter, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
@@ -63,7 +63,9 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
         """The candidates are the best blocks, and then what is left after the last whole block."""
         turn = call("bitwise_right_shift", candidate, np.int32(bits))
         listed = picked(best, {1: call("minimum", turn, np.int32(count - 1))})
-        block = call("where", compare("less", turn, np.int32(count)), listed, np.int32(blocks))
+        block = call(
+            "where", compare("less", turn, np.int32(count)), listed, constant(blocks, INT32)
+        )
         within = call("bitwise_and", candidate, np.int32(width - 1))
         return call("mad", block, np.int32(width), within)
 
@@ -79,7 +81,7 @@ def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices:
 
     def mirrored(column: Node) -> Node:
         """Between a column and its distance from the end that is filled."""
-        return call("subtract", np.int32(length - 1), column) if from_end else column
+        return call("subtract", constant(length - 1, INT32), column) if from_end else column
 
     def content(column: Node) -> Node:
         return cast(column, INT64) if as_indices else picked(x, {1: column})

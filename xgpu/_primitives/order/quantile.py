@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.binding import bindings_of
-from xgpu._compiler.expression import Node, Position, call, cast, compare, lookup
+from xgpu._compiler.expression import Node, Position, call, cast, compare, constant, lookup
 from xgpu._compiler.sweeps import full, reshape, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
@@ -98,7 +98,7 @@ def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
     shape = lines.shape[:-1]
     if lines.size == 0:
         return full(target, shape, np.nan, dtype)
-    count: Node = np.int32(lines.shape[-1])
+    count: Node = constant(lines.shape[-1], INT32)
     if skip_nan:
         numbers = cast(call("logical_not", compare("isnan", lines)), INT32)
         # A line of nothing but NaN gives its first element.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, Position, call, cast, compare, lookup
+from xgpu._compiler.expression import Node, Position, call, cast, compare, constant, lookup
 from xgpu._compiler.sweeps import assign, contiguous
 from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine.primitive import primitive
@@ -31,7 +31,7 @@ def sliding_sums(signal: View, taps: View, lead: int, count: int) -> View:
         term: Node = call("multiply", lookup(signal, position), taps.expand(1))
         if count + taps.size - 1 > signal.size:
             # A negative position is a huge one when unsigned.
-            inside = compare("less", cast(position, UINT32), np.uint32(signal.size))
+            inside = compare("less", cast(position, UINT32), constant(signal.size, UINT32))
             term = call("where", inside, term, signal.dtype.type(0))
         return reduce(signal.target, "add", term, shape, (0,))
 
