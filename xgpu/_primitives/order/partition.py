@@ -6,7 +6,6 @@ line leaves two much shorter ones to select from: the minima, and the elements o
 
 from collections.abc import Callable
 from functools import partial
-from math import isqrt
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
     if not _is_worth_selecting(length, count):
         assert key is _itself
         return sort_with_indices(x, dtype=INT32)[1].slice(1, 0, count)
-    bits = isqrt(length // count).bit_length() - 1
+    bits = ((length // count).bit_length() - 1) // 2  # Blocks of about its square root.
     width, blocks = 1 << bits, length >> bits
     tiles = x.restride((rows, blocks, width), (x.strides[0], width * x.strides[1], x.strides[1]))
     minima = reduce(target, "minimum", key(tiles), tiles.shape, (2,), tiles.strides)
