@@ -153,18 +153,23 @@ def test_a_late_refusal_is_the_policys_error_and_later_ones_come_at_the_call():
     )
 
 
-def test_a_refused_stage_sends_its_whole_function_to_the_host():
+@pytest.mark.parametrize(
+    ("function", "word"),
+    [("nonzero", "var<workgroup>"), ("linalg.svdvals", "var<workgroup>"), ("fft.fft", "unit_root")],
+)
+def test_a_refused_stage_sends_its_whole_function_to_the_host(function, word):
     run(
         DRIVER,
-        """
+        f"""
         gate.set()
-        x = ramp(1 << 16) % 3
-        ext.synchronize()
-        refuses = lambda source: True
-        with ext.fallback("allow"), ext.record() as ledger:
-            (found,) = xp.nonzero(x)
-        assert [entry.op for entry in ledger.fallbacks] == ["nonzero"]
-        assert np.array_equal(np.asarray(found), np.flatnonzero(np.arange(1 << 16) % 3))
+        a = np.random.default_rng(0).integers(3, size=(40, 30, 1000)).astype("f4")
+        x, refuses = xp.asarray(a), lambda source: {word!r} in source
+        for _ in range(2):
+            with ext.fallback("allow"), ext.record() as ledger:
+                got = np.asarray(xp.{function}(x)[0])
+            assert {{entry.refusal.name for entry in ledger.fallbacks}} == {{"FAILED"}}
+            assert np.allclose(got, np.{function}(a)[0], atol=1e-3)
+        assert is_ramp(ramp(10) + 1, 1)
         """,
     )
 

@@ -102,6 +102,20 @@ class Stages:
     def __init__(self, trace: Trace, op: str, device: Device) -> None:
         self.trace, self._op, self._device = trace, op, device
         self.info, self.segment_bytes = trace.gpu.info, trace.gpu.pool.segment_bytes
+        self._disproved = trace.gpu.pipelines.disproved
+
+    def confirm(self) -> None:
+        """Raise `Refused` unless the stages so far can run, before anything relies on them.
+
+        Until then their shaders compile side by side. The host cannot stand in for one stage.
+        """
+        pipelines = self.trace.gpu.pipelines
+        if pipelines.provisional:
+            pipelines.confirm()
+        if (disproved := pipelines.disproved) is not self._disproved and disproved is not None:
+            self.trace.check_each_call()
+            self.trace.flush(None)
+            disproved.finish()
 
     def view(self, x: Tensor) -> View:
         return x._view.on(_Staged(x._contents, self))
@@ -142,6 +156,7 @@ class Stages:
             streak, trace.streak = trace.streak, Streak()
             try:
                 results = primitive(*given)
+                self.confirm()
             finally:
                 trace.streak = streak
             streak.count(cost_of(primitive, kinds_of(primitive, arguments)) and WAIT_COST)
@@ -165,7 +180,11 @@ class _Staged:
 
 def read_item(view: View) -> Any:
     """Between two stages: the only element of a view, as a Python scalar."""
-    return item_of(view.base.target.tensor(view, Tensor))
+    stages = view.base.target
+    # The read itself starts the kernels that are still only recorded, and waits for them all.
+    item = item_of(stages.tensor(view, Tensor))
+    stages.confirm()
+    return item
 
 
 def _suits_blas(info: DeviceInfo, arguments: Sequence[Any]) -> bool:

@@ -195,6 +195,8 @@ class Task(Signature, Cached):
         self.nbytes = _TASK_BYTES + _ARGUMENT_BYTES * len(forms)
 
         self.plan: Plan | None = None
+        self.is_provisional = False
+        """Whether it is a stage whose function is given up, should the driver refuse a shader."""
         segmented = any(operand.segmented_bytes for operand in self.operands)
         is_plain = not (self.launches or self.stands_alone or segmented or primitive.refused)
         if self.size >= unchecked_size and is_plain:
@@ -205,11 +207,13 @@ class Task(Signature, Cached):
         else:
             try:
                 self.plan = Plan(gpu, draft.work, draft.given, [x.base for x in views])
-                if primitive.host is None or primitive.refused:
-                    # Nothing could stand in for it later, so it must hear of a refusal now.
-                    for pipeline in self.plan.pipelines:
-                        if pipeline.is_doubtful:
-                            pipeline.finish()
+                doubtful = [pipeline for pipeline in self.plan.pipelines if pipeline.is_doubtful]
+                if primitive.refused:
+                    for pipeline in doubtful:
+                        pipeline.finish()
+                elif primitive.host is None and doubtful:
+                    self.is_provisional = True
+                    gpu.pipelines.provisional += self.plan.pipelines
             except Refused as refused:
                 if primitive.refused is None:
                     raise

@@ -146,6 +146,10 @@ class PipelineCache:
         """Whether a new shader that is no valid WGSL is refused by `get`, and not only later."""
         self.unfinished: list[Pipeline] = []
         """All that have no handle, and perhaps some that have got it since `sweep`."""
+        self.provisional: list[Pipeline] = []
+        """Those that `confirm` waits for."""
+        self.disproved: Pipeline | None = None
+        """The latest of them that was refused."""
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -199,6 +203,15 @@ class PipelineCache:
             if unfinished and unfinished[-1] is last:
                 del unfinished[-1]
         return bool(unfinished)
+
+    def confirm(self) -> None:
+        while self.provisional:
+            first = self.provisional[0]
+            try:
+                first.finish()
+            except Refused:
+                self.disproved = first
+            self.provisional = [other for other in self.provisional if other is not first]
 
     def complaint(self, source: str) -> str | None:
         """What the compiler has against a source whose `main` binds nothing."""

@@ -35,6 +35,7 @@ def kept_table(stages: Any, key: Hashable, build: Callable[[], View]) -> View:
             _tables[key] = table
             return table
     table = build()
+    stages.confirm()
     if table.nbytes <= MAX_TABLE_BYTES // 2:
         with _tables_lock:
             _tables[key] = table
