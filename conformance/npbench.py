@@ -49,10 +49,27 @@ def load(path: Path, name: str, numpy: ModuleType) -> Any:
     return scope[name]
 
 
-def inputs_of(name: str, info: dict[str, Any], folder: Path) -> dict[str, Any]:
-    preset = info["parameters"]["S"]
-    values = {key: min(x, EXTENT) if isinstance(x, int) else x for key, x in preset.items()}
-    values |= SIZES.get(name, {})
+def described(root: Path, name: str) -> tuple[dict[str, Any], Path]:
+    """NPBench's description of a program, and its folder."""
+    info = json.loads((root / "bench_info" / f"{name}.json").read_text())["benchmark"]
+    return info, root / "npbench" / "benchmarks" / info["relative_path"]
+
+
+def chosen_programs(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[str]]:
+    """Adds the checkout and the names of programs to a command's arguments, and reads them all."""
+    parser.add_argument("path", type=Path, help="a checkout of github.com/spcl/npbench")
+    parser.add_argument("names", nargs="*", help="the programs to run; by default, all")
+    options = parser.parse_args()
+    known = sorted(path.stem for path in options.path.glob("bench_info/*.json"))
+    if not known:
+        parser.error(f"{options.path} has no bench_info/*.json, so it is not a checkout of NPBench")
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no program is called {', '.join(sorted(unknown))}")
+    return options, options.names or known
+
+
+def inputs_of(info: dict[str, Any], folder: Path, sizes: dict[str, Any]) -> dict[str, Any]:
+    values = dict(sizes)
     if init := info.get("init"):
         initialize = load(folder / f"{info['module_name']}.py", init["func_name"], np)
         made = initialize(*[values[key] for key in init["input_args"]])
@@ -115,9 +132,10 @@ def is_among(got: Any, expected: Any, others: list[Any]) -> bool:
 
 def check(root: Path, name: str) -> tuple[str, str]:
     """The outcome, and what differs."""
-    info = json.loads((root / "bench_info" / f"{name}.json").read_text())["benchmark"]
-    folder = root / "npbench" / "benchmarks" / info["relative_path"]
-    inputs = inputs_of(name, info, folder)
+    info, folder = described(root, name)
+    preset = info["parameters"]["S"]
+    sizes = {key: min(x, EXTENT) if isinstance(x, int) else x for key, x in preset.items()}
+    inputs = inputs_of(info, folder, sizes | SIZES.get(name, {}))
     expected = answers(info, folder, inputs, np)
     try:
         got = answers(info, folder, inputs, xgpu)
@@ -135,16 +153,9 @@ def check(root: Path, name: str) -> tuple[str, str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m conformance.npbench", description=__doc__)
-    parser.add_argument("path", type=Path, help="a checkout of github.com/spcl/npbench")
-    parser.add_argument("names", nargs="*", help="the programs to run; by default, all")
-    options = parser.parse_args()
-    known = sorted(path.stem for path in options.path.glob("bench_info/*.json"))
-    if not known:
-        parser.error(f"{options.path} has no bench_info/*.json, so it is not a checkout of NPBench")
-    if unknown := set(options.names) - set(known):
-        parser.error(f"no program is called {', '.join(sorted(unknown))}")
+    options, names = chosen_programs(parser)
     outcomes = []
-    for name in options.names or known:
+    for name in names:
         with (
             ext.fallback("error"),
             warnings.catch_warnings(action="ignore", category=RuntimeWarning),

@@ -10,7 +10,7 @@ FAMILIES = 3
 SEEDS = [(6, "always"), (1, "auto"), (8, "off")]
 
 
-def fuzz(seed, families, fusion, setup=""):
+def fuzz(seed, families, fusion, setup="", placement="device"):
     main = "from tools.fuzz.__main__ import main"
     arguments = ["fuzz", str(seed), "--families", str(families)]
     return run_python(
@@ -19,6 +19,7 @@ def fuzz(seed, families, fusion, setup=""):
         XGPU_FUSION=fusion,
         XGPU_FALLBACK="allow",
         FUZZ_BIG="0",
+        FUZZ_PLACEMENT=placement,
     )
 
 
@@ -30,6 +31,13 @@ def test_random_programs_agree_with_numpy(seed, fusion):
     assert counts["programs"] == 8 * FAMILIES
     assert counts["comparisons"] > 5 * counts["programs"]
     assert counts["errors"] < counts["lines"] / 2
+
+
+def test_programs_that_move_between_host_and_device_agree_with_numpy():
+    finished = fuzz(7, FAMILIES, "auto", placement="mixed")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    counts = {name: int(count) for count, name in re.findall(r"(\d+) (\w+)", finished.stdout)}
+    assert min(counts["host_calls"], counts["dispatches"]) > 10 * counts["programs"]
 
 
 def test_the_fuzzer_sees_a_wrong_answer():

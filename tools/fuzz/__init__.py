@@ -5,5 +5,7 @@ have one structure but other data, scalars, aliasing, offsets and precision, so 
 collide. The reference is NumPy; for an F32 device it is xgpu's `cpu` device.
 
 SEED picks XGPU_FUSION and XGPU_PROFILE unless they are set: seeds 0 to 5 give all six pairs.
+They keep every call on the device (FUZZ_PLACEMENT=device). Seeds 6 to 11 repeat the pairs as
+`mixed`: small calls run on the host, and added lines move contents in both directions.
 FUZZ_BIG=1 adds shapes of about 2**20 elements, which is the default on a hardware adapter.
 """

@@ -25,17 +25,21 @@ def main() -> int:
 
     fusion = os.environ.setdefault("XGPU_FUSION", ["always", "auto", "off"][seed % 3])
     profile = os.environ.setdefault("XGPU_PROFILE", ["native", "baseline"][seed // 3 % 2])
+    placement = os.environ.setdefault("FUZZ_PLACEMENT", ["device", "mixed"][seed // 6 % 2])
     os.environ.setdefault("XGPU_FALLBACK", "allow")
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
 
     from tools.fuzz.campaign import Campaign
+    from xgpu._runtime.counters import totals
 
-    campaign = Campaign(f"XGPU_FUSION={fusion} XGPU_PROFILE={profile}", time.time() + seconds)
+    settings = f"XGPU_FUSION={fusion} XGPU_PROFILE={profile} FUZZ_PLACEMENT={placement}"
+    campaign = Campaign(settings, time.time() + seconds, placement == "mixed")
     for family in itertools.islice(itertools.count(1), options.families):
         if campaign.expired():
             break
         campaign.run_family(f"{seed}/{family}")
+    campaign.counts |= {"host_calls": totals.host_calls, "dispatches": totals.dispatches}
     counts = ", ".join(f"{count} {name}" for name, count in campaign.counts.items())
     print(f"seed {seed} {campaign.settings}: {counts}")
     return int(campaign.counts["failures"] > 0)

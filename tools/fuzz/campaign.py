@@ -15,8 +15,8 @@ MOST_ARRAYS = 14
 
 
 class Campaign:
-    def __init__(self, settings: str, deadline: float) -> None:
-        self.settings, self.deadline = settings, deadline
+    def __init__(self, settings: str, deadline: float, is_mixed: bool) -> None:
+        self.settings, self.deadline, self.is_mixed = settings, deadline, is_mixed
         self.device = ext.Device(os.environ.get("XGPU_DEVICE", "gpu"), precision="f64")
         hardware = self.device.info.kind != "software"
         self.big = os.environ.get("FUZZ_BIG", str(int(hardware))) == "1"
@@ -29,7 +29,9 @@ class Campaign:
         for repeat in range(REPEATS):
             values = random.Random(f"{family}/{repeat}")
             precision = "f32" if values.random() < 0.25 else "f64"
-            twins = Twins(self.device.with_precision(precision), self.counts)
+            # In a mixed program, a line that must stay on the device uploads its operands.
+            stays = (lambda v=values: v.random() < 0.15) if self.is_mixed else lambda: True
+            twins = Twins(self.device.with_precision(precision), self.counts, stays)
             self.counts["programs"] += 1
             try:
                 self.run_program(family, values, twins)
@@ -45,7 +47,7 @@ class Campaign:
                 return
 
     def run_program(self, family: str, values: random.Random, twins: Twins) -> None:
-        writer = Writer(twins, random.Random(family), values, self.big)
+        writer = Writer(twins, random.Random(family), values, self.big, self.is_mixed)
         for _ in range(3):
             twins.step(*writer.create())
         for turn in range(TURNS):

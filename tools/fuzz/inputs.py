@@ -40,3 +40,12 @@ def stencil(y: Any, shifts: list[int]) -> Any:
     for k in shifts:
         y = y[k:] - y[:-k]
     return y
+
+
+def visit(x: Any, times: int, writes: bool) -> None:
+    """A loop over elements, which is long enough to move them to the host. It swaps, or reads."""
+    for turn in range(times):
+        i, j = (tuple([(turn + k) * 7 % n for n in x.shape]) for k in (0, 1))
+        first, second = x[i], x[j]
+        if writes:
+            x[i], x[j] = second, first

@@ -19,6 +19,8 @@ DTYPES += ["float32", "float64", "complex64", *["float32"] * 4, "int32", "float6
 SMALL = [(7,), (16,), (33,), (4, 4), (5, 5), (3, 8), (17, 17), (2, 3, 4), (4, 4, 4), (1030,)]
 SMALL += [(32, 20), (1,), (), (0, 3), (6, 1), (3, 2, 2, 3), (70, 70), (5000,)]
 BIG = [(2**20,), (2**20 + 1,), (1024, 1024), (1025, 1027), (300, 3500), (2**18, 4), (70001,)]
+# Calls on the whole of these are large, or nearly so, and calls on their slices are small.
+AROUND_THRESHOLD = [(2**14,), (2**14 + 1,), (130, 130), (128, 128), (20, 30, 40), (150_000,)]
 KINDS = ["view", "unary", "chain", "stencil", "where", "cast", "inplace", "shifted", "element"]
 KINDS += ["gather", "scatter", "reduce", "reduce", "scan", "sort", "matmul", "join", "protocol"]
 KINDS += ["linalg", "create", "housekeeping", "housekeeping"]
@@ -34,11 +36,16 @@ def shape_of(a: np.ndarray, key: str) -> Shape:
 class Writer(Operands):
     """A family keeps to one shape, a dtype or two and some kinds of line, so that they meet."""
 
-    def __init__(self, twins: Twins, structure: Random, values: Random, big: bool) -> None:
+    def __init__(
+        self, twins: Twins, structure: Random, values: Random, big: bool, is_mixed: bool
+    ) -> None:
         super().__init__(twins, structure, values)
         self.dtypes = [self.choose(DTYPES) for _ in range(self.choose([1, 1, 2]))]
         self.shape = self.choose(BIG if big and structure.random() < 0.2 else SMALL)
         self.kinds = [*structure.sample(KINDS, 7), "view", "binary", "inplace", "assign"]
+        if is_mixed:
+            self.kinds += ["visit", "visit"]
+            self.shape = self.choose([self.shape, self.choose(AROUND_THRESHOLD)])
 
     def choose(self, options: Sequence[T]) -> T:
         return self.structure.choice(options)
@@ -214,6 +221,10 @@ class Writer(Operands):
 
     def create(self) -> Statement:
         return "new", self.fresh(self.shape, self.choose(self.dtypes))
+
+    def visit(self) -> Statement:
+        x, _ = self.pick(lambda a: a.ndim and a.size)
+        return "do", f"visit({x}, {self.values.choice([3, 60, 200])}, {self.values.random() < 0.5})"
 
     def housekeeping(self) -> Statement:
         x, _ = self.pick()

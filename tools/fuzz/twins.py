@@ -1,6 +1,8 @@
 """Runs each line on xgpu and on the reference, and compares their results and errors."""
 
 import re
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +16,7 @@ Mode = Literal["new", "rough", "do"]
 PRELUDE = """\
 import numpy as np
 from numpy import inf, nan
-from tools.fuzz.inputs import data, index, pages, stencil"""
+from tools.fuzz.inputs import data, index, pages, stencil, visit"""
 # Ends a source that NumPy must copy, because its plain assignment mishandles some overlaps.
 COPY = "#copy"
 REFUSALS = (ValueError, TypeError, IndexError, OverflowError)
@@ -44,7 +46,11 @@ def error_of(line: str, variables: dict[str, Any]) -> Exception | None:
 class Twins:
     """The variables of one program, twice: `got` on the device and `want` on the reference."""
 
-    def __init__(self, device: ext.Device, counts: dict[str, int]) -> None:
+    def __init__(
+        self, device: ext.Device, counts: dict[str, int], stays: Callable[[], bool]
+    ) -> None:
+        """`stays` says whether the next line is kept on the device."""
+        self.stays = stays
         self.got: dict[str, Any] = {
             "xp": xgpu,
             "A": lambda a: xgpu.asarray(a, device=device),
@@ -67,7 +73,8 @@ class Twins:
     def compare(self, name: str, mass: float | None = None) -> np.ndarray:
         """Exactly, or with the `mass` of the terms behind each element, to within rounding."""
         self.counts["comparisons"] += 1
-        got, want = np.asarray(self.got[name]), self.reference(name)
+        with ext.fallback("error") if self.stays() else nullcontext():
+            got, want = np.asarray(self.got[name]), self.reference(name)
         if (got.shape, got.dtype) != (want.shape, want.dtype):
             raise Failure(f"{name}: expected {want.dtype}{want.shape}, got {got.dtype}{got.shape}")
         good = (got == want) | ((got != got) & (want != want))
@@ -94,10 +101,14 @@ class Twins:
     def execute(self, line: str) -> bool:
         """Whether the line ran. If not, both sides refused it."""
         ours = line.replace(COPY, "")
-        self.lines.append(ours)
+        stays = self.stays()
+        self.lines.append(f"with ext.fallback('error'): {ours}" if stays else ours)
         self.counts["lines"] += 1
         expected = error_of(line.replace(COPY, ".copy()"), self.want)
-        raised = error_of(ours, self.got)
+        with ext.fallback("error") if stays else nullcontext():
+            raised = error_of(ours, self.got)
+        if isinstance(raised, ext.FallbackError):
+            self.lines[-1], raised = ours, error_of(ours, self.got)
         if not (expected or raised):
             return True
         self.counts["errors"] += 1
@@ -106,7 +117,7 @@ class Twins:
             raise Diverged
         if not (expected and isinstance(raised, REFUSALS)):
             raise Failure(f"expected {expected!r}, got {raised!r}")
-        self.lines[-1] = f"try: {ours}\nexcept Exception: pass"
+        self.lines[-1] = f"try:\n    {self.lines[-1]}\nexcept Exception: pass"
         return False
 
     def step(self, mode: Mode, source: str) -> None:
@@ -120,8 +131,12 @@ class Twins:
             return
         if not self.execute(source if mode == "do" else f"{name} = {source}") or mode == "do":
             return
-        if self.want["xp"] is np:
-            self.want[name] = np.asarray(self.want[name])
+        if not self.reference(name).shape:
+            is_scalar = xgpu.isscalar(self.want[name])
+            if xgpu.isscalar(self.got[name]) != is_scalar:
+                raise Failure(f"{name}: expected {'a scalar' if is_scalar else 'a 0-d array'}")
+            # Later lines write to it, which NumPy's scalars refuse.
+            self.execute(f"{name} = xp.asarray({name})")
         if mode == "rough":
             # The reference goes on from xgpu's roundings, so that later lines can be exact.
             self.want[name] = self.want["A"](self.compare(name, self.mass(source)))

@@ -92,6 +92,8 @@ def array_of(kind: type[AnyTensor], device: Device, values: NDArray, most_kept: 
     if device._index is None:
         return kind._of(wrap(values), device)
     if values.nbytes <= most_kept and ledger.allows_host():
+        if values.size > SMALL_SIZE:
+            trace_of(device)  # Work on the whole array will need it, so its errors come now.
         return on_host(kind, device, np.array(values, order="A"))
     return kind._of(uploaded(trace_of(device), values), device)
 
