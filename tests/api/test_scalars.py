@@ -12,6 +12,20 @@ from support import assert_same
 import xgpu as xp
 from xgpu import ext
 
+# `x` is a vector, `s` a scalar, `z` a 0-d array and `m` the namespace.
+SOURCES = """
+x[1] | x[1, ...] | x.sum() | x.sum(keepdims=True) | x @ x | m.dot(x, x) | m.std(x) | -z | z + 1
+| m.sqrt(z) | m.sqrt(4.0) | z | z.copy() | z.astype('f4') | z[()] | z[...] | z.T | s.copy() |
+s.astype('f4') | s[()] | s[...] | s[None] | s.T | s.real | s.imag | s.reshape(()) | m.asarray(s)
+| m.array(s) | m.zeros(()) | m.full((), 2) | m.ones_like(s) | m.empty(()) | x[:1].reshape(()) |
+x[:1].squeeze() | m.where(s > 0, s, 1) | m.take(x, 1) | x.flat[1] | x[m.asarray(1)] |
+m.median(x) | m.linalg.norm(x) | m.linalg.det(m.eye(2)) | m.trace(m.eye(2)) |
+m.searchsorted(x, 1) | m.clip(s, 0, 1) | m.round(s, 1) | m.vdot(x, x) | m.einsum('i->', x) |
+m.tensordot(x, x, 1) | m.add.reduce(x) | copy.deepcopy(s) | copy.copy(z) | s.conj() |
+pickle.loads(pickle.dumps(s)) | pickle.loads(pickle.dumps(z)) | next(iter(x)) |
+m.astype(x, 'i1')[0] < 300 | m.broadcast_to(s, ()) | m.copy(s)
+"""
+
 
 @pytest.fixture(autouse=True, params=["error", "warn", "cpu"])
 def placement(request):
@@ -28,7 +42,21 @@ def test_a_total_that_grows_leaves_its_earlier_values():
 
 
 @pytest.mark.parametrize(
-    "name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "pow",
+        "and",
+        "or",
+        "xor",
+        "lshift",
+        "rshift",
+    ],
 )
 def test_each_in_place_operator_gives_a_new_value(name):
     change = getattr(operator, f"__i{name}__")
@@ -91,14 +119,13 @@ def test_scalars_are_keys_and_arrays_are_not():
 
 @pytest.mark.parametrize(
     "source",
-    ["x[1] ", " x[1, ...] ", " x.sum() ", " x.sum(keepdims=True) ", " x @ x ", " m.dot(x, x) ", " m.std(x) ", " -z\n    ", " z + 1 ", " m.sqrt(z) ", " m.sqrt(4.0) ", " z ", " z.copy() ", " z.astype('f4') ", " z[()] ", " z[...] ", " z.T\n    ", " s.copy() ", " s.astype('f4') ", " s[()] ", " s[...] ", " s[None] ", " s.T ", " s.real ", " s.imag ", " s.reshape(())\n    ", " m.asarray(s) ", " m.array(s) ", " m.zeros(()) ", " m.full((), 2) ", " m.ones_like(s) ", " m.empty(())\n    ", " x[:1].reshape(()) ", " x[:1].squeeze() ", " m.where(s > 0, s, 1) ", " m.take(x, 1) ", " x.flat[1]\n    ", " x[m.asarray(1)] ", " m.median(x) ", " m.linalg.norm(x) ", " m.linalg.det(m.eye(2)) ", " m.trace(m.eye(2))\n    ", " m.searchsorted(x, 1) ", " m.clip(s, 0, 1) ", " m.round(s, 1) ", " m.vdot(x, x) ", " m.einsum('i->', x)\n    ", " m.tensordot(x, x, 1) ", " m.add.reduce(x) ", " copy.deepcopy(s) ", " copy.copy(z) ", " s.conj()\n    ", " pickle.loads(pickle.dumps(s)) ", " pickle.loads(pickle.dumps(z)) ", " next(iter(x))\n    ", " m.astype(x, 'i1')[0] < 300 ", " m.broadcast_to(s, ()) ", " m.copy(s)"],
-    ids=str.strip,
+    [source.strip() for source in SOURCES.split("|")],
 )
 def test_a_result_is_a_scalar_where_numpy_gives_one(source):
     def result(m):
         x = m.arange(3.0)
         names = {"x": x, "s": x[2], "z": m.asarray(2.0), "copy": copy, "pickle": pickle}
-        return eval(source.strip(), {"m": m, **names})
+        return eval(source, {"m": m, **names})
 
     got, expected = result(xp), result(np)
     assert xp.isscalar(got) == np.isscalar(expected)

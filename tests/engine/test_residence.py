@@ -208,7 +208,7 @@ def test_a_user_s_kernel_and_a_memory_limit_take_values_from_the_host():
     kept = xp.asarray(ramp(1 << 18))
     ext.synchronize()
     ext.empty_pool()
-    ext.set_memory_limit(ext.memory_stats().reserved_bytes + 4096)
+    ext.set_memory_limit(ext.memory_stats().in_use + 4096)
     try:
         with pytest.raises(MemoryError):
             int(kept.max())
