@@ -165,3 +165,9 @@ def test_a_worker_killed_mid_job(client, tmp_path):
     client.wait_for_workers(2, timeout=60)
     assert len(set(client.run(os.getpid).values()) - before) == 1
     assert set(client.run(lambda: os.environ["XGPU_DEVICE"][:4]).values()) == {"gpu:"}
+
+
+def test_solve_mixes_no_namespaces():
+    a = da.from_array(put(3 * np.eye(4, dtype="float32") + 1), chunks=2)
+    b = da.from_array(put(np.full(4, 7, "float32")), chunks=2)
+    assert np.allclose(np.asarray(da.linalg.solve(a, b).compute()), 1)

@@ -48,6 +48,7 @@ TEXT_AND_OBJECTS = [
     "(x - 1).choose(['a', 'b', 'c']), np.result_type(x, 'U2'), np.can_cast(x.dtype, 'U1')",
     "x * Fraction(1, 2), np.sum([Fraction(1, 3)] * 2), np.array([2**70]) + 1",
     "(x + 2**30).prod(dtype=object), np.add.reduce(names.astype(object))",
+    "x[x != None], x == 'a', 'a' != x",
     "item = {'a': [1]}; np.array([item, x[0]])[0] is item",
     "np.copyto(names, 'z'); mask = names == 'z'; np.putmask(mask, x > 2, False); names, mask",
     "table = np.zeros(3, 'i4,U1'); table['f0'] = x; np.sort(table, order='f0')",

@@ -362,10 +362,13 @@ def test_what_needs_no_count_reads_nothing():
     assert ledger.bytes_downloaded == 0
 
 
-def test_an_ndarray_is_written_only_through_numpy():
+def test_an_ndarray_is_written_by_numpy():
     host = V.copy()
-    with pytest.raises(TypeError, match="put: can only write to an xgpu array, not a ndarray"):
-        xp.put(host, [0], 0)
+    xp.put(host, [0], 7)
+    assert host[0] == 7
+    xp.put(host, [0], 1)
+    with pytest.raises(TypeError, match="put: can only write to an xgpu array, not a list"):
+        xp.put([1], [0], 0)
     with ext.fallback("allow"):
         np.put(host, put(V[:1]), 0)
     assert host.tolist() == [1, 0, 3, 4, 5]

@@ -17,7 +17,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.on_host import has_dtype, leaves, mapped, run_on_host, written_by
-from xgpu._api.operands import require_plain, uploaded
+from xgpu._api.operands import constant, require_plain, uploaded
 from xgpu._engine.devices import default_device, narrow
 from xgpu._engine.ledger import fallback
 from xgpu._runtime.dtypes import NumPyOnly, native
@@ -140,7 +140,7 @@ def handing_over(function: _Function, answer: Answer, watched: slice = EVERY) ->
                     return result
                 break
         try:
-            return function(*arguments, **options)
+            return function(*arguments, **options) if options else function(*arguments)
         except Exception as error:
             if not is_for_numpy(error, arguments, options):
                 raise
@@ -183,6 +183,9 @@ def ufunc_method(name: str) -> Callable[[_Function], _Function]:
 def operate(name: str, *operands: Any) -> Any:
     """An operator between an array and something that is not one of xgpu's operands."""
     other = operands[type(operands[0]) is Array]
+    if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
+        x = operands[0]
+        return constant(x.device, np.bool_(name == "not_equal"), x.shape, name)
     if _has_own_ufuncs(other) or not is_foreign(other):
         return NotImplemented
     function = divmod if name == "divmod" else getattr(operator, f"__{_OPERATORS[name]}__")

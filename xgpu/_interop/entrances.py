@@ -1,4 +1,4 @@
-"""Makes pandas, matplotlib and `numpy.testing` treat xgpu arrays as they do NumPy's.
+"""Makes pandas, matplotlib, Dask and `numpy.testing` treat xgpu arrays as they do NumPy's.
 
 They test for `ndarray` and for NumPy's scalars by class, with no way to register another. pandas
 would read a mask as positions 0 and 1, and keep single values as objects. So the functions through
@@ -76,6 +76,7 @@ def _inferring(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 ENTRANCES: dict[str, list[tuple[str, str, _Wrapper]]] = {
+    "dask.array.utils": [("dask.array.utils", "scipy_linalg_safe", _shallow)],
     "matplotlib.artist": [("matplotlib.artist:Artist", "set_alpha", _shallow)],
     "matplotlib.colors": [("matplotlib.colors", "to_rgba to_rgba_array", _shallow)],
     "numpy.testing": [("numpy.testing", "assert_almost_equal assert_equal", _deep)],

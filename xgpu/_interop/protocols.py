@@ -1,6 +1,7 @@
 """`__array_ufunc__` and `__array_function__`: xgpu's function of that name, or else the host."""
 
 from collections.abc import Callable, Collection
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, 
         return NotImplemented
     if not accepts(ours, len(arguments), *options):
         return NotImplemented
+    if type(ours) is FunctionType:
+        ours = getattr(ours, "__wrapped__", ours)  # The caller hands it to NumPy, as a fallback.
     try:
         result = ours(*arguments, **options)
     except NumPyOnly:

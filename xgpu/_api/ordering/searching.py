@@ -22,7 +22,6 @@ from xgpu._api.operands import (
 )
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._api.shaping import indexing, manipulation
-from xgpu._api.shaping.through_numpy import numbers_only
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
@@ -30,7 +29,6 @@ from xgpu._primitives.order import search
 Side: TypeAlias = Literal["left", "right"]
 
 
-@numbers_only
 def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     """A new array of `x` where the `condition` holds and `y` elsewhere, all three broadcast.
 

@@ -13,7 +13,6 @@ from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._api.shaping import indexing, manipulation
 from xgpu._api.shaping.manipulation import flattened, in_common_dtype, lines, with_rank
-from xgpu._api.shaping.through_numpy import numbers_only
 from xgpu._runtime.dtypes import BOOL, INT64
 
 
@@ -28,7 +27,6 @@ def _table_of(op: str, choices: Any) -> Array:
     return manipulation.stack([manipulation.broadcast_to(x, shape) for x in arrays])
 
 
-@numbers_only
 def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> Array:
     """A new array whose element `i` is that of `choices[a[i]]`, with all of them broadcast.
 
@@ -86,7 +84,6 @@ def extract(condition: Any, arr: Any) -> Array:
     return _kept("extract", flags, x, 0)
 
 
-@numbers_only
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Array:
     """A new array that takes each element from the choice whose condition is the first to hold.
 

@@ -36,7 +36,6 @@ from xgpu._api.shaping.keys import (
     require_index_rank,
     select,
 )
-from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
 from xgpu._engine.pairs import repeater
@@ -298,7 +297,6 @@ def along_axis(op: str, x: Array, indices: Any, axis: int) -> tuple[Array, int, 
     return checked_indices(op, x, _used(values, shape), axis, x.shape[axis]), axis, shape
 
 
-@writes_first
 def put_along_axis(arr: Array, indices: Any, values: Any, axis: int | None) -> None:
     """Write `values` to the elements that `take_along_axis(arr, indices, axis)` would read.
 

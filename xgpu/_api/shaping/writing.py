@@ -13,7 +13,6 @@ from xgpu._api.promotion import number_as
 from xgpu._api.shaping import indexing
 from xgpu._api.shaping.editing import cycled, values_for
 from xgpu._api.shaping.manipulation import flattened, reshape
-from xgpu._api.shaping.through_numpy import writes_first
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.dtypes import BOOL, NDArray
 
@@ -57,7 +56,6 @@ def _vector_for(op: str, x: Array, values: Any) -> Array:
     return flattened(op, values_for(op, x, values))
 
 
-@writes_first
 def put(a: Array, ind: Any, v: Any, mode: str = "raise") -> None:
     """Write the values `v` at the positions `ind` of the flattened `a`.
 
@@ -85,7 +83,6 @@ def _mask_for(op: str, x: Array, mask: Any) -> Array:
     return reshape(flags, x.shape)
 
 
-@writes_first
 def putmask(a: Array, /, mask: Any, values: Any) -> None:
     """Where `mask` holds, write to `a` the element of `values` at the same flat position.
 
@@ -99,7 +96,6 @@ def putmask(a: Array, /, mask: Any, values: Any) -> None:
         indexing.write_where(op, x, flags, reshape(cycled(source, x.size), x.shape))
 
 
-@writes_first
 def place(arr: Array, mask: Any, vals: Any) -> None:
     """Write `vals`, one after another, to the elements of `arr` where `mask` holds.
 
@@ -119,7 +115,6 @@ def place(arr: Array, mask: Any, vals: Any) -> None:
     indexing.write_where(op, x, flags, source)
 
 
-@writes_first
 def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
     """Write `val` to the elements of `a` whose indices are all equal.
 
