@@ -4,6 +4,7 @@ python -m conformance.drivers                            everything
 python -m conformance.drivers quick                      a part of it, for CI
 python -m conformance.drivers d3d12 dxc -- tests/math    chosen steps, and arguments for pytest
 python -m conformance.drivers d3d12 --python -- x.py     a script, or -m and a module, instead
+python -m conformance.drivers metal --records DIR        the kernels that `apple` has left there
 
 The tools are unpacked into $XGPU_DRIVERS_CACHE, or else ~/.cache/xgpu-drivers.
 """
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from conformance.drivers import tools
+from conformance.drivers.metal import check
 from conformance.drivers.tools import HERE, Lacking
 
 SELF_TEST = ["-m", "xgpu", "--check"]
@@ -33,6 +35,10 @@ HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusio
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
 HOST_TESTS += ["tests/interop/test_wgpu.py"]
 QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
+ALWAYS_FUSED = {"XGPU_FUSION": "always"}
+APPLE = "conformance.drivers.metal.apple"
+# These make the rest of the kernels, and check nothing about the adapter.
+APPLE_TESTS = ["tests/numpy_api", "tests/engine/test_lowering.py"]
 FXC_SECONDS, FXC_SOFTWARE_SECONDS = 3, 10
 # This test patches in kernels that FXC is otherwise never given.
 FORCES_VARIANTS = "test_the_tiles_of_a_hardware_adapter"
@@ -49,11 +55,11 @@ class Run:
     def __init__(self, checkout: Path, records: Path, chosen: list[str], quick: bool) -> None:
         self._checkout = checkout
         self._records = records
-        self._chosen = chosen
-        check, tests = (
+        self._chosen, self._quick = chosen, quick
+        self_test, tests = (
             ([*SELF_TEST, "--quick"], QUICK_TESTS) if quick else (SELF_TEST, KERNEL_TESTS)
         )
-        self._commands = [chosen] if chosen else [check, PYTEST + tests]
+        self._commands = [chosen] if chosen else [self_test, PYTEST + tests]
 
     def d3d12(self) -> bool:
         return self._record("d3d12", tools.windows_python(), "D3D12", self._commands)
@@ -64,6 +70,22 @@ class Run:
     def vulkan(self) -> bool:
         """This machine's own driver, since the other two make no kernels with 64-bit types."""
         return self._record("vulkan", [sys.executable], "Vulkan", [SELF_TEST])
+
+    def apple(self) -> bool:
+        """This machine's own driver, passing for Apple silicon, with float64 in software."""
+        settings = {"XGPU_SHADERS": str(self._records / "apple"), "XGPU_PRECISION": "f64"}
+        start = [sys.executable, "-m", APPLE]
+        pytest = [sys.executable, *PYTEST[:-1], "not large", "-p", APPLE, "-n", "auto"]
+        if self._chosen[: len(PYTEST)] == PYTEST:
+            return self._execute(pytest + self._chosen[len(PYTEST) :], **settings)
+        if self._chosen:
+            return self._execute(start + self._chosen[1:], **settings)
+        passed = [
+            self._execute([*start, "conformance.drivers.metal.edges"], **settings, **ALWAYS_FUSED),
+            self._execute(start + self._commands[0][1:], **settings),
+            self._quick or self._execute(pytest + KERNEL_TESTS + APPLE_TESTS, **settings),
+        ]
+        return all(passed)
 
     def windows(self) -> bool:
         """Windows as a host: the tests that are not of kernels, on the default adapter."""
@@ -91,12 +113,15 @@ class Run:
     def amd(self) -> bool:
         return self._compile([*tools.amd_python(), str(HERE / "amd.py")], self._kernels("*"))
 
+    def metal(self) -> bool:
+        return check.check(self._records / "apple", tools.install("metal"))
+
     def spills(self) -> bool:
         return self._execute([*tools.amd_python(), str(HERE / "amd_spills.py")])
 
-    def _execute(self, command: list[str]) -> bool:
+    def _execute(self, command: list[str], **own: str) -> bool:
         settings = {"XGPU_PRECISION": "f32", "XGPU_FALLBACK": "error", "PYTHONUTF8": "1"}
-        environment = os.environ | settings | {"PYTHONPATH": str(self._checkout)}
+        environment = os.environ | settings | own | {"PYTHONPATH": str(self._checkout)}
         # Wine cannot start Python on a closed or redirected-to-file stream, so all go by a pipe.
         with subprocess.Popen(
             command,
@@ -134,8 +159,9 @@ class Run:
         return self._execute([*command, str(path), *[str(tools.CACHE / name) for name in files]])
 
 
-STEPS = ("d3d12", "swiftshader", "vulkan", "windows", "fxc", "dxc", "tint", "amd", "spills")
-QUICK_STEPS = ("d3d12", "swiftshader", "dxc", "tint")
+DRIVERS = ("d3d12", "swiftshader", "vulkan", "apple", "windows")
+STEPS = (*DRIVERS, "fxc", "dxc", "tint", "amd", "metal", "spills")
+QUICK_STEPS = ("d3d12", "swiftshader", "apple", "dxc", "tint", "metal")
 
 
 def outcome(step: Callable[[], bool]) -> str:

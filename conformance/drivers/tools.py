@@ -16,6 +16,7 @@ _PROGRAMS = {
     "d3d12": ("apt-get", "dpkg", "micromamba", "npm", "unshare"),
     "swiftshader": ("apt-get", "dpkg-deb"),
     "tint": ("micromamba", "node", "npm"),
+    "metal": ("micromamba", "node", "npm"),
     "amd": ("apt-get", "dpkg", "unshare"),
 }
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -44,7 +45,7 @@ def install(tool: str) -> Path:
     """The folder of a tool, which is unpacked again whenever install.sh has changed."""
     if missing := _missing(tool):
         raise Lacking(f"needs {', '.join(missing)}")
-    folder, script = CACHE / tool, HERE / "install.sh"
+    folder, script = CACHE / tool, (HERE / tool if tool == "metal" else HERE) / "install.sh"
     stamp, version = folder / "installed", hashlib.sha256(script.read_bytes()).hexdigest()
     if not stamp.exists() or stamp.read_text() != version:
         if folder.exists() and not stamp.exists():

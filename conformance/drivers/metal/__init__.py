@@ -1,0 +1,1 @@
+"""Checks, with no Mac, the kernels that Apple silicon would get."""

@@ -1,0 +1,84 @@
+"""Makes the Vulkan adapter pass for Apple silicon, and keeps each shader in $XGPU_SHADERS.
+
+python -m conformance.drivers.metal.apple MODULE ARGUMENTS...
+pytest -p conformance.drivers.metal.apple
+
+xgpu sees the features and limits that wgpu reports on a Mac. A shader's file starts with a comment
+that gives its bindings and its bytes of immediates.
+"""
+
+import hashlib
+import json
+import os
+import re
+import runpy
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from xgpu._runtime import adapters
+from xgpu._runtime.pipelines import PipelineCache, Shader
+
+APPLE = {"backend_type": "Metal", "device": "Apple M2", "adapter_type": "IntegratedGPU"}
+LIMITS = {"max-storage-buffers-per-shader-stage": 31, "max-immediate-size": 4096}
+# The least that Vulkan promises.
+REAL_IMMEDIATE_BYTES = 128
+
+
+def pretend() -> None:
+    describe = adapters._describe
+
+    def describe_as_apple(handle: Any, baseline: bool) -> adapters.Adapter:
+        if handle.info["backend_type"] != "Vulkan":
+            return describe(handle, baseline)
+        apple = SimpleNamespace(
+            info=APPLE | {"description": ""},
+            features=set(handle.features) - {"shader-f64"},
+            limits=dict(handle.limits) | LIMITS,
+        )
+        adapter = describe(apple, baseline)
+        limits = {name: min(limit, handle.limits[name]) for name, limit in adapter.limits.items()}
+        return adapter._replace(handle=handle, limits=limits)
+
+    adapters._describe = describe_as_apple
+
+
+def keep(folder: Path, shader: Shader) -> None:
+    name = re.sub(r"\W", "_", shader.name)
+    digest = hashlib.sha256(shader.source.encode()).hexdigest()[:12]
+    facts = {
+        "bindings": len(shader.writable) + bool(shader.table),
+        "immediate_bytes": shader.immediate_bytes,
+        "test": os.environ.get("PYTEST_CURRENT_TEST", ""),
+    }
+    partial = folder / f"{os.getpid()}.partial"
+    partial.write_text(f"// {json.dumps(facts)}\n{shader.source}", encoding="utf-8")
+    partial.replace(folder / f"{name}-{digest}.wgsl")
+
+
+def for_vulkan(shader: Shader) -> Shader:
+    """Parameters that only Metal takes as immediates come from the uniform ring."""
+    if shader.immediate_bytes > REAL_IMMEDIATE_BYTES:
+        source = shader.source.replace("var<immediate>", "@group(1) @binding(0) var<uniform>")
+        # A proven shader is not written to the cache on disk, where this one does not belong.
+        return shader._replace(source=source, immediate_bytes=0, is_proven=True)
+    return shader
+
+
+def record(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    compile_shader = PipelineCache._compile
+
+    def recording(cache: PipelineCache, shader: Shader) -> Any:
+        keep(folder, shader)
+        return compile_shader(cache, for_vulkan(shader))
+
+    PipelineCache._compile = recording
+
+
+pretend()
+record(Path(os.environ["XGPU_SHADERS"]))
+if __name__ == "__main__":
+    del sys.argv[0]
+    runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
