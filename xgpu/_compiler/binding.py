@@ -16,7 +16,7 @@ from xgpu._compiler.symbols import packed
 from xgpu._compiler.user.backends import for_backend, is_interpretable
 from xgpu._compiler.user.module import joined
 from xgpu._compiler.view import View, ceil_div
-from xgpu._runtime.adapters import DeviceInfo, uses_fxc
+from xgpu._runtime.adapters import DeviceInfo, divides_int64, uses_fxc
 from xgpu._runtime.dtypes import NAMES
 from xgpu._runtime.errors import KernelError, Refusal, Refused
 from xgpu._runtime.gpu import Gpu
@@ -207,7 +207,12 @@ def _generate(
     if launch.binds_itself:
         writable = tuple([access.mode != "read" for access in launch.accesses.values()])
     table = b""
-    if (float64 and not info.f64) or any(module.needs_lowering(info) for module in modules):
+    lacks_division = info.int64 and not divides_int64(info) and library.uses_wide_division(source)
+    if (
+        (float64 and not info.f64)
+        or lacks_division
+        or any(module.needs_lowering(info) for module in modules)
+    ):
         source = lower(joined(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules), "main")
         is_plain = all(is_interpretable(module, info) for module in modules)
         if is_plain and interprets(info, template, emulated_steps(source)):

@@ -94,5 +94,10 @@ def link(
     return "\n".join([found.text for found in linked.values()])
 
 
+def uses_wide_division(linked: str) -> bool:
+    """The library divides 64-bit integers in this one function."""
+    return "quotient_uint64" in declarations_of(linked)
+
+
 def uses_float64(linked: str) -> bool:
     return any("f64" in found.wide for found in declarations_of(linked).values())

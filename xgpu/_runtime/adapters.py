@@ -191,6 +191,11 @@ def uses_fxc(info: DeviceInfo) -> bool:
     return info.backend == "D3D12" and not info.int64
 
 
+def divides_int64(info: DeviceInfo) -> bool:
+    """For Metal, naga guards a 64-bit `/` or `%` with code that does not compile."""
+    return info.int64 and info.backend != "Metal"
+
+
 def emulates(info: DeviceInfo, dtype: DType) -> bool:
     """Whether arithmetic in a dtype is in software, with some hundred instructions to a step."""
     return not info.f64 and dtype in DOUBLES

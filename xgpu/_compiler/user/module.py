@@ -22,7 +22,7 @@ from xgpu._compiler.syntax.tokens import (
 )
 from xgpu._compiler.syntax.tree import Node
 from xgpu._compiler.syntax.types import Type
-from xgpu._runtime.adapters import DeviceInfo
+from xgpu._runtime.adapters import DeviceInfo, divides_int64
 from xgpu._runtime.errors import KernelError
 
 PREFIX = re.compile(r"user[0-9a-f]{12}_")
@@ -162,8 +162,18 @@ class Module:
         calls = {name for found in own for name in found.calls} - self.named.keys()
         return self.has_float64 or any(x.wide for x in own) or any("int64" in x for x in calls)
 
+    @cached_property
+    def has_wide_division(self) -> bool:
+        nodes = [node for x in self.declarations if x.kind == "fn" for node in self.typed(x).walk()]
+        is_own = any(node.has_wide and node.text in ("/", "%", "/=", "%=") for node in nodes)
+        return is_own or library.uses_wide_division(library.link(self.text, int64=True))
+
     def needs_lowering(self, info: DeviceInfo) -> bool:
-        return self.has_wide_types and not (info.f64 if self.has_float64 else info.int64)
+        if not self.has_wide_types:
+            return False
+        if not (info.f64 if self.has_float64 else info.int64):
+            return True
+        return not divides_int64(info) and self.has_wide_division
 
 
 def joined(kernel: str, modules: Iterable[Module]) -> str:
