@@ -134,7 +134,7 @@ def run_if_changing(
         or (primitive.blas and trace.gpu.info.kind == "integrated")
     ):
         return RECORD  # `place` may yet choose the host.
-    if not family.is_passing(shape) or trace.observer or trace.is_stuck:
+    if not family.is_passing(shape) or trace.observer or trace.is_tight:
         return RECORD
 
     try:

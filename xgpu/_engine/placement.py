@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from math import prod
@@ -32,10 +31,11 @@ from xgpu._runtime.counters import totals
 from xgpu._runtime.dtypes import NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu, synchronize_gpus
+from xgpu._runtime.locks import Lock
 
 _BLAS_ORDER, _BLAS_PRODUCTS = 32, 1 << 27
 _traces: dict[Gpu, Trace] = {}
-_opening = threading.RLock()
+_opening = Lock()
 
 
 def trace_of(device: Device) -> Trace:
@@ -44,21 +44,23 @@ def trace_of(device: Device) -> Trace:
     trace = _traces.get(gpu)
     if trace is None:
         with _opening:
-            for lost in [old for old in _traces if old.native.lost is not None]:
-                del _traces[lost]
+            for lost in [old for old in _traces.copy() if old.native.lost is not None]:
+                _traces.pop(lost, None)
             trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, fallbacks.run_late))
         profiling.adjust(trace)
     return trace
 
 
 def open_traces() -> list[Trace]:
-    return [trace for trace in list(_traces.values()) if trace.gpu.native.lost is None]
+    return [trace for trace in _traces.copy().values() if trace.gpu.native.lost is None]
 
 
 def flush_all(carries: bool) -> None:
     """Queue what every device has recorded; with `carries`, but for large maps."""
     for trace in open_traces():
         with trace.lock:
+            if not carries:
+                trace.retry()
             trace.flush(() if carries else None)
 
 

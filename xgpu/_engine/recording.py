@@ -10,6 +10,7 @@ from typing import Any
 from xgpu._engine.devices import Device
 from xgpu._engine.families import RECORD, run_if_changing
 from xgpu._engine.forms import NUMBERS, NUMPY_SCALARS, SCALARS, forms_of, kinds_of, parameter_key
+from xgpu._engine.ledger import FallbackError
 from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.residence import cost_of, require_on_device
 from xgpu._engine.steps import Step
@@ -124,9 +125,6 @@ def _prepared(
             if storage is not None and storage.shared is not None:
                 storage.shared.require_usable(op)
     if primitive.writes:
-        if trace.is_stuck and arguments[0]._contents.epoch is trace.epoch:
-            # The write would wait behind a call that found no memory, so it fails as that does.
-            trace.flush(list(trace.contents.values()))
         arguments = _apart_from_target(trace, op, device, arguments)
     return arguments
 
@@ -146,6 +144,8 @@ def _step_for(
             has_cut = True
             trace.flush(is_cut=True)
         epoch, scalars = trace.epoch, list[Any]()
+        if trace.postponed:
+            trace.catch_up([x._contents for x in arrays], primitive.writes)
         key = _key_of(trace, primitive, arguments, scalars, False)
         last = trace.last
         if (step := last.following.get(key)) is not None:
@@ -153,6 +153,7 @@ def _step_for(
         if key is None:
             continue
         task = _task(trace, op, primitive, device, arguments)
+        operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
         if trace.last is not last or trace.epoch is not epoch:
             continue
         is_busy = task.launches and last.cost >= trace.thresholds.ripe_cost
@@ -160,7 +161,6 @@ def _step_for(
             has_cut = True
             trace.flush([x._contents for x in arrays], is_cut=True)
             continue
-        operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
         sizes = [x._contents.nbytes for x in arrays]
         for x in arrays:
             x._layout.is_recorded = True
@@ -217,14 +217,24 @@ def _commit(
 
 
 def _start_at_once(trace: Trace, step: Step, arguments: Sequence[Any], made: Sequence[Any]) -> None:
-    """Queue a call that is watched, if it must not wait for the rest of its stretch."""
+    """Queue a call that is watched, if it must not wait. One that raises is never made."""
+    task, has_room = task_of(step), trace.gpu.pool.has_room
     shared = [x._contents for x in arguments if isinstance(x, Tensor) and x._contents.is_shared]
-    if shared:
-        # The buffer's other users submit to the same queue, unseen, once this call returns.
-        trace.let_go(shared)
-        trace.gpu.queue.flush()
-    elif step.is_urgent or not trace.gpu.pool.has_room(task_of(step).result_bytes):
-        trace.flush([x._contents for x in made], is_cut=True)
+    written = [x._contents for x in (*arguments[: task.primitive.writes], *made)]
+    lacks_room = step.needs and not has_room(step.needs)
+    if lacks_room and task.primitive.writes and written[0].storage is None:
+        # A target that has no room itself may yet be fused away.
+        lacks_room = has_room(written[0].nbytes)
+    try:
+        if shared:
+            # The buffer's other users submit to the same queue, unseen, once this call returns.
+            trace.let_go(shared)
+            trace.gpu.queue.flush()
+        elif step.is_urgent or lacks_room or (trace.postponed and trace.is_overdue):
+            trace.flush(written, is_cut=True)
+    except (OutOfMemoryError, FallbackError):
+        trace.withdraw(task, written)
+        raise
 
 
 def record(
@@ -243,7 +253,7 @@ def record(
         epoch, scalars, results = trace.epoch, [], None  # type: ignore[var-annotated]
         key = _key_of(trace, primitive, arguments, scalars, True)
         step = trace.last.following.get(key)
-        if step is not None and not (step.is_watched or trace.is_stuck):
+        if step is not None and not step.is_watched:
             results = _commit(trace, kind, op, step, epoch, arguments, scalars)
         if results is None:
             arguments = _prepared(trace, op, primitive, device, arguments)
@@ -260,9 +270,5 @@ def record(
         assert step is not None and step.task is not None
         trace.streak.count(step.small_cost)
         if step.is_watched:
-            try:
-                _start_at_once(trace, step, arguments, results)
-            except OutOfMemoryError:
-                del results  # Or the traceback would keep them, and their call recorded.
-                raise
+            _start_at_once(trace, step, arguments, results)
         return tuple(results) if step.task.is_tuple else results[0] if results else None

@@ -9,8 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from xgpu._engine.tensors import SMALL_SIZE, Contents, Tensor
 from xgpu._runtime.counters import totals
 from xgpu._runtime.locks import Lock
@@ -119,7 +117,7 @@ def require_on_device(trace: Trace, x: Tensor) -> None:
 def settled(contents: Contents) -> Storage:
     """The storage of contents on a device, with all their work queued. The caller has the lock."""
     trace: Trace = contents.trace
-    if trace.is_pending(contents):
+    while trace.is_pending(contents):
         trace.flush((contents,))
     trace.require_open()
     assert contents.storage is not None
@@ -135,24 +133,30 @@ def download_contents(contents: Contents) -> None:
         while not contents.on_host:
             version = contents.current_version()
             data = trace.gpu.transfers.download(settled(contents), 0, contents.nbytes)
-            if contents.memory is None:
-                contents.memory = data
-            else:
-                np.copyto(contents.host_bytes, data)
-            # A finalizer or a signal handler may have written meanwhile.
-            if contents.version is version:
+            memory = contents.memory
+            own = None if memory is None else contents.host_bytes
+            # A finalizer or a signal handler may have written or read meanwhile.
+            if contents.version is version and contents.memory is memory:
+                if own is None:
+                    contents.memory = data
+                else:
+                    own[...] = data
                 contents.on_host = True
 
 
 def leave_device(contents: Contents) -> None:
     """Give up the device's copy of contents that are on the host too, so that it may write them."""
     trace = contents.trace
-    if trace is None:
+    # With the lock held, this is a finalizer or a signal handler, in work that may use the copy.
+    if trace is None or trace.lock._is_owned():
         return
     with trace.lock:
         # Calls that are recorded must still see the old values.
-        old = Contents.of(contents.nbytes, contents.storage, None, trace)
+        old, epoch = Contents.of(contents.nbytes, None, None, trace), trace.epoch
+        if trace.blocking([contents], 1) or trace.epoch is not epoch:
+            return
         if contents.on_host and contents.storage is not None:
+            old.storage = contents.storage
             if contents.epoch is trace.epoch:
                 old.epoch, old.slot, old.anchor = contents.epoch, contents.slot, contents.anchor
                 trace.contents[old.slot] = old

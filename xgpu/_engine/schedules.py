@@ -107,15 +107,15 @@ class Schedule(Cached):
     ) -> tuple[Iterable[int], Iterable[Storage]]:
         """Add to `dispatches`, and give the slots that then have new storage, and that storage."""
         self.runs += 1
-        if self._fused is None:
+        if (fused := self._fused) is None:
             made = run_each(gpu, self._each, contents, variables, dispatches)
             return made, made.values()
         given, anchors = [], []
-        for slot in self._fused.inputs:
+        for slot in fused.inputs:
             own = contents[slot]
             given.append(own.storage)
             anchors.append(own.anchor)
-        return self._fused.outputs, self._fused.plan.run(gpu, given, anchors, variables, dispatches)
+        return fused.outputs, fused.plan.run(gpu, given, anchors, variables, dispatches)
 
     def calls(self) -> Sequence[Step]:
         """Those whose work `run` does."""
@@ -132,7 +132,7 @@ class Schedule(Cached):
         self,
         gpu: Gpu,
         root: Step,
-        contents: dict[int, Contents],
+        anchors: dict[int, int],
         thresholds: Thresholds,
         wanted: Collection[int] | None,
         is_cut: bool,
@@ -149,7 +149,6 @@ class Schedule(Cached):
         planner = planner if self.runs else None
         if planning is None or planning.was_interrupted:
             recipes = {} if wanted is None else recipes_of(stretch, wanted, least_size, is_cut)
-            anchors = {slot: contents[slot].anchor for slot in self._last.pinned}
             steps = plan_fused(gpu, stretch, anchors, recipes, thorough, planner is not None)
             share = _FIRST_SHARE if self._fused is None else _LATER_SHARE
             planning = self._planning = Planning(steps, share)

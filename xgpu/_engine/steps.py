@@ -21,6 +21,8 @@ _MAX_RETAINED_BYTES = 512 << 20
 # A result of this size is allocated at its call, so that a lack of memory is reported there.
 PROMPT_BYTES = 256 << 20
 _WATCHED_BYTES = 1 << 20
+# The pool rounds a size up by at most an eighth, or to this.
+_LEAST_BYTES = 256
 STEP_BYTES, OPERAND_BYTES = 800, 100
 
 
@@ -36,6 +38,8 @@ class Thresholds(NamedTuple):
     """Work on this many elements is fused the first time that it is seen."""
     unchecked_size: float
     """From this size a call does not compile its own shader, which may never be needed."""
+    watched_bytes: float
+    """A write is watched if its stretch may allocate this much before it. At 0, every call is."""
 
 
 class Step:
@@ -48,7 +52,7 @@ class Step:
         "parent", "key", "following", "schedules", "task", "operands", "age", "nbytes", "layout",
         "pack", "slot", "slots", "variable", "variables", "calls", "cost", "retained", "largest",
         "inputs", "shared", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
-        "small_cost",
+        "small_cost", "allocated", "promised", "needs",
     )  # fmt: skip
     slots: int
     variables: int
@@ -74,6 +78,12 @@ class Step:
         self.cost: int = parent.cost if parent else 0
         self.retained: int = parent.retained if parent else 0
         self.largest: int = parent.largest if parent else 0
+        self.allocated: int = parent.allocated if parent else 0
+        """About the most that the calls so far take, if none is fused and nothing is freed."""
+        self.promised: int = parent.promised if parent else 0
+        """That, as of the last write. An array must not become unreadable for want of it."""
+        self.needs = 0
+        """The call runs at once, unless there is room for so many bytes."""
         self.inputs: int = parent.inputs if parent else 0
         """A bit for each slot that existed already."""
         self.shared: int = parent.shared if parent else 0
@@ -108,6 +118,8 @@ class Step:
             step.inputs |= 1 << step.slot
             step.shared |= is_shared << step.slot
             step.retained, step.largest = self.retained + nbytes, max(self.largest, nbytes)
+            # Calls that raise enter their operands too, and have no step to say this.
+            step.is_full |= step._holds_too_much()
             self.following[key] = step
         return step
 
@@ -128,7 +140,10 @@ class Step:
         step.calls += 1
         step.cost += 0 if age else task.cost
         step.written |= (1 << step.slots) - (1 << step.slot)
+        scratch = 0 if task.is_map and task.work_count < 2 else sum(sizes) + task.result_bytes
+        step.allocated += (task.result_bytes + scratch) * 9 // 8 + _LEAST_BYTES * len(task.results)
         for index in range(task.primitive.writes):
+            step.promised = step.allocated
             slot = operands[index][0]
             step.written |= 1 << slot
             largely = 2 * task.operands[index].layout.nbytes >= sizes[index]
@@ -139,7 +154,9 @@ class Step:
         if task.results:
             step.layout, step.nbytes = task.results[0].layout, task.results[0].nbytes
         step.pack = task.packers[0] if task.packers else None
-        if not age:
+        if age:
+            step.is_full = False
+        else:
             step._decide(task, thresholds)
         self.following[key] = step
         return step
@@ -154,17 +171,37 @@ class Step:
             or allocates >= PROMPT_BYTES
             or thresholds.fused_size == inf
         )
-        self.is_watched = self.is_urgent or allocates >= _WATCHED_BYTES or self.uses_shared
+        if task.primitive.writes:
+            self.needs = self.promised
+        elif allocates >= _WATCHED_BYTES:
+            self.needs = allocates
+        self._decide_watched(thresholds)
         ripe = self.calls >= RIPE_CALLS or self.cost >= thresholds.ripe_cost
         if ripe and self.marker is None and self.calls % 4 == 0:
             self.marker = self._turn_marker()
         self.is_full = (
             task is self.marker
             or self.calls >= MAX_CALLS
-            or self.slots >= _MAX_SLOTS
             or (self.cost >= 4 * thresholds.ripe_cost and self.calls >= 16)
-            or self.retained > max(_MAX_RETAINED_BYTES, 4 * self.largest)
+            or self._holds_too_much()
         )
+
+    def _holds_too_much(self) -> bool:
+        most_bytes = max(_MAX_RETAINED_BYTES, 4 * self.largest)
+        return self.slots >= _MAX_SLOTS or self.retained > most_bytes
+
+    def _decide_watched(self, thresholds: Thresholds) -> None:
+        writes = self.task is not None and self.task.primitive.writes
+        least = thresholds.watched_bytes if writes or not thresholds.watched_bytes else 1
+        self.is_watched = self.is_urgent or self.uses_shared or self.needs >= least
+
+    def rewatch(self, thresholds: Thresholds) -> None:
+        """Decide anew which calls are watched, from this step on."""
+        steps = [self]
+        while steps:
+            step = steps.pop()
+            step._decide_watched(thresholds)
+            steps += step.following.copy().values()
 
     def _turn_marker(self) -> Task | None:
         """A call that comes once in each turn of the loop that the stretch ends in.

@@ -26,6 +26,10 @@ def task_of(step: Step) -> Task:
     return step.task
 
 
+def calls_of(last: Step) -> list[Step]:
+    return [step for step in last.path() if step.task]
+
+
 def slots_read(step: Step) -> list[int]:
     return [slot for slot, _ in step.operands]
 
@@ -54,7 +58,7 @@ def sizes_of(last: Step) -> list[int]:
 
 def stretch_of(last: Step, held: Collection[int], fused_size: float) -> Stretch:
     live = {slot for slot in held if last.written >> slot & 1}
-    calls = [step for step in last.path() if step.task]
+    calls = calls_of(last)
     # A call whose result was thrown away may be being timed, so only a large map is left out.
     unread = set(range(last.slots)) - {slot for step in calls for slot in slots_read(step)}
     for step in calls:

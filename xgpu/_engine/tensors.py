@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from math import prod
 from typing import Any, Self, TypeVar
@@ -176,15 +177,29 @@ class Contents:
 
     def current_version(self) -> Version:
         """Shared contents may change at any time, so theirs is always new."""
-        version = self.version or Version()
-        if not self.is_shared:
+        version = Version()
+        if self.is_shared:
+            return version
+        if self.version is None:
             self.version = version
-        return version
+        return self.version
 
 
 IN_SCALAR = Contents.of(0, None, None, None)
 """The contents of every array whose value is a NumPy scalar, until it needs some of its own."""
 IN_SCALAR.on_host = True
+
+
+def _reference_counts(held: Mapping[int, object], count: int) -> Iterator[int]:
+    return map(sys.getrefcount, map(held.__getitem__, range(count)))
+
+
+_is_live = next(_reference_counts({0: object()}, 1)).__lt__
+
+
+def liveness(held: Mapping[int, Contents], count: int) -> bytes:
+    """For each of the first slots, whether anything but the mapping refers to its contents."""
+    return bytes(map(_is_live, _reference_counts(held, count)))
 
 
 def window(view: View | Layout, memory: NDArray, offset: int) -> NDArray:

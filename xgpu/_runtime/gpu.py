@@ -103,7 +103,7 @@ def open_gpu(index: int) -> Gpu:
 
 def synchronize_gpus() -> None:
     """Wait for every device. A loss is raised once, unless the device has been opened again."""
-    for gpu in list(_open.values()):
+    for gpu in _open.copy().values():
         if not (gpu.loss_was_awaited or gpu.native.is_destroyed):
             try:
                 gpu.queue.synchronize()
@@ -114,7 +114,7 @@ def synchronize_gpus() -> None:
 @atexit.register
 def _finish() -> None:
     """A driver that is unloaded while it works may crash."""
-    for gpu in list(_open.values()):
+    for gpu in _open.copy().values():
         if gpu.native.lost is None and gpu.lock.acquire(timeout=_EXIT_WAIT_SECONDS):
             try:
                 gpu.queue.wait(gpu.queue.submitter.submitted)

@@ -82,4 +82,7 @@ def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
     trace = _trace(device)
     if trace is None:
         raise ValueError("set_memory_limit: the cpu device has no memory of its own to limit")
-    trace.gpu.pool.set_limit(default_limit(trace.gpu.info) if limit is None else limit)
+    with trace.lock:
+        trace.gpu.pool.set_limit(default_limit(trace.gpu.info) if limit is None else limit)
+        trace.watch()
+        trace.retry()
