@@ -56,7 +56,7 @@ TEXT_AND_OBJECTS = [
 ]
 DATES = [
     "day - np.datetime64('2020-01-01') == np.timedelta64(29, 'D')",
-    "x + day, x * np.timedelta64(2, 'h'), x * datetime.timedelta(days=1)",
+    "x + day, day - x, x * np.timedelta64(2, 'h'), x * datetime.timedelta(days=1)",
     "days = np.arange(day, day + 3); np.diff(days), np.max(days), np.searchsorted(days, day)",
     "np.arange('2020-01', '2020-03', dtype='M8[M]'), x.astype('m8[s]'), np.isnat(day)",
 ]

@@ -103,8 +103,9 @@ def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
             _check_nan_policy(x, frame.f_locals)
             break
         if name in _ESTIMATORS:
-            if _is_numpy_only(type(frame.f_locals.get(_ESTIMATORS[name]))):
+            estimator: type = type(frame.f_locals.get(_ESTIMATORS[name]))
+            if _is_numpy_only(estimator):
                 # It then downloads its data, as it does with dispatch off.
-                return sys.modules["sklearn.utils._array_api"].np_compat  # type: ignore[no-any-return]
+                return sys.modules["sklearn.utils._array_api"].np_compat
             break
     return _own_namespace(x, api_version=api_version)

@@ -26,7 +26,7 @@ class _Watcher:
                     action()
 
             spec.loader.exec_module = exec_module
-        return spec  # type: ignore[no-any-return]
+        return spec
 
 
 def after_import(name: str, action: Callable[[], None]) -> None:

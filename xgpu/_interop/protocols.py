@@ -1,7 +1,6 @@
 """`__array_ufunc__` and `__array_function__`: xgpu's function of that name, or else the host."""
 
 from collections.abc import Callable, Collection
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -25,17 +24,11 @@ def _fits_a_device(value: Any) -> bool:
     return not (isinstance(value, np.ndarray | np.generic) and is_foreign(value))
 
 
-def _is_numeric(value: Any) -> bool:
-    if isinstance(value, Array | int | float | complex):
-        return True
-    return all(
-        isinstance(x, Array) or has_dtype(native(np.asarray(x).dtype)) for x in leaves(value)
-    )
-
-
 def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, Any]) -> Any:
     """The result, or NotImplemented unless xgpu has the function and it takes these arguments."""
-    if ours is None or not all(map(_fits_a_device, leaves((*arguments, *given.values())))):
+    if not all(map(_fits_a_device, leaves((*arguments, *given.values())))):
+        raise NumPyOnly
+    if ours is None:
         return NotImplemented
     options = options_for(ours, given)
     out = None if "out" in parameters(ours) else options.pop("out", None)
@@ -43,15 +36,10 @@ def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, 
         # Dask asks for records of its chunks' type, and keeps their fields apart if refused.
         if op == "numpy.empty_like" and np.dtype(options["dtype"]).names:
             raise TypeError(f"empty_like: xgpu has no structured dtypes: {options['dtype']}")
-        return NotImplemented
+        raise NumPyOnly
     if not accepts(ours, len(arguments), *options):
         return NotImplemented
-    if type(ours) is FunctionType:
-        ours = getattr(ours, "__wrapped__", ours)  # The caller hands it to NumPy, as a fallback.
-    try:
-        result = ours(*arguments, **options)
-    except NumPyOnly:
-        return NotImplemented
+    result = ours(*arguments, **options)
     return result if result is NotImplemented else into(op, out, result)
 
 
@@ -65,20 +53,23 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given
         return ours(*inputs, *outs)
     if any(map(wraps_arrays, (*inputs, *outs))):
         return NotImplemented
-    op, operands, written = ufunc.__name__, inputs, list(outs)
+    op, theirs, written = ufunc.__name__, getattr(ufunc, method), list(outs)
     if method != "__call__":
         op, ours = f"{op}.{method}", getattr(ours, method, None)
     if method == "at":
-        operands, written = inputs[::2], [inputs[0]]
+        written = [inputs[0]]
         ours = ours if isinstance(inputs[0], Array) else None
     with self.device:
         if any(map(is_pandas, inputs)):
-            return hand_over(op, getattr(ufunc, method), inputs, given, written)
-        if all(map(_is_numeric, operands)):
-            options = given | {"out": outs[0]} if len(outs) == 1 else given
-            if (result := _on_device(op, ours, inputs, options)) is not NotImplemented:
-                return result
-        return run_on_host(op, getattr(ufunc, method), inputs, given, written)
+            return hand_over(op, theirs, inputs, given, written)
+        options = given | {"out": outs[0]} if len(outs) == 1 else given
+        try:
+            result = _on_device(op, ours, inputs, options)
+        except NumPyOnly:
+            return hand_over(op, theirs, inputs, given, written)
+        if result is not NotImplemented:
+            return result
+        return run_on_host(op, theirs, inputs, given, written)
 
 
 def array_function(
@@ -95,7 +86,11 @@ def array_function(
     if function in _MAY_WRITE and isinstance(written_by(function, arguments, given)[0], np.ndarray):
         return on_host(function, *arguments, **given)
     with self.device:
-        result = _on_device(op, counterpart(function), *by_position(function, arguments, given))
+        ours = counterpart(function)
+        try:
+            result = _on_device(op, ours, *by_position(function, arguments, given))
+        except NumPyOnly:
+            return hand_over(op, function, arguments, given)
         if result is not NotImplemented:
             return result
         return run_on_host(op, function, arguments, given, written_by(function, arguments, given))

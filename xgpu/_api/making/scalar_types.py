@@ -26,7 +26,7 @@ class ScalarType(type):
         return asarray(value, cls._dtype, copy=True)
 
     @property  # type: ignore[misc]
-    def __class__(cls) -> type:  # type: ignore[override]
+    def __class__(cls) -> type:
         """Libraries ask `isinstance(dtype, np.dtype)`."""
         return type(cls._dtype)
 

@@ -26,6 +26,6 @@ def source_for(x: Array, key: int, row: Array, caller: FrameType | None) -> Arra
     place = (id(caller), caller.f_lasti, id(x._contents))
     awaited, overwritten = vars(_state).pop("swap", (None, row))
     if awaited == (place, target._offset, row._offset):
-        return overwritten  # type: ignore[no-any-return]
+        return overwritten
     _state.swap = (place, row._offset, target._offset), target.copy()
     return row
