@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache, reduce
 from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
+from weakref import ref
 
 import numpy as np
 
@@ -20,7 +21,11 @@ from xgpu._compiler.view import (
     memory_order,
     next_power_of_two,
 )
+from xgpu._engine.cache import Cached
+from xgpu._engine.ledger import allows_host
 from xgpu._engine.primitive import primitive
+from xgpu._engine.recording import record
+from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
 from xgpu._primitives.fft.passes import (
@@ -120,7 +125,43 @@ def _along_axis(x: View, job: Transform) -> View:
     order, batch, inner = _lines(x.shape, x.strides, job.axis)
     plan = _plan(target, job, batch, inner, dtype)
     chirps = _chirps(target, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
-    return _apply(x, job, order, plan, *chirps, *_twiddles(target, plan, dtype))
+    views = [*chirps, *_twiddles(target, plan, dtype)]
+    result = _apply(x, job, order, plan, *views)
+    stages: Any = target
+    used = [view and stages.tensor(view, Tensor) for view in views]
+    stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Stage(order, plan, used))
+    return result
+
+
+class _Stage(Cached):
+    """The arguments that `_apply` took for a layout and a job. It keeps no table alive."""
+
+    __slots__ = ("order", "plan", "tables")
+    nbytes = 1024
+
+    def __init__(self, order: tuple[int, ...], plan: _Plan, used: Sequence[Tensor | None]) -> None:
+        self.order, self.plan = order, plan
+        self.tables = [x and (ref(x._contents), x._layout, x._offset) for x in used]
+
+
+def transformed_again(op: str, x: AnyTensor, job: Transform) -> AnyTensor | None:
+    """A transform that the device has made before, without the cost of stages; or else None."""
+    trace, layout = x._contents.trace, x._layout
+    if trace is None or (layout.size <= SMALL_SIZE and allows_host()):
+        return None
+    with trace.lock:
+        stage = trace.cache.get((layout, job))
+        if stage is None:
+            return None
+        arguments = [x, job, stage.order, stage.plan]
+        for table in stage.tables:
+            if table is not None and (contents := table[0]()) is None:
+                return None
+            arguments += [table and Tensor._at(contents, table[1], table[2])]
+        try:
+            return record(trace, type(x), op, _apply, layout.device, arguments)
+        except Refused:
+            return None
 
 
 @lru_cache(maxsize=256)
