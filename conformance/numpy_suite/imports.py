@@ -36,7 +36,8 @@ def _at(module: ModuleType, path: str) -> Any:
 def _download(value: Any) -> Any:
     if isinstance(value, Array):
         state.reached = True
-        return numpy.asarray(value)
+        values = numpy.asarray(value)
+        return values[()] if xp.isscalar(value) else values
     if type(value) is type(xp.float64):
         return numpy.dtype(value).type
     return value

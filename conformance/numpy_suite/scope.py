@@ -30,7 +30,6 @@ KIND_OF_CODE = dict.fromkeys("SUT", "text") | dict.fromkeys("Mm", "dates")
 KIND_OF_CODE |= dict.fromkeys("gG", "longdouble") | {"O": "objects", "V": "records"}
 # How xgpu words its refusal of what it does not hold.
 REFUSALS = {
-    None: r"dtypes\.(Bool|U?Int|Float|Complex)\d*DType",  # A class of numbers, taken for objects.
     SUBCLASSES: r"view: unsupported dtype <class '(?!object|str|bytes|numpy\.\w+')",
     "text": r"only numbers, not text",
     "dates": r"only numbers, not (dates|times|durations)",

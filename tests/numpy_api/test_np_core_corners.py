@@ -8,6 +8,7 @@ from support import DEVICE, assert_close, assert_same, narrowed, put, sample
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._primitives.fft import tables
 
 INF, NAN = np.inf, np.nan
 
@@ -247,6 +248,7 @@ def test_indices_that_broadcast_to_nothing_are_not_checked():
     assert x[none, [0]].shape == x[put([9]), none].shape == (0,)
     x[none, [0]] = 1
     xp.add.at(x, (none, [0]), 1)
+    assert xp.ravel_multi_index((none, [-1]), (4, 0)).shape == (0,)
     assert xp.take_along_axis(x.T, put([[7]]), 1).shape == (0, 1)
     for key in [(none, 0), (none, np.array(0)), ([4], slice(None)), (True,) * 64]:
         with pytest.raises(IndexError):
@@ -318,6 +320,32 @@ def test_numbers_are_joined_as_they_would_be_copied():
     for options in [{}, {"dtype": "uint8"}, {"out": xp.zeros(2, "uint8")}]:
         with pytest.raises(OverflowError, match="concat: cannot write -1"):
             xp.concat([x, -1], axis=None, **options)
+
+
+def test_a_transform_that_is_repeated_gives_the_same_bits():
+    a = sample((130, 134), "float32")
+    first = np.asarray(xp.fft.rfft2(put(a) + 0))
+    assert_close(put(first), np.fft.rfft2(a), 32, abs(first).max())
+    assert_same(xp.fft.rfft2(put(a) + 0), first)
+    tables._tables.clear()
+    assert_same(xp.fft.rfft2(put(a) + 0), first)
+
+
+def test_a_broadcast_among_the_arrays_of_another_stands_for_its_own():
+    both = xp.broadcast(xp.broadcast(xp.ones((2, 1)), [1]), xp.ones(3))
+    assert (both.shape, both.numiter) == ((2, 3), 3)
+
+
+def test_arguments_of_the_wrong_kind():
+    x = xp.ones(2)
+    for call in (lambda: x.reshape(True, -1), lambda: xp.convolve(x, x, None)):
+        with pytest.raises(TypeError, match=r"reshape: |convolve: "):
+            call()
+    with pytest.raises(KeyError, match="require: no flag 'Q'"):
+        xp.require(x, requirements="Q")
+    with pytest.raises(ValueError, match="ndmax is 1"):
+        xp.array([[1]], ndmax=1)
+    assert xp.require(xp.ones((2, 2)), requirements="F_CONTIGUOUS").flags.fnc
 
 
 def test_choose_casts_to_out():

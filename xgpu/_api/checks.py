@@ -40,7 +40,8 @@ def normalize_shape(op: str, shape: Any) -> Shape:
     extents = integers(op, "each extent of the shape", shape)
     if extents and min(extents) < 0:
         raise ValueError(f"{op}: negative extent in shape {extents}")
-    require_rank_limit(op, len(extents))
+    if extents[MAX_RANK:]:
+        require_rank_limit(op, len(extents))
     return extents
 
 
@@ -112,6 +113,8 @@ def named_mode(op: str, mode: str | int, names: Sequence[str]) -> str:
     """One of `names`, which NumPy also takes by its position there."""
     if isinstance(mode, int | np.integer) and not isinstance(mode, bool) and 0 <= mode < len(names):
         return names[mode]
+    if not isinstance(mode, str | int | np.integer):
+        raise TypeError(f"{op}: mode must be a name or a number, not {mode!r}")
     one_of(op, "mode", mode, names)
     return str(mode)
 

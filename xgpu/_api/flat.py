@@ -51,13 +51,14 @@ class flatiter:
     """
 
     __module__ = "xgpu"
+    index = 0
+    """How many elements it has given."""
 
     __eq__, __ne__, __lt__ = map(_comparison, ("__eq__", "__ne__", "__lt__"))
     __le__, __gt__, __ge__ = map(_comparison, ("__le__", "__gt__", "__ge__"))
 
     def __init__(self, base: Array) -> None:
         self.base = base
-        self.index = 0
 
     @property
     def coords(self) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from xgpu._api.checks import Casting, broadcast, require_broadcast_to, require_c
 from xgpu._api.layouts import checked_order, in_order
 from xgpu._api.operands import as_array, common_device, converted, mask_of
 from xgpu._api.outputs import check_out, download_into
-from xgpu._api.promotion import dtype_or_weak
+from xgpu._api.promotion import dtype_or_weak, number_as
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.tasks import scalar_of
@@ -61,7 +61,12 @@ def in_loop(
     for x, given, target in zip(operands, types, loop, strict=False):
         if not isinstance(given, type) and not np.can_cast(given, target, casting):
             raise TypeError(f"{op}: cannot cast {given} to {target} by the rule {casting!r}")
-        cast.append(converted(op, x, target) if type(x) is Array else scalar_of(op, x, target))
+        if type(x) is Array:
+            cast.append(converted(op, x, target))
+        elif isinstance(given, type) and casting in ("no", "equiv", "unsafe"):
+            cast.append(number_as(op, x, target, casting))
+        else:
+            cast.append(scalar_of(op, x, target))
     return cast
 
 

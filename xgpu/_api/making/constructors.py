@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import normalize_shape, one_of, require_rank_limit
+from xgpu._api.checks import normalize_shape, require_rank_limit
 from xgpu._api.foreign import is_foreign
 from xgpu._api.layouts import checked_order, copy_in_order, is_in_order
 from xgpu._api.making import creation
@@ -103,8 +103,8 @@ def require(
     """
     is_one_name = isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS
     names = [str(name).upper() for name in ([requirements] if is_one_name else requirements or ())]
-    for name in names:
-        one_of("require", "each requirement", name, tuple(_REQUIREMENTS))
+    if unknown := set(names) - _REQUIREMENTS.keys():
+        raise KeyError(f"require: no flag {min(unknown)!r} among {', '.join(_REQUIREMENTS)}")
     needs = {_REQUIREMENTS[name] for name in names}
     if {"C", "F"} <= needs:
         raise ValueError("require: an array cannot be required in both C and F order")

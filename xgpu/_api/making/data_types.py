@@ -130,7 +130,7 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
     given: tuple[Any, ...] = arrays_and_dtypes
     types = [
         type(x)() if type(x) in (bool, int, float, complex) else _dtype_of("result_type", x)
-        for x in given
+        for x in [float if x is None else x for x in given]
     ]
     dtype = canonical_dtype("result_type", np.result_type(*types))
     arrays = [x for x in arrays_and_dtypes if isinstance(x, Array)]

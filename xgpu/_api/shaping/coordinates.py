@@ -126,6 +126,8 @@ def ravel_multi_index(
     pitches, common = _pitches(op, shape, order), checks.broadcast(op, *[x.shape for x in given])
     for x in given:
         require_kind(op, x.dtype, "biu")
+    if 0 in common:  # Nothing is selected, so no coordinate can be outside.
+        return creation.zeros(common, dtype=INT64, device=given[0].device)
     checked = [axis for axis, own in enumerate(names) if own == "raise" or not shape[axis]]
     if not indexing.all_within([given[n] for n in checked], [(0, shape[n]) for n in checked]):
         raise ValueError(f"{op}: a coordinate is outside shape {shape}")
@@ -157,12 +159,13 @@ class broadcast:
     __module__ = "xgpu"
 
     def __init__(self, *arrays: Any) -> None:
-        self._arrays = as_arrays("broadcast", *arrays)
+        given = [y for x in arrays for y in (x._arrays if isinstance(x, broadcast) else [x])]
+        self._arrays: list[Array] = as_arrays("broadcast", *given)
         self._on_host: Any = None
         self.shape = checks.broadcast("broadcast", *[x.shape for x in self._arrays])
         self.ndim = self.nd = len(self.shape)
         self.size = prod(self.shape)
-        self.numiter = len(arrays)
+        self.numiter = len(given)
 
     def _iterator(self) -> Any:
         if self._on_host is None:
@@ -179,7 +182,7 @@ class broadcast:
         """An iterator over the broadcast elements of each array."""
         return self._iterator().iters
 
-    def reset(self) -> None:
+    def reset(self, /) -> None:
         """Start again from the first tuple."""
         self._on_host = None
 

@@ -191,6 +191,8 @@ def reshape(
     [[0, 2, 4], [1, 3, 5]]
     """
     x, extents = as_array("reshape", a), integers("reshape", "each extent of the shape", shape)
+    if extents is not shape and isinstance(shape, list | tuple) and bool in map(type, shape):
+        raise TypeError(f"reshape: an extent of shape {shape} is a bool")
     require_rank_limit("reshape", len(extents))
     known = prod(extent for extent in extents if extent != -1)
     resolved = extents

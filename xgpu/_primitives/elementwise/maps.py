@@ -133,6 +133,12 @@ def write_where(out: View, mask: View, source: Node) -> None:
     assign(out, call("where", mask, cast(source, out.dtype), out))
 
 
-@primitive(lambda _, shape, value: np.full(shape, value), size=lambda _, shape, value: prod(shape))
+def _host_fill(_: object, shape: Shape, value: np.generic) -> NDArray:
+    filled = np.empty(shape, value.dtype)
+    filled[...] = value
+    return filled
+
+
+@primitive(_host_fill, size=lambda _, shape, value: prod(shape))
 def fill(target: Target, shape: Shape, value: Node) -> View:
     return stored(target, value, shape)
