@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 # A family is changing after this many new shapes, each within so many dispatches of the last.
 NEW_SHAPES, _MAX_GAP = 16, 4096
 # A shape stays if it has this many calls, or fewer costly ones, while among the latest so many.
-# As many calls with no new shape end the changing of its whole family.
-STAYING_CALLS, _MAX_SHAPES = 32, 64
+# After as many calls with no new shape, all do. The count grows each time that this proves wrong.
+STAYING_CALLS, _MAX_PATIENCE, _MAX_SHAPES = 32, 512, 64
 _MAX_PLANS = 48
 # Tracing takes as long as a few tasks. It is paid for by the calls that generic plans have served,
 # and more slowly by those that they have not, so that it ends where extents are always pinned.
@@ -39,7 +39,17 @@ RECORD: Any = object()
 
 
 class Family(Cached):
-    __slots__ = ("credit", "latest", "nbytes", "new_shapes", "plans", "price", "repeats", "spent")
+    __slots__ = (
+        "credit",
+        "latest",
+        "nbytes",
+        "new_shapes",
+        "patience",
+        "plans",
+        "price",
+        "repeats",
+        "spent",
+    )
 
     def __init__(self, price: int) -> None:
         self.price = price
@@ -47,6 +57,7 @@ class Family(Cached):
         self.spent: dict[Hashable, int] = {}
         """For each of the latest shapes, what its calls have cost."""
         self.new_shapes = self.latest = 0
+        self.patience = STAYING_CALLS
         self.repeats = 0
         """The calls since the last new shape."""
         self.plans: list[GenericPlan] = []
@@ -61,15 +72,17 @@ class Family(Cached):
             if len(self.spent) >= _MAX_SHAPES:
                 staying = [item for item in self.spent.items() if item[1] >= price]
                 self.spent = dict(staying[-NEW_SHAPES:])
-            now, spent, self.repeats = totals.dispatches, 0, 0
-            self.new_shapes = self.new_shapes + 1 if now - self.latest <= _MAX_GAP else 1
-            self.latest = now
-        elif spent < price:
+            if totals.dispatches - self.latest > _MAX_GAP:
+                self.new_shapes, self.patience = 0, STAYING_CALLS
+            elif self.repeats >= self.patience and self.new_shapes > NEW_SHAPES:
+                # The last shape seemed to stay, and did not: it was that of an inner loop.
+                self.patience = min(4 * self.patience, _MAX_PATIENCE)
+            self.new_shapes += 1
+            self.latest, self.repeats, spent = totals.dispatches, 0, 0
+        else:
             self.repeats += 1
-            if self.repeats >= STAYING_CALLS:
-                self.new_shapes = 0
-        self.spent[shape] = spent + price // STAYING_CALLS
-        return self.new_shapes > NEW_SHAPES and spent < price
+        self.spent[shape] = spent + price // self.patience
+        return self.new_shapes > NEW_SHAPES and spent < price and self.repeats < self.patience
 
     def can_trace(self) -> bool:
         self.credit = min(self.credit + 1, _MAX_CREDIT)
@@ -130,6 +143,7 @@ def run_if_changing(
         trace.cache.put(key, family := Family(trace.thresholds.ripe_cost // 2))
     if device is None and (
         family.new_shapes <= NEW_SHAPES
+        or family.repeats >= family.patience
         or trace.streak.cost >= trace.streak.review
         or (primitive.blas and trace.gpu.info.kind == "integrated")
     ):
