@@ -14,9 +14,9 @@ from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.checks import integer
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
+from xgpu._engine.forms import NUMPY_SCALARS
 from xgpu._engine.host import item_of
 from xgpu._engine.pairs import repeater
-from xgpu._engine.recording import NUMPY_SCALARS
 from xgpu._engine.tensors import Tensor
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 

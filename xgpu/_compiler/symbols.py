@@ -44,6 +44,9 @@ class Line:
         """Each comparison with an earlier symbol that would be false, and that symbol."""
         tape.lines.append(self)
 
+    def sources(self) -> list[Line]:
+        return _lines_in([self.operands, *self.guards.values()])
+
 
 def _arithmetic(sign: str, function: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     def forward(x: Symbol, y: Any) -> Any:
@@ -287,33 +290,45 @@ class Tape:
         return name
 
     def function(self, parameters: Iterable[str], result: Any) -> Callable[..., Any]:
-        """Python that gives `result` for other inputs, or None if a guard fails."""
+        """Python that gives `result` for other inputs, or None if a guard fails.
+
+        The symbols and all guards come first, and then the other lines, in their order.
+        """
         spans: dict[str, tuple[float, float]] = {}
         failures: dict[str, list[str]] = {}
+        depths: dict[str, int] = {}
         for line in self.lines:
             tests = failures[line.name] = list(line.guards)
+            depths[line.name] = 1 + max([depths[x.name] for x in line.sources()], default=0)
             if type(line) is Symbol:
                 least, most = _implied_span(line, spans)
                 tests += [f"{line.name} < {line.least}"] if line.least > least else []
                 tests += [f"{line.name} > {line.most}"] if line.most < most else []
                 spans[line.name] = max(least, line.least), min(most, line.most)
 
-        needed = {line.name for line in _lines_in(result)}
-        body = [f"return {self._text(result)}"]
+        # Each line that is needed gets a rank, so that the guards which take least work fail first.
+        ranks = {line.name: inf for line in _lines_in(result)}
         for line in reversed(self.lines):
+            if failures[line.name]:
+                ranks[line.name] = min(depths[line.name], ranks.get(line.name, inf))
+            if line.formula == _FORGET:
+                ranks[line.name] = inf
+            for source in line.sources() if line.name in ranks else ():
+                ranks[source.name] = min(ranks[line.name], ranks.get(source.name, inf))
+
+        body = [f"def replay({', '.join(parameters)}):"]
+        needed = [line for line in self.lines if line.name in ranks]
+        for line in sorted(needed, key=lambda x: (ranks[x.name], type(x) is not Symbol)):
+            formula, operands = line.formula, list(map(self._text, line.operands))
+            if formula == "{} & {}" and operands[1] == self._text(_WORD):
+                least, most = _span(line.operands[0], spans)
+                formula = "{}" if least >= 0 and most <= _WORD else formula
+            body.append(f"{line.name} = {formula.format(*operands)}")
             if tests := failures[line.name]:
                 body.append(f"if {' or '.join(tests)}: return None")
-            elif line.name not in needed and line.formula != _FORGET:
-                continue
-            formula, operands = line.formula, line.operands
-            if formula == "{} & {}" and self._text(operands[1]) == self._text(_WORD):
-                least, most = _span(operands[0], spans)
-                formula = "{}" if least >= 0 and most <= _WORD else formula
-            body.append(f"{line.name} = {formula.format(*map(self._text, operands))}")
-            needed.update([x.name for x in _lines_in([operands, *line.guards.values()])])
-        source = "\n    ".join([f"def replay({', '.join(parameters)}):", *reversed(body)])
+        body.append(f"return {self._text(result)}")
         scope = dict(self._constants)
-        exec(source, scope)
+        exec("\n    ".join(body), scope)
         return scope["replay"]
 
 

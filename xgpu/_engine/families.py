@@ -28,7 +28,8 @@ NEW_SHAPES, _MAX_GAP = 16, 4096
 # A shape stays if it has this many calls, or fewer costly ones, while among the latest so many.
 # After as many calls with no new shape, all do. The count grows each time that this proves wrong.
 STAYING_CALLS, _MAX_PATIENCE, _MAX_SHAPES = 32, 512, 64
-_MAX_PLANS = 48
+# A few plans take turns as alignment changes, and are not worth reordering.
+_MAX_PLANS, _ALTERNATING_PLANS = 48, 4
 # Tracing takes as long as a few tasks. It is paid for by the calls that generic plans have served,
 # and more slowly by those that they have not, so that it ends where extents are always pinned.
 _TRACE_PRICE, _SERVED_CREDIT, _FIRST_CREDIT, _MAX_CREDIT = 32, 8, 256, 2048
@@ -61,7 +62,7 @@ class Family(Cached):
         self.repeats = 0
         """The calls since the last new shape."""
         self.plans: list[GenericPlan] = []
-        """The most recently used first."""
+        """Those in recent use first."""
         self.credit = _FIRST_CREDIT
         self.nbytes = _FAMILY_BYTES + NEW_SHAPES * _SHAPE_BYTES
 
@@ -153,13 +154,14 @@ def run_if_changing(
 
     try:
         outcome, plans = None, family.plans
-        for plan in plans:
+        for index, plan in enumerate(plans):
             if (outcome := plan.run(kind, arguments, used)) is not None:
                 family.credit += _SERVED_CREDIT
-                if plan is not plans[0]:
+                if index >= _ALTERNATING_PLANS:
                     family.put_first(plan)
                 break
         if outcome is None and device is not None and family.can_trace():
+            trace.require_open()
             forms = forms_of(primitive, arguments)
             if new := generic_plan(trace, primitive, device, forms, arguments, family.price):
                 family.put_first(new)

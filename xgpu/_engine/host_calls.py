@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from xgpu._engine.devices import Device, narrow
+from xgpu._engine.forms import NUMPY_SCALARS, SCALARS
 from xgpu._engine.ledger import allows_host, chosen_mode
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import NUMPY_SCALARS, SCALARS, require_one_device
+from xgpu._engine.recording import require_one_device
 from xgpu._engine.residence import cost_of
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import IN_SCALAR, AnyTensor, Contents, Layout, Tensor, new, table_of

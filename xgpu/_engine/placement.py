@@ -12,10 +12,11 @@ import numpy as np
 from xgpu._compiler.view import View, checked_size
 from xgpu._engine import fallbacks, ledger, profiling
 from xgpu._engine.devices import Device, gpu_of
+from xgpu._engine.forms import kinds_of
 from xgpu._engine.host import item_of, uploaded, wrap
 from xgpu._engine.host_calls import HostCall, adopted, host_call, on_host
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import kinds_of, record, require_one_device
+from xgpu._engine.recording import record, require_one_device
 from xgpu._engine.residence import (
     WAIT_COST,
     Streak,

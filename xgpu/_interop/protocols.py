@@ -10,7 +10,7 @@ from xgpu._api.conversion import on_host
 from xgpu._api.foreign import hand_over, is_foreign, is_pandas, wraps_arrays
 from xgpu._api.on_host import WRITERS, has_dtype, leaves, parameters, run_on_host, written_by
 from xgpu._api.outputs import into
-from xgpu._engine.recording import SCALARS
+from xgpu._engine.forms import SCALARS
 from xgpu._interop.lookup import accepts, by_position, counterpart, options_for
 from xgpu._runtime.dtypes import NumPyOnly, native
 

@@ -11,9 +11,9 @@ from xgpu._api.checks import broadcast
 from xgpu._api.operands import as_array, as_scalar, common_device, constant, host_array
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
+from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import ALONE
 from xgpu._engine.placement import place
-from xgpu._engine.recording import SCALARS
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]

@@ -15,8 +15,8 @@ from xgpu._api.checks import Axes, Casting
 from xgpu._api.foreign import ufunc_method
 from xgpu._api.operands import as_array, as_arrays, common_device
 from xgpu._engine.devices import default_device
+from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import ALONE
-from xgpu._engine.recording import SCALARS
 from xgpu._runtime.dtypes import DType
 
 _PLAIN = SCALARS | {Array}

@@ -13,9 +13,9 @@ from xgpu._api.kernels.common import adapter_of, check_source, is_downward, refu
 from xgpu._api.operands import common_device
 from xgpu._compiler.user.function import Function, function_of
 from xgpu._engine.devices import Device, narrow
+from xgpu._engine.forms import SCALARS
 from xgpu._engine.placement import place
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import SCALARS
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.user import map_function
 from xgpu._runtime.dtypes import DType

@@ -38,9 +38,9 @@ from xgpu._api.shaping.keys import (
 )
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
+from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.recording import SCALARS
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps

@@ -9,10 +9,10 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.operands import bounded_like, compute
 from xgpu._api.shaping import indexing, swaps
+from xgpu._engine.forms import NUMPY_SCALARS
 from xgpu._engine.host_calls import adopted, quiet
 from xgpu._engine.ledger import allows_host, chosen_mode
 from xgpu._engine.primitive import c_order_copy
-from xgpu._engine.recording import NUMPY_SCALARS
 from xgpu._engine.residence import host_writes
 from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, new
 from xgpu._primitives.elementwise.maps import apart
