@@ -73,6 +73,8 @@ OTHERS = [
     "scipy.ndimage.maximum_filter(v, 3, output=xp.float32)",
     "scipy.stats.tmax(m, nan_policy='omit')",
     "scipy.stats.tmax(gapped, axis=None, nan_policy='omit')",
+    "scipy.stats.sem(gapped, nan_policy='omit'), scipy.stats.skew(gapped, 1, nan_policy='omit')",
+    "scipy.stats.ttest_ind(m, gapped, nan_policy='omit', keepdims=True)[:2]",
     "xp.testing.assert_equal(v, v.copy()), xp.testing.assert_equal({'a': [i.sum()]}, {'a': [3]})",
     "np.testing.assert_almost_equal(v, v + 1e-9), np.testing.assert_equal(gapped, gapped)",
     "xp.testing.assert_equal(xp.ones(2, xp.complex64).dtype, xp.complex64)",
@@ -123,11 +125,8 @@ def test_an_output_that_scipy_would_not_write_is_refused(code):
         eval(f"scipy.ndimage.{code}", {"scipy": scipy, "x": xp.ones(5), "out": xp.zeros(5)})
 
 
-def test_a_nan_policy_that_scipy_would_ignore_is_refused():
-    with pytest.raises(TypeError, match=r"numpy.asarray\(x\)"):
-        scipy.stats.sem(put(GAPPED), nan_policy="omit")
-    with pytest.raises(TypeError, match=r"numpy.asarray\(x\)"):
-        scipy.stats.ttest_ind(put(VALUES), put(GAPPED), nan_policy="omit")
+def test_a_nan_policy_along_an_axis():
+    assert isinstance(scipy.stats.sem(put(GAPPED), nan_policy="omit"), xp.Array)
     with pytest.raises(ValueError, match="nan values"):
         scipy.stats.skew(put(GAPPED), nan_policy="raise")
 

@@ -5,8 +5,8 @@ which it converts an array or asks for its namespace.
 """
 
 import sys
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from xgpu._api import conversion
 from xgpu._api.array import Array
+from xgpu._api.making.creation import asarray
 from xgpu._runtime.dtypes import NDArray
 
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
@@ -71,20 +72,29 @@ def _frames_in_libraries(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _check_nan_policy(x: Array, scope: dict[str, Any]) -> None:
-    """SciPy's statistics apply the policy only to NumPy's arrays and to vectors."""
+def _has_gaps_to_mind(scope: dict[str, Any]) -> bool:
+    """SciPy's statistics apply a `nan_policy` along an axis only to NumPy's arrays."""
     options = scope.get("kwds", {})
-    policy = options.get("nan_policy")
-    if policy not in ("omit", "raise") or x.ndim < 2 or x.dtype.kind not in "fc":
-        return
-    if options.get("axis", scope.get("default_axis")) is None or not np.isnan(x).any():
-        return
-    if policy == "raise":
-        raise ValueError("The input contains nan values")
-    raise TypeError(
-        "SciPy would ignore nan_policy='omit' along an axis of an xgpu array; pass it "
-        "numpy.asarray(x) or one column at a time, or use xgpu's nanmean and its like"
-    )
+    if options.get("nan_policy") not in ("omit", "raise"):
+        return False
+    arrays = [x for x in scope.get("samples", ()) if isinstance(x, Array)]
+    has_axis = options.get("axis", scope.get("default_axis")) is not None
+    return has_axis and any(x.ndim > 1 for x in arrays) and any(np.isnan(x).any() for x in arrays)
+
+
+def uploading_statistics(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For the last step of such a statistic, so that the result is where its first sample was."""
+
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        results = function(*arguments, **options)
+        if isinstance(arguments[0], np.ndarray):
+            first = sys._getframe(1).f_locals.get("temp")
+            if isinstance(first, Array):
+                return [asarray(result, device=first.device) for result in results]
+        return results
+
+    return call
 
 
 @lru_cache(maxsize=256)
@@ -92,7 +102,9 @@ def _is_numpy_only(estimator: type) -> bool:
     """Whether it is one of scikit-learn's own that claims the array API under no settings."""
     tags = [vars(kind).get("__sklearn_tags__") for kind in estimator.__mro__]
     claims = ("array_api_support" in tag.__code__.co_names for tag in tags if tag is not None)
-    return estimator.__module__.startswith("sklearn.") and not any(claims)
+    # In scikit-learn 1.9, this one is ported and does not say so.
+    is_ported = any(claims) or estimator.__name__ == "RidgeClassifier"
+    return estimator.__module__.startswith("sklearn.") and not is_ported
 
 
 def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
@@ -100,7 +112,8 @@ def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
     for frame in _frames_in_libraries(sys._getframe().f_back):
         name = frame.f_code.co_qualname
         if name.endswith(".axis_nan_policy_wrapper"):
-            _check_nan_policy(x, frame.f_locals)
+            if _has_gaps_to_mind(frame.f_locals):
+                return frame.f_globals["array_namespace"](np.empty(0))
             break
         if name in _ESTIMATORS:
             estimator: type = type(frame.f_locals.get(_ESTIMATORS[name]))

@@ -14,7 +14,9 @@ from typing import Any
 from xgpu._api.array import Array
 from xgpu._api.conversion import downloaded
 from xgpu._api.on_host import mapped
+from xgpu._interop.callers import uploading_statistics
 
+_NAN_POLICY = "scipy.stats._axis_nan_policy"
 _Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -93,6 +95,7 @@ ENTRANCES: dict[str, list[tuple[str, str, _Wrapper]]] = {
         ("pandas.core.series:Series", "_get_value _set_value _set_with_engine", _shallow),
         ("pandas.core.series:Series", "groupby", _deep),
     ],
+    _NAN_POLICY: [(_NAN_POLICY, "_add_reduced_axes", uploading_statistics)],
 }
 """By the module whose import they wait for: a module or a class, its functions, and a wrapper."""
 
