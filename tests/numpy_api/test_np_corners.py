@@ -325,6 +325,12 @@ def test_single_values_are_scalars_or_arrays_as_in_numpy():
     assert list(map(xp.isscalar, single_values(xp))) == list(map(np.isscalar, single_values(np)))
 
 
+def test_the_parts_of_one_complex_value_are_written():
+    for z in (put(np.complex64(complex(NAN, 2))), put(np.complex64([complex(NAN, 2)]))[0]):
+        assert_same(xp.nan_to_num(z), np.complex64(2j))
+    assert_same(xp.interp(0.5, [0, 1], [0, 2 + 4j]), 1 + 2j)
+
+
 REFUSALS = [
     (TypeError, "nanmean", lambda: xp.nanmean(put([0.5, NAN]), dtype=int)),
     (TypeError, "nanvar", lambda: xp.nanvar(put([0.5, NAN]), dtype=bool)),

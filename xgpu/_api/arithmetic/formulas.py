@@ -78,14 +78,13 @@ def nan_to_num(
     if copy is False and not isinstance(x, Array):
         raise ValueError(f"{op}: can change only an xgpu array in place, not a {type(x).__name__}")
     x = as_array(op, x, common_device(op, x, nan, posinf, neginf))
-    result = converted(op, x, x.dtype, copy=bool(copy))
-    if result is not x:
-        as_scalar(result)
-    if x.dtype.kind not in "fc":
-        return result
-    largest = float(np.finfo(x.dtype).max)
-    for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
-        mended = apply(_WHERE, part == np.inf, largest if posinf is None else posinf, part)
-        mended = apply(_WHERE, part == -np.inf, -largest if neginf is None else neginf, mended)
-        part[...] = apply(_WHERE, elementwise.isnan(part), nan, mended)
-    return result
+    # A scalar never changes, and its parts are copies, so the work is done in a 0-d array.
+    is_new = bool(copy) or x._layout.is_scalar
+    result = as_0d(converted(op, x, x.dtype, copy=is_new))
+    if x.dtype.kind in "fc":
+        largest = float(np.finfo(x.dtype).max)
+        for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
+            mended = apply(_WHERE, part == np.inf, largest if posinf is None else posinf, part)
+            mended = apply(_WHERE, part == -np.inf, -largest if neginf is None else neginf, mended)
+            part[...] = apply(_WHERE, elementwise.isnan(part), nan, mended)
+    return as_scalar(result) if is_new else result
