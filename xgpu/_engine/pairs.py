@@ -134,7 +134,7 @@ def repeater(
                     key, is_scalar = (primitive, layout, own.slot, start, kind), True
             last, streak = trace.last, trace.streak
             step = last.following.get(key)
-            if step is not None and not step.is_watched:
+            if step is not None and (not step.is_watched or trace.has_room_for(step)):
                 if step.small_cost:
                     if streak.cost >= streak.review:
                         last = None

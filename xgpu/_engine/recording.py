@@ -253,8 +253,9 @@ def record(
         epoch, scalars, results = trace.epoch, [], None  # type: ignore[var-annotated]
         key = _key_of(trace, primitive, arguments, scalars, True)
         step = trace.last.following.get(key)
-        if step is not None and not step.is_watched:
-            results = _commit(trace, kind, op, step, epoch, arguments, scalars)
+        is_watched = step is None or (step.is_watched and not trace.has_room_for(step))
+        if not is_watched:
+            results = _commit(trace, kind, op, step, epoch, arguments, scalars)  # type: ignore[arg-type]
         if results is None:
             arguments = _prepared(trace, op, primitive, device, arguments)
             if step is None:
@@ -267,8 +268,9 @@ def record(
             while results is None:
                 step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
                 results = _commit(trace, kind, op, step, epoch, arguments, scalars)
+            is_watched = True
         assert step is not None and step.task is not None
         trace.streak.count(step.small_cost)
-        if step.is_watched:
+        if is_watched and step.is_watched:
             _start_at_once(trace, step, arguments, results)
         return tuple(results) if step.task.is_tuple else results[0] if results else None

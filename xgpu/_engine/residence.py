@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Python's data starts on the host up to this size, where a copy costs less than an upload.
 MAX_KEPT_BYTES = 1 << 20
 # Costs are counted in small calls on the device: a wait, a product, and the bytes moved for one.
-WAIT_COST, _PRODUCT_COST, _BYTES_PER_CALL = 16, 8, 32 << 10
+WAIT_COST, _PRODUCT_COST, _BYTES_PER_CALL = 16, 24, 12 << 10
 _FIRST_REVIEW = 64
 _MAX_MOVED_BYTES = 1 << 30
 # Up to this size, finding the bounds of integers on their way costs less than a read would.

@@ -52,7 +52,7 @@ class Step:
         "parent", "key", "following", "schedules", "task", "operands", "age", "nbytes", "layout",
         "pack", "slot", "slots", "variable", "variables", "calls", "cost", "retained", "largest",
         "inputs", "shared", "written", "pinned", "marker", "is_full", "is_urgent", "is_watched",
-        "small_cost", "allocated", "promised", "needs",
+        "small_cost", "allocated", "promised", "needs", "only_needs_room",
     )  # fmt: skip
     slots: int
     variables: int
@@ -194,6 +194,10 @@ class Step:
         writes = self.task is not None and self.task.primitive.writes
         least = thresholds.watched_bytes if writes or not thresholds.watched_bytes else 1
         self.is_watched = self.is_urgent or self.uses_shared or self.needs >= least
+        self.only_needs_room = thresholds.watched_bytes > 0 and not (
+            self.is_urgent or self.uses_shared
+        )
+        """If it is watched: whether it may go the quick way while there is room."""
 
     def rewatch(self, thresholds: Thresholds) -> None:
         """Decide anew which calls are watched, from this step on."""

@@ -108,6 +108,10 @@ class Trace:
             for step in self.root, *self.last.path()[:1]:
                 step.rewatch(self.thresholds)
 
+    def has_room_for(self, step: Step) -> bool:
+        """Whether a call that is watched may be recorded with no further check."""
+        return step.only_needs_room and self.gpu.pool.has_room(step.needs)
+
     @property
     def is_tight(self) -> bool:
         """Whether calls are postponed, or a recorded write counts on the memory that is free."""

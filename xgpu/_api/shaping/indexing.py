@@ -56,11 +56,10 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
     Indices that are on a GPU cost one small read, unless their bounds are known.
     """
     common_device(op, x, indices)
-    if isinstance(indices, Array) and indices._contents.trace is None:
-        indices = np.asarray(indices._host_values())
     if indices.size:
-        if not isinstance(indices, Array):
-            extremes = [int(indices.min()), int(indices.max())]
+        if not isinstance(indices, Array) or indices._contents.trace is None:
+            values = indices._host_values() if isinstance(indices, Array) else indices
+            extremes = [int(values.min()), int(values.max())]
         elif not _known_within(indices, extent) and compute(
             op, kernels.any_outside, indices, extent
         ):

@@ -2,6 +2,7 @@
 
 import operator
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.operands import bounded_like, compute
 from xgpu._api.shaping import indexing, swaps
+from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.forms import NUMPY_SCALARS
 from xgpu._engine.host_calls import adopted, quiet
 from xgpu._engine.ledger import allows_host, chosen_mode
 from xgpu._engine.primitive import c_order_copy
 from xgpu._engine.residence import host_writes
-from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, new
+from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, Layout, new
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.counters import totals
 
@@ -26,52 +28,67 @@ _ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
 _ndarray, _run_quietly = np.ndarray, quiet.run
 
 
+@lru_cache(maxsize=4096)
+def _outcome(layout: Layout, *form: Any) -> tuple[Layout, int, list[tuple[int, int]]]:
+    """A view's layout and offset, and the extent and the stride that each integer picks from."""
+    extents, size, offset, axis = layout.shape, layout.dtype.itemsize, 0, 0
+    steps = [stride * size for stride in layout.strides]
+    shape: list[int] = []
+    strides: list[int] = []
+    picks = []
+    for item in form:
+        if item is int:
+            picks.append((extents[axis], steps[axis]))
+            axis += 1
+        elif item is None:
+            shape.append(1)
+            strides.append(0)
+        elif item is ...:
+            stop = axis + len(extents) - len(form) + form.count(None) + 1
+            if stop < axis or form.count(...) > 1:
+                raise IndexError
+            shape += extents[axis:stop]
+            strides += steps[axis:stop]
+            axis = stop
+        else:
+            chosen = range(*slice(*item).indices(extents[axis]))
+            offset += chosen.start * steps[axis] if chosen else 0
+            shape.append(len(chosen))
+            strides.append(steps[axis] * (chosen.step if len(chosen) > 1 else 1))
+            axis += 1
+    if not extents or len(shape) + len(extents) - axis > MAX_RANK:
+        raise IndexError
+    return layout.table[(*shape, *extents[axis:]), (*strides, *steps[axis:])], offset, picks
+
+
 def _view(x: Array, key: Any) -> Array | None:
     """The view that integers, slices, None and an ellipsis give; None for all else, errors too."""
-    layout = x._layout
-    extents, steps, offset = layout.shape, layout.strides, 0
-    shape: tuple[int, ...] = ()
-    strides: tuple[int, ...] = ()
-    axis, size, items = 0, layout.dtype.itemsize, key if type(key) is tuple else (key,)
+    form: list[Any] = [x._layout]
+    indices: tuple[Any, ...] = ()
     try:
-        for item in items:
+        for item in key if type(key) is tuple else (key,):
             kind = type(item)
             if kind is slice:
-                start, stop, step = item.indices(extents[axis])
-                count = stop - start if step == 1 else len(range(start, stop, step))
-                if count > 0:
-                    offset += start * steps[axis]
-                shape += (count if count > 0 else 0,)
-                strides += (steps[axis] * size * (step if count > 1 else 1),)
-                axis += 1
+                item.indices(0)  # A float would equal an integer in the form.
+                form.append((item.start, item.stop, item.step))
             elif kind in _INTEGERS:
-                extent = extents[axis]
-                if not -extent <= item < extent:
-                    return None
-                offset += int(item) % extent * steps[axis]
-                axis += 1
-            elif item is None and len(items) <= 8:
-                shape, strides = (*shape, 1), (*strides, 0)
-            elif item is ...:
-                taken = [type(other) for other in items if other is not None]
-                stop = axis + len(extents) - len(taken) + 1
-                if stop < axis or taken.count(kind) > 1:
-                    return None
-                shape += extents[axis:stop]
-                strides += tuple([step * size for step in steps[axis:stop]])
-                axis = stop
+                form.append(int)
+                indices += (item,)
+            elif item is None or item is ...:
+                form.append(item)
             else:
                 return None
+        layout, offset, picks = _outcome(*form)
     except (IndexError, TypeError, ValueError):
         return None
-    if axis < len(extents):
-        shape += extents[axis:]
-        strides += tuple([step * size for step in steps[axis:]])
-    if not extents or len(shape) > 64:
-        return None
+    if indices:
+        for index, (extent, stride) in zip(indices, picks, strict=False):
+            if not -extent <= index < extent:
+                return None
+            offset += int(index) % extent * stride
     view, start = new(Array), x._start
-    view._contents, view._layout, view._values = x._contents, layout.table[shape, strides], None
-    view._start = (x._offset if start is None else start) + offset * size
+    view._contents, view._layout, view._values = x._contents, layout, None
+    view._start = (x._offset if start is None else start) + offset
     return view
 
 
@@ -131,15 +148,14 @@ def _host_key(x: Array, key: Any) -> Any:
 
 def getitem(x: Array, key: Any, /) -> Array:
     contents = x._contents
-    kind = type(key)
-    if kind is tuple:
-        for item in key:
-            if type(item) not in _BASIC:
-                return _get_by_arrays(x, key)
-    elif kind not in _BASIC:
-        return _get_by_arrays(x, key)
-    layout = x._layout
+    kind, layout = type(key), x._layout
     if contents.on_host and layout.shape:
+        if kind is tuple:
+            for item in key:
+                if type(item) not in _BASIC:
+                    return _get_by_arrays(x, key)
+        elif kind not in _BASIC:
+            return _get_by_arrays(x, key)
         values = x._values
         try:
             values = (x._host_values() if values is None else values)[key]
@@ -156,7 +172,8 @@ def getitem(x: Array, key: Any, /) -> Array:
             return result
     view = _view(x, key)
     if view is None:
-        return indexing.get_item(x, key)
+        is_basic = _BASIC.issuperset(map(type, key if kind is tuple else (key,)))
+        return indexing.get_item(x, key) if is_basic else _get_by_arrays(x, key)
     if view._layout.shape or key is ... or (kind is tuple and ... in key):
         return view
     return bounded_like(compute("getitem", c_order_copy, view, layout.dtype), x)
