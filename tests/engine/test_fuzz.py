@@ -40,6 +40,12 @@ def test_programs_that_move_between_host_and_device_agree_with_numpy():
     assert min(counts["host_calls"], counts["dispatches"]) > 10 * counts["programs"]
 
 
+def test_programs_that_run_by_generic_plans_agree_with_numpy():
+    setup = "from xgpu._engine import families; families.NEW_SHAPES = families._TRACE_PRICE = 0"
+    finished = fuzz(1, FAMILIES, "auto", setup)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
 def test_the_fuzzer_sees_a_wrong_answer():
     finished = fuzz(8, 1, "off", "import xgpu; xgpu.Array.__setitem__ = lambda *_: None")
     assert finished.returncode == 1

@@ -202,7 +202,7 @@ def packed(words: Sequence[int]) -> bytes:
     masked: list[Any] = [word & _WORD for word in words]
     if Symbol not in map(type, masked):
         return pack(*masked)
-    tape = next(x for x in masked if type(x) is Symbol).tape
+    tape: Any = next(x for x in masked if type(x) is Symbol).tape
     return tape.line("{}(" + "{}, " * len(words) + ")", pack, *masked)
 
 

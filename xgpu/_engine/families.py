@@ -16,7 +16,7 @@ from xgpu._engine.forms import NUMPY_SCALARS, SCALARS, forms_of, parameter_key
 from xgpu._engine.generic import GenericPlan, generic_plan, is_extents
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tasks import PACKING_ERRORS
-from xgpu._engine.tensors import Tensor
+from xgpu._engine.tensors import Contents, Tensor
 from xgpu._runtime.counters import totals
 from xgpu._runtime.errors import OutOfMemoryError
 
@@ -110,7 +110,8 @@ def run_if_changing(
     """
     pool, writes = trace.gpu.pool, primitive.writes
     form: list[Any] = [primitive]
-    extents, used = [], []
+    extents: list[Any] = []
+    used: list[Contents] = []
     for x in arguments:
         if isinstance(x, Tensor):
             layout, contents = x._layout, x._contents

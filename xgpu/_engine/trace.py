@@ -44,9 +44,8 @@ _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
 _SHARED_GRAIN = 64
 # The inputs that a trace with no calls may keep alive, while others run ahead of it.
 _MAX_IDLE_SLOTS = 4
-_STORAGE, _VERSION, _ON_HOST, _NONE, _FALSE = map(
-    repeat, ("storage", "version", "on_host", None, False)
-)
+_STORAGE, _VERSION, _ON_HOST = repeat("storage"), repeat("version"), repeat("on_host")
+_NONE, _FALSE = repeat(None), repeat(False)
 # Under the default limit, a check costs little beside the work of filling this much.
 _WATCHED_BYTES = 32 << 20
 # With so many calls postponed, each further one runs at once or raises.
