@@ -1,12 +1,13 @@
 """The Python Array API, version 2025.12, and NumPy's numeric functions, on any GPU."""
 
+import importlib as _importlib
 import sys as _sys
 import typing as _typing
 
 import numpy as _numpy
 
 from xgpu import _interop as _interop
-from xgpu import ext, fft, lib, linalg, polynomial, random, special
+from xgpu import ext, fft, lib, linalg, special
 from xgpu._api.arithmetic import names as _arithmetic
 from xgpu._api.arithmetic.names import *
 from xgpu._api.array import Array
@@ -31,11 +32,16 @@ from xgpu._api.statistics import names as _statistics
 from xgpu._api.statistics.names import *
 from xgpu._version import __version__
 
+if _typing.TYPE_CHECKING:
+    from xgpu import polynomial, random
+
 __array_api_version__ = "2025.12"
 
 ndarray = Array
 _attach_methods()
 
+# Imported at their first use, as in NumPy.
+_LAZY = ("polynomial", "random")
 # NumPy's own: for data that only it can hold, or for any array. Some take long to import.
 _BORROWED = """
     bytes_ char fromregex str_ strings frompyfunc object_ rec recarray record void ma
@@ -51,6 +57,8 @@ _REMEDIES = {
 
 
 def __getattr__(name: str) -> _typing.Any:
+    if name in _LAZY:
+        return _importlib.import_module(f"xgpu.{name}")
     if name in _BORROWED:
         return getattr(_numpy, name)
     for remedy, names in _REMEDIES.items():
@@ -60,7 +68,7 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *set(_BORROWED).intersection(dir(_numpy))]
+    return [*{*globals(), *_LAZY}, *set(_BORROWED).intersection(dir(_numpy))]
 
 
 __all__ = [
@@ -87,7 +95,5 @@ __all__ += _statistics.__all__
 __all__ += _types.__all__
 
 _back_with("numpy", _sys.modules[__name__], linalg, fft, lib.stride_tricks)
-_back_with("numpy", polynomial.polynomial, polynomial.polyutils)
 _back_with("scipy", special)
-_publish(_sys.modules[__name__], linalg, fft, random, lib.stride_tricks, ext, ext.conv)
-_publish(polynomial.polynomial, polynomial.polyutils)
+_publish(_sys.modules[__name__], linalg, fft, lib.stride_tricks, ext, ext.conv)

@@ -3,9 +3,12 @@
 `SeedSequence` and the bit generators are NumPy's own. Here they serve only as seeds.
 """
 
+import sys as _sys
+
 import numpy as _numpy
 from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
+from xgpu._api.publishing import publish as _publish
 from xgpu._api.random.generator import Generator, default_rng
 from xgpu._api.random.legacy import RandomState
 from xgpu._api.random.source import Seed as _Seed
@@ -137,3 +140,5 @@ __all__ = [
     "weibull",
     "zipf",
 ]
+
+_publish(_sys.modules[__name__])

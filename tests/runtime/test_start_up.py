@@ -58,3 +58,13 @@ def test_a_gpu_that_has_gone_is_reported_and_then_forgotten(tmp_path, kind):
     assert surprised.stderr.count("xgpu found no GPU" if kind else "is gone") == 1
     assert later.stdout.split() == ["3", "True", kind or "cpu"]
     assert later.stderr.count("xgpu found no GPU") == 1
+
+
+def test_rarely_used_modules_are_listed_and_imported_at_their_first_use():
+    printed = output_of("""
+        import sys, xgpu as xp
+        print([name for name in ("xgpu.random", "xgpu.polynomial") if name in sys.modules])
+        print({"random", "polynomial"} <= set(dir(xp)))
+        print(xp.random.Generator.__module__, xp.polynomial.polynomial.polyval.__module__)
+    """)
+    assert printed.split() == ["[]", "True", "xgpu.random", "xgpu.polynomial.polynomial"]
