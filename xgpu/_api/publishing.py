@@ -17,7 +17,7 @@ def publish(*modules: ModuleType) -> None:
     """Pickles then name no private module. What several of the modules list is the first's."""
     for module in modules:
         for name in module.__all__:
-            value = getattr(module, name)
+            value = vars(module).get(name)  # A module that is imported late is not there yet.
             if type(value) is FunctionType:
                 setattr(module, name, value := _WRAPPED.get(value, value))
             is_named = isinstance(value, FunctionType | type) and value.__qualname__ == name
@@ -30,7 +30,7 @@ def back_with(library: str, *modules: ModuleType) -> None:
     for module in modules:
         theirs = library + module.__name__.removeprefix("xgpu")
         for name in module.__all__:
-            function = getattr(module, name)
+            function = vars(module).get(name)
             if type(function) is FunctionType:
                 if function not in _WRAPPED:
                     watched = _WATCHED.get(name, slice(1))
