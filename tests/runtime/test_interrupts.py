@@ -190,6 +190,24 @@ def test_real_signals_all_arrive():
     """)
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="Windows has no SIGALRM")
+def test_a_signal_never_leaves_a_lock_held():
+    run("""
+        import signal
+        from xgpu._runtime.locks import Lock
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        lock = Lock()
+        for _ in range(500):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-4)
+                while True:
+                    with lock:
+                        pass
+            except KeyboardInterrupt:
+                assert not lock._is_owned()
+    """)
+
+
 def test_long_work_is_split_so_that_an_interrupt_ends_it_early():
     run("""
         import signal

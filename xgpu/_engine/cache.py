@@ -30,15 +30,18 @@ class Cache:
         found = self._entries.get(key)
         if found is None:
             return None
-        self._entries.move_to_end(key)
+        try:  # noqa: SIM105, as `suppress` is slow.
+            self._entries.move_to_end(key)
+        except KeyError:
+            pass  # A finalizer or a signal handler has evicted it.
         return found[0]
 
     def put(self, key: Hashable, entry: Cached) -> None:
         """Also for an entry that has grown."""
         entries = self._entries
-        self.nbytes += entry.nbytes - entries.get(key, (entry, 0))[1]
+        _, old_bytes = entries.pop(key, (entry, 0))
         entries[key] = entry, entry.nbytes
-        entries.move_to_end(key)
+        self.nbytes += entry.nbytes - old_bytes
         while self.nbytes > MAX_BYTES and len(entries) > 1:
             _, (oldest, nbytes) = entries.popitem(last=False)
             self.nbytes -= nbytes

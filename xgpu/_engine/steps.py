@@ -231,5 +231,5 @@ class Step:
         step = self
         while not (step.following or step.schedules) and (parent := step.parent) is not None:
             if parent.following.get(step.key) is step:
-                del parent.following[step.key]
+                parent.following.pop(step.key, None)
             step = parent

@@ -1,8 +1,8 @@
 """The calls that a device has recorded and not yet queued, and how they come to be queued.
 
-A signal handler may run at any call or at the end of a loop, and a finalizer at any allocation too.
-Either may use arrays. So each change is prepared on the side, checked against the trace's present
-state, and made by statements that contain none of those.
+A signal handler may run at any call and at each turn of a loop, and a finalizer at any allocation
+too. Either may use arrays. So each change is prepared on the side, checked against the trace's
+present state, and made by statements that contain none of those.
 """
 
 from __future__ import annotations
@@ -372,8 +372,9 @@ class Trace:
     def _run_one_by_one(self) -> None:
         """Run the calls that can be, and postpone those that fail and all that waits on them."""
         failures: dict[Task, Exception] = {}
-        while (last := self.last) is not self.root:
-            epoch, contents, variables = self.epoch, self.contents, self.variables
+        while self.last is not self.root:
+            last, epoch = self.last, self.epoch
+            contents, variables = self.contents, self.variables
             state = last, epoch, self._allocations
             calls = live_calls(last, liveness(contents, last.slots))
             if (step := first_free(calls, failures)) is not None:

@@ -36,7 +36,9 @@ def must_hold(held: list[Held], waiting: list[Dispatch]) -> bool:
 
 def release(held: list[Held], redo: Redo) -> None:
     """Wait for the pipelines of all that is held. The caller holds the lock."""
-    while held:
+    while True:
+        if not held:
+            return
         first, failure = held[0], None
         try:
             for dispatch in first.dispatches:

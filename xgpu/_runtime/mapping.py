@@ -62,8 +62,8 @@ class StagingBuffer:
 
     def _request(self, arguments: tuple[Any, ...], is_storage: bool) -> None:
         if is_storage:
-            while self._device.mapped_storage is not None:
-                self._device.mapped_storage.unmap()
+            while (other := self._device.mapped_storage) is not None:
+                other.unmap()
             self._device.mapped_storage = self
         self.is_mapped = True
         _map(*arguments)

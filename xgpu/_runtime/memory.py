@@ -98,7 +98,10 @@ class Pool:
 
     def _shelve(self) -> None:
         freed = self._freed
-        while freed:
+        while True:
+            # Python may run a signal handler between the test of a `while` and its body.
+            if not freed:
+                return
             buffer = freed[0]
             del freed[0]
             self._used_bytes -= buffer.size
@@ -106,7 +109,9 @@ class Pool:
 
     def _release_retired(self) -> None:
         retired = self._retired
-        while retired:
+        while True:
+            if not retired:
+                break
             buffer = retired[-1]
             del retired[-1]
             self.reserved_bytes -= buffer.size
@@ -290,7 +295,9 @@ class Pool:
             self._queue.forget_groups()
             excess = self.idle()[1] - keep_bytes
             for size, shelf in sorted(self._shelves.copy().items(), reverse=True):
-                while excess > 0 and shelf:
+                while excess > 0:
+                    if not shelf:
+                        break
                     buffer = shelf[-1]
                     del shelf[-1]
                     self.reserved_bytes -= size

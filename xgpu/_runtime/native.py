@@ -224,7 +224,8 @@ class NativeDevice:
         """Release what is unused. The garbage collector cannot, as it does not hold the lock."""
         for release, handles in self._unused.copy().items():
             while handles:
-                release(handles.pop())
+                if handles:  # A signal handler may have run since the loop's own test.
+                    release(handles.pop())
 
     def create_buffer(self, size: int, usage: str = "storage") -> Handle:
         descriptor = ffi.new("WGPUBufferDescriptor *", {"usage": self.usages[usage], "size": size})
@@ -353,7 +354,7 @@ class NativeDevice:
 
     def _write(self, arguments: tuple[Any, ...]) -> None:
         write = lib.wgpuQueueWriteBuffer
-        while self.mapped_storage is not None:
-            self.mapped_storage.unmap()
+        while (stage := self.mapped_storage) is not None:
+            stage.unmap()
         self.waiting_writes += 1
         write(*arguments)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -173,7 +173,8 @@ class PipelineCache:
             self._entries.pop(name, None)
             self._keep(key, entry)
         else:
-            self._entries.move_to_end(key)
+            with suppress(KeyError):  # A finalizer or a signal handler may have evicted it.
+                self._entries.move_to_end(key)
         if isinstance(entry, tuple):
             raise Refused(*entry)
         if entry.refusal is not None:
@@ -205,8 +206,8 @@ class PipelineCache:
         return bool(unfinished)
 
     def confirm(self) -> None:
-        while self.provisional:
-            first = self.provisional[0]
+        while firsts := self.provisional[:1]:
+            first = firsts[0]
             try:
                 first.finish()
             except Refused:

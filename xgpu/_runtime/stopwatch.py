@@ -135,8 +135,11 @@ class TimestampStopwatch(Stopwatch):
             stage.unmap()
             self._finish()
             # A finalizer or a signal handler may add to the log, or empty it, while it is read.
-            while batches := self._batches:
-                submitted, nbytes = self._submitter.submitted, self._logged * self._pass_bytes
+            while True:
+                batches, submitted = self._batches, self._submitter.submitted
+                if not batches:
+                    break
+                nbytes = self._logged * self._pass_bytes
                 self._submitter.submit([], 0, (self._queries.log, 0, stage.handle, 0, nbytes))
                 stage.request(nbytes)
                 self._finish()
