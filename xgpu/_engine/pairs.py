@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from xgpu._engine.families import RECORD, run_if_changing
-from xgpu._engine.forms import NUMPY_SCALARS, SCALARS
+from xgpu._engine.forms import SCALARS
 from xgpu._engine.host_calls import quiet
 from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
@@ -97,71 +97,74 @@ def repeater(
             if call.is_small and not (writes and own.trace):
                 return otherwise(x, other)
 
-        trace, start = own.trace, x._start
-        if trace is None or start is None:
+        trace = own.trace
+        if trace is None or x._start is None:
             # A number that is on the host reaches the kernel as a parameter.
             result = None
-            if swapped and is_array and type(x._values) in NUMPY_SCALARS:
-                result = (
-                    swapped(other, x._values) if other._layout.device is layout.device else None
-                )
+            if own is IN_SCALAR and swapped and is_array and other._layout.device is layout.device:
+                result = swapped(other, x._values)
             return otherwise(x, other) if result is None else result
         with trace.lock:
             epoch = trace.epoch
             key: Any = None
-            is_scalar = False
             if own.epoch is epoch or enter(trace, x):
-                start -= own.anchor
-                if is_array:
-                    theirs, second = other._contents, other._start
-                    if reflected or second is None:
-                        pass
-                    elif theirs.epoch is epoch or enter(trace, other):
-                        second -= theirs.anchor
-                        key = primitive, layout, own.slot, start, other._layout, theirs.slot, second
-                    elif (
-                        takes_scalars
-                        and type(other._values) in NUMPY_SCALARS
-                        and other._layout.device is layout.device
-                    ):
-                        other = other._values
-                        key, is_scalar = (primitive, layout, own.slot, start, type(other)), True
-                elif other is ALONE:
-                    key = primitive, layout, own.slot, start
-                elif reflected:
-                    key, is_scalar = (primitive, kind, layout, own.slot, start), True
-                else:
-                    key, is_scalar = (primitive, layout, own.slot, start, kind), True
-            last, streak = trace.last, trace.streak
+                start = x._start - own.anchor
+                if not is_array:
+                    if reflected:
+                        key = primitive, type(other), layout, own.slot, start
+                    elif other is ALONE:
+                        key = primitive, layout, own.slot, start
+                    else:
+                        key = primitive, layout, own.slot, start, type(other)
+                elif reflected or (second := other._start) is None:
+                    pass
+                elif (theirs := other._contents).epoch is epoch or enter(trace, other):
+                    second -= theirs.anchor
+                    key = primitive, layout, own.slot, start, other._layout, theirs.slot, second
+                elif (
+                    theirs is IN_SCALAR and takes_scalars and other._layout.device is layout.device
+                ):
+                    other = other._values
+                    key = primitive, layout, own.slot, start, type(other)
+            last = trace.last
             step = last.following.get(key)
             if step is not None and (not step.is_watched or trace.has_room_for(step)):
+                streak = trace.streak
                 if step.small_cost:
                     if streak.cost >= streak.review:
-                        last = None
+                        return otherwise(x, other)
+                    streak.cost += step.small_cost
                 elif streak.cost:
                     streak.end()
-                try:
-                    packed = is_scalar and step.pack(other)
-                except PACKING_ERRORS:
-                    last = None
-                if trace.observer is not None and last is not None:
+                if step.pack is not None:
+                    try:
+                        packed = step.pack(other)
+                    except PACKING_ERRORS:
+                        return otherwise(x, other)
+                if trace.observer is not None:
                     trace.observer.note(step)
-                made, result = (own, x) if writes else (Contents(), new(type(x)))
-                if trace.last is last and trace.epoch is epoch:
-                    made.version, made.on_host = None, False
-                    if not writes:
-                        made.storage = made.memory = result._values = None
-                        made.anchor = result._start = 0
-                        made.nbytes, made.trace, made.epoch = step.nbytes, trace, epoch
-                        made.slot = slot = step.slot
-                        result._contents = trace.contents[slot] = made
-                        result._layout = step.layout
-                    if is_scalar:
-                        trace.variables[step.variable] = packed
-                    streak.cost += step.small_cost
-                    trace.last = step
-                    return result
-            elif step is None and (is_array or kind in SCALARS or other is ALONE):
+                if writes:
+                    if trace.last is not last or trace.epoch is not epoch:
+                        return otherwise(x, other)
+                    own.version, own.on_host, result = None, False, x
+                else:
+                    made, result = Contents(), new(type(x))
+                    if trace.last is not last or trace.epoch is not epoch:
+                        return otherwise(x, other)
+                    made.storage = made.memory = made.version = result._values = None
+                    made.anchor = result._start = 0
+                    made.on_host = False
+                    made.nbytes = step.nbytes
+                    made.trace = trace
+                    made.epoch = epoch
+                    made.slot = slot = step.slot
+                    result._contents = trace.contents[slot] = made
+                    result._layout = step.layout
+                if step.pack is not None:
+                    trace.variables[step.variable] = packed
+                trace.last = step
+                return result
+            if step is None and (is_array or kind in SCALARS or other is ALONE):
                 given = (other, x) if reflected else (x,) if other is ALONE else (x, other)
                 if (result := run_if_changing(trace, type(x), primitive, given)) is not RECORD:
                     return x if writes else result

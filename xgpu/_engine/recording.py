@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from itertools import chain, repeat
+from operator import call
 from typing import Any
 
 from xgpu._engine.devices import Device
@@ -15,7 +16,7 @@ from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.residence import cost_of, require_on_device
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
-from xgpu._engine.tasks import Task
+from xgpu._engine.tasks import PACKING_ERRORS, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import ALL_DTYPES
@@ -23,6 +24,7 @@ from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
 # An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
+_PLAIN_PARAMETERS = frozenset({tuple, str, type(None), Device, *map(type, ALL_DTYPES)})
 _consume = deque[Any](maxlen=0).extend
 
 
@@ -51,23 +53,25 @@ def _key_of(
     key: list[Any] = [primitive]
     for x in arguments:
         kind = type(x)
-        if kind in scalar_types:
+        if kind in _PLAIN_PARAMETERS:
+            key.append(x)
+        elif kind in scalar_types:
             key.append(kind)
             scalars.append(x)
         elif isinstance(x, Tensor):
-            contents, start = x._contents, x._start
+            contents = x._contents
             if contents.epoch is not epoch and not enter(trace, x, cuts):
                 return None
-            offset = x._offset if start is None else start
-            key += x._layout, contents.slot, offset - contents.anchor
-        else:
-            key.append(
-                (kind, x)
-                if kind is int or kind is bool
-                else parameter_key(x)
-                if kind in NUMBERS
-                else x
+            start = x._start
+            key += (
+                x._layout,
+                contents.slot,
+                (x._offset if start is None else start) - contents.anchor,
             )
+        elif kind is int or kind is bool:
+            key.append((kind, x))
+        else:
+            key.append(parameter_key(x) if kind in NUMBERS else x)
     return tuple(key)
 
 
@@ -181,25 +185,32 @@ def _commit(
     scalars: Sequence[Any],
 ) -> list[AnyTensor] | None:
     """The results, or None if the trace has moved on. Only the last statements change anything."""
-    task = step.task
-    assert task is not None
+    task: Task = step.task  # type: ignore[assignment]
     contents, results, slot = {}, [], step.slot
     for layout, offset, nbytes in task.results:
-        made = contents[slot] = new(Contents)
-        made.storage = made.memory = made.version = None
-        made.nbytes, made.trace, made.on_host = nbytes, trace, False
-        made.epoch, made.slot, made.anchor = epoch, slot, 0
+        made = contents[slot] = Contents()
         result = new(kind)
-        result._contents, result._start, result._values = made, offset, None
+        made.storage = made.memory = made.version = result._values = None
+        made.nbytes = nbytes
+        made.trace = trace
+        made.on_host = False
+        made.epoch = epoch
+        made.slot = slot
+        made.anchor = 0
+        result._contents = made
+        result._start = offset
         result._layout = layout if layout.shape else layout.table.scalar
         results.append(result)
         slot += 1
-    variables = scalars and dict(enumerate(task.pack(op, scalars), step.variable))
+    if scalars:
+        try:
+            variables = dict(enumerate(map(call, task.packers, scalars), step.variable))
+        except PACKING_ERRORS:
+            variables = dict(enumerate(task.pack(op, scalars), step.variable))
     if trace.observer is not None:
         trace.observer.note(step)
-    # These are made within one call of C code, which nothing can interrupt.
-    changes: Any = ()
     if writes := task.primitive.writes:
+        # These are made within one call of C code, which nothing can interrupt.
         written = [x._contents for x in arguments[:writes]]
         changes = chain(
             map(setattr, written, repeat("version"), repeat(None)),
@@ -208,10 +219,10 @@ def _commit(
     if trace.last is not step.parent or trace.epoch is not epoch:
         return None
     trace.contents |= contents
-    if variables:
+    if scalars:
         trace.variables |= variables
     trace.last = step
-    if changes:
+    if writes:
         _consume(changes)
     return results
 
@@ -252,10 +263,10 @@ def record(
     with trace.lock:
         epoch, scalars, results = trace.epoch, [], None  # type: ignore[var-annotated]
         key = _key_of(trace, primitive, arguments, scalars, True)
-        step = trace.last.following.get(key)
+        step: Any = trace.last.following.get(key)
         is_watched = step is None or (step.is_watched and not trace.has_room_for(step))
         if not is_watched:
-            results = _commit(trace, kind, op, step, epoch, arguments, scalars)  # type: ignore[arg-type]
+            results = _commit(trace, kind, op, step, epoch, arguments, scalars)
         if results is None:
             arguments = _prepared(trace, op, primitive, device, arguments)
             if step is None:
@@ -269,8 +280,8 @@ def record(
                 step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
                 results = _commit(trace, kind, op, step, epoch, arguments, scalars)
             is_watched = True
-        assert step is not None and step.task is not None
-        trace.streak.count(step.small_cost)
+        if step.small_cost or trace.streak.cost:
+            trace.streak.count(step.small_cost)
         if is_watched and step.is_watched:
             _start_at_once(trace, step, arguments, results)
         return tuple(results) if step.task.is_tuple else results[0] if results else None

@@ -151,13 +151,7 @@ def leave_device(contents: Contents) -> None:
     if trace is None or trace.lock._is_owned():
         return
     with trace.lock:
-        # Calls that are recorded must still see the old values.
-        old, epoch = Contents.of(contents.nbytes, None, None, trace), trace.epoch
-        if trace.blocking([contents], 1) or trace.epoch is not epoch:
-            return
-        if contents.on_host and contents.storage is not None:
-            old.storage = contents.storage
-            if contents.epoch is trace.epoch:
-                old.epoch, old.slot, old.anchor = contents.epoch, contents.slot, contents.anchor
-                trace.contents[old.slot] = old
-            contents.trace = contents.storage = contents.epoch = contents.version = None
+        while contents.on_host and contents.storage is not None:
+            trace.let_go([contents])  # Calls that are recorded must see the old values.
+            if contents.on_host and contents.epoch is not trace.epoch:
+                contents.trace = contents.storage = contents.epoch = contents.version = None

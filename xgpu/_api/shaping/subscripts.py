@@ -22,6 +22,7 @@ from xgpu._runtime.counters import totals
 
 _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
+_SLICE, _indices = frozenset({slice}), slice.indices
 _REALS = frozenset({bool, int, float})
 # The general path words these, and has a `quiet` that no other thread is in.
 _ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
@@ -59,6 +60,13 @@ def _outcome(layout: Layout, *form: Any) -> tuple[Layout, int, list[tuple[int, i
     if not extents or len(shape) + len(extents) - axis > MAX_RANK:
         raise IndexError
     return layout.table[(*shape, *extents[axis:]), (*strides, *steps[axis:])], offset, picks
+
+
+@lru_cache(maxsize=4096)
+def _sliced(layout: Layout, *ranges: tuple[int, int, int]) -> tuple[Layout, int, Any]:
+    """`_outcome` for what `slice.indices` gives, in which -1 is before the first element."""
+    chosen = [(a, None if b < 0 else b, step) if a >= 0 else (0, 0, 1) for a, b, step in ranges]
+    return _outcome.__wrapped__(layout, *chosen)
 
 
 def _view(x: Array, key: Any) -> Array | None:
@@ -166,10 +174,20 @@ def getitem(x: Array, key: Any, /) -> Array:
         if type(values) is not _ndarray:
             result._contents, result._layout, result._start = IN_SCALAR, layout.table.scalar, 0
             return result
-        result._layout = layout = layout.table[values.shape, values.strides]
-        if layout.size <= SMALL_SIZE:
+        result._layout = layout.table[values.shape, values.strides]
+        if result._layout.size <= SMALL_SIZE:
             result._contents, result._start = contents, None
             return result
+    if kind is tuple and _SLICE.issuperset(map(type, key)) and 0 < len(key) <= len(layout.shape):
+        # Stencils take many of these, so no loop in Python reads them.
+        try:
+            layout, offset, _ = _sliced(layout, *map(_indices, key, layout.shape))
+        except _ERRORS:
+            return indexing.get_item(x, key)
+        result, start = new(Array), x._start
+        result._contents, result._layout, result._values = contents, layout, None
+        result._start = (x._offset if start is None else start) + offset
+        return result
     view = _view(x, key)
     if view is None:
         is_basic = _BASIC.issuperset(map(type, key if kind is tuple else (key,)))
@@ -224,6 +242,8 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
 
 def setitem(x: Array, key: Any, value: Any, /) -> None:
     contents = x._contents
+    if contents.trace is not None and type(key) is not int and (view := _view(x, key)) is not None:
+        return indexing.write(view, value)
     integers, is_basic = 0, True
     for item in key if type(key) is tuple else (key,):
         if type(item) is int:
