@@ -156,3 +156,10 @@ def test_explicit_writes_reach_a_scalar():
         xp.multiply(total, 4, out=total)
         assert float(total) == 8 and xp.isscalar(total)
         assert_same(total + xp.zeros(2), [8.0, 8.0])
+
+
+def test_the_parts_of_a_complex_scalar_can_be_written():
+    value = xp.interp(0.5, xp.arange(2.0), xp.asarray([2j, 4]))
+    assert complex(value) == 2 + 1j
+    value.real[...], value.imag = 3, 4
+    assert complex(value) == 3 + 4j and complex(xp.round(value / 8, 1)) == pytest.approx(0.4 + 0.5j)

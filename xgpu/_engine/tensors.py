@@ -278,15 +278,15 @@ class Tensor:
     def _viewing(self, view: View) -> Self:
         """Another window on the same contents, which is read-only if this one is.
 
-        A scalar must keep its value, so it gives a copy, as NumPy's does.
+        A scalar must keep its value, so an array that is made of one is a copy, as in NumPy.
         """
         layout = self._layout
         if not layout.is_scalar:
             return self._of(view, layout.device, layout.writable)
-        copy = self._copy_of_scalar()
-        copy._make_addressable()
-        offset = view.offset * view.dtype.itemsize - self._offset + copy._offset
-        return self._at(copy._contents, result_layout(layout.device, view), offset)
+        source = self._copy_of_scalar() if view.shape else self
+        source._make_addressable()
+        offset = view.offset * view.dtype.itemsize - self._offset + source._offset
+        return self._at(source._contents, result_layout(layout.device, view), offset)
 
     def _rearranging(self, method: Callable[..., View | None], *parameters: Any) -> Any:
         """`_viewing`, quickly, for a method of `View` that keeps the first element. May be None."""

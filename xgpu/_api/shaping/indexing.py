@@ -145,8 +145,8 @@ def get_item(x: Array, key: Any) -> Array:
     result = x._viewing(selection.view)
     if not selection.indexers:
         is_element = selection.is_element or (type(key) is tuple and not key and not x.shape)
-        if x._layout.is_scalar and not result.shape:
-            return result if is_element else as_0d(result)
+        if x._layout.is_scalar and not result.shape and not is_element:
+            return as_0d(x.copy())
         return as_scalar(converted("getitem", result, x.dtype, copy=True)) if is_element else result
     mask = selection.indexers[0].values
     if len(selection.indexers) == 1 and mask.dtype.kind == "b" and mask.size:

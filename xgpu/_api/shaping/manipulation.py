@@ -64,8 +64,8 @@ def broadcast_to(array: Any, shape: int | Sequence[int], subok: bool = False) ->
     """
     x, extents = as_array("broadcast_to", array), normalize_shape("broadcast_to", shape)
     require_broadcast_to("broadcast_to", x.shape, extents)
-    if x._layout.is_scalar:
-        return as_0d(x._viewing(x._view.broadcast_to(extents)))
+    if x._layout.is_scalar and not extents:
+        return as_0d(x.copy())
     return x._rearranging(View.broadcast_to, extents)
 
 
