@@ -22,6 +22,7 @@ _FUNCTIONS = {
     **{"&": "bitwise_and", "|": "bitwise_or", "^": "bitwise_xor"},
     **{"<<": "shift_left", ">>": "shift_right", "min": "minimum", "max": "maximum", "fma": "mad"},
 }
+_RUN = 32
 
 
 class _Operand(NamedTuple):
@@ -58,46 +59,49 @@ class Lowering:
     def __init__(self, source: str) -> None:
         self._source = source
         self.helpers: dict[str, str] = {}
-        """Each operation on a vector of pairs gets a function, which is named for its text."""
+        """The functions that it has made, each under a name that follows from its text."""
 
-    def text(self, node: Node) -> str:
-        if not node.has_wide:
-            return self._source[node.at : node.end]
+    def text(self, whole: Node) -> str:
+        edits, pending = [], [whole]
+        for node in pending:
+            if node.has_wide and (text := self._rewritten(node)):
+                edits.append((node.at, node.end, text))
+            elif node.has_wide:
+                pending += node.parts
+        return edited(self._source, edits, whole.at, whole.end)
+
+    def _rewritten(self, node: Node) -> str | None:
+        """None for a node that stays as it is around its lowered parts."""
         if node.kind == "convert" and node.type.has_wide and node.value is None:
             raise SourceError("xgpu cannot work out this constant in 64 bits", node.at)
-        is_expression = node.kind != "const" and node.value is not None
-        if is_expression and (node.type.is_numeric or node.kind == "convert"):
+        is_constant = node.kind != "const" and node.value is not None
+        if is_constant and (node.type.is_numeric or node.kind == "convert"):
             # A call is not a constant expression, so constants are folded here.
             return literal(node.type, node.value)
         if node.type.form in ("matrix", "atomic") and node.type.has_wide:
             raise SourceError(f"xgpu has no {node.type.form} of {node.type.scalar}", node.at)
-        rule = _RULES.get(node.kind)
-        if rule and (text := rule(self, node)):
-            return text
-        edits = []
-        for part in node.parts:
-            if part.has_wide:
-                edits.append((part.at, part.end, self.text(part)))
-        return edited(self._source, edits, node.at, node.end)
+        return _RULES[node.kind](self, node) if node.kind in _RULES else None
 
     def _operand(self, node: Node) -> _Operand:
         while node.kind == "parentheses":
             node = node.parts[0]
         return _Operand(self.text(node), node.type)
 
-    def _built(self, kind: Type, given: Sequence[_Operand], parts: Callable[..., list[str]]) -> str:
-        """A vector of `parts`, which gets the lanes of each operand. Each is evaluated once."""
-        kinds = {f"a{index}": operand.type for index, operand in enumerate(given)}
-        parameters = ", ".join([f"{name}: {_spelt(own)}" for name, own in kinds.items()])
-        lanes = [
-            [f"{name}[{lane}]" for lane in range(own.lanes)] if own.lanes > 1 else [name]
-            for name, own in kinds.items()
-        ]
-        result = _spelt(kind)
-        text = f"({parameters}) -> {result} {{ return {result}({', '.join(parts(*lanes))}); }}"
-        name = f"lanes{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    def _helper(self, kind: Type, given: Sequence[_Operand], result: str) -> str:
+        """A call of a function of `a0`, `a1` and so on, so that each operand is evaluated once."""
+        parameters = ", ".join([f"a{n}: {_spelt(x.type)}" for n, x in enumerate(given)])
+        text = f"({parameters}) -> {_spelt(kind)} {{ return {result}; }}"
+        name = f"helper{hashlib.sha256(text.encode()).hexdigest()[:12]}"
         self.helpers[name] = f"fn {name}{text}"
         return _call(name, given)
+
+    def _built(self, kind: Type, given: Sequence[_Operand], parts: Callable[..., list[str]]) -> str:
+        """A vector of `parts`, which gets the lanes of each operand."""
+        lanes = [
+            [f"a{n}[{lane}]" for lane in range(x.type.lanes)] if x.type.element else [f"a{n}"]
+            for n, x in enumerate(given)
+        ]
+        return self._helper(kind, given, f"{_spelt(kind)}({', '.join(parts(*lanes))})")
 
     def _each(self, function: str, given: Sequence[_Operand], result: Type) -> str:
         """A function of scalars, for each lane. A scalar operand stands for all."""
@@ -123,18 +127,33 @@ class Lowering:
         operands = [self._operand(node.parts[0])]
         return self._each(f"{name}_{_NAMES[node.type.scalar]}", operands, node.type)
 
-    def _operation(self, symbol: str, a: _Operand, b: Node, result: Type) -> str:
-        name = f"{_FUNCTIONS.get(symbol, symbol)}_{_NAMES.get(a.type.scalar)}"
-        if symbol in ("<<", ">>") and (b.value is None or (b.value > 63).any()):
+    def _operation(self, symbol: str, a: _Operand, b: _Operand, node: Node) -> _Operand:
+        """`node` is a binary operation, or an assignment that has one."""
+        name, count = f"{_FUNCTIONS.get(symbol)}_{_NAMES.get(a.type.scalar)}", node.parts[1].value
+        if symbol in ("<<", ">>") and (count is None or (count > 63).any()):
             name = f"wrapped_{name}"
         name = name.replace("truncated_quotient_binary64", "quotient_binary64")
-        return self._each(name, [a, self._operand(b)], result)
+        kind = node.type if node.kind == "binary" else a.type
+        return _Operand(self._each(name, [a, b], kind), kind)
 
     def _binary(self, node: Node) -> str | None:
-        a, b = node.parts
-        return (
-            self._operation(node.text, self._operand(a), b, node.type) if a.type.has_wide else None
-        )
+        """A long sum would nest too deeply as calls, so each run of its terms gets a helper."""
+        if not node.parts[0].type.has_wide:
+            return None
+        chain = [node]
+        while (left := chain[0].parts[0]).kind == "binary" and left.value is None:
+            chain.insert(0, left)
+        result, is_long = self._operand(left), len(chain) > _RUN
+        for run in [chain[start : start + _RUN] for start in range(0, len(chain), _RUN)]:
+            given = [result, *[self._operand(link.parts[1]) for link in run]]
+            result, *terms = [
+                _Operand(f"a{n}", x.type) if is_long else x for n, x in enumerate(given)
+            ]
+            for link, term in zip(run, terms, strict=True):
+                result = self._operation(link.text, result, term, link)
+            if is_long:
+                result = _Operand(self._helper(result.type, given, result.text), result.type)
+        return result.text
 
     def _assign(self, node: Node) -> str | None:
         target, value = node.parts
@@ -142,7 +161,8 @@ class Lowering:
             return None
         has_call = any(x.kind == "call" and x.parts[0].kind != "type" for x in target.walk())
         place = "*assigned" if has_call else self.text(target)
-        result = self._operation(node.text[:-1], _Operand(place, target.type), value, target.type)
+        old = _Operand(place, target.type)
+        result = self._operation(node.text[:-1], old, self._operand(value), node).text
         is_statement = self._source[node.end - 1] == ";"
         if not has_call:
             return f"{place} = {result}{';' * is_statement}"
@@ -204,4 +224,3 @@ _RULES: dict[str, Callable[[Lowering, Node], str | None]] = {
     **{"type": Lowering._type, "unary": Lowering._unary, "binary": Lowering._binary},
     **{"assign": Lowering._assign, "member": Lowering._member, "call": Lowering._call},
 }
-"""Each gives None for a node that stays as it is around its lowered parts."""

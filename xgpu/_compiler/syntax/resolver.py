@@ -24,15 +24,24 @@ class Scope:
 
     def __init__(self, find: Callable[[str], Node | None], outer: Scope | None = None) -> None:
         self._find, self._outer = find, outer
-        self._meanings: dict[str, Node | None] = {}
+        self._meanings: dict[str, Node] = {}
 
     def meaning(self, name: str) -> Node | None:
         """The typed declaration of a name. A function has no block, and its result's type."""
-        if name not in self._meanings:
-            if (tree := self._find(name)) is not None:
-                self._meanings[name] = _Resolver(self).header(tree)
+        if name in self._meanings:
+            return self._meanings[name]
+        if (tree := self._find(name)) is None:
+            return self._outer.meaning(name) if self._outer else None
+        # What it depends on goes first, so that a long chain of constants needs no recursion.
+        pending = [tree]
+        while pending:
+            uses = pending[-1].uses() if pending[-1].kind != "fn" else ()
+            unread = [self._find(used) for used in uses if used not in self._meanings]
+            if following := next((x for x in unread if x and x not in pending), None):
+                pending.append(following)
             else:
-                return self._outer.meaning(name) if self._outer else None
+                tree = pending.pop()
+                self._meanings[tree.text] = _Resolver(self).header(tree)
         return self._meanings[name]
 
     def typed(self, tree: Node) -> Node:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from xgpu._compiler import library
 from xgpu._compiler.lowering import lower
 from xgpu._compiler.syntax.declarations import texts_of
+from xgpu._compiler.syntax.parser import parse
 from xgpu._compiler.syntax.tokens import Edit
 from xgpu._compiler.syntax.tree import NOTHING, Node
 from xgpu._compiler.user.adapting import with_library_calls
@@ -69,7 +70,10 @@ def _reason(report: str) -> str:
 
 def _software_fault(gpu: Gpu, source: str) -> Fault | None:
     try:
-        report = gpu.pipelines.complaint(for_backend(lower(source), gpu.info))
+        lowered = lower(source)
+        for name in texts_of(source).keys() & texts_of(lowered).keys():
+            parse(texts_of(lowered)[name])  # Its calls nest more deeply than its operators did.
+        report = gpu.pipelines.complaint(for_backend(lowered, gpu.info))
         reason = report and _reason(report)
     except KernelError as error:
         reason = str(error)
