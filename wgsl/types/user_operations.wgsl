@@ -16,6 +16,10 @@ fn truncated_quotient_{{T}}(a: vec2u, b: vec2u) -> vec2u {
 fn truncated_remainder_{{T}}(a: vec2u, b: vec2u) -> vec2u {
     return select(subtract_{{T}}(a, multiply_{{T}}(quotient_{{T}}(a, b), b)), vec2u(), all(b == vec2u()));
 }
+// The library's own cast wraps as NumPy's does. WGSL's stops at the last f32 that is in range.
+fn saturated_{{T}}_from_float32(x: f32) -> vec2u {
+    return {{T}}_from_binary64(binary64_from_float32(min(x, 0x1.fffffep{{62 if T == "int64" else 63}}f)));
+}
 {% for side in ["left", "right"] %}
 fn wrapped_shift_{{side}}_{{T}}(x: vec2u, count: u32) -> vec2u { return shift_{{side}}_{{T}}(x, count & 63u); }
 {% endfor %}

@@ -8,7 +8,7 @@ from xgpu._compiler import library
 from xgpu._compiler.syntax.resolver import lanes_of
 from xgpu._compiler.syntax.tokens import SourceError, edited
 from xgpu._compiler.syntax.tree import Node
-from xgpu._compiler.syntax.types import ABSTRACT, SCALARS, Type, vector
+from xgpu._compiler.syntax.types import ABSTRACT, SCALARS, Type
 
 _NAMES = {
     **{"f64": "binary64", "u64": "uint64", "i64": "int64"},
@@ -159,7 +159,8 @@ class Lowering:
         target, value = node.parts
         if node.text == "=" or not target.type.has_wide:
             return None
-        has_call = any(x.kind == "call" and x.parts[0].kind != "type" for x in target.walk())
+        calls = [x for x in target.walk() if x.kind == "call"]
+        has_call = any(x.parts[0].kind == "name" or "atomic" in x.text for x in calls)
         place = "*assigned" if has_call else self.text(target)
         old = _Operand(place, target.type)
         result = self._operation(node.text[:-1], old, self._operand(value), node).text
@@ -209,11 +210,9 @@ class Lowering:
             source = operands[0].type.scalar
             if source == kind.scalar:
                 return f"({operands[0].text})"
-            if source == "f32" and kind.scalar != "f64":
-                # The library's own cast wraps as NumPy's does, and WGSL's saturates.
-                between = vector(SCALARS["f64"], kind.lanes)
-                operands, source = [_Operand(self._constructed(between, operands), between)], "f64"
-            return self._each(f"{_NAMES[kind.scalar]}_from_{_NAMES.get(source)}", operands, kind)
+            name = f"{_NAMES[kind.scalar]}_from_{_NAMES.get(source)}"
+            saturates = source == "f32" and kind.scalar != "f64"
+            return self._each("saturated_" * saturates + name, operands, kind)
         if len(operands) == kind.lanes:
             return _call(_spelt(kind), operands)
         repeats = kind.lanes if len(operands) == 1 else 1

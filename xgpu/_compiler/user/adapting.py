@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 
+import numpy as np
+
 from xgpu._compiler.lowering.operations import literal
 from xgpu._compiler.syntax.tokens import BLANKS, Edit, without_comments
 from xgpu._compiler.syntax.tree import NOTHING, Node
@@ -61,17 +63,11 @@ def with_overrides(module: Module, values: Mapping[str, str]) -> Module:
     return module.edited(edits)
 
 
-def _calls(module: Module, functions: Collection[str]) -> Iterator[Node]:
-    """The typed calls of some functions. Only the declarations that have one are typed."""
-    for declaration in module.declarations:
-        if any(name in functions for name in declaration.uses()):
-            nodes = module.typed(declaration).walk()
-            yield from (x for x in nodes if x.kind == "call" and x.text in functions)
-
-
 def measured_arrays(module: Module) -> list[tuple[Node, str]]:
     """Each call of `arrayLength`, and the variable that it measures, if that is known."""
-    return [(x, x.parts[1].type.name) for x in _calls(module, ["arrayLength"]) if x.parts[1:]]
+    typed = [module.typed(x) for x in module.declarations if "arrayLength" in x.uses()]
+    calls = [x for whole in typed for x in whole.walk() if x.kind == "call" and x.parts[1:]]
+    return [(x, x.parts[1].type.name) for x in calls if x.text == "arrayLength"]
 
 
 def with_no_length(module: Module, empty: Collection[str]) -> Module:
@@ -80,20 +76,25 @@ def with_no_length(module: Module, empty: Collection[str]) -> Module:
     return module.edited([(call.at, call.end, "hidden_zero") for call in calls])
 
 
-def with_library_calls(module: Module) -> Module:
-    """Elementary functions of float64 call the library, whose int64 and uint64 are i64 and u64."""
-    if not module.has_wide_types:
-        return module
-    used = {name for x in module.declarations for name in x.uses()} - module.named.keys()
-    edits: list[Edit] = []
-    for call in _calls(module, {name for name in used if name in ELEMENTARY or "int64" in name}):
-        if call.text not in ELEMENTARY:
-            for node in [call, *[x for x in call.parts if x.kind == "convert"]]:
-                if node.type.spelling in ("i64", "u64"):
-                    cast = f"bitcast<{node.type.scalar}>" if node is call else node.type.scalar
-                    edits += [(node.at, node.at, f"{cast}("), (node.end, node.end, ")")]
-        elif call.type.scalar == "f64" and call.value is not None:
-            edits.append((call.at, call.end, literal(call.type, call.value, lambda x: x.spelling)))
-        elif call.type.scalar == "f64":
-            edits.append((call.at, call.parts[0].end, f"{ELEMENTARY[call.text]}_float64"))
-    return module.edited(edits)
+def _wide_edits(node: Node) -> Iterator[Edit]:
+    scalar, is_call = node.type.scalar, node.kind == "call"
+    is_computed = node.kind in ("call", "binary", "convert") and node.value is not None
+    if is_computed and node.type.is_numeric and scalar not in ("i64", "u64"):
+        # naga folds few expressions of f64, and takes some of abstract floats for f32.
+        if np.isfinite(node.value).all():
+            yield node.at, node.end, literal(node.type, node.value, lambda kind: kind.spelling)
+    elif is_call and scalar == "f64" and node.text in ELEMENTARY:
+        yield node.at, node.parts[0].end, f"{ELEMENTARY[node.text]}_float64"
+    elif is_call and "int64" in node.text and not PREFIX.match(node.text):
+        # The library's 64-bit integers may be pairs of words.
+        for x in [node, *[x for x in node.parts if x.kind == "convert"]]:
+            if x.type.spelling in ("i64", "u64"):
+                cast = f"bitcast<{x.type.scalar}>" if x is node else x.type.scalar
+                yield from [(x.at, x.at, f"{cast}("), (x.end, x.end, ")")]
+
+
+def with_wide_types(module: Module) -> Module:
+    """With what wgpu and the drivers cannot do in 64 bits done by xgpu or by its library."""
+    typed = map(module.typed, module.declarations if module.has_wide_types else ())
+    nodes = [node for declaration in typed for node in declaration.walk() if node.has_wide]
+    return module.edited([edit for node in nodes for edit in _wide_edits(node)])

@@ -16,15 +16,13 @@ from xgpu._compiler.syntax.declarations import texts_of
 from xgpu._compiler.syntax.parser import parse
 from xgpu._compiler.syntax.tokens import Edit
 from xgpu._compiler.syntax.tree import NOTHING, Node
-from xgpu._compiler.user.adapting import with_library_calls
+from xgpu._compiler.user.adapting import with_wide_types
 from xgpu._compiler.user.backends import for_backend
 from xgpu._compiler.user.module import TOO_DEEP, Module, Place
 from xgpu._runtime.errors import KernelError
 from xgpu._runtime.gpu import Gpu
 
 _PROBE = "\n@compute @workgroup_size(1) fn main() {}"
-# An adapter that lacks a type fails validation, and the library's int64 is then a pair of words.
-_MENDED_BY_LOWERING = re.compile(r"validation error|vec2<u32>|`vec2u`")
 _HEADLINE = re.compile(r"(parsing|validation) error: (.*)")
 _QUOTED = re.compile(r" *(\d+) │")
 _NOTE = re.compile(r"^ *= (?:note: )?(?!allowed type|.* accepts the following)(.*)", re.MULTILINE)
@@ -86,11 +84,12 @@ def _fault(gpu: Gpu, module: Module) -> Fault | None:
     """wgpu's own complaint comes first, since it validates all that xgpu reads and more."""
     info, unread = gpu.info, None
     try:
-        module = with_library_calls(module)
+        module = with_wide_types(module)
     except KernelError as error:
         unread = Fault(str(error).split("\n")[0].partition(": ")[2], [])
     source = module.emitted.text + _PROBE
-    linked = library.link(source, int64=info.int64)
+    is_lowered = module.needs_lowering(info)
+    linked = library.link(source, int64=info.int64 or is_lowered)
     # The module keeps its lines and columns, and the library follows it.
     own = texts_of(source)
     linked = "\n".join([source, *[x for name, x in texts_of(linked).items() if name not in own]])
@@ -98,9 +97,10 @@ def _fault(gpu: Gpu, module: Module) -> Fault | None:
     if report and "CreateShaderModule" not in report:
         # It is valid WGSL, so only the driver has refused it.
         report = gpu.pipelines.complaint(for_backend(linked, info))
-    if report and not (module.needs_lowering(info) and _MENDED_BY_LOWERING.search(report)):
+    # An adapter that lacks a type parses it, and then fails validation.
+    if report and not (is_lowered and "validation error" in report):
         return Fault(_reason(report), list(_marks(report, module.emitted, linked)))
-    return unread or (_software_fault(gpu, source) if module.needs_lowering(info) else None)
+    return unread or (_software_fault(gpu, source) if is_lowered else None)
 
 
 def _statements(function: Node) -> list[Node]:
@@ -141,4 +141,4 @@ def checked(gpu: Gpu, module: Module) -> Module:
         fault = _fault(gpu, module)
         if fault is not None:
             raise _located(gpu, module, fault)
-    return with_library_calls(module)
+    return with_wide_types(module)
