@@ -28,7 +28,7 @@ from conformance.drivers.tools import HERE, Lacking
 SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
 KERNEL_TESTS = ["tests/api", "tests/linalg", "tests/math", "tests/drivers"]
-KERNEL_TESTS += ["tests/engine/test_fusion.py", "tests/kernels"]
+KERNEL_TESTS += ["tests/engine/test_fusion.py", "tests/kernels", "tests/compiler"]
 KERNEL_TESTS += ["tests/engine/test_profile.py", "tests/interop/test_wgpu.py"]
 # The other tests of interop need libraries that Windows Python is not given.
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]

@@ -4,7 +4,7 @@ import pytest
 from interpreters import run
 
 from xgpu._compiler.lowering import lower
-from xgpu.ext import KernelError
+from xgpu._runtime.errors import Refused
 
 WITHOUT_FLOAT64 = {"XGPU_PROFILE": "baseline", "XGPU_PRECISION": "f64"}
 TWO = "vec2u(0x0u, 0x40000000u)"
@@ -34,7 +34,7 @@ def test_operations_become_calls_by_the_types_of_their_operands(statement, lower
 
 
 def test_a_name_of_unknown_type_is_an_error_and_never_integer_arithmetic():
-    with pytest.raises(KernelError, match=r"no definition .* `mystery`"):
+    with pytest.raises(Refused, match=r"no definition .* `mystery`"):
         lower("fn run(x: f64) -> f64 { return mystery + x; }")
 
 

@@ -12,6 +12,8 @@ from xgpu._compiler import library
 from xgpu._compiler.lowering.operations import Lowering
 from xgpu._compiler.syntax.declarations import Declaration, declaration_of, declarations_of
 from xgpu._compiler.syntax.resolver import Scope
+from xgpu._compiler.syntax.tokens import SourceError
+from xgpu._runtime.errors import Refusal, Refused
 
 
 def _lowered(name: str, found: Declaration, scope: Scope) -> Mapping[str, Declaration]:
@@ -37,4 +39,7 @@ def lower(source: str, entry: str | None = None) -> str:
     def rewrite(name: str, found: Declaration) -> Mapping[str, Declaration]:
         return _lowered(name, found, scope) if name in own else _lowered_from_library(name, found)
 
-    return library.link(source, int64=False, entry=entry, rewrite=rewrite)
+    try:
+        return library.link(source, int64=False, entry=entry, rewrite=rewrite)
+    except SourceError as error:
+        raise Refused(Refusal.UNSUPPORTED, str(error)) from None

@@ -8,7 +8,7 @@ from xgpu._compiler.syntax.tree import Node
 from xgpu._compiler.user.module import Module
 from xgpu._runtime.adapters import DeviceInfo
 
-_BEYOND_THE_INTERPRETER = ("mat", "ptr", "modf", "frexp", "atomicCompare", "subgroup", "quad")
+_BEYOND_THE_INTERPRETER = ("mat", "modf", "frexp", "atomicCompare", "subgroup", "quad")
 
 
 def for_backend(source: str, info: DeviceInfo) -> str:

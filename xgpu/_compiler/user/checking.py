@@ -19,7 +19,7 @@ from xgpu._compiler.syntax.tree import NOTHING, Node
 from xgpu._compiler.user.adapting import with_wide_types
 from xgpu._compiler.user.backends import for_backend
 from xgpu._compiler.user.module import TOO_DEEP, Module, Place
-from xgpu._runtime.errors import KernelError
+from xgpu._runtime.errors import KernelError, Refused
 from xgpu._runtime.gpu import Gpu
 
 _PROBE = "\n@compute @workgroup_size(1) fn main() {}"
@@ -73,9 +73,9 @@ def _software_fault(gpu: Gpu, source: str) -> Fault | None:
             parse(texts_of(lowered)[name])  # Its calls nest more deeply than its operators did.
         report = gpu.pipelines.complaint(for_backend(lowered, gpu.info))
         reason = report and _reason(report)
-    except KernelError as error:
-        reason = str(error)
-    except RecursionError:
+    except Refused as refused:
+        reason = refused.reason
+    except (KernelError, RecursionError):
         reason = TOO_DEEP
     return Fault(f"{reason} ({gpu.info.name} has 64-bit types in software)", []) if reason else None
 
