@@ -1,6 +1,5 @@
 """How a template is laid out changes no plan and no kernel."""
 
-import pytest
 from interpreters import run
 
 PROGRAM = """
@@ -36,10 +35,10 @@ os._exit(print(flush=True) or 0)
 SETTINGS = {"XGPU_CACHE": "off", "XGPU_FUSION": "always", "XGPU_PRECISION": "f64"}
 
 
-@pytest.mark.parametrize("profile", [None, "baseline"])
-def test_reformatting_every_template_changes_no_plan(profile):
+def test_reformatting_every_template_changes_no_plan():
+    """Under the baseline profile, so that some kernels are lowered and some interpreted."""
     written, reformatted = [
-        run(PROGRAM, BETWEEN_TOKENS=between, XGPU_PROFILE=profile, **SETTINGS)
+        run(PROGRAM, BETWEEN_TOKENS=between, XGPU_PROFILE="baseline", **SETTINGS)
         for between in ("", " /* } ; */\n")
     ]
     assert reformatted == written

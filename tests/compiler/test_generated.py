@@ -8,6 +8,7 @@ from wgpu_alone import results
 
 from xgpu._compiler.bytecode import interpreted
 from xgpu._compiler.lowering import lower
+from xgpu._compiler.user.backends import for_backend
 
 MAIN = """
 @compute @workgroup_size(1)
@@ -22,11 +23,11 @@ def test_three_ways_to_run_agree(scalars, seed):
     program = Program(f"{scalars} {seed}", scalars.split())
     words = np.zeros(INPUTS + program.outputs, np.uint32)
     words[:INPUTS] = np.random.default_rng(seed).integers(0, 2**32, INPUTS)
-    source = lower(program.text + MAIN, "main")
+    source = for_backend(lower(program.text + MAIN, "main"), DEVICE.info)
     lowered = results(source, words)
     assert any(lowered[INPUTS:])
     short, code = interpreted(source, 1)
-    assert results(short, words, code) == lowered, program.text
+    assert results(for_backend(short, DEVICE.info), words, code) == lowered, program.text
     if "64" not in scalars or DEVICE.info.f64:
         alone = f"var<private> hidden_zero: u32;\n{program.text}{MAIN}"
         assert results(alone, words) == lowered, program.text

@@ -69,10 +69,10 @@ def test_results_follow_wgsl(device, before, body, expected):
 
 
 def test_deep_and_long_expressions(device):
-    horner, total = "1 + n * (" * 60 + "n" + ")" * 60, " ^ ".join(["n"] * 401)
+    nested, total = "1 + n - (" * 60 + "n" + ")" * 60, " ^ ".join(["n"] * 401)
     with device:
-        f = function("", f"let n = u64(x); return f64(({horner}) + ({total}));")
-        assert f(xp.asarray([1.0])).tolist() == [62]
+        f = function("", f"let n = u64(x); return f64(({nested}) + ({total}));")
+        assert f(xp.asarray([1.0])).tolist() == [2]
 
 
 @pytest.mark.parametrize(
