@@ -132,6 +132,7 @@ def test_interpreted_kernels_give_the_bits_of_compiled_ones():
         assert results() == compiled
         assert len(trace.gpu.native._tables) >= 5
         """,
+        XGPU_CACHE="off",
         timeout=600,
         **WITHOUT_FLOAT64,
     )
