@@ -70,9 +70,18 @@ def run(
         return tuple(map(result_of, results)) if isinstance(results, tuple) else result_of(results)
 
 
+def _zeros(trace: Trace, nbytes: int) -> Storage:
+    """For a result that is thrown away. Later stages may still take positions from it."""
+    storage = trace.gpu.pool.take(nbytes)
+    trace.gpu.transfers.upload(storage, 0, np.zeros(nbytes, np.uint8))
+    return storage
+
+
 def run_late(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
     """A recorded call whose shader the driver has refused since, under the policy of its call."""
     task = task_of(step)
+    if task.is_provisional:
+        return dict(enumerate([_zeros(trace, x.nbytes) for x in task.results], step.slot))
     with ledger.fallback(task.policy or ledger.fallback_mode()):
         try:
             ledger.report(task.op, refused.refusal, refused.reason)

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from xgpu._engine import ledger
 from xgpu._engine.schedules import run_each
 from xgpu._engine.steps import Step
@@ -26,13 +24,6 @@ def _storage(gpu: Gpu, buffers: tuple[Buffer, ...]) -> Storage:
     """Storage that does not own its buffers."""
     storage = Storage()
     storage.gpu, storage.buffers = gpu, buffers
-    return storage
-
-
-def _zeros(gpu: Gpu, nbytes: int) -> Storage:
-    """For a result that is thrown away. Later stages may still take positions from it."""
-    storage = gpu.pool.take(nbytes)
-    gpu.transfers.upload(storage, 0, np.zeros(nbytes, np.uint8))
     return storage
 
 
@@ -93,10 +84,6 @@ def _run(trace: Trace, step: Step, failures: list[Exception]) -> Mapping[int, St
         trace.gpu.queue.waiting += dispatches
         return made
     except Refused as refused:
-        if task_of(step).is_provisional:
-            return dict(
-                enumerate([_zeros(trace.gpu, x.nbytes) for x in task_of(step).results], step.slot)
-            )
         try:
             return trace.run_on_host(trace, step, refused)
         except (ledger.FallbackError, ledger.FallbackWarning) as error:

@@ -199,7 +199,8 @@ class Task(Signature, Cached):
         """Whether it is a stage whose function is given up, should the driver refuse a shader."""
         segmented = any(operand.segmented_bytes for operand in self.operands)
         is_plain = not (self.launches or self.stands_alone or segmented or primitive.refused)
-        if self.size >= unchecked_size and is_plain:
+        # The host can stand in later for a call whose shader is refused, but not for a stage.
+        if self.size >= unchecked_size and is_plain and primitive.host is not None:
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]
                 if isinstance(node, Call):
