@@ -5,10 +5,14 @@ BIN := $(VENV)/bin
 NEWEST ?= .venv-3.14
 INSTALL := -m pip install --quiet --disable-pip-version-check --editable
 # Each worker has its own software adapter, so more BLAS threads would only compete with it.
-PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
+ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+IN_PARALLEL := -m pytest -q -n auto --dist worksteal
+PYTEST := $(ONE_THREAD) $(BIN)/python $(IN_PARALLEL)
+ENGINE_TESTS := $(patsubst %,tests/runtime/test_%.py,compiling faults interrupts memory reentrancy)
+ENGINE_TESTS += $(patsubst %,tests/engine/test_%.py,new_shapes profile recording residence stretches)
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
-.PHONY: numpy-examples docs
+.PHONY: numpy-examples test-newest docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
@@ -20,7 +24,11 @@ test: $(VENV)/test.installed vulkan
 test-baseline: $(VENV)/test.installed vulkan
 	XGPU_PROFILE=baseline XGPU_PRECISION=f32 $(PYTEST) -m "not f64 and not large"
 
-# Direct3D 12 and SwiftShader, and their kernels through other compilers: docs/conformance.md.
+# What depends on when Python collects garbage, handles signals and counts references.
+test-newest: $(NEWEST)/test.installed vulkan
+	$(ONE_THREAD) $(NEWEST)/bin/python $(IN_PARALLEL) $(ENGINE_TESTS)
+
+# Direct3D 12, SwiftShader and Metal, and other compilers: docs/conformance.md.
 test-drivers: $(VENV)/test.installed vulkan
 	$(BIN)/python -m conformance.drivers
 

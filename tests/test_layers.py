@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 
 from support import ROOT
 
@@ -29,6 +30,15 @@ def test_imports_point_down():
         if module.split(".")[0] == "xgpu" and height(f"{module}.".split(".")[1]) > height(place)
     ]
     assert upward == []
+
+
+def test_the_runtime_has_no_cycle_even_for_its_annotations():
+    modules = TopologicalSorter()
+    for path, place, module in imports():
+        if place == "_runtime" and module.startswith("xgpu._runtime."):
+            modules.add(path.stem, module.split(".")[2])
+    order = list(modules.static_order())
+    assert order.index("native") < order.index("queue") < order.index("gpu")
 
 
 def test_only_the_runtime_imports_wgpu():

@@ -12,6 +12,7 @@ from xgpu import ext
 from xgpu._engine import trace
 from xgpu._engine.placement import trace_of
 from xgpu._runtime.errors import OutOfMemoryError
+from xgpu._runtime.settings import setting
 
 MIB = 1 << 20
 
@@ -164,3 +165,18 @@ def test_calls_that_raise_keep_a_bounded_amount_of_memory(monkeypatch):
         with pytest.raises(ValueError):
             ones(MIB // 4) + small
     assert ext.memory_stats().peak - before <= 12 * MIB
+
+
+@pytest.mark.parametrize("count", [3, 100_001])
+def test_only_an_adapter_with_memory_of_its_own_stages_a_download(monkeypatch, count):
+    values, copies, submitter = np.arange(count, dtype=np.int32), [], gpu().queue.submitter
+    x, submit = xp.asarray(values), submitter.submit
+
+    def noting(dispatches, count, copy):
+        copies.append(copy)
+        return submit(dispatches, count, copy)
+
+    monkeypatch.setattr(submitter, "submit", noting)
+    assert_same(x[1:], values[1:])
+    is_shared = DEVICE.info.kind in ("integrated", "software") and DEVICE.info.backend != "OpenGL"
+    assert any(copies) != (is_shared and setting("XGPU_PROFILE") == "native")

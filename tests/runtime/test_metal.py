@@ -28,6 +28,33 @@ def test_only_metal_is_held_to_256_threads(backend, threads):
     assert adapter.limits["max-compute-invocations-per-workgroup"] == threads
 
 
+def test_metal_is_held_to_the_bindings_and_immediates_that_wgpu_can_pass():
+    reported = {"max-storage-buffers-per-shader-stage": 31, "max-immediate-size": 4096}
+    handle = SimpleNamespace(
+        info={"backend_type": "Metal", "device": "any", "adapter_type": "", "description": ""},
+        features={"immediates"},
+        limits=dict.fromkeys(adapters._WEBGPU_DEFAULT_LIMITS, 1024) | reported,
+    )
+    info = adapters._describe(handle, baseline=False).info
+    assert (info.max_storage_buffers, info.max_immediate_bytes) == (29, 1024)
+
+
+def test_a_receipt_adds_no_write_to_the_queue():
+    run(
+        RECEIPTS,
+        """
+        from xgpu._runtime import submitter
+        class WithoutWrites:
+            def __getattr__(self, name):
+                assert name != "wgpuQueueWriteBuffer"
+                return getattr(lib, name)
+        x, lib = ramp(10), submitter.lib
+        submitter.lib = WithoutWrites()
+        assert is_ramp(x)
+        """,
+    )
+
+
 def test_every_family_of_kernel_is_checked_and_right_under_metals_guards():
     code = r"""
         import re, runpy, sys
