@@ -1,8 +1,9 @@
-"""The runners of NumPy's examples and of NPBench must be able to fail."""
+"""The runners of NumPy's tests and examples and of NPBench must be able to fail."""
 
 import json
 
 import pytest
+from support import run_python
 
 from conformance import npbench, numpy_examples
 
@@ -58,3 +59,17 @@ def test_a_program_is_compared(body, outcome, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert npbench.check(tmp_path, "toy")[0] == outcome
+
+
+@pytest.mark.parametrize(("fault", "code"), [("pass", 0), ("xgpu.fft.ifftshift = xgpu.flip", 1)])
+def test_numpys_suite_fails_on_a_failure_that_is_not_listed(fault, code):
+    program = f"""
+        import sys, xgpu
+        from conformance.numpy_suite.__main__ import main
+        {fault}
+        sys.argv[1:] = ["--only", "fft.helper", "-k", "TestFFTShift and test_inverse"]
+        sys.exit(main())
+    """
+    finished = run_python(program, XGPU_DEVICE="cpu")
+    assert finished.returncode == code, finished.stdout + finished.stderr
+    assert ("FAIL fft/tests/test_helper.py" in finished.stdout) == bool(code)

@@ -249,6 +249,7 @@ def test_indices_that_broadcast_to_nothing_are_not_checked():
     x[none, [0]] = 1
     xp.add.at(x, (none, [0]), 1)
     assert xp.ravel_multi_index((none, [-1]), (4, 0)).shape == (0,)
+    assert xp.take(x.T, [7], 1).shape == (0, 1)
     assert xp.take_along_axis(x.T, put([[7]]), 1).shape == (0, 1)
     for key in [(none, 0), (none, np.array(0)), ([4], slice(None)), (True,) * 64]:
         with pytest.raises(IndexError):
@@ -346,6 +347,26 @@ def test_arguments_of_the_wrong_kind():
     with pytest.raises(ValueError, match="ndmax is 1"):
         xp.array([[1]], ndmax=1)
     assert xp.require(xp.ones((2, 2)), requirements="F_CONTIGUOUS").flags.fnc
+
+
+def test_a_result_of_no_dimensions_is_a_scalar():
+    x, one = put(np.float32([1, 2])), put(np.float32([3]))
+    results = [xp.inner(x, x), xp.einsum("i->", one), xp.divide.reduce(one)]
+    results.append(xp.linalg.cond(xp.diag(x), 1))
+    assert all(map(xp.isscalar, results))
+    one += 1
+    assert [float(result) for result in results] == [5, 3, 3, 2]
+
+
+def test_a_named_dtype_is_that_of_the_result():
+    x = put(np.int8([1, -1, 3]))
+    assert_same(xp.reciprocal(x, dtype="int8"), np.int8([1, -1, 0]))
+    assert_same(xp.less(x, 300, dtype=bool), [True] * 3)
+
+
+def test_lstsq_takes_a_cutoff_of_one_or_more_as_numpy_does():
+    a = put(np.float32([[4, 1], [2, 3]]))
+    assert xp.linalg.lstsq(a, a[0], 1)[2] == 2
 
 
 def test_choose_casts_to_out():

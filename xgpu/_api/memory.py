@@ -139,6 +139,8 @@ def view(x: Array, dtype: Any, kind: Any) -> Any:
     if kind in (None, Array):
         with contextlib.suppress(NumPyOnly):
             return viewed_as(x, dtype)
+    if isinstance(kind, type) and issubclass(kind, Array) and kind is not Array:
+        raise TypeError(f"view: unsupported dtype {kind!r}; an xgpu array has no subclasses")
     values = to_numpy(x).view(x.dtype if dtype is None else dtype)
     if x.device.is_gpu:
         values.flags.writeable = False  # A write could not reach the device.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from xgpu._api.arithmetic.operations import OPERATIONS, Operation
+from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operation
 from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
@@ -18,6 +18,7 @@ from xgpu._api.promotion import dtype_or_weak, number_as
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.tasks import scalar_of
+from xgpu._primitives.elementwise.maps import COMPARISONS
 from xgpu._runtime.dtypes import BOOL, DTYPES, FLOAT16, FLOAT32, DType, canonical_dtype
 
 Signature = str | tuple[DTypeLike | None, ...] | None
@@ -63,6 +64,8 @@ def in_loop(
             raise TypeError(f"{op}: cannot cast {given} to {target} by the rule {casting!r}")
         if type(x) is Array:
             cast.append(converted(op, x, target))
+        elif given is int and op in COMPARISONS and target.kind in "iu":
+            cast.append(x)  # One that is out of range compares all the same.
         elif isinstance(given, type) and casting in ("no", "equiv", "unsafe"):
             cast.append(number_as(op, x, target, casting))
         else:
@@ -125,7 +128,8 @@ def call(
     """The results, each in its element of `outs` unless that is None."""
     device = common_device(op, *given, *outs, where)
     operands: Sequence[Any] = [operand_of(op, x, device) for x in given]
-    if dtype is not None or signature is not None or casting not in ("same_kind", "unsafe"):
+    is_typed = dtype is not None or signature is not None
+    if is_typed or casting not in ("same_kind", "unsafe"):
         operands = in_loop(op, model, device, operands, dtype, signature, casting)
     mask, order = mask_of(op, where, device), checked_order(op, order)
     if not any(type(x) is Array for x in operands):
@@ -133,6 +137,8 @@ def call(
         first = formula_of(choose(operands)[0][0], device, *map(dtype_or_weak, operands)).inputs[0]
         operands = [as_array(op, scalar_of(op, operands[0], first), device), *operands[1:]]
     rows, operands = choose(operands)
+    if op == "reciprocal" and is_typed and operands[0].dtype.kind in "iu":
+        rows = (WHOLE_RECIPROCAL,)
     if len(rows) > 1 and outs[0] is not None:
         # The first result may overwrite what the second is computed from.
         mask, *operands = [_apart(x, outs[0]) for x in (mask, *operands)]

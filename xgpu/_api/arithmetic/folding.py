@@ -12,7 +12,15 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_broadcast_to
-from xgpu._api.operands import as_array, common_device, compute, constant, converted, mask_of
+from xgpu._api.operands import (
+    as_array,
+    as_scalar,
+    common_device,
+    compute,
+    constant,
+    converted,
+    mask_of,
+)
 from xgpu._api.outputs import into
 from xgpu._api.shaping.manipulation import broadcast_to, moveaxis, permute_dims
 from xgpu._engine.pairs import ALONE
@@ -149,7 +157,7 @@ def reduce(
             result = function(start, result)
     if keepdims:
         result = result.reshape([1 if a in axes else n for a, n in enumerate(x.shape)])
-    return into(op, out, result, "unsafe")
+    return into(op, out, as_scalar(result), "unsafe")
 
 
 def _scan_into(function: ufunc, x: Array, out: Array) -> None:

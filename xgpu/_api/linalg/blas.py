@@ -8,7 +8,7 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import require_rank
 from xgpu._api.linalg import products
-from xgpu._api.operands import Scalar, as_array, as_arrays
+from xgpu._api.operands import Scalar, as_array, as_arrays, as_scalar
 from xgpu._api.shaping import manipulation
 
 _AXPY = Operation("axpy", NUMERIC, lambda alpha, x, y: alpha * x + y)
@@ -29,7 +29,7 @@ def inner(a: Any, b: Any, /) -> Array:
         return a * b
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"inner: the last axes differ: {a.shape} and {b.shape}")
-    return products.tensordot(a, b, axes=([-1], [-1]))
+    return as_scalar(products.tensordot(a, b, axes=([-1], [-1])))
 
 
 def vdot(a: Any, b: Any, /) -> Array:

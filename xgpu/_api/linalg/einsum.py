@@ -246,7 +246,9 @@ def einsum(
     else:
         arrays, wanted = _cast(arrays, dtype, out, casting)
         result = converted("einsum", make(arrays), wanted)
-    if result is arrays[0]:
+    if not result._layout.shape:
+        result = result if result._layout.is_scalar else result[()]
+    elif result is arrays[0]:
         result = result[...]
     if order != "K":
         letter = checked_order("einsum", order)

@@ -125,7 +125,8 @@ def lstsq(
     `a` is (..., M, N), and `b` one vector or (..., M, K). The residuals are the squared norms of
     the columns of `a @ x - b`, and are empty unless every matrix has rank N and M > N. Singular
     values up to `rcond` times the largest count as zero. As in NumPy, the default is `max(M, N)`
-    times float64's eps whatever the dtype, and a negative value means half that eps.
+    times float64's eps whatever the dtype, and a value that is not between 0 and 1 means half that
+    eps.
 
     Unlike NumPy, it takes stacks, which broadcast, and factors float32 in float32 unless a singular
     value is lost in the rounding. The rank is an int64 array.
@@ -142,7 +143,7 @@ def lstsq(
             f"{op}: a and b need equally many rows, not shapes {a.shape}, {b.shape}"
         )
     broadcast(op, a.shape[:-2], b.shape[:-2])
-    if rcond is None or (isinstance(rcond, Real) and rcond < 0):
+    if rcond is None or (isinstance(rcond, Real) and not 0 < float(rcond) < 1):
         rcond = _EPS64 * (max(m, n) if rcond is None else 0.5)
     columns = b[:, None] if b.ndim == 1 else b
     x, rank, s = _solved(op, a, columns, tolerance_of(op, "rcond", rcond, a))

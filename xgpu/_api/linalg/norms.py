@@ -42,7 +42,7 @@ def vector_norm(
 
 
 def _matrix_norm(op: str, x: Array, order: Any) -> Array:
-    order = "fro" if order is None else order
+    order = "fro" if order is None or (isinstance(order, str) and order == "f") else order
     one_of(op, "ord", order, _MATRIX_ORDERS)
     if order == "fro":
         return _vector_norm(op, x, (-2, -1), False, 2)

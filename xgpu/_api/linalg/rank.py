@@ -14,7 +14,7 @@ from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.linalg.matrices import floating_arrays, matrices, square_matrices
 from xgpu._api.linalg.norms import MatrixOrder, matrix_norm
 from xgpu._api.linalg.spectral import hermitian_from_lower, singular_values
-from xgpu._api.operands import as_array, as_arrays, converted
+from xgpu._api.operands import as_array, as_arrays, as_scalar, converted
 from xgpu._api.ordering.searching import where
 from xgpu._api.statistics import reductions
 from xgpu._runtime.dtypes import real_dtype
@@ -84,4 +84,4 @@ def cond(x: ArrayLike, p: MatrixOrder = None) -> Array:
         else:
             ratio = matrix_norm(x, ord=p) * matrix_norm(inv(x), ord=p)
     has_nan = reductions.any(elementwise.isnan(x), axis=(-2, -1))
-    return where(elementwise.isnan(ratio) & ~has_nan, np.inf, ratio)
+    return as_scalar(where(elementwise.isnan(ratio) & ~has_nan, np.inf, ratio))

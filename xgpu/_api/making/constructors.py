@@ -156,7 +156,9 @@ def fromfunction(
     """What `function` gives for one array of coordinates, in `dtype`, for each axis of `shape`."""
     device = device_for("fromfunction", None, like)
     axes = [creation.arange(n, device=device) for n in normalize_shape("fromfunction", shape)]
-    grids = creation.meshgrid(*[axis.astype(dtype) for axis in axes], indexing="ij")
+    grids = creation.meshgrid(
+        *[axis.astype(float if dtype is None else dtype) for axis in axes], indexing="ij"
+    )
     return function(*grids, **options)
 
 

@@ -218,7 +218,8 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
         result = Array._of(allocated(trace_of(device), lying, wanted), device)
     result = result if axes is None else with_axes_restored(result, axes)
     if source is not None:
-        require_broadcast_to(op, source.shape, extents)
+        require_broadcast_to(op, source.shape, (1,) * (source.ndim - len(extents)) + extents)
+        source = source[(0,) * (source.ndim - len(extents)) + (...,)]
         compute(op, write, result, source)
     return result
 

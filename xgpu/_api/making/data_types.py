@@ -52,6 +52,10 @@ class IntegerInfo:
     min: int
     dtype: DType
 
+    @property
+    def kind(self) -> str:
+        return self.dtype.kind
+
 
 def _dtype_of(op: str, value: Any) -> DType:
     return canonical_dtype(

@@ -282,6 +282,10 @@ def take(
     if axis is None or not x._layout.shape:
         x, axis = manipulation.reshape(x, (-1,)), axis or 0
     axis = normalize_axis("take", axis, x.ndim)
+    if 0 in x.shape[:axis] and mode == "raise":
+        # There is no line to take from, so no index can be outside one.
+        shape = (*x.shape[:axis], *as_index_array("take", indices).shape, *x.shape[axis + 1 :])
+        return into("take", out, creation.empty(shape, x.dtype, device=x.device))
     checked = indices_by_mode("take", x, indices, axis, x.shape[axis], mode)
     result = selected("take", x, axis, [checked])
     return result if out is None else into("take", out, result)

@@ -100,6 +100,8 @@ def squeeze(a: Any, axis: Axes = None) -> Array:
     [1, 2]
     """
     x = as_array("squeeze", a)
+    if not x.ndim and axis in (0, -1):
+        axis = None
     units = [n for n, extent in enumerate(x.shape) if extent == 1]
     dropped = units if axis is None else normalize_axes("squeeze", axis, x.ndim)
     if not set(dropped) <= set(units):

@@ -70,8 +70,10 @@ def put(a: Array, ind: Any, v: Any, mode: str = "raise") -> None:
     op = "put"
     x = indexing.destination(op, a)
     values = _vector_for(op, x, v)
+    if x.size and not values.size:
+        return
     indices = flattened(op, indexing.indices_by_mode(op, x, ind, 0, x.size, mode))
-    if values.size and indices.size:
+    if indices.size:
         source = values if values.size == 1 else cycled(values, indices.size)
         indexing.write_flat(op, x, indices, source)
 
