@@ -9,6 +9,7 @@ from xgpu._api.linalg import names as linalg
 from xgpu._api.linalg import products
 from xgpu._api.ordering import names as ordering
 from xgpu._api.ordering.searching import numpy_searchsorted
+from xgpu._api.replayed import REPLAYED, quickened
 from xgpu._api.shaping import names as shaping
 from xgpu._api.shaping import subscripts
 from xgpu._api.statistics import names as statistics
@@ -34,3 +35,9 @@ def attach_methods() -> None:
         if annotation.startswith(("Method", "Callable")):
             method = functions[name]
             setattr(Array, name, array_method(method, name) if name in _OPEN else method)
+    for name in REPLAYED.intersection(vars(Array)):
+        method = getattr(Array, name)
+        if isinstance(method, property):
+            setattr(Array, name, method.getter(quickened(method.fget, name)))
+        else:
+            setattr(Array, name, quickened(method, name))

@@ -4,6 +4,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from xgpu._api.foreign import EVERY, by_name, handing_over
+from xgpu._api.replayed import quickened
 
 # NumPy's result usually takes its class from the first argument. `asarray` is the way to upload.
 _WATCHED = {
@@ -34,5 +35,6 @@ def back_with(library: str, *modules: ModuleType) -> None:
             if type(function) is FunctionType:
                 if function not in _WRAPPED:
                     watched = _WATCHED.get(name, slice(1))
-                    _WRAPPED[function] = handing_over(function, by_name(theirs, name), watched)
+                    wrapped = handing_over(function, by_name(theirs, name), watched)
+                    _WRAPPED[function] = quickened(wrapped, name)
                 setattr(module, name, _WRAPPED[function])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextvars import Context
 from functools import partial
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,13 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import require_one_device
 from xgpu._engine.residence import cost_of
 from xgpu._engine.tasks import scalar_of
-from xgpu._engine.tensors import IN_SCALAR, AnyTensor, Contents, Layout, Tensor, new, table_of
-from xgpu._runtime.dtypes import ALL_DTYPES, DType, canonical_dtype
+from xgpu._engine.tensors import IN_SCALAR, AnyTensor, Contents, Layout, LayoutTable, Tensor, new, table_of
+from xgpu._runtime.dtypes import DType, canonical_dtype
 
-_MAX_HOST_CALLS = 1 << 14
-_DTYPES = {dtype: dtype for dtype in ALL_DTYPES}
+_MAX_HOST_CALLS, _MAX_KEY = 1 << 14, 64
+_ndarray = np.ndarray
+_result_tables: dict[tuple[Device, DType], LayoutTable] = {}
+"""By a dtype that NumPy has given, which the device may hold as another."""
 
 quiet = Context()
 """Within it NumPy is as silent as a kernel is. Entering it costs far less than `errstate`."""
@@ -36,6 +38,44 @@ def _converting(
     host: Callable[..., Any], converters: Sequence[Any], parameters: Sequence[Any], *values: Any
 ) -> Any:
     return host(*map(call, converters, values), *parameters)
+
+
+class Seen(NamedTuple):
+    """A small call that was made under a `Watch`."""
+
+    op: str
+    call: HostCall
+    arguments: Sequence[Any]
+    layouts: list[Layout | None]
+    values: Sequence[Any]
+    result: Any
+    layout: Layout | None
+    is_as_given: bool
+    """Whether the result holds just what NumPy gave."""
+
+
+class Watch(str):
+    """A policy that notes the small calls under it. No cache knows it, so none skips `place`."""
+
+    __hash__ = object.__hash__
+
+    def __init__(self, mode: str) -> None:
+        self.calls: list[Seen] = []
+
+    def note(
+        self,
+        op: str,
+        call: HostCall,
+        arguments: Sequence[Any],
+        values: Sequence[Any],
+        given: Any,
+        result: Any,
+    ) -> None:
+        *layouts, layout = [
+            x._layout if isinstance(x, Tensor) else None for x in (*arguments, result)
+        ]
+        is_as_given = layout is not None and result._values is given
+        self.calls.append(Seen(op, call, arguments, layouts, values, result, layout, is_as_given))
 
 
 class HostCall:
@@ -60,10 +100,15 @@ class HostCall:
         function: Any = primitive.shortcut and primitive.shortcut(*kinds, *parameters)
         self.is_shortcut = function is not None and self.is_small
         if function is None:
-            converters: list[Any] = [np.asarray if type(x) is Layout else _same for x in kinds]
+            converters: list[Any] = [
+                np.asarray if type(x) is Layout and x.is_scalar else _same for x in kinds
+            ]
             for index, dtype in self.scalars.items():
-                converters[index] = dtype.type
-            function = partial(_converting, primitive.host, converters, parameters)  # type: ignore[arg-type]
+                if kinds[index] is not dtype.type:
+                    converters[index] = dtype.type
+            function = primitive.host
+            if parameters or any(converter is not _same for converter in converters):
+                function = partial(_converting, function, converters, parameters)
         self.function: Callable[..., Any] = function
 
     def run(self, op: str, values: Sequence[Any]) -> Any:
@@ -88,8 +133,9 @@ def host_call(
             key.append(x._layout)
         else:
             key.append(type(x) if type(x) in scalars else x)
-    whole = (*key, chosen_mode()) if has_array else (*key, chosen_mode(), device)
-    known = primitive.host_calls
+    mode = chosen_mode()
+    whole = (*key, mode) if has_array else (*key, mode, device)
+    known = {} if type(mode) is Watch or len(key) > _MAX_KEY else primitive.host_calls
     found = known.get(whole)
     if found is None:
         require_one_device(op, device, arguments)
@@ -100,36 +146,53 @@ def host_call(
 
 
 def _is_new(array: Any, given: Sequence[Any]) -> bool:
-    """Whether a result shares no memory with the arguments, and so may be kept as it is."""
+    """Whether a result is dense and shares no memory with the arguments, and so may be kept."""
+    flags = array.flags
     if array.base is None:
-        return array.flags.writeable and id(array) not in map(id, given)
-    return array.flags.writeable and not any(
-        isinstance(x, np.ndarray) and np.may_share_memory(array, x) for x in given
-    )
+        for x in given:
+            if x is array:
+                return False
+        return flags.writeable
+    for x in given:
+        if type(x) is _ndarray and np.may_share_memory(array, x):
+            return False
+    return flags.writeable and flags.forc
+
+
+def _holding(kind: type[AnyTensor], table: LayoutTable, values: Any) -> AnyTensor:
+    result = new(kind)
+    result._start, result._values = 0, values
+    if type(values) is not _ndarray:
+        result._layout, result._contents = table.scalar, IN_SCALAR
+        return result
+    result._layout = table[values.shape, values.strides]
+    result._contents = contents = Contents()
+    contents.trace = contents.storage = contents.epoch = contents.version = None
+    contents.memory, contents.nbytes, contents.on_host = values, values.nbytes, True
+    return result
 
 
 def on_host(kind: type[AnyTensor], device: Device, values: Any) -> AnyTensor:
     """An array whose contents are a NumPy scalar or a dense ndarray, which nothing else uses."""
-    table, result = table_of(device, values.dtype), new(kind)
-    is_scalar = isinstance(values, np.generic)
-    result._layout = table.scalar if is_scalar else table[values.shape, values.strides]
-    result._contents = IN_SCALAR if is_scalar else Contents.of(values.nbytes, None, values, None)
-    result._start, result._values = 0, values
-    return result
+    return _holding(kind, table_of(device, values.dtype), values)
 
 
 def adopted(
     kind: type[AnyTensor], op: str, device: Device, values: Any, given: Sequence[Any]
 ) -> AnyTensor:
     """A result of NumPy's, as an array whose contents are on the host."""
-    if type(values) is not np.ndarray and type(values) not in NUMPY_SCALARS:
+    if type(values) is not _ndarray and type(values) not in NUMPY_SCALARS:
         values = np.asarray(values)
-    dtype = narrow(device, _DTYPES.get(values.dtype) or canonical_dtype(op, values.dtype))
-    if dtype is not values.dtype:
-        values = quiet.copy().run(values.astype, dtype)
-    if not values.ndim:
-        return on_host(kind, device, values[()] if type(values) is np.ndarray else values)
-    is_dense = values.base is None or values.flags.forc
-    return on_host(
-        kind, device, values if is_dense and _is_new(values, given) else values.copy("K")
-    )
+    dtype = values.dtype
+    table = _result_tables.get((device, dtype))
+    if table is None:
+        table = table_of(device, narrow(device, canonical_dtype(op, dtype)))
+        _result_tables[device, dtype] = table
+    if table.dtype is not dtype:
+        values = quiet.copy().run(values.astype, table.dtype)
+    if type(values) is _ndarray:
+        if not values.ndim:
+            values = values[()]
+        elif not _is_new(values, given):
+            values = values.copy("K")
+    return _holding(kind, table, values)

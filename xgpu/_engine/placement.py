@@ -12,9 +12,10 @@ import numpy as np
 from xgpu._compiler.view import View, checked_size
 from xgpu._engine import fallbacks, ledger, profiling
 from xgpu._engine.devices import Device, gpu_of
-from xgpu._engine.forms import kinds_of
+from xgpu._engine.forms import NUMPY_SCALARS, SCALARS, kinds_of
 from xgpu._engine.host import item_of, uploaded, wrap
-from xgpu._engine.host_calls import HostCall, adopted, host_call, on_host
+from xgpu._engine.host_calls import HostCall, Watch, adopted, host_call, on_host
+from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record, require_one_device
 from xgpu._engine.residence import (
@@ -37,6 +38,7 @@ from xgpu._runtime.locks import Lock
 _BLAS_ORDER, _BLAS_PRODUCTS = 32, 1 << 27
 _traces: dict[Gpu, Trace] = {}
 _opening = Lock()
+_NO_LOCK = nullcontext()
 
 
 def trace_of(device: Device) -> Trace:
@@ -256,25 +258,29 @@ def _moves_to_host(trace: Trace, primitive: Primitive[..., Any], arguments: Sequ
 
 
 def _run_at_once(
-    kind: type[Tensor], op: str, call: HostCall, device: Device, arguments: Sequence[Any]
+    kind: type[Tensor],
+    op: str,
+    call: HostCall,
+    device: Device,
+    arguments: Sequence[Any],
+    values: Sequence[Any],
 ) -> Any:
     """A call that writes nothing, on arrays whose values are on the host."""
-    values = [x._host_values() if isinstance(x, Tensor) else x for x in arguments]
-    results = call.run(op, values)
+    given = call.run(op, values)
     totals.host_calls += 1
-    if isinstance(results, tuple):
-        return tuple([adopted(kind, op, device, each, values) for each in results])
-    result = adopted(kind, op, device, results, values)
+    if isinstance(given, tuple):
+        return tuple([adopted(kind, op, device, each, values) for each in given])
+    result = adopted(kind, op, device, given, values)
     if call.is_shortcut:
         call.layout = result._layout
+    if type(mode := chosen_mode()) is Watch:
+        mode.note(op, call, arguments, values, given, result)
     return result
 
 
-def _write_at_once(op: str, call: HostCall, arguments: Sequence[Any]) -> bool:
+def _write_at_once(op: str, call: HostCall, target: Tensor, values: Sequence[Any]) -> bool:
     """Says whether it did, which it does not if the target has gone to a device meanwhile."""
-    target = arguments[0]
-    values = [x._host_values() if isinstance(x, Tensor) else x for x in arguments]
-    with nullcontext() if target._layout.device._index is None else host_writes:
+    with _NO_LOCK if target._layout.device._index is None else host_writes:
         if target._contents.trace is not None:
             return False
         call.run(op, values)
@@ -296,26 +302,49 @@ def place(
 
     `small` says that the host is measured to be faster for these operands, download included.
     """
-    trace, is_cpu, is_on_host = None, device._index is None, True
+    trace = None
     if primitive.writes:
         _require_writable(op, arguments[0])
         trace = arguments[0]._contents.trace
     if trace is None:
+        # One pass finds an operand that is on a device, or else the key of `host_call`.
+        scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
+        key: list[Any] = []
+        values: list[Any] = []
+        has_array = False
         for x in arguments:
-            if isinstance(x, Tensor) and not x._contents.on_host:
-                trace = x._contents.trace
-                break
+            if type(x) in scalars:
+                key.append(type(x))
+            elif type(x) is kind or isinstance(x, Tensor):
+                if not x._contents.on_host:
+                    trace = x._contents.trace
+                    break
+                has_array = True
+                key.append(x._layout)
+                x = x._host_values() if x._values is None else x._values
+            else:
+                key.append(x)
+            values.append(x)
+        else:
+            key += (chosen_mode(),) if has_array else (chosen_mode(), device)
+            call = primitive.host_calls.get(tuple(key))
+            if call is None and (device._index is None or ledger.allows_host()):
+                call = host_call(op, primitive, device, arguments)
+            if call is not None and (call.is_small or device._index is None):
+                if not primitive.writes:
+                    return _run_at_once(kind, op, call, device, arguments, values)
+                if _write_at_once(op, call, arguments[0], values):
+                    return None
     if trace is not None:
-        if is_cpu:
+        if device._index is None:
             require_one_device(op, device, arguments)
         streak = trace.streak
-        is_on_host = streak.cost >= streak.review and _moves_to_host(trace, primitive, arguments)
-    if is_on_host and (is_cpu or ledger.allows_host()):
-        call = host_call(op, primitive, device, arguments)
-        if call.is_small or is_cpu:
+        if streak.cost >= streak.review and _moves_to_host(trace, primitive, arguments):
+            call = host_call(op, primitive, device, arguments)
+            values = [x._host_values() if isinstance(x, Tensor) else x for x in arguments]
             if not primitive.writes:
-                return _run_at_once(kind, op, call, device, arguments)
-            if _write_at_once(op, call, arguments):
+                return _run_at_once(kind, op, call, device, arguments, values)
+            if _write_at_once(op, call, arguments[0], values):
                 return None
     if trace is None or trace.gpu.native.lost is not None or trace.gpu is not device._gpu:
         trace = trace_of(device)

@@ -1,0 +1,27 @@
+"""The functions and methods whose small calls are replayed, by name.
+
+What each does follows from the layouts of its arrays and from its other arguments. One that looks
+at values, to check them or to find a shape, must not be here.
+"""
+
+from typing import Any
+
+from xgpu._api.array import Array
+from xgpu._engine.replay import replaying
+
+_NAMES = """
+    arange empty empty_like eye full full_like identity linspace ones ones_like zeros zeros_like
+    astype copy flatten tril triu
+    expand_dims flip fliplr flipud imag moveaxis ravel real reshape squeeze swapaxes
+    append column_stack concat concatenate dstack hstack pad roll stack tile vstack
+    all amax amin any argmax argmin count_nonzero max mean min prod ptp std sum var
+    angle argsort clip cumprod cumsum diff isclose round sort where
+    cross gradient inner kron norm outer tensordot trace vdot vecdot vector_norm
+"""
+REPLAYED = frozenset(_NAMES.split())
+
+
+def quickened(function: Any, name: str) -> Any:
+    if name not in REPLAYED:
+        return function
+    return replaying(function, Array, ignores_first=name.endswith("_like"))

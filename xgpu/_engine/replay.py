@@ -1,0 +1,233 @@
+"""Repeats the host calls that a function made before, for arguments of the same forms.
+
+On small arrays, checking and arranging the arguments costs several times NumPy's own work. So a
+call that keeps coming is watched once, and from then on only its `HostCall`s run. Whatever cannot
+be repeated, and every error, is left to the function itself.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from xgpu._engine.devices import default_device
+from xgpu._engine.forms import NUMPY_SCALARS
+from xgpu._engine.host_calls import Seen, Watch, adopted, quiet
+from xgpu._engine.ledger import chosen_mode, fallback, fallback_mode
+from xgpu._engine.tensors import IN_SCALAR, Contents, Layout, Tensor, new
+from xgpu._runtime.counters import totals
+from xgpu._runtime.dtypes import ALL_DTYPES
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+CALLS_BEFORE_REPLAY = 8
+_MAX_FORMS, _MAX_ITEMS = 1024, 16
+# No value of one of these types equals one of another.
+_EXACT = frozenset({int, str, type(None), type, *map(type, ALL_DTYPES)})
+_TRUTHS = object(), object()
+
+
+class _Unrepeatable(Exception):
+    pass
+
+
+def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
+    """What a function may depend on, of one argument. Collects the arrays."""
+    own = type(x)
+    if own is tuple or own is list:
+        if len(x) > _MAX_ITEMS:
+            raise _Unrepeatable
+        forms: list[Any] = [own]
+        for item in x:
+            if type(item) is int:
+                forms.append(item)
+            elif type(item) is kind:
+                arrays.append(item)
+                forms.append(item._layout)
+            else:
+                forms.append(_form(item, kind, arrays))
+        return tuple(forms)
+    if own is bool:
+        return _TRUTHS[x]
+    if own is float:
+        return own, x or repr(x)  # The two zeros are equal.
+    if own in _EXACT or issubclass(own, type):
+        return x
+    if own in NUMPY_SCALARS:
+        return own, x.tobytes()
+    raise _Unrepeatable
+
+
+def _window(shape: Any, dtype: Any, offset: int, strides: Any, memory: Any) -> Any:
+    return np.ndarray(shape, dtype, memory, offset, strides)
+
+
+def _adopting(op: str, device: Any, function: Callable[..., Any], *values: Any) -> Any:
+    return adopted(Tensor, op, device, function(*values), values)._values
+
+
+class _Replay:
+    """Steps of NumPy's over a list of values: the constants, the arrays, and each step's result."""
+
+    def __init__(
+        self, arrays: list[Any], calls: list[Seen], result: Any, ignores_first: bool
+    ) -> None:
+        self.constants = [
+            value
+            for seen in calls
+            for value, layout in zip(seen.values, seen.layouts, strict=True)
+            if layout is None
+        ]
+        self.steps: list[tuple[Callable[..., Any], Callable[..., Any], Any]] = []
+        self.host_calls, first = len(calls), len(self.constants)
+        self._count = first + len(arrays)
+        self._known = [(x, x._layout, index) for index, x in enumerate(arrays, first)]
+        self._unused = set(range(first + ignores_first, self._count))
+        constants = iter(range(first))
+        for seen in calls:
+            places = [
+                next(constants) if layout is None else self._place_of(x, layout)[0]
+                for x, layout in zip(seen.arguments, seen.layouts, strict=True)
+            ]
+            function, layout = seen.call.function, seen.layout
+            if layout is None or seen.result._contents.trace is not None:
+                raise _Unrepeatable
+            if not seen.is_as_given:
+                function = functools.partial(_adopting, seen.op, layout.device, function)
+            self._known.append((seen.result, layout, self._add(function, places, layout)))
+        self.layout = layout = result._layout
+        self.place, owner, self.offset = self._place_of(result, layout)
+        self.memory = None if owner < first + len(arrays) else owner
+        """The place of a new result's memory; None for a view of the first argument."""
+        is_view = owner == first and not calls and layout.shape and result is not arrays[0]
+        # An array that is no operand has been read, as a shape or an axis is.
+        if self._unused or not layout.writable or (self.memory is None and not is_view):
+            raise _Unrepeatable
+        del self._known
+
+    def _add(self, function: Callable[..., Any], places: Sequence[int], layout: Layout) -> int:
+        if not layout.size:
+            raise _Unrepeatable
+        pick = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
+        self.steps.append((function, pick, _byte_strides(layout)))
+        self._count += 1
+        return self._count - 1
+
+    def _place_of(self, x: Tensor, layout: Layout) -> tuple[int, int, int]:
+        """Where an array's values will be, where those that it views are, and its offset there."""
+        owners = [known for known in self._known if known[0] is x] or [
+            known for known in self._known if known[0]._contents is x._contents is not IN_SCALAR
+        ]
+        if len(owners) != 1:
+            raise _Unrepeatable
+        owner, own_layout, place = owners[0]
+        self._unused.discard(place)
+        offset = x._offset - owner._offset
+        if layout is own_layout and not offset:
+            return place, place, 0
+        if layout.is_scalar:
+            raise _Unrepeatable
+        if own_layout.is_scalar:
+            place = self._add(np.array, [place], own_layout)
+        view = functools.partial(_window, layout.shape, layout.dtype, offset, _byte_strides(layout))
+        try:
+            view(owner._host_values())
+        except (TypeError, ValueError):  # NumPy views only dense arrays so.
+            raise _Unrepeatable from None
+        return self._add(view, [place], layout), place, offset
+
+
+def _byte_strides(layout: Layout) -> tuple[int, ...]:
+    return tuple([stride * layout.dtype.itemsize for stride in layout.strides])
+
+
+def replaying(function: _Function, kind: type[Tensor], *, ignores_first: bool = False) -> _Function:
+    """The function, which repeats itself quickly on small arrays of a `kind`.
+
+    It must have no effect but its result, and must never read an array that it computes with or
+    that it has computed. With `ignores_first`, only the layout of its first argument matters.
+    """
+    known: dict[tuple[Any, ...], Any] = {}
+
+    def learn(key: Any, arrays: list[Any], arguments: Any, options: dict[str, Any]) -> Any:
+        watch, before = Watch(fallback_mode()), totals.host_calls
+        known[key] = None
+        try:
+            with fallback(watch):
+                result = function(*arguments, **options)
+        finally:
+            calls, watch.calls = watch.calls, []
+        # A write is counted but not seen.
+        if type(result) is kind and totals.host_calls - before == len(calls):
+            with suppress(_Unrepeatable):
+                ignores = ignores_first and bool(arguments) and type(arguments[0]) is kind
+                known[key] = _Replay(arrays, calls, result, ignores)
+        return result
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        if arguments and type(arguments[0]) is kind and not arguments[0]._contents.on_host:
+            return function(*arguments, **options)
+        forms: list[Any] = [chosen_mode()]
+        arrays: list[Any] = []
+        try:
+            for x in (*arguments, *options.values()) if options else arguments:
+                if type(x) is kind:
+                    arrays.append(x)
+                    forms.append(x._layout)
+                else:
+                    forms.append(x if type(x) in _EXACT else _form(x, kind, arrays))
+            if options:
+                forms.append((*options,))
+            if not arrays:
+                if "device" in options:
+                    raise _Unrepeatable  # Asking for the default might look for adapters.
+                forms.append(default_device())
+            replay = known.get(key := tuple(forms), 0)
+        except _Unrepeatable:
+            replay = None
+        if replay is None:
+            return function(*arguments, **options)
+        values = [] if type(replay) is int else replay.constants.copy()
+        for x in arrays:
+            if not x._contents.on_host:
+                return function(*arguments, **options)
+            values.append(x._host_values() if x._values is None else x._values)
+        if type(replay) is int:
+            if replay >= CALLS_BEFORE_REPLAY and type(forms[0]) is not Watch:
+                return learn(key, arrays, arguments, options)
+            if len(known) >= _MAX_FORMS:
+                known.clear()
+            known[key] = replay + 1
+            return function(*arguments, **options)
+        try:
+            run = quiet.copy().run
+            for step, pick, strides in replay.steps:
+                made = run(step, *pick(values))
+                if made.strides != strides:
+                    raise _Unrepeatable
+                values.append(made)
+        except Exception:
+            replay = None
+        if replay is None:
+            return function(*arguments, **options)
+        totals.host_calls += replay.host_calls
+        result = new(kind)
+        result._layout = layout = replay.layout
+        result._values, result._start = values[replay.place], replay.offset
+        if layout.is_scalar:
+            result._contents = IN_SCALAR
+        elif replay.memory is None:
+            result._contents, start = arrays[0]._contents, arrays[0]._start
+            result._start = None if start is None else start + replay.offset
+        else:
+            result._contents = contents = Contents()
+            contents.trace = contents.storage = contents.epoch = contents.version = None
+            contents.memory = memory = values[replay.memory]
+            contents.nbytes, contents.on_host = memory.nbytes, True
+        return result
+
+    return call  # type: ignore[return-value]
