@@ -17,7 +17,16 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import require_one_device
 from xgpu._engine.residence import cost_of
 from xgpu._engine.tasks import scalar_of
-from xgpu._engine.tensors import IN_SCALAR, AnyTensor, Contents, Layout, LayoutTable, Tensor, new, table_of
+from xgpu._engine.tensors import (
+    IN_SCALAR,
+    AnyTensor,
+    Contents,
+    Layout,
+    LayoutTable,
+    Tensor,
+    new,
+    table_of,
+)
 from xgpu._runtime.dtypes import DType, canonical_dtype
 
 _MAX_HOST_CALLS, _MAX_KEY = 1 << 14, 64

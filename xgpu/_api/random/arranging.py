@@ -40,7 +40,8 @@ def _taken(op: str, population: Any, axis: int, indices: Array) -> Any:
 
 
 def _order(draw: Draws, count: int) -> Array:
-    return argsort(draw._replace(shape=(count,)).keys(), stable=True)
+    keys = Draws(draw.source, draw.op, draw.device, (count,), draw.dtype).keys()
+    return argsort(keys, stable=True)
 
 
 def _probabilities(draw: Draws, p: Any, count: int) -> Any:
@@ -121,7 +122,8 @@ class Arrangements(Source):
             count = population.shape[axis]
         wanted = prod(draw.shape)
         require(op, count > 0 or not wanted, "the population is empty")
-        require(op, count <= 2**63, f"a population of {count} does not fit int64")
+        if count > 2**63:
+            raise ValueError(f"{op}: a population of {count} does not fit int64")
         if not replace and wanted > max(count, 0):
             raise ValueError(f"{op}: cannot take {wanted} of {count} without replacement")
         if p is not None:

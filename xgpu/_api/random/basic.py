@@ -1,5 +1,6 @@
 """Uniform and normal values, integers, and the other laws that take a dtype."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,16 +19,23 @@ from xgpu._api.random.parameters import (
     parameter,
     shape_of,
 )
-from xgpu._api.random.source import Draws, Source
-from xgpu._engine.devices import Device, DeviceLike, narrow
-from xgpu._runtime.dtypes import FLOAT16, FLOAT64, INT64, UINT8, DType, NDArray, canonical_dtype
+from xgpu._api.random.singles import Singles, as_single
+from xgpu._api.random.source import Draws
+from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
+from xgpu._runtime.dtypes import FLOAT16, FLOAT64, INT64, UINT8, DType, canonical_dtype
 
 # No standard normal value is this large: the radius comes from a fraction of at least 2^-65.
 _NORMAL_BOUND = 10.0
 
 
+def _is_plain(value: Any) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) < 2**63)
+
+
 def _real_parameters(op: str, device: Device, *values: Any) -> tuple[list[Any], bool]:
     """The values in the default dtype, and whether they are on the device or NumPy's scalars."""
+    if narrow(device, FLOAT64) is FLOAT64 and all(map(_is_plain, values)):
+        return [*map(np.float64, values)], False
     parameters = [v if isinstance(v, Array) else host_array(op, v, device) for v in values]
     for given in parameters:
         checks.require_kind(op, given.dtype, "biuf")
@@ -37,11 +45,18 @@ def _real_parameters(op: str, device: Device, *values: Any) -> tuple[list[Any], 
     return [converted(op, as_array(op, p, device), dtype) for p in parameters], True
 
 
-def _exact_integers(op: str, name: str, value: Any) -> NDArray:
-    """Python's integers, since a bound and a width may each pass 64 bits."""
+def _exact_integers(op: str, name: str, value: Any) -> Any:
+    """One of Python's integers or an ndarray of them, as a bound or a width may pass 64 bits."""
+    if type(value) is int:
+        return value
     array = np.asarray(value if hasattr(value, "dtype") else np.array(value, object))
     exact = [checks.integer(op, name, item) for item in array.ravel().tolist()]
-    return np.array(exact, object).reshape(array.shape)
+    return np.array(exact, object).reshape(array.shape) if array.ndim else exact[0]
+
+
+@cache
+def _limits(dtype: DType) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 def _delivered(values: Array, out: Array | None) -> Array:
@@ -51,11 +66,13 @@ def _delivered(values: Array, out: Array | None) -> Array:
     return out
 
 
-class BasicLaws(Source):
+class BasicLaws(Singles):
     def _typed(
         self, op: str, size: Size, dtype: Any, out: Any, device: DeviceLike, *given: Any
     ) -> Draws:
         """The draws of a method that takes `dtype` and `out`, and has these parameters."""
+        if out is None and dtype is None and not given:
+            return self._draws(op, resolve_device(device), shape_of(op, size))
         if out is not None and not isinstance(out, Array):
             raise TypeError(f"{op}: out must be an xgpu array, not {type(out).__name__}")
         target = device_of(op, device, out, *given)
@@ -88,6 +105,11 @@ class BasicLaws(Source):
         >>> x.shape, bool(xp.all((x >= 0) & (x < 1)))
         ((2, 3), True)
         """
+        if (
+            size is dtype is out is device is None
+            and (one := self._one_float("uniform")) is not None
+        ):
+            return as_single(np.float64(one))
         return _delivered(self._typed("random", size, dtype, out, device).floats("uniform"), out)
 
     def standard_normal(
@@ -106,6 +128,11 @@ class BasicLaws(Source):
         >>> round(xp.std(xp.random.default_rng(0).standard_normal(100_000)), 1)
         1.0
         """
+        if (
+            size is dtype is out is device is None
+            and (one := self._one_float("normal")) is not None
+        ):
+            return as_single(np.float64(one))
         draw = self._typed("standard_normal", size, dtype, out, device)
         return _delivered(draw.floats("normal"), out)
 
@@ -156,6 +183,8 @@ class BasicLaws(Source):
         >>> xp.floor(xp.max(x, axis=0)).tolist()
         [0.0, 19.0]
         """
+        if size is device is None and (one := self._one_uniform(low, high)) is not None:
+            return as_single(np.float64(one))
         return self._uniform(low, high, size, device, either_order=False)
 
     def _uniform(
@@ -188,6 +217,8 @@ class BasicLaws(Source):
         >>> round(xp.mean(xp.random.default_rng(0).normal(5, 0.1, size=1000)), 1)
         5.0
         """
+        if size is device is None and (one := self._one_normal(loc, scale)) is not None:
+            return as_single(np.float64(one))
         target = device_of("normal", device, loc, scale)
         (mean, deviation), _ = _real_parameters("normal", target, loc, scale)
         shape = shape_of("normal", size, mean.shape, deviation.shape)
@@ -219,6 +250,9 @@ class BasicLaws(Source):
         >>> xp.unique_values(dice).tolist()
         [1, 2, 3, 4, 5, 6]
         """
+        is_plain = size is device is None and dtype is INT64 and not endpoint
+        if is_plain and (one := self._one_integer(low, high)) is not None:
+            return as_single(np.int64(one))
         return self._integers("integers", low, high, size, dtype, endpoint, device)
 
     def _integers(
@@ -237,17 +271,17 @@ class BasicLaws(Source):
         if high is None:
             low, high = 0, low
         first, end = _exact_integers(op, "low", low), _exact_integers(op, "high", high)
-        shape = shape_of(op, size, first.shape, end.shape)
+        shape = shape_of(op, size, getattr(first, "shape", ()), getattr(end, "shape", ()))
         last = end if endpoint else end - 1
-        limits = (0, 1) if wanted.kind == "b" else (np.iinfo(wanted).min, np.iinfo(wanted).max)
         if 0 in shape:
-            first = last = np.array(0, object)
-        if np.any(first > last):
+            first = last = 0
+        if not everywhere(first <= last):
             raise ValueError(f"{op}: there is no integer from low {low!r} to high {high!r}")
-        if np.any(first < limits[0]) or np.any(last > limits[1]):
+        least = first if type(first) is int else first.min()
+        greatest = last if type(last) is int else last.max()
+        if least < _limits(wanted)[0] or greatest > _limits(wanted)[1]:
             raise ValueError(f"{op}: low {low!r} or high {high!r} is out of bounds for {wanted}")
         result = self._draws(op, target, shape).integers(wanted, first % 2**64, last - first)
-        least, greatest = int(np.min(first)), int(np.max(last))
         return result if wanted.kind == "b" else bounded(result, least, greatest)
 
     def bytes(self, length: int, *, device: DeviceLike = None) -> bytes:

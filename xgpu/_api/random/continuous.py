@@ -18,7 +18,8 @@ from xgpu._api.random.parameters import (
     of_parameters,
     require,
 )
-from xgpu._api.random.source import Draws, Source, either
+from xgpu._api.random.singles import Singles, as_single
+from xgpu._api.random.source import Draws, either
 from xgpu._engine.devices import DeviceLike
 
 # Half of it is the mean of a Poisson count, which must fit int64.
@@ -44,7 +45,7 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     return first, draw.sampled("gamma", b + 1) * exp(minimum(-gap, 0.0))
 
 
-class ContinuousLaws(Source):
+class ContinuousLaws(Singles):
     @law
     def beta(self, a: Any, b: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values in [0, 1] whose density goes as x^(a-1) (1-x)^(b-1), for positive `a` and `b`."""
@@ -67,6 +68,8 @@ class ContinuousLaws(Source):
         >>> round(xp.mean(xp.random.default_rng(0).exponential(3, size=100_000)))
         3
         """
+        if size is device is None and (one := self._one_exponential(scale)) is not None:
+            return as_single(np.float64(one))
         draw, (scale,) = self._begin("exponential", size, device, scale=(scale, NOT_NEGATIVE))
         return draw.exponential() * scale
 

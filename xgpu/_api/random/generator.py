@@ -26,7 +26,7 @@ class Generator(BasicLaws, ContinuousLaws, DiscreteLaws, MultivariateLaws, Arran
         count = checks.integer("spawn", "n_children", n_children)
         if count < 0:
             raise ValueError(f"spawn: n_children must not be negative, not {count}")
-        parent = np.random.SeedSequence([int(part) for part in self._take_stream()])
+        parent = np.random.SeedSequence(self._take_stream())
         return [type(self)(child) for child in parent.spawn(count)]
 
 

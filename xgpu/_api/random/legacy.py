@@ -12,6 +12,7 @@ from xgpu._api.random.generator import Generator
 from xgpu._api.random.parameters import Size, law
 from xgpu._api.random.source import Seed, first_stream
 from xgpu._engine.devices import DeviceLike
+from xgpu._engine.host import item_of
 from xgpu._runtime.dtypes import INT64
 
 _Arguments = ParamSpec("_Arguments")
@@ -21,9 +22,8 @@ _SCALARS = "With no `size`, a single value is a Python number."
 
 def _single(result: Any, size: Size) -> Any:
     """Programs use such a value as an index, a key or a bound, where a 0-d array would differ."""
-    return (
-        result.item() if size is None and isinstance(result, Array) and not result.ndim else result
-    )
+    is_single = size is None and type(result) is Array and not result._layout.shape
+    return item_of(result) if is_single else result
 
 
 def _forwarded(
@@ -47,6 +47,8 @@ def _forwarded(
 
 def _whole(bound: Any) -> Any:
     """The older interface cuts off the fraction of a bound, as in `randint(1e6)`."""
+    if bound is None or type(bound) is int:
+        return bound
     if isinstance(bound, float | np.floating):
         return int(bound) if np.isfinite(bound) else bound
     if isinstance(bound, Array | np.ndarray) and bound.dtype.kind == "f":
@@ -54,11 +56,16 @@ def _whole(bound: Any) -> Any:
     return [_whole(item) for item in bound] if isinstance(bound, list | tuple) else bound
 
 
+def _holds_int64(items: Any) -> bool:
+    is_whole = type(items) in (list, tuple) and {*map(type, items)} == {int}
+    return is_whole and min(items) >= -(2**63) and max(items) < 2**63
+
+
 class RandomState:
     """NumPy's older interface. The functions of `xgpu.random` are the methods of one of these.
 
     `seed` is as for `default_rng`, and gives the same streams, not those of NumPy's Mersenne
-    Twister. With no `size`, a single value is a Python number, which waits for the device.
+    Twister. With no `size`, a single value is a Python number.
     """
 
     def __init__(self, seed: Seed = None) -> None:
@@ -109,6 +116,8 @@ class RandomState:
 
     def random_sample(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Uniform values in [0, 1), of shape `size` on `device`; with no `size`, a Python float."""
+        if size is device is None and (one := self._generator._one_float("uniform")) is not None:
+            return one
         return _single(self._generator.random(size, device=device), size)
 
     random = random_sample
@@ -121,7 +130,9 @@ class RandomState:
         >>> xp.random.rand(2, 3).shape
         (2, 3)
         """
-        return self.random_sample(checks.normalize_shape("rand", shape) or None, device=device)
+        return self.random_sample(
+            checks.normalize_shape("rand", shape) if shape else None, device=device
+        )
 
     def randn(self, *shape: int, device: DeviceLike = None) -> Any:
         """Standard normal values on `device`, with an argument for each extent of the `shape`.
@@ -131,10 +142,14 @@ class RandomState:
         >>> round(xp.var(xp.random.randn(1000, 1000)), 1)
         1.0
         """
-        return self.standard_normal(checks.normalize_shape("randn", shape) or None, device=device)
+        return self.standard_normal(
+            checks.normalize_shape("randn", shape) if shape else None, device=device
+        )
 
     def standard_normal(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Standard normal values of shape `size` on `device`; with no `size`, a Python float."""
+        if size is device is None and (one := self._generator._one_float("normal")) is not None:
+            return one
         return _single(self._generator.standard_normal(size, device=device), size)
 
     def standard_exponential(self, size: Size = None, *, device: DeviceLike = None) -> Any:
@@ -157,6 +172,8 @@ class RandomState:
 
         With no `size`, a single value is a Python number.
         """
+        if size is device is None and (one := self._generator._one_uniform(low, high)) is not None:
+            return one
         return _single(self._generator._uniform(low, high, size, device, either_order=True), size)
 
     def randint(
@@ -176,6 +193,9 @@ class RandomState:
         >>> xp.random.randint(5, 6, size=3).tolist(), xp.random.randint(1)
         ([5, 5, 5], 0)
         """
+        is_plain = size is device is None and dtype is int
+        if is_plain and (one := self._generator._one_integer(low, high)) is not None:
+            return one
         bounds = _whole(low), _whole(high)
         return _single(
             self._generator._integers("randint", *bounds, size, dtype, False, device), size
@@ -215,7 +235,12 @@ class RandomState:
         >>> xp.random.choice([10, 20, 30], p=[0, 0, 1])
         30
         """
-        if (rank := a.ndim if isinstance(a, Array) else np.ndim(a)) > 1:
+        if size is p is device is None and replace:
+            is_whole = _holds_int64(a)
+            count = len(a) if is_whole else a
+            if (index := self._generator._one_integer(count, None)) is not None:
+                return a[index] if is_whole else index
+        if type(a) is not int and (rank := a.ndim if isinstance(a, Array) else np.ndim(a)) > 1:
             raise ValueError(f"choice: a must have one dimension, not {rank}")
         return _single(self._generator.choice(a, size, replace, p, device=device), size)
 

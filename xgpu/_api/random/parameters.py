@@ -10,7 +10,6 @@ from xgpu._api import checks
 from xgpu._api.arithmetic import names as arithmetic
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, common_device, converted
-from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
 from xgpu._runtime.dtypes import FLOAT64, INT64, DType, Shape
 
@@ -47,7 +46,7 @@ def law(method: _Method) -> _Method:
 
 def device_of(op: str, device: DeviceLike, *arguments: Any) -> Device:
     """The device asked for, else that of the arrays among the arguments, else the default."""
-    if not any(isinstance(argument, Array) for argument in arguments):
+    if Array not in map(type, arguments):
         return resolve_device(device)
     found = common_device(op, *arguments)
     if resolve_device(device, found) is not found:
@@ -57,6 +56,8 @@ def device_of(op: str, device: DeviceLike, *arguments: Any) -> Device:
 
 def shape_of(op: str, size: Size, *shapes: Shape) -> Shape:
     """The result's shape, which those of the parameters must broadcast to."""
+    if not any(shapes):
+        return () if size is None else checks.normalize_shape(op, size)
     common = checks.broadcast(op, *shapes)
     if size is None:
         return common
@@ -67,7 +68,7 @@ def shape_of(op: str, size: Size, *shapes: Shape) -> Shape:
 
 def everywhere(condition: Any) -> bool:
     """On a device, this reads back one bool."""
-    return bool(reductions.all(condition) if isinstance(condition, Array) else np.all(condition))
+    return bool(condition.all() if getattr(condition, "ndim", 0) else condition)
 
 
 def require(op: str, condition: Any, message: str) -> None:
@@ -106,6 +107,9 @@ def parameter(
 ) -> Any:
     """A checked parameter: a Python number, or an array on the device."""
     dtype = narrow(device, domain.dtype if dtype is None else dtype)
+    is_plain = type(value) is float or (type(value) is int and abs(value) < 2**53)
+    if is_plain and dtype is domain.dtype is FLOAT64 and domain.holds(value):
+        return float(value)
     result = checked(op, name, value, domain, dtype)
     if isinstance(result, Array):
         return result

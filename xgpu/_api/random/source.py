@@ -7,12 +7,15 @@ import numpy as np
 
 from xgpu._api.arithmetic import names as arithmetic
 from xgpu._api.array import Array
-from xgpu._api.operands import as_array, compute, converted
+from xgpu._api.operands import as_array, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
 from xgpu._engine.devices import Device, DeviceLike, narrow
+from xgpu._engine.host import values_of
+from xgpu._engine.host_calls import adopted
+from xgpu._engine.placement import is_small, place
 from xgpu._primitives.random import draws, rejection
-from xgpu._primitives.random.philox import Distribution, Stream
+from xgpu._primitives.random.philox import Distribution
 from xgpu._runtime.dtypes import FLOAT64, UINT64, DType, NDArray, Shape
 
 Seed: TypeAlias = (
@@ -42,19 +45,21 @@ class Source:
         self.__setstate__(first_stream("default_rng", seed))
 
     def __getstate__(self) -> tuple[int, ...]:
-        return tuple(self._next)
+        return self._next
 
     def __setstate__(self, state: tuple[int, ...]) -> None:
-        self._next = Stream(*state)
+        key, number = state
+        self._next = key, number
 
-    def _take_stream(self) -> tuple[np.uint64, np.uint64]:
+    def _take_stream(self) -> tuple[int, int]:
+        """The generator's 64-bit key, and the upper 64 bits of its counter."""
         while True:
             stream = self._next
-            following = Stream(stream.key, (stream.number + 1) % 2**64)
+            following = stream[0], (stream[1] + 1) % 2**64
             # Another thread, a finalizer or a signal handler may have taken it meanwhile.
             if self._next is stream:
                 self._next = following
-                return np.uint64(stream.key), np.uint64(stream.number)
+                return stream
 
     def _draws(self, op: str, device: Device, shape: Shape) -> "Draws":
         return Draws(self, op, device, shape, narrow(device, FLOAT64))
@@ -79,8 +84,10 @@ class Draws(NamedTuple):
     dtype: DType
 
     def _compute(self, primitive: Any, *arguments: Any) -> Array:
-        stream = self.source._take_stream()
-        return compute(self.op, primitive, self.device, *stream, self.shape, *arguments)
+        source, op, device, shape, _ = self
+        key, number = source._take_stream()
+        given = device, np.uint64(key), np.uint64(number), shape, *arguments
+        return place(Array, op, primitive, device, given)
 
     def floats(self, kind: Distribution) -> Array:
         return self._compute(draws.floats, self.dtype, kind)
@@ -91,6 +98,9 @@ class Draws(NamedTuple):
 
     def integers(self, dtype: DType, low: Any, largest: Any) -> Array:
         """`low` plus a value from 0 to `largest`. Both are on the host, and fit uint64."""
+        if type(largest) is int:
+            bounds: Any = np.uint64(low), np.uint64(largest)
+            return self._compute(draws.integers, dtype, *bounds, largest >= 2**32)
         low, largest = np.asarray(low, UINT64), np.asarray(largest, UINT64)
         bounds = [
             as_array(self.op, bound, self.device) if largest.ndim else bound[()]
@@ -103,11 +113,17 @@ class Draws(NamedTuple):
         return self.integers(UINT64, 0, 2**64 - 1)
 
     def sampled(self, law: rejection.Law, *parameters: Any) -> Array:
+        arrays = [x for x in parameters if isinstance(x, Array)]
+        # Small work on the host stays there: only copies go to the kernel, and its values return.
+        returns = self.device.is_gpu and is_small(self.shape) and all(map(is_small_on_host, arrays))
         given = [
-            converted(self.op, x, self.dtype) if isinstance(x, Array) else self.dtype.type(x)
+            converted(self.op, x, self.dtype, copy=returns)
+            if isinstance(x, Array)
+            else self.dtype.type(x)
             for x in parameters
         ]
-        return self._compute(rejection.sampled, law, *given)
+        values = self._compute(rejection.sampled, law, *given)
+        return adopted(Array, self.op, self.device, values_of(values), ()) if returns else values
 
     def binomial(self, n: Any, success: Any, failure: Any) -> Array:
         """Counts the rarer outcome, whose probability has the more digits."""

@@ -4,8 +4,6 @@ from collections.abc import Hashable, Mapping
 from math import prod
 from typing import Any
 
-import numpy as np
-
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Scalar
 from xgpu._compiler.launch import launch, reads, writes
@@ -13,7 +11,7 @@ from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.random import philox
-from xgpu._primitives.random.philox import Distribution, Stream
+from xgpu._primitives.random.philox import Distribution
 from xgpu._runtime.adapters import fuses_fma, unrolls_well
 from xgpu._runtime.dtypes import FLOAT32, NAMES, DType, NDArray, Shape
 
@@ -56,15 +54,15 @@ def _generate(
     return out
 
 
-def drawn_size(_: Any, key: Any, stream: Any, shape: Shape, *__: Any) -> int:
+def _drawn_size(_: Any, key: Any, stream: Any, shape: Shape, *__: Any) -> int:
     return prod(shape)
 
 
 def _host_floats(_: Any, key: Any, stream: Any, *rest: Any) -> NDArray:
-    return philox.floats(Stream(int(key), int(stream)), *rest)
+    return philox.floats(int(key), int(stream), *rest)
 
 
-@primitive(_host_floats, size=drawn_size)
+@primitive(_host_floats, size=_drawn_size)
 def floats(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, dtype: DType, kind: Distribution
 ) -> View:
@@ -75,11 +73,10 @@ def floats(
 def _host_integers(
     _: Any, key: Any, stream: Any, shape: Shape, dtype: DType, low: Any, largest: Any, __: bool
 ) -> NDArray:
-    bounds = np.asarray(low), np.asarray(largest)
-    return philox.integers(Stream(int(key), int(stream)), shape, dtype, *bounds)
+    return philox.integers(int(key), int(stream), shape, dtype, low, largest)
 
 
-@primitive(_host_integers, size=drawn_size)
+@primitive(_host_integers, size=_drawn_size)
 def integers(
     target: Target,
     key: Scalar,

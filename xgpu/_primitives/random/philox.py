@@ -1,60 +1,147 @@
-"""The generator of wgsl/random/philox.wgsl in NumPy. NumPy's own Philox is the 4x64."""
+"""The generator of wgsl/random/philox.wgsl in NumPy. NumPy's own Philox is the 4x64.
+
+One pass of it costs as much for a few values as for a thousand. A generator takes its streams in
+turn, so short draws come from tables that hold the beginnings of many.
+"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from xgpu._compiler.view import ceil_div
-from xgpu._runtime.dtypes import FLOAT32, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType, NDArray, Shape
 
 Distribution: TypeAlias = Literal["uniform", "open", "normal"]
 
-
-class Stream(NamedTuple):
-    """The generator's 64-bit key, and the upper 64 bits of its counter."""
-
-    key: int
-    number: int
-
-
+BLOCK = 256
+"""The most streams in a table."""
+_TABLE_QUADS, _MAX_TABLES = 1024, 64
+# Longer passes would leave the processor's cache.
+_PASS_LANES = 1 << 13
 _WORD = 0xFFFFFFFF
+_LOW, _HALF = np.array(_WORD, UINT64), np.array(32, UINT64)
+_MULTIPLIERS = np.array(0xD2511F53, UINT64), np.array(0xCD9E8D57, UINT64)
+
+
+@lru_cache(maxsize=_MAX_TABLES)
+def _round_keys(key: int) -> list[list[NDArray]]:
+    halves = (key, 0x9E3779B9), (key >> 32, 0xBB67AE85)
+    return [
+        [np.array((half + turn * step) & _WORD, UINT64) for half, step in halves]
+        for turn in range(10)
+    ]
+
+
+def _encipher(words: NDArray, key: int) -> None:
+    """In place, on four rows."""
+    a, b, c, d = words
+    spare = np.empty_like(a)
+    for keys in _round_keys(key):
+        a *= _MULTIPLIERS[0]
+        c *= _MULTIPLIERS[1]
+        for product, word, round_key in (c, b, keys[0]), (a, d, keys[1]):
+            word ^= np.right_shift(product, _HALF, spare)
+            word ^= round_key
+            product &= _LOW
+        a, b, c, d = b, c, d, a
 
 
 def philox(counter: Sequence[NDArray | int], key: int) -> NDArray:
     """Philox4x32-10 of four counter words. The result's last axis holds its words, as uint64."""
-    words: list[NDArray] = [np.asarray(word, np.uint64) for word in counter]
-    a, b, c, d = words
-    for round_number in range(10):
-        low_key = (key + round_number * 0x9E3779B9) & _WORD
-        high_key = ((key >> 32) + round_number * 0xBB67AE85) & _WORD
-        first, second = a * 0xD2511F53, c * 0xCD9E8D57
-        a, c = (second >> 32) ^ b ^ low_key, (first >> 32) ^ d ^ high_key
-        b, d = second & _WORD, first & _WORD
-    return np.stack([a, b, c, d], axis=-1)
+    words = np.empty((4, *np.broadcast(*counter).shape), UINT64)
+    for index, word in enumerate(counter):
+        words[index] = word
+    rows = words.reshape(4, -1)
+    for start in range(0, rows.shape[1], _PASS_LANES):
+        _encipher(rows[:, start : start + _PASS_LANES], key)
+    result = np.empty((*words.shape[1:], 4), UINT64)
+    # Each round has moved the words on by one row.
+    for index in range(4):
+        result[..., index] = words[index - 2]
+    return result
 
 
-def _words(stream: Stream, quads: NDArray, draw: int) -> NDArray:
-    return philox((quads, draw, stream.number & _WORD, stream.number >> 32), stream.key)
+def _words(key: int, first: int, streams: int, quads: int, draws: int) -> NDArray:
+    """The words by draw, stream and element, of some streams that share their upper half."""
+    numbers = np.arange(first & _WORD, (first & _WORD) + streams)[:, None]
+    counter = np.arange(quads), np.arange(draws)[:, None, None], numbers, first >> 32
+    return philox(counter, key).reshape(draws, streams, 4 * quads)
 
 
-def floats(stream: Stream, shape: Shape, dtype: DType, kind: Distribution) -> NDArray:
-    quads = np.arange(ceil_div(prod(shape), 4))
-    high = _words(stream, quads, 0)
+def _table_shape(size: int) -> tuple[int, int]:
+    """The streams and the quads of the table for a draw. With one stream, it is not kept."""
+    quads = 1 << ((size - 1) >> 2).bit_length()
+    if 4 * quads > _TABLE_QUADS:
+        return 1, ceil_div(size, 4)
+    return min(BLOCK, _TABLE_QUADS // quads), quads
+
+
+def _fractions(words: NDArray, dtype: DType) -> NDArray:
+    # NumPy converts signed integers more quickly.
+    signed = words.view(INT64)
     if dtype == FLOAT32:
-        values = (high >> 8) * 2.0**-24
-        positive = ((high + 0.5) * 2.0**-32).astype(dtype).astype(np.float64)
+        return (signed[0] >> 8) * 2.0**-24
+    return (signed[0] << 21 | signed[1] >> 11) * 2.0**-53
+
+
+def _positive_fractions(words: NDArray, dtype: DType) -> NDArray:
+    signed = words.view(INT64)
+    if dtype == FLOAT32:
+        return ((signed[0] + 0.5) * 2.0**-32).astype(dtype).astype(FLOAT64)
+    return signed[0] * 2.0**-32 + (signed[1] + 0.5) * 2.0**-64
+
+
+def _floats(
+    key: int, first: int, streams: int, quads: int, dtype: DType, kind: Distribution
+) -> NDArray:
+    words = _words(key, first, streams, quads, dtype.itemsize // 4)
+    if kind == "uniform":
+        values = _fractions(words, dtype)
+    elif kind == "open":
+        values = np.minimum(_positive_fractions(words, dtype), 1 - float(np.finfo(dtype).epsneg))
     else:
-        low = _words(stream, quads, 1)
-        values = high * 2.0**-32 + (low >> 11) * 2.0**-53
-        positive = high * 2.0**-32 + (low + 0.5) * 2.0**-64
-    if kind == "open":
-        values = np.minimum(positive, 1 - float(np.finfo(dtype).epsneg))
-    if kind == "normal":
-        radius, angle = np.sqrt(np.abs(2 * np.log(positive[:, ::2]))), 2 * np.pi * values[:, 1::2]
-        values = np.stack([radius * np.sin(angle), radius * np.cos(angle)], axis=-1)
-    return values.ravel()[: prod(shape)].astype(dtype).reshape(shape)
+        radius = np.sqrt(np.abs(2 * np.log(_positive_fractions(words[..., ::2], dtype))))
+        angle, values = 2 * np.pi * _fractions(words[..., 1::2], dtype), np.empty(words.shape[1:])
+        np.multiply(radius, np.sin(angle), values[:, ::2])
+        np.multiply(radius, np.cos(angle), values[:, 1::2])
+    return values.astype(dtype, copy=False)
+
+
+_kept_words = lru_cache(_MAX_TABLES)(_words)
+_kept_floats = lru_cache(_MAX_TABLES)(_floats)
+
+
+def floats(key: int, number: int, shape: Shape, dtype: DType, kind: Distribution) -> NDArray:
+    size = prod(shape)
+    streams, quads = _table_shape(size)
+    row = number % streams
+    table = (_floats if streams == 1 else _kept_floats)(
+        key, number - row, streams, quads, dtype, kind
+    )
+    return table[row, :size].reshape(shape).copy()
+
+
+@lru_cache(_MAX_TABLES)
+def first_floats(key: int, block: int, kind: Distribution) -> list[float]:
+    """The first float64 value of each stream in a block."""
+    return _floats(key, block * BLOCK, BLOCK, 1, FLOAT64, kind)[:, 0].tolist()
+
+
+@lru_cache(_MAX_TABLES)
+def _first_words(key: int, block: int) -> list[int]:
+    return _words(key, block * BLOCK, BLOCK, 1, 1)[0, :, 0].tolist()
+
+
+def first_integer(key: int, number: int, largest: int) -> int:
+    """The first value from 0 to `largest` of a stream."""
+    if largest < _WORD:
+        product = _first_words(key, number // BLOCK)[number % BLOCK] * (largest + 1)
+        if product & _WORD >= 2**32 % (largest + 1):
+            return product >> 32
+    return int(integers(key, number, (), UINT64, np.uint64(0), np.uint64(largest)))
 
 
 def _candidates(first: NDArray, second: NDArray, largest: NDArray) -> tuple[NDArray, NDArray]:
@@ -68,16 +155,40 @@ def _candidates(first: NDArray, second: NDArray, largest: NDArray) -> tuple[NDAr
     return np.where(narrow, product >> 32, masked), accepted
 
 
-def integers(stream: Stream, shape: Shape, dtype: DType, low: NDArray, largest: NDArray) -> NDArray:
+def _at_first_try(key: int, number: int, size: int, largest: int) -> NDArray | None:
+    """Values from 0 to one bound, if none of them is rejected."""
+    is_narrow = largest < _WORD
+    if not is_narrow and largest & (largest + 1):
+        return None
+    streams, quads = _table_shape(size)
+    row = number % streams
+    table = _words if streams == 1 else _kept_words
+    words = table(key, number - row, streams, quads, 2 - is_narrow)[:, row, :size]
+    if not is_narrow:
+        return (words[1] << _HALF | words[0]) & largest
+    products, excess = words[0] * (largest + 1), 2**32 % (largest + 1)
+    is_rejected = excess and np.count_nonzero(products.astype(np.uint32) < excess)
+    return None if is_rejected else products >> _HALF
+
+
+def _by_rejection(key: int, number: int, shape: Shape, largest: Any) -> NDArray:
     size = prod(shape)
     limits = np.zeros((ceil_div(size, 4), 4), np.uint64)
     limits.ravel()[:size] = np.broadcast_to(largest, shape).ravel()
     found, done = np.zeros_like(limits), np.zeros(limits.shape, bool)
-    quads, draw = np.arange(len(limits)), 0
+    quads, draws = np.arange(len(limits)), np.array([[0], [1]])
     while quads.size:
-        words = _words(stream, quads, draw), _words(stream, quads, draw + 1)
-        values, accepted = _candidates(*words, limits[quads])
+        first, second = philox((quads, draws, number & _WORD, number >> 32), key)
+        values, accepted = _candidates(first, second, limits[quads])
         found[quads] = np.where(done[quads], found[quads], values)
         done[quads] |= accepted
-        quads, draw = quads[~done[quads].all(axis=1)], draw + 2
-    return (found.ravel()[:size].reshape(shape) + low).astype(dtype)
+        quads, draws = quads[~done[quads].all(axis=1)], draws + 2
+    return found.ravel()[:size]
+
+
+def integers(key: int, number: int, shape: Shape, dtype: DType, low: Any, largest: Any) -> NDArray:
+    """The bounds are NumPy's scalars or arrays, of uint64."""
+    found = None if largest.ndim else _at_first_try(key, number, prod(shape), int(largest))
+    if found is None:
+        found = _by_rejection(key, number, shape, largest)
+    return np.add(found.reshape(shape), low).astype(dtype)

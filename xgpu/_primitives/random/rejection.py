@@ -1,5 +1,6 @@
 """The laws that are drawn by rejection. On the host, NumPy's samplers draw them."""
 
+from math import inf
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.random.draws import arithmetic, drawn_size
+from xgpu._primitives.random.draws import arithmetic
 from xgpu._runtime.dtypes import INT64, DType, NDArray, Shape
 
 Law: TypeAlias = Literal["gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"]
@@ -42,7 +43,8 @@ def _host_sampled(_: Any, key: Any, stream: Any, shape: Shape, law: Law, *given:
     return np.asarray(values, _result_dtype(law, given[0].dtype))
 
 
-@primitive(_host_sampled, size=drawn_size)
+# NumPy's values are others, so even a small draw on a GPU must run its kernel.
+@primitive(_host_sampled, size=lambda *_: inf)
 def sampled(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, law: Law, *given: View | Scalar
 ) -> View:
