@@ -50,6 +50,9 @@ def _unary(name: str) -> _Unary:
     return repeater(op.new, lambda self, _: operators.place_operation(op, self))
 
 
+_square = _unary("square")
+
+
 def _repeats(name: str, x: Array, other: Any) -> bool:
     """Whether it is a count times a sequence, which Python then repeats."""
     is_count = name == "multiply" and x._layout.is_scalar and x._layout.dtype.kind in "iu"
@@ -397,9 +400,9 @@ class Array(Tensor):
         def __matmul__(self, other: Any, /) -> Array: ...
 
     def __len__(self) -> int:
-        if not self.shape:
+        if not (shape := self._layout.shape):
             raise TypeError("len() of a 0-d array")
-        return self.shape[0]
+        return shape[0]
 
     def __iter__(self) -> Iterator[Array]:
         if not self.shape:
@@ -522,6 +525,8 @@ class Array(Tensor):
         return (other // self, other % self)
 
     def __pow__(self, other: Any, /) -> Array:
+        if type(other) is int and other == 2 and self._layout.dtype.kind != "b":
+            return _square(self)
         if not is_operand(other):
             return foreign.operate("pow", self, other)
         return operators.power(self, other)

@@ -10,11 +10,14 @@ import numpy as np
 from xgpu._api.array import Array, has_own_protocol
 from xgpu._api.promotion import promote
 from xgpu._engine.devices import Device, default_device, narrow
+from xgpu._engine.forms import SCALARS
+from xgpu._engine.host_calls import quiet
+from xgpu._engine.ledger import allows_host
 from xgpu._engine.placement import array_of, place
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import require_one_device
 from xgpu._engine.residence import MAX_KEPT_BYTES
-from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE
 from xgpu._primitives.elementwise.maps import convert, fill
 from xgpu._runtime.dtypes import (
     BOOL,
@@ -30,6 +33,7 @@ from xgpu._runtime.dtypes import (
 Scalar: TypeAlias = bool | int | float | complex
 
 _limits = lru_cache(np.iinfo)
+_SEQUENCES = (list, tuple)
 
 
 def common_device(op: str, *arguments: Any) -> Device:
@@ -57,7 +61,7 @@ def require_plain(op: str, value: Any) -> None:
 
 def leading_array(value: Any) -> Any:
     """What a nested sequence starts with."""
-    while isinstance(value, list | tuple) and value:
+    while isinstance(value, _SEQUENCES) and value:
         value = value[0]
     return value
 
@@ -81,6 +85,11 @@ def _unwrapped(value: Any) -> Any:
     return inner if isinstance(inner, Array) else value
 
 
+@lru_cache(maxsize=1024)
+def _held_dtype(op: str, device: Device, dtype: DType) -> DType:
+    return narrow(device, canonical_dtype(op, native(dtype)))
+
+
 def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) -> NDArray:
     """Host data as an ndarray whose dtype the device has."""
     if type(value) is not np.ndarray and isinstance(leading_array(value), np.ndarray):
@@ -91,8 +100,37 @@ def host_array(op: str, value: Any, device: Device, dtype: DType | None = None) 
         if (inner := _unwrapped(value)) is not value:
             return host_array(op, inner, device, dtype)
         raise type(error)(f"{op}: {error}") from None
-    with np.errstate(over="ignore"):
-        return array.astype(narrow(device, canonical_dtype(op, native(array.dtype))), copy=False)
+    held = _held_dtype(op, device, array.dtype)
+    return array if held is array.dtype else quiet.copy().run(array.astype, held, copy=False)
+
+
+def is_small_on_host(x: Array) -> bool:
+    """Whether calls that read all of it, and nothing else, run on the host."""
+    layout = x._layout
+    is_allowed = layout.device._index is None or allows_host()
+    return x._contents.on_host and layout.size <= SMALL_SIZE and is_allowed
+
+
+def with_host_values(items: Any) -> Any:
+    """Nested sequences with NumPy's values in place of their arrays.
+
+    None unless they hold only numbers, and arrays that are small and on the host.
+    """
+    found = []
+    for x in items:
+        if type(x) is Array:
+            if x._contents is IN_SCALAR:
+                x = x._values
+            elif is_small_on_host(x):
+                x = x._host_values()
+            else:
+                return None
+        elif type(x) not in SCALARS:
+            x = with_host_values(x) if type(x) in _SEQUENCES else None
+            if x is None:
+                return None
+        found.append(x)
+    return found
 
 
 def as_0d(x: Array) -> Array:
@@ -140,7 +178,7 @@ def as_array(op: str, value: Any, device: Device | None = None) -> Array:
 def as_arrays(op: str, *values: Any) -> list[Array]:
     """Arrays on one device."""
     device = common_device(op, *values)
-    return [as_array(op, value, device) for value in values]
+    return [x if type(x) is Array else as_array(op, x, device) for x in values]
 
 
 def mask_of(op: str, where: Any, device: Device) -> Array | None:

@@ -127,6 +127,8 @@ def primitive(
 
 def cast_host(array: Any, dtype: DType) -> Any:
     """NumPy's cast, which like the kernel's drops an imaginary part without a warning."""
+    if array.dtype is dtype:
+        return array
     lossy = array.dtype.kind == "c" and dtype.kind not in "bc"
     return (array.real if lossy else array).astype(dtype, copy=False)
 

@@ -86,6 +86,8 @@ class _Replay:
         self._count = first + len(arrays)
         self._known = [(x, x._layout, index) for index, x in enumerate(arrays, first)]
         self._unused = set(range(first + ignores_first, self._count))
+        if len(arrays) == 2 and arrays[0] is arrays[1]:
+            self._unused.discard(self._known.pop()[2])
         constants = iter(range(first))
         for seen in calls:
             places = [
@@ -119,7 +121,7 @@ class _Replay:
     def _place_of(self, x: Tensor, layout: Layout) -> tuple[int, int, int]:
         """Where an array's values will be, where those that it views are, and its offset there."""
         owners = [known for known in self._known if known[0] is x] or [
-            known for known in self._known if known[0]._contents is x._contents is not IN_SCALAR
+            known for known in self._known if _lies_in(x, known[0])
         ]
         if len(owners) != 1:
             raise _Unrepeatable
@@ -138,6 +140,13 @@ class _Replay:
         except (TypeError, ValueError):  # NumPy views only dense arrays so.
             raise _Unrepeatable from None
         return self._add(view, [place], layout), place, offset
+
+
+def _lies_in(x: Tensor, other: Tensor) -> bool:
+    if x._contents is not other._contents or x._contents is IN_SCALAR:
+        return False
+    (start, stop), (least, most) = x._view.byte_span(), other._view.byte_span()
+    return least <= start and stop <= most
 
 
 def _byte_strides(layout: Layout) -> tuple[int, ...]:
@@ -186,6 +195,8 @@ def replaying(function: _Function, kind: type[Tensor], *, ignores_first: bool = 
                 if "device" in options:
                     raise _Unrepeatable  # Asking for the default might look for adapters.
                 forms.append(default_device())
+            elif len(arrays) == 2:
+                forms.append(arrays[0] is arrays[1])
             replay = known.get(key := tuple(forms), 0)
         except _Unrepeatable:
             replay = None

@@ -245,7 +245,9 @@ class Tensor:
     def _host_values(self) -> Any:
         """Its part of the contents' memory, as an ndarray or a NumPy scalar."""
         if self._values is None:
-            values = window(self._layout, self._contents.host_bytes, self._start)
+            memory = self._contents.memory
+            memory = memory if memory.flags.forc else memory.ravel("K")
+            values = window(self._layout, memory, self._start)
             if not self._layout.writable:
                 values.flags.writeable = False
             self._values = values

@@ -8,6 +8,7 @@ import numpy as np
 
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import Primitive, cast_host
+from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.maps import convert
 from xgpu._runtime.dtypes import FLOAT16, FLOAT32
 
@@ -29,6 +30,11 @@ def _widened(function: Callable[..., Any], *arguments: Any) -> Any:
     return _as_half(result if isinstance(result, View) else np.asarray(result))
 
 
+def _unless_half(host: Callable[..., Any], *kinds: Any) -> Callable[..., Any] | None:
+    has_scalar = any(type(x) is Layout and x.is_scalar for x in kinds)
+    return None if has_scalar or _HALF in map(type, kinds) else host
+
+
 def in_float32(plain: Primitive[_Arguments, _Result]) -> Primitive[_Arguments, _Result]:
     """For a primitive that casts its arrays to a dtype parameter, and gives one array.
 
@@ -42,6 +48,6 @@ def in_float32(plain: Primitive[_Arguments, _Result]) -> Primitive[_Arguments, _
         resolve=plain.resolve,
         blas=plain.blas,
         size=plain.size,
-        shortcut=plain.shortcut,
+        shortcut=plain.shortcut if plain.resolve else partial(_unless_half, plain.host),
         name=plain.name,
     )

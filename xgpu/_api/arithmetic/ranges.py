@@ -17,7 +17,15 @@ from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, require_broadcast_to
 from xgpu._api.making.creation import arange
-from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
+from xgpu._api.operands import (
+    as_array,
+    bounded,
+    common_device,
+    compute,
+    converted,
+    is_small_on_host,
+    widened,
+)
 from xgpu._api.ordering.searching import searchsorted
 from xgpu._api.ordering.sorting import argsort
 from xgpu._api.outputs import into
@@ -194,7 +202,10 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
             function in (elementwise.add, elementwise.subtract)
             and is_exact
             and values.dtype.kind != "b"
-            and tallies.suits_exact_sums(a.device.info, target.size, values.size, values.dtype)
+            and (
+                all(map(is_small_on_host, (target, values, *indices)))
+                or tallies.suits_exact_sums(a.device.info, target.size, values.size, values.dtype)
+            )
         ):
             _sum_into(op, target, indices, values if function is elementwise.add else -values)
             return

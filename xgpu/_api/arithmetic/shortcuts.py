@@ -9,6 +9,7 @@ import numpy as np
 
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.maps import COMPARISONS, Formula
+from xgpu._runtime.dtypes import FLOAT64, DType
 
 Function = Callable[..., Any]
 _WEAK = (int, float, complex)
@@ -56,7 +57,13 @@ def _ufunc(kinds: tuple[Any, ...]) -> np.ufunc | None:
     return _ufunc_for(kinds[-1], *[x.dtype if type(x) is Layout else x for x in kinds[:-2]])
 
 
+def _needs_no_cast(kind: Any, dtype: DType) -> bool:
+    return kind.dtype == dtype if type(kind) is Layout else kind is float and dtype == FLOAT64
+
+
 def shortcut(*kinds: Any) -> Function | None:
+    if kinds[-1].ufunc is np.where:
+        return np.where if all(map(_needs_no_cast, kinds, kinds[-1].inputs)) else None
     function = _ufunc(kinds)
     # Python would answer for its own numbers, and its complex ones take NumPy's float64 as theirs.
     if function is None or kinds[0] is complex or Layout not in map(type, kinds):

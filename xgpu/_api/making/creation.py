@@ -37,6 +37,7 @@ from xgpu._api.operands import (
     host_array,
     leading_array,
     uploaded,
+    with_host_values,
 )
 from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device, DeviceLike, default_device, narrow, resolve_device
@@ -55,6 +56,8 @@ from xgpu._runtime.dtypes import (
 
 ShapeLike = int | Sequence[int]
 _NO_VALUE = object()
+# So short a list is searched for arrays though it starts with a number.
+_FEW = 8
 
 
 def dtype_for(op: str, dtype: Any, device: Device, default: DType = FLOAT64) -> DType:
@@ -120,6 +123,22 @@ def asarray(
     return copy_in_order("asarray", x, order)
 
 
+def _gathered(obj: Any, dtype: DType | None, device: Device) -> Array | None:
+    """Numbers and small arrays that are on the host, put together there. None if that fails."""
+    if (items := with_host_values(obj)) is None:
+        return None
+    try:
+        values = np.array(items)
+    except ValueError:
+        return None
+    # Any other cast depends on the kind of each item.
+    if dtype is not None and (dtype != FLOAT64 or values.dtype.kind not in "biuf"):
+        return None
+    if values.dtype.kind == "O":
+        return None
+    return uploaded(host_array("asarray", values, device, dtype), device)
+
+
 def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
     if isinstance(obj, Array):
         if obj._layout.is_scalar:
@@ -134,6 +153,9 @@ def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Ar
     wanted = None if dtype is None else dtype_for("asarray", dtype, target)
     if copy is False and (target.is_gpu or leader is not None):
         raise ValueError(f"asarray: putting a {type(obj).__name__} on {target} takes a copy")
+    may_hold_arrays = leader is not None or (type(obj) is list and len(obj) <= _FEW)
+    if may_hold_arrays and copy is not False and (x := _gathered(obj, wanted, target)) is not None:
+        return x
     if leader is not None:
         return manipulation.stack([asarray(item, dtype=wanted, device=target) for item in obj])
 
@@ -212,7 +234,9 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
             return result if axes is None else with_axes_restored(result, axes)
     source = None if value is _NO_VALUE else asarray(value, wanted, device=device)
     wanted = dtype_for(op, dtype, device) if source is None else source.dtype
-    if not device.is_gpu or is_small(lying):
+    if source is None and is_small(lying):
+        result = constant(device, wanted.type(0), lying, op)
+    elif not device.is_gpu or is_small(lying):
         result = uploaded(np.empty(lying, wanted), device)
     else:
         result = Array._of(allocated(trace_of(device), lying, wanted), device)

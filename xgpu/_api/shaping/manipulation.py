@@ -30,6 +30,7 @@ from xgpu._api.operands import (
     common_device,
     compute,
     converted,
+    is_small_on_host,
 )
 from xgpu._api.outputs import check_out, into
 from xgpu._api.promotion import dtype_or_weak, number_as, promote
@@ -37,14 +38,12 @@ from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine import primitive
 from xgpu._engine.devices import narrow
 from xgpu._engine.host import allocated
-from xgpu._engine.placement import is_small, trace_of
+from xgpu._engine.placement import trace_of
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import DType, Shape, canonical_dtype
 
-# More parts are joined in several calls, whose plans then serve any number of them.
-_MAX_JOINED = 16
 _layout_of = attrgetter("_layout")
 
 
@@ -315,19 +314,15 @@ def _join(
         return into(op, out, _join(op, cast, axis, stacks, None, None, "same_kind"))
     are_arrays = type(arrays) in (list, tuple) and {*map(type, arrays)} == {Array}
     parts = arrays if are_arrays else parts_of(op, arrays)
-    is_short = len(parts) <= _MAX_JOINED
+    is_short = len(parts) <= joins.MAX_JOINED
     outline = _known_outline if is_short and type(axis) is int else _outline
     shape, common, axis = outline(op, axis, stacks, *map(_layout_of, parts))
-    if (
-        is_short
-        or not parts[0].device.is_gpu
-        or (is_small(shape) and all(x._contents.on_host for x in parts))
-    ):
+    if is_short or not parts[0].device.is_gpu or all(map(is_small_on_host, parts)):
         return compute(op, joins.join, shape, common, axis, stacks, *parts)
     device = common_device(op, *parts)
     result, start = Array._of(allocated(trace_of(device), shape, common), device), 0
-    for index in range(0, len(parts), _MAX_JOINED):
-        chunk = parts[index : index + _MAX_JOINED]
+    for index in range(0, len(parts), joins.MAX_JOINED):
+        chunk = parts[index : index + joins.MAX_JOINED]
         stop = start + (len(chunk) if stacks else sum([x.shape[axis] for x in chunk]))
         compute(op, joins.join_into, part(result, axis, start, stop), axis, stacks, *chunk)
         start = stop
@@ -428,6 +423,8 @@ def roll(a: Any, shift: int | Sequence[int], axis: Axes = None) -> Array:
     [4, 1, 2, 3]
     """
     x = as_array("roll", a)
+    if axis is None and x.ndim == 1:
+        axis = 0
     if axis is None:
         return reshape(roll(reshape(x, (-1,)), shift, axis=0), x.shape)
     shifts, axes = integers("roll", "shift", shift), integers("roll", "axis", axis)

@@ -3,12 +3,14 @@
 import operator
 import sys
 from functools import lru_cache
+from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.operands import bounded_like, compute
+from xgpu._api.operands import bounded_like, compute, with_host_values
 from xgpu._api.shaping import indexing, swaps
 from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.forms import NUMPY_SCALARS
@@ -19,11 +21,15 @@ from xgpu._engine.residence import host_writes
 from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, Layout, new
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.counters import totals
+from xgpu._runtime.dtypes import ALL_DTYPES, FLOAT64
 
 _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
 _SLICE, _indices = frozenset({slice}), slice.indices
+_INDICES = frozenset({int, np.int64})
+_SAFE_CASTS = frozenset(pair for pair in product(ALL_DTYPES, repeat=2) if np.can_cast(*pair))
 _REALS = frozenset({bool, int, float})
+_DOUBLES = _REALS | {np.float64}
 # The general path words these, and has a `quiet` that no other thread is in.
 _ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
 _ndarray, _run_quietly = np.ndarray, quiet.run
@@ -131,12 +137,22 @@ def _with_integers(x: Array, key: Any, wants_view: bool) -> Any:
 def _host_key(x: Array, key: Any) -> Any:
     """The key as NumPy takes it, if its arrays are on the host and it selects little; else None."""
     layout, items, shapes, count = x._layout, [], set(), 1
+    if type(key) is Array and key._contents.on_host and key._layout.device is layout.device:
+        # The commonest case, without the loop.
+        shape, is_mask = layout.shape, key._layout.dtype.kind == "b"
+        size = layout.size if is_mask or not shape else key._layout.size * prod(shape[1:])
+        return (key._host_values(),) if size <= SMALL_SIZE and shape and allows_host() else None
     rest, axis = layout.size, 0
     for item in key if type(key) is tuple else (key,):
         if type(item) is Array:
             if not item._contents.on_host or item._layout.device is not layout.device:
                 return None
             item = item._host_values()
+        elif type(item) is list:
+            item = with_host_values(item)
+            if not item or not _INDICES.issuperset(map(type, item)):
+                return None
+            item = np.array(item)
         if type(item) is _ndarray:
             if item.dtype.kind == "b":
                 axis = -1
@@ -198,7 +214,10 @@ def getitem(x: Array, key: Any, /) -> Array:
 
 
 def _get_by_arrays(x: Array, key: Any) -> Array:
-    if (basic := _with_integers(x, key, True)) is not None:
+    if type(key) is Array and type(key._values) in _INTEGERS:
+        return getitem(x, key._values)
+    may_be_basic = type(key) is not Array or not key._layout.shape
+    if may_be_basic and (basic := _with_integers(x, key, True)) is not None:
         return getitem(x, basic)
     if x._contents.on_host and (plain := _host_key(x, key)) is not None:
         values = x._host_values()
@@ -215,13 +234,18 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
     """Says whether it did. `x` is only on the host, and `key` is as NumPy takes it."""
     layout, kind = x._layout, type(value)
     if kind is Array:
-        # NumPy casts a scalar by other rules than an array.
-        if value._layout.table is not layout.table or not value._contents.on_host:
+        own = value._layout
+        # NumPy casts a scalar by other rules than an array, unless no value can change.
+        if not value._contents.on_host or (
+            own.table is not layout.table
+            and (own.device is not layout.device or (own.dtype, layout.dtype) not in _SAFE_CASTS)
+        ):
             return False
-        may_overlap = value._contents is x._contents or layout.device._index is None
         value = value._host_values()
-        if may_overlap:
-            value = apart(x._host_values(), value)
+    elif kind is list or kind is tuple:
+        value = with_host_values(value) if layout.dtype == FLOAT64 and len(value) <= 16 else None
+        if not value or not _DOUBLES.issuperset(map(type, value)):
+            return False
     elif kind not in _REALS and kind is not layout.dtype.type:
         return False
     values = x._host_values()

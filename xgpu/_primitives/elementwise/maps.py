@@ -107,7 +107,11 @@ def host_map_into(out: NDArray, mask: NDArray | None, _: str, *arguments: Any) -
     np.copyto(out, values, where=True if mask is None else mask.astype(BOOL))
 
 
-@primitive(lambda x, dtype: cast_host(x, dtype).copy(order="K"))
+def _host_convert(x: NDArray, dtype: DType) -> NDArray:
+    return (x.real if x.dtype.kind == "c" and dtype.kind not in "bc" else x).astype(dtype)
+
+
+@primitive(_host_convert)
 def convert(x: View, dtype: DType) -> View:
     return _stored_like(x.target, cast(x, dtype), [x])
 

@@ -12,6 +12,9 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
 from xgpu._runtime.dtypes import INT32, DType, NDArray, Shape
 
+# More parts are joined in several calls, whose plans then serve any number of them.
+MAX_JOINED = 16
+
 Widths = tuple[tuple[int, int], ...]
 """What is added before and after each axis."""
 
@@ -31,17 +34,34 @@ def join_into(out: View, axis: int, stacks: bool, *parts: View) -> None:
 
 
 def _host_join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: NDArray) -> NDArray:
-    return (np.stack if stacks else np.concat)(parts, axis, dtype=dtype)
+    if stacks and not axis:
+        return np.array(parts, dtype)
+    if stacks:
+        key = (*[slice(None)] * axis, None)
+        parts = tuple([part[key] for part in parts])
+    return np.concat(parts, axis, dtype=dtype)
 
 
-@primitive(_host_join, size=lambda shape, *_: prod(shape))
+def _joined_size(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: Any) -> int:
+    """To upload many small parts would cost more than to join them on the host."""
+    return prod(shape) if len(parts) <= MAX_JOINED else max([part.size for part in parts])
+
+
+@primitive(_host_join, size=_joined_size)
 def join(shape: Shape, dtype: DType, axis: int, stacks: bool, *parts: View) -> View:
     out = View.empty(parts[0].target, shape, dtype)
     join_into(out, axis, stacks, *parts)
     return out
 
 
-@primitive(lambda x, axes, *shifts: np.roll(x, tuple(map(int, shifts)), axes))
+def _host_roll(x: NDArray, axes: Shape, *shifts: Any) -> NDArray:
+    for axis, shift in zip(axes, shifts, strict=True):
+        before, cut = (slice(None),) * axis, -int(shift)
+        x = np.concat((x[*before, cut:], x[*before, :cut]), axis)
+    return x
+
+
+@primitive(_host_roll)
 def roll(x: View, axes: Shape, *shifts: Node) -> View:
     """Distinct axes, each by an int32 that is not negative and is less than its extent."""
     indices: dict[int, Node] = {}
@@ -75,9 +95,11 @@ def pad_by_repeating(x: View, widths: Widths, mode: str) -> View:
 
 
 def _host_pad_with(x: NDArray, widths: Widths, *constants: Any) -> NDArray:
-    return np.pad(
-        x, widths, constant_values=np.reshape(constants, (-1, 2)) if constants[1:] else constants
-    )
+    if constants[1:]:
+        return np.pad(x, widths, constant_values=np.reshape(constants, (-1, 2)))
+    out = np.full(padded_shape(x.shape, widths), constants[0], x.dtype)
+    out[tuple([slice(w[0], w[0] + n) for w, n in zip(widths, x.shape, strict=True)])] = x
+    return out
 
 
 @primitive(_host_pad_with, size=_padded_size)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from xgpu._compiler.sweeps import assign, full
-from xgpu._compiler.view import View
+from xgpu._compiler.view import View, common_shape
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg import cholesky, eigh, lu, schur, svd
 from xgpu._primitives.linalg.failures import on_host, spared, watched
@@ -21,7 +22,18 @@ def _host_solution(a: NDArray, b: NDArray, spares: bool) -> Any:
     return on_host(np.linalg.solve, np.linalg.inv, spares, a, b)
 
 
-@primitive(_host_solution, blas=True)
+def _solution_size(a: Any, b: Any, _: bool) -> int:
+    pages = prod(common_shape(a.shape[:-2], b.shape[:-2]))
+    return pages * max(prod(a.shape[-2:]), prod(b.shape[-2:]))
+
+
+def _factor_size(a: Any, mode: str | bool) -> int:
+    """A complete factor is square, however thin the matrix is."""
+    is_complete = mode in (True, "complete")
+    return prod(a.shape[:-2]) * max(a.shape[-2:]) ** 2 if is_complete else a.size
+
+
+@primitive(_host_solution, blas=True, size=_solution_size)
 def solution(a: View, b: View, spares: bool) -> Any:
     return spared(lu.solve, a, b) if spares else watched(lu.solve, a, b)
 
@@ -66,7 +78,9 @@ def determinant(a: View, logarithmic: bool) -> tuple[View, ...]:
 
 
 @primitive(
-    lambda a, mode: np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode)), blas=True
+    lambda a, mode: np.linalg.qr(a, "r") if mode == "r" else tuple(np.linalg.qr(a, mode)),
+    blas=True,
+    size=_factor_size,
 )
 def qr_factors(a: View, mode: str) -> View | tuple[View, View]:
     def kernel(part: View) -> View | tuple[View, View]:
@@ -105,7 +119,7 @@ def _host_triplets(a: NDArray, complete: bool) -> Any:
     return _nan_unless_finite(lambda finite: np.linalg.svd(finite, complete), a)
 
 
-@primitive(_host_triplets, in_stages=True, blas=True)
+@primitive(_host_triplets, in_stages=True, blas=True, size=_factor_size)
 def singular_triplets(a: View, complete: bool) -> tuple[View, ...]:
     return in_parts(lambda part: svd.svd(part, complete), a)
 

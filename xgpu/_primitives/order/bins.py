@@ -10,7 +10,7 @@ from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
-from xgpu._primitives.order.tallies import exact_sums, host_sums, suits_exact_sums
+from xgpu._primitives.order.tallies import exact_sums, host_sums, suits_exact_sums, sums_size
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, UINT32
 from xgpu._runtime.errors import Refused
@@ -19,7 +19,7 @@ from xgpu._runtime.errors import Refused
 _FAN = 32
 
 
-@primitive(host_sums)
+@primitive(host_sums, size=sums_size)
 def sum_bins(x: View, weights: View, bins: int) -> View:
     """Exactly, unless the bins are many: then the weights are sorted and added as a tree."""
     if suits_exact_sums(x.target.info, bins, x.size, weights.dtype):

@@ -73,11 +73,11 @@ def _greatest(x: View) -> View:
 
 def _host_bincount(x: NDArray, least: int, weights: NDArray | None = None) -> NDArray:
     _require_non_negative("bincount: x", x)
-    counts = np.bincount(x.astype(np.int64), weights, least)
-    return counts if weights is None else counts.astype(weights.dtype)
+    counts = np.bincount(x.astype(np.int64, copy=False), weights, least)
+    return counts if weights is None else counts.astype(weights.dtype, copy=False)
 
 
-@primitive(_host_bincount, in_stages=True)
+@primitive(_host_bincount, in_stages=True, size=lambda x, least, *_: max(x.size, least))
 def bincount(x: View, least: int, weights: View | None = None) -> View:
     bins = least
     if x.size:

@@ -143,7 +143,12 @@ def _host_at_ranks(x: NDArray, axes: Shape, ranks: NDArray, weights: Any = None)
     return np.where(np.isnan(lines[-1]), lines[-1].astype(result.dtype), result)
 
 
-@primitive(_host_at_ranks)
+def _ranked_size(x: Any, axes: Shape, ranks: Any, *_: Any) -> int:
+    lines = prod([extent for axis, extent in enumerate(x.shape) if axis not in axes])
+    return max(x.size, lines * ranks.size)
+
+
+@primitive(_host_at_ranks, size=_ranked_size)
 def at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) -> View:
     """The elements of each line at the int32 `ranks[0]`, moved by `weights` towards `ranks[1]`.
 

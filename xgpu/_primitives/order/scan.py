@@ -194,6 +194,10 @@ def scan(
 
 
 def _host_running(x: NDArray, operation: str, axis: int, dtype: DType, initial: bool) -> NDArray:
+    if not initial:
+        return (np.add if operation == "add" else np.multiply).accumulate(
+            cast_host(x, dtype), axis, dtype
+        )
     function = np.cumulative_sum if operation == "add" else np.cumulative_prod
     return function(cast_host(x, dtype), axis=axis, dtype=dtype, include_initial=initial)
 

@@ -22,6 +22,8 @@ _RADIX_ITEMS = (_WORKGROUP_WORDS - _DIGITS) // THREADS
 # A workgroup takes several tiles once there are this many, which leaves fewer counts to scan.
 _TARGET_GROUPS = 4096
 _MAX_TURNS = 2
+# From this size, NumPy's unstable sort is quicker even with a check that it changes nothing.
+_MIN_UNSTABLE = 512
 
 # The sorted values as "out", their indices as "order", or both.
 _Outputs = dict[str, View]
@@ -178,12 +180,21 @@ def host_keys(x: NDArray, descending: bool) -> NDArray:
 
 
 def _host_order(x: NDArray, axis: int, descending: bool) -> NDArray:
-    return np.argsort(host_keys(x, descending), axis, stable=True)
+    keys = host_keys(x, descending)
+    if x.ndim == 1 and x.size >= _MIN_UNSTABLE and x.itemsize >= 4 and x.dtype.kind != "c":
+        order = keys.argsort()
+        ascending = keys[order]
+        if (ascending[1:] > ascending[:-1]).all():
+            return order
+    return keys.argsort(axis, stable=True)
 
 
 def _host_sorted(x: NDArray, axis: int, descending: bool) -> NDArray:
     if not descending:
-        return np.sort(x, axis, stable=True)
+        # Of equal values, only zeros and NaNs can be told apart.
+        kind = x.dtype.kind
+        is_plain = x.size >= _MIN_UNSTABLE and (kind in "iu" or (kind == "f" and abs(x).min() > 0))
+        return np.sort(x, axis, stable=not is_plain)
     return np.take_along_axis(x, _host_order(x, axis, descending), axis)
 
 

@@ -4,6 +4,7 @@ Each element of `x` is known to be a bin's number; a negative one counts from th
 """
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
@@ -116,7 +117,10 @@ def _tally(
     return sums
 
 
-@primitive(lambda x, bins: np.bincount(x.astype(np.intp), minlength=bins))
+@primitive(
+    lambda x, bins: np.bincount(x.astype(np.intp), minlength=bins),
+    size=lambda x, bins: max(x.size, bins),
+)
 def count_bins(x: View, bins: int, least: Scalar | None = None) -> View:
     """As int64. `least` is the number of the first bin, as a uint32 that may have wrapped."""
     return copy(_tally(x, bins, least=least).select(0, 0), INT64)
@@ -156,7 +160,11 @@ def host_sums(x: NDArray, weights: NDArray, bins: int, start: NDArray | None = N
     return sums.astype(weights.dtype)
 
 
-@primitive(host_sums)
+def sums_size(x: Any, weights: Any, bins: int, *_: Any) -> int:
+    return max(x.size, bins)
+
+
+@primitive(host_sums, size=sums_size)
 def exact_sums(x: View, weights: View, bins: int, start: View | None = None) -> View:
     """The sum of each bin's weights and of its element of `start`, rounded once."""
     dtype = weights.dtype

@@ -27,7 +27,7 @@ _MAX_DEPTH = 1024
 _TINY_PAGE = 32
 
 
-@primitive(np.matmul, blas=True)
+@primitive(np.matmul, blas=True, size=gemm.product_size)
 def matmul(a: View, b: View) -> View:
     """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
     if emulates(a.target.info, a.dtype) or not (_is_interleaved(a) or _is_interleaved(b)):

@@ -11,6 +11,8 @@ from xgpu._runtime.dtypes import UINT32, NDArray
 
 
 def _host_sliding(signal: NDArray, taps: NDArray, lead: int, count: int) -> NDArray:
+    if not lead and 0 < count <= signal.size - taps.size + 1:
+        return np.convolve(signal, taps[::-1], "valid")[:count]
     start = taps.size - 1 - lead
     return np.convolve(signal, taps[::-1])[start : start + count]
 

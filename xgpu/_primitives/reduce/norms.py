@@ -1,5 +1,6 @@
 """Vector norms that neither overflow nor underflow on the way."""
 
+from contextvars import Context
 from math import inf
 from typing import Any
 
@@ -8,10 +9,13 @@ import numpy as np
 from xgpu._compiler.expression import Node, call, cast, compare
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
-from xgpu._engine.primitive import primitive
+from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, complex_dtype, real_dtype
+
+_in_range = Context()
+_in_range.run(np.seterr, all="ignore", over="raise", under="raise")
 
 
 def _norm(x: View, axes: Shape, order: float, dtype: DType) -> View:
@@ -45,9 +49,22 @@ def _norm(x: View, axes: Shape, order: float, dtype: DType) -> View:
     return stored(x.target, call("multiply", unit, call("pow", powers, root)), powers.shape)
 
 
+def _host_length(x: NDArray, axes: Shape, keepdims: bool) -> Any:
+    squares = x * x if x.dtype.kind == "f" else x.real * x.real + x.imag * x.imag
+    return np.sqrt(np.add.reduce(squares, axes, None, None, keepdims))
+
+
 def _host_norm(x: NDArray, axes: Shape, keepdims: bool, order: float, dtype: DType) -> Any:
     """NumPy's norm, of magnitudes scaled so that their powers stay in range."""
-    sizes = np.abs(x.astype(dtype, copy=False))
+    x = cast_host(x, dtype)
+    if order == 1:
+        return np.add.reduce(np.abs(x), axes, None, None, keepdims)
+    if order == 2:
+        try:
+            return _in_range.copy().run(_host_length, x, axes, keepdims)
+        except FloatingPointError:
+            pass
+    sizes = np.abs(x)
     unit, dropped = sizes.dtype.type(1), () if keepdims else axes
     if abs(order) >= 1:
         extreme, start = (np.max, 0) if order > 0 else (np.min, inf)

@@ -12,13 +12,16 @@ from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, real_dtype
 
+_UFUNCS = {name: getattr(np, name) for name in ("add", "multiply", "maximum", "minimum")}
+_LOGICAL = {
+    name: np.logical_or if name in ("add", "maximum") else np.logical_and for name in _UFUNCS
+}
+
 
 def _host_total(x: NDArray, axes: Shape, keepdims: bool, operation: str, dtype: DType) -> Any:
-    if dtype == BOOL:
-        return (np.all if operation in ("multiply", "minimum") else np.any)(
-            x, axes, keepdims=keepdims
-        )
-    return getattr(np, operation).reduce(cast_host(x, dtype), axes, dtype, keepdims=keepdims)
+    if dtype.kind == "b":
+        return _LOGICAL[operation].reduce(x, axes, dtype, None, keepdims)
+    return _UFUNCS[operation].reduce(cast_host(x, dtype), axes, dtype, None, keepdims)
 
 
 @in_float32
@@ -29,15 +32,21 @@ def total(x: View, axes: Shape, keepdims: bool, operation: str, dtype: DType) ->
     return with_axes(found, axes, keepdims)
 
 
-@primitive(lambda x, axes, keepdims: np.count_nonzero(x, axes, keepdims=keepdims))
+def _host_count(x: NDArray, axes: Shape, keepdims: bool) -> Any:
+    if len(axes) == x.ndim and not keepdims:
+        return np.int64(np.count_nonzero(x))
+    return np.count_nonzero(x, axes, keepdims=keepdims)
+
+
+@primitive(_host_count)
 def nonzero_count(x: View, axes: Shape, keepdims: bool) -> View:
     found = reduce(x.target, "add", cast(cast(x, BOOL), INT64), x.shape, axes, x.strides)
     return with_axes(found, axes, keepdims)
 
 
 def _host_best(x: NDArray, axes: Shape, keepdims: bool, comparison: str) -> Any:
-    find = np.argmax if comparison == "greater" else np.argmin
-    return find(x, axes[0] if len(axes) == 1 else None, keepdims=keepdims)
+    find = x.argmax if comparison == "greater" else x.argmin
+    return find(axes[0] if len(axes) == 1 else None, keepdims=keepdims)
 
 
 @primitive(_host_best)
@@ -52,7 +61,14 @@ def _parts(z: Node) -> list[Node]:
 
 
 def _host_mean(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
-    return np.sum(x, axes, dtype, keepdims=keepdims) / dtype.type(count_over(x, axes))
+    summed = np.add.reduce(x, axes, dtype, None, keepdims)
+    count = x.size // summed.size if summed.size else 1
+    if dtype.kind != "c":
+        return summed / count
+    result = np.asarray(summed)
+    result.real /= count
+    result.imag /= count
+    return result
 
 
 @in_float32
@@ -71,8 +87,11 @@ def mean(x: View, axes: Shape, keepdims: bool, dtype: DType) -> View:
 def _host_spread(
     x: NDArray, axes: Shape, keepdims: bool, dtype: DType, freedom: Any, root: bool
 ) -> Any:
-    deviation = x - _host_mean(x, axes, True, dtype)
-    variance = np.sum((deviation * deviation.conj()).real, axes, keepdims=keepdims) / freedom
+    first = tuple([slice(1 if axis in axes else None) for axis in range(x.ndim)])
+    shifted = np.subtract(x, x[first], dtype=dtype)
+    deviation = shifted - _host_mean(shifted, axes, True, dtype)
+    squares = (deviation * deviation.conj()).real if dtype.kind == "c" else deviation * deviation
+    variance = np.add.reduce(squares, axes, None, None, keepdims) / freedom
     return np.sqrt(variance) if root else variance
 
 
