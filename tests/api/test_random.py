@@ -272,3 +272,29 @@ def test_bad_input_is_named_and_draws_nothing(error, message, call):
     with pytest.raises(error, match=message):
         call(rng)
     assert pickle.dumps(rng) == pickle.dumps(default_rng(0))
+
+
+@pytest.mark.parametrize("size", [None, 3, 1000, 1030])
+def test_small_draws_on_the_host_are_those_of_the_kernels(size):
+    def drawn(policy):
+        rng, state = default_rng(), xp.random.RandomState()
+        for source in (rng, state):
+            source.__setstate__((7, 2**64 - 5))  # The streams cross tables, and wrap.
+        with ext.fallback(policy):
+            exact = [rng.random(size), state.random(size), state.choice([4, -1, 9], size)]
+            for high in (10, 2**31 + 1, 2**32, 2**40 + 1):
+                exact += [rng.integers(-1, high - 1, size), state.randint(high, size=size)]
+            exact += [rng.permutation(size or 1), rng.poisson(4, size), state.gamma(2, size=size)]
+            close = [
+                getattr(source, name)(*parameters, size=size)
+                for source in (rng, state)
+                for name, *parameters in [("uniform", 1, 3), ("normal", 20, 2), ("exponential", 2)]
+            ]
+        return exact, close
+
+    (exact, close), expected = drawn("warn"), drawn("error")
+    assert [*map(type, exact + close)] == [*map(type, expected[0] + expected[1])]
+    for ours, theirs in zip(exact, expected[0], strict=True):
+        assert_same(xp.asarray(ours), np.asarray(xp.asarray(theirs)))
+    for ours, theirs in zip(close, expected[1], strict=True):
+        assert_close(xp.asarray(ours), np.asarray(xp.asarray(theirs)), eps=8)

@@ -67,8 +67,10 @@ def test_the_strict_policy_keeps_every_call_on_the_device():
         lambda x: x[:, None] @ x[None],
         lambda x: x[None][xp.zeros(200, dtype=int)],
         lambda x: xp.pad(x, LARGE),
-        lambda x: xp.concat([x] * 100),
+        lambda x: xp.concat([xp.tile(x, 10)] * 10),
         lambda x: xp.fft.fft(x, LARGE),
+        lambda x: xp.bincount(x.astype(int), minlength=LARGE),
+        lambda x: xp.linalg.qr(x[:, None], mode="complete").Q,
         lambda x: xp.ones(LARGE),
         lambda x: xp.arange(LARGE),
     ],
@@ -216,3 +218,24 @@ def test_a_user_s_kernel_and_a_memory_limit_take_values_from_the_host():
     finally:
         ext.set_memory_limit(None)
     assert int(kept.min()) == -5
+
+
+@pytest.mark.parametrize("join", [xp.stack, xp.array])
+def test_many_small_parts_are_joined_on_the_host(join):
+    rows = [xp.full(200, n) for n in range(100)]
+    with ext.record() as ledger:
+        joined = join(rows)
+    assert not ledger.dispatches and not ledger.bytes_uploaded
+    assert_same(joined.sum(axis=1), 200 * np.arange(100))
+
+
+@pytest.mark.parametrize("dtype", [None, float, np.float32, np.int8])
+def test_a_list_of_numbers_and_single_values_is_as_on_the_device(dtype):
+    def made():
+        a, b = xp.asarray([1.5], dtype=xp.float32)[0], xp.asarray([3], dtype=xp.int8)[0]
+        return [xp.array(x, dtype) for x in ([a, a], [a, b], [b, 2], [[1.0, a], [b, True]])]
+
+    with ext.fallback("error"):
+        expected = made()
+    for ours, theirs in zip(made(), expected, strict=True):
+        assert_same(ours, np.asarray(theirs))
