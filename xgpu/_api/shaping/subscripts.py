@@ -241,7 +241,10 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
             and (own.device is not layout.device or (own.dtype, layout.dtype) not in _SAFE_CASTS)
         ):
             return False
+        # On the cpu, different contents may wrap the same memory.
+        may_overlap = own.shape and (value._contents is x._contents or own.device._index is None)
         value = value._host_values()
+        value = apart(x._host_values(), value) if may_overlap else value
     elif kind is list or kind is tuple:
         value = with_host_values(value) if layout.dtype == FLOAT64 and len(value) <= 16 else None
         if not value or not _DOUBLES.issuperset(map(type, value)):
