@@ -1,6 +1,7 @@
 """The benchmarks' method of timing, on a made-up card and clock."""
 
 from math import inf
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -21,7 +22,8 @@ def measured(monkeypatch, compiles):
         card.runs += 1
 
     monkeypatch.setattr(running, "time", SimpleNamespace(perf_counter=lambda: card.now))
-    return running.seconds_per_run(SimpleNamespace(synchronize=lambda: None), run)
+    library = SimpleNamespace(synchronize=lambda: None, settling=nullcontext)
+    return running.seconds_per_run(library, run)
 
 
 def test_a_late_compile_does_not_change_the_time(monkeypatch):
