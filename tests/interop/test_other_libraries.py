@@ -15,7 +15,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import as_strided
 from PIL import Image
-from sklearn import cluster, decomposition, linear_model, neighbors, svm
+from sklearn import cluster, decomposition, linear_model, neighbors, preprocessing, svm
 from support import assert_same_program, output_of, put, sample
 
 import xgpu as xp
@@ -150,6 +150,11 @@ def test_an_estimator_that_is_not_ported_downloads(code, dispatch):
     named = {module.__name__.rpartition(".")[2]: module for module in modules}
     with sklearn.config_context(array_api_dispatch=dispatch):
         assert_same_program(code, lambda namespace: scope(namespace) | named)
+
+
+def test_a_ported_estimator_without_the_tag_stays_on_the_device():
+    with sklearn.config_context(array_api_dispatch=True):
+        assert isinstance(preprocessing.MaxAbsScaler().fit(put(VALUES)).scale_, xp.Array)
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="a class cannot refuse a buffer before")

@@ -4,6 +4,7 @@ These libraries offer no hook, and would go wrong without an error. Each is know
 which it converts an array or asks for its namespace.
 """
 
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
@@ -26,6 +27,8 @@ _ESTIMATORS = {
     "_BaseKMeans.fit_transform": "self",
     "KMeans.fit": "self",
 }
+_FITTING = ("__sklearn_tags__", "_prepare_data", "fit", "partial_fit")
+_SIGNS_OF_A_PORT = ("array_api_support", "get_namespace", "get_namespace_and_device")
 # How far above a request for the namespace the function that matters can be.
 _DEPTH = 10
 _own_namespace = Array.__array_namespace__
@@ -99,12 +102,14 @@ def uploading_statistics(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @lru_cache(maxsize=256)
 def _is_numpy_only(estimator: type) -> bool:
-    """Whether it is one of scikit-learn's own that claims the array API under no settings."""
-    tags = [vars(kind).get("__sklearn_tags__") for kind in estimator.__mro__]
-    claims = ("array_api_support" in tag.__code__.co_names for tag in tags if tag is not None)
-    # In scikit-learn 1.9, this one is ported and does not say so.
-    is_ported = any(claims) or estimator.__name__ == "RidgeClassifier"
-    return estimator.__module__.startswith("sklearn.") and not is_ported
+    """Whether it is one of scikit-learn's own that is not ported, under any settings.
+
+    Its tags do not tell: they follow the settings, and some that are ported leave them unset.
+    """
+    methods = [vars(kind).get(name) for kind in estimator.__mro__ for name in _FITTING]
+    codes = [getattr(inspect.unwrap(method), "__code__", None) for method in methods if method]
+    names = {name for code in codes if code for name in code.co_names}
+    return estimator.__module__.startswith("sklearn.") and names.isdisjoint(_SIGNS_OF_A_PORT)
 
 
 def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
