@@ -1,7 +1,7 @@
 """The benchmarks' method of timing, on a made-up card and clock."""
 
-from math import inf
 from contextlib import nullcontext
+from math import inf
 from types import SimpleNamespace
 
 import pytest
