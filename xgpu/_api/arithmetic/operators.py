@@ -26,6 +26,8 @@ def apply(op: Operation, *arguments: Any) -> Array:
     if type(first) is Array:
         if count <= 2:
             result = op.recorders[0](first, arguments[1] if count == 2 else ALONE)
+        elif _PLAIN.issuperset(map(type, arguments)):
+            return place(Array, op.name, op.new, first._layout.device, arguments)
     elif count == 2 and type(arguments[1]) is Array:
         result = op.recorders[1](arguments[1], first)
     return place_operation(op, *arguments) if result is None else result
