@@ -125,3 +125,32 @@ def test_take_along_axis(axis):
     a, indices = sample((4, 5, 4), "float32"), sample((4, 1, 4), "int32", small=True)
     taken = xp.take_along_axis(put(a, "reversed"), put(indices), axis=axis)
     assert_same(taken, np.take_along_axis(a, indices, axis))
+
+
+def test_a_mask_is_counted_once_until_it_changes():
+    x = xp.arange(50)
+    mask = x % 7 == 0
+    first = x[mask]
+    with ext.record() as ledger:
+        doubled = (2 * x)[mask]
+        x[mask] = doubled
+    assert ledger.bytes_downloaded == 0
+    assert_same(doubled, 2 * np.asarray(first))
+    assert_same(x[:25][mask[:25]], [0, 14, 28, 42])
+    mask[1:] = False
+    assert_same(x[mask], [0])
+
+
+def test_indices_are_checked_once_until_they_change():
+    table, indices = xp.arange(9) * 10, xp.arange(4) * 2
+    table[indices]
+    with ext.record() as ledger:
+        again, by_grid = table[indices], table[xp.mgrid[1:9, 8:0:-3][0]]
+    assert ledger.bytes_downloaded == 0
+    assert_same(again, [0, 20, 40, 60])
+    assert by_grid[-1].tolist() == [80] * 3
+    with pytest.raises(IndexError, match="6"):
+        table[:6][indices]
+    indices += 3
+    with pytest.raises(IndexError, match="9"):
+        table[indices]

@@ -25,8 +25,9 @@ from xgpu._engine.residence import (
     download_contents,
     host_writes,
     leave_device,
+    require_on_device,
 )
-from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Contents, Tensor
+from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Contents, Tensor, Version
 from xgpu._engine.trace import Trace
 from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.counters import totals
@@ -134,8 +135,16 @@ class Stages:
         return _Staged(self.trace.allocate(nbytes), self)
 
     def upload(self, array: NDArray) -> View:
-        view = uploaded(self.trace, array)
+        return self.staged(uploaded(self.trace, array))
+
+    def staged(self, view: View) -> View:
+        """From a view of contents."""
         return view.on(_Staged(view.base, self))
+
+    def version_of(self, view: View) -> Version:
+        """Stands for the present values, which are on the device from now on."""
+        require_on_device(self.trace, self.tensor(view, Tensor))
+        return view.base.contents.current_version()
 
     def stage(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
         given = [

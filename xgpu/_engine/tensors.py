@@ -130,11 +130,13 @@ def _rearranged(layout: Layout, method: Callable[..., Any], *parameters: Any) ->
 class Version:
     """Stands for the present values of some contents on a device. A write discards it."""
 
-    __slots__ = ("__weakref__", "bounds")
+    __slots__ = ("__weakref__", "bounds", "count")
 
     def __init__(self) -> None:
         self.bounds: tuple[DType, int, int] | None = None
         """The least and the greatest that its elements can be, read as integers of a dtype."""
+        self.count: tuple[Any, View, int] | None = None
+        """For a mask: the geometry of a view, the ends of its tiles, and how many are true."""
 
 
 class Contents:

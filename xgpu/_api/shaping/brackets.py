@@ -8,7 +8,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.making import creation
 from xgpu._api.making.spacing import linspace
-from xgpu._api.operands import common_device
+from xgpu._api.operands import bounded, common_device
 from xgpu._api.shaping import manipulation
 from xgpu._api.shaping.coordinates import dense_grid, open_grid
 
@@ -48,7 +48,15 @@ class _Grid(_Named):
         vectors = [self._vector(*three, dtype) for three in ranges]
         if not isinstance(key, tuple):
             return vectors[0]
-        return (open_grid if self._name == "ogrid" else dense_grid)(self._name, vectors)
+        if self._name == "ogrid":
+            return open_grid(self._name, vectors)
+        grid = dense_grid(self._name, vectors)
+        ends = [end for start, stop, _ in ranges for end in (start, stop - (stop > start))]
+        return (
+            bounded(grid, int(min(ends)), int(max(ends)))
+            if dtype.kind == "i" and grid.size
+            else grid
+        )
 
     @staticmethod
     def _vector(start: Any, stop: Any, step: Any, dtype: Any) -> Array:

@@ -13,6 +13,7 @@ from xgpu._api.checks import (
     require_broadcast_to,
     require_rank_limit,
 )
+from xgpu._api.layouts import is_contiguous
 from xgpu._api.making import creation
 from xgpu._api.operands import (
     as_0d,
@@ -36,7 +37,6 @@ from xgpu._api.shaping.keys import (
     require_index_rank,
     select,
 )
-from xgpu._api.statistics import reductions
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
@@ -60,12 +60,16 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
         if not isinstance(indices, Array) or indices._contents.trace is None:
             values = indices._host_values() if isinstance(indices, Array) else indices
             extremes = [int(values.min()), int(values.max())]
-        elif not _known_within(indices, extent) and compute(
-            op, kernels.any_outside, indices, extent
-        ):
-            extremes = [int(reductions.min(indices)), int(reductions.max(indices))]
-        else:
+        elif _known_within(indices, extent):
             extremes = []
+        else:
+            version = indices._contents.current_version()
+            is_outside = bool(compute(op, kernels.any_outside, indices, extent))
+            extremes = [int(indices.min()), int(indices.max())] if is_outside else []
+            # The same indices are often used again, which then takes no read.
+            is_whole = indices.nbytes == indices._contents.nbytes and is_contiguous(indices)
+            if is_whole and not is_outside:
+                version.bounds = indices.dtype, -extent * (indices.dtype.kind == "i"), extent - 1
         for index in extremes:
             if not -extent <= index < extent:
                 raise out_of_bounds(op, index, axis, extent)

@@ -1,6 +1,7 @@
 """What a mask selects, in C order. The count is read back, because it decides the shape."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -48,9 +49,17 @@ def read_last(totals: View) -> int:
 
 def _counted(x: View) -> tuple[View, View, int]:
     """The packed mask of what is not zero, the ends of its tiles, and its count."""
-    mask = x if x.dtype == BOOL and is_packed(x) else c_order_copy(x, BOOL)
-    ends = tile_ends(mask)
-    return mask, ends, read_last(ends)
+    if x.dtype != BOOL or not is_packed(x):
+        mask = c_order_copy(x, BOOL)
+        return mask, (ends := tile_ends(mask)), read_last(ends)
+    # A mask often selects from several arrays, and each count would be a wait.
+    stages: Any = x.target
+    version = stages.version_of(x)
+    if version.count is None or version.count[0] != x.geometry:
+        ends = tile_ends(x)
+        version.count = x.geometry, ends.on(ends.base.contents), read_last(ends)
+    _, ends, count = version.count
+    return x, stages.staged(ends), count
 
 
 def positions(mask: View, ends: View, count: int, dtype: DType = INT32) -> View:
