@@ -191,3 +191,15 @@ def test_errors_come_at_the_call_among_new_shapes():
         x[:61] + x[:62]
     with pytest.raises(OverflowError, match="add"):
         x[:63] + 1000
+
+
+def test_fusion_still_spares_memory_among_new_shapes(fusion):
+    fusion("auto")
+    x = xp.ones(2000, dtype=xp.int32)
+    xp.ext.synchronize()
+    xp.ext.set_memory_limit(xp.ext.memory_stats().in_use + (1 << 20))
+    try:
+        for n in (*range(20, 50), 1500, 1600):
+            assert int(xp.sum(x[:n, None] * x[:n], dtype=xp.int32)) == n * n
+    finally:
+        xp.ext.set_memory_limit(None)

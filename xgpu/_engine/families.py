@@ -15,6 +15,7 @@ from xgpu._engine.devices import Device
 from xgpu._engine.forms import NUMPY_SCALARS, SCALARS, forms_of, parameter_key
 from xgpu._engine.generic import GenericPlan, generic_plan, is_extents
 from xgpu._engine.primitive import Primitive
+from xgpu._engine.steps import PROMPT_BYTES
 from xgpu._engine.tasks import PACKING_ERRORS
 from xgpu._engine.tensors import Contents, Tensor
 from xgpu._runtime.counters import totals
@@ -118,6 +119,8 @@ def run_if_changing(
             storage = contents.storage
             if contents.trace is not trace or (storage.shared if storage else contents.on_host):
                 return RECORD
+            if not storage and contents.nbytes >= PROMPT_BYTES:
+                return RECORD  # Fused with this call, it may never need its memory.
             if x._start is None:
                 x._start = x._offset
             form.append(layout.kind)
@@ -152,6 +155,8 @@ def run_if_changing(
         return RECORD  # `place` may yet choose the host.
     if not family.is_passing(shape) or trace.observer or trace.is_tight:
         return RECORD
+    if pool.limit is not None and not pool.has_room(2 * PROMPT_BYTES):
+        return RECORD  # Near the limit, results must not take memory that fusion would spare.
 
     try:
         outcome, plans = None, family.plans
