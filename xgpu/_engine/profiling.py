@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from xgpu._engine.callers import Call, Callers, calling_line
 from xgpu._engine.carrying import Rest
 from xgpu._engine.fusion.planning import Origin
+from xgpu._engine.fusion.reasons import Reason
+from xgpu._engine.schedules import Schedule
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
+from xgpu._engine.trace import Trace
+from xgpu._runtime.batches import Dispatch
 from xgpu._runtime.counters import totals
+from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.stopwatch import Lap, labelled
-
-if TYPE_CHECKING:
-    from xgpu._engine.trace import Trace
-    from xgpu._runtime.batches import Dispatch
-    from xgpu._runtime.gpu import Gpu
 
 Label: TypeAlias = tuple[tuple[Call, float], ...]
 """The calls whose work a kernel does, each with its share."""
@@ -40,11 +42,20 @@ class Span:
     thread: str = ""
 
 
+class KernelRun(NamedTuple):
+    label: Label
+    source: str
+    dispatches: int
+    reason: Reason
+    neighbour: Label | None
+    """None stands for the next kernel."""
+
+
 class Track(NamedTuple):
     """What one device has run. The label of each lap is a `Label`."""
 
-    uses_timestamps: bool
     laps: list[Lap]
+    kernels: list[KernelRun]
 
 
 @dataclass(eq=False)
@@ -125,18 +136,19 @@ def _timed_methods(gpu: Gpu) -> list[tuple[object, str, Callable[..., Any]]]:
 class Observer:
     """Follows one device while any profile runs. Callers hold its lock."""
 
-    def __init__(self, gpu: Gpu, callers: Callers) -> None:
-        self._gpu, self._callers = gpu, callers
+    def __init__(self, trace: Trace, callers: Callers) -> None:
+        self._trace, self._callers, gpu = trace, callers, trace.gpu
+        self.kernels: list[KernelRun] = []
         self._calls: dict[Step, Call] = {}
-        """The latest at each step, which for the steps of the trace is the one that is recorded."""
+        """The latest call that was recorded at each step."""
         gpu.queue.time_with(gpu.stopwatch.submit)
-        # The stand-ins are there only now, so the runtime does not pay for them at other times.
+        # The methods are replaced only during a profile, so timing costs nothing otherwise.
         self._methods = _timed_methods(gpu)
         for owner, name, method in self._methods:
             setattr(owner, name, method)
 
     def leave(self) -> None:
-        self._gpu.queue.time_with(None)
+        self._trace.gpu.queue.time_with(None)
         for owner, name, _ in self._methods:
             delattr(owner, name)
 
@@ -149,22 +161,37 @@ class Observer:
         return self._calls.get(step) or Call(task_of(step).op, "")
 
     def _label(self, steps: Sequence[Step]) -> Label:
-        costs: dict[Call, int] = {}
+        costs = Counter[Call]()
         for step in steps:
-            call = self._call_at(step)
-            costs[call] = costs.get(call, 0) + max(1, task_of(step).cost)
-        total = sum(costs.values())
+            costs[self._call_at(step)] += max(1, task_of(step).cost)
+        total = costs.total()
         return tuple([(call, cost / total) for call, cost in costs.items()])
 
-    def label(
+    def label_stretch(self, dispatches: list[Dispatch], schedule: Schedule, is_cut: bool) -> None:
+        end = Reason.COSTLY if self._trace.last.is_urgent else Reason.CUT if is_cut else Reason.READ
+        end = Reason.OFF if self._trace.thresholds.fused_size == inf else end
+        origins = schedule.origins()
+        # A call on empty arrays has no dispatch.
+        last = max([n for n, origin in enumerate(origins) if origin.dispatches], default=0)
+        origins = [x._replace(reason=end) if n == last else x for n, x in enumerate(origins)]
+        self._label_all(dispatches, origins, schedule.rest)
+
+    def label_call(self, dispatches: list[Dispatch], step: Step, rest: Rest) -> None:
+        """For a call that runs alone, since its stretch has failed as a whole."""
+        self._label_all(dispatches, [Origin(len(dispatches), (step,), Reason.FAILED)], rest)
+
+    def _label_all(
         self, dispatches: list[Dispatch], origins: Sequence[Origin], rest: Rest | None
     ) -> None:
-        """Label a stretch's dispatches, in their list, and follow the calls that stay recorded."""
-        start = 0
-        for count, steps in origins:
-            label, own = self._label(steps), slice(start, start + count)
-            dispatches[own] = [labelled(dispatch, label) for dispatch in dispatches[own]]
-            start += count
+        """Label the dispatches, in their list, and follow the calls that stay recorded."""
+        stop, labels = 0, [self._label(origin.calls) for origin in origins]
+        for (count, _, reason, position), label in zip(origins, labels, strict=True):
+            start, stop = stop, stop + count
+            own = dispatches[start:stop] = [labelled(x, label) for x in dispatches[start:stop]]
+            neighbour = None if position is None else labels[position]
+            for pipeline, times in Counter([dispatch[0] for dispatch in own]).items():
+                why = (reason, neighbour) if pipeline is own[-1][0] else (Reason.PASSES, label)
+                self.kernels.append(KernelRun(label, pipeline.source, times, *why))
         if rest is not None:
             moved = [step for step in rest.last.path() if step.task]
             self._calls |= dict(zip(moved, map(self._call_at, rest.calls), strict=True))
@@ -176,9 +203,11 @@ def _collect(trace: Trace) -> None:
     with trace.lock:
         if trace.observer is not None and gpu.native.lost is None:
             laps = [lap for lap in gpu.stopwatch.read() if lap.label]
+            kernels, trace.observer.kernels = trace.observer.kernels, []
             for timeline in tuple(_running) if laps else ():
-                track = Track(gpu.stopwatch.uses_timestamps, [])
-                timeline.tracks.setdefault(gpu, track).laps.extend(laps)
+                track = timeline.tracks.setdefault(gpu, Track([], []))
+                track.laps.extend(laps)
+                track.kernels.extend(kernels)
 
 
 def adjust(trace: Trace) -> None:
@@ -186,7 +215,7 @@ def adjust(trace: Trace) -> None:
     with trace.lock:
         running = tuple(_running)
         if running and trace.observer is None:
-            trace.observer = Observer(trace.gpu, running[0].callers)
+            trace.observer = Observer(trace, running[0].callers)
         elif not running and trace.observer is not None:
             observer, trace.observer = trace.observer, None
             observer.leave()
@@ -215,6 +244,6 @@ def end(traces: Callable[[], list[Trace]], timeline: Timeline) -> None:
             _collect(trace)
     finally:
         _running.remove(timeline)
-        del timeline.spans[spans:]  # The wait for the timestamps is none of the program's.
+        del timeline.spans[spans:]  # Leave out the profiler's own wait for the timestamps.
         for trace in traces():
             adjust(trace)

@@ -10,6 +10,7 @@ from xgpu._engine.cache import Cached
 from xgpu._engine.carrying import Rest, recipes_of, rest_of
 from xgpu._engine.fusion.background import Planner, Planning
 from xgpu._engine.fusion.planning import Fused, Origin, plan_fused
+from xgpu._engine.fusion.reasons import Reason
 from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step, Thresholds
 from xgpu._engine.stretches import slots_read, slots_written, stretch_of, task_of
 from xgpu._engine.tensors import Contents
@@ -126,7 +127,9 @@ class Schedule(Cached):
         if self._fused is not None:
             return self._fused.origins
         plans = [(task_of(step).plan, step) for step in self._stretch.calls]
-        return [(sum(plan.dispatch_counts), (step,)) for plan, step in plans if plan]
+        never = Reason.CUT if any(task_of(x).stands_alone for _, x in plans) else Reason.FAILED
+        reason = Reason.TOO_SMALL if self.may_fuse else never
+        return [Origin(sum(plan.dispatch_counts), (x,), reason) for plan, x in plans if plan]
 
     def fuse(
         self,

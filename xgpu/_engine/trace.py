@@ -325,7 +325,7 @@ class Trace:
         made, storages = schedule.run(gpu, contents, variables, dispatches)
         self._steady_cost += schedule.cost + LAUNCH * len(dispatches)
         if self.observer is not None:
-            self.observer.label(dispatches, schedule.origins(), schedule.rest)
+            self.observer.label_stretch(dispatches, schedule, is_cut)
         if gpu.pipelines.unfinished and gpu.pipelines.sweep() and lacks_pipelines(dispatches):
             redo = Redo(last, contents, variables, schedule.calls(), made, storages)
             gpu.queue.held.append(Held(dispatches, partial(redo.run, self)))
@@ -411,7 +411,7 @@ class Trace:
             state = state[0], state[1], self._allocations
         rest = rest_of(self.root, others, state[0], self.thresholds)
         if self.observer is not None:
-            self.observer.label(dispatches, [(len(dispatches), (step,))], rest)
+            self.observer.label_call(dispatches, step, rest)
         self._commit(state, made, made.values(), dispatches, task_of(step).cost, rest)
 
     def _postpone(self, state: State, stretch: Postponed) -> None:

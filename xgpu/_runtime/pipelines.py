@@ -69,15 +69,13 @@ def _refusing(native: NativeDevice, shader: Shader) -> Iterator[None]:
 class Pipeline:
     """It can be bound and queued at once. Its handle is None until the driver has compiled it."""
 
-    __slots__ = ("_job", "_origin", "handle", "immediates", "key", "layout", "pace", "refusal")
-
     def __init__(self, handle: Any, layout: Any, immediates: bool, pace: Pace) -> None:
         self.handle = handle
         self.layout = layout
         self.immediates = immediates
         self.pace = pace
-        self.key = ""
-        """That of its shader in the cache on disk."""
+        self.key = self.source = ""
+        """Its shader's key in the cache on disk, and its WGSL."""
         self.refusal: tuple[Refusal, str] | None = None
         self._origin: tuple[NativeDevice, Shader] | None = None
         self._job: Job | None = None
@@ -90,7 +88,7 @@ class Pipeline:
                 self.handle, self._origin = self.handle or handle, None
                 _store(shader)
 
-        self.key, self._origin = shader.key, (native, shader)
+        self.key, self.source, self._origin = shader.key, shader.source, (native, shader)
         if aside is None:
             self.finish()
         else:

@@ -8,7 +8,7 @@ from xgpu._api.control.memory import (
     reset_peak_memory,
     set_memory_limit,
 )
-from xgpu._api.control.profile import Profile, ProfileRow, profile
+from xgpu._api.control.profile import Profile, ProfileKernel, ProfileRow, profile
 from xgpu._api.control.sharing import as_buffer, from_buffer
 from xgpu._api.kernels.elementwise import elementwise
 from xgpu._api.kernels.kernel import Kernel
@@ -36,6 +36,7 @@ __all__ = [
     "Placement",
     "Precision",
     "Profile",
+    "ProfileKernel",
     "ProfileRow",
     "Refusal",
     "UniqueAllResult",

@@ -6,12 +6,13 @@ import inspect
 import json
 import os
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xgpu._api.control import reports
 from xgpu._engine import placement, profiling
@@ -33,6 +34,26 @@ class ProfileRow(NamedTuple):
     """Whether it shared a kernel with another row, so that its part of the time is an estimate."""
 
 
+@dataclass(frozen=True)
+class ProfileKernel:
+    """A kernel that ran, and why it was not fused with its neighbour."""
+
+    name: str
+    """The calls whose work it does, as "divide + exp"."""
+    line: str
+    """Where the first of them was called from."""
+    neighbour: str
+    """The name of the kernel that reads its result, or else of the next one."""
+    reason: str
+    """A name, such as "TOO_SMALL"."""
+    explanation: str
+    wgsl: str = field(repr=False)
+    dispatches: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.name} | {self.neighbour or 'the end'}: {self.reason}, {self.explanation}"
+
+
 def _public_names() -> dict[int, str]:
     """The public functions and methods, by the identity of their code."""
     values = [
@@ -46,7 +67,7 @@ def _public_names() -> dict[int, str]:
     return {
         id(function.__code__): function.__name__.strip("_")
         for function in (inspect.unwrap(x) for x in values if isinstance(x, FunctionType))
-        # Functions that another has made share their code.
+        # Closures share one code object, which could not name each of them.
         if "<locals>" not in function.__code__.co_qualname
         and (function.__name__[0] != "_" or function.__name__ in ("__getitem__", "__setitem__"))
     }
@@ -147,6 +168,18 @@ class Profile:
         return _merged(rows, _place)
 
     @property
+    def kernels(self) -> list[ProfileKernel]:
+        """Each kernel with its WGSL, in the order in which they first ran on each device."""
+        counts = Counter[ProfileKernel]()
+        for _, runs in self._ended.tracks.values():
+            for run, following in zip(runs, [*[x.label for x in runs[1:]], ()], strict=True):
+                name, neighbour = map(reports.name_of, (run.label, run.neighbour or following))
+                why = neighbour, run.reason.name, run.reason.value
+                kernel = ProfileKernel(name, run.label[0][0].line, *why, run.source)
+                counts[kernel] += run.dispatches
+        return [replace(kernel, dispatches=count) for kernel, count in counts.items()]
+
+    @property
     def gpu_seconds(self) -> float:
         """The sum of `rows`."""
         return sum([row.seconds for row in self._rows], 0.0)
@@ -160,20 +193,17 @@ class Profile:
     @property
     def uses_timestamps(self) -> bool:
         """False if a device has no timestamp queries, so that its kernels were timed by waiting."""
-        return all(track.uses_timestamps for track in self._ended.tracks.values())
+        return all(gpu.stopwatch.uses_timestamps for gpu in self._ended.tracks)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the timeline to `path` in Chrome's trace format, for Perfetto to show."""
         Path(path).write_text(json.dumps(reports.chrome_trace(self._ended)), encoding="utf-8")
 
-    def _report(self, render: Callable[..., str]) -> str:
-        return render(reports.summary(self), reports.tables(self))
-
     def __repr__(self) -> str:
-        return self._report(reports.text) if self._has_ended else "Profile(not ended)"
+        return reports.text(self) if self._has_ended else "Profile(not ended)"
 
-    def _repr_html_(self) -> Any:
-        return self._report(reports.html) if self._has_ended else None
+    def _repr_html_(self) -> str | None:
+        return reports.html(self) if self._has_ended else None
 
 
 def profile() -> Profile:

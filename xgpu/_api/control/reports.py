@@ -4,24 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from html import escape
+from itertools import chain
 from os.path import basename
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from xgpu._engine.profiling import Timeline
+from xgpu._engine.profiling import Label, Timeline
 
 if TYPE_CHECKING:
     from xgpu._api.control.profile import Profile, ProfileRow
 
 _MAX_ROWS = 15
-_NUMBERS = {"calls", "ms", "share", "bytes"}
 
 
-class Table(NamedTuple):
-    heads: list[str]
-    cells: list[list[str]]
+def name_of(label: Label) -> str:
+    return " + ".join(dict.fromkeys([call.name for call, _ in label]))
 
 
-def summary(profile: Profile) -> str:
+def _summary(profile: Profile) -> str:
     method = "" if profile.uses_timestamps else ", timed by waiting"
     note = " A ~ marks a part of a fused kernel." if any(r.fused for r in profile.rows) else ""
     gpu, wall = 1e3 * profile.gpu_seconds, 1e3 * profile.wall_seconds
@@ -30,58 +29,48 @@ def summary(profile: Profile) -> str:
 
 def _table(
     title: str, rows: Sequence[ProfileRow], column: str, cell: Callable[[ProfileRow], str]
-) -> Table:
+) -> list[list[str]]:
+    """Its heads, and then its rows."""
     if len(rows) > _MAX_ROWS:
         rows, rest = rows[: _MAX_ROWS - 1], rows[_MAX_ROWS - 1 :]
         sums = {f: sum([getattr(row, f) for row in rest]) for f in ("calls", "seconds", "nbytes")}
         rows = [*rows, rest[0]._replace(name=f"{len(rest)} more", line="", fused=False, **sums)]
-    cells = [
-        [
-            r.name,
-            f"{r.calls:,}",
-            f"{'~' * r.fused}{1e3 * r.seconds:,.3f}",
-            cell(r),
-            basename(r.line),
-        ]
-        for r in rows
-    ]
-    return Table([title, "calls", "ms", column, "line"], cells)
+    table = [[title, "calls", "ms", column, "line"]]
+    for row in rows:
+        milliseconds = f"{'~' * row.fused}{1e3 * row.seconds:,.3f}"
+        table.append([row.name, f"{row.calls:,}", milliseconds, cell(row), basename(row.line)])
+    return table
 
 
-def tables(profile: Profile) -> list[Table]:
+def _tables(profile: Profile) -> list[list[list[str]]]:
     total = profile.gpu_seconds or 1.0
     gpu = _table("on the GPU", profile.rows, "share", lambda row: f"{row.seconds / total:.1%}")
     host = _table(
         "on the host", profile.host_rows, "bytes", lambda row: f"{row.nbytes:,}" * bool(row.nbytes)
     )
-    return [table for table in (gpu, host) if table.cells]
+    return [table for table in (gpu, host) if len(table) > 1]
 
 
-def text(heading: str, parts: Sequence[Table]) -> str:
-    rows = [row for heads, cells in parts for row in (heads, *cells)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [heading]
-    for heads, cells in parts:
-        formats = [
-            f"{'>' if h in _NUMBERS else '<'}{w}" for h, w in zip(heads, widths, strict=True)
-        ]
-        lines += ["", *["  ".join(map(format, row, formats)).rstrip() for row in (heads, *cells)]]
+def text(profile: Profile) -> str:
+    lines, tables = [_summary(profile)], _tables(profile)
+    widths = [max(map(len, column)) for column in zip(*chain(*tables), strict=True)]
+    for table in tables:
+        formats = [f"{align}{width}" for align, width in zip("<>>><", widths, strict=True)]
+        lines += ["", *["  ".join(map(format, row, formats)).rstrip() for row in table]]
     return "\n".join(lines)
 
 
-def _html_row(tag: str, heads: Sequence[str], row: Sequence[str]) -> str:
-    cells = [
-        f'<{tag} style="text-align: {"right" if head in _NUMBERS else "left"}">{escape(x)}</{tag}>'
-        for head, x in zip(heads, row, strict=True)
-    ]
+def _html_row(tag: str, row: Sequence[str]) -> str:
+    sides = zip(("left", "right", "right", "right", "left"), row, strict=True)
+    cells = [f'<{tag} style="text-align: {side}">{escape(x)}</{tag}>' for side, x in sides]
     return f"<tr>{''.join(cells)}</tr>"
 
 
-def html(heading: str, parts: Sequence[Table]) -> str:
-    lines = [f"<p>{escape(heading)}</p>"]
-    for heads, cells in parts:
-        lines.append(f"<table><thead>{_html_row('th', heads, heads)}</thead><tbody>")
-        lines += [*[_html_row("td", heads, row) for row in cells], "</tbody></table>"]
+def html(profile: Profile) -> str:
+    lines = [f"<p>{escape(_summary(profile))}</p>"]
+    for heads, *rows in _tables(profile):
+        lines.append(f"<table><thead>{_html_row('th', heads)}</thead><tbody>")
+        lines += [*[_html_row("td", row) for row in rows], "</tbody></table>"]
     return "\n".join(lines)
 
 
@@ -102,10 +91,9 @@ def chrome_trace(timeline: Timeline) -> dict[str, Any]:
 
     for gpu, track in timeline.tracks.items():
         for label, start, seconds, dispatches in track.laps:
-            name = " + ".join(dict.fromkeys([call.name for call, _ in label]))
             lines = ", ".join(dict.fromkeys([call.line for call, _ in label]))
             details = {"line": lines, "dispatches": dispatches}
-            add(gpu, gpu.info.name, start, seconds, name=name, cat="gpu", args=details)
+            add(gpu, gpu.info.name, start, seconds, name=name_of(label), cat="gpu", args=details)
     for span in sorted(timeline.spans, key=lambda span: span.start):
         details = {"line": span.line} | ({"bytes": span.nbytes} if span.nbytes else {})
         fields = {"name": span.kind, "cat": "host", "args": details}

@@ -154,36 +154,21 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
     return work.ending(work, _sweep(kernel, homes))
 
 
-def _positions(work: Sequence[Work], kernels: Sequence[Kernel]) -> list[list[int]]:
-    """For each kernel, where in the work its items come from. A sweep is known by its stores."""
-
-    def marks(piece: Work) -> list[int]:
-        return list(map(id, piece.stores if isinstance(piece, Sweep) and piece.stores else [piece]))
-
-    places = {mark: position for position, piece in enumerate(work) for mark in marks(piece)}
-    return [
-        sorted({places[marks(item.work)[0]] for item in (*kernel.members, kernel.opaque) if item})
-        for kernel in kernels
-    ]
-
-
 def fuse(
     draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
-) -> InSteps[tuple[list[Work], Mapping[Slot, Slot], list[list[int]], bool]]:
+) -> InSteps[tuple[dict[Kernel, Work], Mapping[Slot, Slot], bool]]:
     """The draft's work in fewer kernels, and where the last contents of some slots then lie.
 
-    Those are the `needed` slots, and those of `optional` that are stored in any case. Next come,
-    for each kernel, the positions of its parts in the draft's work, and last whether this is all
-    that thorough fusion would do.
+    Those are the `needed` slots, and those of `optional` that are stored in any case. The flag
+    says whether this is all that thorough fusion would do.
     """
     items, last = yield from trace_versions(draft.work, needed)
     scheduler = Scheduler(draft.info, thorough)
     kernels = yield from scheduler.kernels_of(items)
     kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
     homes = _Homes(draft, kernels, [last[slot] for slot in kept])
-    work = []
+    work = {}
     for kernel in kernels:
-        work.append(_work(kernel, homes))
+        work[kernel] = _work(kernel, homes)
         yield
-    places = {slot: homes.of(last[slot]) for slot in kept}
-    return work, places, _positions(draft.work, kernels), not scheduler.has_left_out
+    return work, {slot: homes.of(last[slot]) for slot in kept}, not scheduler.has_left_out

@@ -24,6 +24,7 @@ from xgpu._compiler.expression import (
 from xgpu._compiler.view import View
 from xgpu._engine.fusion import costs
 from xgpu._engine.fusion.addresses import Address, Range, address_of, are_apart, index_address
+from xgpu._engine.fusion.reasons import Reason
 from xgpu._engine.fusion.versions import Item, Version
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.dtypes import INT32, UINT32, DType, Shape
@@ -93,6 +94,10 @@ class Kernel:
     """The items that its sweep computes."""
     computes_outside: bool = False
     """Whether it computes a partial write beyond its edges too, and discards those values."""
+    neighbour: Kernel | None = None
+    """The first kernel that needs its last item, or else the next kernel."""
+    reason: Reason = Reason.TEMPLATE
+    """Why the two are apart."""
 
     @property
     def axes(self) -> list[int]:
@@ -108,10 +113,6 @@ class Kernel:
 
     def ranges(self, box: Box) -> list[Range]:
         return [box.get(index) or (0, n - 1) for index, n in enumerate(self.extents)]
-
-    def new_index(self, extent: int) -> int:
-        self.extents.append(extent)
-        return len(self.extents) - 1
 
     def enter(self, item: Item, address: Address, box: Box) -> Entry | None:
         """Where in the item's sweep the element of its output at an address comes from."""
@@ -164,6 +165,10 @@ class Kernel:
         self.held.add(version)
         version.users[self] = None
 
+    def store(self, version: Version, use: Use) -> None:
+        self.stores.append(Store(version, use.dtype, use.address, use))
+        version.is_stored = True
+
     def _position(self, address: Address) -> Use:
         return self.use(None, INT32, address, {}, (0, 0))
 
@@ -178,7 +183,8 @@ class Kernel:
                 table, version = item.reads[id(node)]
                 if isinstance(node, Pick):
                     origin, extents, steps = node.parts(shape)
-                    indices = list(map(self.new_index, extents))
+                    indices = range(len(self.extents), len(self.extents) + len(extents))
+                    self.extents += extents
                     self.picked |= zip(indices, arguments, strict=True)
                     at = [*coordinates, *map(index_address, indices)]
                     address = address_of(origin.offset, origin.strides + steps, at)
@@ -224,15 +230,20 @@ class Kernel:
         self.total.scalar_words += len(entry.guards)
         return call("where", inside, self.instantiate(item, entry)[0], around)
 
-    def has_room(self, item: Item, copies: int, stores: int, info: DeviceInfo) -> bool:
-        """For so many more copies of an item's work, and stores."""
+    def why_full(self, item: Item, copies: int, stores: int, info: DeviceInfo) -> Reason | None:
+        """Whether it has room for so many more copies of an item's work, and stores."""
         total, own = self.total, item.own
-        if own.has_users_code and self.computes_outside:
-            return False  # A user's function may never end on values that are no array's.
+        # A user's function may loop for ever on the arbitrary values outside an array.
+        if total.loops or own.loops or (own.has_users_code and self.computes_outside):
+            return Reason.LOOP
+        if total.workgroup_bytes + own.workgroup_bytes > info.max_workgroup_bytes:
+            return Reason.WORKGROUP_MEMORY
         guards = len(item.frame.extents) + 1 if item.depth and item.frame else 0
         leaves = total.leaves + stores + copies * (own.leaves + guards)
         words = total.scalar_words + copies * (own.scalar_words + guards)
         weight = total.weight + copies * (own.weight + (costs.GUARD if guards else 0))
+        if weight > (costs.MAX_ENDING_WEIGHT if self.opaque else costs.MAX_WEIGHT):
+            return Reason.CODE_SIZE
 
         needed: set[Version | None] = {*self.uses, *self.held, item.earlier}
         needed |= {version for _, version in item.reads.values()}
@@ -243,15 +254,13 @@ class Kernel:
         divisible = self.rows is None and self.opaque is None and not item.cone.row_length
         divisible = divisible and not (self.held or self.picked)
         bindings = sum([min(2, slot.segments) if divisible else slot.segments for slot in slots])
-        return (
-            not (total.loops or own.loops)
-            and weight <= (costs.MAX_ENDING_WEIGHT if self.opaque else costs.MAX_WEIGHT)
-            and leaves <= costs.MAX_LEAVES
+        has_room = (
+            leaves <= costs.MAX_LEAVES
             and len(self.stores) + stores <= costs.MAX_STORES
             and bindings <= min(costs.MAX_BINDINGS, info.max_storage_buffers)
             and leaves * (len(self.axes) + 4) + words <= costs.MAX_PARAMETER_WORDS
-            and total.workgroup_bytes + own.workgroup_bytes <= info.max_workgroup_bytes
         )
+        return None if has_room else Reason.OPERANDS
 
     def spoils(self, view: View, address: Address | None) -> bool:
         """Whether what it writes in place may change a view before it is read at an address."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from xgpu._compiler.draft import Draft, Slot
 from xgpu._compiler.plan import Plan, bound_launches
@@ -11,12 +11,20 @@ from xgpu._compiler.view import View
 from xgpu._engine.fusion import stored
 from xgpu._engine.fusion.assembly import fuse
 from xgpu._engine.fusion.background import InSteps
+from xgpu._engine.fusion.reasons import Reason
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import Stretch, needed_for, sizes_of, slots_read, slots_written, task_of
 from xgpu._runtime.gpu import Gpu
 
-Origin: TypeAlias = tuple[int, Sequence[Step]]
-"""A number of dispatches in a row, and the calls whose work they do."""
+
+class Origin(NamedTuple):
+    dispatches: int
+    """How many in a row come from these calls."""
+    calls: Sequence[Step]
+    reason: Reason
+    """Why they were not fused with their neighbour."""
+    neighbour: int | None = None
+    """Its position among the stretch's origins. None stands for whatever runs next."""
 
 
 class Fused(NamedTuple):
@@ -73,11 +81,14 @@ def _outline(
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
     draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
-    work, homes, parts, is_thorough = yield from fuse(
+    work, homes, is_thorough = yield from fuse(
         draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
     )
-    launches = []
-    for piece in work:
+    launches, origins = [], []
+    positions: dict[object, int] = {kernel: position for position, kernel in enumerate(work)}
+    for kernel, piece in work.items():
+        calls = {authors[item.origin] for item in (*kernel.members, kernel.opaque) if item}
+        origins.append((sorted(calls), kernel.reason.name, positions.get(kernel.neighbour)))
         try:
             gpu.pipelines.parses_at_once = not in_background
             launches.append(bound_launches(gpu, piece))
@@ -92,7 +103,7 @@ def _outline(
         [homes[slots[n]] for n in outputs],
         inputs,
         outputs,
-        [list(dict.fromkeys([authors[position] for position in own])) for own in parts],
+        origins,
         [position for position, step in enumerate(stretch.calls) if step in carried],
         is_thorough,
     )
@@ -122,9 +133,11 @@ def plan_fused(
         outline = yield from _outline(gpu, stretch, anchors, recipes, thorough, in_background)
         stored.store(key, outline)
     plan = Plan(gpu, outline.launches, outline.given, outline.results)
-    origins: list[Origin] = [
-        (len(launches), [stretch.calls[position] for position in own])
-        for launches, own in zip(outline.launches, outline.authors, strict=True)
+    origins = [
+        Origin(len(launches), [stretch.calls[n] for n in own], Reason[reason], neighbour)
+        for launches, (own, reason, neighbour) in zip(
+            outline.launches, outline.origins, strict=True
+        )
     ]
     carried = [stretch.calls[position] for position in outline.carried]
     calls = needed_for(stretch.calls, _kept(stretch, carried))

@@ -3,6 +3,8 @@
 Items are taken from the last to the first, so all that reads one has been placed by its turn. It
 then moves into the kernels that read it, or is stored: by the first of them, by a kernel of the
 same shape, or by a new one. Each item looks at a bounded number of kernels.
+
+A method that tries a move gives None if it has made it, and otherwise the reason why not.
 """
 
 from __future__ import annotations
@@ -18,6 +20,7 @@ from xgpu._engine.fusion import costs
 from xgpu._engine.fusion.addresses import Address, address_of, index_address
 from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.fusion.kernels import Entry, Kernel, Store, Use
+from xgpu._engine.fusion.reasons import Reason
 from xgpu._engine.fusion.versions import Item, Version
 from xgpu._runtime.adapters import DeviceInfo
 from xgpu._runtime.dtypes import Shape
@@ -53,28 +56,44 @@ class Scheduler:
         return self.kernels[::-1]
 
     def _place(self, item: Item) -> None:
-        version = item.outputs[0]
-        users: list[Kernel] = sorted(version.users, key=lambda kernel: kernel.position)
-        only_loaded = not any(version in kernel.held for kernel in users)
-        must_store = version.is_result or not only_loaded or len(item.outputs) > 1
+        users = [kernel for version in item.outputs for kernel in version.users]
+        users.sort(key=lambda kernel: kernel.position)
+        reason = self._move(item, users) if users else None
+        if users and reason is None:
+            return
         if item.is_opaque:
-            if users and isinstance(item.work, Launch) and item.work.ending is not None:
-                self.has_left_out = not self._thorough
-            if not (
-                self._thorough
-                and users
-                and self._end_with(item, users[0], must_store or len(users) > 1)
-            ):
-                self._run_as_it_is(item)
-        elif item.frame is None or not users:
-            self._store(item, users)
-        elif item.sweep.rows:
-            if not self._fold_into(item, users[0], must_store or len(users) > 1):
-                self._store(item, users)
-        elif (must_store or not self._inline(item, users)) and not self._host(item, users[0]):
-            self._store(item, users)
+            self._run_as_it_is(item, self._new_kernel(item, (), users, reason or Reason.TEMPLATE))
+        else:
+            self._store(item, users, reason)
+
+    def _move(self, item: Item, users: Sequence[Kernel]) -> Reason | None:
+        """Compute the item in the kernels that read it."""
+        version, first = item.outputs[0], users[0]
+        is_held = any(version in kernel.held for kernel in users)
+        must_store = version.is_result or is_held or len(item.outputs) > 1
+        if item.is_opaque:
+            return self._end_with(item, first, must_store or len(users) > 1)
+        if version in first.held:
+            return Reason.TEMPLATE if first.opaque else Reason.STORED
+        if len(item.outputs) > 1:
+            return Reason.SEVERAL_RESULTS
+        if item.frame is None:
+            return Reason.LONG_REDUCTION if item.sweep.rows else Reason.INDEXING
+        if item.sweep.rows:
+            return self._fold_into(item, first, must_store or len(users) > 1)
+        if must_store:
+            return self._store_in_reader(item, first)
+        reason = self._inline(item, users)
+        return reason if reason and self._store_in_reader(item, first) else None
 
     # Whether work can move
+
+    def _why_not_fit(
+        self, item: Item, kernel: Kernel, stores: int, entries: Sequence[Entry]
+    ) -> Reason | None:
+        """Whether a kernel has room for the item, and runs before its operands change."""
+        full = kernel.why_full(item, 1, stores, self._info)
+        return full or (None if self._is_safe(item, kernel, entries) else Reason.OVERWRITTEN)
 
     def _is_safe(self, item: Item, kernel: Kernel, entries: Sequence[Entry]) -> bool:
         """Whether all that the item reads is unchanged by the time that the kernel reads it."""
@@ -93,23 +112,21 @@ class Scheduler:
                     return False
         return True
 
-    def _entries(self, item: Item, kernel: Kernel, stores: int) -> _Entries | None:
+    def _entries(self, item: Item, kernel: Kernel, stores: int) -> _Entries | Reason:
         """How each use of the item's output in a kernel reaches it, if the kernel can take it."""
-        version = item.outputs[0]
-        if version in kernel.held or not kernel.has_room(
-            item, len(kernel.uses[version]), stores, self._info
-        ):
-            return None
-        entries = []
-        for use in kernel.uses[version].values():
+        uses, entries = kernel.uses[item.outputs[0]].values(), []
+        if reason := kernel.why_full(item, len(uses), stores, self._info):
+            return reason
+        for use in uses:
             entry = kernel.enter(item, use.address, use.box)
             if entry is None or use.dtype != item.out.dtype:
-                return None
+                return Reason.INDEXING
             entries.append((use, entry))
         if item.depth and self._is_overwritten(item, kernel):
-            return None
+            return Reason.OVERWRITTEN
         reached = [entry for _, entry in entries if not entry.misses]
-        return entries if not reached or self._is_safe(item, kernel, reached) else None
+        is_safe = not reached or self._is_safe(item, kernel, reached)
+        return entries if is_safe else Reason.OVERWRITTEN
 
     def _is_overwritten(self, item: Item, kernel: Kernel) -> bool:
         """Whether what lies around a partial write may have changed by the time of a kernel."""
@@ -135,7 +152,7 @@ class Scheduler:
         if kernel.rows is not None and indices.isdisjoint((*kernel.rows.reduced, *kernel.picked)):
             return kernel.size // prod([kernel.extents[a] for a in kernel.rows.reduced])
         if kernel.rows is None and kernel.size == count * item.cone.row_length:
-            return count  # Once the fold behind it has made rows of this kernel.
+            return count  # The fold that it reads will be fused too, and give the kernel rows.
         axes = kernel.axes
         # The four elements of a quad share what does not vary along the fastest axis.
         if not axes or indices & {axes[-1], *kernel.picked} or kernel.extents[axes[-1]] % 4:
@@ -158,23 +175,24 @@ class Scheduler:
         once = count * cone.work + cone.traffic + evaluations * costs.LOAD + len(users) * nbytes
         if not stored_anyway:
             once += nbytes
-        is_hosted = not stored_anyway and len(users) > 1 and self._covering(users[0], version)
-        if is_hosted:
-            once -= nbytes
+        if not stored_anyway and len(users) > 1 and self._covering(users[0], version):
+            once -= nbytes  # The first reader would store it, and so not load it.
         elif (len(uses) - 1) * (cone.weight + cone.loads) <= costs.MAX_REPEATED_WEIGHT:
             once += costs.LAUNCH
         return again <= once and item.depth <= costs.MAX_CHAINED_WRITES
 
-    def _inline(self, item: Item, users: Sequence[Kernel]) -> bool:
+    def _inline(self, item: Item, users: Sequence[Kernel]) -> Reason | None:
         """Compute the item in every kernel that reads it, and store nothing."""
         if len(users) > _MAX_CANDIDATES or not self._repays(item, users, False):
-            return False
-        plans = [(kernel, self._entries(item, kernel, 0)) for kernel in users]
-        if any(entries is None for _, entries in plans):
-            return False
+            return Reason.RECOMPUTATION
+        plans = []
+        for kernel in users:
+            if isinstance(entries := self._entries(item, kernel, 0), Reason):
+                return entries
+            plans.append((kernel, entries))
         for kernel, entries in plans:
-            self._take_in(item, kernel, entries or [])
-        return True
+            self._take_in(item, kernel, entries)
+        return None
 
     @staticmethod
     def _covering(kernel: Kernel, version: Version) -> Use | None:
@@ -192,37 +210,35 @@ class Scheduler:
                 return use if grid_of(kernel.shape, local).splits == 1 else None
         return None
 
-    def _host(self, item: Item, kernel: Kernel) -> bool:
+    def _store_in_reader(self, item: Item, kernel: Kernel) -> Reason | None:
         """Compute the item in the first kernel that reads it, which stores it for the others."""
-        version = item.outputs[0]
-        use = self._covering(kernel, version)
+        use = self._covering(kernel, item.outputs[0])
         if use is None or (item.depth and not self._rewrites_all(item)):
-            return False
-        entries = self._repays(item, [kernel], True) and self._entries(item, kernel, 1)
-        if entries:
-            self._take_in(item, kernel, entries)
-            self._add_store(kernel, version, use)
-        return bool(entries)
+            return Reason.COVERAGE
+        if not self._repays(item, [kernel], True):
+            return Reason.RECOMPUTATION
+        if isinstance(entries := self._entries(item, kernel, 1), Reason):
+            return entries
+        self._take_in(item, kernel, entries)
+        kernel.store(item.outputs[0], use)
+        return None
 
-    @staticmethod
-    def _add_store(kernel: Kernel, version: Version, use: Use) -> None:
-        kernel.stores.append(Store(version, use.dtype, use.address, use))
-        version.is_stored = True
-
-    def _fold_into(self, item: Item, kernel: Kernel, stores: bool) -> bool:
+    def _fold_into(self, item: Item, kernel: Kernel, stores: bool) -> Reason | None:
         """Reduce the item's rows in the kernel that reads the results, which then has rows too."""
         version, sweep = item.outputs[0], item.sweep
-        uses = list(kernel.uses.get(version, {}).values())
-        if len(uses) != 1 or version in kernel.held or kernel.opaque or sweep.rows is None:
-            return False
-        use, axes = uses[0], kernel.axes
-        kept = [index for index, _ in use.address.terms]
-        count = version.slot.nbytes // use.dtype.itemsize
+        assert sweep.rows is not None
+        use, *other_uses = kernel.uses[version].values()
+        if kernel.opaque:
+            return Reason.TEMPLATE
+        if other_uses:
+            return Reason.RECOMPUTATION
+        axes, kept = kernel.axes, [index for index, _ in use.address.terms]
         entry = kernel.enter(item, use.address, use.box)
         if entry is None or use.box or use.dtype != item.out.dtype or not {*kept} <= {*axes}:
-            return False
+            return Reason.INDEXING
         lengths = [sweep.shape[axis] for axis in sweep.rows.reduced]
         others = [index for index in axes if index not in kept]
+        # A reader of one value for each row gets new axes to reduce. Any other must have them.
         extends = not others and kernel.rows is None
         first = len(kernel.extents)
         reduced = list(range(first, first + len(lengths))) if extends else others
@@ -231,57 +247,69 @@ class Scheduler:
             [kernel.extents[index] for index in others] != lengths
             or (kernel.rows or Rows(tuple(others), axes[-1] in others)) != rows
         ):
-            return False
+            return Reason.ROWS
+        if not use.address.covers(kernel.extents, version.slot.nbytes // use.dtype.itemsize):
+            return Reason.INDEXING
         for axis, index in zip(sweep.rows.reduced, reduced, strict=True):
             entry.coordinates[axis] = index_address(index)
-        if not (
-            use.address.covers(kernel.extents, count)
-            and kernel.has_room(item, 1, stores, self._info)
-            and self._is_safe(item, kernel, [entry])
-        ):
-            return False
+        if reason := self._why_not_fit(item, kernel, stores, [entry]):
+            return reason
         kernel.extents += lengths if extends else []
         kernel.rows = rows
         self._take_in(item, kernel, [(use, entry)])
         if stores:
-            self._add_store(kernel, version, use)
-        return True
+            kernel.store(version, use)
+        return None
 
-    def _end_with(self, item: Item, kernel: Kernel, stores: bool) -> bool:
+    def _end_with(self, item: Item, kernel: Kernel, stores: bool) -> Reason | None:
         """Let a product hand its results to the map that reads them."""
         launch, version = item.work, item.outputs[0]
-        uses = list(kernel.uses.get(version, {}).values())
-        if not isinstance(launch, Launch) or launch.ending is None or len(uses) != 1:
-            return False
-        use, out = uses[0], launch.accesses["out"].view
-        if (
-            kernel.rows
-            or kernel.opaque
-            or version in kernel.held
-            or kernel.shape != tuple([extent for extent in out.shape if extent > 1])
-            or (use.dtype, use.address, use.box)
-            != (out.dtype, _identity(kernel.shape, kernel.axes), {})
-            or not (out.is_contiguous and out.nbytes == version.slot.nbytes)
-            or kernel.total.weight > costs.MAX_ENDING_WEIGHT
-            or any(view.base.segments > 1 for view, _ in item.reads.values())
-            or not kernel.has_room(item, 1, stores, self._info)
-            or not self._is_safe(item, kernel, [])
-        ):
-            return False
+        if not isinstance(launch, Launch) or launch.ending is None:
+            return Reason.TEMPLATE
+        self.has_left_out = not self._thorough
+        out = launch.accesses["out"].view
+        if reason := self._why_not_end(item, kernel, out):
+            return reason
+        if reason := self._why_not_fit(item, kernel, stores, []):
+            return reason
+        if not self._thorough:
+            return Reason.TOO_NEW
+        (use,) = kernel.uses.pop(version).values()
         kernel.opaque = item
-        del kernel.uses[version], version.users[kernel]
+        del version.users[kernel]
         use.resolve(Handed(out.dtype))
         for view, source in item.reads.values():
             if view is not out:
                 kernel.hold(source)
         if stores:
-            self._add_store(kernel, version, use)
-        return True
+            kernel.store(version, use)
+        return None
+
+    @staticmethod
+    def _why_not_end(item: Item, kernel: Kernel, out: View) -> Reason | None:
+        version = item.outputs[0]
+        if kernel.rows or kernel.opaque:
+            return Reason.TEMPLATE
+        if version in kernel.held:
+            return Reason.STORED
+        if kernel.shape != tuple([extent for extent in out.shape if extent > 1]):
+            return Reason.SHAPE
+        uses = [(use.dtype, use.address, use.box) for use in kernel.uses.get(version, {}).values()]
+        reads_in_order = uses == [(out.dtype, _identity(kernel.shape, kernel.axes), {})]
+        if not (reads_in_order and out.is_contiguous and out.nbytes == version.slot.nbytes):
+            return Reason.INDEXING
+        if kernel.total.weight > costs.MAX_ENDING_WEIGHT:
+            return Reason.CODE_SIZE
+        is_segmented = any(view.base.segments > 1 for view, _ in item.reads.values())
+        return Reason.OPERANDS if is_segmented else None
 
     # Storing an item
 
-    def _new_kernel(self, item: Item, shape: Shape) -> Kernel:
-        self.kernels.append(Kernel(item.number, list(shape)))
+    def _new_kernel(
+        self, item: Item, shape: Shape, users: Sequence[Kernel], reason: Reason
+    ) -> Kernel:
+        neighbour = users[0] if users else self.kernels[-1] if self.kernels else None
+        self.kernels.append(Kernel(item.number, list(shape), neighbour=neighbour, reason=reason))
         return self.kernels[-1]
 
     def _overwrite(self, kernel: Kernel, version: Version, out: View, at: Address | None) -> None:
@@ -294,8 +322,7 @@ class Scheduler:
                 writers.append(kernel)
         kernel.overwrites.append((out, at))
 
-    def _run_as_it_is(self, item: Item) -> None:
-        kernel = self._new_kernel(item, ())
+    def _run_as_it_is(self, item: Item, kernel: Kernel) -> None:
         kernel.opaque = item
         for view, version in item.reads.values():
             kernel.hold(version)
@@ -322,15 +349,14 @@ class Scheduler:
             share >= (0.5 if absorbs else 0.75) or 2 * item.depth * wasted < costs.LAUNCH
         )
 
-    def _store(self, item: Item, users: Sequence[Kernel]) -> None:
+    def _store(self, item: Item, users: Sequence[Kernel], reason: Reason | None) -> None:
+        """`reason` is why its readers, if it has any, do not compute it."""
         sweep, out = item.sweep, item.out
         whole = item.frame is not None and not sweep.rows
         whole = whole and (not item.depth or self._rewrites_all(item))
         order = [axis for axis, extent in enumerate(sweep.shape) if extent > 1]
         order = order if sweep.rows else memory_order(out.strides, order)
-        shape = item.shape if whole else tuple([sweep.shape[axis] for axis in order])
-        axes = range(len(shape))
-        identity = _identity(shape, axes)
+        shape, identity = item.shape, _identity(item.shape, range(len(item.shape)))
         entry = Kernel(0, list(shape)).enter(item, identity, {}) if whole else None
         if entry is None:
             whole, shape = False, tuple([sweep.shape[axis] for axis in order])
@@ -338,8 +364,8 @@ class Scheduler:
             entry = Entry([at.get(axis, Address()) for axis in range(len(sweep.shape))], {})
 
         kernel = self._partner(item, shape, entry, whole, users)
-        if kernel is None:
-            kernel = self._new_kernel(item, shape)
+        if isinstance(kernel, Reason):
+            kernel = self._new_kernel(item, shape, users, reason or kernel)
             self._by_shape.setdefault(shape, []).append(kernel)
         kernel.rows = kernel.rows or sweep.rows
         if whole:
@@ -355,47 +381,57 @@ class Scheduler:
 
     def _partner(
         self, item: Item, shape: Shape, entry: Entry, whole: bool, users: Sequence[Kernel]
-    ) -> Kernel | None:
-        """A later kernel of the same shape that can store the item too."""
-        rows, version = item.sweep.rows, item.outputs[0]
-        readers = [*users, *[kernel for other in item.outputs[1:] for kernel in other.users]]
+    ) -> Kernel | Reason:
+        """A later kernel of the same shape that can store the item too, or why the next cannot."""
         small = prod(shape) * item.out.dtype.itemsize <= costs.LAUNCH
-        chosen = None
+        chosen, why_not_next = None, Reason.SHAPE
         for kernel in self._by_shape.get(shape, [])[-_MAX_CANDIDATES:]:
-            # Writes to separate parts of one slot need no order.
-            beside = not whole and version not in kernel.uses and bool(kernel.overwrites)
-            beside = beside and self._only_writes(kernel, item)
             shares = not kernel.sources.isdisjoint(item.cone.sources)
-            is_allowed = self._thorough or (shares and rows is None)
-            if (
-                (shares or (small and chosen is None))
-                and (is_allowed or not self.has_left_out)
-                and all(
-                    kernel.position < reader.position or (reader is kernel and beside)
-                    for reader in readers
+            must_wait = not (self._thorough or (shares and item.sweep.rows is None))
+            reason: Reason | None
+            if not shares and (chosen or not small):
+                reason = Reason.UNRELATED  # It would save only a dispatch.
+            elif must_wait and self.has_left_out:
+                reason = Reason.TOO_NEW
+            elif whole and item.depth and self._is_overwritten(item, kernel):
+                reason = Reason.OVERWRITTEN
+            else:
+                reason = (
+                    self._why_not_alike(item, kernel, shape, shares)
+                    or self._why_not_before(item, kernel, whole, users)
+                    or self._why_not_fit(item, kernel, len(item.outputs), [entry])
                 )
-                and kernel.shape == shape
-                and kernel.axes == list(range(len(shape)))
-                and kernel.opaque is None
-                and (rows is None or kernel.rows == rows or (kernel.rows is None and shares))
-                and (
-                    kernel.rows is None
-                    or kernel.rows.along == (len(shape) - 1 in kernel.rows.reduced)
-                )
-                and kernel.has_room(item, 1, len(item.outputs), self._info)
-                and not (whole and item.depth and self._is_overwritten(item, kernel))
-                and self._is_safe(item, kernel, [entry])
-            ):
-                if not is_allowed:
-                    self.has_left_out = True
-                    continue
+            if reason is None and must_wait:
+                reason, self.has_left_out = Reason.TOO_NEW, True
+            if reason is None:
                 chosen = kernel
                 if shares:
                     break
-        return chosen
+            elif kernel is self.kernels[-1]:
+                why_not_next = reason
+        return chosen or why_not_next
 
     @staticmethod
-    def _only_writes(kernel: Kernel, item: Item) -> bool:
-        """Whether a kernel needs the item's output only to write beside it."""
+    def _why_not_alike(item: Item, kernel: Kernel, shape: Shape, shares: bool) -> Reason | None:
+        """Whether a kernel still visits the elements of a shape in the way that the item must."""
+        rows, own = item.sweep.rows, kernel.rows
+        if kernel.opaque:
+            return Reason.TEMPLATE
+        if kernel.shape != shape or kernel.axes != list(range(len(shape))):
+            return Reason.SHAPE
+        takes_rows = rows is None or own == rows or (own is None and shares)
+        is_in_order = own is None or own.along == (len(shape) - 1 in own.reduced)
+        return None if takes_rows and is_in_order else Reason.ROWS
+
+    @staticmethod
+    def _why_not_before(
+        item: Item, kernel: Kernel, whole: bool, users: Sequence[Kernel]
+    ) -> Reason | None:
+        """Whether a kernel runs before all that need the item's output."""
         version = item.outputs[0]
-        return not kernel.spoils(item.out, None) and not version.is_table
+        if not users or kernel.position < users[0].position:
+            return None
+        # Writes to separate parts of one slot need no order.
+        writes_only = users[0] is kernel and not whole and version not in kernel.uses
+        is_apart = writes_only and kernel.overwrites and not kernel.spoils(item.out, None)
+        return None if is_apart and not version.is_table else Reason.STORED

@@ -38,8 +38,8 @@ class Outline(NamedTuple):
     inputs: list[int]
     """The stretch's number of each slot that is given."""
     outputs: list[int]
-    authors: list[list[int]]
-    """The calls behind each kernel."""
+    origins: list[tuple[list[int], str, int | None]]
+    """For each kernel, the last three fields of its `Origin`."""
     carried: list[int]
     is_thorough: bool
 

@@ -75,9 +75,10 @@ class Cone:
 class Item:
     """One piece of work, with the versions that it reads and writes."""
 
-    def __init__(self, number: int, work: Work) -> None:
-        self.number = number
-        self.work = work
+    def __init__(self, number: int, origin: int, work: Work) -> None:
+        self.number, self.work = number, work
+        self.origin = origin
+        """Where in the draft's work it comes from."""
         self.reads: dict[int, tuple[View, Version]] = {}
         """By the identity of the node, or of a launch's view."""
         self.outputs: list[Version] = []
@@ -248,8 +249,8 @@ def trace_versions(
     def version_of(slot: Slot) -> Version:
         return current.get(slot) or current.setdefault(slot, Version(slot))
 
-    pieces = [piece for whole in work for piece in _pieces(whole)]
-    items = [Item(number, piece) for number, piece in enumerate(pieces)]
+    pieces = [(origin, piece) for origin, whole in enumerate(work) for piece in _pieces(whole)]
+    items = [Item(number, *piece) for number, piece in enumerate(pieces)]
     for item in items:
         if isinstance(item.work, Launch):
             used = [(view, view) for view, _ in item.work.views()]
