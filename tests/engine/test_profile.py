@@ -131,12 +131,13 @@ def test_profiling_changes_neither_the_results_nor_the_kernels(x, fusion):
 def test_compiles_transfers_waits_and_fallbacks_are_beside_the_kernels(monkeypatch):
     monkeypatch.setattr(gpu().pipelines, "_entries", type(gpu().pipelines._entries)())
     values, square = sample(100_000, "float32"), put(np.eye(2, dtype="float32"))
-    with ext.profile() as profile, ext.record() as ledger, ext.fallback("allow"):
+    with ext.profile() as profile, ext.record() as ledger:
         x, upload = xp.asarray(values), here()
         y, compiled = -x, here()
         _, download = ext.gather(y), here()
         _, short = ext.gather(y[:3]), here()
-        _, fallback = xp.linalg.inv(square), here()
+        with ext.fallback("allow"):
+            _, fallback = xp.linalg.inv(square), here()
     rows = {(row.name, row.line): row for row in profile.host_rows}
     assert rows["upload", upload].nbytes == rows["download", download].nbytes == values.nbytes
     assert (rows["download", short].calls, rows["download", short].nbytes) == (1, 12)
