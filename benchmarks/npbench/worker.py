@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,14 @@ MOST_CALLS, ENOUGH_SECONDS = 12, 0.4
 CHECKED_ELEMENTS = 1 << 20
 
 
-def opened(library: str) -> tuple[Any, Any]:
-    """The namespace, with its device open, and what waits for that."""
-    xp = importlib.import_module(library)
-    wait = {
-        "numpy": lambda: lambda: None,
-        "cupy": lambda: xp.cuda.Device().synchronize,
-        "xgpu": lambda: xp.ext.synchronize,
-    }[library]()
+def opened(xp: Any) -> Callable[[], None]:
+    """Opens a namespace's device, and gives what waits for it."""
+    if xp is np:
+        return lambda: None
+    wait = xp.ext.synchronize if xp.__name__ == "xgpu" else xp.cuda.Device().synchronize
     xp.zeros(1 << 20)
     wait()
-    return xp, wait
+    return wait
 
 
 def summary(outputs: list[Any]) -> dict[str, Any]:
@@ -57,7 +55,7 @@ def main(root: str, name: str, library: str, preset: str, kept: str, limit: str)
     if not stored.exists():
         stored.write_bytes(pickle.dumps(inputs_of(info, folder, info["parameters"][preset]), 5))
     inputs = pickle.loads(stored.read_bytes()).values()
-    xp, wait = opened(library)
+    xp = importlib.import_module(library)
     # NPBench has copies of the programs that CuPy cannot run as they are.
     own = folder / f"{info['module_name']}_{library}.py"
     path = own if own.exists() else folder / f"{info['module_name']}_numpy.py"
@@ -65,6 +63,7 @@ def main(root: str, name: str, library: str, preset: str, kept: str, limit: str)
     print("ready", flush=True)
     sys.stdin.readline()
 
+    wait = opened(xp)
     most = float(limit)
     times: list[float] = []
     result: dict[str, Any] = {"first": most, "warm": most, "stopped": True}

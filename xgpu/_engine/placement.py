@@ -315,6 +315,8 @@ def place(
     if primitive.writes:
         _require_writable(op, arguments[0])
         trace = arguments[0]._contents.trace
+    elif type(first := arguments[0]) is kind and not first._contents.on_host:
+        trace = first._contents.trace
     if trace is None:
         # One pass finds an operand that is on a device, or else the key of `host_call`.
         scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
@@ -345,8 +347,6 @@ def place(
                 if _write_at_once(op, call, arguments[0], values):
                     return None
     if trace is not None:
-        if device._index is None:
-            require_one_device(op, device, arguments)
         streak = trace.streak
         if streak.cost >= streak.review and _moves_to_host(trace, primitive, arguments):
             call = host_call(op, primitive, device, arguments)
@@ -355,7 +355,8 @@ def place(
                 return _run_at_once(kind, op, call, device, arguments, values)
             if _write_at_once(op, call, arguments[0], values):
                 return None
-    if trace is None or trace.gpu.native.lost is not None or trace.gpu is not device._gpu:
+    if trace is None or trace.gpu is not device._gpu or trace.gpu.native.lost is not None:  # type: ignore[union-attr]
+        require_one_device(op, device, arguments)
         trace = trace_of(device)
     try:
         if small or primitive.blas or primitive.kernel is None:
