@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, SupportsIndex
 import numpy as np
 
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.checks import integer
+from xgpu._api.checks import integer, refusing
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike
 from xgpu._engine.forms import NUMPY_SCALARS
@@ -261,9 +261,10 @@ class Array(Tensor):
         """The elements in C order, as a read-only buffer. From a GPU, it is a copy."""
         return conversion.to_buffer(self)
 
-    def __buffer__(self, flags: int, /) -> NoReturn:
-        """Some callers keep the address after they release a buffer, so a copy will not do."""
-        raise TypeError("an xgpu array is no buffer; pass numpy.asarray(x) or x.tobytes()")
+    # Some callers keep the address after they release a buffer, so a copy will not do.
+    __buffer__ = staticmethod(
+        refusing("an xgpu array is no buffer; pass numpy.asarray(x) or x.tobytes()")
+    )
 
     def tobytes(self, order: Any = "C") -> bytes:
         """The bytes of the elements."""

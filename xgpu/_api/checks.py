@@ -1,7 +1,9 @@
 """Argument checks. Each error names the function and the offending value."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -14,6 +16,16 @@ Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 _CASTINGS = get_args(Casting)
 _KIND_NAMES = {"b": "bool", "i": "integer", "u": "integer", "f": "real floating", "c": "complex"}
+
+
+def refusing(message: str) -> Callable[[Any], Any]:
+    """A function of one argument that raises `TypeError`, with no Python code.
+
+    It is for a method whose errors NumPy discards, and with them a Ctrl-C that landed in it.
+    """
+    finished = (None for _ in ())
+    finished.close()
+    return partial(next, map(finished.throw, map(TypeError, repeat(message))))
 
 
 def integer(op: str, name: str, value: Any) -> int:

@@ -2,6 +2,7 @@
 
 import copyreg
 import sys
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.making.creation import asarray
 from xgpu._runtime import dtypes
+
+
+def _of_the_dtype(name: str) -> Any:
+    return property(attrgetter(f"_dtype.{name}"))
 
 
 class ScalarType(type):
@@ -25,10 +30,9 @@ class ScalarType(type):
             return cls._dtype.type(value, *imag)
         return asarray(value, cls._dtype, copy=True)
 
-    @property  # type: ignore[misc]
-    def __class__(cls) -> type:
-        """Libraries ask `isinstance(dtype, np.dtype)`."""
-        return type(cls._dtype)
+    # These run no Python code: NumPy uses them where it would lose a Ctrl-C that landed in any.
+    # Libraries ask `isinstance(dtype, np.dtype)`, which `__class__` answers.
+    __class__, __hash__, __eq__ = map(_of_the_dtype, ("__class__", "__hash__", "__eq__"))  # type: ignore[assignment]
 
     @property
     def __array_namespace__(cls) -> Any:
@@ -40,12 +44,6 @@ class ScalarType(type):
 
     def __subclasscheck__(cls, kind: type) -> bool:
         return issubclass(kind, cls._dtype.type)
-
-    def __hash__(cls) -> int:
-        return hash(cls._dtype)
-
-    def __eq__(cls, other: Any) -> Any:
-        return cls._dtype.__eq__(other)
 
     def __lt__(cls, other: Any) -> bool:
         return cls._dtype < other
@@ -64,10 +62,6 @@ class ScalarType(type):
 
     def __str__(cls) -> str:
         return str(cls._dtype)
-
-
-def _of_the_dtype(name: str) -> property:
-    return property(lambda cls: getattr(cls._dtype, name))
 
 
 # Only a property of the metaclass comes before a scalar's own attribute, such as `itemsize`.
