@@ -19,15 +19,17 @@ from xgpu._runtime import disk
 PROGRAM = """
 import hashlib, sys
 from xgpu._engine.fusion import planning
+from xgpu._compiler import library
 
-planned, fuse = [], planning.fuse
+planned, rendered, fuse, render = [], [], planning.fuse, library.render
+library.render = lambda *name, **constants: rendered.append(1) or render(*name, **constants)
 planning.fuse = lambda *arguments: planned.append(1) or fuse(*arguments)
 x = xp.asarray(np.linspace(0, 1, 1 << 20, dtype="f4").reshape(1024, 1024))
 y = xp.exp(x * 0.5) + x.T
 y[1:] += y[:-1] * 2
 results = y, xp.sum(y * y, axis=0), x[:8, :8] @ x[8:16, :8]
 print(hashlib.sha256(b"".join(np.asarray(z).tobytes() for z in results)).hexdigest())
-print(bool(planned), "jinja2" in sys.modules, "pycparser" in sys.modules)
+print(bool(planned), bool(rendered), "pycparser" in sys.modules)
 """
 COLD, WARM = "True True True", "False False False"
 

@@ -1,8 +1,9 @@
-"""Renders the templates in wgsl/. A process that finds its kernels on disk never loads Jinja."""
+"""Renders the templates in wgsl/. Jinja is loaded while the first device opens."""
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +15,9 @@ from xgpu._runtime.workers import Job
 if TYPE_CHECKING:
     import jinja2
 
-# What most programs need, in the order in which they do.
-_COMMON = "types/*", "prelude", "elementwise/*", "reduce/*", "math/*"
-_has_rendered = False
+# What most kernels need, and then the library, which is on disk unless the cache is new.
+_COMMON, _LIBRARY = ("prelude", "elementwise/*", "reduce/*"), ("types/*", "math/*")
+_loads_ahead = True
 
 
 @cache
@@ -59,23 +60,39 @@ def _template(name: str) -> jinja2.Template:
 
 def render(template: str, **constants: Any) -> str:
     """The text of wgsl/`template`.wgsl."""
-    global _has_rendered
-    _has_rendered = True
+    global _loads_ahead
+    _loads_ahead = False  # From here on the thread would only take the GIL from the program.
     return _template(f"{template}.wgsl").render(constants)
 
 
-def _load_common() -> None:
-    for pattern in _COMMON:
+def _load(*patterns: str) -> None:
+    for pattern in patterns:
         for path in sorted(WGSL.glob(f"{pattern}.wgsl")):
-            if _has_rendered:
-                return  # From here on it would only take the GIL from the program.
+            if not _loads_ahead:
+                return
             _template(path.relative_to(WGSL).as_posix())
 
 
-@cache
-def load_ahead() -> None:
-    """If the cache is new, have a thread load templates while the driver opens a device."""
-    if disk.load(key := disk.key_of("used")) is None:
+@contextmanager
+def loading_ahead() -> Iterator[None]:
+    """Load Jinja and templates on a thread, during a block that mostly waits for the driver.
+
+    Otherwise the first kernel that is not on disk would pay for that, perhaps in a warm loop.
+    """
+    global _loads_ahead
+    if _environment.cache_info().currsize:
+        yield
+    elif disk.load(key := disk.key_of("used")) is None:
+        # Every kernel will be rendered, so the thread goes on until the first one is.
         disk.store(key, True)
-        _environment()  # An import on the thread would be left half done in a forked child.
-        Job(_load_common)
+        _environment()
+        Job(lambda: _load(_LIBRARY[0], *_COMMON, *_LIBRARY[1:]))
+        yield
+    else:
+        job = Job(lambda: (_environment(), _load(*_COMMON)))
+        try:
+            yield
+        finally:
+            # A child that was forked during the import would find it half done.
+            _loads_ahead = False
+            job.wait()

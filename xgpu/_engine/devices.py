@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeAlias
 
-from xgpu._compiler.templates import load_ahead
+from xgpu._compiler.templates import loading_ahead
 from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.adapters import (
     DeviceInfo,
@@ -156,9 +156,9 @@ def gpu_of(device: Device) -> Gpu:
     gpu = device._gpu
     if gpu is None or gpu.native.lost is not None:
         assert device._index is not None
-        load_ahead()
         _confirm_default(device)
-        gpu = device._gpu = open_gpu(device._index)
+        with loading_ahead():
+            gpu = device._gpu = open_gpu(device._index)
     return gpu
 
 
