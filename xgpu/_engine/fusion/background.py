@@ -6,6 +6,7 @@ calls of wgpu.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Generator
 from time import perf_counter
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -58,6 +59,20 @@ class Planning(Generic[_Result]):
             self._steps.close()
 
 
+def _run_until(planning: Planning[Any], deadline: float) -> None:
+    # Planning makes enough objects to set off a full collection, which takes tens of milliseconds.
+    collects = gc.isenabled()
+    try:
+        gc.disable()
+        while perf_counter() < deadline and planning.step():
+            pass
+        if collects:
+            gc.collect(0)
+    finally:
+        if collects:
+            gc.enable()
+
+
 class Planner:
     """The plans that a device is making. Callers hold its lock."""
 
@@ -70,11 +85,10 @@ class Planner:
 
     def advance(self) -> None:
         """Go on with the most useful plan, if the program has had its share of the time."""
-        start = now = perf_counter()
+        start = perf_counter()
         if start < self._resumes:
             return
         for planning in self.pending[:1]:
-            while now < start + _MAX_SLICE_SECONDS and planning.step():
-                now = perf_counter()
-            self._resumes = start + (now - start) / planning.share
+            _run_until(planning, start + _MAX_SLICE_SECONDS)
+            self._resumes = start + (perf_counter() - start) / planning.share
         self.pending = [planning for planning in self.pending if not planning.is_over]
