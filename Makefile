@@ -12,7 +12,7 @@ ENGINE_TESTS := $(patsubst %,tests/runtime/test_%.py,compiling faults interrupts
 ENGINE_TESTS += $(patsubst %,tests/engine/test_%.py,new_shapes profile recording residence stretches)
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
-.PHONY: numpy-examples test-newest docs
+.PHONY: numpy-examples numpy-suite numpy-suite-quick test-newest docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
@@ -40,6 +40,15 @@ estimator-checks: $(VENV)/test.installed vulkan
 
 numpy-examples: $(VENV)/test.installed vulkan
 	XGPU_DEVICE=gpu $(BIN)/python -m conformance.numpy_examples
+
+# NumPy's own tests, of the newest NumPy: docs/conformance.md.
+NUMPY_SUITE := $(ONE_THREAD) $(NEWEST)/bin/python -m conformance.numpy_suite --workers auto
+
+numpy-suite: $(NEWEST)/test.installed vulkan
+	$(NUMPY_SUITE)
+
+numpy-suite-quick: $(NEWEST)/test.installed vulkan
+	$(NUMPY_SUITE) --only core fft lib
 
 docs: $(VENV)/docs.installed
 	$(BIN)/python -m sphinx --fresh-env --quiet docs build/docs

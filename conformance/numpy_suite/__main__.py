@@ -21,9 +21,6 @@ MODULES = {
     for name in names.split()
 }
 PACKAGES = [package.lstrip("_") for package in FILES]
-SLOW = [
-    "linalg/tests/test_regression.py::TestRegression::test_openblas_threading",
-]
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -42,7 +39,6 @@ def main() -> int:
         metavar="MODULE",
         help=f"any of {', '.join([*PACKAGES, *MODULES])} (default: all)",
     )
-    parser.add_argument("--quick", action="store_true", help="leave out the slowest tests")
     parser.add_argument("--workers", default="0", help="processes, or auto (default: only this)")
     parser.add_argument("--report", type=Path, help="a file to get a line of JSON for each test")
     parser.add_argument(
@@ -64,8 +60,7 @@ def main() -> int:
     settings = ["-q", "--tb=no", "-rN", "--disable-warnings", "-c", os.devnull]
     settings += [f"--rootdir={root}", "-o", f"cache_dir={CHECKOUT / '.pytest_cache' / 'numpy'}"]
     settings += ["-pconformance.numpy_suite.plugin", "-n", options.workers, "--dist=worksteal"]
-    if options.quick:
-        settings += [f"--deselect={test}" for test in SLOW]
+    settings.append("--hypothesis-seed=0")
     if options.report:
         settings.append(f"--report-lines={options.report}")
     return pytest.main([*settings, *for_pytest, *files])

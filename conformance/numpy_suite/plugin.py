@@ -56,6 +56,7 @@ def _watch(frame: FrameType, event: str, argument: object) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol() -> Generator[None, object, object]:
     state.start_test()
+    xp.random.seed(0)  # Many of these tests draw without a seed.
     sys.setprofile(None if IS_CONTROL else _watch)
     try:
         return (yield)
