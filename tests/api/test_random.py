@@ -282,13 +282,18 @@ def test_small_draws_on_the_host_are_those_of_the_kernels(size):
             source.__setstate__((7, 2**64 - 5))  # The streams cross tables, and wrap.
         with ext.fallback(policy):
             exact = [rng.random(size), state.random(size), state.choice([4, -1, 9], size)]
-            for high in (10, 2**31 + 1, 2**32, 2**40 + 1):
+            for high in (10, 2**31 + 1, 2**32, 2**40, 2**40 + 1):
                 exact += [rng.integers(-1, high - 1, size), state.randint(high, size=size)]
             exact += [rng.permutation(size or 1), rng.poisson(4, size), state.gamma(2, size=size)]
+            exact += [rng.choice(3, size, p=xp.asarray([0.25, 0.5, 0.25]))]
             close = [
                 getattr(source, name)(*parameters, size=size)
                 for source in (rng, state)
-                for name, *parameters in [("uniform", 1, 3), ("normal", 20, 2), ("exponential", 2)]
+                for name, *parameters in [
+                    ("uniform", 1, 3),
+                    ("normal", xp.full(2, 10.0).sum(), 2),
+                    ("exponential", 2),
+                ]
             ]
         return exact, close
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import DEVICE, assert_same, output_of
+from support import DEVICE, assert_close, assert_same, output_of
 
 import xgpu as xp
 from xgpu import ext
@@ -239,3 +239,34 @@ def test_a_list_of_numbers_and_single_values_is_as_on_the_device(dtype):
         expected = made()
     for ours, theirs in zip(made(), expected, strict=True):
         assert_same(ours, np.asarray(theirs))
+
+
+TENTHS = np.full((8000, 2), 0.1, np.float32)
+SIGNED = np.tile(np.float32([0.0, -0.0, np.nan, 1, -1, -0.0]), 100)
+
+
+@pytest.mark.parametrize(
+    ("call", "values"),
+    [
+        (lambda x: x.sum(axis=0), TENTHS),
+        (lambda x: x.sum(axis=0), TENTHS.astype(np.float16)),
+        (lambda x: x.mean(axis=0), TENTHS),
+        (lambda x: x.cumsum(axis=0), TENTHS),
+        (lambda x: xp.linalg.norm(x, axis=0), TENTHS),
+        (lambda x: x.var(axis=0), TENTHS + 1e4 + np.arange(8000, dtype=np.float32)[:, None] % 2),
+        (xp.var, TENTHS),
+        (lambda x: xp.linalg.norm(x, axis=1), np.float32([[3e30, 4e30], [3e-30, 4e-30], [0, 0]])),
+        (lambda x: x.mean().imag, np.complex64([complex(np.inf, 1), 3j])),
+        (lambda x: xp.signbit(xp.sort(x)) * 1.0, SIGNED),
+        (lambda x: xp.signbit(xp.sort(x)) * 1.0, np.nan_to_num(SIGNED)),
+        (lambda x: xp.argsort(x) * 1.0, SIGNED),
+        (lambda x: xp.argsort(x) * 1.0, np.sin(np.arange(600, dtype=np.float32))),
+    ],
+)
+def test_the_host_is_as_accurate_as_the_kernel(call, values):
+    with ext.fallback("error"):
+        expected = np.asarray(call(xp.asarray(values)))
+    with ext.record() as ledger:
+        result = call(xp.asarray(values))
+    assert not ledger.dispatches
+    assert_close(result, expected, eps=16)

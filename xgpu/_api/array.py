@@ -17,7 +17,7 @@ from xgpu._engine.devices import Device, DeviceLike
 from xgpu._engine.forms import NUMPY_SCALARS
 from xgpu._engine.host import item_of
 from xgpu._engine.pairs import repeater
-from xgpu._engine.tensors import Tensor
+from xgpu._engine.tensors import Tensor, new
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -82,11 +82,11 @@ def _binary(name: str) -> tuple[_Binary, _Binary, _Binary]:
             return foreign.operate_in_place(name, self, other)
         return operators.apply_in_place(op, self, other)
 
-    new = repeater(op.new, forward)
+    plain = repeater(op.new, forward)
     return (
-        new,
+        plain,
         repeater(op.new, reflected, reflected=True),
-        repeater(op.in_place, in_place, for_scalar=new),
+        repeater(op.in_place, in_place, for_scalar=plain),
     )
 
 
@@ -188,6 +188,11 @@ class Array(Tensor):
     @property
     def T(self) -> Array:
         """A view with the axes reversed."""
+        if type(self._values) is np.ndarray and self._layout.shape:
+            view, values = new(Array), self._values.T
+            view._contents, view._start, view._values = self._contents, self._start, values
+            view._layout = self._layout.table[values.shape, values.strides]
+            return view
         return self._rearranging(View.permute, range(len(self._layout.shape) - 1, -1, -1))
 
     @property

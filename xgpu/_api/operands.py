@@ -2,14 +2,14 @@
 
 import operator
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from xgpu._api.array import Array, has_own_protocol
 from xgpu._api.promotion import promote
-from xgpu._engine.devices import Device, default_device, narrow
+from xgpu._engine.devices import Device, Precision, default_device, narrow
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.host_calls import quiet
 from xgpu._engine.ledger import allows_host
@@ -17,12 +17,13 @@ from xgpu._engine.placement import array_of, place
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import require_one_device
 from xgpu._engine.residence import MAX_KEPT_BYTES
-from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE
+from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, new, table_of
 from xgpu._primitives.elementwise.maps import convert, fill
 from xgpu._runtime.dtypes import (
     BOOL,
     FLOAT16,
     FLOAT32,
+    FLOAT64,
     DType,
     NDArray,
     NumPyOnly,
@@ -34,6 +35,8 @@ Scalar: TypeAlias = bool | int | float | complex
 
 _limits = lru_cache(np.iinfo)
 _SEQUENCES = (list, tuple)
+_DOUBLE = Precision.F64
+_double_layout = cache(lambda device: table_of(device, FLOAT64).scalar)
 
 
 def common_device(op: str, *arguments: Any) -> Device:
@@ -109,6 +112,17 @@ def is_small_on_host(x: Array) -> bool:
     layout = x._layout
     is_allowed = layout.device._index is None or allows_host()
     return x._contents.on_host and layout.size <= SMALL_SIZE and is_allowed
+
+
+def host_double(value: float) -> Any:
+    """A number as a float64 scalar on the host, if the default device takes one; else as it is."""
+    device = default_device()
+    if device._precision is not _DOUBLE or not (allows_host() or device._index is None):
+        return value
+    x = new(Array)
+    x._contents, x._layout = IN_SCALAR, _double_layout(device)
+    x._start, x._values = 0, np.float64(value)
+    return x
 
 
 def with_host_values(items: Any) -> Any:

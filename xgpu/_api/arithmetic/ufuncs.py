@@ -13,13 +13,14 @@ from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, Casting
 from xgpu._api.foreign import ufunc_method
-from xgpu._api.operands import as_array, as_arrays, common_device
+from xgpu._api.operands import as_array, as_arrays, common_device, host_double
 from xgpu._engine.devices import default_device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import ALONE
 from xgpu._runtime.dtypes import DType
 
 _PLAIN = SCALARS | {Array}
+_DOUBLES = frozenset({float, np.float64})
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
 _OPTIONS["signature"] = None
 _TYPE_CODES = frozenset("?bBhHiIlLqQefdFD->")
@@ -107,6 +108,8 @@ class ufunc:
 
     def __call__(self, x: Any, other: Any = ALONE, /, *outs: Any, **options: Any) -> Array:
         if not (outs or options):
+            if other is ALONE and type(x) in _DOUBLES:
+                x = host_double(x)
             if type(x) is Array:
                 result = self._again(x, other)
             else:

@@ -54,7 +54,7 @@ def array(
     x = asarray(object, dtype, order, device=device, copy=copy, like=like)
     if ndmax != MAX_RANK and x.ndim > ndmax and isinstance(object, list | tuple):
         raise ValueError(f"array: the sequences are {x.ndim} deep, but ndmax is {ndmax}")
-    return _with_rank(x, ndmin)
+    return _with_rank(x, ndmin) if ndmin else x
 
 
 def asanyarray(

@@ -42,6 +42,7 @@ from xgpu._api.operands import (
 from xgpu._api.shaping import manipulation
 from xgpu._engine.devices import Device, DeviceLike, default_device, narrow, resolve_device
 from xgpu._engine.host import allocated, values_of
+from xgpu._engine.host_calls import adopted
 from xgpu._engine.placement import is_small, trace_of
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise import ramps
@@ -116,7 +117,7 @@ def asarray(
     if like is not None:
         device = device_for("asarray", device, like)
     x = _array_of(a, dtype, device, copy)
-    if order is None or is_in_order(x, order := checked_order("asarray", order)):
+    if order in (None, "K") or is_in_order(x, order := checked_order("asarray", order)):
         return x
     if copy is False:
         raise ValueError(f"asarray: putting these elements in order {order!r} takes a copy")
@@ -125,18 +126,20 @@ def asarray(
 
 def _gathered(obj: Any, dtype: DType | None, device: Device) -> Array | None:
     """Numbers and small arrays that are on the host, put together there. None if that fails."""
-    if (items := with_host_values(obj)) is None:
-        return None
     try:
+        if (items := with_host_values(obj)) is None:
+            return None
         values = np.array(items)
-    except ValueError:
+    except (RecursionError, ValueError):
         return None
-    # Any other cast depends on the kind of each item.
-    if dtype is not None and (dtype != FLOAT64 or values.dtype.kind not in "biuf"):
-        return None
-    if values.dtype.kind == "O":
-        return None
-    return uploaded(host_array("asarray", values, device, dtype), device)
+    kind = values.dtype.kind
+    if dtype is not None and dtype == FLOAT64 and kind in "biuf":
+        values = values.astype(dtype, copy=False)
+    elif dtype is not None or kind == "O":
+        return None  # Any other cast depends on the kind of each item.
+    if is_small(values.shape):
+        return adopted(Array, "asarray", device, values, ())
+    return uploaded(host_array("asarray", values, device), device)
 
 
 def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
@@ -147,7 +150,11 @@ def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Ar
             return as_0d(
                 move("asarray", obj if shared is None else shared, dtype, device, shared is None)
             )
-        return move("asarray", obj, dtype, device, copy)
+        return (
+            obj
+            if dtype is None and device is None and copy is None
+            else move("asarray", obj, dtype, device, copy)
+        )
     leader = first if isinstance(first := leading_array(obj), Array) else None
     target = resolve_device(device, None if leader is None else leader.device)
     wanted = None if dtype is None else dtype_for("asarray", dtype, target)

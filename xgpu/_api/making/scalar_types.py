@@ -26,7 +26,7 @@ class ScalarType(type):
     _dtype: dtypes.DType
 
     def __call__(cls, value: Any = 0, /, *imag: Any) -> Any:
-        if imag or not (isinstance(value, Array) or np.ndim(value)):
+        if imag or type(value) in (int, float) or not (isinstance(value, Array) or np.ndim(value)):
             return cls._dtype.type(value, *imag)
         return asarray(value, cls._dtype, copy=True)
 

@@ -11,13 +11,13 @@ from xgpu._api.arithmetic.names import log
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.making.creation import ones
-from xgpu._api.operands import as_array, bounded, converted
-from xgpu._api.ordering.searching import searchsorted
+from xgpu._api.operands import as_array, bounded, compute, converted, is_small_on_host
 from xgpu._api.ordering.sorting import argsort
 from xgpu._api.random.parameters import NOT_NEGATIVE, Size, checked, device_of, require, shape_of
 from xgpu._api.random.source import Draws, Source
 from xgpu._api.shaping.indexing import selected, take_along_axis
 from xgpu._engine.devices import Device, DeviceLike
+from xgpu._primitives.order.search import insertion_points
 from xgpu._runtime.dtypes import BOOL, INT64
 
 # Ordering a whole population costs little up to this size, or this multiple of the sample's.
@@ -47,6 +47,8 @@ def _order(draw: Draws, count: int) -> Array:
 def _probabilities(draw: Draws, p: Any, count: int) -> Any:
     """Checked, and still on the host if they were given there."""
     op, given = draw.op, getattr(p, "dtype", None)
+    if type(p) is Array and p.dtype == draw.dtype and is_small_on_host(p):
+        p = p._host_values()
     p = checked(op, "p", p, NOT_NEGATIVE, draw.dtype)
     if p.shape != (count,):
         raise ValueError(f"{op}: p must have shape {(count,)}, as the population, not {p.shape}")
@@ -54,7 +56,8 @@ def _probabilities(draw: Draws, p: Any, count: int) -> Any:
     rounded = [draw.dtype, *([given] if isinstance(given, np.dtype) and given.kind == "f" else [])]
     tolerance = max([float(np.finfo(dtype).eps) for dtype in rounded]) ** 0.5
     total = float(p.sum())
-    require(op, abs(total - 1) <= tolerance, f"p must sum to 1, not {total}")
+    if abs(total - 1) > tolerance:
+        raise ValueError(f"{op}: p must sum to 1, not {total}")
     return p
 
 
@@ -62,7 +65,8 @@ def _weighted(draw: Draws, p: Any) -> Array:
     # Running sums of integers are exact: those of floats would lose small probabilities.
     ends = (p * 2.0**62).astype(INT64).cumsum()
     points = draw.integers(INT64, 0, int(ends[-1]) - 1)
-    return searchsorted(as_array(draw.op, ends, draw.device), points, side="right")
+    table = as_array(draw.op, ends, draw.device)
+    return compute(draw.op, insertion_points, table, points, "right")
 
 
 def _weighted_distinct(draw: Draws, p: Any) -> Array:

@@ -106,7 +106,10 @@ class BasicLaws(Singles):
         ((2, 3), True)
         """
         if (
-            size is dtype is out is device is None
+            size is None
+            and dtype is None
+            and out is None
+            and device is None
             and (one := self._one_float("uniform")) is not None
         ):
             return as_single(np.float64(one))
@@ -129,7 +132,10 @@ class BasicLaws(Singles):
         1.0
         """
         if (
-            size is dtype is out is device is None
+            size is None
+            and dtype is None
+            and out is None
+            and device is None
             and (one := self._one_float("normal")) is not None
         ):
             return as_single(np.float64(one))
@@ -183,7 +189,7 @@ class BasicLaws(Singles):
         >>> xp.floor(xp.max(x, axis=0)).tolist()
         [0.0, 19.0]
         """
-        if size is device is None and (one := self._one_uniform(low, high)) is not None:
+        if size is None and device is None and (one := self._one_uniform(low, high)) is not None:
             return as_single(np.float64(one))
         return self._uniform(low, high, size, device, either_order=False)
 
@@ -217,7 +223,7 @@ class BasicLaws(Singles):
         >>> round(xp.mean(xp.random.default_rng(0).normal(5, 0.1, size=1000)), 1)
         5.0
         """
-        if size is device is None and (one := self._one_normal(loc, scale)) is not None:
+        if size is None and device is None and (one := self._one_normal(loc, scale)) is not None:
             return as_single(np.float64(one))
         target = device_of("normal", device, loc, scale)
         (mean, deviation), _ = _real_parameters("normal", target, loc, scale)
@@ -250,7 +256,7 @@ class BasicLaws(Singles):
         >>> xp.unique_values(dice).tolist()
         [1, 2, 3, 4, 5, 6]
         """
-        is_plain = size is device is None and dtype is INT64 and not endpoint
+        is_plain = size is None and device is None and dtype is INT64 and not endpoint
         if is_plain and (one := self._one_integer(low, high)) is not None:
             return as_single(np.int64(one))
         return self._integers("integers", low, high, size, dtype, endpoint, device)

@@ -68,7 +68,7 @@ class ContinuousLaws(Singles):
         >>> round(xp.mean(xp.random.default_rng(0).exponential(3, size=100_000)))
         3
         """
-        if size is device is None and (one := self._one_exponential(scale)) is not None:
+        if size is None and device is None and (one := self._one_exponential(scale)) is not None:
             return as_single(np.float64(one))
         draw, (scale,) = self._begin("exponential", size, device, scale=(scale, NOT_NEGATIVE))
         return draw.exponential() * scale

@@ -116,7 +116,11 @@ class RandomState:
 
     def random_sample(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Uniform values in [0, 1), of shape `size` on `device`; with no `size`, a Python float."""
-        if size is device is None and (one := self._generator._one_float("uniform")) is not None:
+        if (
+            size is None
+            and device is None
+            and (one := self._generator._one_float("uniform")) is not None
+        ):
             return one
         return _single(self._generator.random(size, device=device), size)
 
@@ -148,7 +152,11 @@ class RandomState:
 
     def standard_normal(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Standard normal values of shape `size` on `device`; with no `size`, a Python float."""
-        if size is device is None and (one := self._generator._one_float("normal")) is not None:
+        if (
+            size is None
+            and device is None
+            and (one := self._generator._one_float("normal")) is not None
+        ):
             return one
         return _single(self._generator.standard_normal(size, device=device), size)
 
@@ -172,7 +180,11 @@ class RandomState:
 
         With no `size`, a single value is a Python number.
         """
-        if size is device is None and (one := self._generator._one_uniform(low, high)) is not None:
+        if (
+            size is None
+            and device is None
+            and (one := self._generator._one_uniform(low, high)) is not None
+        ):
             return one
         return _single(self._generator._uniform(low, high, size, device, either_order=True), size)
 
@@ -193,7 +205,7 @@ class RandomState:
         >>> xp.random.randint(5, 6, size=3).tolist(), xp.random.randint(1)
         ([5, 5, 5], 0)
         """
-        is_plain = size is device is None and dtype is int
+        is_plain = size is None and device is None and dtype is int
         if is_plain and (one := self._generator._one_integer(low, high)) is not None:
             return one
         bounds = _whole(low), _whole(high)
@@ -235,7 +247,7 @@ class RandomState:
         >>> xp.random.choice([10, 20, 30], p=[0, 0, 1])
         30
         """
-        if size is p is device is None and replace:
+        if size is None and p is None and device is None and replace:
             is_whole = _holds_int64(a)
             count = len(a) if is_whole else a
             if (index := self._generator._one_integer(count, None)) is not None:

@@ -94,7 +94,8 @@ def checked(op: str, name: str, value: Any, domain: Domain, dtype: DType) -> Any
         given = np.asarray(float(value)) if given.dtype == object and type(value) is int else given
         checks.require_kind(op, given.dtype, "biuf")
         with np.errstate(all="ignore"):
-            good = domain.holds(given.astype(FLOAT64)) & domain.holds(given.astype(dtype))
+            good = domain.holds(given.astype(FLOAT64, copy=False))
+            good = good if dtype is FLOAT64 else good & domain.holds(given.astype(dtype))
             result = given.astype(domain.dtype)  # type: ignore[assignment]
     if not everywhere(good):
         held = f" in {dtype}" if dtype != domain.dtype else ""

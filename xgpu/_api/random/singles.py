@@ -4,7 +4,7 @@ Each is the value that the law's method would give, from the same stream. For an
 for every one that is wrong, they give None and take no stream.
 """
 
-from math import nextafter
+from math import nan, nextafter
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from xgpu._engine.ledger import allows_host
 from xgpu._primitives.random.philox import BLOCK, Distribution, first_floats, first_integer
 from xgpu._runtime.counters import totals
 
-_REALS = frozenset({int, float, np.float64})
+_REALS = frozenset({int, float})
 _DOUBLE = Precision.F64
 # No value comes near overflow with parameters below this.
 _LIMIT = 1e300
@@ -25,6 +25,19 @@ _LIMIT = 1e300
 
 def as_single(value: np.generic) -> Array:
     return on_host(Array, default_device(), value)
+
+
+def _number(x: Any) -> Any:
+    """A single float64 or int64 that is on the host as Python's number, and else None."""
+    if type(x) is Array and x._layout.device is default_device():
+        x = x._values
+    return float(x) if type(x) is np.float64 else int(x) if type(x) is np.int64 else None
+
+
+def _reals(first: Any, second: Any) -> tuple[Any, Any]:
+    """With NaN, which no check passes, for what is not a number."""
+    pair = [x if type(x) in _REALS else _number(x) for x in (first, second)]
+    return (nan, nan) if None in pair else (pair[0], pair[1])
 
 
 class Singles(Source):
@@ -37,7 +50,9 @@ class Singles(Source):
         return first_floats(key, number // BLOCK, kind)[number % BLOCK]
 
     def _one_uniform(self, low: Any, high: Any) -> float | None:
-        if type(low) in _REALS and type(high) in _REALS and -_LIMIT < low < high < _LIMIT:
+        if type(low) not in _REALS or type(high) not in _REALS:
+            low, high = _reals(low, high)
+        if -_LIMIT < low < high < _LIMIT:
             start, stop, fraction = float(low), float(high), self._one_float("uniform")
             if fraction is not None:
                 value = fraction * (stop - start) + start
@@ -45,14 +60,16 @@ class Singles(Source):
         return None
 
     def _one_normal(self, loc: Any, scale: Any) -> float | None:
-        are_numbers = type(loc) in _REALS and type(scale) in _REALS
-        if are_numbers and -_LIMIT < loc < _LIMIT and 0 <= scale < _LIMIT:
+        if type(loc) not in _REALS or type(scale) not in _REALS:
+            loc, scale = _reals(loc, scale)
+        if -_LIMIT < loc < _LIMIT and 0 <= scale < _LIMIT:
             value = self._one_float("normal")
             return value if value is None else value * float(scale) + float(loc)
         return None
 
     def _one_exponential(self, scale: Any) -> float | None:
-        if type(scale) in _REALS and 0 <= scale < _LIMIT:
+        scale = scale if type(scale) in _REALS else _number(scale)
+        if scale is not None and 0 <= scale < _LIMIT:
             value = self._one_float("open")
             return value if value is None else -float(np.log(value)) * float(scale)
         return None
@@ -61,6 +78,10 @@ class Singles(Source):
         """An int64 below `high`; or below `low`, if there is no `high`."""
         if high is None:
             low, high = 0, low
+        low, high = (
+            low if type(low) is int else _number(low),
+            high if type(high) is int else _number(high),
+        )
         fits = type(low) is int and type(high) is int and -(2**63) <= low < high <= 2**63
         if not fits or not (allows_host() or default_device()._index is None):
             return None

@@ -3,7 +3,6 @@
 import operator
 import sys
 from functools import lru_cache
-from itertools import product
 from math import prod
 from typing import Any
 
@@ -27,7 +26,7 @@ _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind,
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
 _SLICE, _indices = frozenset({slice}), slice.indices
 _INDICES = frozenset({int, np.int64})
-_SAFE_CASTS = frozenset(pair for pair in product(ALL_DTYPES, repeat=2) if np.can_cast(*pair))
+_SAFE_CASTS = frozenset((a, b) for a in ALL_DTYPES for b in ALL_DTYPES if np.can_cast(a, b))
 _REALS = frozenset({bool, int, float})
 _DOUBLES = _REALS | {np.float64}
 # The general path words these, and has a `quiet` that no other thread is in.
@@ -148,6 +147,10 @@ def _host_key(x: Array, key: Any) -> Any:
             if not item._contents.on_host or item._layout.device is not layout.device:
                 return None
             item = item._host_values()
+        elif (
+            type(item) is range and abs(item.start) + abs(item.stop) + abs(item.step) <= SMALL_SIZE
+        ):
+            item = np.arange(item.start, item.stop, item.step)
         elif type(item) is list:
             item = with_host_values(item)
             if not item or not _INDICES.issuperset(map(type, item)):

@@ -14,6 +14,7 @@ from xgpu._compiler.sweeps import assign, copy, reshape
 from xgpu._compiler.view import Target, View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
+from xgpu._primitives.reduce.folds import DOUBLED, MAX_PLAIN_TERMS
 from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType, NDArray
 
@@ -194,12 +195,15 @@ def scan(
 
 
 def _host_running(x: NDArray, operation: str, axis: int, dtype: DType, initial: bool) -> NDArray:
-    if not initial:
-        return (np.add if operation == "add" else np.multiply).accumulate(
-            cast_host(x, dtype), axis, dtype
-        )
-    function = np.cumulative_sum if operation == "add" else np.cumulative_prod
-    return function(cast_host(x, dtype), axis=axis, dtype=dtype, include_initial=initial)
+    # NumPy goes term by term, which in single precision loses far more than the kernel's tree.
+    is_long = operation == "add" and x.shape[axis] > MAX_PLAIN_TERMS
+    x, wide = cast_host(x, dtype), DOUBLED.get(dtype, dtype) if is_long else dtype
+    if initial:
+        function = np.cumulative_sum if operation == "add" else np.cumulative_prod
+        result = function(x, axis=axis, dtype=wide, include_initial=True)
+    else:
+        result = (np.add if operation == "add" else np.multiply).accumulate(x, axis, wide)
+    return result.astype(dtype, copy=False)
 
 
 @in_float32

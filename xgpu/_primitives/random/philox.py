@@ -21,6 +21,8 @@ BLOCK = 256
 _TABLE_QUADS, _MAX_TABLES = 1024, 64
 # Longer passes would leave the processor's cache.
 _PASS_LANES = 1 << 13
+# Each accepts more than half of the candidates.
+_TRIES = 8
 _WORD = 0xFFFFFFFF
 _LOW, _HALF = np.array(_WORD, UINT64), np.array(32, UINT64)
 _MULTIPLIERS = np.array(0xD2511F53, UINT64), np.array(0xCD9E8D57, UINT64)
@@ -141,7 +143,13 @@ def first_integer(key: int, number: int, largest: int) -> int:
         product = _first_words(key, number // BLOCK)[number % BLOCK] * (largest + 1)
         if product & _WORD >= 2**32 % (largest + 1):
             return product >> 32
-    return int(integers(key, number, (), UINT64, np.uint64(0), np.uint64(largest)))
+    else:
+        words = _kept_words(key, number - number % BLOCK, BLOCK, 1, 2 * _TRIES)
+        tries, mask = words[:, number % BLOCK, 0].tolist(), (1 << largest.bit_length()) - 1
+        for first, second in zip(tries[::2], tries[1::2], strict=True):
+            if (value := (second << 32 | first) & mask) <= largest:
+                return value
+    return int(_by_rejection(key, number, (), np.uint64(largest))[0])
 
 
 def _candidates(first: NDArray, second: NDArray, largest: NDArray) -> tuple[NDArray, NDArray]:
@@ -176,18 +184,25 @@ def _by_rejection(key: int, number: int, shape: Shape, largest: Any) -> NDArray:
     limits = np.zeros((ceil_div(size, 4), 4), np.uint64)
     limits.ravel()[:size] = np.broadcast_to(largest, shape).ravel()
     found, done = np.zeros_like(limits), np.zeros(limits.shape, bool)
-    quads, draws = np.arange(len(limits)), np.array([[0], [1]])
+    quads, draw = np.arange(len(limits)), 0
     while quads.size:
-        first, second = philox((quads, draws, number & _WORD, number >> 32), key)
-        values, accepted = _candidates(first, second, limits[quads])
-        found[quads] = np.where(done[quads], found[quads], values)
-        done[quads] |= accepted
-        quads, draws = quads[~done[quads].all(axis=1)], draws + 2
+        tries = max(1, min(_TRIES, _TABLE_QUADS // quads.size))
+        draws = np.arange(draw, draw + 2 * tries)[:, None]
+        words = philox((quads, draws, number & _WORD, number >> 32), key)
+        values, accepted = _candidates(words[::2], words[1::2], limits[quads])
+        first = np.take_along_axis(values, accepted.argmax(0)[None], 0)[0]
+        found[quads] = np.where(done[quads], found[quads], first)
+        done[quads] |= accepted.any(0)
+        quads, draw = quads[~done[quads].all(axis=1)], draw + 2 * tries
     return found.ravel()[:size]
 
 
 def integers(key: int, number: int, shape: Shape, dtype: DType, low: Any, largest: Any) -> NDArray:
     """The bounds are NumPy's scalars or arrays, of uint64."""
+    if not shape:
+        return np.array(
+            (first_integer(key, number, int(largest)) + int(low)) % 2**64, UINT64
+        ).astype(dtype)
     found = None if largest.ndim else _at_first_try(key, number, prod(shape), int(largest))
     if found is None:
         found = _by_rejection(key, number, shape, largest)

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
+from typing import Any
+
+import numpy as np
 
 from xgpu._compiler import splitting
 from xgpu._compiler.binding import require_bindings
@@ -20,13 +23,29 @@ from xgpu._compiler.expression import (
 from xgpu._compiler.rows import grid_of
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import Target, View, checked_size, contiguous_strides, memory_order
-from xgpu._runtime.dtypes import BOOL, INT64, UINT8, NDArray, Shape
+from xgpu._runtime.dtypes import (
+    BOOL,
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    UINT8,
+    DType,
+    NDArray,
+    Shape,
+)
 from xgpu._runtime.errors import Refused
 
 # Many short rows are folded by an expression of their elements, which fuses as any map does.
 _MAX_UNROLLED_LENGTH = 10
 _MIN_UNROLLED_ROWS = 4096
 _PLAIN = ("add", "multiply", "maximum", "minimum")
+
+MAX_PLAIN_TERMS = 32
+"""So many can be added one by one with little more error than in a tree."""
+DOUBLED = {FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
+_add: Any = np.add.reduce
 
 Finish = Callable[..., Node]
 """From the fields of every fold to the result."""
@@ -219,6 +238,15 @@ def arg_reduce(comparison: str, x: View, axes: Sequence[int]) -> View:
     index = Position(tuple([steps.get(axis, 0) for axis in range(x.ndim)]))
     best = Fold(comparison, (cast(x, UINT8) if x.dtype == BOOL else x, index))
     return fold(x.target, [best], x.shape, axes, x.strides, lambda _, found: cast(found, INT64))
+
+
+def host_sum(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
+    """NumPy adds in a tree only along memory. Other long sums of singles are taken in double."""
+    if x.size > MAX_PLAIN_TERMS and dtype in DOUBLED and count_over(x, axes) > MAX_PLAIN_TERMS:
+        is_whole = len(axes) == x.ndim and x.flags.forc
+        if not (is_whole or (len(axes) == 1 and x.strides[axes[0]] == x.itemsize)):
+            return _add(x, axes, DOUBLED[dtype], None, keepdims).astype(dtype)
+    return _add(x, axes, dtype, None, keepdims)
 
 
 def count_over(x: View | NDArray, axes: Sequence[int]) -> int:

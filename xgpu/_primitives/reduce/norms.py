@@ -11,7 +11,7 @@ from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
-from xgpu._primitives.reduce.folds import reduce, with_axes
+from xgpu._primitives.reduce.folds import host_sum, reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, complex_dtype, real_dtype
 
 _in_range = Context()
@@ -51,14 +51,14 @@ def _norm(x: View, axes: Shape, order: float, dtype: DType) -> View:
 
 def _host_length(x: NDArray, axes: Shape, keepdims: bool) -> Any:
     squares = x * x if x.dtype.kind == "f" else x.real * x.real + x.imag * x.imag
-    return np.sqrt(np.add.reduce(squares, axes, None, None, keepdims))
+    return np.sqrt(host_sum(squares, axes, keepdims, squares.dtype))
 
 
 def _host_norm(x: NDArray, axes: Shape, keepdims: bool, order: float, dtype: DType) -> Any:
     """NumPy's norm, of magnitudes scaled so that their powers stay in range."""
     x = cast_host(x, dtype)
     if order == 1:
-        return np.add.reduce(np.abs(x), axes, None, None, keepdims)
+        return host_sum(np.abs(x), axes, keepdims, real_dtype(dtype))
     if order == 2:
         try:
             return _in_range.copy().run(_host_length, x, axes, keepdims)

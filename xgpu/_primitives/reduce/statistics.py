@@ -9,11 +9,11 @@ from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
-from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, reduce, with_axes
+from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, host_sum, reduce, with_axes
 from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, real_dtype
 
 _UFUNCS = {name: getattr(np, name) for name in ("add", "multiply", "maximum", "minimum")}
-_LOGICAL = {
+_LOGICAL: dict[str, Any] = {
     name: np.logical_or if name in ("add", "maximum") else np.logical_and for name in _UFUNCS
 }
 
@@ -21,6 +21,8 @@ _LOGICAL = {
 def _host_total(x: NDArray, axes: Shape, keepdims: bool, operation: str, dtype: DType) -> Any:
     if dtype.kind == "b":
         return _LOGICAL[operation].reduce(x, axes, dtype, None, keepdims)
+    if operation == "add":
+        return host_sum(cast_host(x, dtype), axes, keepdims, dtype)
     return _UFUNCS[operation].reduce(cast_host(x, dtype), axes, dtype, None, keepdims)
 
 
@@ -45,7 +47,7 @@ def nonzero_count(x: View, axes: Shape, keepdims: bool) -> View:
 
 
 def _host_best(x: NDArray, axes: Shape, keepdims: bool, comparison: str) -> Any:
-    find = x.argmax if comparison == "greater" else x.argmin
+    find: Any = x.argmax if comparison == "greater" else x.argmin
     return find(axes[0] if len(axes) == 1 else None, keepdims=keepdims)
 
 
@@ -61,7 +63,7 @@ def _parts(z: Node) -> list[Node]:
 
 
 def _host_mean(x: NDArray, axes: Shape, keepdims: bool, dtype: DType) -> Any:
-    summed = np.add.reduce(x, axes, dtype, None, keepdims)
+    summed = host_sum(x, axes, keepdims, dtype)
     count = x.size // summed.size if summed.size else 1
     if dtype.kind != "c":
         return summed / count
@@ -91,7 +93,7 @@ def _host_spread(
     shifted = np.subtract(x, x[first], dtype=dtype)
     deviation = shifted - _host_mean(shifted, axes, True, dtype)
     squares = (deviation * deviation.conj()).real if dtype.kind == "c" else deviation * deviation
-    variance = np.add.reduce(squares, axes, None, None, keepdims) / freedom
+    variance = host_sum(squares, axes, keepdims, squares.dtype) / freedom
     return np.sqrt(variance) if root else variance
 
 
