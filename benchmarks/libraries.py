@@ -27,6 +27,19 @@ class Library:
     """Compiles a whole row. A library that has it is not an eager peer."""
     settling: Callable[[], AbstractContextManager[Any]] = nullcontext
     """Inside this block it waits for what it would otherwise compile in the background."""
+    scipy: str | None = None
+    """The name of its package with SciPy's modules, if it has one."""
+
+
+class Package:
+    """A package whose modules are imported at their first use."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, module: str) -> ModuleType:
+        setattr(self, module, importlib.import_module(f"{self._name}.{module}"))
+        return getattr(self, module)
 
 
 def _xgpu() -> Library:
@@ -44,6 +57,7 @@ def _xgpu() -> Library:
         ext.synchronize,
         ext.evaluate,
         settling=ext.record,
+        scipy="xgpu.scipy",
     )
 
 
@@ -54,7 +68,10 @@ def _cupy() -> Library | None:
     if not cupy.is_available():
         return None
     synchronize = cupy.cuda.Device().synchronize
-    return Library("CuPy", f"CuPy {cupy.__version__}", xp, cupy.asarray, cupy.asnumpy, synchronize)
+    description = f"CuPy {cupy.__version__}"
+    return Library(
+        "CuPy", description, xp, cupy.asarray, cupy.asnumpy, synchronize, scipy="cupyx.scipy"
+    )
 
 
 def _torch() -> Library | None:
@@ -99,7 +116,7 @@ def _jax() -> Library:
 
 def _numpy() -> Library:
     description = f"NumPy {np.__version__} on {os.cpu_count()} {platform.machine()} cores"
-    return Library("NumPy", description, np, np.array, np.array)
+    return Library("NumPy", description, np, np.array, np.array, scipy="scipy")
 
 
 LOADERS = {"xgpu": _xgpu, "cupy": _cupy, "torch": _torch, "jax": _jax, "numpy": _numpy}

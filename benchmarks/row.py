@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.libraries import Library
+from benchmarks.libraries import Library, Package
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,11 @@ class Row:
     """The modules that `work` imports, which the time of a first call leaves out."""
     too_slow: tuple[str, ...] = ()
     """The names of the peers that would take minutes, and are left out."""
+    takes_scipy: bool = False
+    """`work` gets the library's SciPy after its namespace. Peers that have none are left out."""
 
     def runs_on(self, library: Library) -> bool:
-        if library.name in self.too_slow:
+        if library.name in self.too_slow or (self.takes_scipy and not library.scipy):
             return False
         return library.jit is None or self.traceable is not None
 
@@ -47,6 +49,8 @@ class Row:
         first = library if self.takes_library else library.xp
         arrays = inputs if self.takes_library else [library.put(array) for array in inputs]
         work = partial(self.work, first)
+        if self.takes_scipy:
+            work = partial(work, Package(library.scipy))
         if library.jit:
             work = library.jit(partial(self.traceable, first))
 

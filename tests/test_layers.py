@@ -6,7 +6,7 @@ from support import ROOT
 import xgpu as xp
 from tools import support_table
 
-LAYERS = ["_runtime", "_compiler", "_engine", "_primitives", "_api", "_interop"]
+LAYERS = ["_runtime", "_compiler", "_engine", "_primitives", "_api", "_interop", "_scipy"]
 
 
 def imports():

@@ -34,6 +34,7 @@ from xgpu._version import __version__
 
 if _typing.TYPE_CHECKING:
     from xgpu import polynomial, random
+    from xgpu import scipy as scipy
 
 __array_api_version__ = "2025.12"
 
@@ -57,7 +58,7 @@ _REMEDIES = {
 
 
 def __getattr__(name: str) -> _typing.Any:
-    if name in _LAZY:
+    if name in _LAZY or name == "scipy":  # Not listed, since it needs an extra.
         return _importlib.import_module(f"xgpu.{name}")
     if name in _BORROWED:
         return getattr(_numpy, name)

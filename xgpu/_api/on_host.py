@@ -28,9 +28,14 @@ def has_dtype(dtype: Any) -> bool:
     return np.dtype(dtype) in ALL_DTYPES
 
 
+def _is_nested(tree: Any) -> bool:
+    """SciPy's results that are tuples with further fields cannot be rebuilt from their items."""
+    return isinstance(tree, list | tuple) and not hasattr(tree, "_extra_fields")
+
+
 def leaves(tree: Any) -> Iterator[Any]:
     """What nested lists and tuples hold."""
-    if isinstance(tree, list | tuple):
+    if _is_nested(tree):
         for branch in tree:
             yield from leaves(branch)
     else:
@@ -39,7 +44,7 @@ def leaves(tree: Any) -> Iterator[Any]:
 
 def mapped(change: Callable[[Any], Any], tree: Any) -> Any:
     """The same nesting, with each leaf changed. An array of objects may keep a list itself."""
-    if not isinstance(tree, list | tuple):
+    if not _is_nested(tree):
         return change(tree)
     branches = [mapped(change, branch) for branch in tree]
     if all(map(operator.is_, branches, tree)):

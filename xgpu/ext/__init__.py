@@ -1,6 +1,6 @@
 """What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
 
-from xgpu._api.control.execution import evaluate, gather, record, synchronize
+from xgpu._api.control.execution import evaluate, gather, get_array_module, record, synchronize
 from xgpu._api.control.memory import (
     MemoryStats,
     empty_pool,
@@ -54,6 +54,7 @@ __all__ = [
     "fallback",
     "from_buffer",
     "gather",
+    "get_array_module",
     "inner",
     "memory_stats",
     "pagefun",

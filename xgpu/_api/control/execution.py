@@ -1,6 +1,8 @@
 """Control over when recorded and queued work runs."""
 
+import sys
 from contextlib import AbstractContextManager
+from types import ModuleType
 
 import numpy as np
 
@@ -36,3 +38,8 @@ def record() -> AbstractContextManager[Ledger]:
 def gather(x: Array, /) -> NDArray:
     """A NumPy copy of an array."""
     return np.array(x, copy=True)
+
+
+def get_array_module(*arrays: object) -> ModuleType:
+    """`xgpu` if any argument is an xgpu array, and otherwise `numpy`."""
+    return sys.modules["xgpu" if any(isinstance(x, Array) for x in arrays) else "numpy"]

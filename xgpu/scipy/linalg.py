@@ -1,0 +1,7 @@
+"""Factorisations, solvers and special matrices."""
+
+from xgpu._scipy.modules import publish as _publish
+
+__all__: list[str] = []
+
+_publish(__name__)

@@ -1,0 +1,7 @@
+"""Filters, interpolation, morphology and measurements of images of any rank."""
+
+from xgpu._scipy.modules import publish as _publish
+
+__all__: list[str] = []
+
+_publish(__name__, designs="generate_binary_structure iterate_structure")
