@@ -8,15 +8,18 @@ import numpy as _numpy
 
 from xgpu import _interop as _interop
 from xgpu import ext, fft, lib, linalg, special
+from xgpu._api import old_pickles as _old_pickles  # noqa: F401
 from xgpu._api.arithmetic import names as _arithmetic
 from xgpu._api.arithmetic.names import *
 from xgpu._api.array import Array
+from xgpu._api.creation import names as _making
+from xgpu._api.creation.names import *
+from xgpu._api.dtypes import type_names as _types
+from xgpu._api.dtypes.type_names import *
 from xgpu._api.linalg import names as _linalg
 from xgpu._api.linalg.names import *
-from xgpu._api.making import names as _making
-from xgpu._api.making import type_names as _types
-from xgpu._api.making.names import *
-from xgpu._api.making.type_names import *
+from xgpu._api.manipulation import names as _shaping
+from xgpu._api.manipulation.names import *
 from xgpu._api.methods import attach_methods as _attach_methods
 from xgpu._api.ordering import names as _ordering
 from xgpu._api.ordering.names import *
@@ -24,8 +27,6 @@ from xgpu._api.polynomials import names as _polynomials
 from xgpu._api.polynomials.names import *
 from xgpu._api.publishing import back_with as _back_with
 from xgpu._api.publishing import publish as _publish
-from xgpu._api.shaping import names as _shaping
-from xgpu._api.shaping.names import *
 from xgpu._api.signal import names as _signal
 from xgpu._api.signal.names import *
 from xgpu._api.statistics import names as _statistics

@@ -6,8 +6,8 @@ from support import COMPLEXES, DEVICE, FLOATS, LAYOUTS, assert_close, assert_sam
 
 import xgpu as xp
 from xgpu import ext, linalg
-from xgpu._api.pages.matrix_functions import NAME_OF
-from xgpu._api.pages.stack_functions import _STACKS
+from xgpu._api.pagefun.matrix_functions import NAME_OF
+from xgpu._api.pagefun.stack_functions import _STACKS
 from xgpu.ext import pagefun
 
 F32 = "float32"
@@ -328,7 +328,7 @@ def test_a_function_of_stacks_gives_what_the_loop_would(function, monkeypatch):
     arrays = [definite(3, 2)[..., None], sample((3, 3, 1, 4), F32)][: _STACKS.get(function, 1)]
     with ext.Device("cpu"):
         expected = pagefun(lambda *pages: function(*pages), *arrays)
-        monkeypatch.delattr("xgpu._api.pages.pagefun._page_by_page")
+        monkeypatch.delattr("xgpu._api.pagefun.dispatch._page_by_page")
         got = pagefun(function, *arrays)
     assert type(got) is type(expected)
     for x, y in zip(got, expected, strict=True) if type(got) is tuple else [(got, expected)]:

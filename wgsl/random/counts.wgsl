@@ -16,7 +16,7 @@
         "(good + n + 1.0 - 2.0 * mean) / (good + bad + 2.0)",
         [("0.0", "+"), ("good", "-"), ("n", "-"), ("bad - n", "+")],
     ),
-}[law] %}
+}[distribution] %}
 {% set declared %}{% for name in parameters %}{{name}}: {{T}}, {% endfor %}{% endset %}
 
 // The logarithm of the Poisson probability of x, in Loader's form. `excess` is x - mean.

@@ -1,8 +1,8 @@
-// Draws by rejection, a thread to a few elements. Each law defines `sample(element, parameters)`.
+// Draws by rejection, a thread to a few elements. Each distribution defines `sample(element, parameters)`.
 // The counter is (element, attempt, stream), so no value depends on the grid.
 {% include "random/bits.wgsl" %}
 
-// Every law accepts more than a fifth of its attempts, so all fail with a chance below 2^-80.
+// Every distribution accepts more than a fifth of its attempts, so all fail with a chance below 2^-80.
 const attempts = 256u;
 
 // Four independent values in (0, 1).
@@ -12,7 +12,7 @@ fn fractions(element: u32, attempt: u32) -> {{T}}x4 {
     return {{T}}x4({% for lane in "xyzw" %}opaque_{{T}}(open_fraction(high.{{lane}}, low.{{lane}})), {% endfor %});
 }
 
-{% include "random/%s.wgsl" % ("counts" if law in ["poisson", "binomial", "hypergeometric"] else law) %}
+{% include "random/%s.wgsl" % ("counts" if distribution in ["poisson", "binomial", "hypergeometric"] else distribution) %}
 
 fn run(group: u32, thread: u32) {
     let end = min(p.count, (group + 1u) * {{items * threads}}u);

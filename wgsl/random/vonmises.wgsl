@@ -1,7 +1,7 @@
 // Best and Fisher's method, with a wrapped Cauchy proposal. It works with the tangent of half the
-// angle, which keeps its digits however concentrated the law is.
+// angle, which keeps its digits however concentrated the distribution is.
 fn sample(element: u32, kappa: {{T}}) -> {{T}} {
-    // Any positive value gives the same law; this one is near the quickest.
+    // Any positive value gives the same distribution; this one is near the quickest.
     let least = 0.5 + 0.5 / (1.0 + 3.0 * kappa);
     let spread = moderate_sqrt_{{T}}(least / (least + 2.0 * kappa));
     var tangent = zero_{{T}}();

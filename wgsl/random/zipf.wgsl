@@ -1,5 +1,5 @@
 // Devroye's method: the whole part of a Pareto value, here one that is cut off at 2^63.
-// `power` is the law's exponent less one.
+// `power` is the distribution's exponent less one.
 fn sample(element: u32, power: {{T}}) -> int64 {
     let span = -expm1_{{T}}(-43.66827237527655 * power);
     let bound = -expm1_{{T}}(-0.6931471805599453 * power);

@@ -105,7 +105,7 @@ class Array(Tensor):
 
     def __new__(cls, shape: Any, dtype: Any = None, *, order: str | None = None) -> Array:
         """NumPy's `ndarray(shape, dtype)`, which is `empty`."""
-        return creation.empty(shape, dtype, order)
+        return from_shape.empty(shape, dtype, order)
 
     @property
     def dtype(self) -> DType:
@@ -121,7 +121,7 @@ class Array(Tensor):
 
     @shape.setter
     def shape(self, shape: Any) -> None:
-        reshaped = manipulation.reshape(self, shape)
+        reshaped = reshaping.reshape(self, shape)
         if reshaped._contents is not self._contents:
             raise AttributeError(f"shape: this view cannot become {shape} in place; use reshape")
         self._set_layout(reshaped._layout)
@@ -211,7 +211,7 @@ class Array(Tensor):
         """This array on another device; itself if it is there already."""
         if stream is not None:
             raise ValueError(f"to_device: xgpu has no streams, but stream is {stream!r}")
-        return creation.asarray(self, device=device)
+        return asarray(self, device=device)
 
     def astype(
         self,
@@ -302,7 +302,7 @@ class Array(Tensor):
 
     def reshape(self, *shape: Any, order: Any = "C", copy: bool | None = None) -> Array:
         """The shape is a sequence, or one argument for each extent."""
-        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+        return reshaping.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def flatten(self, order: str = "C") -> Array:
         """A copy of the elements, as a vector."""
@@ -450,7 +450,7 @@ class Array(Tensor):
         self, array: Any, context: object = None, return_scalar: bool = False, /
     ) -> Array:
         """Another library's result as an array like this one, on its device."""
-        return creation.asarray(array, device=self.device)
+        return asarray(array, device=self.device)
 
     def __dlpack__(
         self,
@@ -560,10 +560,13 @@ class Array(Tensor):
 
 # These modules need Array, so they come after it.
 # ruff: noqa: E402
-from xgpu._api import conversion, flat, foreign, layouts, memory, pickling
+from xgpu._api import conversion, foreign, layouts, memory, pickling
 from xgpu._api.arithmetic import elementwise, operators
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.from_data import asarray
+from xgpu._api.dtypes import data_types
+from xgpu._api.indexing import flat
 from xgpu._api.linalg import products
-from xgpu._api.making import creation, data_types
+from xgpu._api.manipulation import names as shaping
+from xgpu._api.manipulation import reshaping
 from xgpu._api.ordering import names as ordering
-from xgpu._api.shaping import manipulation
-from xgpu._api.shaping import names as shaping

@@ -5,13 +5,13 @@ from typing import Any
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.foreign import array_method
+from xgpu._api.indexing import subscripts
 from xgpu._api.linalg import names as linalg
 from xgpu._api.linalg import products
+from xgpu._api.manipulation import names as shaping
 from xgpu._api.ordering import names as ordering
 from xgpu._api.ordering.searching import numpy_searchsorted
 from xgpu._api.replayed import REPLAYED, quickened
-from xgpu._api.shaping import names as shaping
-from xgpu._api.shaping import subscripts
 from xgpu._api.statistics import names as statistics
 
 # These take other values or a dtype, which may be for NumPy. The rest are spared the check.

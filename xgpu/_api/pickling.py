@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.making.creation import asarray
+from xgpu._api.creation.from_data import asarray
 from xgpu._engine.devices import Device
 from xgpu._engine.host import values_of
 from xgpu._runtime.dtypes import Shape

@@ -4,8 +4,8 @@ from functools import partial
 
 from xgpu._api.array import Array
 from xgpu._interop import callers
-from xgpu._interop.entrances import ENTRANCES, mend
 from xgpu._interop.importing import after_import
+from xgpu._interop.patches import ENTRANCES, mend
 from xgpu._interop.protocols import array_function, array_ufunc
 from xgpu._interop.tokens import content_token
 from xgpu._interop.xarray import mend_xarray

@@ -15,7 +15,7 @@ import numpy as np
 
 from xgpu._api import conversion
 from xgpu._api.array import Array
-from xgpu._api.making.creation import asarray
+from xgpu._api.creation.from_data import asarray
 from xgpu._runtime.dtypes import NDArray
 
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__

@@ -14,7 +14,7 @@ from distributed import Client, Worker, WorkerPlugin
 from distributed.comm import get_address_host
 
 from xgpu._api.array import Array
-from xgpu._api.making.creation import empty
+from xgpu._api.creation.from_shape import empty
 from xgpu._engine.devices import available, set_process_default
 
 register_chunk_type(Array)

@@ -97,7 +97,7 @@ def _singular_pages() -> None:
 
 
 def _rejection_sampling() -> None:
-    """The host's sampler gives other values, so these are held to their law's moments."""
+    """The host's sampler gives other values, so these are held to their distribution's moments."""
     draws = np.asarray(xp.random.default_rng(0).standard_gamma(2.5, 100_000, dtype=xp.float32))
     if not np.allclose([draws.mean(), draws.var()], 2.5, rtol=0.04):
         raise AssertionError(f"mean {draws.mean()} and variance {draws.var()}, not 2.5")

@@ -13,9 +13,9 @@ from xgpu._api.control.sharing import as_buffer, from_buffer
 from xgpu._api.kernels.elementwise import elementwise
 from xgpu._api.kernels.kernel import Kernel
 from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
-from xgpu._api.linalg.numpy_products import dot
+from xgpu._api.linalg.dot_products import dot
 from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
-from xgpu._api.pages.pagefun import pagefun
+from xgpu._api.pagefun.dispatch import pagefun
 from xgpu._api.pickling import unpickle_array
 from xgpu._engine.devices import Device, Precision, available, unpickle_device
 from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback

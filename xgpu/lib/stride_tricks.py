@@ -1,5 +1,5 @@
 """Views made by choosing strides."""
 
-from xgpu._api.shaping.strides import as_strided, sliding_window_view
+from xgpu._api.manipulation.strides import as_strided, sliding_window_view
 
 __all__ = ["as_strided", "sliding_window_view"]

@@ -10,7 +10,7 @@ from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.ufuncs import Paired, Power, WholeReciprocal, ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
-from xgpu._api.meanings import numpy_form_of
+from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import as_array, as_scalar, common_device, constant, converted
 from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote

@@ -1,6 +1,6 @@
 """What this chapter gives the namespace."""
 
-from xgpu._api.arithmetic.closeness import (
+from xgpu._api.arithmetic.comparisons import (
     allclose,
     array_equal,
     array_equiv,

@@ -189,14 +189,14 @@ class ufunc:
         It starts from `initial`, and takes only elements where the mask `where` holds. A function
         whose operands can be regrouped works as a tree; any other takes a step for each element.
         """
-        from xgpu._api.arithmetic import folding
+        from xgpu._api.arithmetic import reduction as folding
 
         return folding.reduce(self, array, axis, dtype, out, keepdims, initial, where)
 
     @ufunc_method("accumulate")
     def accumulate(self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None) -> Array:
         """Each partial result of `reduce` along `axis`, in the shape of `array`."""
-        from xgpu._api.arithmetic import folding
+        from xgpu._api.arithmetic import reduction as folding
 
         return folding.accumulate(self, array, axis, dtype, out)
 
@@ -208,9 +208,9 @@ class ufunc:
 
         Where the next index is not greater, the result is the element itself.
         """
-        from xgpu._api.arithmetic import ranges
+        from xgpu._api.arithmetic import segments
 
-        return ranges.reduceat(self, array, indices, axis, dtype, out)
+        return segments.reduceat(self, array, indices, axis, dtype, out)
 
     @ufunc_method("at")
     def at(self, a: Any, indices: Any, b: Any = None, /) -> None:
@@ -223,9 +223,9 @@ class ufunc:
         >>> counts.tolist()
         [1, 0, 2]
         """
-        from xgpu._api.arithmetic import ranges
+        from xgpu._api.arithmetic import segments
 
-        ranges.at(self, a, indices, b)
+        segments.at(self, a, indices, b)
 
 
 class _ChosenByOperands(ufunc):

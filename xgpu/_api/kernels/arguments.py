@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.kernels.common import is_downward
+from xgpu._api.kernels.checks import is_downward
 from xgpu._compiler.syntax.types import Type
 from xgpu._compiler.user.shader import Shader
 from xgpu._compiler.view import MAX_ELEMENTS

@@ -9,7 +9,7 @@ import numpy as np
 from xgpu._api.arithmetic.operators import operand_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
-from xgpu._api.kernels.common import adapter_of, check_source, is_downward, refusal_error
+from xgpu._api.kernels.checks import adapter_of, check_source, is_downward, refusal_error
 from xgpu._api.operands import common_device
 from xgpu._compiler.user.function import Function, function_of
 from xgpu._engine.devices import Device, narrow

@@ -6,9 +6,9 @@ from typing import Any
 
 from xgpu._api.array import Array
 from xgpu._api.kernels import arguments
-from xgpu._api.kernels.common import adapter_of, check_source, refusal_error
+from xgpu._api.kernels.checks import adapter_of, check_source, refusal_error
+from xgpu._api.manipulation.strides import shares_memory
 from xgpu._api.operands import as_array, common_device
-from xgpu._api.shaping.strides import shares_memory
 from xgpu._compiler.user.shader import Shader, shader_of
 from xgpu._engine.devices import Device, gpu_of
 from xgpu._engine.placement import place

@@ -8,8 +8,8 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import require_rank
 from xgpu._api.linalg import products
+from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import Scalar, as_array, as_arrays, as_scalar
-from xgpu._api.shaping import manipulation
 
 _AXPY = Operation("axpy", NUMERIC, lambda alpha, x, y: alpha * x + y)
 
@@ -37,7 +37,7 @@ def vdot(a: Any, b: Any, /) -> Array:
     a, b = as_arrays("vdot", a, b)
     if a.size != b.size:
         raise ValueError(f"vdot: the sizes differ: {a.shape} and {b.shape}")
-    return products.vecdot(manipulation.reshape(a, (-1,)), manipulation.reshape(b, (-1,)))
+    return products.vecdot(reshaping.reshape(a, (-1,)), reshaping.reshape(b, (-1,)))
 
 
 def conj_transpose(x: Array, /) -> Array:

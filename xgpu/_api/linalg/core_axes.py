@@ -13,9 +13,9 @@ from xgpu._api.arithmetic.calls import Signature, in_loop
 from xgpu._api.array import Array
 from xgpu._api.checks import Casting, normalize_axes
 from xgpu._api.layouts import checked_order, in_order
+from xgpu._api.manipulation.reshaping import moveaxis
 from xgpu._api.operands import as_arrays
 from xgpu._api.outputs import into
-from xgpu._api.shaping.manipulation import moveaxis
 
 CoreAxes: TypeAlias = Sequence[int | tuple[int, ...]]
 

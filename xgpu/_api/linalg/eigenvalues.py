@@ -8,7 +8,7 @@ from xgpu._api.arithmetic.elementwise import isfinite
 from xgpu._api.array import Array
 from xgpu._api.linalg.failures import checked
 from xgpu._api.linalg.matrices import square_matrices
-from xgpu._api.meanings import numpy_form_of
+from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.statistics import reductions
 from xgpu._primitives.linalg.decompositions import general_eigenpairs
 

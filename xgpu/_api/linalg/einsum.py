@@ -18,10 +18,10 @@ from xgpu._api.checks import Casting, integers, require_casting
 from xgpu._api.layouts import checked_order, in_order
 from xgpu._api.linalg.products import matmul
 from xgpu._api.linalg.subscripts import LETTERS, Label, extents_of, from_sublists, labels_of
+from xgpu._api.manipulation.reshaping import c_order_copy
 from xgpu._api.operands import as_arrays, converted, widened
 from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
-from xgpu._api.shaping.manipulation import c_order_copy
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow

@@ -11,14 +11,15 @@ import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.linalg.factorisations import solve
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.matrices import eye, tri
 from xgpu._api.linalg.matrices import square_matrices
 from xgpu._api.linalg.products import diagonal
-from xgpu._api.making import creation
-from xgpu._api.making.constructors import tri
+from xgpu._api.linalg.solvers import solve
+from xgpu._api.manipulation import reshaping
+from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.operands import as_array, widened
 from xgpu._api.ordering.searching import where
-from xgpu._api.shaping import manipulation
 from xgpu._runtime.dtypes import INT32
 
 # By the bits of the real dtype: a degree whose error is below a rounding, up to this norm.
@@ -51,7 +52,7 @@ def _halvings(a: Array) -> Array:
 
 
 def _halved(x: Array, times: Array) -> Array:
-    one = creation.ones((), dtype=np.finfo(x.dtype).dtype, device=x.device)
+    one = from_shape.ones((), dtype=np.finfo(x.dtype).dtype, device=x.device)
     return x * elementwise.ldexp(one, -times)
 
 
@@ -79,7 +80,7 @@ def expm(A: Any) -> Array:
     """
     op = "expm"
     a = widened(op, as_array(op, A))
-    a = square_matrices(op, manipulation.reshape(a, (1, 1)) if a.shape in ((), (1,)) else a)
+    a = square_matrices(op, reshaping.reshape(a, (1, 1)) if a.shape in ((), (1,)) else a)
     n = a.shape[-1]
     if n == 1 or not a.size:
         return elementwise.exp(a)
@@ -95,8 +96,8 @@ def expm(A: Any) -> Array:
     zeros = (is_triangle & below) | (is_diagonal & below.mT)
 
     halvings = _halvings(a)
-    most, has_triangles = manipulation.stack([halvings.max(), is_triangle.any()]).tolist()
-    identity = creation.eye(n, dtype=bool, device=a.device)
+    most, has_triangles = stack([halvings.max(), is_triangle.any()]).tolist()
+    identity = eye(n, dtype=bool, device=a.device)
     x = _approximant(_halved(a, halvings), identity)
     for left in range(most, -1, -1):
         if left < most:

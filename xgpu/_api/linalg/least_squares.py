@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
+from xgpu._api.creation import from_shape
 from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.linalg.matrices import floating_arrays, matrices, require_matrices
 from xgpu._api.linalg.norms import vector_norm
 from xgpu._api.linalg.qr import qr
 from xgpu._api.linalg.rank import noise_of, rank_of, tolerance_of
 from xgpu._api.linalg.spectral import adjoint, hermitian_from_lower, singular_triplets
-from xgpu._api.making import creation
-from xgpu._api.meanings import numpy_form_of
+from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import converted
 from xgpu._api.promotion import promote, widest_float
 from xgpu._api.statistics import reductions
@@ -150,5 +150,5 @@ def lstsq(
     if m > n and reductions.all(rank == n):
         residuals = reductions.sum(abs(a @ x - columns) ** 2, axis=-2)
     else:
-        residuals = creation.empty((*x.shape[:-2], 0), dtype=real_dtype(a.dtype), device=a.device)
+        residuals = from_shape.empty((*x.shape[:-2], 0), dtype=real_dtype(a.dtype), device=a.device)
     return x[..., 0] if b.ndim == 1 else x, residuals, rank, s

@@ -8,9 +8,9 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, one_of
 from xgpu._api.linalg.matrices import require_matrices
 from xgpu._api.linalg.spectral import svdvals
+from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_array
 from xgpu._api.promotion import floating
-from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 from xgpu._primitives.reduce import norms as kernels
 
@@ -63,7 +63,7 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: MatrixOrder = "fro") 
     x = as_array(op, x)
     require_matrices(op, x.shape)
     result = _matrix_norm(op, x, ord)
-    return manipulation.reshape(result, (*result.shape, 1, 1)) if keepdims else result
+    return reshaping.reshape(result, (*result.shape, 1, 1)) if keepdims else result
 
 
 def norm(x: Any, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -82,6 +82,6 @@ def norm(x: Any, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = Fa
         return _vector_norm(op, x, axes, keepdims, 2 if ord is None else ord)
     if len(axes) != 2:
         raise ValueError(f"{op}: expected one axis or two, not axes {axes} of shape {x.shape}")
-    result = _matrix_norm(op, manipulation.moveaxis(x, axes, (-2, -1)), ord)
+    result = _matrix_norm(op, reshaping.moveaxis(x, axes, (-2, -1)), ord)
     kept = tuple(1 if a in axes else extent for a, extent in enumerate(x.shape))
-    return manipulation.reshape(result, kept) if keepdims else result
+    return reshaping.reshape(result, kept) if keepdims else result

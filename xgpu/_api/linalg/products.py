@@ -20,10 +20,11 @@ from xgpu._api.checks import (
     require_rank,
 )
 from xgpu._api.linalg.core_axes import Options, with_options
+from xgpu._api.manipulation import reshaping
+from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.operands import as_array, as_arrays, compute
 from xgpu._api.outputs import into
 from xgpu._api.promotion import promote
-from xgpu._api.shaping import manipulation
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
@@ -148,11 +149,11 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Arra
     def as_matrix(x: Array, contracted: tuple[int, ...]) -> tuple[Array, tuple[int, ...]]:
         free = tuple(axis for axis in range(x.ndim) if axis not in contracted)
         extents = tuple(x.shape[axis] for axis in free)
-        ordered = manipulation.permute_dims(x, free + contracted)
-        return manipulation.reshape(ordered, (prod(extents), prod(inner))), extents
+        ordered = reshaping.permute_dims(x, free + contracted)
+        return reshaping.reshape(ordered, (prod(extents), prod(inner))), extents
 
     (first, rows), (second, columns) = as_matrix(x1, left), as_matrix(x2, right)
-    return manipulation.reshape(matmul(first, second.mT), rows + columns)
+    return reshaping.reshape(matmul(first, second.mT), rows + columns)
 
 
 def _vectors_last(op: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Array, Array]:
@@ -168,7 +169,7 @@ def _vectors_last(op: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Arr
             f"{op}: vectors of lengths {a.shape[-1]} and {b.shape[-1]} along axis {axis}"
         )
     shape = broadcast(op, a.shape, b.shape)
-    return manipulation.broadcast_to(a, shape), manipulation.broadcast_to(b, shape)
+    return reshaping.broadcast_to(a, shape), reshaping.broadcast_to(b, shape)
 
 
 def _vector_product(x1: ArrayLike, x2: ArrayLike, axis: int = -1) -> Array:
@@ -214,9 +215,9 @@ def crossed(a: Array, b: Array, axis: int) -> Array:
     """The cross products of the vectors on the last axes, along `axis` of the result."""
     require_kind("cross", promote(a.device, a.dtype, b.dtype), "iufc")
     axis = normalize_axis("cross", axis, len(broadcast("cross", a.shape, b.shape)))
-    u, v = manipulation.unstack(a, axis=-1), manipulation.unstack(b, axis=-1)
+    u, v = reshaping.unstack(a, axis=-1), reshaping.unstack(b, axis=-1)
     parts = [u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)]
-    return manipulation.stack(parts, axis=axis)
+    return stack(parts, axis=axis)
 
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
@@ -255,7 +256,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     for axis in range(rank):
         left, right = left.expand(2 * axis + 1), right.expand(2 * axis)
     blocks = apply(OPERATIONS["multiply"], x1._viewing(left), x2._viewing(right))
-    return manipulation.reshape(blocks, shape)
+    return reshaping.reshape(blocks, shape)
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:

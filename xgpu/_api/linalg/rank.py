@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, one_of, require_kind
-from xgpu._api.linalg.factorisations import inv
 from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._api.linalg.matrices import floating_arrays, matrices, square_matrices
 from xgpu._api.linalg.norms import MatrixOrder, matrix_norm
+from xgpu._api.linalg.solvers import inv
 from xgpu._api.linalg.spectral import hermitian_from_lower, singular_values
 from xgpu._api.operands import as_array, as_arrays, as_scalar, converted
 from xgpu._api.ordering.searching import where

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic.elementwise import conj
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
+from xgpu._api.creation.matrices import tril, triu
 from xgpu._api.linalg.failures import require_finite
 from xgpu._api.linalg.matrices import matrices, require_square, square_matrices
-from xgpu._api.making import creation
 from xgpu._api.operands import compute
 from xgpu._primitives.linalg import decompositions as kernels
 from xgpu._runtime.dtypes import FLOAT64
@@ -50,8 +50,8 @@ def adjoint(x: Array) -> Array:
 def hermitian_from_lower(op: str, x: Array) -> Array:
     """The Hermitian matrices that have the lower triangles of `x`."""
     require_square(op, x.shape)
-    below = creation.tril(x, k=-1)
-    return below + adjoint(below) + creation.triu(creation.tril(x.real))
+    below = tril(x, k=-1)
+    return below + adjoint(below) + triu(tril(x.real))
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:

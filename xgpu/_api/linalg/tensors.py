@@ -6,10 +6,10 @@ from typing import Any
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axes
-from xgpu._api.linalg.factorisations import inv, solve
 from xgpu._api.linalg.matrices import LinAlgError
+from xgpu._api.linalg.solvers import inv, solve
+from xgpu._api.manipulation.reshaping import permute_dims, reshape
 from xgpu._api.operands import as_array, as_arrays
-from xgpu._api.shaping.manipulation import permute_dims, reshape
 
 
 def _square(op: str, x: Array, count: int) -> Array:

@@ -1,6 +1,5 @@
 """What this chapter gives the namespace."""
 
-from xgpu._api.ordering.pairs_of_sets import in1d, intersect1d, setdiff1d, setxor1d, union1d
 from xgpu._api.ordering.searching import (
     argwhere,
     digitize,
@@ -9,6 +8,7 @@ from xgpu._api.ordering.searching import (
     searchsorted,
     where,
 )
+from xgpu._api.ordering.set_operations import in1d, intersect1d, setdiff1d, setxor1d, union1d
 from xgpu._api.ordering.sets import (
     isin,
     unique,

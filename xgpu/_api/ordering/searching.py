@@ -9,7 +9,10 @@ from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_rank
-from xgpu._api.meanings import numpy_form_of
+from xgpu._api.indexing import advanced
+from xgpu._api.manipulation import reshaping
+from xgpu._api.manipulation.concatenation import stack
+from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import (
     as_0d,
     as_array,
@@ -21,7 +24,6 @@ from xgpu._api.operands import (
     promoted,
 )
 from xgpu._api.promotion import dtype_or_weak, promote
-from xgpu._api.shaping import indexing, manipulation
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
@@ -66,7 +68,7 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
 
 def flatnonzero(a: ArrayLike) -> Array:
     """The indices of the elements of the flattened `a` that are not zero."""
-    return _nonzero("flatnonzero", manipulation.flattened("flatnonzero", a))[0]
+    return _nonzero("flatnonzero", reshaping.flattened("flatnonzero", a))[0]
 
 
 def argwhere(a: ArrayLike) -> Array:
@@ -76,7 +78,7 @@ def argwhere(a: ArrayLike) -> Array:
     [[0, 1], [1, 0]]
     """
     x = as_array("argwhere", a)
-    found = manipulation.stack(_nonzero("argwhere", manipulation.with_rank(x, 1)), axis=1)
+    found = stack(_nonzero("argwhere", reshaping.with_rank(x, 1)), axis=1)
     return bounded(found, 0, max(x.shape) - 1) if x.ndim else found[:, :0]
 
 
@@ -109,9 +111,9 @@ def _in_order(op: str, x: Array, sorter: ArrayLike) -> Array:
     require_kind(op, order.dtype, "iu")
     if order.shape != x.shape:
         raise ValueError(f"{op}: sorter of shape {order.shape} does not match {x.shape}")
-    if not indexing.all_within([order], [(0, x.size)]):
+    if not advanced.all_within([order], [(0, x.size)]):
         raise ValueError(f"{op}: sorter holds an index outside 0 to {x.size - 1}")
-    return indexing.selected(op, x, 0, [order])
+    return advanced.selected(op, x, 0, [order])
 
 
 def searchsorted(

@@ -7,12 +7,15 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
-from xgpu._api.making import creation
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.ranges import arange
+from xgpu._api.indexing import advanced
+from xgpu._api.manipulation import reshaping
+from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.operands import as_0d, as_array, bounded, bounded_like, bounds_of, compute, converted
 from xgpu._api.ordering import sorting
 from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
-from xgpu._api.shaping import indexing, manipulation
 from xgpu._compiler.view import next_power_of_two
 from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
@@ -53,7 +56,7 @@ def _narrow_range(x: Array) -> tuple[int, int] | None:
     bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
     bounds = bounds or bounds_of(x)
     if bounds is None or bounds[1] - bounds[0] >= limit:
-        bounds = manipulation.stack([x.min(), x.max()]).tolist()
+        bounds = stack([x.min(), x.max()]).tolist()
     span = bounds[1] - bounds[0] + 1
     # Rounding it up lets a few plans serve all data.
     return (bounds[0], next_power_of_two(span)) if span <= limit else None
@@ -116,7 +119,7 @@ def _merge_nans(found: dict[str, Array]) -> dict[str, Array]:
     if "counts" in found:
         found["counts"][last] = found["counts"][last:].sum()
     return {
-        field: indexing.confined(x, last + 1, "clip")
+        field: advanced.confined(x, last + 1, "clip")
         if field == "inverse_indices"
         else x[: last + 1]
         for field, x in found.items()
@@ -125,19 +128,19 @@ def _merge_nans(found: dict[str, Array]) -> dict[str, Array]:
 
 def _distinct_slices(x: Array, axis: int, fields: tuple[str, ...]) -> dict[str, Array]:
     count, device = x.shape[axis], x.device
-    rows = manipulation.reshape(manipulation.moveaxis(x, axis, 0), (count, x.size // (count or 1)))
-    order = sorting.lexsort(rows.T[::-1]) if x.size else creation.arange(count, device=device)
+    rows = reshaping.reshape(reshaping.moveaxis(x, axis, 0), (count, x.size // (count or 1)))
+    order = sorting.lexsort(rows.T[::-1]) if x.size else arange(count, device=device)
     ordered = rows[order]
     # The end counts as the start of one more run.
-    is_start = creation.ones(count + 1, dtype=BOOL, device=device)
+    is_start = from_shape.ones(count + 1, dtype=BOOL, device=device)
     is_start[1:count] = (ordered[1:] != ordered[:-1]).any(1)
     edges = flatnonzero(is_start)
     first = order[bounded(edges[:-1].copy(), 0, count - 1)]
-    found = {"values": indexing.take(x, first, axis), "indices": first}
+    found = {"values": advanced.take(x, first, axis), "indices": first}
     if "counts" in fields:
         found["counts"] = edges[1:] - edges[:-1]
     if "inverse_indices" in fields:
-        inverse = creation.empty(count, dtype=INT64, device=device)
+        inverse = from_shape.empty(count, dtype=INT64, device=device)
         inverse[order] = is_start[:count].cumsum() - 1
         found["inverse_indices"] = bounded(inverse, 0, first.size - 1)
     return found

@@ -7,7 +7,10 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, integers, normalize_axis, one_of
-from xgpu._api.making import creation
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.ranges import arange
+from xgpu._api.indexing import advanced
+from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import (
     as_array,
     as_arrays,
@@ -17,7 +20,6 @@ from xgpu._api.operands import (
     compute,
     converted,
 )
-from xgpu._api.shaping import indexing, manipulation
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import partition as partitions
 from xgpu._primitives.order import sort as sorts
@@ -55,7 +57,7 @@ def sort(
     [1, 2, 3]
     """
     _check_method("sort", kind, _KINDS, order)
-    x, axis = manipulation.lines("sort", a, axis)
+    x, axis = reshaping.lines("sort", a, axis)
     return bounded_like(compute("sort", sorts.sorted_values, x, axis, bool(descending)), x)
 
 
@@ -75,14 +77,14 @@ def argsort(
     """
     op = "argsort"
     _check_method(op, kind, _KINDS, order)
-    x, axis = manipulation.lines(op, manipulation.with_rank(as_array(op, a), 1), axis)
+    x, axis = reshaping.lines(op, reshaping.with_rank(as_array(op, a), 1), axis)
     indices = compute(op, sorts.sorting_order, x, axis, bool(descending))
     return bounded(indices, 0, x.shape[axis] - 1)
 
 
 def sort_complex(a: ArrayLike) -> Array:
     """A complex copy of `a`, sorted along the last axis by real and then by imaginary part."""
-    x, _ = manipulation.lines("sort_complex", a, -1)
+    x, _ = reshaping.lines("sort_complex", a, -1)
     if x.dtype.kind == "c":
         return sort(x)
     short = x.dtype.kind in "iu" and x.itemsize <= 2
@@ -92,12 +94,12 @@ def sort_complex(a: ArrayLike) -> Array:
 def _dense_ranks(keys: Array) -> Array:
     """For each element, how many distinct values of its line are less. NaNs are all equal."""
     order = argsort(keys)
-    ordered = indexing.take_along_axis(keys, order)
-    steps = creation.zeros(keys.shape, dtype=INT64, device=keys.device)
+    ordered = advanced.take_along_axis(keys, order)
+    steps = from_shape.zeros(keys.shape, dtype=INT64, device=keys.device)
     earlier = ordered[..., :-1]
     steps[..., 1:] = (ordered[..., 1:] != earlier) & (earlier == earlier)
-    ranks = creation.empty_like(steps)
-    indexing.put_along_axis(ranks, order, steps.cumsum(-1), -1)
+    ranks = from_shape.empty_like(steps)
+    advanced.put_along_axis(ranks, order, steps.cumsum(-1), -1)
     return ranks
 
 
@@ -107,11 +109,11 @@ def _fewer_keys(keys: Array) -> Array:
     while len(keys) > _MAX_SEPARATE_KEYS:
         ranks, sharing = _dense_ranks(keys), 63 // bits
         groups, rest = -(-len(keys) // sharing), keys.shape[1:]
-        digits = creation.zeros((groups * sharing, *rest), dtype=INT64, device=keys.device)
+        digits = from_shape.zeros((groups * sharing, *rest), dtype=INT64, device=keys.device)
         digits[: len(keys)] = ranks
-        shifts = creation.arange(0, sharing * bits, bits, device=keys.device)
-        digits = manipulation.reshape(digits, (groups, sharing, *rest))
-        keys = (digits << manipulation.with_rank(shifts, keys.ndim, 0)).sum(1)
+        shifts = arange(0, sharing * bits, bits, device=keys.device)
+        digits = reshaping.reshape(digits, (groups, sharing, *rest))
+        keys = (digits << reshaping.with_rank(shifts, keys.ndim, 0)).sum(1)
     return keys
 
 
@@ -133,16 +135,16 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
         raise ValueError(f"{op}: the keys have different shapes, {[key.shape for key in arrays]}")
     axis = normalize_axis(op, axis, max(1, len(shape)))
     if not shape or 0 in shape:
-        return as_scalar(creation.zeros(shape, dtype=INT64, device=arrays[0].device))
+        return as_scalar(from_shape.zeros(shape, dtype=INT64, device=arrays[0].device))
     if whole is not None:
         if whole.dtype.kind != "c":
-            fewer = _fewer_keys(manipulation.moveaxis(whole, axis + 1, -1))
-            whole = manipulation.moveaxis(fewer, -1, axis + 1)
+            fewer = _fewer_keys(reshaping.moveaxis(whole, axis + 1, -1))
+            whole = reshaping.moveaxis(fewer, -1, axis + 1)
         arrays = list(whole)
     order = argsort(arrays[0], axis)
     for key in arrays[1:]:
-        turn = argsort(indexing.take_along_axis(key, order, axis), axis)
-        order = indexing.take_along_axis(order, turn, axis)
+        turn = argsort(advanced.take_along_axis(key, order, axis), axis)
+        order = advanced.take_along_axis(order, turn, axis)
     return order
 
 
@@ -184,7 +186,7 @@ def partition(
     """
     op = "partition"
     _check_method(op, kind, _SELECTIONS, order)
-    x, axis = manipulation.lines(op, a, axis)
+    x, axis = reshaping.lines(op, a, axis)
     ranks = _ranks(op, x, kth, axis)
     return bounded_like(compute(op, partitions.partitioned, x, ranks, axis, bool(descending)), x)
 
@@ -204,7 +206,7 @@ def argpartition(
     """
     op = "argpartition"
     _check_method(op, kind, _SELECTIONS, order)
-    x, axis = manipulation.lines(op, manipulation.with_rank(as_array(op, a), 1), axis)
+    x, axis = reshaping.lines(op, reshaping.with_rank(as_array(op, a), 1), axis)
     ranks = _ranks(op, x, kth, axis)
     indices = compute(op, partitions.partition_order, x, ranks, axis, bool(descending))
     return bounded(indices, 0, x.shape[axis] - 1)
@@ -230,9 +232,9 @@ def top_k(
     """
     op = "top_k"
     one_of(op, "mode", mode, ("largest", "smallest"))
-    x, axis = manipulation.lines(op, a, axis)
+    x, axis = reshaping.lines(op, a, axis)
     count, length = integer(op, "k", k), x.shape[axis]
     if count < 0 or (count > length and x.size):
         raise ValueError(f"{op}: k must be from 0 to {length} for axis {axis}, not {count}")
     indices = compute(op, partitions.leading_order, x, min(count, length), axis, mode == "largest")
-    return indexing.take_along_axis(x, bounded(indices, 0, length - 1), axis), indices
+    return advanced.take_along_axis(x, bounded(indices, 0, length - 1), axis), indices

@@ -6,12 +6,15 @@ from typing import Any
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.matrices import eye
+from xgpu._api.creation.ranges import arange
 from xgpu._api.linalg.eigenvalues import characteristic_roots
-from xgpu._api.linalg.factorisations import solve
 from xgpu._api.linalg.matrices import LinAlgError, floating_arrays
-from xgpu._api.making import creation
+from xgpu._api.linalg.solvers import solve
+from xgpu._api.manipulation.concatenation import concat, stack
+from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, converted, widened
-from xgpu._api.shaping.manipulation import concat, reshape, stack
 from xgpu._api.signal.filtering import convolve
 from xgpu._api.statistics import reductions
 from xgpu._runtime.dtypes import FLOAT16, FLOAT64
@@ -21,7 +24,7 @@ _NEGLIGIBLE = 1e-8
 
 
 def _zeros(count: int, like: Array) -> Array:
-    return creation.zeros(count, dtype=like.dtype, device=like.device)
+    return from_shape.zeros(count, dtype=like.dtype, device=like.device)
 
 
 def first_true(marks: Array) -> Array:
@@ -37,7 +40,7 @@ def trimmed(p: Array) -> Array:
 
 def evaluated(p: Iterable[Any], x: Array) -> Array:
     """Horner's rule, whose steps fuse."""
-    result = creation.zeros_like(x)
+    result = from_shape.zeros_like(x)
     for coefficient in p:
         result = result * x + coefficient
     return result
@@ -82,7 +85,7 @@ def _order(op: str, m: Any) -> int:
 
 def derivative(p: Array, m: Any) -> Array:
     for _ in range(_order("polyder", m)):
-        p = p[:-1] * creation.arange(p.size - 1, 0, -1, device=p.device)
+        p = p[:-1] * arange(p.size - 1, 0, -1, device=p.device)
     return p
 
 
@@ -92,14 +95,14 @@ def integral(p: Array, m: Any, k: Any) -> Array:
     if constants.size != 1 and constants.size < order:
         raise ValueError(f"polyint: k must be one constant or {order}, not {constants.size}")
     for step in range(order):
-        scaled = p / creation.arange(p.size, 0, -1, device=p.device)
+        scaled = p / arange(p.size, 0, -1, device=p.device)
         p = concat([scaled, constants[step % constants.size, None]])
     return p
 
 
 def monic(roots: Array) -> Array:
     """Each root multiplies the polynomial by a linear factor, in place."""
-    p = creation.eye(1, roots.size + 1, dtype=roots.dtype, device=roots.device)[0]
+    p = eye(1, roots.size + 1, dtype=roots.dtype, device=roots.device)[0]
     for root in roots:
         p[1:] -= root * p[:-1]
     return p
@@ -125,11 +128,11 @@ def roots_of(p: Array) -> Array:
     (p,) = floating_arrays("roots", p)
     leading, trailing = stack([first_true(p != 0), first_true(p[::-1] != 0)]).tolist()
     if leading == p.size:
-        return creation.zeros(0, device=p.device)
+        return from_shape.zeros(0, device=p.device)
     p = p[leading : p.size - trailing]
     if p.size == 1:
-        return creation.zeros(trailing, device=p.device)
-    companion = creation.eye(p.size - 1, k=-1, dtype=p.dtype, device=p.device)
+        return from_shape.zeros(trailing, device=p.device)
+    companion = eye(p.size - 1, k=-1, dtype=p.dtype, device=p.device)
     companion[0] = converted("roots", -p[1:] / p[0], p.dtype)
     found = characteristic_roots("roots", companion)
     return concat([found, _zeros(trailing, found)])

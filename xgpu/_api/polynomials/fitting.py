@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
-from xgpu._api.linalg.factorisations import inv
 from xgpu._api.linalg.least_squares import lstsq
 from xgpu._api.linalg.norms import vector_norm
+from xgpu._api.linalg.solvers import inv
+from xgpu._api.manipulation.reshaping import broadcast_to
 from xgpu._api.operands import as_array, as_scalar, common_device
 from xgpu._api.promotion import floating, promote
-from xgpu._api.shaping.manipulation import broadcast_to
 from xgpu._api.statistics.cumulative import cumulative_prod
 from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.dtypes import INT32, INT64

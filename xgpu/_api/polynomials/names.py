@@ -2,7 +2,7 @@
 
 from xgpu._api.polynomials.fitting import polyfit, vander
 from xgpu._api.polynomials.poly1d import poly1d
-from xgpu._api.polynomials.routines import (
+from xgpu._api.polynomials.poly_functions import (
     poly,
     polyadd,
     polyder,

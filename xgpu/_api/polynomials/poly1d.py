@@ -9,11 +9,13 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, require_rank
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.from_data import asarray
 from xgpu._api.linalg.matrices import floating_arrays
-from xgpu._api.making import creation
+from xgpu._api.manipulation.concatenation import concat
+from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_scalar, common_device, host_array
 from xgpu._api.polynomials import coefficients
-from xgpu._api.shaping.manipulation import concat, reshape
 from xgpu._api.signal.filtering import convolve
 from xgpu._api.statistics import reductions
 from xgpu._runtime.dtypes import NDArray
@@ -27,7 +29,7 @@ def vectors(op: str, *values: Any) -> list[Array]:
     """The coefficients of polynomials, sequences and scalars, on one device."""
     plain = [value.coeffs if is_polynomial(value) else value for value in values]
     device = common_device(op, *plain)
-    arrays = [creation.asarray(value, device=device) for value in plain]
+    arrays = [asarray(value, device=device) for value in plain]
     for x in arrays:
         if x.ndim > 1:
             raise ValueError(f"{op}: coefficients must be a vector, not shape {x.shape}")
@@ -116,14 +118,14 @@ class poly1d:
     def __getitem__(self, power: int) -> Array:
         if 0 <= integer("poly1d", "a power", power) <= self.order:
             return self.coeffs[self.order - power].copy()
-        return as_scalar(creation.zeros_like(self.coeffs[0]))
+        return as_scalar(from_shape.zeros_like(self.coeffs[0]))
 
     def __setitem__(self, power: int, value: Any) -> None:
         if integer("poly1d", "a power", power) < 0:
             raise ValueError(f"poly1d: a power must not be negative, not {power}")
         if power > self.order:
             p = self.coeffs
-            more = creation.zeros(power - self.order, dtype=p.dtype, device=p.device)
+            more = from_shape.zeros(power - self.order, dtype=p.dtype, device=p.device)
             self._hold(concat([more, p]))
         self.coeffs[self.order - power] = value
 
@@ -188,7 +190,7 @@ def value_at(p: Any, x: Any) -> Any:
     """`polyval`."""
     if is_polynomial(x):
         outer, inner = vectors("polyval", p, x)
-        result = poly1d(creation.zeros_like(inner))
+        result = poly1d(from_shape.zeros_like(inner))
         for coefficient in outer:
             result = result * inner + coefficient
         return result
@@ -200,4 +202,4 @@ def value_at(p: Any, x: Any) -> Any:
         # Coefficients on the host become the kernel's scalars.
         plain = plain if isinstance(plain, Array) else host_array("polyval", plain, device)
         require_rank("polyval", plain.shape, 1)
-    return coefficients.evaluated(plain, creation.asarray(x, device=device))
+    return coefficients.evaluated(plain, asarray(x, device=device))

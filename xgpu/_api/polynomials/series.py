@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer
+from xgpu._api.creation import from_shape
+from xgpu._api.creation.matrices import eye
 from xgpu._api.linalg.matrices import floating_arrays
-from xgpu._api.making import creation
+from xgpu._api.manipulation.reshaping import broadcast_to, reshape
 from xgpu._api.operands import as_array, as_arrays, common_device
 from xgpu._api.polynomials.coefficients import evaluated, first_true, monic
-from xgpu._api.shaping.manipulation import broadcast_to, reshape
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_prod
 
@@ -29,7 +30,7 @@ def _at_points(op: str, x: Any, terms: Any, tensor: bool) -> tuple[Array, Array]
     terms = _floats(op, as_array(op, terms, device))
     # A Python scalar takes the precision of the terms.
     is_weak = type(x) in (bool, int, float, complex)
-    x = creation.zeros((), dtype=terms.dtype, device=device) + x if is_weak else x
+    x = from_shape.zeros((), dtype=terms.dtype, device=device) + x if is_weak else x
     x = as_array(op, x, device)
     return x, reshape(terms, terms.shape + (1,) * x.ndim) if tensor else terms
 
@@ -84,7 +85,7 @@ def polyfromroots(roots: ArrayLike) -> Array:
     """
     x = as_array("polyfromroots", roots)
     if x.ndim == 1 and not x.size:
-        return creation.ones(1, device=x.device)
+        return from_shape.ones(1, device=x.device)
     (x,) = _series("polyfromroots", [x], trim=False)
     return monic(x)[::-1].copy()
 
@@ -114,7 +115,7 @@ def polycompanion(c: Any) -> Array:
     (c,) = _series("polycompanion", [c], trim=True)
     if c.size < 2:
         raise ValueError("polycompanion: a constant has no companion matrix")
-    companion = creation.eye(c.size - 1, k=-1, dtype=c.dtype, device=c.device)
+    companion = eye(c.size - 1, k=-1, dtype=c.dtype, device=c.device)
     companion[:, -1] = -c[:-1] / c[-1]
     return companion
 

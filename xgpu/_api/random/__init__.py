@@ -1,1 +1,1 @@
-"""Random numbers: generators, their laws, and the functions that share one generator."""
+"""Random numbers: generators, their distributions, and the functions that share one generator."""

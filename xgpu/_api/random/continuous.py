@@ -1,4 +1,4 @@
-"""The continuous laws, from uniform, normal and gamma values."""
+"""The continuous distributions, from uniform, normal and gamma values."""
 
 from math import pi
 from typing import Any
@@ -14,7 +14,7 @@ from xgpu._api.random.parameters import (
     POSITIVE,
     Domain,
     Size,
-    law,
+    distribution,
     of_parameters,
     require,
 )
@@ -45,21 +45,21 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     return first, draw.sampled("gamma", b + 1) * exp(minimum(-gap, 0.0))
 
 
-class ContinuousLaws(Singles):
-    @law
+class Continuous(Singles):
+    @distribution
     def beta(self, a: Any, b: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values in [0, 1] whose density goes as x^(a-1) (1-x)^(b-1), for positive `a` and `b`."""
         draw, (a, b) = self._begin("beta", size, device, a=(a, POSITIVE), b=(b, POSITIVE))
         first, second = _gamma_pair(draw, a, b)
         return first / (first + second)
 
-    @law
+    @distribution
     def chisquare(self, df: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Chi-squared values with `df` degrees of freedom, which is positive."""
         draw, (df,) = self._begin("chisquare", size, device, df=(df, POSITIVE))
         return _chisquare(draw, df)
 
-    @law
+    @distribution
     def exponential(
         self, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -73,7 +73,7 @@ class ContinuousLaws(Singles):
         draw, (scale,) = self._begin("exponential", size, device, scale=(scale, NOT_NEGATIVE))
         return draw.exponential() * scale
 
-    @law
+    @distribution
     def f(self, dfnum: Any, dfden: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values of Fisher's F, with `dfnum` and `dfden` degrees of freedom, both positive."""
         draw, (dfnum, dfden) = self._begin(
@@ -82,7 +82,7 @@ class ContinuousLaws(Singles):
         first, second = _gamma_pair(draw, dfnum / 2, dfden / 2)
         return first / second * (dfden / dfnum)
 
-    @law
+    @distribution
     def gamma(
         self, shape: Any, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -103,15 +103,15 @@ class ContinuousLaws(Singles):
     ) -> tuple[Draws, list[Any]]:
         return self._begin(op, size, device, loc=(loc, FINITE), scale=(scale, NOT_NEGATIVE))
 
-    @law
+    @distribution
     def gumbel(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
-        """Values of Gumbel's law of maxima, with mode `loc` and a `scale` that is not negative."""
+        """Gumbel values for maxima, with mode `loc` and a `scale` that is not negative."""
         draw, (loc, scale) = self._located("gumbel", loc, scale, size, device)
         return loc - log(draw.exponential()) * scale
 
-    @law
+    @distribution
     def laplace(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -119,7 +119,7 @@ class ContinuousLaws(Singles):
         draw, (loc, scale) = self._located("laplace", loc, scale, size, device)
         return loc + (draw.exponential() - draw.exponential()) * scale
 
-    @law
+    @distribution
     def logistic(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -128,7 +128,7 @@ class ContinuousLaws(Singles):
         u = draw.floats("open")
         return loc + (log(u) - log1p(-u)) * scale
 
-    @law
+    @distribution
     def lognormal(
         self, mean: Any = 0.0, sigma: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -138,7 +138,7 @@ class ContinuousLaws(Singles):
         )
         return exp(draw.floats("normal") * sigma + mean)
 
-    @law
+    @distribution
     def noncentral_chisquare(
         self, df: Any, nonc: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -148,7 +148,7 @@ class ContinuousLaws(Singles):
         )
         return _noncentral_chisquare(draw, df, nonc)
 
-    @law
+    @distribution
     def noncentral_f(
         self, dfnum: Any, dfden: Any, nonc: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -165,19 +165,19 @@ class ContinuousLaws(Singles):
         first, second = _gamma_pair(draw, shape, dfden / 2)
         return first / second * (dfden / dfnum)
 
-    @law
+    @distribution
     def pareto(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
-        """Values of the Lomax law, which exceed x with probability (1 + x)^-a, for positive `a`."""
+        """Lomax values, which exceed x with probability (1 + x)^-a, for positive `a`."""
         draw, (a,) = self._begin("pareto", size, device, a=(a, POSITIVE))
         return expm1(draw.exponential() / a)
 
-    @law
+    @distribution
     def power(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values in [0, 1] that are below x with probability x^a, for positive `a`."""
         draw, (a,) = self._begin("power", size, device, a=(a, POSITIVE))
         return exp(log(draw.floats("open")) / a)
 
-    @law
+    @distribution
     def rayleigh(self, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None) -> Array:
         """The lengths of pairs of normal values, of mean 0 and standard deviation `scale`."""
         draw, (scale,) = self._begin("rayleigh", size, device, scale=(scale, NOT_NEGATIVE))
@@ -188,7 +188,7 @@ class ContinuousLaws(Singles):
         draw, _ = self._begin("standard_cauchy", size, device)
         return tan((draw.floats("open") - 0.5) * pi)
 
-    @law
+    @distribution
     def standard_t(self, df: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values of Student's t with `df` degrees of freedom, which is positive."""
         draw, (df,) = self._begin("standard_t", size, device, df=(df, POSITIVE))
@@ -196,7 +196,7 @@ class ContinuousLaws(Singles):
         spread = sqrt(df / _chisquare(draw, df + 2)) * exp(draw.exponential() / df)
         return draw.floats("normal") * spread
 
-    @law
+    @distribution
     def triangular(
         self, left: Any, mode: Any, right: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -213,7 +213,7 @@ class ContinuousLaws(Singles):
             u < rising, left + sqrt(u * rising) * width, right - sqrt((1 - u) * falling) * width
         ).clip(left, right)
 
-    @law
+    @distribution
     def vonmises(
         self, mu: Any, kappa: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -226,7 +226,7 @@ class ContinuousLaws(Singles):
         angle = draw.sampled("vonmises", kappa) + mu
         return where(abs(angle) <= pi, angle, (angle + pi) % (2 * pi) - pi)
 
-    @law
+    @distribution
     def wald(self, mean: Any, scale: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Inverse Gaussian values of this `mean` and variance mean^3 / `scale`, both positive."""
         draw, (mean, scale) = self._begin(
@@ -238,7 +238,7 @@ class ContinuousLaws(Singles):
         ratio = 1 + w + sqrt(w) * sqrt(w + 2)
         return where(draw.floats("open") * (1 + ratio) < 1, mean * ratio, mean / ratio)
 
-    @law
+    @distribution
     def weibull(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values that exceed x with probability exp(-x^a). `a` is not negative; 0 gives zeros."""
         draw, (a,) = self._begin("weibull", size, device, a=(a, NOT_NEGATIVE))

@@ -1,4 +1,4 @@
-"""The laws of counts. Each gives int64."""
+"""The distributions of counts. Each gives int64."""
 
 from math import log as scalar_log
 from typing import Any
@@ -13,7 +13,7 @@ from xgpu._api.random.parameters import (
     PROBABILITY,
     Domain,
     Size,
-    law,
+    distribution,
     of_parameters,
     require,
 )
@@ -38,8 +38,8 @@ def _trials(op: str, failures: Array) -> Array:
     return where(fits, converted(op, floor(where(fits, failures, 0.0)), INT64) + 1, 2**63 - 1)
 
 
-class DiscreteLaws(Source):
-    @law
+class Discrete(Source):
+    @distribution
     def binomial(self, n: Any, p: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """The successes in `n` trials that each succeed with probability `p`, as int64.
 
@@ -49,13 +49,13 @@ class DiscreteLaws(Source):
         draw, (n, p) = self._begin("binomial", size, device, n=(n, COUNT), p=(p, PROBABILITY))
         return draw.binomial(n, p, 1 - p)
 
-    @law
+    @distribution
     def geometric(self, p: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """The trials up to and with the first success, of probability `p` > 0, as int64."""
         draw, (p,) = self._begin("geometric", size, device, p=(p, _POSSIBLE))
         return _trials(draw.op, draw.exponential() / -of_parameters("log1p", -p))
 
-    @law
+    @distribution
     def hypergeometric(
         self, ngood: Any, nbad: Any, nsample: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -70,7 +70,7 @@ class DiscreteLaws(Source):
         require(op, n <= good + bad, "nsample must not exceed ngood + nbad")
         return draw.hypergeometric(good, bad, n)
 
-    @law
+    @distribution
     def logseries(self, p: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Positive int64 values k whose probability goes as p^k / k, for `p` in [0, 1)."""
         draw, (p,) = self._begin("logseries", size, device, p=(p, _UNCERTAIN))
@@ -81,7 +81,7 @@ class DiscreteLaws(Source):
         )
         return _trials(draw.op, draw.exponential() / -log_failure)
 
-    @law
+    @distribution
     def negative_binomial(
         self, n: Any, p: Any, size: Size = None, *, device: DeviceLike = None
     ) -> Array:
@@ -97,7 +97,7 @@ class DiscreteLaws(Source):
         )
         return draw.sampled("poisson", (draw.sampled("gamma", n) * odds).clip(None, _MAX_MEAN))
 
-    @law
+    @distribution
     def poisson(self, lam: Any = 1.0, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Poisson counts of mean `lam`, which is not negative, as int64.
 
@@ -107,7 +107,7 @@ class DiscreteLaws(Source):
         draw, (lam,) = self._begin("poisson", size, device, lam=(lam, _MEAN))
         return draw.sampled("poisson", lam)
 
-    @law
+    @distribution
     def zipf(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Positive int64 values k whose probability goes as k^-a, for `a` above 1."""
         draw, (a,) = self._begin("zipf", size, device, a=(a, _ABOVE_ONE))

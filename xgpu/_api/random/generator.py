@@ -3,15 +3,15 @@
 import numpy as np
 
 from xgpu._api import checks
-from xgpu._api.random.arranging import Arrangements
-from xgpu._api.random.basic import BasicLaws
-from xgpu._api.random.continuous import ContinuousLaws
-from xgpu._api.random.discrete import DiscreteLaws
-from xgpu._api.random.multivariate import MultivariateLaws
+from xgpu._api.random.continuous import Continuous
+from xgpu._api.random.discrete import Discrete
+from xgpu._api.random.multivariate import Multivariate
+from xgpu._api.random.permutations import Permutations
 from xgpu._api.random.source import Seed
+from xgpu._api.random.uniform_normal import UniformAndNormal
 
 
-class Generator(BasicLaws, ContinuousLaws, DiscreteLaws, MultivariateLaws, Arrangements):
+class Generator(UniformAndNormal, Continuous, Discrete, Multivariate, Permutations):
     """A counter-based generator: each call takes the next of 2^64 streams under one key.
 
     `seed` is as for `default_rng`. A generator belongs to no device, pickles with its position,

@@ -9,7 +9,7 @@ import numpy as np
 from xgpu._api import checks
 from xgpu._api.array import Array
 from xgpu._api.random.generator import Generator
-from xgpu._api.random.parameters import Size, law
+from xgpu._api.random.parameters import Size, distribution
 from xgpu._api.random.source import Seed, first_stream
 from xgpu._engine.devices import DeviceLike
 from xgpu._engine.host import item_of
@@ -164,7 +164,7 @@ class RandomState:
         """Exponential values of mean 1 and shape `size` on `device`; with no `size`, a float."""
         return _single(self._generator.standard_exponential(size, device=device), size)
 
-    @law
+    @distribution
     def standard_gamma(self, shape: Any, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Gamma values of scale 1, and so of mean `shape`, which is not negative.
 
@@ -172,7 +172,7 @@ class RandomState:
         """
         return _single(self._generator.standard_gamma(shape, size, device=device), size)
 
-    @law
+    @distribution
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: Size = None, *, device: DeviceLike = None
     ) -> Any:

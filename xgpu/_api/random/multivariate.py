@@ -1,4 +1,4 @@
-"""The laws of vectors, which lie along the last axis of the result."""
+"""The distributions of vectors, which lie along the last axis of the result."""
 
 import warnings
 from collections.abc import Callable
@@ -9,9 +9,10 @@ import numpy as np
 from xgpu._api import checks
 from xgpu._api.arithmetic.names import exp, maximum, minimum, sqrt
 from xgpu._api.array import Array
-from xgpu._api.linalg.factorisations import cholesky
+from xgpu._api.creation.from_shape import zeros
+from xgpu._api.linalg.solvers import cholesky
 from xgpu._api.linalg.spectral import eigh, singular_triplets
-from xgpu._api.making.creation import zeros
+from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.operands import as_array
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.discrete import COLOUR
@@ -29,7 +30,6 @@ from xgpu._api.random.parameters import (
     shape_of,
 )
 from xgpu._api.random.source import Draws, Source
-from xgpu._api.shaping.manipulation import stack
 from xgpu._engine.devices import Device, DeviceLike
 from xgpu._primitives.random.rejection import MAX_COLOUR
 from xgpu._runtime.dtypes import INT64
@@ -88,7 +88,7 @@ def _factor(op: str, cov: Array, method: str) -> Array:
     return sqrt(values)[:, None] * rows
 
 
-class MultivariateLaws(Source):
+class Multivariate(Source):
     def dirichlet(self, alpha: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Vectors that sum to 1, with means in proportion to the 1-D concentrations `alpha`.
 
@@ -151,7 +151,7 @@ class MultivariateLaws(Source):
 
         `colors` holds the number of items of each of the k kinds, below 10^9 in all. The result
         has the shape `(*size, k)`, and is on `device`. `method` is "marginals" or "count", which in
-        NumPy choose between two ways to one law; here both draw marginals.
+        NumPy choose between two algorithms; here both draw marginals.
         """
         op = "multivariate_hypergeometric"
         checks.one_of(op, "method", method, ("marginals", "count"))

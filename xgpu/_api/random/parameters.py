@@ -1,4 +1,4 @@
-"""Checks of the arguments that every law takes: its parameters, size and device."""
+"""Checks of the arguments that every distribution takes: its parameters, size and device."""
 
 from collections.abc import Callable, Sequence
 from inspect import cleandoc
@@ -37,8 +37,8 @@ that of the parameters. `device` defaults to that of the parameters. A parameter
 infinite raises `ValueError`, and a seed does not give NumPy's values."""
 
 
-def law(method: _Method) -> _Method:
-    """Adds what all laws have in common to a docstring, after its first paragraph."""
+def distribution(method: _Method) -> _Method:
+    """Adds what all distributions have in common to a docstring, after its first paragraph."""
     first, _, rest = cleandoc(method.__doc__ or "").partition("\n\n")
     method.__doc__ = f"{first}\n\n{_SIZE_AND_DEVICE}\n\n{rest}".rstrip()
     return method

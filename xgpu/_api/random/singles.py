@@ -1,6 +1,6 @@
-"""Single values of the commonest laws, as Python's numbers, for loops that draw one at a time.
+"""Single values of common distributions as Python numbers, for loops that draw one at a time.
 
-Each is the value that the law's method would give, from the same stream. For any other call, and
+Each is the value that the full method would give, from the same stream. For any other call, and
 for every one that is wrong, they give None and take no stream.
 """
 

@@ -1,4 +1,4 @@
-"""The state of a generator, and the draws that every law is made from."""
+"""The state of a generator, and the draws that every distribution is made from."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -112,7 +112,7 @@ class Draws(NamedTuple):
         """Values to sort by, for a random order."""
         return self.integers(UINT64, 0, 2**64 - 1)
 
-    def sampled(self, law: rejection.Law, *parameters: Any) -> Array:
+    def sampled(self, distribution: rejection.Distribution, *parameters: Any) -> Array:
         arrays = [x for x in parameters if isinstance(x, Array)]
         # Small work on the host stays there: only copies go to the kernel, and its values return.
         returns = self.device.is_gpu and is_small(self.shape) and all(map(is_small_on_host, arrays))
@@ -122,7 +122,7 @@ class Draws(NamedTuple):
             else self.dtype.type(x)
             for x in parameters
         ]
-        values = self._compute(rejection.sampled, law, *given)
+        values = self._compute(rejection.sampled, distribution, *given)
         return adopted(Array, self.op, self.device, values_of(values), ()) if returns else values
 
     def binomial(self, n: Any, success: Any, failure: Any) -> Array:

@@ -7,9 +7,9 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, integers, normalize_shape, one_of, require_kind
+from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_arrays, compute, promoted
 from xgpu._api.promotion import promote
-from xgpu._api.shaping import manipulation
 from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._primitives.product import activations
 from xgpu._primitives.product.convolution import convolution
@@ -103,7 +103,7 @@ def conv_bias_act(yc: Array, bias: Array | None, batch: int, activation: Activat
     places = columns // batch if batch > 0 else 0
     if batch < 0 or batch * places != columns:
         raise ValueError(f"{op}: the columns of shape {yc.shape} are not a batch of {batch}")
-    z = manipulation.reshape(yc, (filters, batch, places))
+    z = reshaping.reshape(yc, (filters, batch, places))
     dtype = promote(z.device, z.dtype, *[bias.dtype for bias in biases])
     return compute(op, activations.activated, z, function, dtype, *biases)
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integer, integers, normalize_axis, one_of, require_kind
+from xgpu._api.manipulation.rearranging import roll
 from xgpu._api.operands import as_array, compute, converted
 from xgpu._api.outputs import into
 from xgpu._api.promotion import floating
-from xgpu._api.shaping.manipulation import roll
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.ramps import frequencies

@@ -6,11 +6,11 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import require_kind
-from xgpu._api.making import creation
+from xgpu._api.creation import from_shape
+from xgpu._api.manipulation.concatenation import concat
 from xgpu._api.operands import as_array, as_scalar, common_device, compute, converted, promoted
 from xgpu._api.ordering import sorting
 from xgpu._api.promotion import promote
-from xgpu._api.shaping.manipulation import concat
 from xgpu._api.statistics.options import filled, start_of
 from xgpu._primitives.order.interpolation import interpolated
 from xgpu._runtime.dtypes import FLOAT64, real_dtype
@@ -63,11 +63,11 @@ def interp(
     if period is not None:
         (at, knots, heights), left, right = _wrapped(at, knots, heights, period), None, None
     if at.size == 0:
-        return creation.empty(at.shape, dtype=dtype, device=device)
+        return from_shape.empty(at.shape, dtype=dtype, device=device)
     if knots.size == 1:
-        result = creation.full(at.shape, heights[0], device=device)
+        result = from_shape.full(at.shape, heights[0], device=device)
     elif dtype.kind == "c":
-        result = creation.empty(at.shape, dtype=dtype, device=device)
+        result = from_shape.empty(at.shape, dtype=dtype, device=device)
         result.real[...] = compute(_OP, interpolated, at, knots, heights.real)
         result.imag[...] = compute(_OP, interpolated, at, knots, heights.imag)
     else:

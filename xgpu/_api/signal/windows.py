@@ -7,7 +7,7 @@ import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.making import creation
+from xgpu._api.creation.ranges import arange
 from xgpu._api.polynomials.coefficients import evaluated
 
 
@@ -17,7 +17,7 @@ def _positions(op: str, count: Any) -> Array:
         n = float(count)
     except (TypeError, ValueError):
         raise TypeError(f"{op}: M must be a number, not {count!r}") from None
-    return creation.arange(1 - n, n if n >= 1 else 1 - n, 2.0) / (n - 1 if n > 1 else 1)
+    return arange(1 - n, n if n >= 1 else 1 - n, 2.0) / (n - 1 if n > 1 else 1)
 
 
 def bartlett(M: int) -> Array:

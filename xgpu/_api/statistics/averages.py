@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, require_kind
-from xgpu._api.making import creation
+from xgpu._api.creation import from_shape
+from xgpu._api.manipulation.concatenation import concat
+from xgpu._api.manipulation.reshaping import reshape, squeeze
 from xgpu._api.operands import as_array, as_scalar, common_device, converted, widened
 from xgpu._api.promotion import floating, promote
-from xgpu._api.shaping.manipulation import concat, reshape, squeeze
 from xgpu._api.statistics import reductions
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype, real_dtype
@@ -73,7 +74,7 @@ def average(
     if weights is None:
         result = reductions.mean(x, axes, keepdims=keepdims)
         count = x.size / max(result.size, 1)
-        return (result, as_scalar(creation.full_like(result, count))) if returned else result
+        return (result, as_scalar(from_shape.full_like(result, count))) if returned else result
     weights = aligned_weights(op, x, weights, axis)
     dtype = promote(x.device, floating(x.device, x.dtype), weights.dtype)
     terms = widened(op, converted(op, x, dtype)) * weights

@@ -5,7 +5,7 @@ from math import log2, pi, sqrt
 from typing import TypeAlias
 
 from xgpu._api.array import Array
-from xgpu._api.shaping.manipulation import stack
+from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.quantiles import percentile
 

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis, require_kind
+from xgpu._api.manipulation.reshaping import c_order_copy, reshape
 from xgpu._api.operands import as_array, common_device, compute, converted
-from xgpu._api.shaping.manipulation import c_order_copy, reshape
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import counts as kernels
 from xgpu._runtime.dtypes import FLOAT64, INT64

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
+from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_array, compute
 from xgpu._api.outputs import into
-from xgpu._api.shaping import manipulation
 from xgpu._api.statistics.options import Out, accumulator_dtype
 from xgpu._primitives.order.scan import running
 
@@ -29,7 +29,7 @@ def _running(
 def running_flat(op: str, operation: str, a: Any, axis: int | None, dtype: Any, out: Any) -> Array:
     """The running "add" or "multiply", with the arguments of `cumsum`."""
     x = as_array(op, a)
-    x = manipulation.reshape(x, (-1,)) if axis is None else x
+    x = reshaping.reshape(x, (-1,)) if axis is None else x
     return _running(op, operation, x, axis, dtype, out, False)
 
 

@@ -19,17 +19,11 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
-from xgpu._api.meanings import numpy_form_of
+from xgpu._api.manipulation.concatenation import concat
+from xgpu._api.manipulation.reshaping import broadcast_to, expand_dims, moveaxis, reshape, with_rank
+from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import as_array, common_device, converted, widened
 from xgpu._api.promotion import dtype_or_weak, floating, promote, widest_float
-from xgpu._api.shaping.manipulation import (
-    broadcast_to,
-    concat,
-    expand_dims,
-    moveaxis,
-    reshape,
-    with_rank,
-)
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_sum
 from xgpu._api.statistics.options import filled

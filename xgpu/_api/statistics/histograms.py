@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind
+from xgpu._api.manipulation.concatenation import stack
+from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, common_device, compute, converted, host_array, widened
 from xgpu._api.promotion import floating, promote
-from xgpu._api.shaping.manipulation import reshape, stack
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.bin_widths import RULES
 from xgpu._api.statistics.differences import diff

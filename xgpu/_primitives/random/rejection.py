@@ -1,4 +1,4 @@
-"""The laws that are drawn by rejection. On the host, NumPy's samplers draw them."""
+"""The distributions that are drawn by rejection. On the host, NumPy's samplers draw them."""
 
 from math import inf
 from typing import Any, Literal, TypeAlias
@@ -14,7 +14,9 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.random.draws import arithmetic
 from xgpu._runtime.dtypes import INT64, DType, NDArray, Shape
 
-Law: TypeAlias = Literal["gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"]
+Distribution: TypeAlias = Literal[
+    "gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"
+]
 
 MAX_COLOUR = 10**9 - 1
 """The most items of one kind that NumPy's hypergeometric sampler takes."""
@@ -23,34 +25,41 @@ MAX_COLOUR = 10**9 - 1
 _ITEMS = 8
 
 
-def _result_dtype(law: Law, dtype: DType) -> DType:
-    return dtype if law in ("gamma", "vonmises") else INT64
+def _result_dtype(distribution: Distribution, dtype: DType) -> DType:
+    return dtype if distribution in ("gamma", "vonmises") else INT64
 
 
-def _host_sampled(_: Any, key: Any, stream: Any, shape: Shape, law: Law, *given: Any) -> NDArray:
+def _host_sampled(
+    _: Any, key: Any, stream: Any, shape: Shape, distribution: Distribution, *given: Any
+) -> NDArray:
     rng = np.random.Generator(np.random.Philox(key=int(key) << 64 | int(stream)))
     parameters: list[Any] = [np.asarray(x, np.float64) for x in given]
-    if law == "vonmises":
+    if distribution == "vonmises":
         parameters.insert(0, 0.0)
-    elif law == "zipf":
+    elif distribution == "zipf":
         parameters[0] = parameters[0] + 1
-    elif law == "binomial":
+    elif distribution == "binomial":
         parameters[0] = parameters[0].astype(INT64)
-    elif law == "hypergeometric":
+    elif distribution == "hypergeometric":
         # Float32 may have rounded a count up.
         parameters = [np.minimum(x, MAX_COLOUR).astype(INT64) for x in parameters]
-    values = getattr(rng, law)(*parameters, size=shape)
-    return np.asarray(values, _result_dtype(law, given[0].dtype))
+    values = getattr(rng, distribution)(*parameters, size=shape)
+    return np.asarray(values, _result_dtype(distribution, given[0].dtype))
 
 
 # NumPy's values are others, so even a small draw on a GPU must run its kernel.
 @primitive(_host_sampled, size=lambda *_: inf)
 def sampled(
-    target: Target, key: Scalar, stream: Scalar, shape: Shape, law: Law, *given: View | Scalar
+    target: Target,
+    key: Scalar,
+    stream: Scalar,
+    shape: Shape,
+    distribution: Distribution,
+    *given: View | Scalar,
 ) -> View:
-    """Values of a law, whose parameters are valid, finite and of one real dtype.
+    """Values of a distribution, whose parameters are valid, finite and of one real dtype.
 
-    | law | parameters |
+    | distribution | parameters |
     |---|---|
     | gamma | the shape |
     | vonmises | the concentration |
@@ -60,7 +69,7 @@ def sampled(
     | hypergeometric | the good, no fewer bad, and a sample of at most half of them all |
     """
     dtype = given[0].dtype
-    out = View.empty(target, shape, _result_dtype(law, dtype))
+    out = View.empty(target, shape, _result_dtype(distribution, dtype))
     named = {f"given{index}": x for index, x in enumerate(given)}
     arrays = {
         name: reads(contiguous(x.broadcast_to(shape)))
@@ -72,7 +81,7 @@ def sampled(
         "random/rejection",
         {
             **arithmetic(target, dtype),
-            "law": law,
+            "distribution": distribution,
             "items": _ITEMS,
             "arrays": tuple([name in arrays for name in named]),
         },
@@ -80,7 +89,7 @@ def sampled(
         {"count": out.size},
         scalars={"given_key": key, "given_stream": stream, **scalars},
         groups=ceil_div(out.size, _ITEMS * THREADS),
-        cost=out.size * dtype.itemsize * (10 if law == "gamma" else 40 * len(given)),
+        cost=out.size * dtype.itemsize * (10 if distribution == "gamma" else 40 * len(given)),
         trusted=True,
     )
     return out

@@ -1,0 +1,227 @@
+"""`reduceat` and `at`: both fold ranges of rows, and `at` first sorts its values into them.
+
+Sums into a table that is not much larger than their terms need no sort.
+"""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic.operators import operand_of
+from xgpu._api.arithmetic.reduction import folded_operand, regroups, step, where
+from xgpu._api.arithmetic.resolution import formula_of
+from xgpu._api.arithmetic.ufuncs import ufunc
+from xgpu._api.array import Array
+from xgpu._api.checks import normalize_axis, require_broadcast_to
+from xgpu._api.creation.ranges import arange
+from xgpu._api.indexing import advanced, keys
+from xgpu._api.manipulation.reshaping import broadcast_to, moveaxis
+from xgpu._api.operands import (
+    as_array,
+    bounded,
+    common_device,
+    compute,
+    converted,
+    is_small_on_host,
+    widened,
+)
+from xgpu._api.ordering.searching import searchsorted
+from xgpu._api.ordering.sorting import argsort
+from xgpu._api.outputs import into
+from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._engine.tasks import scalar_of
+from xgpu._primitives.elementwise.maps import write
+from xgpu._primitives.index.ranges import with_ends
+from xgpu._primitives.index.selection import write_selected
+from xgpu._primitives.order import tallies
+from xgpu._runtime.dtypes import INT32, DType
+
+_ACCUMULATING = (elementwise.add, elementwise.subtract, elementwise.multiply)
+# An integer that wraps at each step of these ends as one that has wrapped once.
+_MODULAR = (
+    *_ACCUMULATING,
+    elementwise.bitwise_and,
+    elementwise.bitwise_or,
+    elementwise.bitwise_xor,
+)
+_CHOOSING = (elementwise.maximum, elementwise.minimum, elementwise.fmax, elementwise.fmin)
+_DIVIDING = (elementwise.gcd, elementwise.lcm)
+_LOGICAL = (elementwise.logical_and, elementwise.logical_or, elementwise.logical_xor)
+
+
+def _fold_ranges(
+    function: ufunc, result: Array, rows: Array | None, start: Array, stop: Array
+) -> Array:
+    """Each row of `result`, with the rows from its `start` up to its `stop` folded in."""
+    op, longest = function.__name__, max(0, int((stop - start).max()))
+    column = (..., *[None] * (result.ndim - 1))
+    if rows is not None and rows.dtype == result.dtype:
+        if function is elementwise.subtract:
+            function, rows = elementwise.add, -rows
+        formula = formula_of(function._rows[0], rows.device, rows.dtype, rows.dtype)
+        if regroups(function) and formula.dtype == rows.dtype:
+            for level in range(longest.bit_length()):
+                rows = function(rows[:-1:2], rows[1::2]) if level else rows
+                ranges = start[column], stop[column], np.int32(level)
+                result = compute(op, with_ends, result, rows, *ranges, formula)
+            return result
+    for _ in range(longest):
+        takes = start < stop
+        row = [] if rows is None else [advanced.selected(op, rows, 0, [where(takes, start, 0)])]
+        result, start = where(takes[column], step(function, result, *row), result), start + 1
+    return result
+
+
+def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, out: Any) -> Array:
+    op = f"{function.__name__}.reduceat"
+    x, working = folded_operand(op, function, array, dtype, out, indices)
+    axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
+    if given.ndim != 1:
+        raise ValueError(f"{op}: indices must have one dimension, not shape {given.shape}")
+    rows, start = moveaxis(converted(op, x, working), axis, 0), as_array(op, given, x.device)
+    for index in (int(given.min()), int(given.max())) if given.size else ():
+        if not 0 <= index < len(rows):
+            raise keys.out_of_bounds(op, index, axis, len(rows))
+    start = converted(op, start, INT32)
+    result = advanced.selected(op, rows, 0, [start])
+    if result.size:
+        stop = start.copy()
+        stop[:-1], stop[-1] = start[1:], len(rows)
+        if function in _ACCUMULATING:
+            result, rows = widened(op, result), widened(op, rows)
+        result = converted(op, _fold_ranges(function, result, rows, start + 1, stop), working)
+    return into(op, out, moveaxis(result, 0, axis), "unsafe")
+
+
+def _slots(op: str, indices: list[Array], extents: tuple[int, ...]) -> Array:
+    """The number in C order of what each set of indices selects."""
+    slots: Any = None
+    for index, extent in zip(indices, extents, strict=True):
+        index = converted(op, index, INT32)
+        index = where(index < 0, index + extent, index)
+        slots = index if slots is None else slots * extent + index
+    return bounded(slots, 0, prod(extents) - 1)
+
+
+def _coordinates(slots: Array, extents: tuple[int, ...]) -> list[Array]:
+    if len(extents) == 1:
+        return [slots]
+    return [slots // prod(extents[axis + 1 :]) % n for axis, n in enumerate(extents)]
+
+
+def _are_held_by(values: Array, dtype: DType) -> bool:
+    """Whether all are whole numbers in the range of an integer dtype. It may cost a small read."""
+    limits = np.iinfo(dtype)
+    if values.dtype.kind != "f":
+        return advanced.all_within([values], [(limits.min, limits.max + 1)])
+    inside = (values >= float(limits.min)) & (values < float(limits.max + 1))
+    return bool((inside & (values == elementwise.trunc(values)) & (abs(values) < 2.0**53)).all())
+
+
+def _survives_cast(function: ufunc, values: Array, dtype: DType) -> bool:
+    """Whether values in the destination's dtype give what a cast after each step would."""
+    if dtype.kind == "b":
+        return function in _LOGICAL
+    if dtype.kind not in "iu" or values.dtype.kind == "c":
+        return False
+    if function in _MODULAR and values.dtype.kind != "f":
+        return True
+    others = _ACCUMULATING if values.dtype.kind == "f" else _DIVIDING
+    return function in (*_CHOOSING, *others) and _are_held_by(values, dtype)
+
+
+def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
+    """The second operand: in the dtype of `a` where that changes nothing, or in the common one."""
+    given = operand_of(op, b, a.device)
+    dtype = promote(a.device, a.dtype, dtype_or_weak(given))
+    if not isinstance(given, Array):
+        given = as_array(op, scalar_of(op, given, dtype), a.device)
+    if function is elementwise.ldexp:
+        return given
+    if dtype != a.dtype and _survives_cast(function, given, a.dtype):
+        dtype = a.dtype
+    return converted(op, given, dtype)
+
+
+def _sum_into(op: str, target: Array, indices: list[Array], values: Array) -> None:
+    """Add `values`, which has a row for each set of indices, to the rows that those select."""
+    extents, width = target.shape[: len(indices)], prod(target.shape[len(indices) :])
+    cells = indices[0] if len(indices) == width == 1 else _slots(op, indices, extents)
+    if width > 1:
+        cells = cells[..., None] * width + arange(width, dtype=INT32, device=target.device)
+    start = converted(op, target, values.dtype).reshape(-1)
+    sums = compute(op, tallies.exact_sums, cells.reshape(-1), values.reshape(-1), start.size, start)
+    compute(op, write, target, sums.reshape(target.shape))
+
+
+def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
+    op = f"{function.__name__}.at"
+    if not isinstance(a, Array):
+        raise TypeError(f"{op}: can only write to an xgpu array, not a {type(a).__name__}")
+    if function.nout != 1 or (b is None) != (function.nin == 1):
+        raise ValueError(f"{op}: takes {function.nin} operands, and needs a single result")
+    common_device(op, a, b)
+    selection = keys.select(op, a._view, key)
+    target, first = a._viewing(selection.view), selection.first
+    if not selection.indexers:
+        function(target, *[b] * (b is not None), out=target, casting="unsafe")
+        return
+    indices, shape = advanced._resolve(op, a, selection)
+    values = None if b is None else _values(op, function, a, b)
+    if values is not None:
+        require_broadcast_to(op, values.shape, shape)
+        values = widened(op, values) if function in _ACCUMULATING else values
+    if 0 in shape:
+        return
+
+    # The indexed axes go first, so that each set of indices selects a row.
+    count = len(indices)
+    target = moveaxis(target, tuple(range(first, first + count)), tuple(range(count)))
+    extents, row = target.shape[:count], target.shape[count:]
+    rank, bins, picks = len(shape) - len(row), prod(extents), prod(shape) // prod(row)
+    # Rounding once at the end is no worse than at each step; truncating once would be.
+    is_exact = values is not None and (
+        values.dtype == a.dtype
+        or (a.dtype.kind in "fc" and np.can_cast(values.dtype, a.dtype, "same_kind"))
+    )
+    if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * picks:
+        assert values is not None
+        counts = compute(op, tallies.count_bins, _slots(op, indices, extents).reshape(-1), bins)
+        counts = counts.reshape(extents + (1,) * len(row))
+        gains = converted(op, counts, values.dtype) * values
+        function(target, gains, out=target, where=counts > 0)
+        return
+
+    if values is not None:
+        values = broadcast_to(values, shape)
+        values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
+        if (
+            function in (elementwise.add, elementwise.subtract)
+            and is_exact
+            and values.dtype.kind != "b"
+            and (
+                all(map(is_small_on_host, (target, values, *indices)))
+                or tallies.suits_exact_sums(a.device.info, target.size, values.size, values.dtype)
+            )
+        ):
+            _sum_into(op, target, indices, values if function is elementwise.add else -values)
+            return
+
+    slots = _slots(op, indices, extents).reshape(-1)
+    order = argsort(slots)
+    slots = advanced.selected(op, slots, 0, [order])
+    if values is not None:
+        values = advanced.selected(op, values.reshape(picks, *row), 0, [order])
+    # Where the slots are the fewer, those that repeat find one result and write it alike.
+    wanted = arange(bins, dtype=INT32, device=a.device) if bins <= slots.size else slots
+    start = converted(op, searchsorted(slots, wanted, side="left"), INT32)
+    stop = converted(op, searchsorted(slots, wanted, side="right"), INT32)
+    coordinates = _coordinates(wanted, extents)
+    result = advanced.selected(op, target, 0, coordinates)
+    if values is not None and is_exact and function is not elementwise.ldexp:
+        result = converted(op, result, values.dtype)
+    result = _fold_ranges(function, result, values, start, stop)
+    compute(op, write_selected, target, result, 0, True, *coordinates)

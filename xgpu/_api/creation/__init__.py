@@ -1,0 +1,1 @@
+"""New arrays: from a shape, from data, and as ranges."""

@@ -1,0 +1,1 @@
+"""The dtypes, the functions of dtypes, and inspection."""

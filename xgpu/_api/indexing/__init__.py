@@ -1,0 +1,1 @@
+"""Subscripts, and the functions that read, write or make indices."""

@@ -1,1 +1,0 @@
-"""Creation, data types and inspection."""
