@@ -6,6 +6,8 @@ from itertools import count
 from typing import NamedTuple
 
 from xgpu._compiler.view import ceil_div, next_power_of_two
+from xgpu._runtime.adapters import DeviceInfo, compiles_slowly, emulates
+from xgpu._runtime.dtypes import DType
 
 # A length with a larger prime factor goes to Bluestein's algorithm.
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
@@ -33,6 +35,13 @@ class Limits(NamedTuple):
     radix: int = MAX_RADIX
     length: int = 1 << 31
     """Of a pass."""
+
+
+def limits_of(info: DeviceInfo, dtype: DType) -> Limits:
+    limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
+    if emulates(info, dtype):
+        return limits._replace(radix=MAX_EMULATED_RADIX, length=MAX_EMULATED_LENGTH)
+    return limits._replace(radix=MAX_FXC_RADIX) if compiles_slowly(info, dtype) else limits
 
 
 class Stage(NamedTuple):

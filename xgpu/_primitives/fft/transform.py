@@ -28,17 +28,7 @@ from xgpu._engine.recording import record
 from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.passes import (
-    MAX_EMULATED_LENGTH,
-    MAX_EMULATED_RADIX,
-    MAX_FXC_RADIX,
-    Limits,
-    Pass,
-    direct_passes,
-    small_factors,
-    tiled_passes,
-)
-from xgpu._runtime.adapters import compiles_slowly, emulates
+from xgpu._primitives.fft.passes import Pass, direct_passes, limits_of, small_factors, tiled_passes
 from xgpu._runtime.dtypes import DType, NDArray, Shape, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -128,7 +118,7 @@ def _along_axis(x: View, job: Transform) -> View:
     views = [*chirps, *_twiddles(target, plan, dtype)]
     result = _apply(x, job, order, plan, *views)
     stages: Any = target
-    used = [view and stages.tensor(view, Tensor) for view in views]
+    used: list[Any] = [view and stages.tensor(view, Tensor) for view in views]
     stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Stage(order, plan, used))
     return result
 
@@ -179,12 +169,7 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
         least = min(least, _MIN_TILED_POWER_OF_TWO_SIZE)
     if length == 1 or batch * length < least:
         return direct_passes(length)
-    limits = Limits(dtype.itemsize, info.max_workgroup_bytes, info.max_workgroup_invocations)
-    if emulates(info, dtype):
-        limits = limits._replace(radix=MAX_EMULATED_RADIX, length=MAX_EMULATED_LENGTH)
-    elif compiles_slowly(info, dtype):
-        limits = limits._replace(radix=MAX_FXC_RADIX)
-    return tiled_passes(length, inner == 1, limits)
+    return tiled_passes(length, inner == 1, limits_of(info, dtype))
 
 
 def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
@@ -320,13 +305,8 @@ def _run_pass(
         "tile": tile,
         "has_roots": roots is not None,
     }
-    inputs = {
-        "x": x,
-        "twiddles": own,
-        "roots": roots,
-        "before": first.factors,
-        "after": last.factors,
-    }
+    factors = {"before": first.factors, "after": last.factors}
+    inputs = {"x": x, "twiddles": own, "roots": roots, **factors}
     operands = {name: reads(view) for name, view in inputs.items() if view is not None}
     parameters = {
         "lines": lines,

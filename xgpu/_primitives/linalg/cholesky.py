@@ -3,17 +3,16 @@
 import numpy as np
 
 from xgpu._compiler.expression import Position, call, compare
-from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, reshape, stored
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
-from xgpu._primitives.linalg.elimination import (
+from xgpu._primitives.linalg.batches import (
     as_pages,
     block,
-    element_types,
+    launch_linalg,
     stride_parameters,
     workspace,
 )
-from xgpu._primitives.linalg.failures import reporting
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_cholesky
 from xgpu._primitives.product.gemm import gemm
 from xgpu._runtime.adapters import compiles_slowly
@@ -78,22 +77,15 @@ def _factor_panel(a: View, out: View, width: int, failed: View) -> None:
     pages, rows, columns = a.shape
     lanes = width if columns <= width else PANEL_THREADS
     shares = 1 if columns <= width else ceil_div(columns - width, lanes - width)
-    launch(
-        "linalg/cholesky_panel",
-        element_types(a.dtype) | reporting(failed) | {"width": width},
-        {"a": reads(a), "out": writes(out), "failed": atomics(failed)},
-        {
-            "pages": pages,
-            "rows": rows,
-            "columns": columns,
-            "lanes": lanes,
-            "shares": shares,
-            **stride_parameters("a", a),
-            "out_page": out.strides[0],
-            "out_row": out.strides[1],
-        },
+    sizes = {"pages": pages, "rows": rows, "columns": columns, "lanes": lanes, "shares": shares}
+    launch_linalg(
+        "cholesky_panel",
+        a.dtype,
+        {"width": width},
+        {"a": reads(a), "out": writes(out)},
+        sizes | stride_parameters("a", a) | {"out_page": out.strides[0], "out_row": out.strides[1]},
+        failed,
         groups=ceil_div(pages * shares, PANEL_THREADS // lanes),
         threads=PANEL_THREADS,
         cost=a.nbytes * rows // 4,
-        trusted=True,
     )

@@ -10,10 +10,11 @@ import numpy as np
 from xgpu._compiler.sweeps import assign, full
 from xgpu._compiler.view import View, common_shape
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg import cholesky, eigh, lu, schur, svd
+from xgpu._primitives.linalg import cholesky, jacobi, lu, schur, svd
+from xgpu._primitives.linalg.batches import in_parts
 from xgpu._primitives.linalg.failures import on_host, spared, watched
-from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._primitives.linalg.tall import factor_any
+from xgpu._primitives.linalg.tridiagonal.pages import by_reduction
 from xgpu._runtime.dtypes import NDArray, complex_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -50,8 +51,7 @@ def _host_cholesky(a: NDArray, upper: bool, spares: bool) -> Any:
 
 @primitive(_host_cholesky, blas=True)
 def cholesky_factor(a: View, upper: bool, spares: bool) -> Any:
-    kernel = partial(cholesky.cholesky, upper=upper)
-    return spared(kernel, a) if spares else watched(kernel, a)
+    return (spared if spares else watched)(partial(cholesky.cholesky, upper=upper), a)
 
 
 def _host_general_eigenpairs(a: NDArray, vectors: bool, spares: bool) -> Any:
@@ -112,7 +112,10 @@ def _host_eigenpairs(a: NDArray, vectors: bool) -> Any:
 
 @primitive(_host_eigenpairs, in_stages=True, blas=True)
 def eigenpairs(a: View, vectors: bool) -> tuple[View, ...]:
-    return eigh.eigh(a, vectors)
+    # Rotations are faster while they need no dispatch for each step, as the reduction does.
+    if jacobi.fits_workgroups(a, hermitian=True, vectors=vectors):
+        return jacobi.diagonalize(a, hermitian=True, vectors=vectors)
+    return by_reduction(a, vectors)
 
 
 def _host_triplets(a: NDArray, complete: bool) -> Any:

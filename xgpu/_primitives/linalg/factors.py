@@ -6,12 +6,12 @@ from math import prod
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg import lu, triangular
-from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._primitives.linalg.batches import in_parts, launch_linalg
 from xgpu._runtime.dtypes import INT32, NDArray
 
 
@@ -84,14 +84,14 @@ def _host_row_order(pivots: NDArray, undoes: bool) -> NDArray:
 
 def _row_order(pivots: View, undoes: bool) -> View:
     n, out = pivots.shape[-2], View.empty(pivots.target, pivots.shape, INT32)
-    launch(
-        "linalg/row_order",
+    launch_linalg(
+        "row_order",
+        INT32,
         {},
         {"pivots": reads(contiguous(pivots)), "out": writes(out)},
         {"items": out.size, "order": n, "backwards": int(not undoes)},
         groups=ceil_div(out.size, THREADS),
         cost=out.nbytes * (2 + n // 4),
-        trusted=True,
     )
     return out
 

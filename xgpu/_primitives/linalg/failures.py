@@ -1,9 +1,9 @@
 """Pages that a factorisation fails on: finding the first, or sparing the others.
 
-A kernel gets `failed`, which starts as zeros, and calls `report_failure` of elimination.wgsl.
+Kernels call `report_failure` of elimination.wgsl on `failed`: one zero, or one for each page.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from xgpu._compiler.expression import call, compare
 from xgpu._compiler.sweeps import full, reshape, stored
 from xgpu._compiler.view import View
-from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._primitives.linalg.batches import in_parts
 from xgpu._runtime.dtypes import UINT32, NDArray
 
 
@@ -23,11 +23,6 @@ class PageError(np.linalg.LinAlgError):
 def first_failure(word: int) -> int:
     """The page of `a`, counted in C order, that a raised flag names."""
     return word ^ 0xFFFFFFFF
-
-
-def reporting(failed: View) -> dict[str, Hashable]:
-    """The constants of a kernel that reports to `failed`: one word, or a word for each page."""
-    return {"marks": failed.ndim > 0}
 
 
 def watched(

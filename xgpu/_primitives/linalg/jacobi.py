@@ -7,20 +7,19 @@ The rest of the SVD's go in rounds: blocks of half a tile pair up, each pair's t
 is swept, and products carry its rotations to the other tiles.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from math import isqrt
 
 import numpy as np
 
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.expression import Scalar
-from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.launch import atomics, reads, writes
 from xgpu._compiler.sweeps import full
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.placement import read_item
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
-from xgpu._primitives.linalg.stacks import in_parts
+from xgpu._primitives.linalg.batches import as_pages, in_parts, launch_linalg, stride_parameters
 from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import UINT32, Shape, real_dtype
 
@@ -96,10 +95,6 @@ def _new_results(like: View, shape: Shape, sides: int) -> tuple[View, ...]:
     return values, *[View.empty(like.target, shape, like.dtype) for _ in range(sides)]
 
 
-def _constants(a: View, hermitian: bool) -> dict[str, Hashable]:
-    return element_types(a.dtype) | {"hermitian": hermitian}
-
-
 def _input_parameters(a: View) -> dict[str, int]:
     return {"n": a.shape[-1]} | stride_parameters("a", a)
 
@@ -116,16 +111,16 @@ def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
     if a.size:
         part = as_pages(a)
         pages = part.shape[0]
-        launch(
-            "linalg/jacobi/pages",
-            _constants(a, hermitian) | {"sides": sides},
+        launch_linalg(
+            "jacobi/pages",
+            a.dtype,
+            {"hermitian": hermitian, "sides": sides},
             {"a": reads(part), **_output_operands(results)},
             _input_parameters(part)
             | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
             groups=ceil_div(pages, resident),
             threads=threads,
             cost=part.nbytes * n * 20,
-            trusted=True,
         )
     return results
 
@@ -144,27 +139,27 @@ def _whole(matrices: View, hermitian: bool, sides: int) -> tuple[View, ...]:
         history = View.empty(target, (pages, sides, max_turns, tables, 2), a.dtype)
         operands["history"] = writes(history)
     sizes = {"pages": pages, "order": order, "tables": tables, "max_turns": max_turns}
-    launch(
-        "linalg/jacobi/whole",
-        _constants(a, hermitian) | {"sides": sides, "largest": largest_whole_order(a, hermitian)},
+    launch_linalg(
+        "jacobi/whole",
+        a.dtype,
+        {"hermitian": hermitian, "sides": sides, "largest": largest_whole_order(a, hermitian)},
         operands,
         _input_parameters(a) | sizes | {"max_sweeps": MAX_SWEEPS},
         groups=pages,
         threads=min(1024, target.info.max_workgroup_invocations),
         cost=a.nbytes * n * 20,
-        trusted=True,
     )
     if sides:
         width = THREADS // tables
         strips = ceil_div(order, width)
-        launch(
-            "linalg/jacobi/vectors",
-            _constants(a, hermitian),
+        launch_linalg(
+            "jacobi/vectors",
+            a.dtype,
+            {"hermitian": hermitian},
             {"history": reads(history), "counters": reads(counters), "work": writes(work)},
             sizes | {"sides": sides, "width": width, "strips": strips},
             groups=pages * sides * strips,
             cost=a.nbytes * n * 20,
-            trusted=True,
         )
     return _finish(work, counters, matrices.shape, hermitian, sides)
 
@@ -177,14 +172,14 @@ def _start(a: View, sides: int) -> tuple[View, View]:
     work = View.empty(a.target, (pages, 1 + sides, order, order), a.dtype)
     counters = full(a.target, (1 + pages,), 0, UINT32)
     for measuring in (1, 0):
-        launch(
-            "linalg/jacobi/start",
-            _constants(a, hermitian=False),
+        launch_linalg(
+            "jacobi/start",
+            a.dtype,
+            {"hermitian": False},
             {"a": reads(a), "work": writes(work), "levels": atomics(counters.slice(0, 1, None))},
             _input_parameters(a) | {"order": order, "layers": 1 + sides, "measuring": measuring},
             groups=pages * order,
             threads=_ROW_THREADS,
-            trusted=True,
         )
     return work, counters
 
@@ -194,14 +189,14 @@ def _finish(
     work: View, levels: View, shape: Shape, hermitian: bool, sides: int
 ) -> tuple[View, ...]:
     pages, n, outputs = work.shape[0], shape[-1], _new_results(work, shape, sides)
-    launch(
-        "linalg/jacobi/finish",
-        _constants(work, hermitian) | {"sides": sides},
+    launch_linalg(
+        "jacobi/finish",
+        work.dtype,
+        {"hermitian": hermitian, "sides": sides},
         {"work": reads(work), "levels": reads(levels), **_output_operands(outputs)},
         {"n": n, "order": work.shape[-1]},
         groups=pages * n,
         threads=_ROW_THREADS,
-        trusted=True,
     )
     return outputs
 
@@ -213,41 +208,29 @@ def _sweep(work: View, progress: View, number: Scalar) -> None:
     pairs, sides = order // tile, 2
     factors = View.empty(target, (pages, pairs, sides, tile, tile), work.dtype)
     busy = View.empty(target, (pages, pairs), UINT32)
-    constants = _constants(work, hermitian=False) | {"tile": tile, "sides": sides}
+    constants = {"hermitian": False, "tile": tile, "sides": sides}
     parameters = {"order": order, "layers": layers, "pairs": pairs}
+    pivoting = {"work": writes(work), "factors": writes(factors), "busy": writes(busy)}
+    pivoting["progress"] = atomics(progress)
+    updating = {"work": writes(work, wide=True), "factors": reads(factors, wide=True)}
+    updating["busy"] = reads(busy)
+    phases = [
+        ("jacobi/pivot", pivoting, pairs, tile**2 // 4, factors.nbytes * tile),
+        ("jacobi/update", updating, layers * pairs**2, tile**2 // 16, 4 * work.nbytes),
+    ]
     for turn in range(2 * pairs - 1):
-        numbers = {"sweep_number": number, "turn_number": np.uint32(turn)}
-        launch(
-            "linalg/jacobi/pivot",
-            constants,
-            {
-                "work": writes(work),
-                "factors": writes(factors),
-                "busy": writes(busy),
-                "progress": atomics(progress),
-            },
-            parameters,
-            scalars=numbers,
-            groups=pages * pairs,
-            threads=tile**2 // 4,
-            cost=factors.nbytes * tile,
-            trusted=True,
-        )
-        launch(
-            "linalg/jacobi/update",
-            constants,
-            {
-                "work": writes(work, wide=True),
-                "factors": reads(factors, wide=True),
-                "busy": reads(busy),
-            },
-            parameters,
-            scalars=numbers,
-            groups=pages * layers * pairs**2,
-            threads=tile**2 // 16,
-            cost=4 * work.nbytes,
-            trusted=True,
-        )
+        for name, operands, groups, threads, cost in phases:
+            launch_linalg(
+                name,
+                work.dtype,
+                constants,
+                operands,
+                parameters,
+                scalars={"sweep_number": number, "turn_number": np.uint32(turn)},
+                groups=pages * groups,
+                threads=threads,
+                cost=cost,
+            )
 
 
 def _converge(work: View, progress: View) -> None:

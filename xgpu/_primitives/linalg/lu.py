@@ -12,18 +12,17 @@ import numpy as np
 
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import Node, Position, cast, compare
-from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, copy, full, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
-from xgpu._primitives.linalg.elimination import (
+from xgpu._primitives.linalg.batches import (
     as_pages,
     block,
     column_workspace,
-    element_types,
+    launch_linalg,
+    shared_as_columns,
     stride_parameters,
-    with_shared_pages_as_columns,
 )
-from xgpu._primitives.linalg.failures import reporting
 from xgpu._primitives.linalg.tiny import is_tiny, tiny_lu
 from xgpu._primitives.linalg.triangular import follow_panel, solve_triangular, subtract_product
 from xgpu._runtime.adapters import compiles_slowly
@@ -71,39 +70,32 @@ def _choose_panel(work: View, height: int) -> _Panel:
 
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
     pages, height, columns = a.shape
-    template, constants = "linalg/lu_tall_panel", element_types(a.dtype) | reporting(failed)
-    groups = pages
+    template, groups = "lu_tall_panel", pages
+    constants: dict[str, int] = {"lapack": pivots.dtype == INT32}
     if panel.rows * panel.width <= _capacity(a):
-        template, groups = "linalg/lu_panel", ceil_div(pages, panel.threads // panel.lanes)
-        constants |= {
-            "rows": panel.rows,
-            "width": panel.width,
-            "slots": 1 if panel.rows > 1 else panel.threads // panel.width,
-        }
-    launch(
+        template, groups = "lu_panel", ceil_div(pages, panel.threads // panel.lanes)
+        teams = 1 if panel.rows > 1 else panel.threads // panel.width
+        constants |= {"rows": panel.rows, "width": panel.width, "slots": teams}
+    launch_linalg(
         template,
-        constants | {"lapack": pivots.dtype == INT32},
-        {
-            "a": writes(a),
-            "pivots": writes(pivots),
-            "moves": writes(moves),
-            "failed": atomics(failed),
-        },
+        a.dtype,
+        constants,
+        {"a": writes(a), "pivots": writes(pivots), "moves": writes(moves)},
         {
             "pages": pages,
             "height": height,
             "columns": columns,
             "order": pivots.strides[0],
-            # They are a slice of those of the whole page, which start their storage.
+            # The panel's pivots are a slice of the page's, so this is its first row.
             "first_row": pivots.offset,
             "lanes": panel.lanes,
             "a_page": a.strides[0],
             "a_column": a.strides[2],
         },
+        failed,
         groups=groups,
         threads=panel.threads,
         cost=a.nbytes * columns // 4,
-        trusted=True,
     )
 
 
@@ -195,15 +187,15 @@ def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> V
     if b is not None:
         operands["b"] = reads(b)
         parameters |= stride_parameters("b", b)
-    launch(
-        "linalg/lu_columns",
-        element_types(a.dtype) | {"width": panel.width, "inverts": b is None},
+    launch_linalg(
+        "lu_columns",
+        a.dtype,
+        {"width": panel.width, "inverts": b is None},
         operands,
         parameters,
         groups=ceil_div(parameters["items"], _COLUMN_THREADS),
         threads=_COLUMN_THREADS,
         cost=out.nbytes * n // 4,
-        trusted=True,
     )
     return out
 
@@ -225,7 +217,7 @@ def solve(failed: View, a: View, b: View) -> View:
     if _fits_one_panel(a) and pages == prod(batch):
         return _by_columns(a, b.shape, failed, as_pages(b))
     out = View.empty(a.target, b.shape, a.dtype)
-    sides, solution = (with_shared_pages_as_columns(a, x) for x in (b, out))
+    sides, solution = (shared_as_columns(a, x) for x in (b, out))
     assign(solution, _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed))
     return out
 
@@ -254,12 +246,12 @@ def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     results = {"out": View.empty(a.target, batch, a.dtype)}
     if logarithmic:
         results["logarithm"] = View.empty(a.target, batch, real_dtype(a.dtype))
-    launch(
-        "linalg/determinant",
-        element_types(a.dtype) | {"logarithmic": logarithmic},
+    launch_linalg(
+        "determinant",
+        a.dtype,
+        {"logarithmic": logarithmic},
         {"pivots": reads(pivots)} | {name: writes(view) for name, view in results.items()},
         {"pages": prod(batch), "order": n},
         groups=ceil_div(prod(batch), THREADS),
-        trusted=True,
     )
     return tuple(results.values())

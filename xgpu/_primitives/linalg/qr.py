@@ -15,8 +15,9 @@ import numpy as np
 
 from xgpu._compiler.expression import Call, Node, call, cast, compare, coordinate
 from xgpu._compiler.sweeps import assign, stored
-from xgpu._compiler.view import MAX_ELEMENTS, View, contiguous_strides, next_power_of_two
+from xgpu._compiler.view import MAX_ELEMENTS, View, next_power_of_two
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.linalg.batches import as_pages
 from xgpu._primitives.linalg.reflectors import HEADROOM, Stage, Tile, largest_tile
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, Shape, real_dtype
@@ -105,7 +106,7 @@ def _factor(tile: Tile, a: View) -> tuple[View, ...]:
     reflectors = [View.empty(a.target, (size,), a.dtype) for size in plan.sizes]
     excess = _excess_exponents(a)
     work = stored(a.target, _rescaled(a, call("negative", excess)), a.shape)
-    pages = _pages(work)
+    pages = as_pages(work)
     for stage, vectors, taus in plan.stages(reflectors):
         stage.factor(pages, vectors, taus)
         stage.apply(pages, vectors, taus, stage.first + stage.width, adjoint=True)
@@ -121,7 +122,7 @@ def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
     out = View.empty(c.target, (*shape[:-1], c.shape[-1]), dtype)
     assign(out.slice(-2, None, k), cast(c, dtype))
     assign(out.slice(-2, k, None), dtype.type(0))
-    pages = _pages(out)
+    pages = as_pages(out)
     for stage, vectors, taus in reversed(_plan(tile, shape).stages(reflectors)):
         stage.apply(pages, vectors, taus, 0, adjoint=False)
     return out
@@ -131,16 +132,11 @@ def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
 def _q(tile: Tile, shape: Shape, columns: int, *reflectors: View) -> View:
     identity = cast(compare("equal", coordinate(-2), coordinate(-1)), reflectors[0].dtype)
     out = stored(reflectors[0].target, identity, (*shape[:-1], columns))
-    pages = _pages(out)
+    pages = as_pages(out)
     for stage, vectors, taus in reversed(_plan(tile, shape).stages(reflectors)):
         # The columns before the panel are still zero in its rows.
         stage.apply(pages, vectors, taus, stage.first, adjoint=False)
     return out
-
-
-def _pages(matrices: View) -> View:
-    shape = (prod(matrices.shape[:-2]), *matrices.shape[-2:])
-    return matrices.restride(shape, contiguous_strides(shape))
 
 
 def _excess_exponents(a: View) -> Node:

@@ -1,17 +1,21 @@
 """One stage of a QR factorisation: Householder reflectors for each tile of a panel's rows."""
 
-from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
 from xgpu._compiler.draft import THREADS, Parameter
-from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
+from xgpu._primitives.linalg.batches import launch_linalg
 from xgpu._runtime.adapters import compiles_slowly, unrolls_well
-from xgpu._runtime.dtypes import NAMES, real_dtype
+from xgpu._runtime.dtypes import DType, real_dtype
 
 HEADROOM = {4: 40, 8: 400}
 """By the size of a real number: the exponent that a column's largest entry must be scaled to."""
+
+
+def negligible(dtype: DType) -> float:
+    return 2.0 ** (-2 * HEADROOM[real_dtype(dtype).itemsize])
 
 
 class Tile(NamedTuple):
@@ -104,23 +108,19 @@ class Stage(NamedTuple):
         return self.pages * self.tiles * self.steps
 
     def factor(self, matrix: View, vectors: View, taus: View) -> None:
-        tile, real = self.tile, real_dtype(matrix.dtype)
+        tile = self.tile
         slots = max(self.width, tile.registers // 4)
         parameters, groups = self._grid(matrix, self.first, self.width, slots, 1)
-        launch(
-            "linalg/qr_factor",
-            {
-                **self._constants(matrix),
-                "R": NAMES[real],
-                "max_width": tile.max_width,
-                "negligible": 2.0 ** (-2 * HEADROOM[real.itemsize]),
-            },
+        constants = {"max_width": tile.max_width, "negligible": negligible(matrix.dtype)}
+        launch_linalg(
+            "qr_factor",
+            matrix.dtype,
+            {"lanes": tile.lanes, "registers": tile.registers, **constants},
             {"matrix": writes(matrix), "vectors": writes(vectors, wide=True), "taus": writes(taus)},
             parameters,
             groups=groups,
             threads=tile.threads,
             cost=_cost(vectors, self.width),
-            trusted=True,
         )
 
     def apply(self, matrix: View, vectors: View, taus: View, start: int, *, adjoint: bool) -> None:
@@ -129,20 +129,16 @@ class Stage(NamedTuple):
         if not columns:
             return
         parameters, groups = self._grid(matrix, start, columns, *_strips(self.tile, columns))
-        launch(
-            "linalg/qr_apply",
-            {**self._constants(matrix), "span": self.tile.span},
+        launch_linalg(
+            "qr_apply",
+            matrix.dtype,
+            {"lanes": self.tile.lanes, "registers": self.tile.registers, "span": self.tile.span},
             {"matrix": writes(matrix), "vectors": reads(vectors, wide=True), "taus": reads(taus)},
             parameters | {"adjoint": int(adjoint)},
             groups=groups,
             threads=self.tile.threads,
             cost=_cost(vectors, columns),
-            trusted=True,
         )
-
-    def _constants(self, matrix: View) -> dict[str, Hashable]:
-        tile = self.tile
-        return {"T": NAMES[matrix.dtype], "lanes": tile.lanes, "registers": tile.registers}
 
     def _grid(
         self, matrix: View, start: int, columns: int, slots: int, strips: int

@@ -4,9 +4,9 @@ A page has a thread for each of its rows and columns, and small pages share a wo
 is a dispatch of its own, so that none is long to compile, or runs out of lavapipe's loop turns.
 """
 
-from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.launch import atomics, reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
-from xgpu._primitives.linalg.elimination import as_pages, element_types, stride_parameters
+from xgpu._primitives.linalg.batches import as_pages, launch_linalg, stride_parameters
 from xgpu._runtime.adapters import emulates, uses_fxc
 from xgpu._runtime.dtypes import INT32, NAMES, complex_dtype
 
@@ -43,7 +43,7 @@ def eigenpairs(failed: View, a: View, *, vectors: bool) -> tuple[View, ...]:
     pages, layers = a.shape[0], 1 + vectors
     work = View.empty(target, (pages, layers, n, n), a.dtype)
     notes = View.empty(target, (pages, 2 * n + 1), INT32)
-    types = element_types(a.dtype) | {"C": NAMES[dtype]}
+    types: dict[str, str | int] = {"C": NAMES[dtype]}
     held = types | {"vectors": vectors, "pitch": _pitch(a)}
     sizes = {"n": n, "pages": pages, "layers": layers}
     balancing = stride_parameters("a", a) | {"max_sweeps": (MAX_TURNS - 2 * n * n) // (n + 2)}
@@ -56,28 +56,28 @@ def eigenpairs(failed: View, a: View, *, vectors: bool) -> tuple[View, ...]:
     # A real block of order 2 is a Schur form already.
     needed = 3 if n > 2 - (a.dtype.kind == "c") else 2
     for name, constants, operands, parameters, passes in stages[:needed]:
-        launch(
-            f"linalg/eig/{name}",
+        launch_linalg(
+            f"eig/{name}",
+            a.dtype,
             constants,
             {"work": writes(work), **operands},
             sizes | parameters,
             groups=ceil_div(pages, MAX_ORDER // n),
             threads=MAX_ORDER,
             cost=a.nbytes * passes,
-            trusted=True,
         )
 
     operands = {"work": reads(work), "notes": reads(notes), "failed": atomics(failed)}
     if vectors:
         operands["solved"] = writes(View.empty(target, a.shape, dtype))
-    launch(
-        "linalg/eig/results",
+    launch_linalg(
+        "eig/results",
+        a.dtype,
         types | {"vectors": vectors},
         operands | {name: writes(view) for name, view in results.items()},
         sizes,
         groups=ceil_div(pages * n, MAX_ORDER),
         threads=MAX_ORDER,
         cost=a.nbytes * (2 * n if vectors else 1),
-        trusted=True,
     )
     return tuple(results.values())

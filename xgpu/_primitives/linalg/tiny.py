@@ -1,11 +1,10 @@
 """LU and Cholesky of pages that each fit the registers of one thread, with a shader per order."""
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.launch import atomics, launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
-from xgpu._primitives.linalg.elimination import element_types, stride_parameters
-from xgpu._primitives.linalg.failures import reporting
+from xgpu._primitives.linalg.batches import launch_linalg, stride_parameters
 from xgpu._runtime.adapters import compiles_slowly
 
 # 32 such pages, with their padding, fit the 16 KiB of workgroup memory that is certain.
@@ -44,19 +43,16 @@ def tiny_lu(
     if b is not None:
         operands["b"] = reads(b)
         parameters |= stride_parameters("b", b) | {"items": b.size // n, "count": b.shape[-1]}
-    constants = element_types(a.dtype) | {"task": task, "n": n, "wide": wide}
-    if failed is not None:
-        constants |= reporting(failed)
-        operands["failed"] = atomics(failed)
     threads = _staged_threads(a) if staged else _UNSTAGED_THREADS
-    launch(
-        "linalg/tiny_lu",
-        constants,
+    launch_linalg(
+        "tiny_lu",
+        a.dtype,
+        {"task": task, "n": n, "wide": wide},
         operands,
         parameters,
+        failed,
         groups=ceil_div(parameters["items"], threads),
         threads=threads,
-        trusted=True,
     )
 
 
@@ -65,12 +61,13 @@ def tiny_cholesky(a: View, out: View, failed: View, *, upper: bool) -> None:
         return
     n, a, wide, threads = a.shape[-1], contiguous(a), _is_wide(a), _staged_threads(a)
     pages = a.size // n**2
-    launch(
-        "linalg/tiny_cholesky",
-        element_types(a.dtype) | reporting(failed) | {"n": n, "lower": not upper, "wide": wide},
-        {"a": reads(a, wide=wide), "out": writes(out, wide=wide), "failed": atomics(failed)},
+    launch_linalg(
+        "tiny_cholesky",
+        a.dtype,
+        {"n": n, "lower": not upper, "wide": wide},
+        {"a": reads(a, wide=wide), "out": writes(out, wide=wide)},
         {"pages": pages},
+        failed,
         groups=ceil_div(pages, threads),
         threads=threads,
-        trusted=True,
     )

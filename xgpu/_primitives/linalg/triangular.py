@@ -1,16 +1,16 @@
 """Triangular solves: substitution in the diagonal blocks, and products for the rest."""
 
 from xgpu._compiler.draft import THREADS, Access
-from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
-from xgpu._primitives.linalg.elimination import (
+from xgpu._primitives.linalg.batches import (
     as_pages,
     block,
     column_workspace,
-    element_types,
+    launch_linalg,
+    shared_as_columns,
     stride_parameters,
-    with_shared_pages_as_columns,
 )
 from xgpu._primitives.product.gemm import gemm
 
@@ -22,7 +22,7 @@ def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
     shape = (*common_shape(t.shape[:-2], b.shape[:-2]), *b.shape[-2:])
     out = View.empty(t.target, shape, t.dtype)
     if out.size:
-        sides, solution = (with_shared_pages_as_columns(t, x) for x in (b.broadcast_to(shape), out))
+        sides, solution = (shared_as_columns(t, x) for x in (b.broadcast_to(shape), out))
         work = column_workspace(t, out.size * t.shape[-1] // t.size)
         assign(reshape(work, sides.shape), sides)
         solve_triangular(as_pages(t), work, lower=lower, unit=unit)
@@ -77,21 +77,13 @@ def _substitute(
 ) -> None:
     pages, order, _ = t.shape
     lanes, quads = max(4, next_power_of_two(order)), ceil_div(count, 4)
-    launch(
-        "linalg/substitution",
-        element_types(b.dtype) | {"unit": unit, "exchanges": bool(moves)},
+    sizes = {"order": order, "count": count, "lanes": lanes, "quads": quads, "items": pages * quads}
+    launch_linalg(
+        "substitution",
+        b.dtype,
+        {"unit": unit, "exchanges": bool(moves)},
         {"t": reads(t), "b": writes(b), **moves},
-        {
-            **stride_parameters("t", t),
-            **stride_parameters("b", b),
-            "order": order,
-            "count": count,
-            "lanes": lanes,
-            "quads": quads,
-            "items": pages * quads,
-            **limits,
-        },
+        stride_parameters("t", t) | stride_parameters("b", b) | sizes | limits,
         groups=ceil_div(pages * quads, THREADS // lanes),
         cost=t.nbytes * quads,
-        trusted=True,
     )

@@ -92,9 +92,7 @@ def choose_tiling(weights: View, n: int) -> gemm.Tiling:
 def _multiply(x: View, weights: View, windows: Windows, output: Output) -> None:
     (m, k), n = weights.shape, prod(output.view.shape[1:])
     tiling = choose_tiling(weights, n)
-    tiles_down, tiles_across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
-    tiles = tiles_down * tiles_across
-    splits, chunk = gemm.split_inner(tiling, tiles, k)
+    grid, splits = gemm.tile_grid(tiling, 1, m, n, k)
     lines, across = divmod(min(tiling.depth, 4 * tiling.threads // tiling.width), windows.kernel[1])
     constants = gemm.tile_constants(tiling, weights)
     constants |= {
@@ -114,14 +112,13 @@ def _multiply(x: View, weights: View, windows: Windows, output: Output) -> None:
         operands,
         {
             **windows._asdict(),
-            **{"m": m, "n": n, "k": k, "chunk": chunk, "upper": 0},
-            **{"tiles_down": tiles_down, "tiles_across": tiles_across, "tiles": tiles},
+            **grid,
+            **{"m": m, "n": n, "k": k, "upper": 0, "out_row": n, "out_column": 1},
             **{"a_row": weights.strides[0], "a_column": weights.strides[1], "b_stride": x.strides},
-            **{"out_row": n, "out_column": 1, "split_stride": m * n},
             "tap_step": (*divmod(lines, windows.kernel[0]), across),
         },
-        groups=tiles * splits,
-        cost=x.nbytes + tiles_down * tiling.height * n * k * x.dtype.itemsize // 20,
+        groups=grid["tiles"] * splits,
+        cost=x.nbytes + grid["tiles_down"] * tiling.height * n * k * x.dtype.itemsize // 20,
         threads=tiling.threads,
         trusted=True,
     )

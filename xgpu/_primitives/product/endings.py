@@ -6,7 +6,7 @@ from xgpu._compiler.draft import Launch, Sweep
 from xgpu._compiler.program import Program, Space
 
 
-def ended(kernel: Launch, sweep: Sweep, slow_rank: int, lanes: int = 4) -> Launch:
+def ended(launch: Launch, sweep: Sweep, slow_rank: int = -1, lanes: int = 4) -> Launch:
     """The launch with the sweep in place of its "out".
 
     Its template sets `lanes` neighbours of `handed`, and calls `quad_all` with their place among
@@ -16,13 +16,13 @@ def ended(kernel: Launch, sweep: Sweep, slow_rank: int, lanes: int = 4) -> Launc
     narrow = [] if lanes == 4 else [*program.leaves, *program.outs]
     space = Space(program, axes[:slow_rank], axes[slow_rank:], narrow=narrow)
     parts = (program.part("all", program.roots, program.stores, lanes=lanes),)
-    operands = {name: access for name, access in kernel.accesses.items() if name != "out"}
+    operands = {name: access for name, access in launch.accesses.items() if name != "out"}
     return replace(
-        kernel,
-        constants={**kernel.constants, **space.constants, "parts": parts},
+        launch,
+        constants={**launch.constants, **space.constants, "parts": parts},
         accesses=operands | space.accesses,
-        parameters={**kernel.parameters, **space.parameters},
+        parameters={**launch.parameters, **space.parameters},
         scalars=program.scalars,
-        cost=kernel.cost + space.cost,
+        cost=launch.cost + space.cost,
         ending=None,
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler import splitting
-from xgpu._compiler.draft import THREADS, Launch, Parameter, Sweep
+from xgpu._compiler.draft import THREADS, Parameter
 from xgpu._compiler.expression import Node, call, cast
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import assign, copy
@@ -197,7 +197,7 @@ def _in_software(a: View, b: View, out: View, alpha: np.generic | None) -> None:
     if not ozaki.repays(a, b):
         _finish(out, _dots(a, b), alpha)
     elif out.size <= ozaki.MAX_RESULTS:
-        _finish(out, ozaki.product(a, b, ozaki.Kernels(matmul, _dots)), alpha)
+        _finish(out, ozaki.product(a, b, matmul, _dots), alpha)
     else:
         axis = out.shape.index(max(out.shape)) - out.ndim
         for half in (0, out.shape[axis] // 2), (out.shape[axis] // 2, None):
@@ -322,12 +322,15 @@ def within_limits(tiling: Tiling, out: View) -> Tiling:
     return tiling
 
 
-def split_inner(tiling: Tiling, tiles: int, k: int) -> tuple[int, int]:
-    """Into how many splits the inner dimension is cut, and the length of each."""
+def tile_grid(tiling: Tiling, pages: int, m: int, n: int, k: int) -> tuple[dict[str, int], int]:
+    """The parameters that place the tiles, and into how many splits the inner dimension is cut."""
+    down, across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
+    tiles = pages * down * across
     wanted = TARGET_GROUPS * max(1, THREADS // tiling.threads) // tiles
     splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
     chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
-    return ceil_div(k, chunk), chunk
+    grid = {"tiles_down": down, "tiles_across": across, "tiles": tiles, "chunk": chunk}
+    return grid | {"split_stride": pages * m * n}, ceil_div(k, chunk)
 
 
 def tile_constants(tiling: Tiling, a: View) -> dict[str, Hashable]:
@@ -342,17 +345,10 @@ def tile_constants(tiling: Tiling, a: View) -> dict[str, Hashable]:
     }
 
 
-def _with_ending(tiled: Launch, sweep: Sweep) -> Launch:
-    return ended(tiled, sweep, len(sweep.shape) - 1)
-
-
 def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = False) -> None:
     (m, n), k = out.shape[-2:], a.shape[-1]
     tiling = choose_tiling(out, k)
-    tiles_down, tiles_across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
-    tiles = prod(out.shape[:-2]) * tiles_down * tiles_across
-    splits, chunk = split_inner(tiling, tiles, k)
-
+    grid, splits = tile_grid(tiling, prod(out.shape[:-2]), m, n, k)
     partials = View.empty(out.target, (splits, *out.shape), out.dtype) if splits > 1 else None
     sums, scale = (out, alpha) if partials is None else (partials.select(0, 0), None)
     constants, parameters = product_interface(a, b, sums, scale)
@@ -373,21 +369,13 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
             "b": reads(b, wide=wide_b),
             "out": writes(partials or out, wide=wide_out),
         },
-        {
-            **parameters,
-            "tiles_down": tiles_down,
-            "tiles_across": tiles_across,
-            "tiles": tiles,
-            "chunk": chunk,
-            "split_stride": out.size,
-            "upper": int(upper),
-        },
+        {**parameters, **grid, "upper": int(upper)},
         scalars=None if scale is None else {"alpha": scale},
-        groups=tiles * splits,
+        groups=grid["tiles"] * splits,
         threads=tiling.threads,
         cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * k // 20,
         trusted=True,
-        ending=_with_ending if partials is None and alpha is None and not upper else None,
+        ending=ended if partials is None and alpha is None and not upper else None,
     )
     if partials is not None:
         _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)

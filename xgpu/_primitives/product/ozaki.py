@@ -8,7 +8,6 @@ and those for which it is too much are summed term by term.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,11 +30,9 @@ _MIN_ORDER, _MIN_PRODUCTS = 32, 1 << 26
 _GROUP_ELEMENTS = 1 << 24
 _NOT_FINITE = np.int32(2047)
 
-
-class Kernels(NamedTuple):
-    matmul: Callable[[View, View], View]
-    dots: Callable[[View, View, View], View]
-    """A product term by term, but for the results that a mask says are known."""
+_Matmul = Callable[[View, View], View]
+_Dots = Callable[[View, View, View], View]
+"""A product term by term, but for the results that a mask says are known."""
 
 
 def repays(a: View, b: View) -> bool:
@@ -43,12 +40,12 @@ def repays(a: View, b: View) -> bool:
     return min(*a.shape[-2:], n) >= _MIN_ORDER and a.size * n >= _MIN_PRODUCTS
 
 
-def product(a: View, b: View, kernels: Kernels) -> Node:
+def product(a: View, b: View, matmul: _Matmul, dots: _Dots) -> Node:
     """The factors have the same batch axes."""
     if a.dtype != COMPLEX128:
-        return _real_product(a, b, kernels)
+        return _real_product(a, b, matmul, dots)
     shape = (*a.shape[:-1], 2 * b.shape[-1])
-    parts = stored(a.target, _real_product(*_as_real(a, b), kernels), shape)
+    parts = stored(a.target, _real_product(*_as_real(a, b), matmul, dots), shape)
     return reshape(
         View(parts.base, COMPLEX128, (parts.size // 2,), (1,)), (*shape[:-1], b.shape[-1])
     )
@@ -71,21 +68,21 @@ def _along(operation: str, node: Node, x: View, axis: int) -> View:
     return reduce(x.target, operation, node, x.shape, (x.ndim + axis,), x.strides).expand(axis)
 
 
-def _real_product(a: View, b: View, kernels: Kernels) -> Node:
+def _real_product(a: View, b: View, matmul: _Matmul, dots: _Dots) -> Node:
     bits = min(_MAX_BITS, (_RANGE_BITS - (a.shape[-1] - 1).bit_length()) // 2)
     row_tops = _along("maximum", call("binade", a, dtype=INT32), a, -1)
     column_tops = _along("maximum", call("binade", b, dtype=INT32), b, -2)
-    known = _is_accurate(a, b, row_tops, column_tops, bits, kernels)
-    summed = kernels.dots(a, b, known)
+    known = _is_accurate(a, b, row_tops, column_tops, bits, matmul)
+    summed = dots(a, b, known)
     units = [call("add", tops, np.int32(_MAX_BITS - bits)) for tops in (row_tops, column_tops)]
-    residues = _residues_of_product(a, b, units, kernels)
+    residues = _residues_of_product(a, b, units, matmul)
     power = call("subtract", call("add", row_tops, column_tops), np.int32(2 * (1022 + bits)))
     planes = [residues.select(0, index) for index in range(_MODULI)]
     return call("where", known, call("from_residues", power, *planes, dtype=FLOAT64), summed)
 
 
 def _is_accurate(
-    a: View, b: View, row_tops: View, column_tops: View, bits: int, kernels: Kernels
+    a: View, b: View, row_tops: View, column_tops: View, bits: int, matmul: _Matmul
 ) -> View:
     """Where rounding the factors costs at most `k * eps * (|a| @ |b|) / 4`.
 
@@ -94,7 +91,7 @@ def _is_accurate(
     target = a.target
     left = stored(target, call("share", row_tops, a, dtype=FLOAT32), a.shape)
     right = stored(target, call("share", column_tops, b, dtype=FLOAT32), b.shape)
-    scale = kernels.matmul(left, right)
+    scale = matmul(left, right)
     exposed = call("add", _along("add", left, left, -1), _along("add", right, right, -2))
     allowed = call("multiply", scale, np.float32(a.shape[-1] * 2.0 ** (bits - 53)))
     close = call("bitwise_or", compare("less_equal", exposed, allowed), compare("iszero", scale))
@@ -102,7 +99,7 @@ def _is_accurate(
     return stored(target, call("bitwise_and", close, finite), scale.shape)
 
 
-def _residues_of_product(a: View, b: View, units: list[Node], kernels: Kernels) -> View:
+def _residues_of_product(a: View, b: View, units: list[Node], matmul: _Matmul) -> View:
     """A plane of bytes for each modulus."""
     shape, k = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
     splits = ceil_div(k, _MAX_DEPTH)
@@ -114,7 +111,7 @@ def _residues_of_product(a: View, b: View, units: list[Node], kernels: Kernels) 
         planes = residues.slice(0, first, first + step)
         moduli = range(first, first + planes.shape[0])
         left = _residues_in_splits(a, units[0], moduli, -1, splits, depth).move_axis(-2, -3)
-        sums = kernels.matmul(left, _residues_in_splits(b, units[1], moduli, -2, splits, depth))
+        sums = matmul(left, _residues_in_splits(b, units[1], moduli, -2, splits, depth))
         total = cast(sums.select(-3, 0), INT32)
         if splits > 1:
             each = call("residue", coordinate(-sums.ndim, first), cast(sums, INT32))

@@ -5,16 +5,14 @@ depend on the data, so nothing is read back. Close poles are not deflated, which
 rotations one after another and save no work here: they are only held apart.
 """
 
-from collections.abc import Hashable
-
-from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import full
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.elimination import block, element_types
+from xgpu._primitives.linalg.batches import block, launch_linalg
 from xgpu._primitives.linalg.reflectors import HEADROOM
 from xgpu._primitives.product.gemm import gemm
-from xgpu._runtime.dtypes import NAMES, UINT32, real_dtype
+from xgpu._runtime.dtypes import UINT32, real_dtype
 
 ORDER_STEP = 32
 """Orders are multiples of this, so that the indices fill whole workgroups."""
@@ -36,14 +34,14 @@ def diagonalize_bands(bands: View) -> tuple[View, View]:
     for names, dtype in (_REALS, real), (_INDICES, UINT32):
         storage = View.empty(target, (len(names), pages, order), dtype)
         tables |= {name: storage.select(0, row) for row, name in enumerate(names)}
-    launch(
-        "linalg/tridiagonal/tear",
-        element_types(bands.dtype) | {"headroom": HEADROOM[real.itemsize]},
+    launch_linalg(
+        "tridiagonal/tear",
+        bands.dtype,
+        {"headroom": HEADROOM[real.itemsize]},
         {"bands": reads(bands), **{name: writes(tables[name]) for name in _REALS[:3]}},
         {"order": order},
         groups=pages * order // ORDER_STEP,
         threads=ORDER_STEP,
-        trusted=True,
     )
     # Each row holds only the columns of its own block on the diagonal.
     blocks = full(target, (pages, order, 1), 1, real)
@@ -58,7 +56,6 @@ def _merge(tables: dict[str, View], halves: View) -> View:
     size, steps = 2 * half, 8 * real.itemsize - 1
     lanes = min(_THREADS, 1 << size.bit_length() // 2)
     turns = View.empty(halves.target, (pages, order, min(size, order)), real)
-    constants: dict[str, Hashable] = {"R": NAMES[real], "headroom": HEADROOM[real.itemsize]}
     shared = {name: writes(view) for name, view in tables.items()}
     for kernel, operands, passes in [
         ("poles", {"halves": reads(halves)}, 1),
@@ -66,15 +63,15 @@ def _merge(tables: dict[str, View], halves: View) -> View:
         ("couplings", {}, 2),
         ("vectors", {"turns": writes(turns)}, 2),
     ]:
-        launch(
-            f"linalg/tridiagonal/{kernel}",
-            constants,
+        launch_linalg(
+            f"tridiagonal/{kernel}",
+            real,
+            {"headroom": HEADROOM[real.itemsize]},
             shared | operands,
             {"order": order, "size": size, "lanes": lanes, "steps": steps},
             groups=pages * order * lanes // _THREADS,
             threads=_THREADS,
             cost=turns.nbytes * passes,
-            trusted=True,
         )
     return turns
 

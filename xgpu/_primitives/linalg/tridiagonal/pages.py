@@ -6,10 +6,9 @@ from xgpu._compiler.expression import Node, call, cast, compare, coordinate, pic
 from xgpu._compiler.sweeps import assign, copy, full, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.elimination import as_pages, block
+from xgpu._primitives.linalg.batches import as_pages, block, in_parts
 from xgpu._primitives.linalg.reflectors import HEADROOM
 from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
-from xgpu._primitives.linalg.stacks import in_parts
 from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP, diagonalize_bands
 from xgpu._primitives.linalg.tridiagonal.reduction import (
     reflector_rows,

@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import call
-from xgpu._compiler.launch import launch, writes
+from xgpu._compiler.launch import writes
 from xgpu._compiler.sweeps import assign, full, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.elimination import block, element_types
-from xgpu._primitives.linalg.reflectors import HEADROOM
+from xgpu._primitives.linalg.batches import block, launch_linalg
+from xgpu._primitives.linalg.reflectors import negligible
 from xgpu._primitives.linalg.triangular import BLOCK, solve_triangular, subtract_product
 from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP
 from xgpu._primitives.product.gemm import matmul
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import compiles_slowly
-from xgpu._runtime.dtypes import real_dtype
 
 # The device starts on one stage while the next is planned.
 _STAGE_COLUMNS = 256
@@ -73,9 +72,7 @@ def _reduce_columns(
     work: View, bands: View, reflectors: View, products: View, n: int, first: int
 ) -> None:
     (pages, order, _), strip = work.shape, choose_strip(work)
-    negligible = 2.0 ** (-2 * HEADROOM[real_dtype(work.dtype).itemsize])
-    constants = element_types(work.dtype) | {"rows": strip.rows, "span": strip.span}
-    constants["negligible"] = negligible
+    constants = {"rows": strip.rows, "span": strip.span, "negligible": negligible(work.dtype)}
     operands = {
         "work": writes(work, wide=strip.span > 1),
         "reflectors": writes(reflectors, wide=strip.span > 1),
@@ -85,15 +82,15 @@ def _reduce_columns(
     sizes = {"n": n, "order": order, "reflectors_page": reflectors.strides[0]}
     for step in range(first, min(n, first + _STAGE_COLUMNS)):
         strips = ceil_div(n, strip.rows) - step // strip.rows
-        launch(
-            "linalg/tridiagonal/column",
+        launch_linalg(
+            "tridiagonal/column",
+            work.dtype,
             constants,
             operands,
             sizes | {"step": step, "strips": strips},
             groups=pages * strips,
             threads=strip.threads,
             cost=3 * pages * (n - step) * (n - step + strip.threads) * work.dtype.itemsize,
-            trusted=True,
         )
 
 
