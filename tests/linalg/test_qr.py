@@ -71,7 +71,7 @@ def test_seeded_shapes_around_the_edges_of_tiles():
 
 @pytest.mark.parametrize("shape", [(2, 2), (3, 4), (7, 5), (30, 18), (100, 3)], ids=str)
 def test_many_pages(shape):
-    assert_factors(sample((reflectors.MANY_PAGES + 3, *shape), "float32"))
+    assert_factors(sample((reflectors.LARGE_BATCH + 3, *shape), "float32"))
 
 
 def test_dispatches_do_not_grow_with_the_batch():

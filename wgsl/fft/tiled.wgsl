@@ -21,14 +21,14 @@ fn run(group: u32, thread: u32) {
 {% set turns = range(stage.turns) %}
     // Neighbouring threads take whatever is adjacent in memory: lines, or elements of one line.
 {% if (tile.reads_across if loop.first else tile.writes_across) %}
-    let slot{{s}} = thread % {{tile.lines}}u;
+    let local{{s}} = thread % {{tile.lines}}u;
     let lane{{s}} = thread / {{tile.lines}}u;
 {% else %}
-    let slot{{s}} = thread / {{tile.lanes}}u;
+    let local{{s}} = thread / {{tile.lanes}}u;
     let lane{{s}} = thread % {{tile.lanes}}u;
 {% endif %}
 {% if loop.first or loop.last %}
-    let number{{s}} = group * {{tile.lines}}u + slot{{s}};
+    let number{{s}} = group * {{tile.lines}}u + local{{s}};
     let line{{s}} = locate(min(number{{s}}, p.lines - 1u));
 {% endif %}
 {% for t in turns %}
@@ -59,11 +59,11 @@ fn run(group: u32, thread: u32) {
 {% set last = loop.previtem %}
 {% set block = last.span * last.radix %}
 {% for t in range(last.turns) %}
-    let put{{s}}_{{t}} = slot{{s - 1}} * {{tile.pitch}}u
+    let put{{s}}_{{t}} = local{{s - 1}} * {{tile.pitch}}u
         + j{{s - 1}}_{{t}} / {{last.span}}u * {{block + last.gap}}u + j{{s - 1}}_{{t}} % {{last.span}}u;
 {% endfor %}
 {% for t in turns %}
-    let get{{s}}_{{t}} = slot{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + j{{s}}_{{t}} / {{block}}u * {{last.gap}}u;
+    let get{{s}}_{{t}} = local{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + j{{s}}_{{t}} / {{block}}u * {{last.gap}}u;
 {% endfor %}
 {% for part in parts %}
 {% if s > 1 or not loop.first %}
@@ -119,14 +119,14 @@ fn run(group: u32, thread: u32) {
 {% for t in range(turns) %}
     if live{{s}}_{{t}} {
 {% for q in range(radix) %}
-        cells[slot{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + {{q * span}}u] = out{{s}}_{{t}}[{{q}}]{{part and "." ~ part}};
+        cells[local{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + {{q * span}}u] = out{{s}}_{{t}}[{{q}}]{{part and "." ~ part}};
 {% endfor %}
     }
 {% endfor %}
     workgroupBarrier();
 {% for t in range(turns) %}
 {% for q in range(radix) %}
-    let mirror{{t}}_{{q}}{{part}} = cells[slot{{s}} * {{tile.pitch}}u + ({{(radix - q) * span}}u - j{{s}}_{{t}}){{"" if q else " %% %du" % (radix * span)}}];
+    let mirror{{t}}_{{q}}{{part}} = cells[local{{s}} * {{tile.pitch}}u + ({{(radix - q) * span}}u - j{{s}}_{{t}}){{"" if q else " %% %du" % (radix * span)}}];
 {% if part == "y" %}
     let mirror{{t}}_{{q}} = {{T}}(mirror{{t}}_{{q}}x, mirror{{t}}_{{q}}y);
 {% endif %}

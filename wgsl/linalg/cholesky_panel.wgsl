@@ -1,6 +1,6 @@
 // Up to `width` rows of the upper Cholesky factor, from those rows of `a`. A thread holds a column.
-// The first `width` of a slot's `p.lanes` threads hold the diagonal block, which every slot factors
-// for itself, and the others hold that slot's share of the columns to the right.
+// The first `width` of a team's `p.lanes` threads hold the diagonal block, which every team factors
+// for itself, and the others hold that team's share of the columns to the right.
 //
 // Each step rotates the registers by one, so that the pivot row is always the first and the loop
 // needs no unrolling. Rows are divided by their roots only afterwards, off the chain of steps.
@@ -19,16 +19,16 @@ fn over_root(x: {{T}}, root: vec2<{{R}}>) -> {{T}} {
 }
 
 fn run(group: u32, thread: u32) {
-    let slot = thread / p.lanes;
+    let team = thread / p.lanes;
     let lane = thread % p.lanes;
-    let item = group * ({{threads}}u / p.lanes) + slot;
-    let page = item / p.shares;
+    let item = group * ({{threads}}u / p.lanes) + team;
+    let matrix = item / p.shares;
     let share = item % p.shares;
     let leads = lane < {{width}}u;
     let column = lane + select(share * (p.lanes - {{width}}u), 0u, leads);
 
     // Places past an edge or below the diagonal repeat the last, and affect no other.
-    let start = min(page, p.pages - 1u) * p.a_page + min(column, p.columns - 1u) * p.a_column;
+    let start = min(matrix, p.batch - 1u) * p.a_batch + min(column, p.columns - 1u) * p.a_column;
     let last = min(column, p.rows - 1u);
 {% for r in range(width) %}
     var m{{r}} = a_load(start + min({{r}}u, last) * p.a_row);
@@ -36,7 +36,7 @@ fn run(group: u32, thread: u32) {
 
     var own_pivot = one_{{R}}();
     for (var step = 0u; step < p.rows; step++) {
-        let base = (2u * slot + step % 2u) * {{width}}u;
+        let base = (2u * team + step % 2u) * {{width}}u;
         // The zeros spare the finished rows, which have rotated in.
         if leads { pivot_rows[base + (lane - step) % {{width}}u] = where_{{T}}(lane < step, {{T}}(), m0); }
         workgroupBarrier();
@@ -56,17 +56,17 @@ fn run(group: u32, thread: u32) {
     let root = sqrt_{{R}}(own_pivot);
     if leads {
         let finite = where_{{R}}(isinf_{{R}}(root), 0.0, root);
-        roots[slot * {{width}}u + (lane + skipped) % {{width}}u] = vec2(finite, 1.0 / root);
+        roots[team * {{width}}u + (lane + skipped) % {{width}}u] = vec2(finite, 1.0 / root);
     }
     workgroupBarrier();
 
-    if page >= p.pages || column >= p.columns || (leads && share > 0u) { return; }
-    let out_start = page * p.out_page + column;
+    if matrix >= p.batch || column >= p.columns || (leads && share > 0u) { return; }
+    let out_start = matrix * p.out_batch + column;
 {% for r in range(width) %}
-    if {{r}}u >= skipped { out_store(out_start + ({{r}}u - skipped) * p.out_row, over_root(m{{r}}, roots[slot * {{width}}u + {{r}}u])); }
+    if {{r}}u >= skipped { out_store(out_start + ({{r}}u - skipped) * p.out_row, over_root(m{{r}}, roots[team * {{width}}u + {{r}}u])); }
 {% endfor %}
     if leads {
         out_store(out_start + column * p.out_row, {{T}}_from_{{R}}(root));
-        if prepare_divisor({{T}}_from_{{R}}(own_pivot)).vanishes | less_{{R}}(own_pivot, 0.0) { report_failure(page); }
+        if prepare_divisor({{T}}_from_{{R}}(own_pivot)).vanishes | less_{{R}}(own_pivot, 0.0) { report_failure(matrix); }
     }
 }

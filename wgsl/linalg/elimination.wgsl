@@ -49,9 +49,9 @@ fn row_multiplier(x: {{T}}, divisor: Divisor) -> {{T}} {
 }
 
 {% if reports and marks is defined and marks %}
-// `failed` has a word for each page.
-fn report_failure(page: u32) { failed_store(page, 1u); }
+// `failed` has a word for each matrix.
+fn report_failure(matrix: u32) { failed_store(matrix, 1u); }
 {% elif reports %}
-// `failed` starts at zero, and ends as the complement of the first page that fails.
-fn report_failure(page: u32) { failed_atomic_max(0u, ~page); }
+// `failed` starts at zero, and ends as the complement of the first matrix that fails.
+fn report_failure(matrix: u32) { failed_atomic_max(0u, ~matrix); }
 {% endif %}

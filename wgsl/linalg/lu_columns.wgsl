@@ -1,4 +1,4 @@
-// Solves with the LU of pages that fit one panel. A thread keeps a column of the solution in its
+// Solves with the LU of matrices that fit one panel. A thread keeps a column of the solution in its
 // registers, so there are no barriers, and neighbours read the same factors at the same time.
 // With `inverts`, the right-hand sides are the identity.
 //
@@ -8,12 +8,12 @@
 {% include "linalg/elimination.wgsl" %}
 {% set last = width // 4 - 1 %}
 
-fn side(page: u32, place: u32, column: u32) -> {{T}} {
-    let row = moves_load(2u * (page * p.order + min(place, p.order - 1u)));
+fn side(matrix: u32, place: u32, column: u32) -> {{T}} {
+    let row = moves_load(2u * (matrix * p.order + min(place, p.order - 1u)));
 {% if inverts %}
     return where_{{T}}(row == column, one_{{T}}(), zero_{{T}}());
 {% else %}
-    return b_load(page * p.b_page + row * p.b_row + column * p.b_column);
+    return b_load(matrix * p.b_batch + row * p.b_row + column * p.b_column);
 {% endif %}
 }
 
@@ -25,9 +25,9 @@ fn eliminated(rows: {{T}}x4, at: u32, known: {{T}}) -> {{T}}x4 {
 fn run(group: u32, thread: u32) {
     let item = group * {{threads}}u + thread;
     if item >= p.items { return; }
-    let page = item / p.count;
+    let matrix = item / p.count;
     let column = item % p.count;
-    let start = page * p.lu_page;
+    let start = matrix * p.lu_batch;
 {% for quad in range(last + 1) %}
     var x{{quad}} = {{T}}x4();
 {% endfor %}
@@ -35,7 +35,7 @@ fn run(group: u32, thread: u32) {
 {% for quad in range(last) %}
         x{{quad}} = x{{quad + 1}};
 {% endfor %}
-        if top < p.order { x{{last}} = {{T}}x4({% for i in range(4) %}side(page, top + {{i}}u, column), {% endfor %}); }
+        if top < p.order { x{{last}} = {{T}}x4({% for i in range(4) %}side(matrix, top + {{i}}u, column), {% endfor %}); }
     }
 
     // Down through L, with the rows from `top` in x0.
@@ -66,7 +66,7 @@ fn run(group: u32, thread: u32) {
         if top + {{k}}u < p.order {
             let at = start + (top + {{k}}u) * p.lu_column + top;
             let known = divide_by(x{{last}}[{{k}}], prepare_divisor(lu_load4(at)[{{k}}]));
-            out_store((page * p.order + top + {{k}}u) * p.count + column, known);
+            out_store((matrix * p.order + top + {{k}}u) * p.count + column, known);
             x{{last}} = eliminated(x{{last}}, at, known);
 {% for up in range(1, last + 1) %}
             if left > {{up}}u { x{{last - up}} = eliminated(x{{last - up}}, at - {{4 * up}}u, known); }

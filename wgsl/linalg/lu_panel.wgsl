@@ -7,23 +7,23 @@
 // With `lapack`, `pivots` gets the place that each step exchanged with, counted from `p.first_row`.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
-{% set auctions = slots * width %}
+{% set auctions = teams * width %}
 {% include "linalg/pivoting.wgsl" %}
 
-var<workgroup> pivot_rows: array<{{T}}x4, {{slots * width // 4}}>;
-var<workgroup> pivot_places: array<i32, {{slots}}>;
+var<workgroup> pivot_rows: array<{{T}}x4, {{teams * width // 4}}>;
+var<workgroup> pivot_places: array<i32, {{teams}}>;
 
 fn run(group: u32, thread: u32) {
-    let slot = thread / p.lanes;
+    let team = thread / p.lanes;
     let lane = thread % p.lanes;
-    let page = group * ({{threads}}u / p.lanes) + slot;
-    let start = min(page, p.pages - 1u) * p.a_page;
+    let matrix = group * ({{threads}}u / p.lanes) + team;
+    let start = min(matrix, p.batch - 1u) * p.a_batch;
     open_auctions(thread);
 
     // Places past an edge repeat the last, and affect no other.
 {% for r in range(rows) %}
     let row{{r}} = lane + {{r}}u * p.lanes;
-    var place{{r}} = select(-1, i32(row{{r}}), page < p.pages && row{{r}} < p.height);
+    var place{{r}} = select(-1, i32(row{{r}}), matrix < p.batch && row{{r}} < p.height);
 {% for c in range(width) %}
     var m{{r}}_{{c}} = a_load(start + min(row{{r}}, p.height - 1u) + min({{c}}u, p.columns - 1u) * p.a_column);
 {% endfor %}
@@ -41,23 +41,23 @@ fn run(group: u32, thread: u32) {
         let merit{{r}} = select(vec3u(), merit(m{{r}}_0, u32(place{{r}})), place{{r}} >= top);
         if beats(merit{{r}}, best) { best = merit{{r}}; chosen = {{r}}u; }
 {% endfor %}
-        if wins_auction(slot * {{width}}u + step, best, lane) {
+        if wins_auction(team * {{width}}u + step, best, lane) {
             // The multipliers that have rotated in must not be updated.
             let live = {{width}}u - step;
 {% for r in range(rows) %}
             if chosen == {{r}}u {
-                pivot_places[slot] = place{{r}};
+                pivot_places[team] = place{{r}};
 {% for first in range(0, width, 4) %}
-                pivot_rows[slot * {{width // 4}}u + {{first // 4}}u] = {{T}}x4({% for c in range(first, first + 4) %}where_{{T}}({{c}}u < live, m{{r}}_{{c}}, {{T}}()), {% endfor %});
+                pivot_rows[team * {{width // 4}}u + {{first // 4}}u] = {{T}}x4({% for c in range(first, first + 4) %}where_{{T}}({{c}}u < live, m{{r}}_{{c}}, {{T}}()), {% endfor %});
 {% endfor %}
             }
 {% endfor %}
         }
         workgroupBarrier();
 
-        let vacated = pivot_places[slot];
+        let vacated = pivot_places[team];
 {% for quad in range(width // 4) %}
-        let u{{quad}} = pivot_rows[slot * {{width // 4}}u + {{quad}}u];
+        let u{{quad}} = pivot_rows[team * {{width // 4}}u + {{quad}}u];
 {% endfor %}
         let divisor = prepare_divisor(u0[0]);
         own_pivot = where_{{T}}(lane == step, where_{{T}}(vacated == top, u0[0], -u0[0]), own_pivot);
@@ -76,10 +76,10 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
     }
 
-    if page >= p.pages { return; }
+    if matrix >= p.batch { return; }
     if lane < p.columns {
-        pivots_store(page * p.order + lane, {{"i32(p.first_row) + own_partner" if lapack else "own_pivot"}});
-        if prepare_divisor(own_pivot).vanishes { report_failure(page); }
+        pivots_store(matrix * p.order + lane, {{"i32(p.first_row) + own_partner" if lapack else "own_pivot"}});
+        if prepare_divisor(own_pivot).vanishes { report_failure(matrix); }
     }
     let skipped = {{width}}u - p.columns;
 {% for r in range(rows) %}
@@ -88,8 +88,8 @@ fn run(group: u32, thread: u32) {
 {% for c in range(width) %}
         if {{c}}u >= skipped { a_store(start + place + ({{c}}u - skipped) * p.a_column, m{{r}}_{{c}}); }
 {% endfor %}
-        if place < p.columns { moves_store(2u * (page * p.columns + place), row{{r}}); }
-        if row{{r}} < p.columns { moves_store(2u * (page * p.columns + row{{r}}) + 1u, place); }
+        if place < p.columns { moves_store(2u * (matrix * p.columns + place), row{{r}}); }
+        if row{{r}} < p.columns { moves_store(2u * (matrix * p.columns + row{{r}}) + 1u, place); }
     }
 {% endfor %}
 }

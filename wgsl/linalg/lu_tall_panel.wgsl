@@ -1,5 +1,5 @@
 // What lu_panel.wgsl does, for up to four columns that are too tall for the registers. A workgroup
-// takes a page. Each row in storage is touched by one thread alone, so exchanges go through
+// takes a matrix. Each row in storage is touched by one thread alone, so exchanges go through
 // workgroup memory.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
@@ -25,8 +25,8 @@ fn exchanged(row: u32, step: u32) -> u32 {
     return select(select(row, step, row == partners[step]), partners[step], row == step);
 }
 
-fn run(page: u32, lane: u32) {
-    let start = page * p.a_page;
+fn run(matrix: u32, lane: u32) {
+    let start = matrix * p.a_batch;
     open_auctions(lane);
     // This thread's best pivot for the coming step.
     var best = vec3u();
@@ -55,12 +55,12 @@ fn run(page: u32, lane: u32) {
             if lane == {{step}}u {
                 store_row(start + {{step}}u, u);
 {% if lapack %}
-                pivots_store(page * p.order + {{step}}u, i32(p.first_row + partners[{{step}}]));
+                pivots_store(matrix * p.order + {{step}}u, i32(p.first_row + partners[{{step}}]));
 {% else %}
                 let stayed = partners[{{step}}] == {{step}}u;
-                pivots_store(page * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
+                pivots_store(matrix * p.order + {{step}}u, where_{{T}}(stayed, u[{{step}}], -u[{{step}}]));
 {% endif %}
-                if divisor.vanishes { report_failure(page); }
+                if divisor.vanishes { report_failure(matrix); }
             }
 
             best = vec3u();
@@ -87,7 +87,7 @@ fn run(page: u32, lane: u32) {
             source = exchanged(source, p.columns - 1u - step);
             destination = exchanged(destination, step);
         }
-        moves_store(2u * (page * p.columns + lane), source);
-        moves_store(2u * (page * p.columns + lane) + 1u, destination);
+        moves_store(2u * (matrix * p.columns + lane), source);
+        moves_store(2u * (matrix * p.columns + lane) + 1u, destination);
     }
 }

@@ -1,5 +1,5 @@
 // Multiplies the rows of each tile by that tile's Q, or by its adjoint. A team takes a strip of
-// `span` columns per slot. Workgroup memory is in two halves, so a reflector costs one barrier.
+// `span` columns to a thread. Workgroup memory is in two halves, so a reflector costs one barrier.
 {% include "linalg/qr_tile.wgsl" %}
 {% from "linalg/qr_tile.jinja" import load_column, dot_column, add_to_column, sum_shares %}
 
@@ -21,13 +21,13 @@ fn run(group: u32, thread: u32) {
     let seat = take_seat(group, thread);
     let tile = select(0u, seat.team / p.strips, seat.working);
     let first_row = tile % p.tiles * {{lanes * registers}}u + seat.lane;
-    let column = seat.team % p.strips * {{span}}u * p.slots + seat.slot;
+    let column = seat.team % p.strips * {{span}}u * p.team_width + seat.column;
     staged[thread] = fetch_cell(seat, tile, 0u);
     var next_cell = fetch_cell(seat, tile, 1u);
     var next_tau = taus_load(record_at(tile, 0u));
 {% for c in range(span) %}
-    let start{{c}} = tile / p.tiles * p.page + p.corner + column + {{c}}u * p.slots;
-    let end{{c}} = select(0u, p.rows, seat.working && column + {{c}}u * p.slots < p.columns);
+    let start{{c}} = tile / p.tiles * p.matrix_stride + p.corner + column + {{c}}u * p.team_width;
+    let end{{c}} = select(0u, p.rows, seat.working && column + {{c}}u * p.team_width < p.columns);
 {{load_column(T, "abcd"[c], registers, lanes, "start%d" % c, "first_row", "end%d" % c)}}
 {% endfor %}
     workgroupBarrier();
@@ -48,7 +48,7 @@ fn run(group: u32, thread: u32) {
         workgroupBarrier();
 
 {% for c in range(span) %}
-        let at{{c}} = {{2 * c * threads}}u + half + seat.base + seat.slot;
+        let at{{c}} = {{2 * c * threads}}u + half + seat.base + seat.column;
         let factor{{c}} = -times(tau, {{sum_shares("at%d" % c, lanes)}});
 {{add_to_column(T, "abcd"[c], registers, "factor%d" % c)}}
 {% endfor %}

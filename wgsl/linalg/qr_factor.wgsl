@@ -16,12 +16,12 @@ fn run(group: u32, thread: u32) {
     let seat = take_seat(group, thread);
     let tile_row = seat.team % p.tiles * {{lanes * registers}}u;
     let first_row = tile_row + seat.lane;
-    let start = seat.team / p.tiles * p.page + p.corner + seat.slot;
-    let end = select(0u, p.rows, seat.working && seat.slot < p.columns);
+    let start = seat.team / p.tiles * p.matrix_stride + p.corner + seat.column;
+    let end = select(0u, p.rows, seat.working && seat.column < p.columns);
 {{load_column(T, "a", registers, lanes, "start", "first_row", "end")}}
 
     for (var j = 0u; j < p.steps; j++) {
-        if seat.working && seat.slot == j {
+        if seat.working && seat.column == j {
 {% for q in range(registers // 4) %}
             tail[seat.base + {{q * lanes}}u + seat.lane] = {{T}}x4(
 {% for k in range(4 * q, 4 * q + 4) %}
@@ -44,20 +44,20 @@ fn run(group: u32, thread: u32) {
 {% for k in range(1, top) %}
             entry = select(entry, a{{k}}, j / {{lanes}}u == {{k}}u);
 {% endfor %}
-            pivot_row[seat.base + seat.slot] = entry;
+            pivot_row[seat.base + seat.column] = entry;
         }
         workgroupBarrier();
 
         let h = reflector_for(pivot_row[seat.base + j], real_{{T}}({{sum_shares("seat.base + j", lanes)}}));
-        let entry = pivot_row[seat.base + seat.slot];
-        let product = mad_{{T}}(conjugate(h.scale), {{sum_shares("seat.base + seat.slot", lanes)}}, entry);
+        let entry = pivot_row[seat.base + seat.column];
+        let product = mad_{{T}}(conjugate(h.scale), {{sum_shares("seat.base + seat.column", lanes)}}, entry);
         let change = -times(conjugate(h.tau), product);
         let factor = times(h.scale, change);
 {{add_to_column(T, "a", registers, "factor")}}
 
         if holds_pivot_row && tile_row + j < end {
-            let diagonal_or_zero = where_{{T}}(seat.slot == j, h.beta, {{T}}());
-            matrix_store(start + row_start(tile_row + j), where_{{T}}(seat.slot > j, entry + change, diagonal_or_zero));
+            let diagonal_or_zero = where_{{T}}(seat.column == j, h.beta, {{T}}());
+            matrix_store(start + row_start(tile_row + j), where_{{T}}(seat.column > j, entry + change, diagonal_or_zero));
         }
         if seat.working && seat.member < p.cells {
             let record = seat.team * p.steps + j;
@@ -71,7 +71,7 @@ fn run(group: u32, thread: u32) {
         }
     }
 
-    // The next stage reads a whole block from each tile. A row is stored by the lane that read it.
+    // The next level reads a whole block from each tile. A row is stored by the lane that read it.
     for (var row = seat.lane; row < 1u << p.block_bits; row += {{lanes}}u) {
         if row >= p.steps && tile_row + row < end { matrix_store(start + row_start(tile_row + row), {{T}}()); }
     }

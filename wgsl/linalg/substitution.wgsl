@@ -19,29 +19,29 @@ fn factors_from(row_start: u32, first: u32, end: u32) -> {{T}}x4 {
 }
 
 fn run(group: u32, thread: u32) {
-    let slot = thread / p.lanes;
+    let team = thread / p.lanes;
     let row = thread % p.lanes;
-    let item = group * ({{threads}}u / p.lanes) + slot;
-    let page = item / p.quads;
+    let item = group * ({{threads}}u / p.lanes) + team;
+    let matrix = item / p.quads;
     let column = item % p.quads * 4u;
     let count = select(0u, p.count - column, item < p.items && row < p.order);
 
 {% if exchanges %}
-    let start = page * p.b_page + (column + select(0u, p.order, column >= p.gap)) * p.b_column;
+    let start = matrix * p.b_batch + (column + select(0u, p.order, column >= p.gap)) * p.b_column;
     let solves = count > 0u && column >= p.gap && column < p.solved_end;
     var source = row;
     var destination = row;
     if count > 0u {
-        source = moves_load(2u * (page * p.order + row));
-        destination = moves_load(2u * (page * p.order + row) + 1u);
+        source = moves_load(2u * (matrix * p.order + row));
+        destination = moves_load(2u * (matrix * p.order + row) + 1u);
     }
     let evicted = select(0u, count, destination >= p.order);
 {% else %}
-    let start = page * p.b_page + column * p.b_column;
+    let start = matrix * p.b_batch + column * p.b_column;
     let solves = count > 0u;
     let source = row;
 {% endif %}
-    let row_start = page * p.t_page + row * p.t_row;
+    let row_start = matrix * p.t_batch + row * p.t_row;
     let end = select(0u, row, solves);
     var next = factors_from(row_start, 0u, end);
     var x = {{T}}x4();
@@ -73,11 +73,11 @@ fn run(group: u32, thread: u32) {
 {% if not unit %}
             x = {{T}}x4({% for c in range(4) %}divide_by(x[{{c}}], divisor), {% endfor %});
 {% endif %}
-            finished[2u * slot + {{step % 2}}u] = x;
+            finished[2u * team + {{step % 2}}u] = x;
         }
         workgroupBarrier();
         if first + {{step}}u < end {
-            let known = finished[2u * slot + {{step % 2}}u];
+            let known = finished[2u * team + {{step % 2}}u];
             x = {{T}}x4({% for c in range(4) %}mad_{{T}}(-factors[{{step}}], known[{{c}}], x[{{c}}]), {% endfor %});
         }
 {% endfor %}

@@ -1,13 +1,13 @@
-// The upper Cholesky factor of pages of order n, each in the registers of one thread. With `lower`,
-// both the page and its factor are transposed.
+// The upper Cholesky factor of matrices of order n, each in the registers of one thread. With
+// `lower`, both the matrix and its factor are transposed.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
 {% include "linalg/tiny_staging.wgsl" %}
 {% macro entry(at) %}{{"m%d_%d" % ((at % n, at // n) if lower else (at // n, at % n))}}{% endmacro %}
 
 fn run(group: u32, thread: u32) {
-    let page = min(group * {{threads}}u + thread, p.pages - 1u);
-    let given = take_page(group, thread, p.pages);
+    let matrix = min(group * {{threads}}u + thread, p.batch - 1u);
+    let given = take_matrix(group, thread, p.batch);
 {% for at in range(n * n) %}
     var {{entry(at)}} = given[{{at}}];
 {% endfor %}
@@ -16,7 +16,7 @@ fn run(group: u32, thread: u32) {
     {
         let pivot = real_{{T}}(m{{k}}_{{k}});
         let divisor = prepare_divisor({{T}}_from_{{R}}(pivot));
-        if divisor.vanishes | less_{{R}}(pivot, 0.0) { report_failure(page); }
+        if divisor.vanishes | less_{{R}}(pivot, 0.0) { report_failure(matrix); }
         m{{k}}_{{k}} = {{T}}_from_{{R}}(sqrt_{{R}}(pivot));
 {% for j in range(n - 1, k, -1) %}
 {% for i in range(k + 1, j + 1) %}
@@ -28,5 +28,5 @@ fn run(group: u32, thread: u32) {
     }
 {% endfor %}
 
-    give_page(group, thread, p.pages, Page({% for at in range(n * n) %}{{entry(at)}}, {% endfor %}));
+    give_matrix(group, thread, p.batch, Matrix({% for at in range(n * n) %}{{entry(at)}}, {% endfor %}));
 }

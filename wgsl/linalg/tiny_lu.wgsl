@@ -1,4 +1,4 @@
-// Pivoted elimination of pages of order n, each in the registers of one thread. The `task` is:
+// Pivoted elimination of matrices of order n, each in the registers of one thread. The `task` is:
 // "pivots", whose product is the determinant; "inverse"; or "solve", with a thread for each column.
 {% set reports = task != "pivots" %}
 {% include "linalg/elimination.wgsl" %}
@@ -9,9 +9,9 @@
 
 fn run(group: u32, thread: u32) {
     let item = min(group * {{threads}}u + thread, p.items - 1u);
-    let page = item{{" / p.count" if task == "solve"}};
+    let matrix = item{{" / p.count" if task == "solve"}};
 {% if task == "inverse" %}
-    let given = take_page(group, thread, p.items);
+    let given = take_matrix(group, thread, p.items);
 {% else %}
     if item != group * {{threads}}u + thread { return; }
 {% endif %}
@@ -21,15 +21,15 @@ fn run(group: u32, thread: u32) {
     var m{{at // n}}_{{at % n}} = given[{{at}}];
 {% else %}
 {% if wide and at % 4 == 0 %}
-    let quad{{at // 4}} = a_load4(page * p.a_page + {{at}}u);
+    let quad{{at // 4}} = a_load4(matrix * p.a_batch + {{at}}u);
 {% endif %}
-    var m{{at // n}}_{{at % n}} = {{"quad%d[%d]" % (at // 4, at % 4) if wide else "a_load(page * p.a_page + %du)" % at}};
+    var m{{at // n}}_{{at % n}} = {{"quad%d[%d]" % (at // 4, at % 4) if wide else "a_load(matrix * p.a_batch + %du)" % at}};
 {% endif %}
 {% endfor %}
 {% for i in range(n) %}
 {% for j in range(n, columns) %}
 {% if task == "solve" %}
-    var m{{i}}_{{j}} = b_load(page * p.b_page + {{i}}u * p.b_row + item % p.count * p.b_column);
+    var m{{i}}_{{j}} = b_load(matrix * p.b_batch + {{i}}u * p.b_row + item % p.count * p.b_column);
 {% else %}
     var m{{i}}_{{j}} = {{"one" if j - n == i else "zero"}}_{{T}}();
 {% endif %}
@@ -58,10 +58,10 @@ fn run(group: u32, thread: u32) {
 {% if task == "pivots" %}
     if odd { m0_0 = -m0_0; }
 {% for k in range(n) %}
-    out_store(page * {{n}}u + {{k}}u, m{{k}}_{{k}});
+    out_store(matrix * {{n}}u + {{k}}u, m{{k}}_{{k}});
 {% endfor %}
 {% else %}
-    if {% for k in range(n) %}{{" | " if k}}divisor{{k}}.vanishes{% endfor %} { report_failure(select(0u, page, p.a_page > 0u)); }
+    if {% for k in range(n) %}{{" | " if k}}divisor{{k}}.vanishes{% endfor %} { report_failure(select(0u, matrix, p.a_batch > 0u)); }
 {% for j in range(n, columns) %}
 {% for k in range(n - 1, -1, -1) %}
     m{{k}}_{{j}} = divide_by(m{{k}}_{{j}}, divisor{{k}});
@@ -74,9 +74,9 @@ fn run(group: u32, thread: u32) {
 
 {% if task == "solve" %}
 {% for i in range(n) %}
-    out_store((page * {{n}}u + {{i}}u) * p.count + item % p.count, m{{i}}_{{n}});
+    out_store((matrix * {{n}}u + {{i}}u) * p.count + item % p.count, m{{i}}_{{n}});
 {% endfor %}
 {% elif task == "inverse" %}
-    give_page(group, thread, p.items, Page({% for at in range(n * n) %}m{{at // n}}_{{n + at % n}}, {% endfor %}));
+    give_matrix(group, thread, p.items, Matrix({% for at in range(n * n) %}m{{at // n}}_{{n + at % n}}, {% endfor %}));
 {% endif %}
 }

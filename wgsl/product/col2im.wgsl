@@ -12,12 +12,12 @@ fn run(group: u32, thread: u32) {
     let plane = line / p.image0;
     let y = line % p.image0 + p.pad0;
     let x = item % p.image1 + p.pad1;
-    let downs = covering(y, p.kernel0, p.stride0, p.places0);
-    let acrosses = covering(x, p.kernel1, p.stride1, p.places1);
+    let downs = covering(y, p.taps0, p.stride0, p.places0);
+    let acrosses = covering(x, p.taps1, p.stride1, p.places1);
 
     var total = {{T}}();
     for (var down = downs.x; down < downs.y; down++) {
-        let rows = (plane % p.channels * p.kernel0 + y - down * p.stride0) * p.kernel1 + x;
+        let rows = (plane % p.channels * p.taps0 + y - down * p.stride0) * p.taps1 + x;
         let columns = (plane / p.channels * p.places0 + down) * p.places1;
         for (var across = acrosses.x; across < acrosses.y; across++) {
             let row = rows - across * p.stride1;

@@ -1,13 +1,13 @@
 // Products in software float64: a thread sums one split of one result. Arithmetic takes so much
 // longer than loads that tiles would gain nothing, and this is the least code to compile.
 {% set parts = none %}
-{% include "product/pages.wgsl" %}
+{% include "product/batch.wgsl" %}
 
 fn run(group: u32, thread: u32) {
     let item = group * {{threads}}u + thread;
     if item >= p.items { return; }
     let result = item % p.results;
-    let starts = page_starts(result / p.n / p.m);
+    let starts = matrix_starts(result / p.n / p.m);
     let a_start = starts.x + result / p.n % p.m * p.a_row;
     let b_start = starts.y + result % p.n * p.b_column;
     let first = item / p.results * p.chunk;

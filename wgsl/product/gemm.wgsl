@@ -4,9 +4,9 @@
 // Both factors are held as quads of four neighbouring rows of a, or columns of b, at one k.
 // Rows and columns past the edge repeat the last, and their results are not stored, so only
 // the last slab needs a guard. With `windowed`, b is the unfolded matrix of some images.
-{% include "product/pages.wgsl" %}
+{% include "product/batch.wgsl" %}
 {% if parts is defined %}
-// The results are not stored, but handed to the parts of a sweep over (pages * m, n).
+// The results are not stored, but handed to the parts of a sweep over (matrices * m, n).
 var<private> handed: {{T}}x4;
 {% include "elementwise/expression.wgsl" %}
 {% endif %}
@@ -107,12 +107,12 @@ fn {{name}}_fetch(at: vec4u) -> {{T}}x4 {
 fn run(group: u32, thread: u32) {
     let split = group / p.tiles;
     let tile = group % p.tiles;
-    let per_page = p.tiles_down * p.tiles_across;
-    let starts = page_starts(tile / per_page);
+    let per_matrix = p.tiles_down * p.tiles_across;
+    let starts = matrix_starts(tile / per_matrix);
 
     // Tiles run down bands of eight rows, so that those running together share slabs in the cache.
-    let band = tile % per_page / (8u * p.tiles_across);
-    let in_band = tile % per_page % (8u * p.tiles_across);
+    let band = tile % per_matrix / (8u * p.tiles_across);
+    let in_band = tile % per_matrix % (8u * p.tiles_across);
     let band_rows = min(8u, p.tiles_down - 8u * band);
     let a_first = (8u * band + in_band % band_rows) * {{down * rows}}u;
     let b_first = in_band / band_rows * {{across * columns}}u;
@@ -197,7 +197,7 @@ fn run(group: u32, thread: u32) {
         let column = b_first + 4u * (x + item % {{columns // 4}}u * {{across}}u);
 {% if parts is defined %}
         handed = totals[item];
-        if row < p.m && column < p.n { quad_all(tile / per_page * p.m + row, column, 0u); }
+        if row < p.m && column < p.n { quad_all(tile / per_matrix * p.m + row, column, 0u); }
 {% else %}
         store_quad(starts.z + split * p.split_stride, row, column, totals[item]);
 {% endif %}

@@ -10,9 +10,9 @@ fn run(group: u32, thread: u32) {
     let line = column / p.places1;
     let top = line % p.places0 * p.stride0 - p.pad0;
     let left = column % p.places1 * p.stride1 - p.pad1;
-    var across = first % p.kernel1;
-    var down = first / p.kernel1 % p.kernel0;
-    var plane = line / p.places0 * p.x_stride0 + first / p.kernel1 / p.kernel0 * p.x_stride1;
+    var across = first % p.taps1;
+    var down = first / p.taps1 % p.taps0;
+    var plane = line / p.places0 * p.x_stride0 + first / p.taps1 / p.taps0 * p.x_stride1;
 
     for (var row = first; row < min(first + p.span, p.rows); row++) {
         var value = {{T}}();
@@ -21,7 +21,7 @@ fn run(group: u32, thread: u32) {
         }
         out_store(row * p.columns + column, value);
         across++;
-        if across == p.kernel1 { across = 0u; down++; }
-        if down == p.kernel0 { down = 0u; plane += p.x_stride1; }
+        if across == p.taps1 { across = 0u; down++; }
+        if down == p.taps0 { down = 0u; plane += p.x_stride1; }
     }
 }

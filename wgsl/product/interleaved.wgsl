@@ -1,18 +1,18 @@
-// Products of pages whose elements are interleaved in memory. Each run of `lanes` threads takes
-// the same tile of neighbouring pages, so that every access is coalesced. The runs that follow
-// take the other tiles of those pages, and find their operands in the cache.
-{% include "product/pages.wgsl" %}
+// Products of matrices whose elements are interleaved in memory. Each run of `lanes` threads takes
+// the same tile of neighbouring matrices, so that every access is coalesced. The runs that follow
+// take the other tiles of those matrices, and find their operands in the cache.
+{% include "product/batch.wgsl" %}
 
 fn run(group: u32, thread: u32) {
     let run_index = group * {{threads // lanes}}u + thread / {{lanes}}u;
-    let page = run_index / p.tiles * {{lanes}}u + thread % {{lanes}}u;
-    if page >= p.pages { return; }
+    let matrix = run_index / p.tiles * {{lanes}}u + thread % {{lanes}}u;
+    if matrix >= p.batch { return; }
     let tile = run_index % p.tiles;
     let top = tile / p.tiles_across * {{rows}}u;
     let left = tile % p.tiles_across * {{columns}}u;
-    let starts = page_starts(page);
+    let starts = matrix_starts(matrix);
 
-    // A tile that overhangs the page reads its last row or column again.
+    // A tile that overhangs the matrix reads its last row or column again.
 {% for i in range(rows) %}
     let row{{i}} = starts.x + min(top + {{i}}u, p.m - 1u) * p.a_row;
 {% endfor %}

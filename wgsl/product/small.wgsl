@@ -1,6 +1,7 @@
-// Products of small pages: a thread computes four neighbours in each of `rows` rows of one page.
+// Products of small matrices: a thread computes four neighbours in each of `rows` rows of one
+// matrix.
 // Rows past the edge repeat the last, and their results are not stored.
-{% include "product/pages.wgsl" %}
+{% include "product/batch.wgsl" %}
 
 fn b_quad(row_start: u32, column: u32) -> {{T}}x4 {
 {% if wide_b %}
@@ -15,7 +16,7 @@ fn run(group: u32, thread: u32) {
     if item >= p.items { return; }
     let column = item % p.quads * 4u;
     let first = item / p.quads % p.bands * {{rows}}u;
-    let starts = page_starts(item / p.quads / p.bands);
+    let starts = matrix_starts(item / p.quads / p.bands);
 {% for row in range(rows) %}
     let a_start{{row}} = starts.x + min(first + {{row}}u, p.m - 1u) * p.a_row;
     var total{{row}} = {{T}}x4();

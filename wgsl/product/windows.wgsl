@@ -14,7 +14,7 @@ fn find_windows(first: u32, k: u32) {
     tops = lines % p.places0 * p.stride0 - p.pad0;
     lefts = columns % p.places1 * p.stride1 - p.pad1;
     corners = lines / p.places0 * p.b_stride0 + tops * p.b_stride2 + lefts * p.b_stride3;
-    tap = vec3u(k / p.kernel1 / p.kernel0, k / p.kernel1 % p.kernel0, k % p.kernel1);
+    tap = vec3u(k / p.taps1 / p.taps0, k / p.taps1 % p.taps0, k % p.taps1);
 }
 
 fn next_taps(wanted: bool) -> {{T}}x4 {
@@ -29,7 +29,7 @@ fn next_taps(wanted: bool) -> {{T}}x4 {
 {% endfor %}
 
     tap += vec3u(p.tap_step0, p.tap_step1, p.tap_step2);
-    if tap.z >= p.kernel1 { tap = vec3u(tap.x, tap.y + 1u, tap.z - p.kernel1); }
-    if tap.y >= p.kernel0 { tap = vec3u(tap.x + 1u, tap.y - p.kernel0, tap.z); }
+    if tap.z >= p.taps1 { tap = vec3u(tap.x, tap.y + 1u, tap.z - p.taps1); }
+    if tap.y >= p.taps0 { tap = vec3u(tap.x + 1u, tap.y - p.taps0, tap.z); }
     return {{T}}x4(x, y, z, w);
 }

@@ -1,6 +1,7 @@
-// Copies each page of `a` to `work`, balanced as by LAPACK: permuted so that the eigenvalues which
-// need no arithmetic stand apart, and with the others' rows and columns scaled to like lengths.
-// A page that is not finite becomes zeros.
+// Copies each matrix of `a` to `work`, balanced as by LAPACK: permuted so that the eigenvalues
+// which need no arithmetic stand apart, and with the others' rows and columns scaled to like
+// lengths.
+// A matrix that is not finite becomes zeros.
 {% include "linalg/eig/common.wgsl" %}
 
 // Lengths are compared by logarithms, in this many parts of a binade, which nothing can overflow.
@@ -13,7 +14,7 @@ const WHOLE = {{2.0 ** 24}};
 var<workgroup> links: array<vec4u, {{threads}}>;
 var<workgroup> origins: array<u32, {{threads}}>;
 var<workgroup> shifts: array<i32, {{threads}}>;
-// Of each page: the range of the indices that are not set apart; and its largest exponent.
+// Of each matrix: the range of the indices that are not set apart; and its largest exponent.
 var<workgroup> ranges: array<vec2u, {{threads}}>;
 var<workgroup> levels: array<atomic<i32>, {{threads}}>;
 // Of each index: its row's and its column's largest logarithm, and their squares over that one's.
@@ -23,7 +24,7 @@ var<workgroup> squares: array<atomic<u32>, {{2 * threads}}>;
 var<workgroup> needed: array<atomic<u32>, 1>;
 
 fn given(seat: Seat, row: u32, column: u32) -> {{T}} {
-    return a_load(seat.page * p.a_page + row * p.a_row + column * p.a_column);
+    return a_load(seat.matrix * p.a_batch + row * p.a_row + column * p.a_column);
 }
 fn permuted(seat: Seat, row: u32, column: u32) -> {{T}} {
     return given(seat, origins[seat.first + row], origins[seat.first + column]);
@@ -39,7 +40,8 @@ fn bit(index: u32) -> vec2u {
     return select(vec2u(own, 0u), vec2u(0u, own), index >= 32u);
 }
 
-// Whether its row is finite. FXC takes a bool that a loop keeps with `&=` to stay true, so it counts.
+// Whether its row is finite. FXC takes a bool that a loop keeps with `&=` to stay true, so it
+// counts.
 fn note_links(seat: Seat) -> bool {
     var found = vec4u();
     var finite = 0u;
@@ -152,7 +154,7 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
 
     let range = select(vec2u(), ranges[seat.first], finite);
-    // Stopping early leaves a page that is similar all the same.
+    // Stopping early leaves a matrix that is similar all the same.
     for (var sweep = 0u; min(workgroupUniformLoad(&needed[0]), p.max_sweeps) >= sweep; sweep++) {
         for (var index = 0u; index < p.n; index++) { scale_index(seat, range, index, sweep); }
     }
@@ -171,10 +173,10 @@ fn run(group: u32, thread: u32) {
         let scale = select(FAILED, atomicLoad(&levels[seat.first]) - TOP, finite);
         for (var row = 0u; row < p.n; row++) {
             let x = shifted(permuted(seat, row, seat.lane), shift_of(seat, row, seat.lane) - scale);
-            work_store(work_cell(seat.page, row, seat.lane), where_{{T}}(finite, x, {{T}}()));
+            work_store(work_cell(seat.matrix, row, seat.lane), where_{{T}}(finite, x, {{T}}()));
         }
-        notes_store(origin_note(seat.page, seat.lane), i32(origins[thread]));
-        notes_store(shift_note(seat.page, seat.lane), shifts[thread]);
-        if seat.lane == 0u { notes_store(scale_note(seat.page), scale); }
+        notes_store(origin_note(seat.matrix, seat.lane), i32(origins[thread]));
+        notes_store(shift_note(seat.matrix, seat.lane), shifts[thread]);
+        if seat.lane == 0u { notes_store(scale_note(seat.matrix), scale); }
     }
 }

@@ -1,36 +1,40 @@
-// What the kernels of `eig` share. `T` is the element type, `R` its real one and `C` its complex one.
-// `work` holds each p.n x p.n page, and with `vectors` the transpose of its Schur vectors after it.
+// What the kernels of `eig` share. `T` is the element type, `R` its real one and `C` its complex
+// one.
+// `work` holds each p.n x p.n matrix, and with `vectors` the transpose of its Schur vectors after
+// it.
 {% set M, BIAS = (23, 127) if R == "float32" else (52, 1023) %}
 const DIGITS = {{M}};
 const BIAS = {{BIAS}};
 
-// Scaling puts the largest entry of a page near 2^TOP, which leaves room for sums, and for entries
-// that are far smaller. A product of two entries must therefore be scaled first.
+// Scaling puts the largest entry of a matrix near 2^TOP, which leaves room for sums, and for
+// entries that are far smaller. A product of two entries must therefore be scaled first.
 const TOP = {{BIAS - 27}};
 fn epsilon() -> {{R}} { return power_of_two_{{R}}(-{{M}}); }
 fn negligible_size() -> {{R}} { return power_of_two_{{R}}({{M + 2 - BIAS}}); }
 
-// A page's notes: its scale's exponent, or FAILED; and of each index, its origin and its own exponent.
+// A matrix's notes: its scale's exponent, or FAILED; and of each index, its origin and its own
+// exponent.
 const FAILED = 0x7fffffff;
-fn scale_note(page: u32) -> u32 { return page * (2u * p.n + 1u); }
-fn origin_note(page: u32, index: u32) -> u32 { return scale_note(page) + 1u + index; }
-fn shift_note(page: u32, index: u32) -> u32 { return origin_note(page, p.n + index); }
+fn scale_note(matrix: u32) -> u32 { return matrix * (2u * p.n + 1u); }
+fn origin_note(matrix: u32, index: u32) -> u32 { return scale_note(matrix) + 1u + index; }
+fn shift_note(matrix: u32, index: u32) -> u32 { return origin_note(matrix, p.n + index); }
 
-fn work_cell(page: u32, row: u32, column: u32) -> u32 {
-    return (page * p.layers * p.n + row) * p.n + column;
+fn work_cell(matrix: u32, row: u32, column: u32) -> u32 {
+    return (matrix * p.layers * p.n + row) * p.n + column;
 }
-fn basis_cell(page: u32, row: u32, column: u32) -> u32 { return work_cell(page, p.n + column, row); }
+fn basis_cell(matrix: u32, row: u32, column: u32) -> u32 { return work_cell(matrix, p.n + column, row); }
 
-// A page has p.n threads of a workgroup, from `first` on. Each has a row and a column, its `lane`.
+// A matrix has p.n threads of a workgroup, from `first` on. Each has a row and a column, its
+// `lane`.
 // A seat that is not `taken` may read, but not write.
-struct Seat { page: u32, first: u32, lane: u32, taken: bool }
+struct Seat { matrix: u32, first: u32, lane: u32, taken: bool }
 
 fn seat_of(group: u32, thread: u32) -> Seat {
     let resident = {{threads}}u / p.n;
-    let slot = thread / p.n;
-    let page = group * resident + slot;
-    let taken = (slot < resident) & (page < p.pages);
-    return Seat(min(page, p.pages - 1u), slot * p.n, thread - slot * p.n, taken);
+    let team = thread / p.n;
+    let matrix = group * resident + team;
+    let taken = (team < resident) & (matrix < p.batch);
+    return Seat(min(matrix, p.batch - 1u), team * p.n, thread - team * p.n, taken);
 }
 
 // The end of a loop that only some threads run. Put under an `if` instead, it can make FXC refuse

@@ -1,4 +1,4 @@
-// Reduces each page to upper Hessenberg form, and starts its Schur vectors.
+// Reduces each matrix to upper Hessenberg form, and starts its Schur vectors.
 {% include "linalg/eig/common.wgsl" %}
 {% include "linalg/eig/reflections.wgsl" %}
 
@@ -58,7 +58,7 @@ fn run(group: u32, thread: u32) {
         set_basis(seat, seat.lane, column, where_{{T}}(column == seat.lane, one_{{T}}(), {{T}}()));
     }
 {% endif %}
-    take_page(seat);
+    take_matrix(seat);
     for (var column = 0u; column + 2u < p.n; column++) { clear_column(seat, column); }
-    give_page(seat);
+    give_matrix(seat);
 }

@@ -1,5 +1,5 @@
-// Pages that a workgroup transforms by Householder reflections. They are held in its memory, with
-// rows of up to `pitch`; or if that is 0, they stay in `work`.
+// Matrices that a workgroup transforms by Householder reflections. They are held in its memory,
+// with rows of up to `pitch`; or if that is 0, they stay in `work`.
 {% if pitch %}
 var<workgroup> cells: array<{{T}}, {{threads * pitch}}>;
 
@@ -9,32 +9,32 @@ fn entry(seat: Seat, row: u32, column: u32) -> {{T}} { return cells[cell(seat, r
 fn set_entry(seat: Seat, row: u32, column: u32, x: {{T}}) { cells[cell(seat, row, column)] = x; }
 fn share_entries() { workgroupBarrier(); }
 
-fn take_page(seat: Seat) {
+fn take_matrix(seat: Seat) {
     for (var row = 0u; row < order_if(seat.taken); row++) {
-        set_entry(seat, row, seat.lane, work_load(work_cell(seat.page, row, seat.lane)));
+        set_entry(seat, row, seat.lane, work_load(work_cell(seat.matrix, row, seat.lane)));
     }
     workgroupBarrier();
 }
-fn give_page(seat: Seat) {
+fn give_matrix(seat: Seat) {
     for (var row = 0u; row < order_if(seat.taken); row++) {
-        work_store(work_cell(seat.page, row, seat.lane), entry(seat, row, seat.lane));
+        work_store(work_cell(seat.matrix, row, seat.lane), entry(seat, row, seat.lane));
     }
 }
 {% else %}
-fn entry(seat: Seat, row: u32, column: u32) -> {{T}} { return work_load(work_cell(seat.page, row, column)); }
-fn set_entry(seat: Seat, row: u32, column: u32, x: {{T}}) { work_store(work_cell(seat.page, row, column), x); }
+fn entry(seat: Seat, row: u32, column: u32) -> {{T}} { return work_load(work_cell(seat.matrix, row, column)); }
+fn set_entry(seat: Seat, row: u32, column: u32, x: {{T}}) { work_store(work_cell(seat.matrix, row, column), x); }
 fn share_entries() {
     storageBarrier();
     workgroupBarrier();
 }
 
-fn take_page(seat: Seat) { workgroupBarrier(); }
-fn give_page(seat: Seat) {}
+fn take_matrix(seat: Seat) { workgroupBarrier(); }
+fn give_matrix(seat: Seat) {}
 {% endif %}
 
 // Only a row's own thread touches it, so the Schur vectors need no barrier.
-fn basis(seat: Seat, row: u32, column: u32) -> {{T}} { return work_load(basis_cell(seat.page, row, column)); }
-fn set_basis(seat: Seat, row: u32, column: u32, x: {{T}}) { work_store(basis_cell(seat.page, row, column), x); }
+fn basis(seat: Seat, row: u32, column: u32) -> {{T}} { return work_load(basis_cell(seat.matrix, row, column)); }
+fn set_basis(seat: Seat, row: u32, column: u32, x: {{T}}) { work_store(basis_cell(seat.matrix, row, column), x); }
 
 // I - tau v v^H, whose adjoint leaves of a vector only `length`, in its head. The head of v is 1,
 // and the rest is `factor` times the vector's own.

@@ -1,14 +1,14 @@
 // From the Schur form: an eigenvalue to a thread, and with `vectors` its eigenvector, by back
-// substitution in `solved`. A page that has failed gives NaN.
+// substitution in `solved`. A matrix that has failed gives NaN.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
 {% include "linalg/eig/common.wgsl" %}
 {% include "linalg/eig/pair.wgsl" %}
 
-var<private> page: u32;
+var<private> matrix: u32;
 var<private> own: u32;
 
-fn entry(row: u32, column: u32) -> {{T}} { return work_load(work_cell(page, row, column)); }
+fn entry(row: u32, column: u32) -> {{T}} { return work_load(work_cell(matrix, row, column)); }
 
 // Whether a row is the second of a block.
 fn is_joined(row: u32) -> bool {
@@ -46,14 +46,14 @@ fn start_of() -> Start {
     return start;
 }
 
-fn component(row: u32) -> u32 { return (page * p.n + row) * p.n + own; }
+fn component(row: u32) -> u32 { return (matrix * p.n + row) * p.n + own; }
 
 {% if vectors %}
 fn plus_product(sum: {{C}}, factor: {{T}}, x: {{C}}) -> {{C}} {
     return {{"sum + factor * x" if T == R else "mad_%s(factor, x, sum)" % C}};
 }
 
-// An entry of the page less the eigenvalue.
+// An entry of the matrix less the eigenvalue.
 fn reduced(start: Start, row: u32, column: u32) -> {{C}} {
     return {{C}}_from_{{T}}(entry(row, column)) - where_{{C}}(row == column, start.value, {{C}}());
 }
@@ -123,7 +123,7 @@ fn substitute(start: Start) {
     }
 }
 
-fn output_of(row: u32) -> u32 { return component(u32(notes_load(origin_note(page, row)))); }
+fn output_of(row: u32) -> u32 { return component(u32(notes_load(origin_note(matrix, row)))); }
 
 // Multiplies by the Schur vectors. Gives the largest exponent that undoing the balance will make.
 fn transform(start: Start) -> i32 {
@@ -131,23 +131,24 @@ fn transform(start: Start) -> i32 {
     for (var row = 0u; row < p.n; row++) {
         var x = {{C}}();
         for (var column = 0u; column <= start.last; column++) {
-            x = plus_product(x, work_load(basis_cell(page, row, column)), solved_load(component(column)));
+            x = plus_product(x, work_load(basis_cell(matrix, row, column)), solved_load(component(column)));
         }
         vectors_store(output_of(row), x);
         let level = level_of(size_{{C}}(x));
-        if level > 1 - BIAS { highest = max(highest, level + notes_load(shift_note(page, row))); }
+        if level > 1 - BIAS { highest = max(highest, level + notes_load(shift_note(matrix, row))); }
     }
     return highest;
 }
 
-// To unit length. Unless the eigenvalue of a real page is real, the largest component turns positive.
+// To unit length. Unless the eigenvalue of a real matrix is real, the largest component turns
+// positive.
 fn normalise(start: Start, highest: i32) {
     var total = zero_{{R}}();
     var largest = zero_{{R}}();
     var leader = 0u;
     for (var row = 0u; row < p.n; row++) {
         let at = output_of(row);
-        let x = rescale_{{C}}(vectors_load(at), notes_load(shift_note(page, row)) - highest);
+        let x = rescale_{{C}}(vectors_load(at), notes_load(shift_note(matrix, row)) - highest);
         vectors_store(at, x);
         let square = norm_{{C}}(x);
         total += square;
@@ -168,12 +169,12 @@ fn normalise(start: Start, highest: i32) {
 
 fn run(group: u32, thread: u32) {
     let item = group * {{threads}}u + thread;
-    page = item / p.n;
-    own = item - page * p.n;
-    if page >= p.pages { return; }
-    let scale = notes_load(scale_note(page));
+    matrix = item / p.n;
+    own = item - matrix * p.n;
+    if matrix >= p.batch { return; }
+    let scale = notes_load(scale_note(matrix));
     if scale == FAILED {
-        report_failure(page);
+        report_failure(matrix);
         values_store(item, {{C}}(nan_{{R}}()));
 {% if vectors %}
         for (var row = 0u; row < p.n; row++) { vectors_store(component(row), {{C}}(nan_{{R}}())); }

@@ -1,5 +1,6 @@
-// The shifted QR iteration, which takes Hessenberg pages to Schur form. A complex page takes single
-// shifts, and ends triangular. A real one takes double shifts, and may keep blocks of order 2.
+// The shifted QR iteration, which takes Hessenberg matrices to Schur form. A complex matrix takes
+// single shifts, and ends triangular. A real one takes double shifts, and may keep blocks of order
+// 2.
 {% include "linalg/eig/common.wgsl" %}
 {% include "linalg/eig/reflections.wgsl" %}
 {% include "linalg/eig/pair.wgsl" %}
@@ -23,7 +24,7 @@ var<private> bulge: Bulge;
 
 fn size_at(seat: Seat, row: u32, column: u32) -> {{R}} { return size_{{T}}(entry(seat, row, column)); }
 
-// The test of Ahues and Tisseur, which keeps the small eigenvalues of a graded page.
+// The test of Ahues and Tisseur, which keeps the small eigenvalues of a graded matrix.
 fn is_negligible(seat: Seat, k: u32) -> bool {
     let below = size_at(seat, k, k - 1u);
     let above = size_at(seat, k - 1u, k);
@@ -37,7 +38,7 @@ fn is_negligible(seat: Seat, k: u32) -> bool {
     let level = level_of(max(max(below, above), max(own, gap)));
     let coupling = min(below, above) * lowered_{{R}}(max(below, above), level);
     let allowed = min(own, gap) * lowered_{{R}}(max(own, gap), level) * epsilon();
-    // A block that will not yield is held only to the rounding errors of the whole page.
+    // A block that will not yield is held only to the rounding errors of the whole matrix.
     let stuck = (fruitless > 5u * PATIENCE) & (k > low) & (k <= high);
     let least = select(negligible_size(), power_of_two_{{R}}(TOP - DIGITS), stuck);
     return (below <= least) | ((below <= epsilon() * around) & (coupling <= max(allowed, least)));
@@ -96,7 +97,7 @@ fn first_bulge(seat: Seat) -> Bulge {
 {% endif %}
 }
 
-// Cuts the pages where it can, and prepares their sweeps. Gives the steps of the longest.
+// Cuts the matrices where it can, and prepares their sweeps. Gives the steps of the longest.
 fn plan_sweeps(seat: Seat, turn: u32) -> u32 {
     let thread = seat.first + seat.lane;
     var is_cut = seat.lane == 0u;
@@ -178,7 +179,7 @@ fn run(group: u32, thread: u32) {
     let seat = seat_of(group, thread);
     if thread < 2u { atomicStore(&cuts[thread], 0u); }
     if thread == 0u { atomicStore(&horizon[0], 0u); }
-    take_page(seat);
+    take_matrix(seat);
     var turn = 0u;
     loop {
         let steps = plan_sweeps(seat, turn);
@@ -187,6 +188,6 @@ fn run(group: u32, thread: u32) {
         // Each loop's last test counts as a turn too.
         turn += steps + 2u;
     }
-    give_page(seat);
-    if (low < high) & (seat.lane == 0u) { notes_store(scale_note(seat.page), FAILED); }
+    give_matrix(seat);
+    if (low < high) & (seat.lane == 0u) { notes_store(scale_note(seat.matrix), FAILED); }
 }

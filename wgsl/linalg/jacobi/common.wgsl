@@ -1,6 +1,6 @@
 // What the Jacobi kernels share. `T` is the element type, and `R` that of its real part.
 
-// Scaling makes the largest entry of a page about 1. Its exponent is kept as an unsigned `level`.
+// Scaling makes the largest entry of a matrix about 1. Its exponent is kept as an unsigned `level`.
 const LEVEL_OF_ONE = 4096;
 const LEVEL_OF_INFINITY = {{4096 + (128 if R == "float32" else 1024)}}u;
 

@@ -1,4 +1,4 @@
-// Writes the results of a diagonalised page in order, or NaN if the page was not finite.
+// Writes the results of a diagonalised matrix in order, or NaN if the matrix was not finite.
 
 // The eigenvalue or singular value that a diagonal entry stands for.
 fn value_of(diagonal: {{T}}) -> {{R}} { return {{"real" if hermitian else "abs"}}_{{T}}(diagonal); }
@@ -15,19 +15,19 @@ fn precedes(a: {{R}}, a_index: u32, b: {{R}}, b_index: u32) -> bool {
     return (first {{"<" if hermitian else ">"}} second) | ((first == second) & (a_index < b_index));
 }
 
-fn store_value(page: u32, level: u32, place: u32, value: {{R}}) {
+fn store_value(matrix: u32, level: u32, place: u32, value: {{R}}) {
     let restored = scalbn_{{R}}(value, i32(level) - LEVEL_OF_ONE);
-    values_store(page * p.n + place, where_{{R}}(level < LEVEL_OF_INFINITY, restored, nan_{{R}}()));
+    values_store(matrix * p.n + place, where_{{R}}(level < LEVEL_OF_INFINITY, restored, nan_{{R}}()));
 }
 
 {% for name in ["u", "vh"][:sides] %}
 // From an entry of the adjoint of the vectors. Eigenvectors are `u`.
-fn store_{{name}}(page: u32, level: u32, place: u32, index: u32, x: {{T}}) {
+fn store_{{name}}(matrix: u32, level: u32, place: u32, index: u32, x: {{T}}) {
     let value = where_{{T}}(level < LEVEL_OF_INFINITY, x, from_real(nan_{{R}}()));
 {% if name == "u" %}
-    u_store((page * p.n + index) * p.n + place, conjugate(value));
+    u_store((matrix * p.n + index) * p.n + place, conjugate(value));
 {% else %}
-    vh_store((page * p.n + place) * p.n + index, value);
+    vh_store((matrix * p.n + place) * p.n + index, value);
 {% endif %}
 }
 {% endfor %}

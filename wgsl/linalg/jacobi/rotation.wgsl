@@ -1,4 +1,4 @@
-// The plane rotations that diagonalise a 2 x 2 matrix [[a, b], [c, d]] of a scaled page.
+// The plane rotations that diagonalise a 2 x 2 block [[a, b], [c, d]] of a scaled matrix.
 {% set eps = 2.0 ** (-23 if R == "float32" else -52) %}
 
 // [[cosine, -conj(sine)], [sine, cosine]]. It holds `cosine - 1`, because a cosine that rounds to

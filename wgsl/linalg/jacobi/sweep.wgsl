@@ -1,11 +1,12 @@
-// Sweeps of two-sided Jacobi rotations over pages in workgroup memory, a thread to a 2 x 2 block.
-// The includer defines `tables()`, half of a page's even order, and `resident()`, how many pages
-// a workgroup holds.
+// Sweeps of two-sided Jacobi rotations over matrices in workgroup memory, a thread to a 2 x 2
+// block.
+// The includer defines `tables()`, half of a matrix's even order, and `resident()`, how many
+// matrices a workgroup holds.
 {% include "linalg/jacobi/rotation.wgsl" %}
 {% from "linalg/jacobi/each.jinja" import each %}
 
-// Layer 0 is the pages. The next `sides` layers are the adjoints of the accumulated left and right
-// rotations, less the identity: a small rotation then makes a small rounding error.
+// Layer 0 is the matrices. The next `sides` layers are the adjoints of the accumulated left and
+// right rotations, less the identity: a small rotation then makes a small rounding error.
 const LAYER = {{4 * threads}}u;
 var<workgroup> cells: array<{{T}}, {{(1 + sides) * 4 * threads}}>;
 var<workgroup> lefts: array<Rotation, {{threads // 2}}>;
@@ -16,16 +17,16 @@ var<workgroup> rights: array<Rotation, {{threads // 2}}>;
 // One more than the last sweep that had work to do.
 var<workgroup> needed: array<atomic<u32>, 1>;
 
-struct Seat { page: u32, i: u32, j: u32, taken: bool }
+struct Seat { matrix: u32, i: u32, j: u32, taken: bool }
 
 fn seat_of(thread: u32) -> Seat {
     let line = thread / tables();
-    let page = line / tables();
-    return Seat(page, line % tables(), thread % tables(), page < resident());
+    let matrix = line / tables();
+    return Seat(matrix, line % tables(), thread % tables(), matrix < resident());
 }
 
-fn cell(page: u32, row: u32, column: u32) -> u32 {
-    let at = (page * 2u * tables() + row) * 2u * tables() + column;
+fn cell(matrix: u32, row: u32, column: u32) -> u32 {
+    let at = (matrix * 2u * tables() + row) * 2u * tables() + column;
 {% if fxc %}
     return at;
 {% else %}
@@ -34,7 +35,7 @@ fn cell(page: u32, row: u32, column: u32) -> u32 {
 {% endif %}
 }
 
-// Outside a sweep, a thread has the same place in each quarter of its page.
+// Outside a sweep, a thread has the same place in each quarter of its matrix.
 fn corner(seat: Seat, quarter: u32) -> vec2u {
     return vec2u(seat.i + quarter / 2u * tables(), seat.j + quarter % 2u * tables());
 }
@@ -45,7 +46,7 @@ fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
         var rest = entries;
 {% call each("quarter", 4, fxc) %}
         let at = corner(seat, quarter);
-        let index = cell(seat.page, at.x, at.y);
+        let index = cell(seat.matrix, at.x, at.y);
         cells[index] = rest[0];
         rest = {{T}}x4(rest[1], rest[2], rest[3], rest[3]);
 {% for layer in range(1, 1 + sides) %}
@@ -56,17 +57,17 @@ fn begin(thread: u32, seat: Seat, entries: {{T}}x4) {
     workgroupBarrier();
 }
 
-// Whether any page has an entry left to remove. `crossing` looks only at the two quarters that
-// join the halves of a page.
+// Whether any matrix has an entry left to remove. `crossing` looks only at the two quarters that
+// join the halves of a matrix.
 fn unsettled(seat: Seat, number: u32, crossing: bool) -> bool {
     if seat.taken {
         var found = false;
 {% call each("quarter", 4, fxc) %}
         let at = corner(seat, quarter);
         let large = matters(
-            cells[cell(seat.page, at.x, at.y)],
-            cells[cell(seat.page, at.x, at.x)],
-            cells[cell(seat.page, at.y, at.y)],
+            cells[cell(seat.matrix, at.x, at.y)],
+            cells[cell(seat.matrix, at.x, at.x)],
+            cells[cell(seat.matrix, at.y, at.y)],
         );
         found |= large & ((quarter == 1u) | (quarter == 2u) | (!crossing & (at.x != at.y)));
 {% endcall %}
@@ -81,12 +82,12 @@ fn partners(turn: u32, table: u32, crossing: bool) -> vec2u {
     return select(pairing(2u * tables(), turn, table), across, crossing);
 }
 
-fn block_of(page: u32, rows: vec2u, columns: vec2u) -> vec4u {
+fn block_of(matrix: u32, rows: vec2u, columns: vec2u) -> vec4u {
     return vec4u(
-        cell(page, rows.x, columns.x),
-        cell(page, rows.x, columns.y),
-        cell(page, rows.y, columns.x),
-        cell(page, rows.y, columns.y),
+        cell(matrix, rows.x, columns.x),
+        cell(matrix, rows.x, columns.y),
+        cell(matrix, rows.y, columns.x),
+        cell(matrix, rows.y, columns.y),
     );
 }
 
@@ -100,17 +101,17 @@ fn place_block(at: vec4u, block: {{T}}x4) {
 {% endfor %}
 }
 
-fn choose_rotations(slot: u32, at: vec4u) {
+fn choose_rotations(place: u32, at: vec4u) {
     let block = fetch_block(at);
 {% if hermitian %}
     // Rounding parts the two triangles a little, and their mean is what converges.
     let pivot = hermitian_pivot(block[0], 0.5 * (block[2] + conjugate(block[1])), block[3]);
     place_block(at, {{T}}x4(block[0] + pivot.shift, {{T}}(), {{T}}(), block[3] - pivot.shift));
-    lefts[slot] = pivot.rotation;
+    lefts[place] = pivot.rotation;
 {% else %}
     let rotations = singular_rotations(block);
-    lefts[slot] = rotations.left;
-    rights[slot] = rotations.right;
+    lefts[place] = rotations.left;
+    rights[place] = rotations.right;
 {% endif %}
 }
 
@@ -142,7 +143,7 @@ fn accumulate(at: vec4u, rotation: Rotation, diagonal: bool) {
 fn sweep(thread: u32, seat: Seat, crossing: bool) {
     let turns = select(2u * tables() - 1u, tables(), crossing);
     let chosen = vec2u(thread / tables(), thread % tables());
-    let slot = seat.page * tables();
+    let first = seat.matrix * tables();
     let diagonal = seat.i == seat.j;
     for (var turn = 0u; turn < turns; turn++) {
         if chosen.x < resident() {
@@ -150,14 +151,14 @@ fn sweep(thread: u32, seat: Seat, crossing: bool) {
             choose_rotations(thread, block_of(chosen.x, pair, pair));
         }
         let rows = partners(turn, seat.i, crossing);
-        let at = block_of(seat.page, rows, partners(turn, seat.j, crossing));
+        let at = block_of(seat.matrix, rows, partners(turn, seat.j, crossing));
         workgroupBarrier();
         var turned = array<Rotation, 2>();
         if seat.taken {
-            turned[0] = lefts[slot + seat.i];
-            turned[1] = {{rights}}[slot + seat.i];
+            turned[0] = lefts[first + seat.i];
+            turned[1] = {{rights}}[first + seat.i];
             if {{"!diagonal" if hermitian else "true"}} {
-                let right = {{rights}}[slot + seat.j];
+                let right = {{rights}}[first + seat.j];
                 place_block(at, rotated(fetch_block(at), turned[0], right, diagonal));
             }
         }

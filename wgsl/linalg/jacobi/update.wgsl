@@ -1,5 +1,5 @@
 // The second half of a round of block Jacobi: applies the pivots' rotations to one tile, in place.
-// The page takes them from both sides, and the vectors, which are rows, from the left.
+// The matrix takes them from both sides, and the vectors, which are rows, from the left.
 // A thread has 4 x 4 entries. The factors are adjoints less the identity, as the pivots left them.
 {% include "linalg/jacobi/common.wgsl" %}
 {% set quads = tile // 4 %}
@@ -49,7 +49,7 @@ fn scaled_sum(a: {{T}}, b: {{T}}x4, c: {{T}}x4) -> {{T}}x4 {
     return {{T}}x4({% for j in range(4) %}mad_{{T}}(a, b[{{j}}], c[{{j}}]), {% endfor %});
 }
 
-// The index in the page of a quad of a pair's indices.
+// The index in the matrix of a quad of a pair's indices.
 fn index_of(pair: u32, quad: u32) -> u32 {
     let blocks = pairing(2u * p.pairs, turn_number(), pair);
     let block = select(blocks.x, blocks.y, quad >= {{quads // 2}}u);

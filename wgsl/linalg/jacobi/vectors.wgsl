@@ -14,7 +14,7 @@ fn recalled(sheet: u32, turn: u32, table: u32) -> Rotation {
 
 fn run(group: u32, thread: u32) {
     let sheet = group / p.strips;
-    let page = sheet / p.sides;
+    let matrix = sheet / p.sides;
     let table = thread % p.tables;
     let column = group % p.strips * p.width + thread / p.tables;
     let taken = (thread / p.tables < p.width) & (column < p.order);
@@ -27,7 +27,7 @@ fn run(group: u32, thread: u32) {
     }
     workgroupBarrier();
 
-    let turns = counters_load(p.pages + page);
+    let turns = counters_load(p.batch + matrix);
     var turn = 0u;
     for (var done = 0u; done < turns; done += {{ahead}}u) {
 {% for k in range(ahead) %}
@@ -47,8 +47,8 @@ fn run(group: u32, thread: u32) {
     }
 
     if taken {
-        // Each page's layers start with the page itself.
-        let at = ((sheet + page + 1u) * p.order + own) * p.order + column;
+        // Each matrix's layers start with the matrix itself.
+        let at = ((sheet + matrix + 1u) * p.order + own) * p.order + column;
 {% for row in "xy" %}
         work_store(at.{{row}}, cells[first + own.{{row}}]);
 {% endfor %}

@@ -1,4 +1,4 @@
-// Diagonalises a page that fills the memory of one workgroup; of a Hermitian one, that holds only
+// Diagonalises a matrix that fills the memory of one workgroup; of a Hermitian one, that holds only
 // the lower triangle. There is no room for the vectors, so the rotations are written to `history`.
 {% include "linalg/jacobi/common.wgsl" %}
 {% include "linalg/jacobi/input.wgsl" %}
@@ -42,7 +42,7 @@ fn fetch_block(rows: vec2u, columns: vec2u) -> {{T}}x4 {
     );
 }
 
-fn load_page(page: u32, thread: u32) -> u32 {
+fn load_matrix(matrix: u32, thread: u32) -> u32 {
     if thread == 0u {
         atomicStore(&highest[0], 0u);
         atomicStore(&needed[0], 0u);
@@ -50,7 +50,7 @@ fn load_page(page: u32, thread: u32) -> u32 {
     workgroupBarrier();
     var level = 0u;
     for (var k = thread; k < p.n * p.n; k += {{threads}}u) {
-        level = max(level, level_of(entry(page, k / p.n, k % p.n)));
+        level = max(level, level_of(entry(matrix, k / p.n, k % p.n)));
     }
     atomicMax(&highest[0], level);
     level = workgroupUniformLoad(&highest[0]);
@@ -58,7 +58,7 @@ fn load_page(page: u32, thread: u32) -> u32 {
         let row = k / p.order;
         let column = k % p.order;
         if {{"row >= column" if hermitian else "true"}} {
-            place(row, column, scaled(entry(page, row, column), level));
+            place(row, column, scaled(entry(matrix, row, column), level));
         }
     }
     workgroupBarrier();
@@ -114,8 +114,8 @@ fn rotate_block(tables: vec2u, turn: u32) {
 {% endfor %}
 }
 
-fn run(page: u32, thread: u32) {
-    var level = load_page(page, thread);
+fn run(matrix: u32, thread: u32) {
+    var level = load_matrix(matrix, thread);
     let blocks = {{"p.tables * (p.tables - 1u) / 2u" if hermitian else "p.tables * p.tables"}};
 {% for share in shares %}
     let tables{{share}} = tables_of(thread + {{share * threads}}u);
@@ -132,7 +132,7 @@ fn run(page: u32, thread: u32) {
             workgroupBarrier();
 {% for name in ["lefts", "rights"][:sides] %}
             if thread < p.tables {
-                let line = (page * {{sides}}u + {{loop.index0}}u) * p.max_turns + turns;
+                let line = (matrix * {{sides}}u + {{loop.index0}}u) * p.max_turns + turns;
                 let at = 2u * (line * p.tables + thread);
                 history_store(at, {{name}}[thread].sine);
                 history_store(at + 1u, from_real({{name}}[thread].deficit));
@@ -147,11 +147,11 @@ fn run(page: u32, thread: u32) {
     }
 
     if thread < p.n {
-        let origin = page * {{1 + sides}}u * p.order * p.order;
+        let origin = matrix * {{1 + sides}}u * p.order * p.order;
         work_store(origin + thread * (p.order + 1u), fetch(thread, thread));
     }
     if thread == 0u {
-        counters_store(page, level);
-        counters_store(p.pages + page, turns);
+        counters_store(matrix, level);
+        counters_store(p.batch + matrix, turns);
     }
 }

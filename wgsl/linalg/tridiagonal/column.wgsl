@@ -1,4 +1,4 @@
-// One column of the reduction to tridiagonal form, in one pass over what is left of the page.
+// One column of the reduction to tridiagonal form, in one pass over what is left of the matrix.
 //
 // The last step left its v and y = A v, and the update A -= v w^H + w v^H still to do. Every
 // workgroup finds w and the updated row p.step for itself, so none waits for another. It then
@@ -39,11 +39,11 @@ fn after(index: u32, first: u32, x: Run) -> Run {
 // Begins the sums of the first lines of `shares`, which `total` ends.
 fn fold(thread: u32, lines: u32) {
     workgroupBarrier();
-    for (var slot = thread; slot < lines * {{fan}}u; slot += {{threads}}u) {
-        let first = slot / {{fan}}u * {{threads}}u + slot % {{fan}}u;
+    for (var item = thread; item < lines * {{fan}}u; item += {{threads}}u) {
+        let first = item / {{fan}}u * {{threads}}u + item % {{fan}}u;
         var sum = Run();
         for (var i = 0u; i < {{threads}}u; i += {{fan}}u) { sum += shares[first + i]; }
-        subtotals[slot] = sum;
+        subtotals[item] = sum;
     }
     workgroupBarrier();
 }
@@ -73,7 +73,7 @@ fn factor_at(update: Update, index: u32) -> Factor {
     return factor_of(factors_at(update, index - index % {{span}}u), index % {{span}}u);
 }
 
-// Each product is rounded on its own, so that the page stays exactly Hermitian.
+// Each product is rounded on its own, so that the matrix stays exactly Hermitian.
 fn updated(entries: Run, row: Factor, columns: Factors) -> Run {
     let one = rounded(times(row.v, conjugate(columns.w)));
     let other = rounded(times(row.w, conjugate(columns.v)));
@@ -81,17 +81,17 @@ fn updated(entries: Run, row: Factor, columns: Factors) -> Run {
 }
 
 fn run(group: u32, thread: u32) {
-    let page = group / p.strips;
+    let matrix = group / p.strips;
     let top = (p.step / {{rows}}u + group % p.strips) * {{rows}}u;
-    let origin = page * p.order * p.order;
+    let origin = matrix * p.order * p.order;
     let pivot_row = origin + p.step * p.order;
     let head = min(p.step + 1u, p.n - 1u);
     // Whole cache lines. The columns before the head are dead, and count for nothing.
     let start = (p.step & ~31u) + thread * {{span}}u;
     var update = Update(
-        page * p.reflectors_page + p.step * p.order,
-        (2u * page + p.step % 2u) * p.order,
-        bands_load((3u * page + 2u) * p.order + p.step),
+        matrix * p.reflectors_batch + p.step * p.order,
+        (2u * matrix + p.step % 2u) * p.order,
+        bands_load((3u * matrix + 2u) * p.order + p.step),
         0.0,
     );
 
@@ -146,7 +146,7 @@ fn run(group: u32, thread: u32) {
     if thread >= {{runs}}u { return; }
 
     let holds_pivot = own <= p.step && p.step < own + {{span}}u;
-    let band = 3u * page * p.order + p.step;
+    let band = 3u * matrix * p.order + p.step;
     if holds_pivot { bands_store(band, entry_of(column, p.step - own)); }
     if head == p.step { return; }
     let alpha = conj_{{T}}(entry_of(leading, head % {{span}}u));
@@ -154,7 +154,7 @@ fn run(group: u32, thread: u32) {
     let v = select(Run(one_{{T}}()), times(h.scale, column), indices(own) > {{"vec4u" if span > 1 else "u32"}}(head));
     let y = head_column + times(h.scale, total(thread));
     reflectors_store{{wide}}(update.v_start + p.order + own, after(p.step, own, v));
-    products_store{{wide}}((2u * page + head % 2u) * p.order + own, after(p.step, own, y));
+    products_store{{wide}}((2u * matrix + head % 2u) * p.order + own, after(p.step, own, y));
     if holds_pivot {
         bands_store(band + p.order + 1u, h.beta);
         bands_store(band + 2u * p.order + 1u, h.tau);

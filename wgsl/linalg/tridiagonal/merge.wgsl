@@ -8,9 +8,9 @@ struct Seat { thread: u32, lane: u32, item: u32, start: u32, end: u32 }
 
 fn take_seat(group: u32, thread: u32) -> Seat {
     let item = group * ({{threads}}u / p.lanes) + thread / p.lanes;
-    let page_start = item - item % p.order;
+    let matrix_start = item - item % p.order;
     let start = item - item % p.order % p.size;
-    return Seat(thread, thread % p.lanes, item, start, min(start + p.size, page_start + p.order));
+    return Seat(thread, thread % p.lanes, item, start, min(start + p.size, matrix_start + p.order));
 }
 
 // The includer names the type of a `Share`, and the `operator` that combines those of a team.

@@ -119,11 +119,11 @@ def _along_axis(x: View, job: Transform) -> View:
     result = _apply(x, job, order, plan, *views)
     stages: Any = target
     used: list[Any] = [view and stages.tensor(view, Tensor) for view in views]
-    stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Stage(order, plan, used))
+    stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Prepared(order, plan, used))
     return result
 
 
-class _Stage(Cached):
+class _Prepared(Cached):
     """The arguments that `_apply` took for a layout and a job. It keeps no table alive."""
 
     __slots__ = ("order", "plan", "tables")
@@ -140,11 +140,11 @@ def transformed_again(op: str, x: AnyTensor, job: Transform) -> AnyTensor | None
     if trace is None or (layout.size <= SMALL_SIZE and allows_host()):
         return None
     with trace.lock:
-        stage = trace.cache.get((layout, job))
-        if stage is None:
+        prepared = trace.cache.get((layout, job))
+        if prepared is None:
             return None
-        arguments = [x, job, stage.order, stage.plan]
-        for table in stage.tables:
+        arguments = [x, job, prepared.order, prepared.plan]
+        for table in prepared.tables:
             if table is not None and (contents := table[0]()) is None:
                 return None
             arguments += [table and Tensor._at(contents, table[1], table[2])]

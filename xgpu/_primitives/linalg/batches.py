@@ -32,11 +32,11 @@ def launch_linalg(
     launch(f"linalg/{name}", constants, accesses, parameters, trusted=True, **options)
 
 
-def stride_parameters(name: str, pages: View) -> dict[str, int]:
-    return dict(zip((f"{name}_page", f"{name}_row", f"{name}_column"), pages.strides, strict=True))
+def stride_parameters(name: str, batch: View) -> dict[str, int]:
+    return dict(zip((f"{name}_batch", f"{name}_row", f"{name}_column"), batch.strides, strict=True))
 
 
-def as_pages(view: View) -> View:
+def as_batch(view: View) -> View:
     """The same matrices with exactly one batch axis."""
     return reshape(view, (prod(view.shape[:-2]), *view.shape[-2:]))
 
@@ -46,14 +46,14 @@ def block(view: View, rows: tuple[int, int | None], columns: tuple[int, int | No
 
 
 def workspace(target: Target, shape: Shape, dtype: DType) -> View:
-    """New pages whose rows are padded, so that each starts aligned for wide access."""
-    pages, rows, columns = shape
-    padded = View.empty(target, (pages, rows, 4 * ceil_div(columns, 4)), dtype)
+    """New matrices whose rows are padded, so that each starts aligned for wide access."""
+    batch, rows, columns = shape
+    padded = View.empty(target, (batch, rows, 4 * ceil_div(columns, 4)), dtype)
     return padded.slice(-1, 0, columns)
 
 
 def column_workspace(a: View, columns: int) -> View:
-    """As many pages and rows as `a` has, with contiguous columns."""
+    """As many matrices and rows as `a` has, with contiguous columns."""
     return workspace(a.target, (prod(a.shape[:-2]), columns, a.shape[-2]), a.dtype).mT
 
 
@@ -65,16 +65,16 @@ def shared_as_columns(a: View, b: View) -> View:
     return b.permute([*own, rank, *shared, rank + 1])
 
 
-def in_parts(kernel: Callable[..., Any], a: View, *others: View, growth: int = 1) -> Any:
-    """`kernel(a, *others)`: a view, or a tuple of them, with the batch axes of its operands.
+def in_parts(function: Callable[..., Any], a: View, *others: View, growth: int = 1) -> Any:
+    """`function(a, *others)`: a view, or a tuple of them, with the batch axes of its operands.
 
-    It is given the pages of `a` in C order, so few at a time that `growth` times their size fits
+    It is given the matrices of `a` in C order, so few at a time that `growth` times their size fits
     one buffer.
     """
     segment = a.target.segment_bytes
     element_bytes = max(growth * a.dtype.itemsize, segment // _MAX_PART_ELEMENTS)
     if a.size * element_bytes <= segment or max(a.shape[:-2], default=1) == 1:
-        return kernel(a, *others)
+        return function(a, *others)
     # Counted from the end, the axis is the same in every operand.
     axis = next(axis for axis in range(-a.ndim, -2) if a.shape[axis] > 1)
     extent, position = a.shape[axis], max(x.ndim for x in (a, *others)) + axis
@@ -84,7 +84,7 @@ def in_parts(kernel: Callable[..., Any], a: View, *others: View, growth: int = 1
             x.slice(axis, start, stop) if x.ndim >= -axis and x.shape[axis] > 1 else x
             for x in (a, *others)
         ]
-        result = in_parts(kernel, *parts, growth=growth)
+        result = in_parts(function, *parts, growth=growth)
         results = [result] if isinstance(result, View) else result
         wholes = wholes or [
             View.empty(a.target, (*x.shape[:position], extent, *x.shape[position + 1 :]), x.dtype)

@@ -7,7 +7,7 @@ from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, reshape, stored
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.batches import (
-    as_pages,
+    as_batch,
     block,
     launch_linalg,
     stride_parameters,
@@ -27,22 +27,22 @@ _MAX_FXC_PANEL_BYTES = 128
 
 
 def cholesky(failed: View, a: View, *, upper: bool) -> View:
-    """The factor of each page, from the same triangle of the page."""
+    """The factor of each matrix, from the same triangle of the matrix."""
     target, n = a.target, a.shape[-1]
     if is_tiny(a) or 0 in a.shape:
         out = View.empty(target, a.shape, a.dtype)
         tiny_cholesky(a, out, failed, upper=upper)
         return out
 
-    pages = as_pages(a if upper else a.mT)
-    factor = workspace(target, pages.shape, a.dtype)
+    batch = as_batch(a if upper else a.mT)
+    factor = workspace(target, batch.shape, a.dtype)
     width = min(PANEL_BYTES // a.dtype.itemsize, next_power_of_two(n))
     if compiles_slowly(target.info, a.dtype):
         width = min(width, _MAX_FXC_PANEL_BYTES // a.dtype.itemsize)
     if n <= width:
-        _factor_panel(pages, factor, width, failed)
+        _factor_panel(batch, factor, width, failed)
     else:
-        _blocked(pages, factor, width, failed)
+        _blocked(batch, factor, width, failed)
     factor = factor if upper else factor.mT
     kept = compare("greater_equal" if upper else "less_equal", Position((-1, 1)), np.int32(0))
     out = stored(target, call("where", kept, factor, a.dtype.type(0)), factor.shape)
@@ -74,18 +74,20 @@ def _blocked(a: View, factor: View, width: int, failed: View) -> None:
 
 
 def _factor_panel(a: View, out: View, width: int, failed: View) -> None:
-    pages, rows, columns = a.shape
+    batch, rows, columns = a.shape
     lanes = width if columns <= width else PANEL_THREADS
     shares = 1 if columns <= width else ceil_div(columns - width, lanes - width)
-    sizes = {"pages": pages, "rows": rows, "columns": columns, "lanes": lanes, "shares": shares}
+    sizes = {"batch": batch, "rows": rows, "columns": columns, "lanes": lanes, "shares": shares}
     launch_linalg(
         "cholesky_panel",
         a.dtype,
         {"width": width},
         {"a": reads(a), "out": writes(out)},
-        sizes | stride_parameters("a", a) | {"out_page": out.strides[0], "out_row": out.strides[1]},
+        sizes
+        | stride_parameters("a", a)
+        | {"out_batch": out.strides[0], "out_row": out.strides[1]},
         failed,
-        groups=ceil_div(pages * shares, PANEL_THREADS // lanes),
+        groups=ceil_div(batch * shares, PANEL_THREADS // lanes),
         threads=PANEL_THREADS,
         cost=a.nbytes * rows // 4,
     )

@@ -14,7 +14,7 @@ from xgpu._primitives.linalg import cholesky, jacobi, lu, schur, svd
 from xgpu._primitives.linalg.batches import in_parts
 from xgpu._primitives.linalg.failures import on_host, spared, watched
 from xgpu._primitives.linalg.tall import factor_any
-from xgpu._primitives.linalg.tridiagonal.pages import by_reduction
+from xgpu._primitives.linalg.tridiagonal.eigenpairs import by_reduction
 from xgpu._runtime.dtypes import NDArray, complex_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -24,8 +24,8 @@ def _host_solution(a: NDArray, b: NDArray, spares: bool) -> Any:
 
 
 def _solution_size(a: Any, b: Any, _: bool) -> int:
-    pages = prod(common_shape(a.shape[:-2], b.shape[:-2]))
-    return pages * max(prod(a.shape[-2:]), prod(b.shape[-2:]))
+    batch = prod(common_shape(a.shape[:-2], b.shape[:-2]))
+    return batch * max(prod(a.shape[-2:]), prod(b.shape[-2:]))
 
 
 def _factor_size(a: Any, mode: str | bool) -> int:
@@ -55,8 +55,8 @@ def cholesky_factor(a: View, upper: bool, spares: bool) -> Any:
 
 
 def _host_general_eigenpairs(a: NDArray, vectors: bool, spares: bool) -> Any:
-    def function(pages: NDArray) -> tuple[NDArray, ...]:
-        results = np.linalg.eig(pages) if vectors else (np.linalg.eigvals(pages),)
+    def function(batch: NDArray) -> tuple[NDArray, ...]:
+        results = np.linalg.eig(batch) if vectors else (np.linalg.eigvals(batch),)
         return tuple(x.astype(complex_dtype(a.dtype), copy=False) for x in results)
 
     return on_host(function, function, spares, a)
@@ -83,7 +83,7 @@ def determinant(a: View, logarithmic: bool) -> tuple[View, ...]:
     size=_factor_size,
 )
 def qr_factors(a: View, mode: str) -> View | tuple[View, View]:
-    def kernel(part: View) -> View | tuple[View, View]:
+    def factored(part: View) -> View | tuple[View, View]:
         factors = factor_any(part, mode == "complete")
         r = factors.r
         if mode == "r":
@@ -93,7 +93,7 @@ def qr_factors(a: View, mode: str) -> View | tuple[View, View]:
             assign(r.slice(-2, None, part.shape[-1]), factors.r)
         return factors.q(mode == "complete"), r
 
-    return in_parts(kernel, a)
+    return in_parts(factored, a)
 
 
 def _nan_unless_finite(function: Callable[[NDArray], Any], a: NDArray) -> Any:

@@ -39,8 +39,8 @@ def triangular_solution(t: View, b: View, lower: bool, unit: bool) -> View:
 
 
 def _host_exchange(rows: NDArray, step: int, partners: NDArray) -> None:
-    pages = np.arange(len(rows))
-    rows[pages, step], rows[pages, partners] = rows[pages, partners], rows[pages, step]
+    batch = np.arange(len(rows))
+    rows[batch, step], rows[batch, partners] = rows[batch, partners], rows[batch, step]
 
 
 def _host_eliminate(a: NDArray, pivots: NDArray, start: int, stop: int) -> None:
@@ -62,10 +62,10 @@ def _host_eliminate(a: NDArray, pivots: NDArray, start: int, stop: int) -> None:
 
 
 def _host_lu(a: NDArray) -> tuple[NDArray, NDArray]:
-    pages = a.copy().reshape(prod(a.shape[:-2]), *a.shape[-2:])
-    pivots = np.empty((len(pages), min(a.shape[-2:])), INT32)
-    _host_eliminate(pages, pivots, 0, a.shape[-1])
-    return pages.reshape(a.shape), pivots.reshape(*a.shape[:-2], pivots.shape[1])
+    batch = a.copy().reshape(prod(a.shape[:-2]), *a.shape[-2:])
+    pivots = np.empty((len(batch), min(a.shape[-2:])), INT32)
+    _host_eliminate(batch, pivots, 0, a.shape[-1])
+    return batch.reshape(a.shape), pivots.reshape(*a.shape[:-2], pivots.shape[1])
 
 
 @primitive(_host_lu, blas=True)

@@ -1,6 +1,6 @@
-"""Pages that a factorisation fails on: finding the first, or sparing the others.
+"""Matrices that a factorisation fails on: finding the first, or sparing the others.
 
-Kernels call `report_failure` of elimination.wgsl on `failed`: one zero, or one for each page.
+Kernels call `report_failure` of elimination.wgsl on `failed`: one zero, or one for each matrix.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,25 +17,25 @@ from xgpu._runtime.dtypes import UINT32, NDArray
 
 
 class PageError(np.linalg.LinAlgError):
-    """NumPy's error, with the number of the first page that fails."""
+    """NumPy's error, with the number of the first matrix that fails."""
 
 
 def first_failure(word: int) -> int:
-    """The page of `a`, counted in C order, that a raised flag names."""
+    """The matrix of `a`, counted in C order, that a raised flag names."""
     return word ^ 0xFFFFFFFF
 
 
 def watched(
-    kernel: Callable[..., Any], a: View, *others: View, growth: int = 1
+    function: Callable[..., Any], a: View, *others: View, growth: int = 1
 ) -> tuple[View, ...]:
-    """The results of `kernel(failed, a, *others)`, and then a word for `first_failure`, or zero."""
+    """The results of `function(failed, a, *others)`, and a word for `first_failure`, or 0."""
     word: View | None = None
     done = 0
 
     def part(*views: View) -> Any:
         nonlocal word, done
         flag = full(a.target, (), 0, UINT32)
-        result = kernel(flag, *views)
+        result = function(flag, *views)
         if word is not None:
             first = call(
                 "where", compare("iszero", flag), flag, call("subtract", flag, np.uint32(done))
@@ -49,14 +49,14 @@ def watched(
     return (results, word) if isinstance(results, View) else (*results, word)
 
 
-def spared(kernel: Callable[..., View], a: View, *others: View) -> View:
-    """The result of `kernel(failed, a, *others)`, with NaN for each page of `a` that fails."""
+def spared(function: Callable[..., View], a: View, *others: View) -> View:
+    """The result of `function(failed, a, *others)`, with NaN for each matrix of `a` that fails."""
 
-    def part(pages: View, *views: View) -> View:
-        marks = full(a.target, (prod(pages.shape[:-2]),), 0, UINT32)
-        result = kernel(marks, pages, *views)
-        page = (1, 1) if result.ndim >= pages.ndim else (1,)
-        good = compare("iszero", reshape(marks, (*pages.shape[:-2], *page)))
+    def part(batch: View, *views: View) -> View:
+        marks = full(a.target, (prod(batch.shape[:-2]),), 0, UINT32)
+        result = function(marks, batch, *views)
+        ones = (1, 1) if result.ndim >= batch.ndim else (1,)
+        good = compare("iszero", reshape(marks, (*batch.shape[:-2], *ones)))
         return stored(a.target, call("where", good, result, _nan(result.dtype)), result.shape)
 
     return in_parts(part, a, *others)
@@ -66,16 +66,16 @@ def _nan(dtype: np.dtype[Any]) -> Any:
     return dtype.type(complex(np.nan, np.nan) if dtype.kind == "c" else np.nan)
 
 
-def _failing(probe: Callable[[NDArray], Any], pages: NDArray, start: int = 0) -> Iterator[int]:
-    """NumPy does not say which pages fail, so `probe` is tried on halves of the stack."""
+def _failing(probe: Callable[[NDArray], Any], batch: NDArray, start: int = 0) -> Iterator[int]:
+    """NumPy does not say which matrices fail, so `probe` is tried on halves of the stack."""
     try:
-        probe(pages)
+        probe(batch)
         return
     except np.linalg.LinAlgError:
-        middle = len(pages) // 2
+        middle = len(batch) // 2
     if middle:
-        yield from _failing(probe, pages[:middle], start)
-        yield from _failing(probe, pages[middle:], start + middle)
+        yield from _failing(probe, batch[:middle], start)
+        yield from _failing(probe, batch[middle:], start + middle)
     else:
         yield start
 
@@ -87,9 +87,9 @@ def on_host(
     a: NDArray,
     *others: NDArray,
 ) -> Any:
-    """`function(a, *others)`. The first page that fails raises `PageError`, unless it `spares`.
+    """`function(a, *others)`. The first matrix that fails raises `PageError`, unless it `spares`.
 
-    `probe` fails on the same pages of `a` as `function`.
+    `probe` fails on the same matrices of `a` as `function`.
     """
     try:
         return function(a, *others)

@@ -1,7 +1,7 @@
-"""Diagonalises square pages by two-sided Jacobi rotations: Hermitian ones, or any for the SVD.
+"""Diagonalises square matrices by two-sided Jacobi rotations: Hermitian ones, or any for the SVD.
 
 The vectors are products of rotations, so they are orthonormal whatever the rank. There are three
-regimes. Pages up to a tile share a workgroup, with their vectors. A larger one that still fits
+regimes. Matrices up to a tile share a workgroup, with their vectors. A larger one that still fits
 has a workgroup to itself, and its vectors are made afterwards from the history of its rotations.
 The rest of the SVD's go in rounds: blocks of half a tile pair up, each pair's tile on the diagonal
 is swept, and products carry its rotations to the other tiles.
@@ -19,7 +19,7 @@ from xgpu._compiler.sweeps import full
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.placement import read_item
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.batches import as_pages, in_parts, launch_linalg, stride_parameters
+from xgpu._primitives.linalg.batches import as_batch, in_parts, launch_linalg, stride_parameters
 from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import UINT32, Shape, real_dtype
 
@@ -46,7 +46,7 @@ def tile_order(a: View) -> int:
 
 
 def largest_whole_order(a: View, hermitian: bool) -> int:
-    """The even order of the largest page that fits a workgroup beside a turn's rotations."""
+    """The even order of the largest matrix that fits a workgroup beside a turn's rotations."""
     elements = min(_workgroup_bytes(a), 48 << 10) // a.dtype.itemsize
     return (isqrt(elements * (2 if hermitian else 1)) - 2) & -2
 
@@ -56,7 +56,7 @@ def _sides(hermitian: bool, vectors: bool) -> int:
 
 
 def fits_workgroups(a: View, *, hermitian: bool, vectors: bool) -> bool:
-    """Whether the pages are diagonalised without rounds, as Hermitian ones must be."""
+    """Whether the matrices are diagonalised without rounds, as Hermitian ones must be."""
     if a.shape[-1] <= tile_order(a) or not a.size:
         return True
     history_bytes = a.nbytes * MAX_SWEEPS * _sides(hermitian, vectors)
@@ -64,9 +64,9 @@ def fits_workgroups(a: View, *, hermitian: bool, vectors: bool) -> bool:
 
 
 def diagonalize(a: View, *, hermitian: bool, vectors: bool) -> tuple[View, ...]:
-    """The values of (..., n, n) pages; with `vectors` also `u`, and `vh` unless `hermitian`.
+    """The values of (..., n, n) matrices; with `vectors` also `u`, and `vh` unless `hermitian`.
 
-    Eigenvalues ascend and come from the lower triangle; singular values descend. A page that is
+    Eigenvalues ascend and come from the lower triangle; singular values descend. A matrix that is
     not finite gives NaN.
     """
     sides = _sides(hermitian, vectors)
@@ -109,16 +109,16 @@ def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
     threads, tables = tile_order(a) ** 2 // 4, ceil_div(n, 2)
     resident = threads // max(2, tables**2)
     if a.size:
-        part = as_pages(a)
-        pages = part.shape[0]
+        part = as_batch(a)
+        batch = part.shape[0]
         launch_linalg(
-            "jacobi/pages",
+            "jacobi/small",
             a.dtype,
             {"hermitian": hermitian, "sides": sides},
             {"a": reads(part), **_output_operands(results)},
             _input_parameters(part)
-            | {"pages": pages, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
-            groups=ceil_div(pages, resident),
+            | {"batch": batch, "tables": tables, "resident": resident, "max_sweeps": MAX_SWEEPS},
+            groups=ceil_div(batch, resident),
             threads=threads,
             cost=part.nbytes * n * 20,
         )
@@ -126,26 +126,26 @@ def _in_workgroups(a: View, hermitian: bool, sides: int) -> tuple[View, ...]:
 
 
 @primitive()
-def _whole(matrices: View, hermitian: bool, sides: int) -> tuple[View, ...]:
-    a = as_pages(matrices)
-    (pages, n, _), target = a.shape, a.target
+def _whole(given: View, hermitian: bool, sides: int) -> tuple[View, ...]:
+    a = as_batch(given)
+    (batch, n, _), target = a.shape, a.target
     tables = ceil_div(n, 2)
     order, max_turns = 2 * tables, MAX_SWEEPS * (2 * tables - 1)
-    work = View.empty(target, (pages, 1 + sides, order, order), a.dtype)
-    # The pages' levels, then how many turns each took.
-    counters = View.empty(target, (2 * pages,), UINT32)
+    work = View.empty(target, (batch, 1 + sides, order, order), a.dtype)
+    # The matrices' levels, then how many turns each took.
+    counters = View.empty(target, (2 * batch,), UINT32)
     operands = {"a": reads(a), "work": writes(work), "counters": writes(counters)}
     if sides:
-        history = View.empty(target, (pages, sides, max_turns, tables, 2), a.dtype)
+        history = View.empty(target, (batch, sides, max_turns, tables, 2), a.dtype)
         operands["history"] = writes(history)
-    sizes = {"pages": pages, "order": order, "tables": tables, "max_turns": max_turns}
+    sizes = {"batch": batch, "order": order, "tables": tables, "max_turns": max_turns}
     launch_linalg(
         "jacobi/whole",
         a.dtype,
         {"hermitian": hermitian, "sides": sides, "largest": largest_whole_order(a, hermitian)},
         operands,
         _input_parameters(a) | sizes | {"max_sweeps": MAX_SWEEPS},
-        groups=pages,
+        groups=batch,
         threads=min(1024, target.info.max_workgroup_invocations),
         cost=a.nbytes * n * 20,
     )
@@ -158,19 +158,19 @@ def _whole(matrices: View, hermitian: bool, sides: int) -> tuple[View, ...]:
             {"hermitian": hermitian},
             {"history": reads(history), "counters": reads(counters), "work": writes(work)},
             sizes | {"sides": sides, "width": width, "strips": strips},
-            groups=pages * sides * strips,
+            groups=batch * sides * strips,
             cost=a.nbytes * n * 20,
         )
-    return _finish(work, counters, matrices.shape, hermitian, sides)
+    return _finish(work, counters, given.shape, hermitian, sides)
 
 
 @primitive()
 def _start(a: View, sides: int) -> tuple[View, View]:
-    """The workspace, and the counters: the last sweep that did anything, then the pages' levels."""
-    a = as_pages(a)
-    pages, order = a.shape[0], _padded_order(a)
-    work = View.empty(a.target, (pages, 1 + sides, order, order), a.dtype)
-    counters = full(a.target, (1 + pages,), 0, UINT32)
+    """The workspace, and the counters: the last sweep that rotated, then each matrix's level."""
+    a = as_batch(a)
+    batch, order = a.shape[0], _padded_order(a)
+    work = View.empty(a.target, (batch, 1 + sides, order, order), a.dtype)
+    counters = full(a.target, (1 + batch,), 0, UINT32)
     for measuring in (1, 0):
         launch_linalg(
             "jacobi/start",
@@ -178,7 +178,7 @@ def _start(a: View, sides: int) -> tuple[View, View]:
             {"hermitian": False},
             {"a": reads(a), "work": writes(work), "levels": atomics(counters.slice(0, 1, None))},
             _input_parameters(a) | {"order": order, "layers": 1 + sides, "measuring": measuring},
-            groups=pages * order,
+            groups=batch * order,
             threads=_ROW_THREADS,
         )
     return work, counters
@@ -188,14 +188,14 @@ def _start(a: View, sides: int) -> tuple[View, View]:
 def _finish(
     work: View, levels: View, shape: Shape, hermitian: bool, sides: int
 ) -> tuple[View, ...]:
-    pages, n, outputs = work.shape[0], shape[-1], _new_results(work, shape, sides)
+    batch, n, outputs = work.shape[0], shape[-1], _new_results(work, shape, sides)
     launch_linalg(
         "jacobi/finish",
         work.dtype,
         {"hermitian": hermitian, "sides": sides},
         {"work": reads(work), "levels": reads(levels), **_output_operands(outputs)},
         {"n": n, "order": work.shape[-1]},
-        groups=pages * n,
+        groups=batch * n,
         threads=_ROW_THREADS,
     )
     return outputs
@@ -204,10 +204,10 @@ def _finish(
 @primitive(writes=2)
 def _sweep(work: View, progress: View, number: Scalar) -> None:
     """Rotate every pair once. If that changes anything, `progress` gets the sweep's number."""
-    target, (pages, layers, order, _), tile = work.target, work.shape, tile_order(work)
+    target, (batch, layers, order, _), tile = work.target, work.shape, tile_order(work)
     pairs, sides = order // tile, 2
-    factors = View.empty(target, (pages, pairs, sides, tile, tile), work.dtype)
-    busy = View.empty(target, (pages, pairs), UINT32)
+    factors = View.empty(target, (batch, pairs, sides, tile, tile), work.dtype)
+    busy = View.empty(target, (batch, pairs), UINT32)
     constants = {"hermitian": False, "tile": tile, "sides": sides}
     parameters = {"order": order, "layers": layers, "pairs": pairs}
     pivoting = {"work": writes(work), "factors": writes(factors), "busy": writes(busy)}
@@ -227,7 +227,7 @@ def _sweep(work: View, progress: View, number: Scalar) -> None:
                 operands,
                 parameters,
                 scalars={"sweep_number": number, "turn_number": np.uint32(turn)},
-                groups=pages * groups,
+                groups=batch * groups,
                 threads=threads,
                 cost=cost,
             )

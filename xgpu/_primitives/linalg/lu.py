@@ -16,7 +16,7 @@ from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, copy, full, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
 from xgpu._primitives.linalg.batches import (
-    as_pages,
+    as_batch,
     block,
     column_workspace,
     launch_linalg,
@@ -42,7 +42,7 @@ _MAX_THREAD_ROWS = 8192
 
 
 class _Panel(NamedTuple):
-    """`lanes` of a workgroup's `threads` share a page, each with `rows` x `width` elements."""
+    """`lanes` of a workgroup's `threads` share a matrix, each with `rows` x `width` elements."""
 
     threads: int
     lanes: int
@@ -69,27 +69,27 @@ def _choose_panel(work: View, height: int) -> _Panel:
 
 
 def _factor_panel(a: View, panel: _Panel, pivots: View, moves: View, failed: View) -> None:
-    pages, height, columns = a.shape
-    template, groups = "lu_tall_panel", pages
+    batch, height, columns = a.shape
+    template, groups = "lu_tall_panel", batch
     constants: dict[str, int] = {"lapack": pivots.dtype == INT32}
     if panel.rows * panel.width <= _capacity(a):
-        template, groups = "lu_panel", ceil_div(pages, panel.threads // panel.lanes)
+        template, groups = "lu_panel", ceil_div(batch, panel.threads // panel.lanes)
         teams = 1 if panel.rows > 1 else panel.threads // panel.width
-        constants |= {"rows": panel.rows, "width": panel.width, "slots": teams}
+        constants |= {"rows": panel.rows, "width": panel.width, "teams": teams}
     launch_linalg(
         template,
         a.dtype,
         constants,
         {"a": writes(a), "pivots": writes(pivots), "moves": writes(moves)},
         {
-            "pages": pages,
+            "batch": batch,
             "height": height,
             "columns": columns,
             "order": pivots.strides[0],
-            # The panel's pivots are a slice of the page's, so this is its first row.
+            # The panel's pivots are a slice of the matrix's, so this is its first row.
             "first_row": pivots.offset,
             "lanes": panel.lanes,
-            "a_page": a.strides[0],
+            "a_batch": a.strides[0],
             "a_column": a.strides[2],
         },
         failed,
@@ -104,10 +104,10 @@ def _eliminate(work: View, failed: View, *, lapack: bool = False) -> View:
 
     With `lapack`, it leaves L below the diagonal too, and gives LAPACK's row exchanges.
     """
-    target, (pages, height, columns) = work.target, work.shape
+    target, (batch, height, columns) = work.target, work.shape
     n = min(height, columns)
-    pivots = View.empty(target, (pages, n), INT32 if lapack else work.dtype)
-    moves = View.empty(target, (pages, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
+    pivots = View.empty(target, (batch, n), INT32 if lapack else work.dtype)
+    moves = View.empty(target, (batch, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
         # The last block takes the right-hand sides with it, and has no later use for L.
@@ -138,7 +138,7 @@ def _update(
 
 
 def _augmented(a: View, count: int) -> View:
-    """The pages of `a` in a workspace, with room for `count` more columns."""
+    """The matrices of `a` in a workspace, with room for `count` more columns."""
     n = a.shape[-1]
     work = column_workspace(a, n + count)
     # Splitting an axis never takes a copy.
@@ -147,7 +147,7 @@ def _augmented(a: View, count: int) -> View:
 
 
 def factor(a: View) -> tuple[View, View]:
-    """L and U of (..., m, n) pages in one matrix, and the row that each step exchanged with."""
+    """L and U of (..., m, n) matrices in one array, and the row that each step exchanged with."""
     steps = (*a.shape[:-2], min(a.shape[-2:]))
     if not a.size:
         return copy(a), View.empty(a.target, steps, INT32)
@@ -157,7 +157,7 @@ def factor(a: View) -> tuple[View, View]:
 
 
 def _solve_in_workspace(a: View, b: Node, count: int, shape: Shape, failed: View) -> View:
-    """`b` and the solution have `shape`, which splits the axes of (pages, n, count)."""
+    """`b` and the solution have `shape`, which splits the axes of (batch, n, count)."""
     n = a.shape[-1]
     work = _augmented(a, count)
     sides = work.slice(2, n, None)
@@ -174,16 +174,16 @@ def _fits_one_panel(a: View) -> bool:
 
 
 def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> View:
-    """Factor pages that fit one panel, and give each column of `b`, or of the inverse, a thread."""
+    """For matrices that fit one panel: a thread to each column of `b`, or of the inverse."""
     work = _augmented(a, 0)
-    pages, n, _ = work.shape
+    batch, n, _ = work.shape
     panel = _choose_panel(work, n)
-    moves = View.empty(a.target, (pages, n, 2), UINT32)
-    _factor_panel(work, panel, View.empty(a.target, (pages, n), a.dtype), moves, failed)
+    moves = View.empty(a.target, (batch, n, 2), UINT32)
+    _factor_panel(work, panel, View.empty(a.target, (batch, n), a.dtype), moves, failed)
     out = View.empty(a.target, shape, a.dtype)
     operands = {"lu": reads(work, wide=True), "moves": reads(moves), "out": writes(out)}
     parameters = {"order": n, "count": out.shape[-1], "items": out.size // n}
-    parameters |= {"lu_page": work.strides[0], "lu_column": work.strides[2]}
+    parameters |= {"lu_batch": work.strides[0], "lu_column": work.strides[2]}
     if b is not None:
         operands["b"] = reads(b)
         parameters |= stride_parameters("b", b)
@@ -203,22 +203,22 @@ def _by_columns(a: View, shape: Shape, failed: View, b: View | None = None) -> V
 def solve(failed: View, a: View, b: View) -> View:
     """The solution of (..., n, n) and (..., n, k) with broadcast batches, or of one vector.
 
-    The flag counts the pages of `a`. Each is factored once, however many pages of `b` it serves.
+    The flag counts the matrices of `a`. Each is factored once, however many of `b`'s it serves.
     """
     if b.ndim == 1:
         return solve(failed, a, b.expand(1)).select(-1, 0)
     batch = common_shape(a.shape[:-2], b.shape[:-2])
     b = b.broadcast_to((*batch, *b.shape[-2:]))
-    n, pages = a.shape[-1], prod(a.shape[:-2])
-    if (is_tiny(a) and pages in (1, prod(batch))) or 0 in b.shape:
+    n, matrices = a.shape[-1], prod(a.shape[:-2])
+    if (is_tiny(a) and matrices in (1, prod(batch))) or 0 in b.shape:
         out = View.empty(a.target, b.shape, a.dtype)
-        tiny_lu("solve", a, out, failed, as_pages(b))
+        tiny_lu("solve", a, out, failed, as_batch(b))
         return out
-    if _fits_one_panel(a) and pages == prod(batch):
-        return _by_columns(a, b.shape, failed, as_pages(b))
+    if _fits_one_panel(a) and matrices == prod(batch):
+        return _by_columns(a, b.shape, failed, as_batch(b))
     out = View.empty(a.target, b.shape, a.dtype)
     sides, solution = (shared_as_columns(a, x) for x in (b, out))
-    assign(solution, _solve_in_workspace(a, sides, b.size // (pages * n), sides.shape, failed))
+    assign(solution, _solve_in_workspace(a, sides, b.size // (matrices * n), sides.shape, failed))
     return out
 
 
@@ -235,7 +235,7 @@ def inverse(failed: View, a: View) -> View:
 
 
 def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
-    """The determinant of each page; or with `logarithmic`, its sign and its log magnitude."""
+    """The determinant of each matrix; or with `logarithmic`, its sign and its log magnitude."""
     batch, n = a.shape[:-2], a.shape[-1]
     if a.size and not is_tiny(a):
         unread_flag = View.empty(a.target, (), UINT32)
@@ -251,7 +251,7 @@ def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
         a.dtype,
         {"logarithmic": logarithmic},
         {"pivots": reads(pivots)} | {name: writes(view) for name, view in results.items()},
-        {"pages": prod(batch), "order": n},
+        {"batch": prod(batch), "order": n},
         groups=ceil_div(prod(batch), THREADS),
     )
     return tuple(results.values())

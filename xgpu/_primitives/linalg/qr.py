@@ -1,8 +1,8 @@
-"""Communication-avoiding Householder QR, for pages of any shape.
+"""Communication-avoiding Householder QR, for matrices of any shape.
 
 The columns are taken a panel at a time. A panel's rows are cut into tiles, which are factored
-independently; their triangles are then the rows of the next stage, until one is left. Q is kept
-as the reflectors of all the stages.
+independently; their triangles are then the rows of the next level, until one is left. Q is kept
+as the reflectors of all the levels.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,13 +17,13 @@ from xgpu._compiler.expression import Call, Node, call, cast, compare, coordinat
 from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import MAX_ELEMENTS, View, next_power_of_two
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.batches import as_pages
-from xgpu._primitives.linalg.reflectors import HEADROOM, Stage, Tile, largest_tile
+from xgpu._primitives.linalg.batches import as_batch
+from xgpu._primitives.linalg.reflectors import HEADROOM, Level, Tile, largest_tile
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, Shape, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
-# Stages share storage up to this many elements, so that their launches share bind groups.
+# Levels share storage up to this many elements, so that their launches share bind groups.
 ARENA_ELEMENTS = 1 << 25
 
 
@@ -57,46 +57,46 @@ def factor(a: View) -> Factorization:
 class _Plan(NamedTuple):
     sizes: list[int]
     """Of the arrays that hold the reflectors: first every tau, then arenas of vectors."""
-    places: list[tuple[Stage, int, int, int]]
-    """Each stage with its arena, and where its vectors and its taus start."""
+    places: list[tuple[Level, int, int, int]]
+    """Each level with its arena, and where its vectors and its taus start."""
 
-    def stages(self, reflectors: Sequence[View]) -> list[tuple[Stage, View, View]]:
+    def levels(self, reflectors: Sequence[View]) -> list[tuple[Level, View, View]]:
         return [
             (
-                stage,
-                reflectors[arena].restride((4 * stage.cells * stage.reflectors,), (1,), vectors),
-                reflectors[0].restride((stage.reflectors,), (1,), taus),
+                level,
+                reflectors[arena].restride((4 * level.cells * level.reflectors,), (1,), vectors),
+                reflectors[0].restride((level.reflectors,), (1,), taus),
             )
-            for stage, arena, vectors, taus in self.places
+            for level, arena, vectors, taus in self.places
         ]
 
 
 @lru_cache(maxsize=256)
 def _plan(tile: Tile, shape: Shape) -> _Plan:
     sizes = [0]
-    places: list[tuple[Stage, int, int, int]] = []
-    for stage in _stages(tile, prod(shape[:-2]), *shape[-2:]):
-        size = 4 * stage.cells * stage.reflectors
+    places: list[tuple[Level, int, int, int]] = []
+    for level in _levels(tile, prod(shape[:-2]), *shape[-2:]):
+        size = 4 * level.cells * level.reflectors
         if size > MAX_ELEMENTS:
             raise Refused(Refusal.TOO_LARGE, f"one panel's reflectors have {size:,} elements")
         if not places or sizes[-1] + size > ARENA_ELEMENTS:
             sizes.append(0)
-        places.append((stage, len(sizes) - 1, sizes[-1], sizes[0]))
+        places.append((level, len(sizes) - 1, sizes[-1], sizes[0]))
         sizes[-1] += size
-        sizes[0] += stage.reflectors
+        sizes[0] += level.reflectors
     return _Plan(sizes, places)
 
 
-def _stages(tile: Tile, pages: int, m: int, n: int) -> Iterator[Stage]:
-    for first in range(0, min(m, n) if pages else 0, tile.max_width):
+def _levels(tile: Tile, batch: int, m: int, n: int) -> Iterator[Level]:
+    for first in range(0, min(m, n) if batch else 0, tile.max_width):
         width, rows = min(tile.max_width, n - first), m - first
         block = gap = next_power_of_two(width)
         while rows > tile.height:
-            yield Stage(tile, pages, first, width, rows, gap)
+            yield Level(tile, batch, first, width, rows, gap)
             whole, rest = divmod(rows, tile.height)
             rows = whole * block + min(block, rest)
             gap *= tile.height // block
-        yield Stage(tile.fitted(pages, rows), pages, first, width, rows, gap)
+        yield Level(tile.fitted(batch, rows), batch, first, width, rows, gap)
 
 
 @primitive()
@@ -106,10 +106,10 @@ def _factor(tile: Tile, a: View) -> tuple[View, ...]:
     reflectors = [View.empty(a.target, (size,), a.dtype) for size in plan.sizes]
     excess = _excess_exponents(a)
     work = stored(a.target, _rescaled(a, call("negative", excess)), a.shape)
-    pages = as_pages(work)
-    for stage, vectors, taus in plan.stages(reflectors):
-        stage.factor(pages, vectors, taus)
-        stage.apply(pages, vectors, taus, stage.first + stage.width, adjoint=True)
+    batch = as_batch(work)
+    for level, vectors, taus in plan.levels(reflectors):
+        level.factor(batch, vectors, taus)
+        level.apply(batch, vectors, taus, level.first + level.width, adjoint=True)
     top = work.slice(-2, None, a.shape[-1])
     upper = compare("less_equal", coordinate(-2), coordinate(-1))
     r = call("where", upper, _rescaled(top, excess), a.dtype.type(0))
@@ -122,9 +122,9 @@ def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
     out = View.empty(c.target, (*shape[:-1], c.shape[-1]), dtype)
     assign(out.slice(-2, None, k), cast(c, dtype))
     assign(out.slice(-2, k, None), dtype.type(0))
-    pages = as_pages(out)
-    for stage, vectors, taus in reversed(_plan(tile, shape).stages(reflectors)):
-        stage.apply(pages, vectors, taus, 0, adjoint=False)
+    batch = as_batch(out)
+    for level, vectors, taus in reversed(_plan(tile, shape).levels(reflectors)):
+        level.apply(batch, vectors, taus, 0, adjoint=False)
     return out
 
 
@@ -132,10 +132,10 @@ def _q_times(tile: Tile, shape: Shape, c: View, *reflectors: View) -> View:
 def _q(tile: Tile, shape: Shape, columns: int, *reflectors: View) -> View:
     identity = cast(compare("equal", coordinate(-2), coordinate(-1)), reflectors[0].dtype)
     out = stored(reflectors[0].target, identity, (*shape[:-1], columns))
-    pages = as_pages(out)
-    for stage, vectors, taus in reversed(_plan(tile, shape).stages(reflectors)):
+    batch = as_batch(out)
+    for level, vectors, taus in reversed(_plan(tile, shape).levels(reflectors)):
         # The columns before the panel are still zero in its rows.
-        stage.apply(pages, vectors, taus, stage.first, adjoint=False)
+        level.apply(batch, vectors, taus, level.first, adjoint=False)
     return out
 
 

@@ -1,4 +1,4 @@
-"""One stage of a QR factorisation: Householder reflectors for each tile of a panel's rows."""
+"""One level of a QR factorisation: Householder reflectors for each tile of a panel's rows."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,10 +36,10 @@ class Tile(NamedTuple):
     def shared_bytes(self, itemsize: int) -> int:
         return 2 * (4 + self.span) * self.threads * itemsize
 
-    def fitted(self, pages: int, rows: int) -> "Tile":
-        """A lower tile for many short pages. For a few, it is not worth another shader."""
+    def fitted(self, batch: int, rows: int) -> "Tile":
+        """A lower tile for many short matrices. For a few, it is not worth another shader."""
         height = max(4, next_power_of_two(rows))
-        if pages < MANY_PAGES or height >= self.height:
+        if batch < LARGE_BATCH or height >= self.height:
             return self
         registers = min(height, self.registers)
         return self._replace(lanes=height // registers, registers=registers)
@@ -49,9 +49,9 @@ class Tile(NamedTuple):
 TILES = {4: Tile(8, 32, 32, 2), 8: Tile(8, 32, 32, 1), 16: Tile(8, 16, 16, 1, 128)}
 # Compiles quickly, and fits the least workgroup memory.
 MODEST_TILE = Tile(4, 16, 16, 2, 64)
-MANY_PAGES = 512
+LARGE_BATCH = 512
 # A narrower team would read less than a whole memory sector from each row.
-_MIN_SLOTS = 8
+_MIN_TEAM_WIDTH = 8
 
 
 def largest_tile(matrix: View) -> Tile:
@@ -64,27 +64,29 @@ def largest_tile(matrix: View) -> Tile:
 
 @lru_cache(maxsize=4096)
 def _strips(tile: Tile, columns: int) -> tuple[int, int]:
-    """The slots of a team and the teams across the columns that leave the fewest threads idle."""
+    """The width of a team and the teams across the columns that leave the fewest threads idle."""
     most = tile.threads // tile.lanes
 
-    def strips(slots: int) -> int:
-        return ceil_div(columns, slots * tile.span)
+    def strips(team_width: int) -> int:
+        return ceil_div(columns, team_width * tile.span)
 
     # A team needs a thread for each cell of a reflector.
-    least = max(tile.registers // 4, min(_MIN_SLOTS, most, ceil_div(columns, tile.span)))
-    slots = min(range(most, least - 1, -1), key=lambda slots: strips(slots) / (most // slots))
-    return slots, strips(slots)
+    least = max(tile.registers // 4, min(_MIN_TEAM_WIDTH, most, ceil_div(columns, tile.span)))
+    team_width = min(
+        range(most, least - 1, -1), key=lambda team_width: strips(team_width) / (most // team_width)
+    )
+    return team_width, strips(team_width)
 
 
-class Stage(NamedTuple):
-    """Works in place on contiguous (pages, m, n) matrices.
+class Level(NamedTuple):
+    """Works in place on contiguous (batch, m, n) matrices.
 
     Its panel starts on the diagonal at `first`. Its `rows` come in blocks that start `gap` rows
     apart, and each tile leaves its triangle in its first block.
     """
 
     tile: Tile
-    pages: int
+    batch: int
     first: int
     width: int
     rows: int
@@ -105,12 +107,12 @@ class Stage(NamedTuple):
 
     @property
     def reflectors(self) -> int:
-        return self.pages * self.tiles * self.steps
+        return self.batch * self.tiles * self.steps
 
     def factor(self, matrix: View, vectors: View, taus: View) -> None:
         tile = self.tile
-        slots = max(self.width, tile.registers // 4)
-        parameters, groups = self._grid(matrix, self.first, self.width, slots, 1)
+        team_width = max(self.width, tile.registers // 4)
+        parameters, groups = self._grid(matrix, self.first, self.width, team_width, 1)
         constants = {"max_width": tile.max_width, "negligible": negligible(matrix.dtype)}
         launch_linalg(
             "qr_factor",
@@ -124,7 +126,7 @@ class Stage(NamedTuple):
         )
 
     def apply(self, matrix: View, vectors: View, taus: View, start: int, *, adjoint: bool) -> None:
-        """Multiply the columns from `start` by the stage's Q, or by its adjoint."""
+        """Multiply the columns from `start` by the level's Q, or by its adjoint."""
         columns = matrix.shape[2] - start
         if not columns:
             return
@@ -141,11 +143,11 @@ class Stage(NamedTuple):
         )
 
     def _grid(
-        self, matrix: View, start: int, columns: int, slots: int, strips: int
+        self, matrix: View, start: int, columns: int, team_width: int, strips: int
     ) -> tuple[dict[str, Parameter], int]:
         _, m, pitch = matrix.shape
-        teams = self.pages * self.tiles * strips
-        teams_per_group = self.tile.threads // (self.tile.lanes * slots)
+        teams = self.batch * self.tiles * strips
+        teams_per_group = self.tile.threads // (self.tile.lanes * team_width)
         parameters: dict[str, Parameter] = {
             "rows": self.rows,
             "tiles": self.tiles,
@@ -153,11 +155,11 @@ class Stage(NamedTuple):
             "gap": self.gap,
             "steps": self.steps,
             "cells": self.cells,
-            "page": m * pitch,
+            "matrix_stride": m * pitch,
             "pitch": pitch,
             "corner": self.first * pitch + start,
             "columns": columns,
-            "slots": slots,
+            "team_width": team_width,
             "strips": strips,
             "teams": teams,
             "teams_per_group": teams_per_group,

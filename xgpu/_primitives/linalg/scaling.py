@@ -1,4 +1,4 @@
-"""Scales pages by powers of two, which changes no digit."""
+"""Scales matrices by powers of two, which changes no digit."""
 
 from xgpu._compiler.expression import Call, Node
 from xgpu._compiler.view import View
@@ -6,8 +6,8 @@ from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, NAMES, real_dtype
 
 
-def page_exponents(entries: Node, like: View) -> View:
-    """The exponent of each page's largest part: `maxexp` if it is not finite."""
+def matrix_exponents(entries: Node, like: View) -> View:
+    """The exponent of each matrix's largest part: `maxexp` if it is not finite."""
     measure = "larger_exponent" if like.dtype.kind == "c" else "exponent"
     sizes = Call(f"{measure}_{NAMES[real_dtype(like.dtype)]}", INT32, (entries,))
     axes = like.ndim - 2, like.ndim - 1

@@ -1,4 +1,4 @@
-"""The SVD of pages of any shape: QR makes a tall one square, and a wide one is transposed."""
+"""The SVD of matrices of any shape: QR makes a tall one square, and a wide one is transposed."""
 
 from xgpu._compiler.expression import call, compare
 from xgpu._compiler.sweeps import assign, stored
@@ -6,7 +6,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.jacobi import diagonalize
 from xgpu._primitives.linalg.qr import Factorization
-from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
+from xgpu._primitives.linalg.scaling import matrix_exponents, restored, shifted
 from xgpu._primitives.linalg.tall import RowBlocks, factor_any
 from xgpu._primitives.product.gemm import matmul
 from xgpu._runtime.dtypes import real_dtype
@@ -61,14 +61,14 @@ def _turn_columns(u: View, turn: View) -> None:
 
 
 def _scaled_qr(a: View, complete: bool) -> tuple[Factorization | RowBlocks, View]:
-    """The QR of the pages over a power of two each, so that R stays in range; and the powers."""
+    """The QR of the matrices over a power of two each, so that R stays in range; and the powers."""
     scaled, exponents = _scaled(a)
     return factor_any(scaled, complete), exponents
 
 
 @primitive()
 def _scaled(a: View) -> tuple[View, View]:
-    exponents = page_exponents(a, a)
+    exponents = matrix_exponents(a, a)
     inverse = call("negative", exponents.expand(-1).expand(-1))
     return stored(a.target, shifted(a, inverse), a.shape), exponents
 

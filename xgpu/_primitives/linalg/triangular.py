@@ -5,7 +5,7 @@ from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.sweeps import assign, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
 from xgpu._primitives.linalg.batches import (
-    as_pages,
+    as_batch,
     block,
     column_workspace,
     launch_linalg,
@@ -25,13 +25,13 @@ def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
         sides, solution = (shared_as_columns(t, x) for x in (b.broadcast_to(shape), out))
         work = column_workspace(t, out.size * t.shape[-1] // t.size)
         assign(reshape(work, sides.shape), sides)
-        solve_triangular(as_pages(t), work, lower=lower, unit=unit)
+        solve_triangular(as_batch(t), work, lower=lower, unit=unit)
         assign(solution, reshape(work, sides.shape))
     return out
 
 
 def solve_triangular(t: View, b: View, *, lower: bool, unit: bool = False) -> None:
-    """Replace `b` by the solution of `t @ x == b`; they are (pages, n, n) and (pages, n, k).
+    """Replace `b` by the solution of `t @ x == b`; they are (batch, n, n) and (batch, n, k).
 
     Only one triangle of `t` is read, and with `unit` not its diagonal. The views may have any
     strides, and share storage if they do not overlap. Contiguous columns are the fastest.
@@ -75,15 +75,15 @@ def follow_panel(rows: View, moves: View, panel: tuple[int, int], solved_end: in
 def _substitute(
     t: View, b: View, count: int, unit: bool, moves: dict[str, Access], limits: dict[str, int]
 ) -> None:
-    pages, order, _ = t.shape
+    batch, order, _ = t.shape
     lanes, quads = max(4, next_power_of_two(order)), ceil_div(count, 4)
-    sizes = {"order": order, "count": count, "lanes": lanes, "quads": quads, "items": pages * quads}
+    sizes = {"order": order, "count": count, "lanes": lanes, "quads": quads, "items": batch * quads}
     launch_linalg(
         "substitution",
         b.dtype,
         {"unit": unit, "exchanges": bool(moves)},
         {"t": reads(t), "b": writes(b), **moves},
         stride_parameters("t", t) | stride_parameters("b", b) | sizes | limits,
-        groups=ceil_div(pages * quads, THREADS // lanes),
+        groups=ceil_div(batch * quads, THREADS // lanes),
         cost=t.nbytes * quads,
     )

@@ -93,7 +93,7 @@ def _multiply(x: View, weights: View, windows: Windows, output: Output) -> None:
     (m, k), n = weights.shape, prod(output.view.shape[1:])
     tiling = choose_tiling(weights, n)
     grid, splits = gemm.tile_grid(tiling, 1, m, n, k)
-    lines, across = divmod(min(tiling.depth, 4 * tiling.threads // tiling.width), windows.kernel[1])
+    lines, across = divmod(min(tiling.depth, 4 * tiling.threads // tiling.width), windows.taps[1])
     constants = gemm.tile_constants(tiling, weights)
     constants |= {
         "T": NAMES[x.dtype],
@@ -115,7 +115,7 @@ def _multiply(x: View, weights: View, windows: Windows, output: Output) -> None:
             **grid,
             **{"m": m, "n": n, "k": k, "upper": 0, "out_row": n, "out_column": 1},
             **{"a_row": weights.strides[0], "a_column": weights.strides[1], "b_stride": x.strides},
-            "tap_step": (*divmod(lines, windows.kernel[0]), across),
+            "tap_step": (*divmod(lines, windows.taps[0]), across),
         },
         groups=grid["tiles"] * splits,
         cost=x.nbytes + grid["tiles_down"] * tiling.height * n * k * x.dtype.itemsize // 20,

@@ -1,4 +1,4 @@
-"""Matrix products: picks among a register-tiled kernel, one for small pages, and a reduction."""
+"""Matrix products: picks among a register-tiled kernel, one for small matrices, and a reduction."""
 
 from collections.abc import Hashable
 from math import prod
@@ -20,8 +20,8 @@ from xgpu._runtime.adapters import compiles_slowly, emulates, is_amd, unrolls_we
 from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
-# Pages this small cannot fill a tile, and are multiplied straight from the cache.
-SMALL_PAGE = 16
+# Matrices this small cannot fill a tile, and are multiplied straight from the cache.
+SMALL_SIDE = 16
 _SMALL_DEPTH = 64
 # A side this short leaves a tile mostly empty.
 _THIN = 8
@@ -71,8 +71,8 @@ def product_size(a: Any, b: Any, *_: Any) -> int:
     """The most elements in an operand of `matmul`, or in its result."""
     if len(a.shape) < 2 or len(b.shape) < 2:
         return max(a.size, b.size)
-    pages = prod(common_shape(a.shape[:-2], b.shape[:-2]))
-    return pages * max(a.shape[-2] * b.shape[-1], prod(a.shape[-2:]), prod(b.shape[-2:]))
+    batch = prod(common_shape(a.shape[:-2], b.shape[:-2]))
+    return batch * max(a.shape[-2] * b.shape[-1], prod(a.shape[-2:]), prod(b.shape[-2:]))
 
 
 def host_product(a: NDArray, b: NDArray, dtype: DType) -> NDArray:
@@ -117,7 +117,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
         if emulates(out.target.info, out.dtype):
             _in_software(a, b, out, alpha)
         elif _is_small(out, k):
-            _small_pages(a, b, out, alpha)
+            _small_matrices(a, b, out, alpha)
         elif _is_thin_and_deep(a, b):
             _thin_and_deep(a, b, out, alpha)
         elif _is_thin_and_deep(b.mT, a.mT):
@@ -159,7 +159,7 @@ def _by_reduction(a: View, b: View) -> View:
 def product_interface(
     a: View, b: View, out: View, alpha: np.generic | None
 ) -> tuple[dict[str, Hashable], dict[str, Parameter]]:
-    """The constants and parameters that wgsl/product/pages.wgsl needs."""
+    """The constants and parameters that wgsl/product/batch.wgsl needs."""
     batch, batch_strides = collapse(out.shape[:-2], [v.strides[:-2] for v in (a, b, out)])
     constants: dict[str, Hashable] = {
         "T": NAMES[out.dtype],
@@ -186,11 +186,11 @@ def _is_wide(view: View, axis: int) -> bool:
 
 
 def _is_small(out: View, k: int) -> bool:
-    """Whether pages cannot fill a tile; or, with one-word elements, leave much of it empty."""
+    """Whether matrices cannot fill a tile; or, with one-word elements, leave much of it empty."""
     m, n = out.shape[-2:]
     side = max(m, n)
     sparse = out.dtype.itemsize <= 4 and side <= 48 and m * n < 0.6 * next_power_of_two(side) ** 2
-    return k <= _SMALL_DEPTH and (side <= SMALL_PAGE or sparse)
+    return k <= _SMALL_DEPTH and (side <= SMALL_SIDE or sparse)
 
 
 def _in_software(a: View, b: View, out: View, alpha: np.generic | None) -> None:
@@ -243,17 +243,17 @@ def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> Non
         (splits, *b.shape[:-2], depth, n), (b_step, *b.strides[:-2], splits * b_step, 1)
     )
     partials = View.empty(out.target, (splits, *out.shape), out.dtype)
-    _small_pages(left, right, partials, None, m)
+    _small_matrices(left, right, partials, None, m)
     rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
-    _small_pages(*rest, partials.select(0, 0), out.dtype.type(1), m)
+    _small_matrices(*rest, partials.select(0, 0), out.dtype.type(1), m)
     _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)
 
 
-def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: int = 0) -> None:
+def _small_matrices(a: View, b: View, out: View, alpha: np.generic | None, rows: int = 0) -> None:
     constants, parameters = product_interface(a, b, out, alpha)
     wide_a, wide_b = _is_wide(a, -1) and a.shape[-1] % 4 == 0, _is_wide(b, -1)
     quads = ceil_div(out.shape[-1], 4)
-    rows = rows or (4 if out.shape[-2] >= SMALL_PAGE and out.dtype.itemsize <= 4 else 1)
+    rows = rows or (4 if out.shape[-2] >= SMALL_SIDE and out.dtype.itemsize <= 4 else 1)
     bands = ceil_div(out.shape[-2], rows)
     items = prod(out.shape[:-2]) * bands * quads
     launch(
@@ -273,8 +273,8 @@ def _small_pages(a: View, b: View, out: View, alpha: np.generic | None, rows: in
 
 def choose_tiling(out: View, k: int) -> Tiling:
     """The largest tile that the result fills, and that leaves enough workgroups."""
-    (m, n), pages, dtype = out.shape[-2:], prod(out.shape[:-2]), out.dtype
-    large_tiles = pages * ceil_div(m, 128) * ceil_div(n, 128)
+    (m, n), batch, dtype = out.shape[-2:], prod(out.shape[:-2]), out.dtype
+    large_tiles = batch * ceil_div(m, 128) * ceil_div(n, 128)
     enough = large_tiles * max(1, k // _MIN_SPLIT_DEPTH) >= TARGET_GROUPS // 2
     # 64 accumulators fit the registers only when each is one or two words.
     # FXC takes many seconds on 64 that are two.
@@ -297,8 +297,8 @@ def choose_tiling(out: View, k: int) -> Tiling:
         down, rows = 128 // across, 4
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
-    # Thin products, small pages and a lone tile that is cut to fit gain more from workgroups that
-    # run side by side than from a second buffer.
+    # Thin products, small matrices and a lone tile that is cut to fit gain more from workgroups
+    # that run side by side than from a second buffer.
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     return within_limits(Tiling(down, across, rows, columns, 16, buffers), out)
@@ -322,15 +322,15 @@ def within_limits(tiling: Tiling, out: View) -> Tiling:
     return tiling
 
 
-def tile_grid(tiling: Tiling, pages: int, m: int, n: int, k: int) -> tuple[dict[str, int], int]:
+def tile_grid(tiling: Tiling, batch: int, m: int, n: int, k: int) -> tuple[dict[str, int], int]:
     """The parameters that place the tiles, and into how many splits the inner dimension is cut."""
     down, across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
-    tiles = pages * down * across
+    tiles = batch * down * across
     wanted = TARGET_GROUPS * max(1, THREADS // tiling.threads) // tiles
     splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
     chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
     grid = {"tiles_down": down, "tiles_across": across, "tiles": tiles, "chunk": chunk}
-    return grid | {"split_stride": pages * m * n}, ceil_div(k, chunk)
+    return grid | {"split_stride": batch * m * n}, ceil_div(k, chunk)
 
 
 def tile_constants(tiling: Tiling, a: View) -> dict[str, Hashable]:

@@ -1,4 +1,4 @@
-"""Products of interleaved pages: those with a page axis that is faster in memory than the matrix's.
+"""Products of interleaved matrices: those whose batch axis is the faster in memory.
 
 That is how a C-contiguous array lies when its matrix axes come first.
 """
@@ -16,20 +16,20 @@ from xgpu._primitives.product import gemm
 from xgpu._runtime.adapters import emulates
 from xgpu._runtime.errors import Refused
 
-# The neighbouring pages that share a run of threads.
+# The neighbouring matrices that share a run of threads.
 _LANES = 32
 # A thread's tile has at most this many rows and columns.
 _TILE = 4
-# Larger pages repay being copied apart for the tiled kernel.
+# Larger matrices repay being copied apart for the tiled kernel.
 _MAX_SIDE = 48
 _MAX_DEPTH = 1024
-# Pages of this many elements share cache lines, and so are read well in any layout.
-_TINY_PAGE = 32
+# Matrices of this many elements share cache lines, and so are read well in any layout.
+_TINY_SIZE = 32
 
 
 @primitive(np.matmul, blas=True, size=gemm.product_size)
 def matmul(a: View, b: View) -> View:
-    """`gemm.matmul`, with coalesced accesses also where the pages are interleaved."""
+    """`gemm.matmul`, with coalesced accesses also where the matrices are interleaved."""
     if emulates(a.target.info, a.dtype) or not (_is_interleaved(a) or _is_interleaved(b)):
         return gemm.matmul(a, b)
     batch = common_shape(a.shape[:-2], b.shape[:-2])
@@ -57,13 +57,13 @@ def _is_interleaved(view: View) -> bool:
 
 
 def _coalesces(view: View) -> bool:
-    """Whether threads that take one element of neighbouring pages read neighbouring memory."""
-    one_page = not any(_steps(view)[:-2])
-    return one_page or prod(view.shape[-2:]) <= _TINY_PAGE or _is_interleaved(view)
+    """Whether threads that take one element of neighbouring matrices read neighbouring memory."""
+    one_matrix = not any(_steps(view)[:-2])
+    return one_matrix or prod(view.shape[-2:]) <= _TINY_SIZE or _is_interleaved(view)
 
 
 def _apart(view: View) -> View:
-    """A copy with one page after another. A broadcast axis stays one."""
+    """A copy with one matrix after another. A broadcast axis stays one."""
     extents = [n if s else min(n, 1) for n, s in zip(view.shape, view.strides, strict=True)]
     return copy(view.restride(extents, view.strides)).broadcast_to(view.shape)
 
@@ -72,15 +72,15 @@ def _product(a: View, b: View) -> View:
     batch, m, n = a.shape[:-2], a.shape[-2], b.shape[-1]
     out = View.empty(a.target, (m, n, *batch), a.dtype).move_axis(0, -1).move_axis(0, -1)
     tiles_down, tiles_across = ceil_div(m, _TILE), ceil_div(n, _TILE)
-    pages, tiles = prod(batch), tiles_down * tiles_across
+    matrices, tiles = prod(batch), tiles_down * tiles_across
     constants, parameters = gemm.product_interface(a, b, out, None)
     tile = {"rows": ceil_div(m, tiles_down), "columns": ceil_div(n, tiles_across)}
     launch(
         "product/interleaved",
         {**constants, **tile, "lanes": _LANES, "wide_out": False},
         {"a": reads(a), "b": reads(b), "out": writes(out)},
-        parameters | {"pages": pages, "tiles": tiles, "tiles_across": tiles_across},
-        groups=ceil_div(ceil_div(pages, _LANES) * tiles, THREADS // _LANES),
+        parameters | {"batch": matrices, "tiles": tiles, "tiles_across": tiles_across},
+        groups=ceil_div(ceil_div(matrices, _LANES) * tiles, THREADS // _LANES),
         cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * a.shape[-1] // 8,
         trusted=True,
     )

@@ -21,19 +21,19 @@ class Windows(NamedTuple):
     """Where windows lie on an image. Each field is a height and a width."""
 
     image: Shape
-    kernel: Shape
+    taps: Shape
     stride: Shape
     pad: Shape
     places: Shape
     """How many windows fit down and across."""
 
     def matrix_shape(self, batch: int, channels: int) -> tuple[int, int]:
-        return channels * prod(self.kernel), batch * prod(self.places)
+        return channels * prod(self.taps), batch * prod(self.places)
 
 
 def host_im2col(x: NDArray, windows: Windows) -> NDArray:
     padded = np.pad(x, [(0, 0), (0, 0), *[(margin, margin) for margin in windows.pad]])
-    every = np.lib.stride_tricks.sliding_window_view(padded, windows.kernel, (2, 3))
+    every = np.lib.stride_tricks.sliding_window_view(padded, windows.taps, (2, 3))
     chosen = every[:, :, :: windows.stride[0], :: windows.stride[1]]
     return chosen.transpose(1, 4, 5, 0, 2, 3).reshape(windows.matrix_shape(*x.shape[:2]))
 
@@ -41,9 +41,9 @@ def host_im2col(x: NDArray, windows: Windows) -> NDArray:
 def _host_col2im(columns: NDArray, shape: Shape, windows: Windows) -> NDArray:
     (batch, channels, height, width), (top, left) = shape, windows.pad
     (down, across), (rows, count) = windows.stride, windows.places
-    taps = columns.reshape(channels, *windows.kernel, batch, rows, count)
+    taps = columns.reshape(channels, *windows.taps, batch, rows, count)
     padded = np.zeros((batch, channels, height + 2 * top, width + 2 * left), columns.dtype)
-    for i, j in np.ndindex(windows.kernel):
+    for i, j in np.ndindex(windows.taps):
         padded[:, :, i::down, j::across][:, :, :rows, :count] += taps[:, i, j].swapaxes(0, 1)
     return padded[:, :, top : top + height, left : left + width].copy()
 
@@ -67,7 +67,7 @@ def im2col(x: View, windows: Windows) -> View:
 
 @primitive(_host_col2im)
 def col2im(columns: View, shape: Shape, windows: Windows) -> View:
-    down, across = map(min, map(ceil_div, windows.kernel, windows.stride), windows.places)
+    down, across = map(min, map(ceil_div, windows.taps, windows.stride), windows.places)
     if down * (across + 2) > _MAX_ITERATIONS:
         raise Refused(Refusal.TOO_LARGE, f"{down * across:,} windows overlap at one pixel")
     out = View.empty(columns.target, shape, columns.dtype)

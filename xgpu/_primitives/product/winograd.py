@@ -38,7 +38,7 @@ def _images_at_once(w: View, windows: Windows) -> int:
 
 def repays(x: View, w: View, windows: Windows) -> bool:
     return (
-        (windows.kernel, windows.stride) == ((3, 3), (1, 1))
+        (windows.taps, windows.stride) == ((3, 3), (1, 1))
         and min(w.shape[:2]) >= MIN_CHANNELS
         and min(windows.places) >= MIN_SIDE
         and x.shape[0] * prod(windows.places) >= MIN_RESULTS

@@ -1,1 +1,1 @@
-"""Eigenvalues and vectors of large Hermitian pages, by way of tridiagonal form."""
+"""Eigenvalues and vectors of large Hermitian matrices, by way of tridiagonal form."""

@@ -1,4 +1,4 @@
-"""Diagonalises real tridiagonal pages by divide and conquer, from single indices upwards.
+"""Diagonalises real tridiagonal matrices by divide and conquer, from single indices upwards.
 
 Each level merges all pairs of neighbouring blocks, with four kernels and a product. Sizes never
 depend on the data, so nothing is read back. Close poles are not deflated, which would take
@@ -24,15 +24,15 @@ _INDICES = "places", "ends", "origins"
 
 @primitive()
 def diagonalize_bands(bands: View) -> tuple[View, View]:
-    """The (pages, order) eigenvalues, in no order, and their vectors as columns.
+    """The (batch, order) eigenvalues, in no order, and their vectors as columns.
 
     An index that is joined to no other keeps its place.
     """
-    target, (pages, _, order), real = bands.target, bands.shape, real_dtype(bands.dtype)
+    target, (batch, _, order), real = bands.target, bands.shape, real_dtype(bands.dtype)
     # The arrays of a kind share a binding.
     tables: dict[str, View] = {}
     for names, dtype in (_REALS, real), (_INDICES, UINT32):
-        storage = View.empty(target, (len(names), pages, order), dtype)
+        storage = View.empty(target, (len(names), batch, order), dtype)
         tables |= {name: storage.select(0, row) for row, name in enumerate(names)}
     launch_linalg(
         "tridiagonal/tear",
@@ -40,11 +40,11 @@ def diagonalize_bands(bands: View) -> tuple[View, View]:
         {"headroom": HEADROOM[real.itemsize]},
         {"bands": reads(bands), **{name: writes(tables[name]) for name in _REALS[:3]}},
         {"order": order},
-        groups=pages * order // ORDER_STEP,
+        groups=batch * order // ORDER_STEP,
         threads=ORDER_STEP,
     )
     # Each row holds only the columns of its own block on the diagonal.
-    blocks = full(target, (pages, order, 1), 1, real)
+    blocks = full(target, (batch, order, 1), 1, real)
     while blocks.shape[-1] < order:
         blocks = _turned(blocks, _merge(tables, blocks))
     return tables["values"], blocks
@@ -52,24 +52,24 @@ def diagonalize_bands(bands: View) -> tuple[View, View]:
 
 def _merge(tables: dict[str, View], halves: View) -> View:
     """Update the values, and give as rows the vectors of each block in terms of its halves'."""
-    (pages, order, half), real = halves.shape, halves.dtype
+    (batch, order, half), real = halves.shape, halves.dtype
     size, steps = 2 * half, 8 * real.itemsize - 1
     lanes = min(_THREADS, 1 << size.bit_length() // 2)
-    turns = View.empty(halves.target, (pages, order, min(size, order)), real)
+    turns = View.empty(halves.target, (batch, order, min(size, order)), real)
     shared = {name: writes(view) for name, view in tables.items()}
-    for kernel, operands, passes in [
+    for name, operands, passes in [
         ("poles", {"halves": reads(halves)}, 1),
         ("roots", {}, steps),
         ("couplings", {}, 2),
         ("vectors", {"turns": writes(turns)}, 2),
     ]:
         launch_linalg(
-            f"tridiagonal/{kernel}",
+            f"tridiagonal/{name}",
             real,
             {"headroom": HEADROOM[real.itemsize]},
             shared | operands,
             {"order": order, "size": size, "lanes": lanes, "steps": steps},
-            groups=pages * order * lanes // _THREADS,
+            groups=batch * order * lanes // _THREADS,
             threads=_THREADS,
             cost=turns.nbytes * passes,
         )
@@ -78,16 +78,16 @@ def _merge(tables: dict[str, View], halves: View) -> View:
 
 def _turned(halves: View, turns: View) -> View:
     """Each half's vectors times its part of the turns. The last block may be short."""
-    (pages, order, half), width = halves.shape, turns.shape[-1]
+    (batch, order, half), width = halves.shape, turns.shape[-1]
     out = View.empty(halves.target, turns.shape, turns.dtype)
     whole = order // (2 * half)
-    batch = pages, whole, 2
+    pairs = batch, whole, 2
     gemm(
         halves.restride(
-            (*batch, half, half), (order * half, 2 * half * half, half * half, half, 1)
+            (*pairs, half, half), (order * half, 2 * half * half, half * half, half, 1)
         ),
-        turns.restride((*batch, half, width), (order * width, width * width, half, 1, width)),
-        out.restride((*batch, half, width), (order * width, width * width, half * width, width, 1)),
+        turns.restride((*pairs, half, width), (order * width, width * width, half, 1, width)),
+        out.restride((*pairs, half, width), (order * width, width * width, half * width, width, 1)),
     )
     start = whole * 2 * half
     for first in range(start, order, half):

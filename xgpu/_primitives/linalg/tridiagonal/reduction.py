@@ -1,4 +1,4 @@
-"""Householder reduction of Hermitian pages to real tridiagonal form, and the way back."""
+"""Householder reduction of Hermitian matrices to real tridiagonal form, and the way back."""
 
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ from xgpu._primitives.product.gemm import matmul
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import compiles_slowly
 
-# The device starts on one stage while the next is planned.
-_STAGE_COLUMNS = 256
+# The device starts on one call while the next is planned.
+_COLUMNS_PER_CALL = 256
 _FEW_THREADS = 64
 
 
@@ -49,29 +49,29 @@ def reflector_rows(order: int) -> int:
 
 
 def tridiagonalize(work: View, n: int) -> tuple[View, View]:
-    """The bands and the reflectors of scaled pages of order `n`, which are padded with zeros.
+    """The bands and the reflectors of scaled matrices of order `n`, which are padded with zeros.
 
-    The pages are used up. The bands are (pages, 3, order): the diagonal, what joins each index to
-    the one before, and the taus. Row i of the reflectors is the v that starts at index i.
+    `work` is overwritten. The bands are (batch, 3, order): the diagonal, the subdiagonal and the
+    taus. Row i of the reflectors is the v that starts at index i.
     """
     bands, reflectors, products = _start(work)
-    for first in range(0, n, _STAGE_COLUMNS):
+    for first in range(0, n, _COLUMNS_PER_CALL):
         _reduce_columns(work, bands, reflectors, products, n, first)
     return bands, reflectors
 
 
 @primitive()
 def _start(work: View) -> tuple[View, ...]:
-    pages, order, _ = work.shape
+    batch, order, _ = work.shape
     heights = 3, reflector_rows(order), 2
-    return tuple(full(work.target, (pages, height, order), 0, work.dtype) for height in heights)
+    return tuple(full(work.target, (batch, height, order), 0, work.dtype) for height in heights)
 
 
 @primitive(writes=4)
 def _reduce_columns(
     work: View, bands: View, reflectors: View, products: View, n: int, first: int
 ) -> None:
-    (pages, order, _), strip = work.shape, choose_strip(work)
+    (batch, order, _), strip = work.shape, choose_strip(work)
     constants = {"rows": strip.rows, "span": strip.span, "negligible": negligible(work.dtype)}
     operands = {
         "work": writes(work, wide=strip.span > 1),
@@ -79,8 +79,8 @@ def _reduce_columns(
         "products": writes(products, wide=strip.span > 1),
         "bands": writes(bands),
     }
-    sizes = {"n": n, "order": order, "reflectors_page": reflectors.strides[0]}
-    for step in range(first, min(n, first + _STAGE_COLUMNS)):
+    sizes = {"n": n, "order": order, "reflectors_batch": reflectors.strides[0]}
+    for step in range(first, min(n, first + _COLUMNS_PER_CALL)):
         strips = ceil_div(n, strip.rows) - step // strip.rows
         launch_linalg(
             "tridiagonal/column",
@@ -88,20 +88,20 @@ def _reduce_columns(
             constants,
             operands,
             sizes | {"step": step, "strips": strips},
-            groups=pages * strips,
+            groups=batch * strips,
             threads=strip.threads,
-            cost=3 * pages * (n - step) * (n - step + strip.threads) * work.dtype.itemsize,
+            cost=3 * batch * (n - step) * (n - step + strip.threads) * work.dtype.itemsize,
         )
 
 
 @primitive(writes=1)
 def transform_back(vectors: View, bands: View, reflectors: View) -> None:
-    """Turn the (pages, order, k) vectors of the tridiagonal form into those of the pages.
+    """Turn the (batch, order, k) vectors of the tridiagonal form into those of the matrices.
 
     A block of reflectors V is I - V W, where (I + tau * triu(V^H V, 1)) W = tau * V^H.
     """
-    target, (pages, height, order) = vectors.target, reflectors.shape
-    taus = full(target, (pages, height, 1), 0, vectors.dtype)
+    target, (batch, height, order) = vectors.target, reflectors.shape
+    taus = full(target, (batch, height, 1), 0, vectors.dtype)
     assign(taus.slice(1, 0, order), bands.select(1, 2).expand(-1))
     weighted = stored(target, call("multiply", taus, call("conj", reflectors)), reflectors.shape)
     size = _block_rows(order)
@@ -113,11 +113,11 @@ def transform_back(vectors: View, bands: View, reflectors: View) -> None:
         ]
         for first in firsts
     ]
-    overlaps = View.empty(target, (pages, height, size), vectors.dtype)
+    overlaps = View.empty(target, (batch, height, size), vectors.dtype)
     for first, (v, w) in zip(firsts, blocks, strict=True):
         assign(overlaps.slice(1, first, first + size), _overlaps(w, v))
     triangles, sides = (
-        reshape(x, (pages * len(firsts), size, x.shape[-1])) for x in (overlaps, weighted)
+        reshape(x, (batch * len(firsts), size, x.shape[-1])) for x in (overlaps, weighted)
     )
     solve_triangular(triangles, sides, lower=False, unit=True)
     for v, w in reversed(blocks):
@@ -128,11 +128,11 @@ def transform_back(vectors: View, bands: View, reflectors: View) -> None:
 def _overlaps(a: View, b: View) -> View:
     """`a @ b.mT`, as a sum of short products.
 
-    The reflectors of a page of equal entries have equal entries too. The roundings of one long sum
+    If a matrix's entries are equal, so are its reflectors'. The roundings of one long sum
     would then all go one way, and cost the vectors their orthogonality.
     """
-    pages, rows, columns = a.shape
-    shape = pages, columns // ORDER_STEP, rows, ORDER_STEP
+    batch, rows, columns = a.shape
+    shape = batch, columns // ORDER_STEP, rows, ORDER_STEP
     a, b = (x.restride(shape, (x.strides[0], ORDER_STEP, x.strides[1], 1)) for x in (a, b))
     parts = matmul(a, b.mT)
     return reduce(a.target, "add", parts, parts.shape, (1,))

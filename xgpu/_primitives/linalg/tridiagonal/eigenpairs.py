@@ -1,4 +1,4 @@
-"""From Hermitian pages to their eigenpairs: scaling and ordering around the tridiagonal solver."""
+"""The eigenpairs of Hermitian matrices: scaling and ordering around the tridiagonal solver."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from xgpu._compiler.expression import Node, call, cast, compare, coordinate, pic
 from xgpu._compiler.sweeps import assign, copy, full, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg.batches import as_pages, block, in_parts
+from xgpu._primitives.linalg.batches import as_batch, block, in_parts
 from xgpu._primitives.linalg.reflectors import HEADROOM
-from xgpu._primitives.linalg.scaling import page_exponents, restored, shifted
+from xgpu._primitives.linalg.scaling import matrix_exponents, restored, shifted
 from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP, diagonalize_bands
 from xgpu._primitives.linalg.tridiagonal.reduction import (
     reflector_rows,
@@ -22,9 +22,9 @@ from xgpu._runtime.dtypes import INT32, DType, Shape, real_dtype
 
 
 def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
-    """The ascending eigenvalues of (..., n, n) pages, and with `vectors` also those.
+    """The ascending eigenvalues of (..., n, n) matrices, and with `vectors` also those.
 
-    Only the lower triangles are read. A page that is not finite gives NaN.
+    Only the lower triangles are read. A matrix that is not finite gives NaN.
     """
     n, order = a.shape[-1], _padded_order(a)
 
@@ -47,22 +47,22 @@ def _padded_order(a: View) -> int:
 
 
 @primitive()
-def _prepared(matrices: View) -> tuple[View, View, View, View]:
-    """The scaled and padded pages, twice; the exponent of each; and where their rows came from.
+def _prepared(given: View) -> tuple[View, View, View, View]:
+    """The scaled and padded matrices, twice; the exponent of each; and where their rows came from.
 
-    The largest diagonal entries go first, so that the rounding errors in a graded page are graded
-    too. A page that is not finite becomes zeros.
+    The largest diagonal entries go first, so that the rounding errors in a graded matrix are graded
+    too. A matrix that is not finite becomes zeros.
     """
-    a = as_pages(matrices)
-    target, (pages, n, _), real = a.target, a.shape, real_dtype(a.dtype)
+    a = as_batch(given)
+    target, (batch, n, _), real = a.target, a.shape, real_dtype(a.dtype)
     zero, row, column = a.dtype.type(0), coordinate(-2), coordinate(-1)
     lower = call("where", compare("less", row, column), zero, _hermitian(a, row, column))
-    exponents = page_exponents(lower, a)
-    diagonal = stored(target, call("abs", call("real", a.diagonal(), dtype=real)), (pages, n))
+    exponents = matrix_exponents(lower, a)
+    diagonal = stored(target, call("abs", call("real", a.diagonal(), dtype=real)), (batch, n))
     sources = sort_with_indices(diagonal, descending=True, dtype=INT32)[1]
 
     order = _padded_order(a)
-    work = View.empty(target, (pages, order, order), a.dtype)
+    work = View.empty(target, (batch, order, order), a.dtype)
     place = sources.expand(-1), sources.expand(-2)
     below = pick(a.expand(1).expand(1), call("maximum", *place), call("minimum", *place))
     own = exponents.expand(-1).expand(-1)
@@ -103,7 +103,7 @@ def _ascending(values: View, vectors: View, n: int, dtype: DType) -> tuple[View,
 def _refined(scaled: View, estimates: View, columns: View, exponents: View, shape: Shape) -> View:
     """The eigenvalues as the caller gets them: the Rayleigh quotients of the vectors.
 
-    That squares the errors of the reduction, which cost a graded page's small values some digits.
+    That squares the errors of the reduction, which cost a graded matrix's small values some digits.
     """
     target, real = scaled.target, estimates.dtype
     v = columns.slice(2, 0, shape[-1])

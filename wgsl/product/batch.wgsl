@@ -1,8 +1,8 @@
-// What the matrix product kernels share: where a page starts, and how results are stored.
+// What the matrix product kernels share: where a matrix starts, and how results are stored.
 
-// The position of a page in a, b and out.
-fn page_starts(page: u32) -> vec3u {
-    var rest = page;
+// The position of a matrix in a, b and out.
+fn matrix_starts(matrix: u32) -> vec3u {
+    var rest = matrix;
     var starts = vec3u();
 {% for axis in range(batch_rank - 1, -1, -1) %}
 {% set strides = "vec3u(p.a_batch%d, p.b_batch%d, p.out_batch%d)" % (axis, axis, axis) %}
