@@ -28,7 +28,7 @@ test-baseline: $(VENV)/test.installed vulkan
 test-newest: $(NEWEST)/test.installed vulkan
 	$(ONE_THREAD) $(NEWEST)/bin/python $(IN_PARALLEL) $(ENGINE_TESTS)
 
-# Direct3D 12, SwiftShader and Metal, and other compilers: docs/conformance.md.
+# Direct3D 12, SwiftShader and Metal, and other compilers: docs/internals/drivers.md.
 test-drivers: $(VENV)/test.installed vulkan
 	$(BIN)/python -m conformance.drivers
 
