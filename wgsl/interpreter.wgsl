@@ -20,11 +20,11 @@ var<workgroup> all_ended: array<u32, 1>;
 
 fn run(group: u32, thread: u32) {
     var registers: array<vec4u, {{registers}}>;
-    // FXC tries out the turns of a loop whose start it can see.
+    // FXC simulates a loop whose starting value it knows, which is slow, so the start is hidden.
     var next_step = hidden_zero;
     var ended = false;
 {% if barriers %}
-    // Every thread pauses at the same barrier, but only this shows a compiler that they do.
+    // All threads pause at the same barrier. This makes that provable to the compiler.
     var more = p.end_group != 0u;
     while more {
 {% endif %}

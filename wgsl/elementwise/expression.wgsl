@@ -19,7 +19,7 @@ fn {{side}}_coordinates(index: u32) -> array<u32, {{rank}}> {
 {% endfor %}
 
 {% if ragged and pitch == 1 %}
-// The coordinates of the next element, with no division. The last element follows itself.
+// The coordinates of the next element, with no division. The last element is its own successor.
 fn following(at: array<u32, {{fast_rank}}>, moves: bool) -> array<u32, {{fast_rank}}> {
     let carry{{fast_rank - 1}} = moves;
 {% for axis in range(fast_rank - 1, 0, -1) %}
@@ -113,13 +113,14 @@ fn quad_{{part.name}}(slow: u32, first: u32, shift: u32) -> Quad_{{part.name}} {
 {% endfor %}
 {% set has_users_code = part.steps | selectattr("1.kind", "eq", "user") | list %}
 {% for _, dtype, name, _ in inputs if has_users_code %}
-    // A user's function may never end on padding, so lanes past the end repeat the first.
+    // A user's function might loop for ever on padding, so lanes past the end repeat the first.
     let {{name}}_lanes = {{dtype}}x4({{name}}[0], {% for lane in [1, 2, 3] %}where_{{dtype}}(first + {{lane * pitch}}u < p.fast_count, {{name}}[{{lane}}], {{name}}[0]), {% endfor %});
 {% endfor %}
 {% set lanes = "_lanes" if has_users_code else "" %}
 {% if part.lanes == 4 and fxc and part.is_long(int64) %}
-    // FXC's time grows faster than the code, so one copy serves all lanes. The values go round
-    // a ring, since it picks a float at a varying index by a dot product.
+    // FXC's time grows faster than the code, so one copy serves all lanes. The values are rotated
+    // through one variable, because FXC reads an array of floats at a varying index as a dot
+    // product.
 {% for step in inputs %}
     var {{step.name}}_ring = {{step.name}}{{lanes}};
 {% endfor %}

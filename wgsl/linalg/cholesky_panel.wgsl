@@ -3,7 +3,8 @@
 // for itself, and the others hold that team's share of the columns to the right.
 //
 // Each step rotates the registers by one, so that the pivot row is always the first and the loop
-// needs no unrolling. Rows are divided by their roots only afterwards, off the chain of steps.
+// needs no unrolling. Rows are divided by their roots afterwards, so that no step waits for a
+// division.
 // Nothing below the diagonal is read, and what is written there is arbitrary.
 {% set reports = true %}
 {% include "linalg/elimination.wgsl" %}
@@ -37,7 +38,7 @@ fn run(group: u32, thread: u32) {
     var own_pivot = one_{{R}}();
     for (var step = 0u; step < p.rows; step++) {
         let base = (2u * team + step % 2u) * {{width}}u;
-        // The zeros spare the finished rows, which have rotated in.
+        // Zeros leave the finished rows unchanged, which have rotated to the end.
         if leads { pivot_rows[base + (lane - step) % {{width}}u] = where_{{T}}(lane < step, {{T}}(), m0); }
         workgroupBarrier();
 

@@ -11,7 +11,8 @@ fn pivot_size(x: {{T}}) -> u32 {
     return {{"bits" if U == "u32" else "u32(bits >> 32u) | u32(u32(bits) != 0u)"}};
 }
 
-// A candidate's leading digits and then its lane, so that one integer maximum picks the pivot.
+// A bid is a candidate's leading digits and then its lane, so that one integer maximum picks the
+// pivot.
 // `rank` is its size plus one; a lane with no candidate has 0, and bids below even a zero.
 fn pivot_bid(rank: u32, lane: u32) -> u32 {
     return (((rank >> 10u) + min(rank, 2u)) << 10u) | (1023u - lane);

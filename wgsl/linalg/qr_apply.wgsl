@@ -54,7 +54,7 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
     }
 
-    // The zero has the positions computed afresh, where keeping them would take a register each.
+    // Adding the hidden zero makes the compiler recompute the positions, which saves registers.
     let row = first_row + hidden_zero;
 {% for k in range(registers) %}
 {% for c in range(span) %}

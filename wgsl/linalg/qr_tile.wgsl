@@ -13,7 +13,7 @@ struct Seat {
     member: u32,
     lane: u32,
     column: u32,
-    // A thread without a team only keeps the barriers. It reads as the first team does.
+    // A thread without a team only takes part in the barriers. It reads what the first team reads.
     working: bool,
 }
 

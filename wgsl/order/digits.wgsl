@@ -5,8 +5,8 @@
 {% set top = "bits.y" if W == "uint64" else "bits" %}
 {% set top_fraction = fraction_bits % 32 %}
 
-// What leaves a signed word when `digit` is added to it: -1, 0 or 1. Unlike an unsigned word's,
-// it seldom goes far, even when the total changes its sign.
+// The carry when `digit` is added to a signed word: -1, 0 or 1. With signed words a carry seldom
+// spreads, even when the total changes its sign.
 fn carry_of(old: u32, digit: u32) -> u32 {
     let sum = old + digit;
     let overflows = ((old ^ sum) & (digit ^ sum)) >= 0x80000000u;
@@ -32,7 +32,8 @@ fn add_pieces(place: Place, first: u32, pieces: array<u32, {{pieces}}>) {
 }
 
 {% if fraction_bits %}
-// The word after a bin's digits notes the terms that they cannot. NaN counts as both infinities.
+// The word after a bin's digits has flags for the terms that digits cannot hold. NaN counts as both
+// infinities.
 const positive_infinity = 1u;
 const negative_infinity = 2u;
 const not_negative_zero = 4u;

@@ -43,7 +43,7 @@ fn total_at(i: u32) -> Running {
 }
 {% endif %}
 {% if stage == "finish" %}
-// Each digit of a chunk's number that is not zero names one total of earlier chunks.
+// Each nonzero digit of the chunk's number selects one total of earlier chunks in the tree.
 fn has_carry(chunk: u32, level: u32) -> bool {
     return (chunk >> (level * {{level_bits}}u)) % {{2 ** level_bits}}u != 0u;
 }

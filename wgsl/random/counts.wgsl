@@ -49,7 +49,7 @@ fn log_weight({{declared}}mean: {{T}}, whole: {{T}}, step: {{T}}) -> {{T}} {
 
 fn sample(element: u32, {{declared}}) -> int64 {
     let mean = opaque_{{T}}({{mean}});
-    // Anything but zero would be rarer than the random bits can tell.
+    // The chance of a count above zero is below the resolution of the random bits.
     if mean < 1e-20 { return zero_int64(); }
     let whole = opaque_{{T}}(floor(mean));
     let part = opaque_{{T}}(mean - whole);

@@ -41,7 +41,7 @@ fn generate(quad: u32) -> {{T}}x4 {
 {% else %}
 {% if distribution == "normal" %}
 {% if fuses %}
-// No step here cancels another, so such an adapter needs nothing to keep them in order.
+// No step here cancels another, so on such an adapter the compiler may regroup them.
 fn opaque_{{T}}(x: {{T}}) -> {{T}} { return x; }
 {% endif %}
 

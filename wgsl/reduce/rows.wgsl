@@ -102,7 +102,8 @@ fn run(group: u32, thread: u32) {
 {% endif %}
 {% if phase.keeps or phase.recalls %}
         for (var turn = 0u; turn < {{kept_steps}}u; turn++) {
-            // The kept values go round a ring. An array at a varying index would leave the registers.
+            // The kept values are rotated, because an array at a varying index would be moved out
+            // of registers.
 {% for n in phase.recalls + phase.keeps %}
             held{{n}} = kept{{n}}_0;
 {% for turn in range(1, kept_steps) %}

@@ -9,7 +9,7 @@ fn call_{{tag}}({% for T in parameters %}a{{loop.index0}}: {{T}}, {% endfor %}) 
 {% if T == "float16" %}
         float32_from_float16(a{{loop.index0}}),
 {% elif T in ["float32", "float64"] %}
-        // What the compiler shared with a neighbouring step might be contracted in another way.
+        // The compiler must not share code with a neighbouring step, or it might round differently.
         distinct_{{T}}(a{{loop.index0}}),
 {% else %}
         a{{loop.index0}},

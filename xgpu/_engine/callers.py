@@ -46,8 +46,8 @@ class Callers:
         """The call that is under way. It is named after its outermost public function, or `op`."""
         frames, line = _frames()
         outermost = frames[-1]
-        # To keep a frame would keep its arrays alive, and so change what is fused. Its address
-        # soon belongs to another, so one that has been seen is marked, by a debugger's flag.
+        # Keeping a frame would keep its arrays alive, and so change what is fused. Its id is soon
+        # reused, so a frame that has been seen is marked by clearing its `f_trace_lines`.
         call = None if outermost.f_trace_lines else self._calls.get(id(outermost))
         if call is None:
             for frame in frames:

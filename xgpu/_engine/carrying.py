@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xgpu._engine.steps import Step, Thresholds
 from xgpu._engine.stretches import Stretch, sizes_of, slots_read, slots_written, task_of
 
-# A large map that nothing needs yet stays recorded, if it takes few calls, for a few stretches.
+# A large map that nothing needs yet may stay recorded: so many calls, for so many stretches.
 _MAX_CARRIED_CALLS, _MAX_AGE = 24, 6
 
 

@@ -17,7 +17,7 @@ var<workgroup> shifts: array<i32, {{threads}}>;
 // Of each matrix: the range of the indices that are not set apart; and its largest exponent.
 var<workgroup> ranges: array<vec2u, {{threads}}>;
 var<workgroup> levels: array<atomic<i32>, {{threads}}>;
-// Of each index: its row's and its column's largest logarithm, and their squares over that one's.
+// Of each index: the largest logarithm in its row and column, and their relative sums of squares.
 var<workgroup> peaks: array<atomic<i32>, {{2 * threads}}>;
 var<workgroup> squares: array<atomic<u32>, {{2 * threads}}>;
 // How many sweeps have changed something.

@@ -67,7 +67,7 @@ fn quotient_of(a: {{C}}, b: {{C}}) -> Quotient {
     return Quotient(over_{{C}}(lowered_{{C}}(a, top), lowered_{{C}}(b, bottom)), top - bottom);
 }
 
-// What a row makes of the components after `unknown` (`sum`), and its factor of that one.
+// A row's product with the components after `unknown` (`sum`), and its coefficient of that one.
 struct Equation { factor: {{C}}, sum: {{C}} }
 
 fn equation_of(start: Start, row: u32, unknown: u32) -> Equation {
@@ -85,7 +85,8 @@ fn equation_of(start: Start, row: u32, unknown: u32) -> Equation {
     return Equation(reduced(start, row, unknown), sum);
 }
 
-// In a block, the row that leads in its first column serves that one, and is taken from the other.
+// In a 2 x 2 block, the row with the larger first entry is the pivot, and is subtracted from the
+// other.
 fn equation_for(start: Start, unknown: u32) -> Equation {
 {% if T == R %}
     let first = unknown - u32(is_joined(unknown));

@@ -7,7 +7,7 @@
 {% set reach = 3 if T == R else 2 %}
 {% set tail = range(1, reach) %}
 
-// After each so many sweeps that find nothing, a shift is made up, to break a cycle.
+// After this many sweeps with no deflation, an exceptional shift breaks the cycle.
 const PATIENCE = 10u;
 // A bit to a thread: whether its row starts a block, with a zero left of the diagonal.
 var<workgroup> cuts: array<atomic<u32>, 2>;
@@ -38,7 +38,7 @@ fn is_negligible(seat: Seat, k: u32) -> bool {
     let level = level_of(max(max(below, above), max(own, gap)));
     let coupling = min(below, above) * lowered_{{R}}(max(below, above), level);
     let allowed = min(own, gap) * lowered_{{R}}(max(own, gap), level) * epsilon();
-    // A block that will not yield is held only to the rounding errors of the whole matrix.
+    // If a block does not converge, the tolerance is relaxed to that of the whole matrix.
     let stuck = (fruitless > 5u * PATIENCE) & (k > low) & (k <= high);
     let least = select(negligible_size(), power_of_two_{{R}}(TOP - DIGITS), stuck);
     return (below <= least) | ((below <= epsilon() * around) & (coupling <= max(allowed, least)));
@@ -97,7 +97,7 @@ fn first_bulge(seat: Seat) -> Bulge {
 {% endif %}
 }
 
-// Cuts the matrices where it can, and prepares their sweeps. Gives the steps of the longest.
+// Deflates the matrices where it can, and prepares their sweeps. Gives the steps of the longest.
 fn plan_sweeps(seat: Seat, turn: u32) -> u32 {
     let thread = seat.first + seat.lane;
     var is_cut = seat.lane == 0u;

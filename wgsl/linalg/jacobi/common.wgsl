@@ -21,7 +21,7 @@ fn squared(x: {{T}}) -> {{R}} { return x.x * x.x + x.y * x.y; }
 fn roughly(x: {{T}}) -> {{R}} { return max(abs(x.x), abs(x.y)); }
 {% endif %}
 
-// The two players at a table of a round-robin tournament, which takes `players - 1` rounds.
+// Indices are paired as in a round-robin tournament of `players - 1` rounds. A table is one pair.
 fn pairing(players: u32, turn: u32, table: u32) -> vec2u {
     let last = players - 1u;
     let seats = vec2u(turn + table, turn + last - table);

@@ -38,7 +38,7 @@ fn rotated(block: {{T}}x4, left: Rotation, right: Rotation, pivot: bool) -> {{T}
 }
 
 // Judging an entry by its own two diagonal entries keeps the small values of a graded matrix
-// accurate. The floor ends the chase after rounding errors of rounding errors.
+// accurate. The floor stops the sweeps once only rounding errors are left.
 fn matters(x: {{T}}, a: {{T}}, d: {{T}}) -> bool {
     return squared(x) > {{eps ** 2}} * roughly(a) * roughly(d) + {{eps ** 4}};
 }

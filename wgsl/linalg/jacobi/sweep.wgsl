@@ -104,7 +104,7 @@ fn place_block(at: vec4u, block: {{T}}x4) {
 fn choose_rotations(place: u32, at: vec4u) {
     let block = fetch_block(at);
 {% if hermitian %}
-    // Rounding parts the two triangles a little, and their mean is what converges.
+    // Rounding makes the two triangles differ a little, so convergence is judged by their mean.
     let pivot = hermitian_pivot(block[0], 0.5 * (block[2] + conjugate(block[1])), block[3]);
     place_block(at, {{T}}x4(block[0] + pivot.shift, {{T}}(), {{T}}(), block[3] - pivot.shift));
     lefts[place] = pivot.rotation;

@@ -15,7 +15,7 @@ var<workgroup> {{name}}: array<{{T}}x4, {{tile * stride}}>;
 
 {% macro add_product(first, second) %}
 {% if fxc %}
-        // A row at a time, in a ring, is a quarter of the code.
+        // A loop that rotates through the rows takes a quarter of the code.
         for (var i = hidden_zero; i < 4u; i++) {
             var sum = {{T}}x4();
             for (var k = hidden_zero; k < {{tile}}u; k++) {

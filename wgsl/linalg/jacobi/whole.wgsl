@@ -96,7 +96,8 @@ fn choose_rotations(table: u32, turn: u32) {
 // The two tables whose rows and columns make the k-th 2 x 2 block.
 fn tables_of(k: u32) -> vec2u {
 {% if hermitian %}
-    // Going at most half way round the circle of tables meets each other table once.
+    // With the tables in a circle, each is paired with those up to half way round, so every pair
+    // occurs once.
     return vec2u(k % p.tables, (k + k / p.tables + 1u) % p.tables);
 {% else %}
     return vec2u(k / p.tables, k % p.tables);

@@ -10,8 +10,9 @@ fn run(group: u32, thread: u32) {
     let end = ends_load(seat.item);
     let last = select(0u, end - 1u, seat.item < end);
     let own = pole_at(seat.item);
-    // Each root goes with the pole beyond it, for a ratio below 1. Most ratios are nearly 1, and
-    // their product is kept as its difference from 1, so that its roundings do not add up.
+    // Each root is paired with the pole beyond it, which keeps their ratio below 1. Most ratios are
+    // nearly 1, and their product is kept as its difference from 1, so that its roundings do not
+    // add up.
     var product: {{R}} = 1.0;
     var excess: {{R}} = 0.0;
     let slight = {{R}}_from_uint32(p.lanes) / {{R}}_from_uint32(p.size);

@@ -26,7 +26,7 @@ fn across_team(seat: Seat, share: Share) -> Share {
     return result;
 }
 
-// Its value is the sum. Equal bases are parted by offsets of less than a rounding error.
+// Its value is the sum. Equal bases are told apart by offsets smaller than a rounding error.
 struct Pole { base: {{R}}, offset: {{R}} }
 
 fn pole_at(place: u32) -> Pole { return Pole(bases_load(place), offsets_load(place)); }

@@ -27,7 +27,7 @@ from xgpu._engine.fusion.versions import Item, Version, trace_versions
 
 
 class _Homes:
-    """Versions that are written in place share the home of the first of them."""
+    """Gives each stored version a slot, its home. Those that are written in place share one."""
 
     def __init__(self, draft: Draft, kernels: Sequence[Kernel], kept: Sequence[Version]) -> None:
         self._draft = draft
@@ -59,7 +59,7 @@ class _Homes:
         return first
 
     def _can_replace(self, old: Version, kernel: Kernel, store: Store) -> bool:
-        """Whether nothing reads an old version later, or here but for the element being stored."""
+        """Whether an old version is dead: no later kernel reads it, and this one only in place."""
         last = self._last_use[old]
         if last != kernel.position:
             return last < kernel.position
@@ -121,7 +121,7 @@ def _sweep(kernel: Kernel, homes: _Homes) -> Sweep:
 
 
 def _moved(item: Item, homes: _Homes) -> Work:
-    """An opaque item on the homes of what it uses."""
+    """A launch or a scatter, with each of its views moved to the home of its version."""
     slots = {view.base: homes.of(version) for view, version in item.reads.values()}
 
     def view_at_home(view: View) -> View:

@@ -39,7 +39,7 @@ class Planning(Generic[_Result]):
         return self.is_over and self.result is None and not self.is_refused
 
     def step(self) -> bool:
-        """Says whether it did. It cannot from a finalizer that has interrupted a step."""
+        """Runs one step. Gives False if it is over, or if a finalizer has interrupted a step."""
         if self.is_over or self._steps.gi_running:
             return False
         try:

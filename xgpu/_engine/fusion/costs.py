@@ -32,9 +32,9 @@ GUARD = 5
 
 MAX_WEIGHT = 256
 MAX_ENDING_WEIGHT = 64
-"""Of a sweep that ends a product, which is short of registers."""
+"""The limit for a map that is fused into a product, which has few registers to spare."""
 MAX_REPEATED_WEIGHT = 24
-"""What a kernel may compute again, only to save a dispatch."""
+"""The most code that a kernel may repeat in order to save a dispatch."""
 MAX_LEAVES = 48
 MAX_STORES = 12
 MAX_BINDINGS = 24
@@ -58,7 +58,7 @@ class Demand:
     scalar_words: int = 0
     workgroup_bytes: int = 0
     loops: bool = False
-    """Whether it must keep a kernel to itself, as a long loop does."""
+    """Whether it needs a kernel of its own, as a long loop does."""
     has_users_code: bool = False
 
 
@@ -69,7 +69,7 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
         if isinstance(node, Call):
             common, whole = (operation_count(node.function, info.int64, r) for r in (False, True))
             if emulates(info, node.dtype):
-                # Its code is in a loop over the four elements, and its work is not.
+                # One loop serves the four elements, so the code is a quarter of the work.
                 demand.work += common * STEP * EMULATED_OPERATIONS / _INSTRUCTIONS_PER_STEP
                 common, whole = [n * EMULATED_OPERATIONS // 4 for n in (common, whole)]
             weight = 1 + common // _INSTRUCTIONS_PER_STEP
@@ -83,7 +83,7 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             weight = 1 + code // _INSTRUCTIONS_PER_STEP
             demand.work += (operations - code) * STEP / _INSTRUCTIONS_PER_STEP
             demand.loops |= loops and info.kind == "software"
-            # Beside it, software float64 could not be interpreted, and would take FXC minutes.
+            # Fused with it, software float64 could not be interpreted, and FXC would take minutes.
             demand.loops |= uses_fxc(info) and not is_interpretable(node.function.module, info)
         elif isinstance(node, View | Position):
             demand.leaves += 1

@@ -46,7 +46,7 @@ class Use(Term):
     address: Address
     box: Box
     span: Range
-    """Where it lies, wherever its value matters."""
+    """The range of its address, at the indices where its value is used."""
     arguments: tuple[Node, ...]
     is_inlined: bool = False
 
@@ -74,13 +74,13 @@ class Store(NamedTuple):
 @dataclass(eq=False)
 class Kernel:
     position: int
-    """It runs where the item of this number stood."""
+    """Its place in the order of the items."""
     extents: list[int]
     """Of its indices: the axes that it sweeps, and those in `picked`."""
     opaque: Item | None = None
-    """What it runs as it is, or ends with its sweep."""
+    """A launch or a scatter that it runs unchanged, or a product that feeds its sweep."""
     rows: Rows | None = None
-    """Here the reduced axes are numbers of indices."""
+    """Its reduced axes are given as numbers of indices."""
     picked: dict[int, Node] = field(default_factory=dict)
     uses: dict[Version | None, dict[Hashable, Use]] = field(default_factory=dict)
     held: set[Version] = field(default_factory=set)

@@ -37,7 +37,7 @@ def _identity(shape: Shape, axes: Sequence[int]) -> Address:
 
 class Scheduler:
     def __init__(self, info: DeviceInfo, thorough: bool) -> None:
-        """Unless `thorough`, it leaves out what takes longer to compile than one run would gain."""
+        """Unless `thorough`, it skips merges that take longer to compile than one run gains."""
         self._thorough = thorough
         self.has_left_out = False
         """Whether a thorough one might do better."""
@@ -129,7 +129,7 @@ class Scheduler:
         return entries if is_safe else Reason.OVERWRITTEN
 
     def _is_overwritten(self, item: Item, kernel: Kernel) -> bool:
-        """Whether what lies around a partial write may have changed by the time of a kernel."""
+        """Whether the elements outside a partial write may have changed before a kernel runs."""
         writers = self._overwriters.get(item.outputs[0].slot, [])
         return bool(writers) and (
             len(writers) > _MAX_OVERWRITERS or min(w.position for w in writers) <= kernel.position
@@ -333,14 +333,14 @@ class Scheduler:
     def _rewrites_all(self, item: Item) -> bool:
         """Whether a partial write is best stored as a map over the whole of its slot."""
         if item.cone.has_users_code:
-            return False  # That could not be fused into such a map.
+            return False  # Such a map would run it outside the write too.
         nbytes, earlier = item.out.base.nbytes, item.earlier
         share = item.out.nbytes / nbytes
         before = earlier and earlier.writer
         absorbs = not earlier or (before and before.frame and len(earlier.readers) == 1)
         wasted = (1 - share) * (nbytes / item.out.dtype.itemsize) * item.own.work
         wasted += (1 - share) * nbytes * (1 if absorbs else 2)
-        # Stores with gaps between them take a whole sector each.
+        # Stores with gaps between them each move a whole sector of memory.
         gap = min(
             [s for s, n in zip(item.out.strides, item.out.shape, strict=True) if n > 1], default=1
         )

@@ -133,7 +133,7 @@ def store(key: str, outline: Outline) -> None:
 
 
 def load(gpu: Gpu, key: str) -> InSteps[Outline | None]:
-    """None unless its shaders are there too. They start to compile."""
+    """None unless its shaders are in the cache too. Loading them starts their compilation."""
     if (entry := disk.load(key)) is None:
         return None
     sizes, kernels, given, results, *numbers = entry

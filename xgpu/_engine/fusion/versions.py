@@ -89,7 +89,7 @@ class Item:
         self.shape: Shape = ()
         """The axes over which to compute the whole of that output."""
         self.depth = 0
-        """For a partial write, at least 1: the small ones in a row that end with this one."""
+        """For a partial write: how many small ones in a row end with it, at least 1."""
         self.own = costs.Demand()
         self.cone = Cone()
 
@@ -104,7 +104,7 @@ class Item:
 
     @property
     def earlier(self) -> Version | None:
-        """The version that shows around a partial write, unless that is arbitrary."""
+        """The version with the elements outside a partial write, unless they are arbitrary."""
         earlier = self.outputs[0].earlier
         return earlier if earlier and (earlier.writer or earlier.slot.given is not None) else None
 
@@ -208,7 +208,7 @@ def _covers_anew(run: Sequence[Item]) -> bool:
 
 
 def _move_to_new_slots(items: Sequence[Item]) -> None:
-    """Such writes go to a slot of their own, where they cannot spoil what they are made from."""
+    """Gives such writes a new slot, so that they do not overwrite their own operands."""
     runs: dict[Slot, list[Item]] = {}
     twins: dict[Slot, Slot] = {}
     for item in items:
@@ -226,7 +226,7 @@ def _move_to_new_slots(items: Sequence[Item]) -> None:
 
 
 def _pieces(work: Work) -> Iterator[Work]:
-    """The results of a short function of a user's are placed one by one, so that each can move.
+    """Splits a short user's function into a sweep for each result, so that each can be fused.
 
     Those that meet in a kernel share one call again.
     """

@@ -19,7 +19,7 @@ from xgpu._runtime.locks import Lock
 
 MAX_TABLES = 64
 MAX_TABLE_BYTES = 128 << 20
-# The sine of the float nearest to pi is what that float lacks.
+# sin(math.pi) is the rounding error of math.pi, so the sum has twice the digits.
 _PI = Fraction(math.pi) + Fraction(math.sin(math.pi))
 
 _tables: dict[Hashable, View] = {}

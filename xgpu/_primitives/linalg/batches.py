@@ -68,8 +68,7 @@ def shared_as_columns(a: View, b: View) -> View:
 def in_parts(function: Callable[..., Any], a: View, *others: View, growth: int = 1) -> Any:
     """`function(a, *others)`: a view, or a tuple of them, with the batch axes of its operands.
 
-    It is given the matrices of `a` in C order, so few at a time that `growth` times their size fits
-    one buffer.
+    It gets the matrices of `a` in C order, in parts of which `growth` times fit one buffer.
     """
     segment = a.target.segment_bytes
     element_bytes = max(growth * a.dtype.itemsize, segment // _MAX_PART_ELEMENTS)

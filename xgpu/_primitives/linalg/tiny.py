@@ -21,7 +21,7 @@ def is_tiny(a: View) -> bool:
 
 
 def _staged_threads(a: View) -> int:
-    """Few, since their matrices fill workgroup memory, but enough to be worth a workgroup."""
+    """Each thread's matrix takes workgroup memory, so larger matrices get fewer threads."""
     batch = _MIN_GROUP_BYTES // (a.shape[-1] ** 2 * a.dtype.itemsize)
     return max(32, min(THREADS, next_power_of_two(batch)))
 

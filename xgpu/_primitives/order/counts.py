@@ -1,4 +1,4 @@
-"""Between elements and their counts. A read of the counts gives the shape, and checks them."""
+"""`repeat` and `bincount`. The counts are read back, to give the shape and to be checked."""
 
 from typing import Any
 

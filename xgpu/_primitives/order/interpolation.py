@@ -36,7 +36,7 @@ def interpolated(x: View, knots: View, heights: View) -> View:
     def line(start: Node, height: Node) -> Node:
         return call("add", call("multiply", slope, call("subtract", at, start)), height)
 
-    # An infinite knot or height spoils the line from one end, and may spare that from the other.
+    # With an infinite knot or height, the line from one end is NaN. That from the other may not be.
     result = line(x0, y0)
     result = call("where", compare("isnan", result), line(x1, y1), result)
     level = call("logical_and", compare("isnan", result), compare("equal", y0, y1))

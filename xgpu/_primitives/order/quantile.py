@@ -73,7 +73,7 @@ def _sorted_lines(view: View, axes: Shape) -> View:
 
 def _element(lines: View, rank: Node, dtype: DType, shape: Shape) -> Node:
     element: Node = lookup(lines, call("add", Position(lines.strides[:-1]), rank))
-    # A kernel can go through such a table a window at a time only if it reads it just once.
+    # A kernel can read a segmented table in windows only if it looks it up just once.
     if 2 * bindings_of([lines]) > lines.target.info.max_storage_buffers:
         element = stored(lines.target, element, shape)
     return cast(element, dtype)

@@ -39,7 +39,7 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
         )
     except Refused as refused:
         if flat.base is table.base:
-            # All the buffers between the two would be bound.
+            # Reading both together would bind all the buffers between them.
             return searchsorted(table, copy(flat), right=right, dtype=dtype)
         _, ranges = halves(refused, table.shape, [table])
         found = [

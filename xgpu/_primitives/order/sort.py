@@ -122,7 +122,7 @@ def _radix_pass(x: View, indices: View | None, flip: int, shift: int, outs: _Out
     except Refused:
         if rows > 1:
             raise
-        # Apart, the values and the indices each have more bindings to go to.
+        # Moved in separate launches, the values and the indices can each use more bindings.
         for name, view in outs.items():
             move({name: view})
 

@@ -26,7 +26,7 @@ _MOST_THREADS = 1024
 # The words of workgroup memory that every adapter has, and the most that still leave room for
 # several workgroups to run together.
 _FEW_CELLS, _MOST_CELLS = 4096, 12288
-# Twice the elements that are sampled for a seat.
+# Twice the elements that are sampled to choose a bin for workgroup memory.
 _SHARED_SEATS = 2 * THREADS
 # Room in a sum for 2^31 terms and a sign.
 _SPARE_BITS = 32
@@ -43,7 +43,7 @@ def _digits(dtype: DType) -> int:
 
 
 def _rows(dtype: DType) -> int:
-    """A float's digits are followed by a word of notes."""
+    """A float's digits are followed by a word of flags."""
     return _digits(dtype) + (dtype.kind == "f")
 
 
@@ -76,7 +76,7 @@ def _tally(
 ) -> View:
     """The words of the totals, a row for each."""
     target, dtype = x.target, UINT32 if weights is None else weights.dtype
-    # A term lies across one word more than it has, unless it is an integer.
+    # A float term is shifted by its exponent, so it touches one more word than it has.
     term_words = ceil_div(dtype.itemsize, 4) + (dtype.kind == "f")
     room = _FEW_CELLS if uses_fxc(target.info) else target.info.max_workgroup_bytes // 4
     room = min(room, _MOST_CELLS)

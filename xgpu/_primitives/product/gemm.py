@@ -292,13 +292,13 @@ def choose_tiling(out: View, k: int) -> Tiling:
     (down, rows), (across, columns) = side(m), side(n)
     if n <= _THIN:
         across = 2
-    # A narrow result leaves threads over for the long side.
+    # A narrow result needs few threads across, so more go along its long side.
     if across <= 8 and m >= 256:
         down, rows = 128 // across, 4
     elif down <= 8 and n >= 256:
         across, columns = 128 // down, 4
-    # Thin products, small matrices and a lone tile that is cut to fit gain more from workgroups
-    # that run side by side than from a second buffer.
+    # A second buffer lets fewer workgroups run at once. That is a loss for thin products, for small
+    # matrices, and for a single tile that is cut to fit.
     fitted = 64 < m < 128 and 64 < n < 128
     buffers = 1 if n <= _THIN or max(m, n, k) <= 32 or fitted else 2
     return within_limits(Tiling(down, across, rows, columns, 16, buffers), out)

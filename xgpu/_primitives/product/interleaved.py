@@ -20,7 +20,7 @@ from xgpu._runtime.errors import Refused
 _LANES = 32
 # A thread's tile has at most this many rows and columns.
 _TILE = 4
-# Larger matrices repay being copied apart for the tiled kernel.
+# Larger matrices are faster if they are first made contiguous for the tiled kernel.
 _MAX_SIDE = 48
 _MAX_DEPTH = 1024
 # Matrices of this many elements share cache lines, and so are read well in any layout.

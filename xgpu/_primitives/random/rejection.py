@@ -47,7 +47,7 @@ def _host_sampled(
     return np.asarray(values, _result_dtype(distribution, given[0].dtype))
 
 
-# NumPy's values are others, so even a small draw on a GPU must run its kernel.
+# NumPy's sampler gives other values, so even a small draw on a GPU must run its kernel.
 @primitive(_host_sampled, size=lambda *_: inf)
 def sampled(
     target: Target,
