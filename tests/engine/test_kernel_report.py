@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 from interpreters import run
 from support import ROOT, put, sample
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._engine import steps
 from xgpu._engine.fusion import costs, planning
 from xgpu._engine.fusion.reasons import Reason
 from xgpu._runtime.errors import Refused
@@ -48,6 +50,8 @@ def test_a_fused_kernel_gives_the_shader_that_ran(x, fusion):
         (lambda x: (x + 1, x[:5] * 2), ("add", "multiply", "SHAPE")),
         (lambda x: ((y := x + 1), y[:5] * 2), ("add", "multiply", "COVERAGE")),
         (lambda x: x[:5] - xp.max(x, axis=0), ("max", "subtract", "ROWS")),
+        (lambda x: xp.diff(xp.sum(x, axis=1)), ("sum", "diff", "RECOMPUTATION")),
+        (lambda x: xp.sort(x @ x), ("matmul", "sort", "TEMPLATE")),
         (lambda x: (x // 3) * 2, ("floor_divide", "multiply", "LOOP")),
     ],
 )
@@ -55,6 +59,19 @@ def test_the_reason_names_what_keeps_two_kernels_apart(x, fusion, program, expec
     fusion("always")
     first, last = reasons_of(program, x)
     assert first == expected and last[1:] == ("", "READ")
+
+
+def test_large_work_has_reasons_of_its_own(fusion):
+    fusion("auto")
+    a, b = (put(np.ones(3 << 20, "float32")) for _ in range(2))
+    assert reasons_of(lambda: (a + 1, b * 2))[0] == ("add", "multiply", "UNRELATED")
+    assert reasons_of(lambda: xp.max(a))[0] == ("max", "max", "LONG_REDUCTION")
+
+
+def test_a_call_that_starts_at_once_says_so(x, fusion, monkeypatch):
+    monkeypatch.setattr(steps, "PROMPT_BYTES", x.nbytes)
+    fusion("auto")
+    assert reasons_of(lambda: xp.sort(x) * 2)[0] == ("sort", "multiply", "COSTLY")
 
 
 def test_the_neighbour_is_the_reader_even_if_another_kernel_runs_between(x, fusion):

@@ -19,7 +19,7 @@ class Reason(enum.Enum):
     STORED = "the reader needs the result in memory, to look it up or to write into it"
     SEVERAL_RESULTS = "the kernel has several results"
     LONG_REDUCTION = "the reduction is spread over several workgroups"
-    ROWS = "the reader does not run along the rows that are reduced"
+    ROWS = "the reader does not run along the rows, or the partial results, that are reduced"
     INDEXING = "the reader's indices cannot be followed into the kernel"
     COVERAGE = "the result must be stored, and the reader does not visit each element once"
     OVERWRITTEN = "an operand is overwritten before the neighbour would read it"

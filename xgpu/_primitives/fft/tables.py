@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -88,9 +88,9 @@ def twiddles(target: Target, tile: Tile, dtype: DType) -> View:
 
 
 @primitive()
-def _roots(target: Target, order: int, dtype: DType) -> View:
-    table = View.empty(target, (order,), dtype)
-    _fill(table, order, order, chirp=False)
+def _table(target: Target, count: int, order: int, period: int, chirp: bool, dtype: DType) -> View:
+    table = View.empty(target, (count,), dtype)
+    _fill(table, order, period, chirp=chirp)
     return table
 
 
@@ -99,12 +99,11 @@ def roots(target: Target, order: int, dtype: DType) -> View | None:
     most = min(MAX_TABLE_BYTES // 2, target.segment_bytes)
     if not emulates(target.info, dtype) or order * dtype.itemsize > most:
         return None
-    return kept_table(target, (dtype, order, "roots"), lambda: _roots(target, order, dtype))
+    build = partial(_table, target, order, order, order, False, dtype)
+    return kept_table(target, (dtype, order, "roots"), build)
 
 
 @primitive()
 def chirp(target: Target, n: int, count: int, period: int, dtype: DType) -> View:
     """`count` values of exp(-pi i k^2 / n), zero for |k| >= n, with k taken modulo `period`."""
-    table = View.empty(target, (count,), dtype)
-    _fill(table, 2 * n, period, chirp=True)
-    return table
+    return _table(target, count, 2 * n, period, True, dtype)

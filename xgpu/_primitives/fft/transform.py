@@ -1,7 +1,7 @@
 """The discrete Fourier transform along one axis: Stockham passes, and Bluestein's algorithm."""
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
 from weakref import ref
@@ -212,13 +212,9 @@ def _chirps(target: Target, n: int, length: int, dtype: DType) -> tuple[View, Vi
         plan = _Plan(length, length, _passes(target, length, 1, 1, dtype))
         return _chirp_spectrum(target, plan, n, dtype, *_twiddles(target, plan, dtype))
 
-    def chirp() -> View:
-        return tables.chirp(target, n, n, length, dtype)
-
-    return (
-        tables.kept_table(target, (dtype, n, "chirp"), chirp),
-        tables.kept_table(target, (dtype, n, "spectrum"), spectrum),
-    )
+    build = partial(tables.chirp, target, n, n, length, dtype)
+    chirp = tables.kept_table(target, (dtype, n, "chirp"), build)
+    return chirp, tables.kept_table(target, (dtype, n, "spectrum"), spectrum)
 
 
 @primitive()

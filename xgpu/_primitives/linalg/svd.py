@@ -5,9 +5,8 @@ from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.jacobi import diagonalize
-from xgpu._primitives.linalg.qr import Factorization
 from xgpu._primitives.linalg.scaling import matrix_exponents, restored, shifted
-from xgpu._primitives.linalg.tall import RowBlocks, factor_any
+from xgpu._primitives.linalg.tall import factor_any
 from xgpu._primitives.product.gemm import matmul
 from xgpu._runtime.dtypes import real_dtype
 
@@ -16,8 +15,8 @@ def svdvals(a: View) -> View:
     m, n = a.shape[-2:]
     if m == n:
         return diagonalize(a, hermitian=False, vectors=False)[0]
-    factors, exponents = _scaled_qr(a if m > n else a.mT, False)
-    return _restored(svdvals(factors.r), exponents)
+    scaled, exponents = _scaled(a if m > n else a.mT)
+    return _restored(svdvals(factor_any(scaled, False).r), exponents)
 
 
 def svd(a: View, full: bool) -> tuple[View, View, View]:
@@ -29,7 +28,9 @@ def svd(a: View, full: bool) -> tuple[View, View, View]:
     if m == n:
         s, u, vh = diagonalize(a, hermitian=False, vectors=True)
         return u, s, vh
-    factors, exponents = _scaled_qr(a, full)
+    scaled, exponents = _scaled(a)
+    factors = factor_any(scaled, full)
+    del scaled
     turn, s, vh = svd(factors.r, full)
     turn, vh = _with_steady_signs(turn, vh)
     if full:
@@ -60,14 +61,9 @@ def _turn_columns(u: View, turn: View) -> None:
     assign(u, matmul(u, turn))
 
 
-def _scaled_qr(a: View, complete: bool) -> tuple[Factorization | RowBlocks, View]:
-    """The QR of the matrices over a power of two each, so that R stays in range; and the powers."""
-    scaled, exponents = _scaled(a)
-    return factor_any(scaled, complete), exponents
-
-
 @primitive()
 def _scaled(a: View) -> tuple[View, View]:
+    """Each matrix over a power of two, so that its R stays in range; and the exponents."""
     exponents = matrix_exponents(a, a)
     inverse = call("negative", exponents.expand(-1).expand(-1))
     return stored(a.target, shifted(a, inverse), a.shape), exponents

@@ -9,6 +9,7 @@ from math import prod
 from xgpu._compiler.draft import THREADS, Launch, Parameter
 from xgpu._compiler.launch import add_launch, reads, writes
 from xgpu._compiler.view import View, ceil_div
+from xgpu._primitives.linalg.batches import workspace
 from xgpu._primitives.product.activations import Output
 from xgpu._primitives.product.endings import ended
 from xgpu._primitives.product.gemm import gemm
@@ -55,12 +56,6 @@ def _is_bound_at_once(x: View, w: View, windows: Windows) -> bool:
     return all(stop - start <= 4 * x.target.segment_bytes for start, stop in spans)
 
 
-def _matrices(like: View, rows: int, columns: int) -> View:
-    """Their rows are padded, so that each starts aligned for wide access."""
-    padded = View.empty(like.target, (16, rows, 4 * ceil_div(columns, 4)), like.dtype)
-    return padded.slice(2, 0, columns)
-
-
 def _transform(side: str, matrices: View, x: View | None, sizes: dict[str, Parameter]) -> Launch:
     """From `x` to the matrices; or with no `x`, from the matrices to a sweep."""
     _, rows, columns = matrices.shape
@@ -81,7 +76,7 @@ def _transform(side: str, matrices: View, x: View | None, sizes: dict[str, Param
 
 def convolve(x: View, w: View, windows: Windows, output: Output) -> None:
     (filters, channels), patches = w.shape[:2], _patches(windows)
-    weights = _matrices(w, channels, filters)
+    weights = workspace(w.target, (16, channels, filters), w.dtype)
     add_launch(_transform("filters", weights, w, {}))
     step = _images_at_once(w, windows)
     for start in range(0, x.shape[0], step):
@@ -89,7 +84,8 @@ def convolve(x: View, w: View, windows: Windows, output: Output) -> None:
         count = images.shape[0]
         sizes: dict[str, Parameter] = {"patches": patches, "images": count}
         sizes |= {"image": windows.image, "pad": windows.pad, "places": windows.places}
-        pixels, sums = (_matrices(x, rows, count * prod(patches)) for rows in (channels, filters))
+        shapes = [(16, rows, count * prod(patches)) for rows in (channels, filters)]
+        pixels, sums = (workspace(x.target, shape, x.dtype) for shape in shapes)
         add_launch(_transform("images", pixels, images, sizes))
         gemm(weights.mT, pixels, sums)
         sweep = output.images(start, start + step).sweep(x.dtype)
