@@ -59,8 +59,9 @@ def sample(shape, dtype, seed=0, *, small=False):
     return np.asarray(rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, True))
 
 
+@ext.fallback("error")
 def put(values, layout="contiguous"):
-    """The values on the default device, as a view with one of `LAYOUTS`."""
+    """The values on the default device, never on the host, as a view with one of `LAYOUTS`."""
     values = np.asarray(values)
     if layout == "contiguous" or values.ndim == 0:
         return xp.asarray(values.copy())

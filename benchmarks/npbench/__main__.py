@@ -36,7 +36,10 @@ def timed(
 ) -> dict[str, Any]:
     """The worker loads its inputs at once, and uses the card only when it has the `turn`."""
     caches = {"XGPU_CACHE": "xgpu", "__GL_SHADER_DISK_CACHE_PATH": "", "CUPY_CACHE_DIR": "cupy"}
-    environment = os.environ | {key: str(Path(folder, part)) for key, part in caches.items()}
+    # Each program has caches of its own: NVIDIA's loses what processes add at the same time.
+    own = Path(folder, f"{name}.caches")
+    own.mkdir(exist_ok=True)
+    environment = os.environ | {key: str(own / part) for key, part in caches.items()}
     arguments = options.path, name, library, options.preset, folder, options.limit
     with subprocess.Popen(
         [sys.executable, "-m", f"{npbench.__name__}.worker", *map(str, arguments)],

@@ -94,7 +94,8 @@ def test_an_integrated_gpu_leaves_large_products_to_the_host_with_one_warning():
         adapters._KINDS = dict.fromkeys(adapters._KINDS, "integrated")
         placement._BLAS_PRODUCTS = 70**3
         values = np.random.default_rng(0).normal(size=(70, 70))
-        x = xp.asarray(values)
+        with ext.fallback("error"):
+            x = xp.asarray(values)
         with warnings.catch_warnings(record=True) as caught, ext.record() as ledger:
             warnings.simplefilter("always")
             assert np.allclose(np.asarray(x @ x), values @ values)

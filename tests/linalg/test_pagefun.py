@@ -354,7 +354,7 @@ def check_sparing(func, good, *others):
     bad = good.copy()
     bad[:, :, [1, -1]] = np.nan if func in ("eig", "eigvals") else 0
     arrays = [xp.asarray(x) for x in (bad, *others)]
-    with ext.fallback("allow"), ext.record() as ledger:
+    with ext.record() as ledger:
         got = pagefun(func, *arrays, on_error="nan")
     assert ledger.bytes_downloaded == 0
     expected = pagefun(func, good, *others)

@@ -39,8 +39,9 @@ def test_complex_xlogy(dtype):
 
 def test_complex_erf_falls_back_in_the_ledger():
     z = np.array([1 + 2j], np.complex64)
+    x = xp.asarray(z)
     with ext.fallback("allow"), ext.record() as ledger:
-        assert_same(xp.special.erf(xp.asarray(z)), scipy.special.erf(z))
+        assert_same(xp.special.erf(x), scipy.special.erf(z))
     assert [(p.op, p.refusal) for p in ledger.fallbacks] == [("erf", ext.Refusal.UNSUPPORTED)]
 
 

@@ -49,7 +49,8 @@ def run(
     ledger.report(op, refusal, reason)
     with profiling.span("fallback"):
         read = arguments[primitive.writes :]
-        given = [values_of(x) if isinstance(x, Tensor) else x for x in read]
+        # With a copy kept, the next such call would no longer show as a fallback.
+        given = [values_of(x, may_keep=False) if isinstance(x, Tensor) else x for x in read]
         if primitive.writes:
             target, contents = arguments[0], arguments[0]._contents
             with trace.lock:

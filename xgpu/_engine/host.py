@@ -64,10 +64,10 @@ def _keeps_copy(x: Tensor) -> bool:
     return is_small and allows_host() and not contents.is_shared
 
 
-def values_of(x: Tensor) -> NDArray:
+def values_of(x: Tensor, may_keep: bool = True) -> NDArray:
     """The values as NumPy holds them: on the `cpu` the array's own memory, and else a copy."""
     contents = x._contents
-    if not contents.on_host and _keeps_copy(x):
+    if may_keep and not contents.on_host and _keeps_copy(x):
         download_contents(contents)
     trace = contents.trace
     if contents.on_host:

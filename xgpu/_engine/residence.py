@@ -75,7 +75,7 @@ class Streak:
             return False
         price = sum([x.nbytes // _BYTES_PER_CALL + (1 if x.on_host else WAIT_COST) for x in moved])
         if self._spent + price > self.cost:
-            self.review = min(2 * self.cost, max(self._spent + price, self.cost + 4 * WAIT_COST))
+            self.review = min(4 * self.cost, max(self._spent + price, self.cost + 4 * WAIT_COST))
             return False
         if not self._spent:
             self._host_calls = totals.host_calls
