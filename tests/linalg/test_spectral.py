@@ -175,7 +175,7 @@ def test_many_pages_take_one_dispatch():
     a = sample((3001, 3, 3), np.float32)
     x = put(a)
     check_svd(a, x)
-    with ext.record() as ledger:
+    with ext.record() as ledger, failed_pages_as_nan():
         linalg.eigh(x)
         linalg.svd(x)
     assert (ledger.dispatches, ledger.bytes_downloaded) == (2, 0)
@@ -239,7 +239,7 @@ def test_failure_to_converge_is_not_silent(monkeypatch):
 
 def test_a_page_that_fits_a_workgroup_reads_nothing_back():
     x = put(sample((40, 40), np.float32))
-    with ext.record() as ledger:
+    with ext.record() as ledger, failed_pages_as_nan():
         linalg.svd(x)
     assert (ledger.dispatches, ledger.bytes_downloaded) == (3, 0)
 
@@ -261,14 +261,15 @@ def test_a_tall_matrix_is_not_downloaded():
     x = put(sample((3000, 40), np.float32))
     with ext.fallback("warn"), ext.record() as ledger:
         linalg.svd(x, full_matrices=False)
-    assert (ledger.fallbacks, ledger.bytes_downloaded) == ([], 0)
+    # One bool says whether the matrix was finite.
+    assert (ledger.fallbacks, ledger.bytes_downloaded) == ([], 1)
 
 
 def test_pages_beyond_one_binding_go_in_runs(monkeypatch):
     a = sample((11, 6, 6), np.float32)
     x = put(a)
     monkeypatch.setattr(gpu().pool, "segment_bytes", 4 * a[0].nbytes)
-    with ext.record() as ledger:
+    with ext.record() as ledger, failed_pages_as_nan():
         ext.evaluate(linalg.svdvals(x))
     # Each of three runs is factored, and then copied into the result.
     assert ledger.dispatches == 6

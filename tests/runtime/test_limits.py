@@ -68,12 +68,13 @@ def test_64_dimensions_work_and_65_are_refused():
         lambda: xp.reshape(x, (1,) * 65),
         lambda: xp.expand_dims(x, 0),
         lambda: xp.stack([x, x]),
-        lambda: x[None],
-        lambda: x[xp.asarray([[0]])],
         lambda: xp.meshgrid(*[xp.asarray([0])] * 65),
     ):
         with pytest.raises(ValueError, match="the limit is 64"):
             action()
+    for key in None, xp.asarray([[0]]):
+        with pytest.raises(IndexError, match="the limit is 64"):
+            x[key]
 
 
 def test_the_memory_functions_check_their_arguments():

@@ -1,5 +1,6 @@
 """Gives public functions their public module, and NumPy to answer for what they cannot hold."""
 
+import inspect
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -38,3 +39,9 @@ def back_with(library: str, *modules: ModuleType) -> None:
                     wrapped = handing_over(function, by_name(theirs, name), watched)
                     _WRAPPED[function] = quickened(wrapped, name)
                 setattr(module, name, _WRAPPED[function])
+
+
+def unpublished(function: Any) -> Any:
+    """The function behind a public name; any other as it is, though it may wrap one of those."""
+    inner = inspect.unwrap(function)
+    return inner if _WRAPPED.get(inner) is function else function

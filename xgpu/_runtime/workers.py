@@ -61,7 +61,10 @@ class Job:
         while not self.is_over and self._process == os.getpid():
             if self._running.acquire(timeout=_POLL_SECONDS):
                 self._running.release()
-            is_collecting = next(reversed(_phases)) == "start"
+            try:
+                is_collecting = next(reversed(_phases)) == "start"
+            except RuntimeError:  # The phase has just changed, so nothing is stuck.
+                is_collecting = False
             if was_collecting and is_collecting:
                 return
             was_collecting = is_collecting

@@ -19,6 +19,7 @@ from xgpu._api.operands import as_array, common_device
 from xgpu._api.pagefun import elementwise_functions, matrix_functions
 from xgpu._api.pagefun.stack_functions import form_for_stacks
 from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._api.publishing import unpublished
 from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.tasks import scalar_of
@@ -112,10 +113,11 @@ def _resolve(func: Any) -> tuple[str, Callable[..., Any], str]:
     if not callable(func):
         raise TypeError(f"{_OP}: func must be a name or a callable, not {type(func).__name__}")
     if inspect.isfunction(func) or isinstance(func, ufunc):
-        if func in matrix_functions.NAME_OF:
-            return _resolve(matrix_functions.NAME_OF[func])
-        if func in elementwise_functions.NAMESPACE_FUNCTIONS:
-            return func.__name__, elementwise_functions.NAMESPACE_FUNCTIONS[func], "elementwise"
+        own = unpublished(func)
+        if own in matrix_functions.NAME_OF:
+            return _resolve(matrix_functions.NAME_OF[own])
+        if own in elementwise_functions.NAMESPACE_FUNCTIONS:
+            return func.__name__, elementwise_functions.NAMESPACE_FUNCTIONS[own], "elementwise"
         if func.__module__ == _SPECIAL_MODULE:
             return func.__name__, func, "elementwise"
     return "the function", func, "other"

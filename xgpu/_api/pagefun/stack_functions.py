@@ -11,6 +11,7 @@ from xgpu._api.creation.matrices import tril, triu
 from xgpu._api.linalg import eigenvalues, least_squares, norms, products, rank, solvers, spectral
 from xgpu._api.linalg.qr import qr
 from xgpu._api.ordering import sorting
+from xgpu._api.publishing import unpublished
 from xgpu._api.signal import fourier
 from xgpu._api.statistics import reductions
 
@@ -44,7 +45,7 @@ def form_for_stacks(func: Any, arguments: Sequence[Any]) -> tuple[Callable[..., 
     keywords = {}
     if isinstance(func, partial) and not func.args:
         func, keywords = func.func, func.keywords
-    if not inspect.isfunction(func) or func not in _STACKS:
+    if not inspect.isfunction(func) or (func := unpublished(func)) not in _STACKS:
         return None
     count = _STACKS[func]
     options = dict(zip(inspect.signature(func).parameters, arguments, strict=False)) | keywords
