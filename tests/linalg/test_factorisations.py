@@ -286,8 +286,8 @@ def test_only_one_small_matrix_goes_to_the_host():
     a = definite((2, 7), "float32")
     x = put(a)
     with ext.fallback("warn"), ext.record() as ledger:
-        assert_solves(a, linalg.inv(x), np.eye(7))
         assert_solves(a[0], linalg.inv(x[0]), np.eye(7))
+        assert_solves(a, linalg.inv(x), np.eye(7))
     assert [(f.op, f.refusal) for f in ledger.fallbacks] == [("inv", ext.Refusal.TOO_SMALL)]
 
 

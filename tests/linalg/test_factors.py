@@ -111,7 +111,7 @@ def test_a_column_too_tall_for_a_workgroup_is_refused(monkeypatch):
     monkeypatch.setattr(lu, "_MAX_THREAD_ROWS", 1)
     a = sample((600, 2), F32)
     with ext.fallback("allow"), ext.record() as ledger:
-        assert_scipys_factors(a)
+        assert_scipys_factors(a, put(a))
     assert [entry.refusal for entry in ledger.fallbacks] == [ext.Refusal.TOO_LARGE]
 
 

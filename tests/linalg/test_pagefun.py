@@ -321,7 +321,7 @@ def test_elementwise_names_have_matlabs_meaning(device):
     ids=lambda function: getattr(function, "__name__", "partial"),
 )
 def test_a_function_of_stacks_gives_what_the_loop_would(function, monkeypatch):
-    if function is linalg.matrix_power:
+    if getattr(function, "__name__", "") == "matrix_power":
         function = partial(function, n=-2)
     elif function in NAME_OF:
         function = partial(function)
