@@ -132,10 +132,10 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
     """The dtype that promotion gives. Python scalars take the precision of the others."""
     if not arrays_and_dtypes:
         raise ValueError("result_type: expected at least one array or dtype")
-    given: tuple[Any, ...] = arrays_and_dtypes
+    given: list[Any] = [float if x is None else x for x in arrays_and_dtypes]
     types = [
         type(x)() if type(x) in (bool, int, float, complex) else _dtype_of("result_type", x)
-        for x in [float if x is None else x for x in given]
+        for x in given
     ]
     dtype = canonical_dtype("result_type", np.result_type(*types))
     arrays = [x for x in arrays_and_dtypes if isinstance(x, Array)]

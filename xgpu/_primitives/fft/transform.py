@@ -118,7 +118,7 @@ def _along_axis(x: View, job: Transform) -> View:
     views = [*chirps, *_twiddles(target, plan, dtype)]
     result = _apply(x, job, order, plan, *views)
     stages: Any = target
-    used: list[Any] = [view and stages.tensor(view, Tensor) for view in views]
+    used: list[Any] = [None if view is None else stages.tensor(view, Tensor) for view in views]
     stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Prepared(order, plan, used))
     return result
 
