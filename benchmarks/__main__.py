@@ -10,7 +10,8 @@ from typing import Any
 
 from benchmarks import libraries
 from benchmarks.libraries import Library
-from benchmarks.rows import programs
+from benchmarks.row import Row
+from benchmarks.rows import programs, scipy_jobs
 from benchmarks.running import matching_rows, measure, milliseconds
 
 
@@ -25,14 +26,14 @@ def cells(result: dict[str, Any], loaded: list[Library], ratios: dict[str, str])
     ]
 
 
-def print_program_means(results: list[dict[str, Any]]) -> None:
-    names = {row.name for row in programs.ROWS}
+def print_means(title: str, rows: list[Row], results: list[dict[str, Any]]) -> None:
+    names = {row.name for row in rows}
     for key, peer in ("ratio", "the fastest eager peer"), ("jit_ratio", "jax.jit"):
         ratios = {row["name"]: row[key] for row in results if row["name"] in names and row[key]}
         if ratios:
             mean, least = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.get)
             print(
-                f"\nPrograms ({len(ratios)}) against {peer}: geometric mean {mean:.3g}, "
+                f"\n{title} ({len(ratios)}) against {peer}: geometric mean {mean:.3g}, "
                 f"least {ratios[least]:.3g} ({least})"
             )
 
@@ -83,7 +84,8 @@ def main() -> int:
             print(f"| {row.title} | wrong answer: {error} |", flush=True)
         if options.json:
             options.json.write_text(json.dumps(results, indent=1))
-    print_program_means(results)
+    print_means("Programs", programs.ROWS, results)
+    print_means("SciPy's jobs", scipy_jobs.ROWS, results)
     return int(len(results) < len(chosen))
 
 
