@@ -4,11 +4,13 @@ pytest loads this as a plugin after it has been imported: PYTEST_DONT_REWRITE.
 """
 
 import argparse
+import builtins
 import importlib.util
 import os
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -97,3 +99,51 @@ def installed_root(package: str) -> Path:
     if spec is None or spec.origin is None:
         raise SystemExit(f"{package} is not installed; the `test` extra has it")
     return Path(spec.origin).parent.parent
+
+
+def resolving(module: ModuleType, resolve: Callable[[ModuleType, str], Any]) -> ModuleType:
+    """A stand-in for a module, whose attributes are what `resolve` gives."""
+
+    class StandIn(ModuleType):
+        def __getattr__(self, attribute: str) -> Any:
+            return resolve(module, attribute)
+
+        def __dir__(self) -> list[str]:
+            return dir(module)
+
+    return StandIn(module.__name__)
+
+
+def redirecting(
+    package: str,
+    is_test_file: Callable[[Any], object],
+    stand_in: Callable[[ModuleType], ModuleType],
+) -> Callable[..., ModuleType]:
+    """A replacement for `__import__`, by which test files get stand-ins for a package's modules."""
+    plain = builtins.__import__
+
+    def load(
+        name: str,
+        globals: dict[str, Any] | None = None,
+        locals: dict[str, Any] | None = None,
+        fromlist: Sequence[str] = (),
+        level: int = 0,
+    ) -> ModuleType:
+        module = plain(name, globals, locals, fromlist, level)
+        if name.partition(".")[0] == package and is_test_file((globals or {}).get("__file__")):
+            return stand_in(module)
+        return module
+
+    return load
+
+
+def counting_settings(root: Path, workers: str, report: Path | None) -> list[str]:
+    """pytest's options for a run whose outcomes a `Tally` prints."""
+    settings = ["-q", "--tb=no", "-rN", "--disable-warnings", "-c", os.devnull]
+    settings += [
+        f"--rootdir={root}",
+        "-o",
+        f"cache_dir={HERE.parent / '.pytest_cache' / root.name}",
+    ]
+    settings += ["-n", workers, "--dist=worksteal", "--hypothesis-seed=0"]
+    return [*settings, f"--report-lines={report}"] if report else settings

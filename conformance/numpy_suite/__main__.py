@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy
 import pytest
 
+from conformance.foreign import counting_settings
+
 FILES = {
     "lib": "function_base histograms arraysetops arraypad nanfunctions shape_base twodim_base "
     "index_tricks polynomial type_check stride_tricks ufunclike packbits",
@@ -21,7 +23,6 @@ MODULES = {
     for name in names.split()
 }
 PACKAGES = [package.lstrip("_") for package in FILES]
-CHECKOUT = Path(__file__).parents[2]
 
 
 def main() -> int:
@@ -57,12 +58,8 @@ def main() -> int:
         for name, path in MODULES.items()
         if {name, name.partition(".")[0]} & set(options.only)
     ]
-    settings = ["-q", "--tb=no", "-rN", "--disable-warnings", "-c", os.devnull]
-    settings += [f"--rootdir={root}", "-o", f"cache_dir={CHECKOUT / '.pytest_cache' / 'numpy'}"]
-    settings += ["-pconformance.numpy_suite.plugin", "-n", options.workers, "--dist=worksteal"]
-    settings.append("--hypothesis-seed=0")
-    if options.report:
-        settings.append(f"--report-lines={options.report}")
+    settings = counting_settings(root, options.workers, options.report)
+    settings.append("-pconformance.numpy_suite.plugin")
     return pytest.main([*settings, *for_pytest, *files])
 
 

@@ -10,12 +10,13 @@ import inspect
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 import numpy
 
+from conformance.foreign import resolving
 from conformance.numpy_suite import wording
 from conformance.numpy_suite.scope import INTERNALS, KIND_OF_CODE, KIND_OF_NAME, kind_of, refusal
 from conformance.numpy_suite.state import IS_CONTROL, Array, mapped, numpy_test_file, state, xp
@@ -144,7 +145,7 @@ def _resolve(module: ModuleType, name: str) -> Any:
             state.needs.append(KIND_OF_NAME[name])
         return value
     if isinstance(value, ModuleType):
-        return _stand_in(value)
+        return stand_in(value)
     if where.startswith("numpy.testing"):
         return _from_testing(name, value)
     # A loop over every dtype would otherwise end at the first that is out of scope.
@@ -174,34 +175,8 @@ def _resolve(module: ModuleType, name: str) -> Any:
 
 
 @functools.cache
-def _stand_in(module: ModuleType) -> ModuleType:
+def stand_in(module: ModuleType) -> ModuleType:
     name = module.__name__
     if name.partition(".")[0] != "numpy" or KIND_OF_NAME.keys() & name.split("."):
         return module
-
-    class StandIn(ModuleType):
-        def __getattr__(self, attribute: str) -> Any:
-            return _resolve(module, attribute)
-
-        def __dir__(self) -> list[str]:
-            return dir(module)
-
-    return StandIn(name)
-
-
-def redirecting(plain: Callable[..., ModuleType]) -> Callable[..., ModuleType]:
-    """A replacement for `__import__`."""
-
-    def load(
-        name: str,
-        globals: dict[str, Any] | None = None,
-        locals: dict[str, Any] | None = None,
-        fromlist: Sequence[str] = (),
-        level: int = 0,
-    ) -> ModuleType:
-        module = plain(name, globals, locals, fromlist, level)
-        if name.partition(".")[0] == "numpy" and numpy_test_file((globals or {}).get("__file__")):
-            return _stand_in(module)
-        return module
-
-    return load
+    return resolving(module, _resolve)

@@ -2,19 +2,17 @@
 
 import builtins
 import sys
-import traceback
 from collections.abc import Generator
 from pathlib import Path
 from types import FrameType
-from typing import Any
 
 import numpy
 import pytest
 
-from conformance.foreign import expected_failures
+from conformance.foreign import expected_failures, redirecting
 from conformance.numpy_suite import imports, scope, wording
 from conformance.numpy_suite.state import IS_CONTROL, XP_ROOT, Array, numpy_test_file, state, xp
-from conformance.numpy_suite.tally import Tally
+from conformance.tally import Tally, describe, judge
 
 LISTED = expected_failures("numpy_suite/lib_failures.txt")
 LISTED |= expected_failures("numpy_suite/core_failures.txt")
@@ -27,14 +25,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
-    patch.setattr(builtins, "__import__", imports.redirecting(builtins.__import__))
+    patch.setattr(builtins, "__import__", redirecting("numpy", numpy_test_file, imports.stand_in))
     if not IS_CONTROL:
         patch.setattr(pytest, "warns", wording.excusing(pytest.warns))
         patch.setattr(pytest, "raises", wording.raises)
     for mark in ("slow", "slow_pypy", "thread_unsafe", "valgrind_error", "leaks_references"):
         config.addinivalue_line("markers", f"{mark}: NumPy's")
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Tally(config.getoption("report_lines"), LISTED))
+        title = f"NumPy {numpy.__version__}'s tests on {xp.__name__} ({xp.zeros(1).device})"
+        report = config.getoption("report_lines")
+        config.pluginmanager.register(Tally(title, report, LISTED, state.refused))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -71,15 +71,6 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         pytest.skip("starts another process")
 
 
-def _describe(error: BaseException) -> dict[str, Any]:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if XP_ROOT in f.filename]
-    return {
-        "error": f"{type(error).__name__}: {' '.join(str(error).split())}"[:500],
-        "lines": [f"{line}: {text}" for _, line, text in scope.statements(error)],
-        "raised": [f"{f.filename.removeprefix(XP_ROOT)}:{f.lineno}" for f in frames[-3:]],
-    }
-
-
 def _reason_to_set_apart(
     item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport
 ) -> str | None:
@@ -100,18 +91,9 @@ def pytest_runtest_makereport(
     report = yield
     facts = {"module": numpy_test_file(item.path), "outcome": report.outcome}
     if report.failed and call.excinfo:
-        facts |= _describe(call.excinfo.value)
-    if IS_CONTROL:
-        pass
-    elif reason := _reason_to_set_apart(item, call, report):
-        facts |= {"outcome": "set apart", "apart": reason}
-        report.outcome = "skipped"
-        report.longrepr = (str(item.path), item.location[1] or 0, f"set apart: {reason}")
-    elif report.failed and item.nodeid in LISTED:
-        facts["outcome"] = "listed"
-        report.outcome, report.wasxfail = "skipped", LISTED[item.nodeid]
-    elif report.passed and call.when == "call" and state.reworded:
-        facts["outcome"] = "wording"
-        report.outcome, report.wasxfail = "skipped", "only the wording of an error, or a notice"
+        facts |= describe(call.excinfo.value, numpy_test_file)
+    if not IS_CONTROL:
+        apart = _reason_to_set_apart(item, call, report)
+        facts |= judge(report, apart, LISTED.get(item.nodeid), state.reworded)
     report.facts = facts
     return report

@@ -1,0 +1,115 @@
+"""What SciPy's test files get when they import SciPy: xgpu's functions, which take ndarrays."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import xgpu
+from conformance.foreign import resolving
+from conformance.numpy_suite.scope import kind_of
+from conformance.numpy_suite.state import mapped, state
+from conformance.scipy_layer.scope import FILES, names_in_scope
+
+# The tests of SciPy's transforms take them from the library behind the public functions.
+_FFT_BACKENDS = ("scipy.fft._pocketfft", "scipy.fft._duccfft")
+
+
+def _foreign_kind(given: Any) -> str | None:
+    kinds: list[str | None] = []
+
+    def note(value: Any) -> None:
+        is_swapped = isinstance(value, np.ndarray) and not value.dtype.isnative
+        is_sparse = type(value).__module__.startswith("scipy.sparse")
+        kinds.append("byte order" if is_swapped else "sparse" if is_sparse else None)
+        if not isinstance(value, str):
+            kinds.append(kind_of(value))
+
+    mapped(note, given)
+    return next(filter(None, kinds), None)
+
+
+def _on_device(function: Callable[..., Any], given: tuple[Any, dict[str, Any]]) -> Any:
+    """Whatever the function does to its arrays is done to the ndarrays too."""
+    pairs: dict[int, tuple[np.ndarray, Any]] = {}
+
+    def upload(value: Any) -> Any:
+        if type(value) is not np.ndarray:
+            return value
+        if id(value) not in pairs:
+            pairs[id(value)] = value, xgpu.asarray(value, copy=True)
+        return pairs[id(value)][1]
+
+    def download(value: Any) -> Any:
+        if not isinstance(value, xgpu.ndarray):
+            return value
+        for original, array in pairs.values():
+            if value is array:
+                return original
+        return np.array(value)[()] if xgpu.isscalar(value) else np.array(value)
+
+    arguments, options = mapped(upload, given)
+    result = function(*arguments, **options)
+    for original, array in pairs.values():
+        if (values := np.asarray(array)).tobytes() != original.tobytes():
+            original[...] = values
+    return mapped(download, result)
+
+
+class Redirected:
+    """xgpu's function, with the attributes of SciPy's and its place in SciPy's tables."""
+
+    def __init__(self, module: str, name: str, theirs: Any) -> None:
+        self._module, self._name, self._theirs = module, name, theirs
+        functools.update_wrapper(self, theirs, updated=())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._theirs, name)
+
+    def __hash__(self) -> int:
+        return hash(self._theirs)
+
+    def __eq__(self, other: object) -> bool:
+        return self._theirs is getattr(other, "_theirs", other)
+
+    def __repr__(self) -> str:
+        return f"{self._module}.{self._name}"
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if state.collecting:
+            return self._theirs(*arguments, **options)
+        ours = getattr(importlib.import_module(f"xgpu.scipy.{self._module}"), self._name)
+        if kind := _foreign_kind((arguments, options)):
+            state.needs[:] = [kind]
+            return self._theirs(*arguments, **options)
+        state.reached, state.needs[:] = True, []
+        return _on_device(ours, (arguments, options))
+
+
+@functools.cache
+def _redirected() -> dict[int, Redirected]:
+    """By the identity of SciPy's function, which a test may take from a private module."""
+    table = {}
+    for module in FILES:
+        for name in sorted(names_in_scope(module)):
+            theirs = getattr(importlib.import_module(f"scipy.{module}"), name)
+            table.setdefault(id(theirs), Redirected(module, name, theirs))
+    return table
+
+
+def _resolve(module: ModuleType, name: str) -> Any:
+    value = getattr(module, name)
+    if isinstance(value, ModuleType):
+        return stand_in(value)
+    if module.__name__.startswith(_FFT_BACKENDS):
+        public = getattr(importlib.import_module("scipy.fft"), name, None)
+        return _redirected().get(id(public), value)
+    return _redirected().get(id(value), value)
+
+
+@functools.cache
+def stand_in(module: ModuleType) -> ModuleType:
+    return resolving(module, _resolve) if module.__name__.split(".")[0] == "scipy" else module
