@@ -269,3 +269,34 @@ def test_a_child_that_is_forked_during_a_compile_waits_for_nothing():
         assert is_ramp(x, 1)
         """,
     )
+
+
+def test_thorough_fusion_brings_no_new_stretch_into_a_warm_loop():
+    """A new large stretch is planned before it runs. Here nothing is compiled or run."""
+    run(
+        """
+        from benchmarks.programs.particles import monte_carlo
+        from xgpu._engine import schedules
+        from xgpu._runtime import adapters, pace, pipelines
+
+        adapters._KINDS["CPU"] = "discrete"
+        gpu = ramp(1)._contents.trace.gpu
+        idle = pipelines.Pipeline(object(), None, True, pace.Pace("discrete", False))
+        gpu.pipelines._compile = lambda shader: idle
+        gpu.queue.bind = lambda layout, buffers: None
+        gpu.queue.advance = lambda cost: gpu.queue.waiting.clear()
+        shocks, strikes = xp.empty((250_000, 252), dtype="f4"), xp.empty(16, dtype="f4")
+
+        def turn():
+            with ext.record() as ledger:
+                ext.evaluate(monte_carlo(xp, shocks, strikes))
+            return ledger.dispatches, len(shocks._contents.trace.cache)
+
+        schedules.STEADY_COST = 1 << 99
+        before = [turn() for _ in range(3)][-1]
+        schedules.STEADY_COST = 0
+        after = [turn() for _ in range(3)][-1]
+        assert after[0] < before[0] and after[1] == before[1], (before, after)
+        """,
+        XGPU_FUSION="auto",
+    )

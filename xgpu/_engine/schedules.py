@@ -11,6 +11,7 @@ from xgpu._engine.carrying import Rest, recipes_of, rest_of
 from xgpu._engine.fusion.background import Planner, Planning
 from xgpu._engine.fusion.planning import Fused, Origin, plan_fused
 from xgpu._engine.fusion.reasons import Reason
+from xgpu._engine.fusion.stored import Request
 from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step, Thresholds
 from xgpu._engine.stretches import slots_read, slots_written, stretch_of, task_of
 from xgpu._engine.tensors import Contents
@@ -152,8 +153,12 @@ class Schedule(Cached):
         planner = planner if self.runs else None
         if planning is None or planning.was_interrupted:
             recipes = {} if wanted is None else recipes_of(stretch, wanted, least_size, is_cut)
-            steps = plan_fused(gpu, stretch, anchors, recipes, thorough, planner is not None)
-            share = _FIRST_SHARE if self._fused is None else _LATER_SHARE
+            if (earlier := self._fused) is not None:
+                # Carrying other calls would make the next stretch a new one, and pause to plan it.
+                recipes = {n: own for n, own in recipes.items() if {*own} <= {*earlier.carried}}
+            request = Request(stretch, anchors, recipes, earlier is not None, thorough)
+            steps = plan_fused(gpu, request, planner is not None)
+            share = _FIRST_SHARE if earlier is None else _LATER_SHARE
             planning = self._planning = Planning(steps, share)
             if planner is not None:
                 planner.add(planning)

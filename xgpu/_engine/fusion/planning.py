@@ -70,19 +70,13 @@ def _read_and_written(calls: Iterable[Step]) -> tuple[set[int], set[int]]:
     return read, written
 
 
-def _outline(
-    gpu: Gpu,
-    stretch: Stretch,
-    anchors: Mapping[int, int],
-    recipes: Mapping[int, Sequence[Step]],
-    thorough: bool,
-    in_background: bool,
-) -> InSteps[stored.Outline]:
+def _outline(gpu: Gpu, request: stored.Request, in_background: bool) -> InSteps[stored.Outline]:
+    stretch, anchors, recipes, carries_all, thorough = request
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
     draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
     work, homes, is_thorough = yield from fuse(
-        draft, [slots[n] for n in needed], [slots[n] for n in recipes], thorough
+        draft, [slots[n] for n in needed], [slots[n] for n in recipes if not carries_all], thorough
     )
     launches, origins = [], []
     positions: dict[object, int] = {kernel: position for position, kernel in enumerate(work)}
@@ -115,22 +109,12 @@ def _kept(stretch: Stretch, carried: Iterable[Step]) -> list[int]:
     return sorted((stretch.live | sources) - again)
 
 
-def plan_fused(
-    gpu: Gpu,
-    stretch: Stretch,
-    anchors: Mapping[int, int],
-    recipes: Mapping[int, Sequence[Step]],
-    thorough: bool,
-    in_background: bool,
-) -> InSteps[Fused]:
-    """`anchors` are those of the pinned slots. May raise `Refused`.
-
-    A slot with a recipe is left to it, unless the plan stores that slot in any case.
-    """
-    key = stored.key_of(gpu, stretch, anchors, recipes, thorough)
+def plan_fused(gpu: Gpu, request: stored.Request, in_background: bool) -> InSteps[Fused]:
+    """May raise `Refused`."""
+    stretch, key = request.stretch, stored.key_of(gpu, request)
     outline = yield from stored.load(gpu, key)
     if outline is None:
-        outline = yield from _outline(gpu, stretch, anchors, recipes, thorough, in_background)
+        outline = yield from _outline(gpu, request, in_background)
         stored.store(key, outline)
     plan = Plan(gpu, outline.launches, outline.given, outline.results)
     origins = [

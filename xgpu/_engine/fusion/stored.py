@@ -28,6 +28,19 @@ from xgpu._runtime.workers import Job
 _LITERALS = frozenset({NoneType, EllipsisType, bool, int, float, complex, str, bytes, range})
 
 
+class Request(NamedTuple):
+    """All that a fused plan depends on."""
+
+    stretch: Stretch
+    anchors: Mapping[int, int]
+    """Those of the pinned slots."""
+    recipes: Mapping[int, Sequence[Step]]
+    """A slot with a recipe is left to it, unless the plan stores that slot in any case."""
+    carries_all: bool
+    """Whether it is left to it even then."""
+    thorough: bool
+
+
 class Outline(NamedTuple):
     """A fused stretch, with its calls known by their positions."""
 
@@ -89,16 +102,11 @@ def description_of(task: Task) -> object:
     return _described((task.primitive, *task.forms, *task.parameters, *task.scalar_dtypes))
 
 
-def key_of(
-    gpu: Gpu,
-    stretch: Stretch,
-    anchors: Mapping[int, int],
-    recipes: Mapping[int, Sequence[Step]],
-    thorough: bool,
-) -> str:
+def key_of(gpu: Gpu, request: Request) -> str:
     """Empty if the plan cannot be kept."""
     if disk.location() is None:
         return ""
+    stretch, anchors, recipes, *options = request
     tasks = {task: n for n, task in enumerate(dict.fromkeys(map(task_of, stretch.calls)))}
     positions = {step: n for n, step in enumerate(stretch.calls)}
     try:
@@ -108,7 +116,7 @@ def key_of(
     calls = [(tasks[task_of(x)], x.operands, x.slot, x.variable) for x in stretch.calls]
     slots = sizes_of(stretch.last), stretch.last.shared, sorted(stretch.live), anchors
     deferred = {slot: [positions[step] for step in recipe] for slot, recipe in recipes.items()}
-    return gpu.pipelines.disk_key("plan", kinds, calls, slots, deferred, thorough)
+    return gpu.pipelines.disk_key("plan", kinds, calls, slots, deferred, options)
 
 
 def store(key: str, outline: Outline) -> None:
