@@ -9,7 +9,6 @@ from xgpu._compiler.view import ceil_div, next_power_of_two
 from xgpu._runtime.adapters import DeviceInfo, compiles_slowly, emulates
 from xgpu._runtime.dtypes import DType
 
-# A length with a larger prime factor goes to Bluestein's algorithm.
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
 MAX_RADIX = 16
 # FXC takes over 3 s on a kernel whose threads hold more, or whose tile is larger.
@@ -103,6 +102,11 @@ def small_factors(n: int) -> tuple[int, ...] | None:
             factors.append(prime)
             n //= prime
     return tuple(factors) if n == 1 else None
+
+
+def working_length(n: int) -> int:
+    """`n`, or the length of Bluestein's convolution if a prime factor is too large."""
+    return next_power_of_two(2 * n - 1) if small_factors(n) is None else n
 
 
 def _balanced(n: int, parts: int) -> list[int]:

@@ -12,15 +12,7 @@ from xgpu._compiler.draft import THREADS
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import over_lines, runs
 from xgpu._compiler.sweeps import reshape
-from xgpu._compiler.view import (
-    MAX_ELEMENTS,
-    Target,
-    View,
-    ceil_div,
-    checked_size,
-    memory_order,
-    next_power_of_two,
-)
+from xgpu._compiler.view import MAX_ELEMENTS, Target, View, ceil_div, checked_size, memory_order
 from xgpu._engine.cache import Cached
 from xgpu._engine.ledger import allows_host
 from xgpu._engine.primitive import primitive
@@ -28,7 +20,7 @@ from xgpu._engine.recording import record
 from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.passes import Pass, direct_passes, limits_of, small_factors, tiled_passes
+from xgpu._primitives.fft.passes import Pass, direct_passes, limits_of, tiled_passes, working_length
 from xgpu._runtime.dtypes import DType, NDArray, Shape, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -173,8 +165,7 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
 
 
 def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
-    n = job.n
-    length = next_power_of_two(2 * n - 1) if small_factors(n) is None else n
+    n, length = job.n, working_length(job.n)
     if length * inner > MAX_ELEMENTS:
         raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
     if length == n and n % 2 == 0 and inner == 1 and "hermitian" in (job.source, job.result):

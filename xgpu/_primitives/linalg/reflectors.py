@@ -1,9 +1,10 @@
 """One level of a QR factorisation: Householder reflectors for each tile of a panel's rows."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from xgpu._compiler.draft import THREADS, Parameter
+from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import reads, writes
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._primitives.linalg.batches import launch_linalg
@@ -110,62 +111,42 @@ class Level(NamedTuple):
         return self.batch * self.tiles * self.steps
 
     def factor(self, matrix: View, vectors: View, taus: View) -> None:
-        tile = self.tile
-        team_width = max(self.width, tile.registers // 4)
-        parameters, groups = self._grid(matrix, self.first, self.width, team_width, 1)
-        constants = {"max_width": tile.max_width, "negligible": negligible(matrix.dtype)}
-        launch_linalg(
-            "qr_factor",
-            matrix.dtype,
-            {"lanes": tile.lanes, "registers": tile.registers, **constants},
-            {"matrix": writes(matrix), "vectors": writes(vectors, wide=True), "taus": writes(taus)},
-            parameters,
-            groups=groups,
-            threads=tile.threads,
-            cost=_cost(vectors, self.width),
-        )
+        constants = {"max_width": self.tile.max_width, "negligible": negligible(matrix.dtype)}
+        operands = {"vectors": writes(vectors, wide=True), "taus": writes(taus)}
+        grid = self.first, self.width, max(self.width, self.tile.registers // 4), 1
+        self._launch("qr_factor", matrix, constants, operands, {}, grid)
 
     def apply(self, matrix: View, vectors: View, taus: View, start: int, *, adjoint: bool) -> None:
         """Multiply the columns from `start` by the level's Q, or by its adjoint."""
-        columns = matrix.shape[2] - start
-        if not columns:
-            return
-        parameters, groups = self._grid(matrix, start, columns, *_strips(self.tile, columns))
-        launch_linalg(
-            "qr_apply",
-            matrix.dtype,
-            {"lanes": self.tile.lanes, "registers": self.tile.registers, "span": self.tile.span},
-            {"matrix": writes(matrix), "vectors": reads(vectors, wide=True), "taus": reads(taus)},
-            parameters | {"adjoint": int(adjoint)},
-            groups=groups,
-            threads=self.tile.threads,
-            cost=_cost(vectors, columns),
-        )
+        if columns := matrix.shape[2] - start:
+            constants, parameters = {"span": self.tile.span}, {"adjoint": int(adjoint)}
+            operands = {"vectors": reads(vectors, wide=True), "taus": reads(taus)}
+            grid = start, columns, *_strips(self.tile, columns)
+            self._launch("qr_apply", matrix, constants, operands, parameters, grid)
 
-    def _grid(
-        self, matrix: View, start: int, columns: int, team_width: int, strips: int
-    ) -> tuple[dict[str, Parameter], int]:
-        _, m, pitch = matrix.shape
+    def _launch(
+        self,
+        name: str,
+        matrix: View,
+        constants: Mapping[str, float],
+        operands: dict[str, Access],
+        parameters: dict[str, int],
+        grid: tuple[int, int, int, int],
+    ) -> None:
+        (_, m, pitch), tile, (start, columns, team_width, strips) = matrix.shape, self.tile, grid
         teams = self.batch * self.tiles * strips
-        teams_per_group = self.tile.threads // (self.tile.lanes * team_width)
-        parameters: dict[str, Parameter] = {
-            "rows": self.rows,
-            "tiles": self.tiles,
-            "block_bits": (self.width - 1).bit_length(),
-            "gap": self.gap,
-            "steps": self.steps,
-            "cells": self.cells,
-            "matrix_stride": m * pitch,
-            "pitch": pitch,
-            "corner": self.first * pitch + start,
-            "columns": columns,
-            "team_width": team_width,
-            "strips": strips,
-            "teams": teams,
-            "teams_per_group": teams_per_group,
-        }
-        return parameters, ceil_div(teams, teams_per_group)
-
-
-def _cost(vectors: View, columns: int) -> int:
-    return vectors.nbytes * (8 + columns) // 4
+        teams_per_group = tile.threads // (tile.lanes * team_width)
+        sizes = {"rows": self.rows, "tiles": self.tiles, "steps": self.steps, "cells": self.cells}
+        sizes |= {"block_bits": (self.width - 1).bit_length(), "gap": self.gap, "columns": columns}
+        sizes |= {"matrix_stride": m * pitch, "pitch": pitch, "corner": self.first * pitch + start}
+        sizes |= {"team_width": team_width, "strips": strips, "teams": teams}
+        launch_linalg(
+            name,
+            matrix.dtype,
+            {"lanes": tile.lanes, "registers": tile.registers, **constants},
+            {"matrix": writes(matrix), **operands},
+            sizes | parameters | {"teams_per_group": teams_per_group},
+            groups=ceil_div(teams, teams_per_group),
+            threads=tile.threads,
+            cost=operands["vectors"].view.nbytes * (8 + columns) // 4,
+        )

@@ -9,12 +9,8 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.batches import as_batch, block, in_parts
 from xgpu._primitives.linalg.reflectors import HEADROOM
 from xgpu._primitives.linalg.scaling import matrix_exponents, restored, shifted
+from xgpu._primitives.linalg.tridiagonal import reduction
 from xgpu._primitives.linalg.tridiagonal.merges import ORDER_STEP, diagonalize_bands
-from xgpu._primitives.linalg.tridiagonal.reduction import (
-    reflector_rows,
-    transform_back,
-    tridiagonalize,
-)
 from xgpu._primitives.order.sort import sort_with_indices
 from xgpu._primitives.product.gemm import matmul
 from xgpu._primitives.reduce.folds import reduce
@@ -30,16 +26,16 @@ def by_reduction(a: View, vectors: bool) -> tuple[View, ...]:
 
     def solve(part: View) -> tuple[View, ...]:
         work, scaled, exponents, sources = _prepared(part)
-        bands, reflectors = tridiagonalize(work, n)
+        bands, reflectors = reduction.tridiagonalize(work, n)
         del work
         estimates, columns = _ascending(*diagonalize_bands(bands), n, part.dtype)
-        transform_back(columns, bands, reflectors)
+        reduction.transform_back(columns, bands, reflectors)
         values = _refined(scaled, estimates, columns, exponents, part.shape)
         if not vectors:
             return (values,)
         return values, _restored_rows(columns, sources, exponents, part.shape)
 
-    return in_parts(solve, a, growth=ceil_div(reflector_rows(order) * order, n * n))
+    return in_parts(solve, a, growth=ceil_div(reduction.reflector_rows(order) * order, n * n))
 
 
 def _padded_order(a: View) -> int:
