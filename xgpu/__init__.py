@@ -5,52 +5,56 @@ import sys as _sys
 import typing as _typing
 
 import numpy as _numpy
+from numpy import asmatrix as asmatrix
+from numpy import bmat as bmat
+from numpy import busday_count as busday_count
+from numpy import busday_offset as busday_offset
+from numpy import busdaycalendar as busdaycalendar
+from numpy import bytes_ as bytes_
+from numpy import clongdouble as clongdouble
+from numpy import datetime64 as datetime64
+from numpy import datetime_as_string as datetime_as_string
+from numpy import datetime_data as datetime_data
+from numpy import frompyfunc as frompyfunc
+from numpy import fromregex as fromregex
+from numpy import is_busday as is_busday
+from numpy import isnat as isnat
+from numpy import longdouble as longdouble
+from numpy import matrix as matrix
+from numpy import memmap as memmap
+from numpy import object_ as object_
+from numpy import recarray as recarray
+from numpy import record as record
+from numpy import sctypeDict as sctypeDict
+from numpy import str_ as str_
+from numpy import timedelta64 as timedelta64
+from numpy import void as void
 
 from xgpu import _interop as _interop
-from xgpu import ext, fft, lib, linalg, special
+from xgpu import ext as ext
+from xgpu import fft as fft
+from xgpu import lib as lib
+from xgpu import linalg as linalg
+from xgpu import special as special
+from xgpu._api import namespace as _namespace
 from xgpu._api import old_pickles as _old_pickles  # noqa: F401
-from xgpu._api.arithmetic import names as _arithmetic
-from xgpu._api.arithmetic.names import *
-from xgpu._api.array import Array
-from xgpu._api.creation import names as _making
-from xgpu._api.creation.names import *
 from xgpu._api.dtypes import type_names as _types
+from xgpu._api.dtypes.inspection import __array_namespace_info__ as __array_namespace_info__
 from xgpu._api.dtypes.type_names import *
-from xgpu._api.linalg import names as _linalg
-from xgpu._api.linalg.names import *
-from xgpu._api.manipulation import names as _shaping
-from xgpu._api.manipulation.names import *
-from xgpu._api.methods import attach_methods as _attach_methods
-from xgpu._api.ordering import names as _ordering
-from xgpu._api.ordering.names import *
-from xgpu._api.polynomials import names as _polynomials
-from xgpu._api.polynomials.names import *
+from xgpu._api.namespace import *
 from xgpu._api.publishing import back_with as _back_with
 from xgpu._api.publishing import publish as _publish
-from xgpu._api.signal import names as _signal
-from xgpu._api.signal.names import *
-from xgpu._api.statistics import names as _statistics
-from xgpu._api.statistics.names import *
-from xgpu._version import __version__
-
-if _typing.TYPE_CHECKING:
-    from xgpu import polynomial, random
-    from xgpu import scipy as scipy
+from xgpu._version import __version__ as __version__
+from xgpu.array_object import Array as Array
 
 __array_api_version__ = "2025.12"
 
 ndarray = Array
-_attach_methods()
 
 # Imported at their first use, as in NumPy.
 _LAZY = ("polynomial", "random")
-# NumPy's own: for data that only it can hold, or for any array. Some take long to import.
-_BORROWED = """
-    bytes_ char fromregex str_ strings frompyfunc object_ rec recarray record void ma
-    busday_count busday_offset busdaycalendar datetime64 datetime_as_string datetime_data
-    is_busday isnat timedelta64 clongdouble complex256 float128 longdouble
-    asmatrix bmat matrix memmap sctypeDict testing typing
-""".split()  # noqa: SIM905
+# NumPy's own, as are those above: these take long to import, or some platforms lack them.
+_BORROWED = ("char", "complex256", "float128", "ma", "rec", "strings", "testing", "typing")
 _REMEDIES = {
     "convert the operand to a complex dtype": "emath",
     "work on whole arrays, or loop over ndindex or x.flat": "nditer nested_iters",
@@ -58,7 +62,7 @@ _REMEDIES = {
 }
 
 
-def __getattr__(name: str) -> _typing.Any:
+def _missing(name: str) -> _typing.Any:
     if name in _LAZY or name == "scipy":  # Not listed, since it needs an extra.
         return _importlib.import_module(f"xgpu.{name}")
     if name in _BORROWED:
@@ -73,28 +77,25 @@ def __dir__() -> list[str]:
     return [*{*globals(), *_LAZY}, *set(_BORROWED).intersection(dir(_numpy))]
 
 
-__all__ = [
-    "Array",
-    "__array_api_version__",
-    "__version__",
-    "ext",
-    "fft",
-    "lib",
-    "linalg",
-    "ndarray",
-    "polynomial",
-    "random",
-    "special",
-]
-__all__ += _arithmetic.__all__
-__all__ += _linalg.__all__
-__all__ += _making.__all__
-__all__ += _ordering.__all__
-__all__ += _polynomials.__all__
-__all__ += _shaping.__all__
-__all__ += _signal.__all__
-__all__ += _statistics.__all__
-__all__ += _types.__all__
+if _typing.TYPE_CHECKING:
+    from numpy import char as char
+    from numpy import complex256 as complex256
+    from numpy import float128 as float128
+    from numpy import ma as ma
+    from numpy import rec as rec
+    from numpy import strings as strings
+    from numpy import testing as testing
+    from numpy import typing as typing
+
+    from xgpu import polynomial as polynomial
+    from xgpu import random as random
+    from xgpu import scipy as scipy
+else:
+    # A type checker that saw this would accept any misspelt name.
+    __getattr__ = _missing
+    __all__ = ["Array", "ndarray", "ext", "fft", "lib", "linalg", "special", *_LAZY]
+    __all__ += ["__array_api_version__", "__array_namespace_info__", "__version__"]
+    __all__ += [name for name in vars(_namespace) if name[0] != "_"] + _types.__all__
 
 _back_with("numpy", _sys.modules[__name__], linalg, fft, lib.stride_tricks)
 _back_with("scipy", special)

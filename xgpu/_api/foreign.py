@@ -25,6 +25,7 @@ from xgpu._runtime.dtypes import NumPyOnly, native
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Answer = Callable[[tuple[Any, ...], dict[str, Any]], Any]
 EVERY = slice(None)
+_OPERANDS = (int, float, complex, np.generic, np.ndarray, list, tuple, range)
 
 NEVER_FOREIGN: set[type] = {Array, bool, int, float, complex, list, tuple}
 """`is_foreign` adds each other such type as it meets it."""
@@ -202,3 +203,10 @@ def operate_in_place(name: str, target: Array, other: Any) -> Any:
     if has_dtype(native(values.dtype)):
         return function(target, values.astype(native(values.dtype), copy=False))
     return hand_over(name, function, (target, values), {}, [target])
+
+
+def is_operand(value: object) -> bool:
+    """Any other value is NumPy's, or Python asks it for the result."""
+    if type(value) is Array or type(value) is float or type(value) is int:
+        return True
+    return isinstance(value, _OPERANDS) and not is_foreign(value)

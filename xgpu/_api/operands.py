@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from xgpu._api.array import Array, has_own_protocol
+from xgpu._api.array import Array
 from xgpu._api.promotion import promote
 from xgpu._engine.devices import Device, Precision, default_device, narrow
 from xgpu._engine.forms import SCALARS
@@ -37,6 +37,14 @@ _limits = lru_cache(np.iinfo)
 _SEQUENCES = (list, tuple)
 _DOUBLE = Precision.F64
 _double_layout = cache(lambda device: table_of(device, FLOAT64).scalar)
+
+
+def has_own_protocol(value: object) -> bool:
+    """Whether a subclass of ndarray, such as a quantity, handles NumPy's calls itself."""
+    return any(
+        getattr(type(value), name) is not getattr(np.ndarray, name)
+        for name in ("__array_ufunc__", "__array_function__")
+    )
 
 
 def common_device(op: str, *arguments: Any) -> Device:

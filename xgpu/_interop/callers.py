@@ -31,7 +31,7 @@ _FITTING = ("__sklearn_tags__", "_prepare_data", "fit", "partial_fit")
 _SIGNS_OF_A_PORT = ("array_api_support", "get_namespace", "get_namespace_and_device")
 # How far above a request for the namespace the function that matters can be.
 _DEPTH = 10
-_own_namespace = Array.__array_namespace__
+_API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
 def _module(frame: FrameType) -> str:
@@ -126,4 +126,8 @@ def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
                 # It then downloads its data, as it does with dispatch off.
                 return sys.modules["sklearn.utils._array_api"].np_compat
             break
-    return _own_namespace(x, api_version=api_version)
+    if api_version not in _API_VERSIONS:
+        raise ValueError(
+            f"__array_namespace__: api_version {api_version!r} is not one of {_API_VERSIONS[1:]}"
+        )
+    return sys.modules["xgpu"]

@@ -77,7 +77,7 @@ def _inferring(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-ENTRANCES: dict[str, list[tuple[str, str, _Wrapper]]] = {
+PATCHES: dict[str, list[tuple[str, str, _Wrapper]]] = {
     "dask.array.utils": [("dask.array.utils", "scipy_linalg_safe", _shallow)],
     "matplotlib.artist": [("matplotlib.artist:Artist", "set_alpha", _shallow)],
     "matplotlib.colors": [("matplotlib.colors", "to_rgba to_rgba_array", _shallow)],
@@ -103,7 +103,7 @@ ENTRANCES: dict[str, list[tuple[str, str, _Wrapper]]] = {
 def mend(library: str) -> None:
     """A function that another version of the library lacks is passed over."""
     wrapped: dict[str, tuple[Any, Any]] = {}
-    for path, names, wrap in ENTRANCES[library]:
+    for path, names, wrap in PATCHES[library]:
         module, _, kind = path.partition(":")
         owner = getattr(sys.modules.get(module), kind, None) if kind else sys.modules.get(module)
         for name in names.split():

@@ -1,23 +1,28 @@
 """Applies a row of the table of operations to arrays, scalars and host data."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from xgpu._api import foreign
 from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
+from xgpu._api.foreign import is_operand
 from xgpu._api.operands import as_array, as_scalar, common_device, constant, host_array
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
-from xgpu._engine.pairs import ALONE
+from xgpu._engine.pairs import ALONE, repeater
 from xgpu._engine.placement import place
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
 _PLAIN = SCALARS | {Array}
+Unary = Callable[[Array], Array]
+Binary = Callable[[Array, Any], Array]
 
 
 def apply(op: Operation, *arguments: Any) -> Array:
@@ -85,3 +90,45 @@ def power_call(base: Any, exponent: Any) -> tuple[Any, ...]:
 def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:
     writes = in_place and not base._layout.is_scalar
     return (apply_in_place if writes else apply)(*power_call(base, exponent))
+
+
+def unary_operator(name: str) -> Unary:
+    op = OPERATIONS[name]
+    return repeater(op.new, lambda self, _: place_operation(op, self))
+
+
+def _repeats(name: str, x: Array, other: Any) -> bool:
+    """Whether it is a count times a sequence, which Python then repeats."""
+    is_count = name == "multiply" and x._layout.is_scalar and x._layout.dtype.kind in "iu"
+    return is_count and isinstance(other, list | tuple | str | bytes)
+
+
+def binary_operators(name: str) -> tuple[Binary, Binary, Binary]:
+    """An operator, its reflection, and its in-place form."""
+    op = OPERATIONS[name]
+
+    def forward(self: Array, other: Any, /) -> Any:
+        if _repeats(name, self, other):
+            return NotImplemented
+        if not is_operand(other):
+            return foreign.operate(name, self, other)
+        return place_operation(op, self, other)
+
+    def reflected(self: Array, other: Any, /) -> Any:
+        if _repeats(name, self, other):
+            return NotImplemented
+        if not is_operand(other):
+            return foreign.operate(name, other, self)
+        return place_operation(op, other, self)
+
+    def in_place(self: Array, other: Any, /) -> Any:
+        if not is_operand(other):
+            return foreign.operate_in_place(name, self, other)
+        return apply_in_place(op, self, other)
+
+    plain = repeater(op.new, forward)
+    return (
+        plain,
+        repeater(op.new, reflected, reflected=True),
+        repeater(op.in_place, in_place, for_scalar=plain),
+    )

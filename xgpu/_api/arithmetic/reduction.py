@@ -1,15 +1,15 @@
 """`reduce` and `accumulate`, for any elementwise function of two operands."""
 
+from __future__ import annotations
+
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.calls import held_as
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
-from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_broadcast_to
 from xgpu._api.manipulation.reshaping import broadcast_to, moveaxis, permute_dims
@@ -28,6 +28,9 @@ from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.order.scan import running
 from xgpu._primitives.reduce.statistics import total
 from xgpu._runtime.dtypes import DType, canonical_dtype
+
+if TYPE_CHECKING:
+    from xgpu._api.arithmetic.ufuncs import ufunc
 
 _FOLD_KERNELS = {
     **{name: name for name in ("add", "multiply", "maximum", "minimum")},
@@ -85,9 +88,9 @@ def _as_tree(function: ufunc, x: Array) -> Array:
 
 
 def _in_turn(function: ufunc, result: Array, x: Array, mask: Array | None) -> Array:
-    if function is elementwise.subtract:
+    if function.__name__ == "subtract":
         terms = x if mask is None else where(mask, x, 0)
-        return result - elementwise.add.reduce(terms, 0, x.dtype)
+        return result - terms.sum(0, x.dtype)
     for index in range(len(x)):
         following = step(function, result, x[index, ...])
         result = following if mask is None else where(mask[index, ...], following, result)
@@ -174,7 +177,7 @@ def accumulate(function: ufunc, array: Any, axis: int, dtype: Any, out: Any) -> 
     if x.ndim == 0:
         raise TypeError(f"{op}: a 0-d array has no axis to accumulate along")
     axis = normalize_axis(op, 0 if axis is None and x.ndim == 1 else axis, x.ndim)
-    if function is elementwise.subtract:
+    if function.__name__ == "subtract":
         terms = -converted(op, x, working)
         first = (*[slice(None)] * axis, slice(1))
         x, terms[first], name = terms, x[first], "add"

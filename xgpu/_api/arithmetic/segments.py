@@ -3,17 +3,18 @@
 Sums into a table that is not much larger than their terms need no sort.
 """
 
+from __future__ import annotations
+
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xgpu._api.arithmetic import elementwise
-from xgpu._api.arithmetic.operators import operand_of
+from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.reduction import folded_operand, regroups, step, where
 from xgpu._api.arithmetic.resolution import formula_of
-from xgpu._api.arithmetic.ufuncs import ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, require_broadcast_to
 from xgpu._api.creation.ranges import arange
@@ -39,17 +40,15 @@ from xgpu._primitives.index.selection import write_selected
 from xgpu._primitives.order import tallies
 from xgpu._runtime.dtypes import INT32, DType
 
-_ACCUMULATING = (elementwise.add, elementwise.subtract, elementwise.multiply)
+if TYPE_CHECKING:
+    from xgpu._api.arithmetic.ufuncs import ufunc
+
+_ACCUMULATING = ("add", "subtract", "multiply")
 # An integer that wraps at each step of these ends as one that has wrapped once.
-_MODULAR = (
-    *_ACCUMULATING,
-    elementwise.bitwise_and,
-    elementwise.bitwise_or,
-    elementwise.bitwise_xor,
-)
-_CHOOSING = (elementwise.maximum, elementwise.minimum, elementwise.fmax, elementwise.fmin)
-_DIVIDING = (elementwise.gcd, elementwise.lcm)
-_LOGICAL = (elementwise.logical_and, elementwise.logical_or, elementwise.logical_xor)
+_MODULAR = (*_ACCUMULATING, "bitwise_and", "bitwise_or", "bitwise_xor")
+_CHOOSING = ("maximum", "minimum", "fmax", "fmin")
+_DIVIDING = ("gcd", "lcm")
+_LOGICAL = ("logical_and", "logical_or", "logical_xor")
 
 
 def _fold_ranges(
@@ -59,14 +58,14 @@ def _fold_ranges(
     op, longest = function.__name__, max(0, int((stop - start).max()))
     column = (..., *[None] * (result.ndim - 1))
     if rows is not None and rows.dtype == result.dtype:
-        if function is elementwise.subtract:
-            function, rows = elementwise.add, -rows
-        formula = formula_of(function._rows[0], rows.device, rows.dtype, rows.dtype)
-        if regroups(function) and formula.dtype == rows.dtype:
+        operation, subtracts = function._rows[0], op == "subtract"
+        terms, operation = (-rows, OPERATIONS["add"]) if subtracts else (rows, operation)
+        formula = formula_of(operation, rows.device, rows.dtype, rows.dtype)
+        if (subtracts or regroups(function)) and formula.dtype == rows.dtype:
             for level in range(longest.bit_length()):
-                rows = function(rows[:-1:2], rows[1::2]) if level else rows
+                terms = apply(operation, terms[:-1:2], terms[1::2]) if level else terms
                 ranges = start[column], stop[column], np.int32(level)
-                result = compute(op, with_ends, result, rows, *ranges, formula)
+                result = compute(op, with_ends, result, terms, *ranges, formula)
             return result
     for _ in range(longest):
         takes = start < stop
@@ -90,7 +89,7 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     if result.size:
         stop = start.copy()
         stop[:-1], stop[-1] = start[1:], len(rows)
-        if function in _ACCUMULATING:
+        if function.__name__ in _ACCUMULATING:
             result, rows = widened(op, result), widened(op, rows)
         result = converted(op, _fold_ranges(function, result, rows, start + 1, stop), working)
     return into(op, out, moveaxis(result, 0, axis), "unsafe")
@@ -118,19 +117,19 @@ def _are_held_by(values: Array, dtype: DType) -> bool:
     if values.dtype.kind != "f":
         return advanced.all_within([values], [(limits.min, limits.max + 1)])
     inside = (values >= float(limits.min)) & (values < float(limits.max + 1))
-    return bool((inside & (values == elementwise.trunc(values)) & (abs(values) < 2.0**53)).all())
+    return bool((inside & (values == values.round()) & (abs(values) < 2.0**53)).all())
 
 
 def _survives_cast(function: ufunc, values: Array, dtype: DType) -> bool:
     """Whether values in the destination's dtype give what a cast after each step would."""
     if dtype.kind == "b":
-        return function in _LOGICAL
+        return function.__name__ in _LOGICAL
     if dtype.kind not in "iu" or values.dtype.kind == "c":
         return False
-    if function in _MODULAR and values.dtype.kind != "f":
+    if function.__name__ in _MODULAR and values.dtype.kind != "f":
         return True
     others = _ACCUMULATING if values.dtype.kind == "f" else _DIVIDING
-    return function in (*_CHOOSING, *others) and _are_held_by(values, dtype)
+    return function.__name__ in (*_CHOOSING, *others) and _are_held_by(values, dtype)
 
 
 def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
@@ -139,7 +138,7 @@ def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
     dtype = promote(a.device, a.dtype, dtype_or_weak(given))
     if not isinstance(given, Array):
         given = as_array(op, scalar_of(op, given, dtype), a.device)
-    if function is elementwise.ldexp:
+    if function.__name__ == "ldexp":
         return given
     if dtype != a.dtype and _survives_cast(function, given, a.dtype):
         dtype = a.dtype
@@ -173,7 +172,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     values = None if b is None else _values(op, function, a, b)
     if values is not None:
         require_broadcast_to(op, values.shape, shape)
-        values = widened(op, values) if function in _ACCUMULATING else values
+        values = widened(op, values) if function.__name__ in _ACCUMULATING else values
     if 0 in shape:
         return
 
@@ -187,7 +186,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
         values.dtype == a.dtype
         or (a.dtype.kind in "fc" and np.can_cast(values.dtype, a.dtype, "same_kind"))
     )
-    if function is elementwise.add and is_exact and not np.ndim(b) and bins <= 4 * picks:
+    if function.__name__ == "add" and is_exact and not np.ndim(b) and bins <= 4 * picks:
         assert values is not None
         counts = compute(op, tallies.count_bins, _slots(op, indices, extents).reshape(-1), bins)
         counts = counts.reshape(extents + (1,) * len(row))
@@ -199,7 +198,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
         values = broadcast_to(values, shape)
         values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
         if (
-            function in (elementwise.add, elementwise.subtract)
+            function.__name__ in ("add", "subtract")
             and is_exact
             and values.dtype.kind != "b"
             and (
@@ -207,7 +206,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
                 or tallies.suits_exact_sums(a.device.info, target.size, values.size, values.dtype)
             )
         ):
-            _sum_into(op, target, indices, values if function is elementwise.add else -values)
+            _sum_into(op, target, indices, values if function.__name__ == "add" else -values)
             return
 
     slots = _slots(op, indices, extents).reshape(-1)
@@ -221,7 +220,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     stop = converted(op, searchsorted(slots, wanted, side="right"), INT32)
     coordinates = _coordinates(wanted, extents)
     result = advanced.selected(op, target, 0, coordinates)
-    if values is not None and is_exact and function is not elementwise.ldexp:
+    if values is not None and is_exact and function.__name__ != "ldexp":
         result = converted(op, result, values.dtype)
     result = _fold_ranges(function, result, values, start, stop)
     compute(op, write_selected, target, result, 0, True, *coordinates)

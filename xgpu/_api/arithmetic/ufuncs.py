@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xgpu._api.arithmetic import calls
+from xgpu._api.arithmetic import calls, reduction, segments
 from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operation
 from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
@@ -170,8 +170,6 @@ class ufunc:
         a, b = as_arrays(op, A, B)
         return self(a[(..., *[None] * b.ndim)], b, **options)
 
-    # The folds are built on chapters that use these functions, so they are imported at first use.
-
     @ufunc_method("reduce")
     def reduce(
         self,
@@ -189,16 +187,12 @@ class ufunc:
         It starts from `initial`, and takes only elements where the mask `where` holds. A function
         whose operands can be regrouped works as a tree; any other takes a step for each element.
         """
-        from xgpu._api.arithmetic import reduction as folding
-
-        return folding.reduce(self, array, axis, dtype, out, keepdims, initial, where)
+        return reduction.reduce(self, array, axis, dtype, out, keepdims, initial, where)
 
     @ufunc_method("accumulate")
     def accumulate(self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None) -> Array:
         """Each partial result of `reduce` along `axis`, in the shape of `array`."""
-        from xgpu._api.arithmetic import reduction as folding
-
-        return folding.accumulate(self, array, axis, dtype, out)
+        return reduction.accumulate(self, array, axis, dtype, out)
 
     @ufunc_method("reduceat")
     def reduceat(
@@ -208,8 +202,6 @@ class ufunc:
 
         Where the next index is not greater, the result is the element itself.
         """
-        from xgpu._api.arithmetic import segments
-
         return segments.reduceat(self, array, indices, axis, dtype, out)
 
     @ufunc_method("at")
@@ -223,8 +215,6 @@ class ufunc:
         >>> counts.tolist()
         [1, 0, 2]
         """
-        from xgpu._api.arithmetic import segments
-
         segments.at(self, a, indices, b)
 
 

@@ -6,9 +6,8 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply
+from xgpu._api.arithmetic.operators import apply, power
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind, require_rank_limit
 from xgpu._api.creation.from_data import asarray, device_for, dtype_for
@@ -208,7 +207,7 @@ def logspace(
     if np.ndim(base):
         start, stop, base = as_arrays("logspace", start, stop, base)
         start = with_rank(start, base.ndim)
-    powers = elementwise.pow(base, linspace(start, stop, num, endpoint))
+    powers = power(base, linspace(start, stop, num, endpoint))
     return _in_dtype(moveaxis(powers, 0, axis), dtype)
 
 
@@ -232,8 +231,8 @@ def geomspace(
     if ((first == 0) | (last == 0)).any():
         raise ValueError(f"{op}: no constant ratio leads to or from zero")
     # Turned onto the positive axis, a complex start takes the shorter way round to its end.
-    turn = elementwise.sign(first)
-    ends = [elementwise.log10(x / turn) for x in (first, last)]
+    turn = apply(OPERATIONS["sign"], first)
+    ends = [apply(OPERATIONS["log10"], x / turn) for x in (first, last)]
     values = logspace(ends[0], ends[1], num, endpoint) * turn
     values[:1] = first
     if endpoint and num > 1:

@@ -11,6 +11,7 @@ from xgpu._api.checks import (
     named_mode,
     normalize_axis,
     require_broadcast_to,
+    require_rank,
     require_rank_limit,
 )
 from xgpu._api.creation import from_shape
@@ -36,7 +37,6 @@ from xgpu._api.operands import (
     converted,
     host_array,
 )
-from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
@@ -45,10 +45,25 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
+from xgpu._primitives.index import compact
 from xgpu._primitives.index import selection as kernels
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
 MODES = ("clip", "wrap", "raise")
+
+
+def true_indices(op: str, a: Any) -> tuple[Array, ...]:
+    x = as_array(op, a)
+    require_rank(op, x.shape, 1)
+    found = compute(op, compact.nonzero, x)
+    return tuple(
+        [bounded(along, 0, extent - 1) for along, extent in zip(found, x.shape, strict=True)]
+    )
+
+
+def masked(op: str, x: Array, first: int, mask: Array) -> Array:
+    """What a bool mask selects from as many axes of `x`, starting at `first`."""
+    return bounded_like(compute(op, compact.masked, x, first, mask), x)
 
 
 def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, extent: int) -> Array:
@@ -124,7 +139,7 @@ def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shap
             given.append((values, axis))
         else:
             mask = as_array(op, values, common_device(op, x, values))
-            given += [(found, None) for found in searching.nonzero(mask)]
+            given += [(found, None) for found in true_indices("nonzero", mask)]
     try:
         common = broadcast(op, *[values.shape for values, _ in given])
     except ValueError as error:
@@ -156,7 +171,7 @@ def get_item(x: Array, key: Any) -> Array:
     mask = selection.indexers[0].values
     if len(selection.indexers) == 1 and mask.dtype.kind == "b" and mask.size:
         mask = as_array("getitem", mask, common_device("getitem", x, mask))
-        return searching.masked("getitem", result, selection.first, mask)
+        return masked("getitem", result, selection.first, mask)
     return selected("getitem", result, selection.first, _resolve("getitem", x, selection)[0])
 
 

@@ -9,6 +9,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, named_mode, require_kind
 from xgpu._api.creation import from_shape
 from xgpu._api.indexing import advanced
+from xgpu._api.indexing.advanced import masked
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import in_common_dtype, stack
 from xgpu._api.manipulation.reshaping import flattened, lines, with_rank
@@ -64,7 +65,7 @@ def _kept(op: str, condition: Array, x: Array, axis: int) -> Array:
         raise IndexError(f"{op}: the condition holds past the end of axis {axis} of {x.shape}")
     count = min(condition.size, extent)
     mask = converted(op, condition[:count], BOOL)
-    return searching.masked(op, reshaping.part(x, axis, 0, count), axis, mask)
+    return masked(op, reshaping.part(x, axis, 0, count), axis, mask)
 
 
 def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -> Array:

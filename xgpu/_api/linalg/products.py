@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from xgpu._api import foreign
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
-from xgpu._api.array import Array, is_operand
+from xgpu._api.array import Array
 from xgpu._api.checks import (
     broadcast,
     integer,
@@ -19,6 +19,7 @@ from xgpu._api.checks import (
     require_kind,
     require_rank,
 )
+from xgpu._api.foreign import is_operand
 from xgpu._api.linalg.core_axes import Options, with_options
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import stack

@@ -13,6 +13,7 @@ from xgpu._api.creation import from_shape
 from xgpu._api.creation.from_data import asarray
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced
+from xgpu._api.indexing.advanced import masked
 from xgpu._api.indexing.keys import as_index_array, out_of_bounds
 from xgpu._api.layouts import ordered_like
 from xgpu._api.manipulation import reshaping
@@ -94,7 +95,7 @@ def _without(op: str, x: Array, obj: Any, axis: int) -> Array:
             raise ValueError(f"{op}: a mask of shape {obj.shape} for an axis of size {extent}")
     kept = from_shape.ones(extent, dtype=np.dtype(bool), device=x.device)
     kept[obj] = False
-    return searching.masked(op, x, axis, kept)
+    return masked(op, x, axis, kept)
 
 
 def _insert_at(x: Array, index: int, values: Array, axis: int) -> Array:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.checks import one_of, require_kind, require_rank
+from xgpu._api.checks import one_of, require_kind
 from xgpu._api.indexing import advanced
+from xgpu._api.indexing.advanced import true_indices
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.numpy_forms import numpy_form_of
@@ -18,14 +19,12 @@ from xgpu._api.operands import (
     as_array,
     as_arrays,
     bounded,
-    bounded_like,
     common_device,
     compute,
     promoted,
 )
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._engine.tasks import scalar_of
-from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
 
 Side: TypeAlias = Literal["left", "right"]
@@ -43,16 +42,7 @@ def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
         return as_0d(apply(OPERATIONS["where"], condition, x, y))
     if x is not None or y is not None:
         raise ValueError("where: give both x and y, or neither")
-    return _nonzero("where", condition)
-
-
-def _nonzero(op: str, a: Any) -> tuple[Array, ...]:
-    x = as_array(op, a)
-    require_rank(op, x.shape, 1)
-    found = compute(op, compact.nonzero, x)
-    return tuple(
-        [bounded(along, 0, extent - 1) for along, extent in zip(found, x.shape, strict=True)]
-    )
+    return true_indices("where", condition)
 
 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
@@ -63,12 +53,12 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     >>> [along.tolist() for along in xp.nonzero([[0, 5], [7, 0]])]
     [[0, 1], [1, 0]]
     """
-    return _nonzero("nonzero", a)
+    return true_indices("nonzero", a)
 
 
 def flatnonzero(a: ArrayLike) -> Array:
     """The indices of the elements of the flattened `a` that are not zero."""
-    return _nonzero("flatnonzero", reshaping.flattened("flatnonzero", a))[0]
+    return true_indices("flatnonzero", reshaping.flattened("flatnonzero", a))[0]
 
 
 def argwhere(a: ArrayLike) -> Array:
@@ -78,13 +68,8 @@ def argwhere(a: ArrayLike) -> Array:
     [[0, 1], [1, 0]]
     """
     x = as_array("argwhere", a)
-    found = stack(_nonzero("argwhere", reshaping.with_rank(x, 1)), axis=1)
+    found = stack(true_indices("argwhere", reshaping.with_rank(x, 1)), axis=1)
     return bounded(found, 0, max(x.shape) - 1) if x.ndim else found[:, :0]
-
-
-def masked(op: str, x: Array, first: int, mask: Array) -> Array:
-    """What a bool mask selects from as many axes of `x`, starting at `first`."""
-    return bounded_like(compute(op, compact.masked, x, first, mask), x)
 
 
 def _beside(op: str, value: ArrayLike, other: Array) -> Array:

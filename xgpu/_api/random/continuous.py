@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.arithmetic.names import exp, expm1, log, log1p, minimum, sqrt, tan
+from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p, minimum, sqrt, tan
 from xgpu._api.array import Array
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import (

@@ -3,7 +3,7 @@
 from math import log as scalar_log
 from typing import Any
 
-from xgpu._api.arithmetic.names import exp, expm1, floor, log, log1p
+from xgpu._api.arithmetic.elementwise import exp, expm1, floor, log, log1p
 from xgpu._api.array import Array
 from xgpu._api.operands import converted
 from xgpu._api.ordering.searching import where

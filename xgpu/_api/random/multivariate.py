@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api import checks
-from xgpu._api.arithmetic.names import exp, maximum, minimum, sqrt
+from xgpu._api.arithmetic.elementwise import exp, maximum, minimum, sqrt
 from xgpu._api.array import Array
 from xgpu._api.creation.from_shape import zeros
 from xgpu._api.linalg.solvers import cholesky

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from xgpu._api import checks
-from xgpu._api.arithmetic import names as arithmetic
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, common_device, converted
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api import checks
-from xgpu._api.arithmetic.names import log
+from xgpu._api.arithmetic.elementwise import log
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.creation.from_shape import ones

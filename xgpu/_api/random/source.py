@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from xgpu._api.arithmetic import names as arithmetic
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
@@ -94,7 +94,7 @@ class Draws(NamedTuple):
 
     def exponential(self) -> Array:
         """Never zero."""
-        return -arithmetic.log(self.floats("open"))
+        return -elementwise.log(self.floats("open"))
 
     def integers(self, dtype: DType, low: Any, largest: Any) -> Array:
         """`low` plus a value from 0 to `largest`. Both are on the host, and fit uint64."""

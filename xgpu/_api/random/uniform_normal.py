@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api import checks
-from xgpu._api.arithmetic import names as arithmetic
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.operands import as_array, bounded, converted, host_array
@@ -212,7 +212,7 @@ class UniformAndNormal(Singles):
             # Rounding could otherwise reach the upper bound.
             last = functions.nextafter(stop, start)
         values = self._draws("uniform", target, shape).floats("uniform")
-        return arithmetic.minimum(values * width + start, last)
+        return elementwise.minimum(values * width + start, last)
 
     @distribution
     def normal(
