@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from xgpu._api import checks
+from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, common_device, converted
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
@@ -119,6 +120,6 @@ def parameter(
 def of_parameters(name: str, *values: Any) -> Any:
     """An elementwise function, which of Python numbers alone gives one with no device work."""
     if any(isinstance(value, Array) for value in values):
-        return getattr(arithmetic, name)(*values)
+        return getattr(elementwise, name)(*values)
     with np.errstate(all="ignore"):
         return getattr(np, name)(*values).item()

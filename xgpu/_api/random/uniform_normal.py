@@ -199,7 +199,7 @@ class UniformAndNormal(Singles):
         target = device_of("uniform", device, low, high)
         (start, stop), on_device = _real_parameters("uniform", target, low, high)
         shape = shape_of("uniform", size, start.shape, stop.shape)
-        functions: Any = arithmetic if on_device else np
+        functions: Any = elementwise if on_device else np
         with np.errstate(all="ignore"):
             if either_order:
                 start, stop = functions.minimum(start, stop), functions.maximum(start, stop)
