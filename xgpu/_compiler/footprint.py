@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from xgpu._compiler.syntax.declarations import declarations_of
-from xgpu._compiler.syntax.resolver import Scope
+from xgpu._compiler.syntax.declarations import declarations_of, scope_of
 from xgpu._compiler.syntax.types import Type
 from xgpu._compiler.view import ceil_div
 
@@ -20,7 +19,7 @@ def bytes_of(variables: Iterable[Type]) -> int:
 
 def workgroup_bytes(source: str) -> int:
     own = declarations_of(source)
-    scope = Scope(lambda name: own[name].tree if name in own else None)
+    scope = scope_of(own)
     trees = [found.tree for found in own.values() if "workgroup" in found.names]
     variables = [scope.typed(tree).type for tree in trees if tree.space == ["workgroup"]]
     assert not any(map(holds_bool, variables)), "keep bools in workgroup memory as u32"

@@ -7,12 +7,7 @@ WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_c
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 
-from xgpu._compiler.syntax.declarations import (
-    Declaration,
-    declaration_of,
-    declarations_of,
-    texts_of,
-)
+from xgpu._compiler.syntax.declarations import Declaration, declaration_of, texts_of
 from xgpu._compiler.syntax.resolver import Scope
 from xgpu._compiler.templates import render as render
 from xgpu._runtime import disk
@@ -40,14 +35,16 @@ def declaration(name: str, int64: bool) -> Declaration | None:
     return declaration_of(text) if text else None
 
 
+def mentions(name: str, int64: bool) -> list[str]:
+    """The names that a declaration of the library may use. Types reach the math only by calls."""
+    found, types = declaration(name, int64), _texts("types", int64)
+    names = found.names if found else []
+    return [x for x in names if name not in types or x in types or (found and x in found.calls)]
+
+
 @cache
-def _scope(int64: bool) -> Scope:
-    return Scope(lambda name: found.tree if (found := declaration(name, int64)) else None)
-
-
-def scope_of(own: Mapping[str, Declaration], *, int64: bool) -> Scope:
-    """Some declarations, with the library's around them."""
-    return Scope(lambda name: own[name].tree if name in own else None, _scope(int64))
+def scope(int64: bool) -> Scope:
+    return Scope(lambda name: found.header if (found := declaration(name, int64)) else None)
 
 
 def _unsupported(functions: Iterable[str]) -> Refused:
@@ -96,8 +93,8 @@ def link(
 
 def uses_wide_division(linked: str) -> bool:
     """The library divides 64-bit integers in this one function."""
-    return "quotient_uint64" in declarations_of(linked)
+    return "quotient_uint64" in texts_of(linked)
 
 
 def uses_float64(linked: str) -> bool:
-    return any("f64" in found.wide for found in declarations_of(linked).values())
+    return any("f64" in declaration_of(text).wide for text in texts_of(linked).values())

@@ -10,8 +10,7 @@ from xgpu._compiler.bytecode.expressions import Expressions
 from xgpu._compiler.bytecode.storage import Value
 from xgpu._compiler.effort import EMULATED_STEPS
 from xgpu._compiler.syntax.builtins import BARRIERS, converted
-from xgpu._compiler.syntax.declarations import Declaration
-from xgpu._compiler.syntax.resolver import Scope
+from xgpu._compiler.syntax.declarations import Declaration, scope_of
 from xgpu._compiler.syntax.tree import NOTHING, Node
 from xgpu._compiler.syntax.types import SCALARS, VOID
 
@@ -31,7 +30,7 @@ class Translation(Expressions):
     def __init__(self, declarations: Mapping[str, Declaration]) -> None:
         super().__init__()
         self._declarations = declarations
-        self._scope = Scope(lambda name: declarations[name].tree if name in declarations else None)
+        self._scope = scope_of(declarations)
         self._frames: list[_Frame] = []
         self._is_light, self._typed = cache(self._lacks_steps_and_barriers), cache(self._read)
 

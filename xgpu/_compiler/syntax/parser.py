@@ -10,6 +10,7 @@ MAX_NESTING = 127
 
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
 _PRECEDENCE = {symbol: level for level, own in enumerate(_LEVELS) for symbol in own.split()}
+_AFTER_NAMES = frozenset([OPEN, "(", "[", "."])
 _PREFIXES = frozenset("-!~&*")
 _ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
 _WORDS = (
@@ -258,8 +259,13 @@ class _Parser:
     def _operand(self) -> Node:
         tokens, first = self.tokens, self.at
         token = tokens[first]
+        is_name = token.isidentifier() and token not in _KEYWORDS
+        if is_name and tokens[first + 1] not in _AFTER_NAMES:
+            self.at += 1  # Most operands are bare names, so they take a short way.
+            kind = "local" if token in self._locals else "name"
+            return Node(kind, token, (), self._starts[first], self._ends[first])
         self._descend()
-        if token.isidentifier() and token not in _KEYWORDS:
+        if is_name:
             node = self._name()
             if self.skip("("):
                 node = self._node("call", token, [node, *self._list(self._expression, ")")], first)

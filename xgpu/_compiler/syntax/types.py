@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xgpu._compiler.view import ceil_div
 from xgpu._runtime.dtypes import FLOAT16, NAMES, DType
 
-WIDE = ("f64", "u64", "i64")
+WIDE = frozenset(["f64", "u64", "i64"])
 ABSTRACT = {"int": "i32", "float": "f32"}
 """The types of numbers with no suffix, and what each becomes if nothing else decides."""
 SUFFIXES = {"u": "u32", "i": "i32", "f": "f32", "lu": "u64", "li": "i64", "lf": "f64"}

@@ -94,7 +94,7 @@ class Module:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.named.get, library.scope_of({}, int64=True))
+        return Scope(self.named.get, library.scope(True))
 
     def variables(self, *spaces: str) -> list[Node]:
         return [x for x in self.declarations if x.space and x.space[0] in spaces]
