@@ -66,6 +66,7 @@ def render(template: str, **constants: Any) -> str:
 
 
 def _load(*patterns: str) -> None:
+    _environment()
     for pattern in patterns:
         for path in sorted(WGSL.glob(f"{pattern}.wgsl")):
             if not _loads_ahead:
@@ -89,7 +90,7 @@ def loading_ahead() -> Iterator[None]:
         Job(lambda: _load(_LIBRARY[0], *_COMMON, *_LIBRARY[1:]))
         yield
     else:
-        job = Job(lambda: (_environment(), _load(*_COMMON)))
+        job = Job(lambda: _load(*_COMMON))
         try:
             yield
         finally:
