@@ -165,8 +165,7 @@ class _Operands:
         if not x.size:
             return memory.reshape(x.shape)
         if self.kind == "xp":
-            start = memory._view.offset + offset
-            return memory._viewing(View(memory._contents, dtype, x.shape, strides, start))
+            return memory._viewed(View.restride, x.shape, strides, offset)
         size = dtype.itemsize
         return np.ndarray(x.shape, dtype, memory, offset * size, [s * size for s in strides])
 

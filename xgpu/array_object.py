@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -162,7 +162,7 @@ class Array(Tensor):
             view._contents, view._start, view._values = self._contents, self._start, values
             view._layout = self._layout.table[values.shape, values.strides]
             return view
-        return self._rearranging(View.permute, range(len(self._layout.shape) - 1, -1, -1))
+        return self._viewed(View.permute, range(len(self._layout.shape) - 1, -1, -1))
 
     @property
     def mT(self) -> Array:
@@ -358,9 +358,6 @@ class Array(Tensor):
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return pickling.reduce_array(self, int(protocol))
-
-    def _copy_of_scalar(self) -> Self:
-        return self.copy()  # type: ignore[return-value]
 
     def __hash__(self) -> int:
         if not self._layout.is_scalar:

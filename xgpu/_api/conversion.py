@@ -67,7 +67,7 @@ def as_laid_out(x: Array, dtype: Any, copy: bool | None) -> NDArray:
 def with_surroundings(x: Array) -> NDArray:
     """A window on a download of all that `x` is part of. It is read-only, as a write is lost."""
     count = x._contents.nbytes // x.itemsize
-    whole = to_numpy(x._viewing(View(x._contents, x.dtype, (count,), (1,))), copy=True)
+    whole = to_numpy(x._viewed(View.restride, (count,), (1,), -x._view.offset), copy=True)
     whole.flags.writeable = False
     return window(x._view, whole.view(np.uint8), x._offset)
 
@@ -112,7 +112,7 @@ def format_values(x: Array, separator: str = " ", prefix: str = "") -> str:
             shape.append(extent)
             strides.append(stride)
         shown.append(min(extent, 2 * edge))
-    edges = values_of(x._viewing(x._view.restride(shape, strides))).reshape(shown)
+    edges = values_of(x._viewed(View.restride, tuple(shape), tuple(strides))).reshape(shown)
     return np.array2string(edges, separator=separator, prefix=prefix, threshold=0)
 
 

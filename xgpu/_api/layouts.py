@@ -45,12 +45,12 @@ def with_axes_restored(x: Array, axes: list[int]) -> Array:
     """The view whose axis `axes[i]` is axis `i` of `x`."""
     if axes == sorted(axes):
         return x
-    return x._rearranging(View.permute, tuple(map(axes.index, range(len(axes)))))
+    return x._viewed(View.permute, tuple(map(axes.index, range(len(axes)))))
 
 
 def copy_in_order(op: str, x: Array, order: str, dtype: DType | None = None) -> Array:
     axes = axes_in_memory(x, order)
-    lying = x if axes == sorted(axes) else x._rearranging(View.permute, tuple(axes))
+    lying = x if axes == sorted(axes) else x._viewed(View.permute, tuple(axes))
     copied = compute(op, c_order_copy, lying, x.dtype if dtype is None else dtype)
     if not axes and not x._layout.is_scalar:
         as_0d(copied)

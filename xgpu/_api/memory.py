@@ -78,17 +78,15 @@ class Flags:
         return "".join(f"  {name.upper()} : {self[name]}\n" for name in _LETTERS.values())
 
 
-def _window(x: Array, dtype: DType) -> Array | None:
-    """A view whose last axis is rescaled, unless its elements would be misaligned."""
-    view, old, new = x._view, x.itemsize, dtype.itemsize
+def _rescaled(view: View, dtype: DType) -> View | None:
+    """The same bytes in another dtype, unless the strides are not whole elements of that."""
+    old, new = view.dtype.itemsize, dtype.itemsize
     shape, steps = list(view.shape), [stride * old for stride in view.strides]
     if old != new:
         shape[-1], steps[-1] = shape[-1] * old // new, new
-    if x._offset % new or any(step % new for step in steps):
+    if any(step % new for step in steps):
         return None
-    contents = x._contents
-    strides = tuple([step // new for step in steps])
-    return x._viewing(View(contents, dtype, tuple(shape), strides, x._offset // new))
+    return View(None, dtype, tuple(shape), tuple([step // new for step in steps]))
 
 
 def _unsigned(dtype: DType) -> DType:
@@ -116,7 +114,7 @@ def _repacked(x: Array, dtype: DType) -> Array:
 def viewed_as(x: Array, dtype: Any) -> Array:
     wanted = x.dtype if dtype is None else canonical_dtype("view", dtype)
     if wanted == x.dtype:
-        return x._viewing(x._view)
+        return x._viewed(View.on, None)
     device = x.device
     if narrow(device, wanted) != wanted:
         raise TypeError(f"view: {device!r} has no {wanted}")
@@ -125,7 +123,8 @@ def viewed_as(x: Array, dtype: Any) -> Array:
             raise ValueError(f"view: {x.dtype} becomes {wanted} only along a contiguous last axis")
         if x.shape[-1] * x.itemsize % wanted.itemsize:
             raise ValueError(f"view: {x.shape[-1]} of {x.dtype} are no whole number of {wanted}")
-    if _unsigned(wanted) == _unsigned(x.dtype) and (window := _window(x, wanted)) is not None:
+    fits = _unsigned(wanted) == _unsigned(x.dtype) and x._offset % wanted.itemsize == 0
+    if fits and (window := x._viewed(_rescaled, wanted)) is not None:
         return window
     if not x.ndim or (x.shape[-1] > 1 and x._layout.strides[-1] != 1):
         return _repacked(x.copy()[..., None], wanted)[..., 0]

@@ -169,6 +169,11 @@ def as_scalar(x: Array) -> Array:
     return x
 
 
+def unless_scalar(x: Array) -> Array:
+    """Any array as it is, but a scalar as a 0-d copy, as `numpy.asarray` gives it."""
+    return as_0d(x.copy()) if x._layout.is_scalar else x
+
+
 def constant(device: Device, value: Any, shape: tuple[int, ...], op: str) -> Array:
     """An array of one NumPy scalar, filled where it will be, with no upload."""
     return as_0d(place(Array, op, fill, device, (device, shape, value)))

@@ -121,10 +121,16 @@ def result_layout(device: Device, view: View) -> Layout:
     return layout_of(device, view) if view.shape else table_of(device, view.dtype).scalar
 
 
-@lru_cache(maxsize=1024)
-def _rearranged(layout: Layout, method: Callable[..., Any], *parameters: Any) -> Layout | None:
+@lru_cache(maxsize=4096)
+def _view_layout(layout: Layout, method: Callable[..., Any], *parameters: Any) -> Any:
+    """The layout of a view, and how many bytes further on it starts."""
     view = method(View(None, layout.dtype, layout.shape, layout.strides), *parameters)
-    return view and layout_of(layout.device, view, layout.writable)
+    if view is None:
+        return None, 0
+    shift = view.offset * view.dtype.itemsize
+    if layout.is_scalar:
+        return result_layout(layout.device, view), shift
+    return layout_of(layout.device, view, layout.writable), shift
 
 
 class Version:
@@ -276,33 +282,24 @@ class Tensor:
         offset = self._offset // layout.dtype.itemsize
         return View(self._contents, layout.dtype, layout.shape, layout.strides, offset)
 
-    def _copy_of_scalar(self) -> Self:
+    def copy(self) -> Any:
         raise NotImplementedError
 
-    def _viewing(self, view: View) -> Self:
-        """Another window on the same contents, which is read-only if this one is.
+    def _viewed(self, method: Callable[..., View | None], *parameters: Any) -> Any:
+        """The view that `method(view, *parameters)` describes, or None if that gives None.
 
-        A scalar must keep its value, so an array that is made of one is a copy, as in NumPy.
+        The parameters must be hashable. It is read-only if this array is. A scalar must keep its
+        value, so a view of one that has axes is a copy, as in NumPy.
         """
-        layout = self._layout
-        if not layout.is_scalar:
-            return self._of(view, layout.device, layout.writable)
-        source = self._copy_of_scalar() if view.shape else self
-        source._make_addressable()
-        offset = view.offset * view.dtype.itemsize - self._offset + source._offset
-        return self._at(source._contents, result_layout(layout.device, view), offset)
-
-    def _rearranging(self, method: Callable[..., View | None], *parameters: Any) -> Any:
-        """`_viewing`, quickly, for a method of `View` that keeps the first element. May be None."""
-        if self._layout.is_scalar:
-            view = method(self._view, *parameters)
-            return view and (self._viewing(view) if view.shape else self)
-        layout = _rearranged(self._layout, method, *parameters)
+        layout, shift = _view_layout(self._layout, method, *parameters)
         if layout is None:
             return None
+        if self._layout.is_scalar:
+            self = self.copy() if layout.shape else self
+            self._make_addressable()
         tensor, start = new(type(self)), self._start
         tensor._contents, tensor._layout, tensor._values = self._contents, layout, None
-        tensor._start = self._offset if start is None else start
+        tensor._start = (self._offset if start is None else start) + shift
         return tensor
 
 

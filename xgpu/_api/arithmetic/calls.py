@@ -15,6 +15,7 @@ from xgpu._api.layouts import checked_order, in_order
 from xgpu._api.operands import as_array, common_device, converted, mask_of
 from xgpu._api.outputs import check_out, download_into
 from xgpu._api.promotion import dtype_or_weak, number_as
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, narrow
 from xgpu._engine.placement import place
 from xgpu._engine.tasks import scalar_of
@@ -99,7 +100,7 @@ def _new(row: Operation, operands: Sequence[Any], others: Sequence[Any], order: 
     result = apply(row, *operands)
     shape = broadcast(row.name, result.shape, *[x.shape for x in others if x is not None])
     if shape != result.shape:
-        result = result._viewing(result._view.broadcast_to(shape)).copy()
+        result = result._viewed(View.broadcast_to, shape).copy()
     return in_order(row.name, result, order)
 
 

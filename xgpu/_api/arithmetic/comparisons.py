@@ -8,7 +8,14 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operators import operand_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, require_kind
-from xgpu._api.operands import as_array, as_arrays, common_device, converted, leading_array
+from xgpu._api.operands import (
+    as_array,
+    as_arrays,
+    common_device,
+    converted,
+    leading_array,
+    unless_scalar,
+)
 from xgpu._api.promotion import floating
 
 
@@ -102,7 +109,7 @@ def real_if_close(a: Any, tol: float = 100) -> Array:
 
     A `tol` above 1 counts the dtype's epsilons. For a complex array it waits for the device.
     """
-    x = as_array("real_if_close", a)
+    x = unless_scalar(as_array("real_if_close", a))
     if x.dtype.kind != "c":
         return x
     limit = float(np.finfo(x.dtype).eps) * tol if tol > 1 else tol

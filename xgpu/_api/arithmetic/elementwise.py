@@ -14,6 +14,7 @@ from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import as_array, as_scalar, common_device, constant, converted
 from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import real_dtype
 
 _NUMBERS_OR_NONE = frozenset({int, float, type(None)})
@@ -128,14 +129,14 @@ degrees, radians = rad2deg, deg2rad
 def real(val: Any) -> Array:
     """The real part of `val`, as a view; a real array itself."""
     x = as_array("real", val)
-    return x._viewing(x._view.component(real_dtype(x.dtype), 0)) if x.dtype.kind == "c" else x
+    return x._viewed(View.component, real_dtype(x.dtype), 0) if x.dtype.kind == "c" else x
 
 
 def imag(val: Any) -> Array:
     """The imaginary part of `val`, as a view; zeros for a real array."""
     x = as_array("imag", val)
     if x.dtype.kind == "c":
-        return x._viewing(x._view.component(real_dtype(x.dtype), 1))
+        return x._viewed(View.component, real_dtype(x.dtype), 1)
     zeros = constant(x.device, x.dtype.type(0), x.shape, "imag")
     return as_scalar(zeros) if x._layout.is_scalar else zeros
 

@@ -163,8 +163,8 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     if function.nout != 1 or (b is None) != (function.nin == 1):
         raise ValueError(f"{op}: takes {function.nin} operands, and needs a single result")
     common_device(op, a, b)
-    selection = keys.select(op, a._view, key)
-    target, first = a._viewing(selection.view), selection.first
+    selection = keys.select(op, a, key)
+    target, first = selection.view, selection.first
     if not selection.indexers:
         function(target, *[b] * (b is not None), out=target, casting="unsafe")
         return

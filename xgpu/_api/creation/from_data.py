@@ -18,6 +18,7 @@ from xgpu._api.operands import (
     uploaded,
     with_host_values,
 )
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike, default_device, narrow, resolve_device
 from xgpu._engine.host import values_of
 from xgpu._engine.host_calls import adopted
@@ -114,7 +115,7 @@ def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Ar
     if isinstance(obj, Array):
         if obj._layout.is_scalar:
             # A write to the array must not reach the scalar, unless they were asked to share.
-            shared = Array._of(obj._view, obj.device) if copy is False else None
+            shared = obj._viewed(View.on, None) if copy is False else None
             return as_0d(
                 move("asarray", obj if shared is None else shared, dtype, device, shared is None)
             )

@@ -15,6 +15,7 @@ from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.reshaping import moveaxis, with_rank
 from xgpu._api.operands import as_array, as_arrays, bounded, compute, converted, host_array
 from xgpu._api.promotion import promote
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device, DeviceLike, narrow
 from xgpu._primitives.elementwise import ramps
 from xgpu._runtime.dtypes import (
@@ -258,6 +259,6 @@ def meshgrid(
     for x, own in zip(vectors, axes, strict=True):
         strides = [x._view.strides[0] if axis == own else 0 for axis in range(len(axes))]
         extents = [1 if sparse and axis != own else n for axis, n in enumerate(shape)]
-        grid = x._viewing(x._view.restride(extents, strides))
+        grid = x._viewed(View.restride, tuple(extents), tuple(strides))
         grids.append(converted("meshgrid", grid, x.dtype, copy=bool(copy)))
     return tuple(grids)

@@ -38,6 +38,7 @@ from xgpu._api.operands import (
     host_array,
 )
 from xgpu._api.outputs import into
+from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
@@ -161,8 +162,8 @@ def selected(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
 
 def get_item(x: Array, key: Any) -> Array:
     """For any key. `subscripts.py` has quicker ways for the common ones."""
-    selection = select("getitem", x._view, key)
-    result = x._viewing(selection.view)
+    selection = select("getitem", x, key)
+    result = selection.view
     if not selection.indexers:
         is_element = selection.is_element or (type(key) is tuple and not key and not x.shape)
         if x._layout.is_scalar and not result.shape and not is_element:
@@ -237,9 +238,9 @@ def _fill_masked(target: Array, first: int, mask: Array, source: Any) -> None:
 
 def set_item(x: Array, key: Any, value: Any) -> None:
     op = "setitem"
-    selection = select(op, x._view, key)
-    # Not `_viewing`, which would copy a scalar.
-    target, first = Array._of(selection.view, x.device, x._layout.writable), selection.first
+    # A view of a scalar would be a copy, so the write goes to a 0-d array on its contents.
+    selection = select(op, as_0d(x._viewed(View.on, None)) if x._layout.is_scalar else x, key)
+    target, first = selection.view, selection.first
     if not selection.indexers:
         write(target, value)
         return

@@ -13,6 +13,7 @@ from xgpu._api.creation.ranges import arange
 from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_array, bounded
 from xgpu._api.ordering import searching
+from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import INT64
 
 
@@ -28,7 +29,7 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     x = as_array(op, a)
     require_rank(op, x.shape, 2)
     matrices = reshaping.moveaxis(x, normalize_axes(op, (axis1, axis2), x.ndim), (-2, -1))
-    return x._viewing(matrices._view.diagonal(integer(op, "offset", offset)))
+    return matrices._viewed(View.diagonal, integer(op, "offset", offset))
 
 
 def _square_with(vector: Array, k: int) -> Array:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array
+from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import NDArray
 
 
@@ -100,8 +101,8 @@ class flatiter:
             if not shape and values.size > 1:
                 raise ValueError(f"flat: cannot assign {values.size} values to one element")
             count = int(np.prod(shape))
-            turns = values._view.broadcast_to((-(-count // values.size), values.size))
-            values = values._viewing(turns).reshape(-1)[:count].reshape(shape)
+            turns = values._viewed(View.broadcast_to, (-(-count // values.size), values.size))
+            values = turns.reshape(-1)[:count].reshape(shape)
         line[key] = values
         if line._contents is not base._contents:
             base[...] = line.reshape(base.shape)

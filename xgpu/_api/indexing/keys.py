@@ -18,7 +18,7 @@ class Indexer(NamedTuple):
 
 
 class Selection(NamedTuple):
-    view: View
+    view: Any
     """The basic part applied, with the axes of the indexers next to each other."""
     indexers: list[Indexer]
     first: int
@@ -63,14 +63,15 @@ def _axes_taken(item: Any) -> int:
     return 0 if item is None or item is Ellipsis else 1
 
 
-def select(op: str, view: View, key: Any) -> Selection:
+def select(op: str, x: Tensor, key: Any) -> Selection:
+    layout, ndim = x._layout, len(x._layout.shape)
     items = [_classify(op, item) for item in (key if isinstance(key, tuple) else (key,))]
     ellipses = sum(item is Ellipsis for item in items)
-    spare = view.ndim - sum(map(_axes_taken, items))
+    spare = ndim - sum(map(_axes_taken, items))
     if ellipses > 1:
         raise IndexError(f"{op}: an index can have only one ellipsis")
     if spare < 0:
-        raise IndexError(f"{op}: {view.ndim - spare} indices are too many for shape {view.shape}")
+        raise IndexError(f"{op}: {ndim - spare} indices are too many for shape {layout.shape}")
     # Beside an index array, an integer counts as one in deciding where the new axes go.
     advanced = [n for n, item in enumerate(items) if isinstance(item, int | Tensor | np.ndarray)]
 
@@ -81,8 +82,8 @@ def select(op: str, view: View, key: Any) -> Selection:
     shift = axis = 0
 
     def keep(count: int) -> None:
-        shape.extend(view.shape[axis : axis + count])
-        strides.extend(view.strides[axis : axis + count])
+        shape.extend(layout.shape[axis : axis + count])
+        strides.extend(layout.strides[axis : axis + count])
 
     for item in items if ellipses else (*items, Ellipsis):
         count = spare if item is Ellipsis else _axes_taken(item)
@@ -93,25 +94,25 @@ def select(op: str, view: View, key: Any) -> Selection:
             keep(count)
         elif isinstance(item, slice):
             try:
-                chosen = range(*item.indices(view.shape[axis]))
+                chosen = range(*item.indices(layout.shape[axis]))
             except (TypeError, ValueError) as error:
                 raise type(error)(f"{op}: {item}: {error}") from None
             shape.append(len(chosen))
-            strides.append(view.strides[axis] * (chosen.step if len(chosen) > 1 else 1))
-            shift += view.strides[axis] * chosen.start if chosen else 0
+            strides.append(layout.strides[axis] * (chosen.step if len(chosen) > 1 else 1))
+            shift += layout.strides[axis] * chosen.start if chosen else 0
         elif isinstance(item, int):
-            extent = view.shape[axis]
+            extent = layout.shape[axis]
             if not -extent <= item < extent:
                 raise out_of_bounds(op, item, axis, extent)
-            shift += view.strides[axis] * (item % extent)
+            shift += layout.strides[axis] * (item % extent)
         else:
-            covered = view.shape[axis : axis + count]
+            covered = layout.shape[axis : axis + count]
             if item.dtype.kind == "b" and any(
                 n not in (0, m) for n, m in zip(item.shape, covered, strict=True)
             ):
                 raise IndexError(
                     f"{op}: a mask of shape {item.shape} does not match {covered}, "
-                    f"from axis {axis} of shape {view.shape}"
+                    f"from axis {axis} of shape {layout.shape}"
                 )
             taken.extend(range(len(shape), len(shape) + max(1, count)))
             keep(count)
@@ -124,10 +125,10 @@ def select(op: str, view: View, key: Any) -> Selection:
         axis += count
 
     require_index_rank(op, len(shape))
-    result = view.restride(shape, strides, shift)
+    result = x._viewed(View.restride, tuple(shape), tuple(strides), shift)
     if not indexers:
         return Selection(result, [], 0, not shape and not ellipses and bool(items))
     if advanced[-1] - advanced[0] < len(advanced):
         return Selection(result, indexers, taken[0], False)
     others = [a for a in range(len(shape)) if a not in taken]
-    return Selection(result.permute(taken + others), indexers, 0, False)
+    return Selection(result._viewed(View.permute, (*taken, *others)), indexers, 0, False)

@@ -13,6 +13,7 @@ from xgpu._api.manipulation.reshaping import flattened, reshape
 from xgpu._api.manipulation.resizing import cycled, values_for
 from xgpu._api.operands import as_array, common_device, converted
 from xgpu._api.promotion import number_as
+from xgpu._compiler.view import View
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.dtypes import BOOL, NDArray
 
@@ -141,5 +142,5 @@ def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
         indices = arange(0, x.size, x.shape[1] + 1, device=x.device)
         advanced.write_flat(op, x, indices, cycled(values, indices.size))
     else:
-        diagonal = x._viewing(x._view.restride([min(x.shape)], [sum(x._view.strides)]))
+        diagonal = x._viewed(View.restride, (min(x.shape),), (sum(x._layout.strides),))
         diagonal[...] = cycled(values, diagonal.size)

@@ -65,13 +65,13 @@ def _arranged(term: _Term, labels: Sequence[Label]) -> _Maker:
     make, groups = term.make, tuple([term.axes.get(label, ()) for label in labels])
     if groups == tuple([() if n == 1 else (axis,) for axis, n in enumerate(term.shape)]):
         return make
-    return lambda arrays: make(arrays)._rearranging(_regrouped, groups)
+    return lambda arrays: make(arrays)._viewed(_regrouped, groups)
 
 
 def _reshaped(make: _Maker, shape: Shape, wanted: Shape) -> _Maker:
     def reshaped(arrays: Sequence[Array]) -> Array:
         x = make(arrays)
-        view: Array | None = x._rearranging(View.reshaped, wanted)
+        view: Array | None = x._viewed(View.reshaped, wanted)
         return c_order_copy("einsum", x, wanted) if view is None else view
 
     return make if shape == wanted else reshaped

@@ -42,7 +42,7 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     """A view of the stack of matrices `x`, with its last two axes swapped."""
     x = as_array("matrix_transpose", x)
     require_rank("matrix_transpose", x.shape, 2)
-    return x._rearranging(View.move_axis, -1, -2)
+    return x._viewed(View.move_axis, -1, -2)
 
 
 def _resolve_matmul(device: Device, x1: Layout, x2: Layout) -> tuple[tuple[DType], tuple[()]]:
@@ -160,7 +160,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Arra
 def _vectors_last(op: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Array, Array]:
     """Both arrays with their vectors on the last axis, and broadcast over the others."""
     a, b = (
-        x._rearranging(View.move_axis, normalize_axis(op, axis, x.ndim), -1)
+        x._viewed(View.move_axis, normalize_axis(op, axis, x.ndim), -1)
         for x in as_arrays(op, x1, x2)
     )
     if a.shape == b.shape:
@@ -239,7 +239,7 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     x1, x2 = as_arrays("outer", x1, x2)
     if x1.ndim != 1 or x2.ndim != 1:
         raise ValueError(f"outer: expected two vectors, not shapes {x1.shape} and {x2.shape}")
-    return apply(OPERATIONS["multiply"], x1._viewing(x1._view.expand(1)), x2)
+    return apply(OPERATIONS["multiply"], x1._viewed(View.expand, 1), x2)
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
@@ -252,11 +252,11 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     """
     x1, x2 = as_arrays("kron", a, b)
     rank = max(x1.ndim, x2.ndim)
-    left, right = (x._view.broadcast_to((1,) * (rank - x.ndim) + x.shape) for x in (x1, x2))
-    shape = tuple(m * n for m, n in zip(left.shape, right.shape, strict=True))
-    for axis in range(rank):
-        left, right = left.expand(2 * axis + 1), right.expand(2 * axis)
-    blocks = apply(OPERATIONS["multiply"], x1._viewing(left), x2._viewing(right))
+    left, right = ((1,) * (rank - x.ndim) + x.shape for x in (x1, x2))
+    shape = tuple(m * n for m, n in zip(left, right, strict=True))
+    x1 = x1._viewed(View.reshaped, tuple([extent for n in left for extent in (n, 1)]))
+    x2 = x2._viewed(View.reshaped, tuple([extent for n in right for extent in (1, n)]))
+    blocks = apply(OPERATIONS["multiply"], x1, x2)
     return reshaping.reshape(blocks, shape)
 
 
@@ -267,7 +267,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
     """
     x = as_array("diagonal", x)
     require_rank("diagonal", x.shape, 2)
-    return x._viewing(x._view.diagonal(integer("diagonal", "offset", offset)))
+    return x._viewed(View.diagonal, integer("diagonal", "offset", offset))
 
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:

@@ -13,7 +13,7 @@ from xgpu._api.creation.from_data import asarray
 from xgpu._api.foreign import adopted
 from xgpu._api.manipulation import reshaping
 from xgpu._api.on_host import mapped, run_on_host
-from xgpu._api.operands import as_array
+from xgpu._api.operands import as_array, unless_scalar
 
 
 def apply_along_axis(
@@ -53,7 +53,7 @@ def apply_over_axes(func: Callable[[Array, int], Any], a: ArrayLike, axes: Any) 
     An axis that `func` drops is put back with extent 1, so the result has the rank of `a`.
     """
     op = "apply_over_axes"
-    x = as_array(op, a)
+    x = unless_scalar(as_array(op, a))
     for given in integers(op, "axis", axes):
         axis = normalize_axis(op, given, x.ndim)
         result = as_array(op, func(x, axis), x.device)

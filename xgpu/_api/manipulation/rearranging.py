@@ -22,7 +22,7 @@ from xgpu._api.checks import (
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, bounded_like, compute, converted
-from xgpu._compiler.view import MAX_ELEMENTS
+from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import Shape
 
@@ -33,7 +33,7 @@ def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     first, second = (normalize_axis("swapaxes", axis, x.ndim) for axis in (axis1, axis2))
     order = list(range(x.ndim))
     order[first], order[second] = second, first
-    return x._viewing(x._view.permute(order))
+    return x._viewed(View.permute, tuple(order))
 
 
 def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:

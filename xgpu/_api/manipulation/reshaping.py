@@ -19,11 +19,11 @@ from xgpu._api.checks import (
     require_rank_limit,
 )
 from xgpu._api.operands import (
-    as_0d,
     as_array,
     as_arrays,
     bounded_like,
     compute,
+    unless_scalar,
 )
 from xgpu._compiler.view import View
 from xgpu._engine import primitive
@@ -46,9 +46,7 @@ def broadcast_to(array: Any, shape: int | Sequence[int], subok: bool = False) ->
     """
     x, extents = as_array("broadcast_to", array), normalize_shape("broadcast_to", shape)
     require_broadcast_to("broadcast_to", x.shape, extents)
-    if x._layout.is_scalar and not extents:
-        return as_0d(x.copy())
-    return x._rearranging(View.broadcast_to, extents)
+    return unless_scalar(x)._viewed(View.broadcast_to, extents)
 
 
 def broadcast_arrays(*arrays: Any, subok: bool = False) -> tuple[Array, ...]:
@@ -58,7 +56,7 @@ def broadcast_arrays(*arrays: Any, subok: bool = False) -> tuple[Array, ...]:
     """
     operands = as_arrays("broadcast_arrays", *arrays)
     shape = broadcast("broadcast_arrays", *[x.shape for x in operands])
-    return tuple(x._viewing(x._view.broadcast_to(shape)) for x in operands)
+    return tuple(unless_scalar(x)._viewed(View.broadcast_to, shape) for x in operands)
 
 
 def expand_dims(a: Any, axis: int | Sequence[int] = 0) -> Array:
@@ -69,10 +67,9 @@ def expand_dims(a: Any, axis: int | Sequence[int] = 0) -> Array:
     """
     x, added = as_array("expand_dims", a), integers("expand_dims", "axis", axis)
     require_rank_limit("expand_dims", x.ndim + len(added))
-    view = x._view
     for position in sorted(normalize_axes("expand_dims", added, x.ndim + len(added))):
-        view = view.expand(position)
-    return x._viewing(view)
+        x = x._viewed(View.expand, position)
+    return x if added else unless_scalar(x)[...]
 
 
 def squeeze(a: Any, axis: Axes = None) -> Array:
@@ -88,7 +85,7 @@ def squeeze(a: Any, axis: Axes = None) -> Array:
     dropped = units if axis is None else normalize_axes("squeeze", axis, x.ndim)
     if not set(dropped) <= set(units):
         raise ValueError(f"squeeze: axis {axis} of shape {x.shape} does not have extent 1")
-    return x._viewing(x._view.permute([n for n in range(x.ndim) if n not in dropped]))
+    return x._viewed(View.permute, tuple([n for n in range(x.ndim) if n not in dropped]))
 
 
 def flip(m: Any, axis: Axes = None) -> Array:
@@ -98,10 +95,10 @@ def flip(m: Any, axis: Axes = None) -> Array:
     [[2, 1], [4, 3]]
     """
     x = as_array("flip", m)
-    view = x._view
-    for flipped in normalize_axes("flip", axis, x.ndim):
-        view = view.slice(flipped, None, None, -1)
-    return x._viewing(view)
+    axes = normalize_axes("flip", axis, x.ndim)
+    for flipped in axes:
+        x = x._viewed(View.slice, flipped, None, None, -1)
+    return x if axes else x[()]
 
 
 def permuted(op: str, a: Any, axes: Sequence[int] | None) -> Array:
@@ -111,7 +108,7 @@ def permuted(op: str, a: Any, axes: Sequence[int] | None) -> Array:
     order = normalize_axes(op, integers(op, "axes", axes), x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"{op}: axes {axes} do not match shape {x.shape}")
-    return x._rearranging(View.permute, tuple(order))
+    return x._viewed(View.permute, tuple(order))
 
 
 def permute_dims(a: Any, axes: Sequence[int] | None = None) -> Array:
@@ -134,20 +131,20 @@ def moveaxis(a: Any, source: int | Sequence[int], destination: int | Sequence[in
     order = [axis for axis in range(x.ndim) if axis not in moved]
     for position, axis in sorted(zip(places, moved, strict=True)):
         order.insert(position, axis)
-    return x._rearranging(View.permute, tuple(order))
+    return x._viewed(View.permute, tuple(order))
 
 
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
     """A tuple with a view of `x` for each index along `axis`, which the views lack."""
     x = as_array("unstack", x)
     axis = normalize_axis("unstack", axis, x.ndim)
-    return tuple(x._viewing(x._view.select(axis, index)) for index in range(x.shape[axis]))
+    return tuple(x._viewed(View.select, axis, index) for index in range(x.shape[axis]))
 
 
 def c_order_copy(op: str, x: Array, shape: Shape) -> Array:
     """The elements of `x` in C order, as a new array of the same size."""
     copied = bounded_like(compute(op, primitive.c_order_copy, x, x.dtype), x)
-    return copied._rearranging(View.reshaped, shape)
+    return copied._viewed(View.reshaped, shape)
 
 
 def reads_by_columns(op: str, a: Any, order: str | None) -> bool:
@@ -186,7 +183,7 @@ def reshape(
         raise ValueError(f"reshape: cannot reshape {x.shape} into {extents}")
     if order != "C" and reads_by_columns("reshape", a, order):
         return reshape(x.T, resolved[::-1], copy=copy).T
-    view: Array | None = None if copy else x._rearranging(View.reshaped, resolved)
+    view: Array | None = None if copy else x._viewed(View.reshaped, resolved)
     if view is not None:
         return view
     if copy is False:
@@ -209,7 +206,7 @@ def lines(op: str, a: Any, axis: int | None) -> tuple[Array, int]:
 
 def part(x: Array, axis: int, start: int | None, stop: int | None, step: int = 1) -> Array:
     """A slice of one axis."""
-    return x._viewing(x._view.slice(axis, start, stop, step))
+    return x._viewed(View.slice, axis, start, stop, step)
 
 
 def with_rank(x: Array, ndim: int, first: int | None = None) -> Array:

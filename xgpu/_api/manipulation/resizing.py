@@ -21,6 +21,7 @@ from xgpu._api.manipulation.concatenation import joined, stack
 from xgpu._api.manipulation.reshaping import c_order_copy, flattened, lines, part
 from xgpu._api.operands import as_0d, as_array, bounded, common_device, converted, host_array
 from xgpu._api.ordering import searching, sorting
+from xgpu._compiler.view import View
 
 _Item = TypeVar("_Item")
 
@@ -216,6 +217,6 @@ def tile(A: Any, reps: int | Sequence[int]) -> Array:
         for axis in ((count, 0), (extent, stride))
         if axis[0] != 1
     ]
-    repeated = view.restride([extent for extent, _ in axes], [stride for _, stride in axes])
+    repeated = x._viewed(View.restride, tuple([n for n, _ in axes]), tuple([s for _, s in axes]))
     shape = tuple(count * extent for count, extent in zip(counts, view.shape, strict=True))
-    return as_0d(c_order_copy("tile", x._viewing(repeated), shape))
+    return as_0d(c_order_copy("tile", repeated, shape))

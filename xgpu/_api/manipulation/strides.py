@@ -8,20 +8,11 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integers, normalize_axis, normalize_shape, require_rank_limit
-from xgpu._api.operands import as_array
+from xgpu._api.layouts import is_one_to_one
+from xgpu._api.operands import as_array, unless_scalar
 from xgpu._compiler.view import View, contiguous_strides
 from xgpu._engine.host import values_of
 from xgpu._engine.tensors import window
-
-
-def _may_repeat(view: View) -> bool:
-    """False if each stride steps over all that the shorter ones reach."""
-    reach = 0
-    for stride, extent in sorted(zip(map(abs, view.strides), view.shape, strict=True)):
-        if extent > 1 and stride <= reach:
-            return view.size > 0
-        reach += stride * (extent - 1)
-    return False
 
 
 def sliding_window_view(
@@ -55,8 +46,11 @@ def sliding_window_view(
         if extent > shape[slid]:
             raise ValueError(f"{op}: a window of shape {extents} does not fit in {x.shape}")
         shape[slid] -= extent - 1
-    view = x._view.restride([*shape, *extents], [*strides, *[strides[a] for a in axes]])
-    return Array._of(view, x.device, bool(writeable) and x._layout.writable and view.size <= x.size)
+    steps = (*strides, *[strides[a] for a in axes])
+    view = unless_scalar(x)._viewed(View.restride, (*shape, *extents), steps)
+    if not writeable or view.size > x.size:
+        view.flags.writeable = False
+    return view
 
 
 def as_strided(
@@ -75,7 +69,7 @@ def as_strided(
     `writeable=False` makes any view read-only. `subok` has no effect.
     """
     op = "as_strided"
-    x = as_array(op, x)
+    x = unless_scalar(as_array(op, x))
     extents = x.shape if shape is None else normalize_shape(op, shape)
     if strides is None:
         steps = contiguous_strides(extents) if x._view.is_contiguous else x._view.strides
@@ -88,16 +82,17 @@ def as_strided(
         raise ValueError(f"{op}: {len(steps)} strides do not match shape {extents}")
     # A stride that is never taken may be too large for a kernel's parameters.
     used = [s if n > 1 and 0 not in extents else 0 for n, s in zip(extents, steps, strict=True)]
-    view = x._view.restride(extents, used)
-    start, stop = view.byte_span()
+    view = x._viewed(View.restride, extents, tuple(used))
+    start, stop = view._view.byte_span()
     if start < 0 or stop > x._contents.nbytes:
         raise ValueError(
             f"{op}: out of bounds: the view covers bytes {start} to {stop} "
             f"of an array of {x._contents.nbytes}"
         )
     # Threads that write to one element would race.
-    writable = bool(writeable) and x._layout.writable and not _may_repeat(view)
-    return Array._of(view, x.device, writable)
+    if not writeable or (view.size and not is_one_to_one(view)):
+        view.flags.writeable = False
+    return view
 
 
 def _stand_ins(*arrays: Any) -> list[Any]:

@@ -195,7 +195,7 @@ def _listed(values: Sequence[Any], flags: dict[int, str] | None = None) -> str:
 
 
 def _permuted(x: Array, axes: Shape) -> Array:
-    return x._rearranging(View.permute, axes)
+    return x._viewed(View.permute, axes)
 
 
 def _common_extents(shapes: Sequence[Shape], axes: range, values: Sequence[Any]) -> Shape:

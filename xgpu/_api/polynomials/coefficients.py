@@ -17,6 +17,7 @@ from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, converted, widened
 from xgpu._api.signal.filtering import convolve
 from xgpu._api.statistics import reductions
+from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import FLOAT16, FLOAT64
 
 # As in NumPy, a remainder drops leading coefficients that are no larger than this.
@@ -66,7 +67,7 @@ def divided(u: Array, v: Array) -> tuple[Array, Array]:
     else:
         # Long division is a triangular system. In reverse it is upper, so no rows are exchanged.
         band = concat([_zeros(count - 1, v), v, _zeros(count, v)])
-        system = band._viewing(band._view.restride((count, count), (-1, 1), count - 1))
+        system = band._viewed(View.restride, (count, count), (-1, 1), count - 1)
         try:
             found = solve(widened("polydiv", system), widened("polydiv", u[count - 1 :: -1]))
         except LinAlgError:

@@ -11,7 +11,7 @@ from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import compute, converted, promoted, widened
 from xgpu._api.signal import fourier
 from xgpu._api.statistics import reductions
-from xgpu._compiler.view import MAX_ELEMENTS, ceil_div, next_power_of_two
+from xgpu._compiler.view import MAX_ELEMENTS, View, ceil_div, next_power_of_two
 from xgpu._primitives.product.sliding import sliding_sums
 
 # With fewer taps or terms than these, one reduction beats the several passes of the other methods.
@@ -26,7 +26,7 @@ def _windows(x: Array, lead: int, count: int, length: int, step: int) -> Array:
     trail = max(0, (count - 1) * step + length - lead - x.size)
     before, after = (from_shape.zeros(n, dtype=x.dtype, device=x.device) for n in (lead, trail))
     padded = concat([before, x, after])
-    return padded._viewing(padded._view.restride((count, length), (step, 1)))
+    return padded._viewed(View.restride, (count, length), (step, 1))
 
 
 def _banded(signal: Array, taps: Array, lead: int, count: int) -> Array:

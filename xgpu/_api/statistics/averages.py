@@ -13,6 +13,7 @@ from xgpu._api.manipulation.reshaping import reshape, squeeze
 from xgpu._api.operands import as_array, as_scalar, common_device, converted, widened
 from xgpu._api.promotion import floating, promote
 from xgpu._api.statistics import reductions
+from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype, real_dtype
 
@@ -30,8 +31,8 @@ def aligned_weights(op: str, x: Array, weights: Any, axis: Axes) -> Array:
             f"{op}: weights of shape {weights.shape} do not match axis {axis} of {x.shape}"
         )
     strides = dict(zip(axes, weights._view.strides, strict=True))
-    spread = weights._view.restride(x.shape, [strides.get(a, 0) for a in range(x.ndim)])
-    return weights._viewing(spread)
+    spread = tuple([strides.get(a, 0) for a in range(x.ndim)])
+    return weights._viewed(View.restride, x.shape, spread)
 
 
 @overload

@@ -7,6 +7,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis, require_kind
 from xgpu._api.manipulation.reshaping import c_order_copy, reshape
 from xgpu._api.operands import as_array, common_device, compute, converted
+from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import counts as kernels
 from xgpu._runtime.dtypes import FLOAT64, INT64
@@ -16,8 +17,10 @@ def _repeat_each(x: Array, count: int, axis: int) -> Array:
     if count < 0:
         raise ValueError(f"repeat: repeats must not be negative, not {count}")
     before, after = x.shape[: axis + 1], x.shape[axis + 1 :]
-    stretched = x._view.expand(axis + 1).broadcast_to((*before, count, *after))
-    return c_order_copy("repeat", x._viewing(stretched), (*before[:-1], before[-1] * count, *after))
+    stretched = x._viewed(View.expand, axis + 1)._viewed(
+        View.broadcast_to, (*before, count, *after)
+    )
+    return c_order_copy("repeat", stretched, (*before[:-1], before[-1] * count, *after))
 
 
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:

@@ -10,6 +10,7 @@ from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_array, compute
 from xgpu._api.outputs import into
 from xgpu._api.statistics.options import Out, accumulator_dtype
+from xgpu._compiler.view import View
 from xgpu._primitives.order.scan import running
 
 
@@ -18,7 +19,7 @@ def _running(
 ) -> Array:
     x = as_array(op, x)
     if x.ndim == 0:
-        x = x._viewing(x._view.expand(0))
+        x = x._viewed(View.expand, 0)
     if axis is None and x.ndim > 1:
         raise ValueError(f"{op}: an array of shape {x.shape} needs an axis")
     along = normalize_axis(op, 0 if axis is None else axis, x.ndim)

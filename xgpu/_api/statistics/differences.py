@@ -20,7 +20,14 @@ from xgpu._api.checks import (
     require_rank,
 )
 from xgpu._api.manipulation.concatenation import concat
-from xgpu._api.manipulation.reshaping import broadcast_to, expand_dims, moveaxis, reshape, with_rank
+from xgpu._api.manipulation.reshaping import (
+    broadcast_to,
+    expand_dims,
+    moveaxis,
+    part,
+    reshape,
+    with_rank,
+)
 from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import as_array, common_device, converted, widened
 from xgpu._api.promotion import dtype_or_weak, floating, promote, widest_float
@@ -28,10 +35,6 @@ from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_sum
 from xgpu._api.statistics.options import filled
 from xgpu._runtime.dtypes import BOOL, real_dtype
-
-
-def _part(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
-    return x._viewing(x._view.slice(axis, start, stop))
 
 
 def _edge(name: str, value: Any, x: Array, axis: int) -> Array:
@@ -76,7 +79,7 @@ def diff(
     result = concat([*before, x, *after], axis=axis) if before or after else x
     operation = OPERATIONS["not_equal" if result.dtype == BOOL else "subtract"]
     for _ in range(min(order, result.shape[axis])):
-        result = apply(operation, _part(result, axis, 1, None), _part(result, axis, 0, -1))
+        result = apply(operation, part(result, axis, 1, None), part(result, axis, 0, -1))
     return converted("diff", result, result.dtype, copy=result is x)
 
 
@@ -195,7 +198,7 @@ def gradient(f: ArrayLike, *varargs: Any, axis: Axes = None, edge_order: int = 1
             parts = _uneven_slopes(lines, spacing, edge_order)
         else:
             raise ValueError(f"{op}: coordinates of shape {spacing.shape} for {count} samples")
-        slopes = concat([moveaxis(part, 0, along) for part in parts], axis=along)
+        slopes = concat([moveaxis(x, 0, along) for x in parts], axis=along)
         results.append(converted(op, slopes, dtype))
     return results[0] if len(results) == 1 else tuple(results)
 
@@ -211,7 +214,7 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: Any = 1.0, axis: int
     op = "trapezoid"
     y = as_array(op, y, common_device(op, y, x, dx))
     along, widths = normalize_axis(op, axis, y.ndim), dx
-    heights = _part(y, along, 1, None) + _part(y, along, 0, -1)
+    heights = part(y, along, 1, None) + part(y, along, 0, -1)
     if x is not None:
         x = as_array(op, x, y.device)
         if x.ndim == 1:

@@ -42,7 +42,7 @@ def spread_mask(op: str, x: Array, where: Any) -> Array | None:
     if mask is None:
         return None
     require_broadcast_to(f"{op}: where", mask.shape, x.shape)
-    return mask._rearranging(View.broadcast_to, x.shape)
+    return mask._viewed(View.broadcast_to, x.shape)
 
 
 def filled(x: Array, mask: Array | None, value: Any) -> Array:

@@ -18,6 +18,7 @@ from xgpu._api.statistics import reductions
 from xgpu._api.statistics.averages import aligned_weights
 from xgpu._api.statistics.cumulative import cumulative_sum
 from xgpu._api.statistics.options import Out, filled
+from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
@@ -156,7 +157,7 @@ def _quantile(
         if not skip_nan:
             raise ValueError(f"{op}: shape {x.shape} has no elements along axis {axis}")
         result = reductions.mean(x, axes)
-        result = result._viewing(result._view.broadcast_to(shape)).copy()
+        result = result._viewed(View.broadcast_to, shape).copy()
     elif weights is not None:
         weights = _lines(aligned_weights(op, x, weights, axis), axes)
         result = reshape(_weighted(op, _lines(x, axes), weights, q, skip_nan).T, shape)
