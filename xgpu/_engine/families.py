@@ -145,7 +145,7 @@ def run_if_changing(
         # XGPU_FUSION=always asks for steps.
         if device is None or primitive.refused or trace.thresholds.fused_size == 1:
             return RECORD
-        trace.cache.put(key, family := Family(trace.thresholds.ripe_cost // 2))
+        trace.cache.put(key, family := Family(trace.thresholds.flush_cost // 2))
     if device is None and (
         family.new_shapes <= NEW_SHAPES
         or family.repeats >= family.patience

@@ -160,7 +160,7 @@ def _step_for(
         operands = tuple([(x._contents.slot, x._offset - x._contents.anchor) for x in arrays])
         if trace.last is not last or trace.epoch is not epoch:
             continue
-        is_busy = task.launches and last.cost >= trace.thresholds.ripe_cost
+        is_busy = task.launches and last.cost >= trace.thresholds.flush_cost
         if not has_cut and last.calls and (task.stands_alone or is_busy):
             has_cut = True
             trace.flush([x._contents for x in arrays], is_cut=True)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from xgpu._engine.tasks import Task
 
 # From this many calls a stretch ends with the next turn of its loop, and at the most in any case.
-RIPE_CALLS, MAX_CALLS = 96, 256
+FLUSH_CALLS, MAX_CALLS = 96, 256
 _MAX_SLOTS = 1024
 # A stretch keeps its inputs alive: at most so many bytes, or four times the largest.
 _MAX_RETAINED_BYTES = 512 << 20
@@ -32,7 +32,7 @@ def _shared(operand: tuple[int, int]) -> tuple[int, int]:
 
 
 class Thresholds(NamedTuple):
-    ripe_cost: int
+    flush_cost: int
     """Work of about this cost is worth starting."""
     fused_size: float
     """Work on this many elements is fused the first time that it is seen."""
@@ -167,7 +167,7 @@ class Step:
         allocates = 0 if task.is_map and task.operands else task.result_bytes
         self.is_urgent = (
             task.stands_alone
-            or task.solid_cost >= thresholds.ripe_cost
+            or task.fixed_cost >= thresholds.flush_cost
             or allocates >= PROMPT_BYTES
             or thresholds.fused_size == inf
         )
@@ -176,13 +176,13 @@ class Step:
         elif allocates >= _WATCHED_BYTES:
             self.needs = allocates
         self._decide_watched(thresholds)
-        ripe = self.calls >= RIPE_CALLS or self.cost >= thresholds.ripe_cost
-        if ripe and self.marker is None and self.calls % 4 == 0:
+        is_long = self.calls >= FLUSH_CALLS or self.cost >= thresholds.flush_cost
+        if is_long and self.marker is None and self.calls % 4 == 0:
             self.marker = self._turn_marker()
         self.is_full = (
             task is self.marker
             or self.calls >= MAX_CALLS
-            or (self.cost >= 4 * thresholds.ripe_cost and self.calls >= 16)
+            or (self.cost >= 4 * thresholds.flush_cost and self.calls >= 16)
             or self._holds_too_much()
         )
 

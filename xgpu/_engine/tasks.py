@@ -186,10 +186,10 @@ class Task(Signature, Cached):
         measures = [(work, *_size_and_cost(work)) for work in draft.work]
         self.size = max([size for _, size, _ in measures], default=0)
         self.cost = sum([cost for _, _, cost in measures])
-        self.solid_cost = sum([c for w, _, c in measures if isinstance(w, Launch) or w.rows])
-        """Of the work that fusion cannot spare."""
+        self.fixed_cost = sum([c for w, _, c in measures if isinstance(w, Launch) or w.rows])
+        """Of its launches and reductions, which fusion cannot remove."""
         self.launches = any(isinstance(work, Launch) or work.scatter for work in draft.work)
-        self.is_map = not self.launches and not self.solid_cost
+        self.is_map = not self.launches and not self.fixed_cost
         self.work_count = len(draft.work)
         self.stands_alone = self.work_count > _MAX_SHARED_WORK
         self.nbytes = _TASK_BYTES + _ARGUMENT_BYTES * len(forms)

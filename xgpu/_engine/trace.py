@@ -79,9 +79,9 @@ class Trace:
     def forget(self) -> None:
         """Start with nothing recorded and no plans."""
         self.cache, self.planner, self.streak = Cache(), Planner(), Streak()
-        ripe_cost = max(1 << 30, 2 * self.gpu.queue.max_batch_cost)
+        flush_cost = max(1 << 30, 2 * self.gpu.queue.max_batch_cost)
         fused_size = _FUSED_SIZES[setting("XGPU_FUSION")]
-        self.thresholds = Thresholds(ripe_cost, fused_size, fused_size, inf)
+        self.thresholds = Thresholds(flush_cost, fused_size, fused_size, inf)
         self.root = self.last = Step()
         self.epoch = object()
         self.contents: dict[int, Contents] = {}
