@@ -44,15 +44,15 @@ fn main(
 }
 
 // Runs `statement` with CELL standing for element `i` of a binding, in whichever buffer it is.
-{% macro on_cell(slot, statement) %}
-{% set segments, words = bindings[slot][:2] %}
+{% macro on_cell(binding, statement) %}
+{% set segments, words = bindings[binding][:2] %}
 {% if segments == 1 %}
-    {{statement.replace("CELL", "buffer%d_0[i]" % slot)}}
+    {{statement.replace("CELL", "buffer%d_0[i]" % binding)}}
 {% else %}
 {% set cells = segment_bytes // (4 * words) %}
     switch i / {{cells}}u {
 {% for segment in range(segments) %}
-        {{"default" if loop.last else "case %du" % segment}}: { {{statement.replace("CELL", "buffer%d_%d[i %% %du]" % (slot, segment, cells))}} }
+        {{"default" if loop.last else "case %du" % segment}}: { {{statement.replace("CELL", "buffer%d_%d[i %% %du]" % (binding, segment, cells))}} }
 {% endfor %}
     }
 {% endif %}
@@ -60,75 +60,75 @@ fn main(
 
 {% set declared = namespace(count=0) %}
 {% for segments, words, writable, atomic in bindings %}
-{% set slot = loop.index0 %}
+{% set binding = loop.index0 %}
 {% for segment in range(segments) %}
 @group(0) @binding({{declared.count}})
-var<storage, {{"read_write" if writable else "read"}}> buffer{{slot}}_{{segment}}: array<{{"atomic<u32>" if atomic else bits[words]}}>;
+var<storage, {{"read_write" if writable else "read"}}> buffer{{binding}}_{{segment}}: array<{{"atomic<u32>" if atomic else bits[words]}}>;
 {% set declared.count = declared.count + 1 %}
 {% endfor %}
 
 // `get` and `put` move the i-th group of n words, whatever the width of the binding's cells.
-fn get{{words}}_{{slot}}(i: u32) -> {{bits[words]}} {
-{{on_cell(slot, "return atomicLoad(&CELL);" if atomic else "return CELL;")}}
+fn get{{words}}_{{binding}}(i: u32) -> {{bits[words]}} {
+{{on_cell(binding, "return atomicLoad(&CELL);" if atomic else "return CELL;")}}
 }
 {% if writable %}
-fn put{{words}}_{{slot}}(i: u32, value: {{bits[words]}}) {
-{{on_cell(slot, "atomicStore(&CELL, value);" if atomic else "CELL = value;")}}
+fn put{{words}}_{{binding}}(i: u32, value: {{bits[words]}}) {
+{{on_cell(binding, "atomicStore(&CELL, value);" if atomic else "CELL = value;")}}
 }
 {% endif %}
 {% if words > 1 %}
-fn get1_{{slot}}(word: u32) -> u32 {
+fn get1_{{binding}}(word: u32) -> u32 {
     let i = word / {{words}}u;
-{{on_cell(slot, "return CELL[word %% %du];" % words)}}
+{{on_cell(binding, "return CELL[word %% %du];" % words)}}
 }
 {% if writable %}
-fn put1_{{slot}}(word: u32, value: u32) {
+fn put1_{{binding}}(word: u32, value: u32) {
     let i = word / {{words}}u;
-{{on_cell(slot, "CELL[word %% %du] = value;" % words)}}
+{{on_cell(binding, "CELL[word %% %du] = value;" % words)}}
 }
 {% endif %}
 {% endif %}
 {% if words == 4 %}
 // Not by way of `get1`: FXC takes `(2u * pair + 1u) % 4u` to be 1.
-fn get2_{{slot}}(pair: u32) -> vec2u {
+fn get2_{{binding}}(pair: u32) -> vec2u {
     let i = pair / 2u;
     let lane = pair % 2u * 2u;
-{{on_cell(slot, "return vec2u(CELL[lane], CELL[lane + 1u]);")}}
+{{on_cell(binding, "return vec2u(CELL[lane], CELL[lane + 1u]);")}}
 }
 {% if writable %}
-fn put2_{{slot}}(pair: u32, value: vec2u) {
+fn put2_{{binding}}(pair: u32, value: vec2u) {
     let i = pair / 2u;
     let lane = pair % 2u * 2u;
-{{on_cell(slot, "CELL[lane] = value.x; CELL[lane + 1u] = value.y;")}}
+{{on_cell(binding, "CELL[lane] = value.x; CELL[lane + 1u] = value.y;")}}
 }
 {% endif %}
 {% endif %}
 {% for n, halves in [(2, ["x", "y"]), (4, ["xy", "zw"])] if n > words %}
-fn get{{n}}_{{slot}}(i: u32) -> {{bits[n]}} {
-    return {{bits[n]}}(get{{n // 2}}_{{slot}}(2u * i), get{{n // 2}}_{{slot}}(2u * i + 1u));
+fn get{{n}}_{{binding}}(i: u32) -> {{bits[n]}} {
+    return {{bits[n]}}(get{{n // 2}}_{{binding}}(2u * i), get{{n // 2}}_{{binding}}(2u * i + 1u));
 }
 {% if writable %}
-fn put{{n}}_{{slot}}(i: u32, value: {{bits[n]}}) {
-    put{{n // 2}}_{{slot}}(2u * i, value.{{halves[0]}});
-    put{{n // 2}}_{{slot}}(2u * i + 1u, value.{{halves[1]}});
+fn put{{n}}_{{binding}}(i: u32, value: {{bits[n]}}) {
+    put{{n // 2}}_{{binding}}(2u * i, value.{{halves[0]}});
+    put{{n // 2}}_{{binding}}(2u * i + 1u, value.{{halves[1]}});
 }
 {% endif %}
 {% endfor %}
 {% for operation in (["add", "max", "min", "or", "and"] if atomic else []) %}
-fn atomic_{{operation}}_{{slot}}(i: u32, value: u32) -> u32 {
-{{on_cell(slot, "return atomic%s(&CELL, value);" % operation.capitalize())}}
+fn atomic_{{operation}}_{{binding}}(i: u32, value: u32) -> u32 {
+{{on_cell(binding, "return atomic%s(&CELL, value);" % operation.capitalize())}}
 }
 {% endfor %}
 {% endfor %}
 
-{% for name, T, size, access, wide, slot in accessors %}
+{% for name, T, size, access, wide, binding in accessors %}
 {% set at = "(p.%s_offset + i)" % name %}
 {% set per_word = 4 // size %}
 fn {{name}}_load(i: u32) -> {{T}} {
 {% if size < 4 %}
-    return from_bits_{{T}}(get1_{{slot}}({{at}} / {{per_word}}u) >> ({{at}} % {{per_word}}u * {{8 * size}}u));
+    return from_bits_{{T}}(get1_{{binding}}({{at}} / {{per_word}}u) >> ({{at}} % {{per_word}}u * {{8 * size}}u));
 {% else %}
-    return from_bits_{{T}}(get{{size // 4}}_{{slot}}({{at}}));
+    return from_bits_{{T}}(get{{size // 4}}_{{binding}}({{at}}));
 {% endif %}
 }
 
@@ -138,21 +138,21 @@ fn {{name}}_store(i: u32, value: {{T}}) {
     let word = {{at}} / {{per_word}}u;
     let shift = {{at}} % {{per_word}}u * {{8 * size}}u;
     let others = ~({{256 ** size - 1}}u << shift);
-{% if bindings[slot][3] %}
-    atomic_and_{{slot}}(word, others);
-    atomic_or_{{slot}}(word, to_bits_{{T}}(value) << shift);
+{% if bindings[binding][3] %}
+    atomic_and_{{binding}}(word, others);
+    atomic_or_{{binding}}(word, to_bits_{{T}}(value) << shift);
 {% else %}
-    put1_{{slot}}(word, (get1_{{slot}}(word) & others) | (to_bits_{{T}}(value) << shift));
+    put1_{{binding}}(word, (get1_{{binding}}(word) & others) | (to_bits_{{T}}(value) << shift));
 {% endif %}
 {% else %}
-    put{{size // 4}}_{{slot}}({{at}}, to_bits_{{T}}(value));
+    put{{size // 4}}_{{binding}}({{at}}, to_bits_{{T}}(value));
 {% endif %}
 }
 {% endif %}
 
 {% for operation in (["add", "max", "min", "or", "and"] if access == "atomic" else []) %}
 fn {{name}}_atomic_{{operation}}(i: u32, value: u32) -> u32 {
-    return atomic_{{operation}}_{{slot}}({{at}}, value);
+    return atomic_{{operation}}_{{binding}}({{at}}, value);
 }
 {% endfor %}
 
@@ -161,7 +161,7 @@ fn {{name}}_atomic_{{operation}}(i: u32, value: u32) -> u32 {
 {% set n = [size, 4] | min %}
 fn {{name}}_load4(i: u32) -> {{T}}x4 {
 {% for piece in range(pieces) %}
-    let bits{{piece}} = get{{n}}_{{slot}}({{at}} / 4u * {{pieces}}u + {{piece}}u);
+    let bits{{piece}} = get{{n}}_{{binding}}({{at}} / 4u * {{pieces}}u + {{piece}}u);
 {% endfor %}
     return {{T}}x4(
 {% for lane in {
@@ -188,7 +188,7 @@ fn {{name}}_store4(i: u32, values: {{T}}x4) {
     8: ["vec4u(a, b)", "vec4u(c, d)"],
     16: ["a", "b", "c", "d"],
 }[size] %}
-    put{{n}}_{{slot}}({{at}} / 4u * {{pieces}}u + {{loop.index0}}u, {{packed}});
+    put{{n}}_{{binding}}({{at}} / 4u * {{pieces}}u + {{loop.index0}}u, {{packed}});
 {% endfor %}
 }
 {% endif %}

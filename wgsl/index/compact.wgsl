@@ -29,10 +29,10 @@ fn run(group: u32, thread: u32) {
     let count = ends_load(group) - start;
 
     // The positions meet in workgroup memory, so that neighbouring threads store neighbours.
-    var slot = sum_before(thread, countOneBits(flags));
+    var in_tile = sum_before(thread, countOneBits(flags));
     for (; flags != 0u; flags &= flags - 1u) {
-        atomicStore(&cells[slot], first + firstTrailingBit(flags));
-        slot++;
+        atomicStore(&cells[in_tile], first + firstTrailingBit(flags));
+        in_tile++;
     }
     workgroupBarrier();
     for (var base = thread; base < count; base += {{4 * threads}}u) {

@@ -105,14 +105,14 @@ fn run(group: u32, thread: u32) {
 {% endcall %}
     workgroupBarrier();
 {% call each(items) %}
-    let slot = k * {{threads}}u + thread;
-    if slot < size {
-        let tag = cells[slot]{{low_word}};
+    let in_tile = k * {{threads}}u + thread;
+    if in_tile < size {
+        let tag = cells[in_tile]{{low_word}};
 {% if stores_values %}
-        out_store(origin + slot, x_load(origin + (tag & 0xffffu)));
+        out_store(origin + in_tile, x_load(origin + (tag & 0xffffu)));
 {% endif %}
 {% if I %}
-        order_store(origin + slot, {{I}}_from_uint32(tag >> 16u));
+        order_store(origin + in_tile, {{I}}_from_uint32(tag >> 16u));
 {% endif %}
     }
 {% endcall %}

@@ -1,5 +1,6 @@
 // One pass of the radix sort: moves each block of a row to where its digits belong, stably.
-// `ends` holds the counts of radix_count.wgsl, summed along the blocks. There is a thread per digit.
+// `ends` holds the counts of radix_count.wgsl, summed along the blocks. There is a thread per
+// digit.
 // A tile is first put in order in workgroup memory, so that it leaves in runs of equal digits.
 // `index_from` is "position" or "indices" when the elements' first positions travel with them.
 {% from "order/each.jinja" import each with context %}
@@ -92,11 +93,11 @@ fn run(launched: u32, thread: u32) {
 
         var destinations: array<u32, {{items}}>;
 {% call each(items) %}
-        let slot = k * 256u + thread;
+        let in_tile = k * 256u + thread;
         let value = from_bits_{{T}}(moved[k]);
-        destinations[k] = atomicLoad(&cells[{{tile}}u + digit_of(value, p.shift)]) + slot;
+        destinations[k] = atomicLoad(&cells[{{tile}}u + digit_of(value, p.shift)]) + in_tile;
 {% if stores_values %}
-        if slot < count { out_store(destinations[k], value); }
+        if in_tile < count { out_store(destinations[k], value); }
 {% endif %}
 {% endcall %}
         workgroupBarrier();
@@ -112,8 +113,8 @@ fn run(launched: u32, thread: u32) {
 {% endcall %}
         workgroupBarrier();
 {% call each(items) %}
-        let slot = k * 256u + thread;
-        if slot < count { order_store(destinations[k], {{I}}_from_uint32(atomicLoad(&cells[slot]))); }
+        let in_tile = k * 256u + thread;
+        if in_tile < count { order_store(destinations[k], {{I}}_from_uint32(atomicLoad(&cells[in_tile]))); }
 {% endcall %}
         workgroupBarrier();
 {% endif %}

@@ -38,8 +38,8 @@ fn run(launched: u32, thread: u32) {
     let size = min(p.stacks * p.inner, p.lines - first_stack * p.inner)
         * min(p.lanes * p.run, p.length - skipped);
 {% call each(items) %}
-        let slot = k * {{threads}}u + thread;
-        if slot < size { elements[k] = {{T}}_from_{{S}}(x_load(origin + slot)); }
+        let in_tile = k * {{threads}}u + thread;
+        if in_tile < size { elements[k] = {{T}}_from_{{S}}(x_load(origin + in_tile)); }
 {% endcall %}
 {% call each(items) %}
         tile[k * {{threads}}u + thread] = elements[k];
@@ -93,8 +93,8 @@ fn run(launched: u32, thread: u32) {
 {% if staged %}
     workgroupBarrier();
 {% call each(items) %}
-        let slot = k * {{threads}}u + thread;
-        if slot < size { out_store(origin + slot, tile[slot]); }
+        let in_tile = k * {{threads}}u + thread;
+        if in_tile < size { out_store(origin + in_tile, tile[in_tile]); }
 {% endcall %}
 {% endif %}
 {% endif %}

@@ -41,7 +41,7 @@ fn total{{n}}(own: Record{{n}}, thread: u32, lane: u32, lane_pitch: u32) -> Reco
 {% endfor %}
 
 // Step `step` of the reduced axes is a quad of one row, or one row of a quad of columns.
-{% macro at(step) %}{{"slot, 4u * (%s)" % step if along_rows else "%s, 4u * slot" % step}}{% endmacro %}
+{% macro at(step) %}{{"unit, 4u * (%s)" % step if along_rows else "%s, 4u * unit" % step}}{% endmacro %}
 {% macro accumulate(phase, values, guarded) %}
 {% for lane in range(4) %}
             {% if guarded and along_rows %}if 4u * step + {{lane}}u < p.fast_count {% endif %}{
@@ -65,8 +65,8 @@ fn run(group: u32, thread: u32) {
     let lane_pitch = p.across;
     let results = p.fast_count;
 {% endif %}
-    let slot = group % p.tiles * p.across + column;
-    let working = {{carried}}u * slot < results && lane < p.lanes;
+    let unit = group % p.tiles * p.across + column;
+    let working = {{carried}}u * unit < results && lane < p.lanes;
     let end = min(p.steps, (split + 1u) * p.chunk);
 
 {% for phase in phases %}

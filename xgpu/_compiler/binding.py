@@ -8,7 +8,7 @@ import numpy as np
 
 from xgpu._compiler import library
 from xgpu._compiler.bytecode import interpreted
-from xgpu._compiler.draft import Access, Launch, Slot
+from xgpu._compiler.draft import Access, Launch, Region
 from xgpu._compiler.effort import emulated_steps
 from xgpu._compiler.footprint import workgroup_bytes
 from xgpu._compiler.lowering import lower
@@ -31,12 +31,12 @@ class Bound(NamedTuple):
     """A launch that needs only its storage, the bytes that it floats from, and its variables."""
 
     pipeline: Pipeline
-    buffers: list[tuple[Slot, int]]
-    """The slot and the segment of each binding."""
+    buffers: list[tuple[Region, int]]
+    """The region and the segment of each binding."""
     words: bytes
     """The range of its workgroups, each access's offset, and its parameters."""
     floating: list[tuple[int, int, int]]
-    """For each offset that floats: its word, its slot's position and the size of its elements."""
+    """For each offset that floats: its word, its region's position and the size of its elements."""
     scalars: list[bytes | int]
     """The bytes of each constant, and the number of each variable."""
     groups: int
@@ -47,21 +47,21 @@ class Bound(NamedTuple):
 
 
 def segments_of(views: Sequence[View]) -> range:
-    """The buffers that views of one slot touch."""
-    slot = views[0].base
-    if slot.segments == 1:
+    """The buffers that views of one region touch."""
+    region = views[0].base
+    if region.segments == 1:
         return range(1)
-    size, spans = slot.target.segment_bytes, [view.byte_span() for view in views]
+    size, spans = region.target.segment_bytes, [view.byte_span() for view in views]
     first = max(0, min(start for start, _ in spans)) // size
     return range(first, max(first + 1, ceil_div(max(stop for _, stop in spans), size)))
 
 
 def bindings_of(views: Iterable[View]) -> int:
     """How many buffers a kernel binds to reach some views."""
-    by_slot: dict[Slot, list[View]] = {}
+    by_region: dict[Region, list[View]] = {}
     for view in views:
-        by_slot.setdefault(view.base, []).append(view)
-    return sum(map(len, map(segments_of, by_slot.values())))
+        by_region.setdefault(view.base, []).append(view)
+    return sum(map(len, map(segments_of, by_region.values())))
 
 
 def require_bindings(views: Sequence[View]) -> None:
@@ -85,22 +85,22 @@ def _cell_words(access: Access) -> int:
 def _sharing(accesses: Sequence[Access], limit: int) -> list[list[int]]:
     """The accesses that share each binding.
 
-    wgpu cannot bind a buffer both read-only and writable. Wide and narrow reads of one slot are
+    wgpu cannot bind a buffer both read-only and writable. Wide and narrow reads of one region are
     bound apart where there is room, since the narrowest sets the width of a binding's cells.
     """
     written = {access.view.base for access in accesses if access.mode != "read"}
     for apart in (True, False):
         groups: dict[Hashable, list[int]] = {}
         for index, access in enumerate(accesses):
-            slot = access.view.base
-            width = _cell_words(access) if apart and slot not in written else 0
-            groups.setdefault((slot, width), []).append(index)
-        if sum(slot.segments for slot, _ in groups) <= limit:  # type: ignore[misc,has-type]
+            region = access.view.base
+            width = _cell_words(access) if apart and region not in written else 0
+            groups.setdefault((region, width), []).append(index)
+        if sum(region.segments for region, _ in groups) <= limit:  # type: ignore[misc,has-type]
             break
     return list(groups.values())
 
 
-def _buffers(accesses: Sequence[Access]) -> list[tuple[Slot, int]]:
+def _buffers(accesses: Sequence[Access]) -> list[tuple[Region, int]]:
     """An accessor takes the last segment of a binding for every position that the others lack."""
     view, window = accesses[0].view, accesses[0].window
     if window is not None:
@@ -113,7 +113,7 @@ def bind(gpu: Gpu, launch: Launch) -> Bound:
     names, listed = list(launch.accesses), list(launch.accesses.values())
     direct = [access.view for access in listed if launch.binds_itself]
     listed = listed[len(direct) :]
-    buffers: list[tuple[Slot, int]] = [(view.base, 0) for view in direct]
+    buffers: list[tuple[Region, int]] = [(view.base, 0) for view in direct]
     bindings, floating = [], []
     accessors: list[Any] = [None] * len(listed)
     words = [launch.first_group, launch.first_group + launch.groups, *[0] * len(listed)]

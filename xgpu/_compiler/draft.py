@@ -23,7 +23,7 @@ OPERATIONS_PER_COST = 10
 
 
 @dataclass(slots=True, eq=False)
-class Slot:
+class Region:
     """Storage that a plan is given, or allocates, each time that it runs."""
 
     target: Draft
@@ -109,20 +109,20 @@ class Draft:
         self.info = gpu.info
         self.segment_bytes = gpu.pool.segment_bytes
         self.work: list[Work] = []
-        self.given: list[Slot] = []
+        self.given: list[Region] = []
 
-    def slot(self, nbytes: int) -> Slot:
-        return Slot(self, nbytes, self.gpu.pool.segments(nbytes))
+    def region(self, nbytes: int) -> Region:
+        return Region(self, nbytes, self.gpu.pool.segments(nbytes))
 
-    def give(self, nbytes: int, may_float: bool) -> Slot:
-        """The next slot that the plan is given. Segmented storage is always used from its start."""
-        slot = self.slot(nbytes)
-        slot.given, slot.floats = len(self.given), may_float and slot.segments == 1
-        self.given.append(slot)
-        return slot
+    def give(self, nbytes: int, may_float: bool) -> Region:
+        """The next region that the plan is given. A segmented one is always used from its start."""
+        region = self.region(nbytes)
+        region.given, region.floats = len(self.given), may_float and region.segments == 1
+        self.given.append(region)
+        return region
 
-    def allocate(self, nbytes: int) -> Slot:
-        return self.slot(nbytes)
+    def allocate(self, nbytes: int) -> Region:
+        return self.region(nbytes)
 
 
 def add(target: Target, work: Work) -> None:

@@ -1,4 +1,4 @@
-"""Finished work: launches with their pipelines, and when each slot is allocated and freed."""
+"""Finished work: launches with their pipelines, and when each region is allocated and freed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xgpu._compiler.binding import Bound, bind
-from xgpu._compiler.draft import Launch, Slot, Sweep, Work
+from xgpu._compiler.draft import Launch, Region, Sweep, Work
 from xgpu._compiler.expression import Node, Pick, Scatter, nodes_of, rebuilt
 from xgpu._compiler.maps import map_launch
 from xgpu._compiler.rows import rows_launch
@@ -102,35 +102,35 @@ class Plan:
         self,
         gpu: Gpu,
         work: Sequence[Work | list[Bound]],
-        given: Sequence[Slot],
-        results: Sequence[Slot],
+        given: Sequence[Region],
+        results: Sequence[Region],
     ) -> None:
         parts = [item if isinstance(item, list) else bound_launches(gpu, item) for item in work]
         bound = [launch for part in parts for launch in part]
         self.dispatch_counts = list(map(len, parts))
         """For each piece of the work."""
         self.pipelines = list({launch.pipeline: None for launch in bound})
-        # Slots are numbered, and their buffers too, in the order in which they come to exist.
-        places: dict[Slot, tuple[int, int]] = {}
+        # Regions are numbered, and their buffers too, in the order in which they come to exist.
+        places: dict[Region, tuple[int, int]] = {}
         counts = [0, 0]
 
-        def place(slot: Slot, sizes: list[int]) -> tuple[int, int]:
-            if slot not in places:
-                places[slot] = counts[0], counts[1]
-                counts[:] = counts[0] + 1, counts[1] + slot.segments
-                sizes.append(slot.nbytes)
-            return places[slot]
+        def place(region: Region, sizes: list[int]) -> tuple[int, int]:
+            if region not in places:
+                places[region] = counts[0], counts[1]
+                counts[:] = counts[0] + 1, counts[1] + region.segments
+                sizes.append(region.nbytes)
+            return places[region]
 
-        for slot in given:
-            place(slot, [])
+        for region in given:
+            place(region, [])
         self._steps: list[tuple[Any, ...]] = []
         last_uses: dict[int, list[int]] = {}
         self.nbytes = _PLAN_BYTES
         for launch in bound:
             sizes: list[int] = []
             releases: list[int] = []
-            buffers = _getter([place(slot, sizes)[1] + part for slot, part in launch.buffers])
-            last_uses |= {places[slot][0]: releases for slot, _ in launch.buffers}
+            buffers = _getter([place(region, sizes)[1] + part for region, part in launch.buffers])
+            last_uses |= {places[region][0]: releases for region, _ in launch.buffers}
             extent = *grid(launch.groups), launch.cost
             parameters = launch.words, launch.floating, *_parameters(launch)
             binds = launch.pipeline, buffers, launch.lengths
@@ -139,7 +139,7 @@ class Plan:
                 _LAUNCH_BYTES + launch.parameter_bytes + _BINDING_BYTES * len(launch.buffers)
             )
         self._last_sizes: list[int] = []
-        self._results = [place(slot, self._last_sizes)[0] for slot in results]
+        self._results = [place(region, self._last_sizes)[0] for region in results]
         for number in last_uses.keys() - {*self._results, *range(len(given))}:
             last_uses[number].append(number)
         self.cost = sum([launch.cost for launch in bound])

@@ -28,7 +28,7 @@ _MAX_KEPT, _MIN_KEPT_OPERATIONS = 3, 16
 
 
 class Grid(NamedTuple):
-    """Each workgroup has `across` slots of results, with `lanes` threads on each."""
+    """Each workgroup has `across` units of one result or four, with `lanes` threads on each."""
 
     lanes: int
     across: int
@@ -44,18 +44,18 @@ def grid_of(shape: Shape, rows: Rows) -> Grid:
     length = prod([shape[axis] for axis in rows.reduced])
     results = prod(shape) // length
     if rows.along:
-        slots, steps = results, ceil_div(length, 4)
+        units, steps = results, ceil_div(length, 4)
         lanes = min(THREADS, next_power_of_two(ceil_div(steps, MIN_STEPS)))
         # Neighbouring lanes fill whole sectors of memory between them.
         lanes = max(lanes, 4 if steps >= 8 else 2 if steps >= 2 else 1)
         across = THREADS // lanes
     else:
-        slots, steps = ceil_div(results, 4), length
+        units, steps = ceil_div(results, 4), length
         # A warp's width of columns reads whole cache lines; the other threads go down the rows.
         widest = max(32, THREADS // next_power_of_two(ceil_div(steps, MIN_STEPS)))
-        across = ceil_div(slots, ceil_div(slots, 64 if widest < slots <= 64 else widest))
+        across = ceil_div(units, ceil_div(units, 64 if widest < units <= 64 else widest))
         lanes = THREADS // across
-    tiles = ceil_div(slots, across)
+    tiles = ceil_div(units, across)
     depth = ceil_div(steps, lanes)
     if depth > _SPLIT_STEPS:
         wanted = ceil_div(depth, ceil_div(TARGET_GROUPS, tiles))

@@ -207,8 +207,8 @@ def _over_outputs(launch: Launch) -> Iterator[Launch]:
     try:
         require_bindings([access.part or access.view for access in accesses.values()])
     except Refused as refused:
-        slots = [access.view.base for access in accesses.values()]
-        target, info = slots[0].target, slots[0].target.info
+        regions = [access.view.base for access in accesses.values()]
+        target, info = regions[0].target, regions[0].target.info
         spans = {name: segments_of([a.part or a.view]) for name, a in accesses.items()}
         written = {name: access for name, access in accesses.items() if access.mode != "read"}
         wide = [name for name in written if len(spans[name]) > 2]
@@ -217,7 +217,7 @@ def _over_outputs(launch: Launch) -> Iterator[Launch]:
         source = body_of(launch, info)
         if (
             not 0 < 2 * len(wide) <= room
-            or any(slots.count(access.view.base) > 1 for access in written.values())
+            or any(regions.count(access.view.base) > 1 for access in written.values())
             or re.search(rf"\b({'|'.join(written)})_(load|atomic)", source)
         ):
             raise refused from None

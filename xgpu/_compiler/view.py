@@ -66,7 +66,7 @@ class Target(Protocol):
 class View:
     """Immutable. Strides and the offset count elements; strides may be zero or negative.
 
-    `base` stands for the storage: a draft's `Slot`, or the engine's name for an array's contents.
+    `base` stands for the storage: a draft's `Region`, or the engine's name for an array's contents.
     """
 
     __slots__ = ("base", "dtype", "offset", "shape", "strides")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler import library
-from xgpu._compiler.draft import Draft, Launch, Slot, Work
+from xgpu._compiler.draft import Draft, Launch, Region, Work
 from xgpu._compiler.expression import Call, Variable, nodes_of
 from xgpu._compiler.plan import Plan, bound_launches
 from xgpu._compiler.sweeps import copy
@@ -116,9 +116,9 @@ class Signature:
     def _draft(self, gpu: Gpu, floats: bool = True) -> tuple[Draft, Any]:
         draft, views = Draft(gpu), list[View]()
         for layout, offset, segmented_bytes, is_target, is_shared in self.operands:
-            slot = draft.give(segmented_bytes, floats)
-            slot.is_shared = is_shared
-            base = views[0].base if is_target else slot
+            region = draft.give(segmented_bytes, floats)
+            region.is_shared = is_shared
+            base = views[0].base if is_target else region
             views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
         return draft, self._run_kernel(draft, views, 0)
 
@@ -132,23 +132,23 @@ class Signature:
         assert self.primitive.kernel is not None
         results = self.primitive.kernel(*arguments)
         # Each result is an array of its own.
-        taken: set[Slot] = {view.base for view in views}
+        taken: set[Region] = {view.base for view in views}
         fresh = []
         for view in self.listed(results):
             fresh.append(copy(view) if view.base in taken else view)
             taken.add(view.base)
         return tuple(fresh) if isinstance(results, tuple) else fresh[0] if fresh else None
 
-    def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Slot]:
-        """Add the call's work to a draft, and give the slots of its results."""
+    def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Region]:
+        """Add the call's work to a draft, and give the regions of its results."""
         return [view.base for view in self.listed(self._run_kernel(draft, views, first_variable))]
 
     def planned(self, gpu: Gpu, has_symbols: bool = False) -> tuple[Plan, Any]:
         """A plan of the call alone, and the views that the kernel function gave."""
         draft, views = self._draft(gpu, not has_symbols)
-        slots = [view.base for view in self.listed(views)]
+        regions = [view.base for view in self.listed(views)]
         work = [bound_launches(gpu, item, has_symbols) for item in draft.work]
-        return Plan(gpu, work, draft.given, slots), views
+        return Plan(gpu, work, draft.given, regions), views
 
     def pack(self, op: str, scalars: Sequence[Any]) -> list[bytes]:
         packed = []

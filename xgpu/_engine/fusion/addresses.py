@@ -52,7 +52,7 @@ def address_of(start: int, strides: Iterable[int], coordinates: Iterable[Address
 
 
 class Frame(NamedTuple):
-    """A slot seen as a C-contiguous array, in which some view is a box."""
+    """A region seen as a C-contiguous array, in which some view is a box."""
 
     extents: Shape
     axes: tuple[int | None, ...]
@@ -104,7 +104,7 @@ class Frame(NamedTuple):
 
 
 def frame_of(view: View) -> Frame | None:
-    """None for a view that runs backwards or across itself, or whose slot has no known start."""
+    """None for a view that runs backwards or across itself, or whose region has no known start."""
     if view.base.floats:
         return None
     moving = [a for a, n in enumerate(view.shape) if n > 1 and view.strides[a]]
@@ -127,7 +127,7 @@ def frame_of(view: View) -> Frame | None:
 
 
 def are_apart(a: View, b: View) -> bool:
-    """Whether two views of one slot certainly share no element."""
+    """Whether two views of one region certainly share no element."""
     (start, stop), (other_start, other_stop) = a.byte_span(), b.byte_span()
     if stop <= other_start or other_stop <= start:
         return True

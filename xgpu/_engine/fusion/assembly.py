@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
-from xgpu._compiler.draft import Access, Draft, Launch, Rows, Slot, Sweep, Work
+from xgpu._compiler.draft import Access, Draft, Launch, Region, Rows, Sweep, Work
 from xgpu._compiler.expression import (
     Lookup,
     Node,
@@ -27,7 +27,7 @@ from xgpu._engine.fusion.versions import Item, Version, trace_versions
 
 
 class _Homes:
-    """Gives each stored version a slot, its home. Those that are written in place share one."""
+    """Gives each stored version a region, its home. Those that are written in place share one."""
 
     def __init__(self, draft: Draft, kernels: Sequence[Kernel], kept: Sequence[Version]) -> None:
         self._draft = draft
@@ -39,15 +39,15 @@ class _Homes:
                     self._last_use[self._first(version)] = kernel.position
         self._last_use |= {self._first(version): inf for version in kept}
 
-        latest = {v.slot: v for v in self._last_use if v.writer is None}
+        latest = {v.region: v for v in self._last_use if v.writer is None}
         for kernel in kernels:
             for store in kernel.stores:
                 version = self._first(store.version)
                 if version is store.version:
-                    old = latest.get(version.slot)
+                    old = latest.get(version.region)
                     if old is not None and self._can_replace(old, kernel, store):
                         version.home = self.of(old)
-                latest[version.slot] = version
+                latest[version.region] = version
 
     def _first(self, version: Version) -> Version:
         chain = []
@@ -71,10 +71,12 @@ class _Homes:
             for use in uses.values()
         )
 
-    def of(self, version: Version) -> Slot:
+    def of(self, version: Version) -> Region:
         first = self._first(version)
         if first.home is None:
-            first.home = first.slot if first.writer is None else self._draft.slot(first.slot.nbytes)
+            first.home = (
+                first.region if first.writer is None else self._draft.region(first.region.nbytes)
+            )
         return first.home
 
 
@@ -122,10 +124,10 @@ def _sweep(kernel: Kernel, homes: _Homes) -> Sweep:
 
 def _moved(item: Item, homes: _Homes) -> Work:
     """A launch or a scatter, with each of its views moved to the home of its version."""
-    slots = {view.base: homes.of(version) for view, version in item.reads.values()}
+    regions = {view.base: homes.of(version) for view, version in item.reads.values()}
 
     def view_at_home(view: View) -> View:
-        return view.on(slots[view.base])
+        return view.on(regions[view.base])
 
     def access_at_home(access: Access) -> Access:
         window = access.window and (access.window[0], view_at_home(access.window[1]))
@@ -155,20 +157,20 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
 
 
 def fuse(
-    draft: Draft, needed: Sequence[Slot], optional: Sequence[Slot], thorough: bool
-) -> InSteps[tuple[dict[Kernel, Work], Mapping[Slot, Slot], bool]]:
-    """The draft's work in fewer kernels, and where the last contents of some slots then lie.
+    draft: Draft, needed: Sequence[Region], optional: Sequence[Region], thorough: bool
+) -> InSteps[tuple[dict[Kernel, Work], Mapping[Region, Region], bool]]:
+    """The draft's work in fewer kernels, and where the last contents of some regions then lie.
 
-    Those are the `needed` slots, and those of `optional` that are stored in any case. The flag
+    Those are the `needed` regions, and those of `optional` that are stored in any case. The flag
     says whether this is all that thorough fusion would do.
     """
     items, last = yield from trace_versions(draft.work, needed)
     scheduler = Scheduler(draft.info, thorough)
     kernels = yield from scheduler.kernels_of(items)
-    kept = [*needed, *[slot for slot in optional if slot in last and last[slot].is_stored]]
-    homes = _Homes(draft, kernels, [last[slot] for slot in kept])
+    kept = [*needed, *[region for region in optional if region in last and last[region].is_stored]]
+    homes = _Homes(draft, kernels, [last[region] for region in kept])
     work = {}
     for kernel in kernels:
         work[kernel] = _work(kernel, homes)
         yield
-    return work, {slot: homes.of(last[slot]) for slot in kept}, not scheduler.has_left_out
+    return work, {region: homes.of(last[region]) for region in kept}, not scheduler.has_left_out

@@ -248,12 +248,14 @@ class Kernel:
         needed: set[Version | None] = {*self.uses, *self.held, item.earlier}
         needed |= {version for _, version in item.reads.values()}
         needed -= {None, *([] if stores else item.outputs)}
-        slots = [v.slot for v in (*needed, *[store.version for store in self.stores]) if v]
-        slots += [version.slot for version in item.outputs] * bool(stores)
-        # A map can be cut along an axis until each slot takes two buffers.
+        regions = [v.region for v in (*needed, *[store.version for store in self.stores]) if v]
+        regions += [version.region for version in item.outputs] * bool(stores)
+        # A map can be cut along an axis until each region takes two buffers.
         divisible = self.rows is None and self.opaque is None and not item.cone.row_length
         divisible = divisible and not (self.held or self.picked)
-        bindings = sum([min(2, slot.segments) if divisible else slot.segments for slot in slots])
+        bindings = sum(
+            [min(2, region.segments) if divisible else region.segments for region in regions]
+        )
         has_room = (
             leaves <= costs.MAX_LEAVES
             and len(self.stores) + stores <= costs.MAX_STORES

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from xgpu._compiler.draft import Draft, Slot
+from xgpu._compiler.draft import Draft, Region
 from xgpu._compiler.plan import Plan, bound_launches
 from xgpu._compiler.view import View
 from xgpu._engine.fusion import stored
@@ -43,23 +43,23 @@ class Fused(NamedTuple):
 
 def _draft(
     gpu: Gpu, stretch: Stretch, anchors: Mapping[int, int]
-) -> InSteps[tuple[Draft, dict[int, Slot], list[int], list[int]]]:
+) -> InSteps[tuple[Draft, dict[int, Region], list[int], list[int]]]:
     """Also gives the position of the call behind each piece of the draft's work."""
     last, sizes = stretch.last, sizes_of(stretch.last)
-    draft, slots, inputs, authors = Draft(gpu), dict[int, Slot](), list[int](), list[int]()
+    draft, regions, inputs, authors = Draft(gpu), dict[int, Region](), list[int](), list[int]()
     for position, step in enumerate(stretch.calls):
         task, views = task_of(step), []
         for (number, offset), (layout, *_) in zip(step.operands, task.operands, strict=True):
-            if number not in slots:
-                slots[number] = draft.give(sizes[number], number not in anchors)
-                slots[number].is_shared = last.shares(number)
+            if number not in regions:
+                regions[number] = draft.give(sizes[number], number not in anchors)
+                regions[number].is_shared = last.shares(number)
                 inputs.append(number)
             offset = (offset + anchors.get(number, 0)) // layout.dtype.itemsize
-            views.append(View(slots[number], layout.dtype, layout.shape, layout.strides, offset))
-        slots.update(enumerate(task.write(draft, views, step.variable), step.slot))
+            views.append(View(regions[number], layout.dtype, layout.shape, layout.strides, offset))
+        regions.update(enumerate(task.write(draft, views, step.variable), step.slot))
         authors += [position] * (len(draft.work) - len(authors))
         yield
-    return draft, slots, inputs, authors
+    return draft, regions, inputs, authors
 
 
 def _read_and_written(calls: Iterable[Step]) -> tuple[set[int], set[int]]:
@@ -74,9 +74,12 @@ def _outline(gpu: Gpu, request: stored.Request, in_background: bool) -> InSteps[
     stretch, anchors, recipes, carries_all, thorough = request
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
-    draft, slots, inputs, authors = yield from _draft(gpu, stretch, anchors)
+    draft, regions, inputs, authors = yield from _draft(gpu, stretch, anchors)
     work, homes, is_thorough = yield from fuse(
-        draft, [slots[n] for n in needed], [slots[n] for n in recipes if not carries_all], thorough
+        draft,
+        [regions[n] for n in needed],
+        [regions[n] for n in recipes if not carries_all],
+        thorough,
     )
     launches, origins = [], []
     positions: dict[object, int] = {kernel: position for position, kernel in enumerate(work)}
@@ -89,12 +92,12 @@ def _outline(gpu: Gpu, request: stored.Request, in_background: bool) -> InSteps[
         finally:
             gpu.pipelines.parses_at_once = True
         yield
-    carried = {step for n, recipe in recipes.items() if slots[n] not in homes for step in recipe}
-    outputs = [n for n in _kept(stretch, carried) if homes[slots[n]].given is None]
+    carried = {step for n, recipe in recipes.items() if regions[n] not in homes for step in recipe}
+    outputs = [n for n in _kept(stretch, carried) if homes[regions[n]].given is None]
     return stored.Outline(
         launches,
         draft.given,
-        [homes[slots[n]] for n in outputs],
+        [homes[regions[n]] for n in outputs],
         inputs,
         outputs,
         origins,

@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from xgpu._compiler.draft import Launch, Rows, Slot
+from xgpu._compiler.draft import Launch, Region, Rows
 from xgpu._compiler.expression import Handed
 from xgpu._compiler.rows import grid_of
 from xgpu._compiler.view import View, contiguous_strides, memory_order
@@ -45,7 +45,7 @@ class Scheduler:
         self.kernels: list[Kernel] = []
         """From the last to the first."""
         self._by_shape: dict[Shape, list[Kernel]] = {}
-        self._overwriters: dict[Slot, list[Kernel]] = {}
+        self._overwriters: dict[Region, list[Kernel]] = {}
 
     def kernels_of(self, items: Sequence[Item]) -> InSteps[list[Kernel]]:
         """In the order in which they run."""
@@ -98,7 +98,7 @@ class Scheduler:
     def _is_safe(self, item: Item, kernel: Kernel, entries: Sequence[Entry]) -> bool:
         """Whether all that the item reads is unchanged by the time that the kernel reads it."""
         for key, (view, version) in item.reads.items():
-            writers = self._overwriters.get(version.slot, [])
+            writers = self._overwriters.get(version.region, [])
             if len(writers) > _MAX_OVERWRITERS:
                 return False
             for writer in writers:
@@ -130,7 +130,7 @@ class Scheduler:
 
     def _is_overwritten(self, item: Item, kernel: Kernel) -> bool:
         """Whether the elements outside a partial write may have changed before a kernel runs."""
-        writers = self._overwriters.get(item.outputs[0].slot, [])
+        writers = self._overwriters.get(item.outputs[0].region, [])
         return bool(writers) and (
             len(writers) > _MAX_OVERWRITERS or min(w.position for w in writers) <= kernel.position
         )
@@ -162,7 +162,7 @@ class Scheduler:
     def _repays(self, item: Item, users: Sequence[Kernel], stored_anyway: bool) -> bool:
         """Whether computing the item in each of these kernels costs less than loading it."""
         version, cone = item.outputs[0], item.cone
-        nbytes = version.slot.nbytes
+        nbytes = version.region.nbytes
         count = nbytes // item.out.dtype.itemsize
         uses = [(kernel, use) for kernel in users for use in kernel.uses.get(version, {}).values()]
         counts = [self._evaluations(item, kernel, use, count) for kernel, use in uses]
@@ -200,7 +200,7 @@ class Scheduler:
         axes, rows = kernel.axes, kernel.rows
         for use in kernel.uses.get(version, {}).values():
             steps = dict(use.address.terms)
-            count = version.slot.nbytes // use.dtype.itemsize
+            count = version.region.nbytes // use.dtype.itemsize
             if use.box or not use.address.covers(kernel.extents, count):
                 continue
             if list(steps) == axes and (not axes or abs(steps[axes[-1]]) == 1):
@@ -248,7 +248,7 @@ class Scheduler:
             or (kernel.rows or Rows(tuple(others), axes[-1] in others)) != rows
         ):
             return Reason.ROWS
-        if not use.address.covers(kernel.extents, version.slot.nbytes // use.dtype.itemsize):
+        if not use.address.covers(kernel.extents, version.region.nbytes // use.dtype.itemsize):
             return Reason.INDEXING
         for axis, index in zip(sweep.rows.reduced, reduced, strict=True):
             entry.coordinates[axis] = index_address(index)
@@ -296,7 +296,7 @@ class Scheduler:
             return Reason.SHAPE
         uses = [(use.dtype, use.address, use.box) for use in kernel.uses.get(version, {}).values()]
         reads_in_order = uses == [(out.dtype, _identity(kernel.shape, kernel.axes), {})]
-        if not (reads_in_order and out.is_contiguous and out.nbytes == version.slot.nbytes):
+        if not (reads_in_order and out.is_contiguous and out.nbytes == version.region.nbytes):
             return Reason.INDEXING
         if kernel.total.weight > costs.MAX_ENDING_WEIGHT:
             return Reason.CODE_SIZE
@@ -315,9 +315,9 @@ class Scheduler:
     def _overwrite(self, kernel: Kernel, version: Version, out: View, at: Address | None) -> None:
         version.is_stored = version.in_place = True
         earlier = version.earlier
-        if earlier and (earlier.writer or earlier.slot.given is not None):
+        if earlier and (earlier.writer or earlier.region.given is not None):
             kernel.hold(earlier)
-            writers = self._overwriters.setdefault(version.slot, [])
+            writers = self._overwriters.setdefault(version.region, [])
             if kernel not in writers[-_MAX_OVERWRITERS:]:
                 writers.append(kernel)
         kernel.overwrites.append((out, at))
@@ -331,7 +331,7 @@ class Scheduler:
                     self._overwrite(kernel, output, view, None)
 
     def _rewrites_all(self, item: Item) -> bool:
-        """Whether a partial write is best stored as a map over the whole of its slot."""
+        """Whether a partial write is best stored as a map over the whole of its region."""
         if item.cone.has_users_code:
             return False  # Such a map would run it outside the write too.
         nbytes, earlier = item.out.base.nbytes, item.earlier
@@ -431,7 +431,7 @@ class Scheduler:
         version = item.outputs[0]
         if not users or kernel.position < users[0].position:
             return None
-        # Writes to separate parts of one slot need no order.
+        # Writes to separate parts of one region need no order.
         writes_only = users[0] is kernel and not whole and version not in kernel.uses
         is_apart = writes_only and kernel.overwrites and not kernel.spoils(item.out, None)
         return None if is_apart and not version.is_table else Reason.STORED

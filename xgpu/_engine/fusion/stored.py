@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler.binding import Bound
-from xgpu._compiler.draft import Draft, Slot
+from xgpu._compiler.draft import Draft, Region
 from xgpu._engine.devices import Device
 from xgpu._engine.fusion.background import InSteps
 from xgpu._engine.primitive import Primitive
@@ -46,10 +46,10 @@ class Outline(NamedTuple):
 
     launches: list[list[Bound]]
     """Those of each kernel."""
-    given: list[Slot]
-    results: list[Slot]
+    given: list[Region]
+    results: list[Region]
     inputs: list[int]
-    """The stretch's number of each slot that is given."""
+    """The stretch's slot for each region that is given."""
     outputs: list[int]
     origins: list[tuple[list[int], str, int | None]]
     """For each kernel, the last three fields of its `Origin`."""
@@ -120,15 +120,15 @@ def key_of(gpu: Gpu, request: Request) -> str:
 
 
 def store(key: str, outline: Outline) -> None:
-    numbers: dict[Slot, int] = {}
+    numbers: dict[Region, int] = {}
 
-    def number(slot: Slot) -> int:
-        return numbers.setdefault(slot, len(numbers))
+    def number(region: Region) -> int:
+        return numbers.setdefault(region, len(numbers))
 
     def plain(launch: Bound) -> object:
         return launch._asdict() | {
             "pipeline": launch.pipeline.key,
-            "buffers": [(number(slot), segment) for slot, segment in launch.buffers],
+            "buffers": [(number(region), segment) for region, segment in launch.buffers],
             "words": launch.words.hex(),
             "scalars": [x.hex() if isinstance(x, bytes) else x for x in launch.scalars],
         }
@@ -136,7 +136,7 @@ def store(key: str, outline: Outline) -> None:
     if key and all(launch.pipeline.key for own in outline.launches for launch in own):
         launches = [list(map(plain, own)) for own in outline.launches]
         given, results = list(map(number, outline.given)), list(map(number, outline.results))
-        entry = [slot.nbytes for slot in numbers], launches, given, results, *outline[3:]
+        entry = [region.nbytes for region in numbers], launches, given, results, *outline[3:]
         Job(partial(disk.store, key, entry))
 
 
@@ -145,7 +145,7 @@ def load(gpu: Gpu, key: str) -> InSteps[Outline | None]:
     if (entry := disk.load(key)) is None:
         return None
     sizes, kernels, given, results, *numbers = entry
-    slots, launches = list(map(Draft(gpu).slot, sizes)), list[list[Bound]]()
+    regions, launches = list(map(Draft(gpu).region, sizes)), list[list[Bound]]()
     for kernel in kernels:
         launches.append([])
         for launch in kernel:
@@ -153,10 +153,10 @@ def load(gpu: Gpu, key: str) -> InSteps[Outline | None]:
                 return None
             fields = {
                 "pipeline": pipeline,
-                "buffers": [(slots[n], segment) for n, segment in launch["buffers"]],
+                "buffers": [(regions[n], segment) for n, segment in launch["buffers"]],
                 "words": bytes.fromhex(launch["words"]),
                 "scalars": [bytes.fromhex(x) if type(x) is str else x for x in launch["scalars"]],
             }
             launches[-1].append(Bound(**launch | fields))
         yield
-    return Outline(launches, [slots[n] for n in given], [slots[n] for n in results], *numbers)
+    return Outline(launches, [regions[n] for n in given], [regions[n] for n in results], *numbers)

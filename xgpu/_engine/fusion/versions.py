@@ -1,4 +1,4 @@
-"""A draft as a graph: each write makes a new version of a slot, and each read names one."""
+"""A draft as a graph: each write makes a new version of a region, and each read names one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
-from xgpu._compiler.draft import Launch, Slot, Sweep, Work
+from xgpu._compiler.draft import Launch, Region, Sweep, Work
 from xgpu._compiler.expression import (
     Fold,
     Lookup,
@@ -34,11 +34,11 @@ _MAX_SOURCES = 24
 
 @dataclass(eq=False)
 class Version:
-    """The contents of a slot between two writes."""
+    """The contents of a region between two writes."""
 
-    slot: Slot
+    region: Region
     writer: Item | None = None
-    """None for what the plan is given, and for a new slot's arbitrary contents."""
+    """None for what the plan is given, and for a new region's arbitrary contents."""
     earlier: Version | None = None
     """The version that supplies what the writer leaves alone."""
     readers: set[tuple[Any, ...]] = field(default_factory=set)
@@ -53,7 +53,7 @@ class Version:
     is_stored: bool = False
     in_place: bool = False
     """Whether it takes over the storage of the earlier version."""
-    home: Slot | None = None
+    home: Region | None = None
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Cone:
     loads: int = 0
     traffic: float = 0.0
     """For all the elements."""
-    sources: frozenset[Slot] = frozenset()
+    sources: frozenset[Region] = frozenset()
     row_length: int = 0
     """Of a fold among that work."""
     has_users_code: bool = False
@@ -106,7 +106,7 @@ class Item:
     def earlier(self) -> Version | None:
         """The version with the elements outside a partial write, unless they are arbitrary."""
         earlier = self.outputs[0].earlier
-        return earlier if earlier and (earlier.writer or earlier.slot.given is not None) else None
+        return earlier if earlier and (earlier.writer or earlier.region.given is not None) else None
 
 
 def _walks(item: Item) -> list[Shape]:
@@ -181,9 +181,9 @@ def _measure(item: Item) -> None:
                 sources |= writer.cone.sources
                 continue
         cone.work, cone.loads = cone.work + costs.LOAD, cone.loads + 1
-        if version.slot not in sources or version.slot is item.out.base:
-            cone.traffic += min(version.slot.nbytes, view.nbytes)
-        sources.add(version.slot)
+        if version.region not in sources or version.region is item.out.base:
+            cone.traffic += min(version.region.nbytes, view.nbytes)
+        sources.add(version.region)
     if item.sweep.rows and any(isinstance(node, Fold) for node in item.nodes):
         cone.row_length = prod([item.sweep.shape[axis] for axis in item.sweep.rows.reduced])
     cone.sources = frozenset(sources if len(sources) <= _MAX_SOURCES else [item.out.base])
@@ -191,11 +191,11 @@ def _measure(item: Item) -> None:
 
 
 def _covers_anew(run: Sequence[Item]) -> bool:
-    """Whether some partial writes together replace a slot, from the old values around them."""
+    """Whether some partial writes together replace a region, from the old values around them."""
     old, numbers = run[0].outputs[0].earlier, {item.number for item in run}
     return (
         old is not None
-        and sum([item.out.nbytes for item in run]) == old.slot.nbytes
+        and sum([item.out.nbytes for item in run]) == old.region.nbytes
         and all(are_apart(a.out, b.out) for a, b in combinations(run, 2))
         # A read among them may need old values and new ones together.
         and all(
@@ -207,22 +207,22 @@ def _covers_anew(run: Sequence[Item]) -> bool:
     )
 
 
-def _move_to_new_slots(items: Sequence[Item]) -> None:
-    """Gives such writes a new slot, so that they do not overwrite their own operands."""
-    runs: dict[Slot, list[Item]] = {}
-    twins: dict[Slot, Slot] = {}
+def _move_to_new_regions(items: Sequence[Item]) -> None:
+    """Gives such writes a new region, so that they do not overwrite their own operands."""
+    runs: dict[Region, list[Item]] = {}
+    twins: dict[Region, Region] = {}
     for item in items:
         for version in item.outputs:
-            slot = version.slot
-            version.slot = twins.get(slot, slot)
-            run = runs[slot] = (
-                [*runs.get(slot, ())[-costs.MAX_STORES :], item] if item.depth else []
+            region = version.region
+            version.region = twins.get(region, region)
+            run = runs[region] = (
+                [*runs.get(region, ())[-costs.MAX_STORES :], item] if item.depth else []
             )
             if run and _covers_anew(run):
-                twins[slot], runs[slot] = slot.target.slot(slot.nbytes), []
-                run[0].outputs[0].earlier = Version(twins[slot])
+                twins[region], runs[region] = region.target.region(region.nbytes), []
+                run[0].outputs[0].earlier = Version(twins[region])
                 for own in run:
-                    own.outputs[0].slot, own.frame = twins[slot], None
+                    own.outputs[0].region, own.frame = twins[region], None
 
 
 def _pieces(work: Work) -> Iterator[Work]:
@@ -241,13 +241,13 @@ def _pieces(work: Work) -> Iterator[Work]:
 
 
 def trace_versions(
-    work: Sequence[Work], results: Sequence[Slot]
-) -> InSteps[tuple[list[Item], dict[Slot, Version]]]:
-    """The items in order, and the last version of each slot."""
-    current: dict[Slot, Version] = {}
+    work: Sequence[Work], results: Sequence[Region]
+) -> InSteps[tuple[list[Item], dict[Region, Version]]]:
+    """The items in order, and the last version of each region."""
+    current: dict[Region, Version] = {}
 
-    def version_of(slot: Slot) -> Version:
-        return current.get(slot) or current.setdefault(slot, Version(slot))
+    def version_of(region: Region) -> Version:
+        return current.get(region) or current.setdefault(region, Version(region))
 
     pieces = [(origin, piece) for origin, whole in enumerate(work) for piece in _pieces(whole)]
     items = [Item(number, *piece) for number, piece in enumerate(pieces)]
@@ -267,15 +267,15 @@ def trace_versions(
             version.readers.add((item.number, view.offset, view.strides))
             if item.is_opaque or isinstance(node, Lookup):
                 version.is_table = True
-        for slot in dict.fromkeys([view.base for view in written]):
-            current[slot] = Version(slot, item, version_of(slot))
-            item.outputs.append(current[slot])
+        for region in dict.fromkeys([view.base for view in written]):
+            current[region] = Version(region, item, version_of(region))
+            item.outputs.append(current[region])
         if not item.is_opaque:
             _find_frame(item)
         yield
-    _move_to_new_slots(items)
-    for slot in results:
-        version_of(slot).is_result = True
+    _move_to_new_regions(items)
+    for region in results:
+        version_of(region).is_result = True
     for item in items:
         if not item.is_opaque:
             _measure(item)

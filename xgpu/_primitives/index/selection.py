@@ -106,13 +106,13 @@ def _apart(operand: Any, out: View) -> Any:
 
 
 def _scatter_in_order(
-    out: View, position: Node, values: Node, shape: Shape, slot: Node, slots: int, turn: Node
+    out: View, position: Node, values: Node, shape: Shape, key: Node, keys: int, turn: Node
 ) -> None:
-    """Of the elements that share a `slot`, only those with the greatest int32 `turn` write."""
-    winners = sweeps.full(out.target, (slots,), 0, UINT32)
+    """Of the elements that share a `key`, only those with the greatest int32 `turn` write."""
+    winners = sweeps.full(out.target, (keys,), 0, UINT32)
     rank = cast(turn, UINT32)
-    sweeps.scatter(put(winners, slot, rank, method="atomic_max"), shape)
-    wins = compare("equal", lookup(winners, slot), rank)
+    sweeps.scatter(put(winners, key, rank, method="atomic_max"), shape)
+    wins = compare("equal", lookup(winners, key), rank)
     sweeps.scatter(put(out, position, values, wins), shape)
 
 
@@ -136,10 +136,10 @@ def write_selected(x: View, values: Node, first: int, distinct: bool, *indices: 
         sweeps.scatter(put(x, position, source), chosen.shape)
         return
     extents = chosen.extents
-    slot = _offsets(chosen.indices, extents, contiguous_strides(extents))
-    slot = sweeps.stored(x.target, slot, chosen.common + chosen.after)
+    key = _offsets(chosen.indices, extents, contiguous_strides(extents))
+    key = sweeps.stored(x.target, key, chosen.common + chosen.after)
     turn = Position(contiguous_strides(chosen.common) + (0,) * len(chosen.after))
-    _scatter_in_order(x, position, source, chosen.shape, slot, prod(extents), turn)
+    _scatter_in_order(x, position, source, chosen.shape, key, prod(extents), turn)
 
 
 def picked(x: View, indices: dict[int, Node]) -> Node:

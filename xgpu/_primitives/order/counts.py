@@ -44,8 +44,8 @@ def _ends(times: View) -> View:
 
 @primitive()
 def _repeated(x: View, ends: View, axis: int, count: int) -> View:
-    slots = stored(x.target, Position((1,)), (count,))
-    return select(x, axis, searchsorted(copy(ends, INT32), slots, right=True, dtype=INT32))
+    places = stored(x.target, Position((1,)), (count,))
+    return select(x, axis, searchsorted(copy(ends, INT32), places, right=True, dtype=INT32))
 
 
 def _host_repeat(x: NDArray, times: NDArray, axis: int) -> NDArray:
