@@ -73,7 +73,7 @@ def test_products():
 @pytest.mark.parametrize(
     "shape", [(1, 1_000_003), (300_001, 3), (70_001, 2), (5000, 100), (257, 4099), (3, 70_000)]
 )
-def test_awkward_sizes_take_several_stages(shape):
+def test_awkward_sizes_take_several_passes(shape):
     a = sample(shape, "float32", small=True)
     x = put(a)
     for axis in (0, 1, None):
@@ -118,7 +118,7 @@ def test_the_same_input_gives_the_same_bits():
 
 
 @pytest.mark.parametrize("axis", [None, 0])
-def test_a_complex_variance_in_several_stages_fits_eight_bindings(axis):
+def test_a_complex_variance_in_several_passes_fits_eight_bindings(axis):
     values = sample((8192, 300), "complex64")
     with bindings(8, 128 << 20):
         assert_close(xp.var(put(values), axis=axis), values.astype("D").var(axis).astype("f"), 16)

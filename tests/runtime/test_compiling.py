@@ -157,7 +157,7 @@ def test_a_late_refusal_is_the_policys_error_and_later_ones_come_at_the_call():
     ("function", "word"),
     [("nonzero", "var<workgroup>"), ("linalg.svdvals", "var<workgroup>"), ("fft.fft", "unit_root")],
 )
-def test_a_refused_stage_sends_its_whole_function_to_the_host(function, word):
+def test_a_refused_inner_call_sends_its_whole_function_to_the_host(function, word):
     run(
         DRIVER,
         f"""

@@ -1,7 +1,7 @@
-// Keeps what a mask selects, in order. The stage "count" counts each tile's true elements. Given
+// Keeps what a mask selects, in order. The phase "count" counts each tile's true elements. Given
 // the counts' running sums, "positions" stores where they are, and "values" what x holds there.
 {% set tile = items * threads %}
-var<workgroup> cells: array<atomic<u32>, {{1024 if stage == "count" else tile}}>;
+var<workgroup> cells: array<atomic<u32>, {{1024 if phase == "count" else tile}}>;
 {% include "order/prefix.wgsl" %}
 
 // One bit for each of the elements from `first`.
@@ -19,7 +19,7 @@ fn flags_from(first: u32) -> u32 {
 fn run(group: u32, thread: u32) {
     let first = group * {{tile}}u + thread * {{items}}u;
     var flags = flags_from(first);
-{% if stage == "count" %}
+{% if phase == "count" %}
     let own = countOneBits(flags);
     let before = sum_before(thread, own);
     if thread == {{threads - 1}}u { counts_store(group, before + own); }
@@ -38,7 +38,7 @@ fn run(group: u32, thread: u32) {
     for (var base = thread; base < count; base += {{4 * threads}}u) {
 {% for turn in range(4) %}
         let at{{turn}} = atomicLoad(&cells[min(base + {{turn * threads}}u, count - 1u)]);
-        let value{{turn}} = {{"x_load(at%d * p.stride)" % turn if stage == "values" else "%s_from_uint32(at%d)" % (T, turn)}};
+        let value{{turn}} = {{"x_load(at%d * p.stride)" % turn if phase == "values" else "%s_from_uint32(at%d)" % (T, turn)}};
 {% endfor %}
 {% for turn in range(4) %}
         if base + {{turn * threads}}u < count { out_store(start + base + {{turn * threads}}u, value{{turn}}); }

@@ -37,12 +37,12 @@ fn combine(a: Running, b: Running) -> Running { return {{operation}}_{{T}}(a, b)
 fn value_of(a: Running) -> {{T}} { return a; }
 {% endif %}
 
-{% if stage != "whole" %}
+{% if phase != "whole" %}
 fn total_at(i: u32) -> Running {
     return {{"Running(totals_load(i), exponents_load(i))" if scaled else "totals_load(i)"}};
 }
 {% endif %}
-{% if stage == "finish" %}
+{% if phase == "finish" %}
 // Each nonzero digit of the chunk's number selects one total of earlier chunks in the tree.
 fn has_carry(chunk: u32, level: u32) -> bool {
     return (chunk >> (level * {{level_bits}}u)) % {{2 ** level_bits}}u != 0u;
@@ -57,7 +57,7 @@ fn carries_of(chunk: u32, first: u32, step: u32) -> array<Running, {{levels}}> {
     return carries;
 }
 {% endif %}
-{% if stage in ["totals", "carries"] %}
+{% if phase in ["totals", "carries"] %}
 fn keep_total(i: u32, total: Running) {
 {% if scaled %}
     let kept = normalized(total);

@@ -1,6 +1,6 @@
 // Scans the middle axis of a contiguous (outer, length, inner) array. A workgroup takes one chunk
 // of `p.stacks * p.width` lines; `p.lanes` threads share a line, with `p.run` elements each.
-// The stage "whole" is for lines of one chunk. Longer ones take "totals", carries.wgsl, "finish".
+// The phase "whole" is for lines of one chunk. Longer ones take "totals", carries.wgsl, "finish".
 //
 // Each total is added to every element after it, innermost first, and never to another total on
 // the way. Running sums of non-negative floats therefore never decrease, and zeros change nothing.
@@ -15,7 +15,7 @@ var<workgroup> tile: array<{{T}}, {{items * threads}}>;
 
 fn run(launched: u32, thread: u32) {
     // The last chunks that "totals" read may still be in the cache.
-    let group = {{"p.tiles * p.chunks - 1u - launched" if stage == "finish" else "launched"}};
+    let group = {{"p.tiles * p.chunks - 1u - launched" if phase == "finish" else "launched"}};
     let chunk = group / p.tiles;
     let first_stack = group % p.tiles * p.stacks;
     let stack = thread / p.width / p.lanes;
@@ -27,7 +27,7 @@ fn run(launched: u32, thread: u32) {
     let first = (line / p.inner * p.length + along) * p.inner + line % p.inner;
     let first_total = line / p.inner * (p.chunks - 1u) * p.inner + line % p.inner;
 
-{% if stage == "finish" %}
+{% if phase == "finish" %}
     let carries = carries_of(select(0u, chunk, working), first_total, p.inner);
 {% endif %}
 
@@ -66,7 +66,7 @@ fn run(launched: u32, thread: u32) {
         if place >= gap {
             let left = published[thread - (place - gap + 1u) * p.width];
             total = combine(left, total);
-{% if stage != "totals" %}
+{% if phase != "totals" %}
 {% call each(items) %}
             values[k] = combine(left, values[k]);
 {% endcall %}
@@ -74,10 +74,10 @@ fn run(launched: u32, thread: u32) {
         }
     }
 
-{% if stage == "totals" %}
+{% if phase == "totals" %}
     if working && lane == p.lanes - 1u { keep_total(first_total + chunk * p.inner, total); }
 {% else %}
-{% if stage == "finish" %}
+{% if phase == "finish" %}
 {% call each(levels, "level", always=true) %}
         if has_carry(chunk, level) {
 {% call each(items) %}

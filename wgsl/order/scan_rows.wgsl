@@ -1,4 +1,4 @@
-// scan.wgsl for long, aligned rows, with the same stages. A workgroup takes a chunk of a row tile
+// scan.wgsl for long, aligned rows, with the same phases. A workgroup takes a chunk of a row tile
 // by tile, and moves each tile straight between memory and registers, four elements at a time.
 // The totals of a tile's quads are scanned in spans of 32, and then the spans' totals are.
 {% from "order/each.jinja" import each with context %}
@@ -25,12 +25,12 @@ fn after(earlier: Running, quad: array<Running, 4>) -> array<Running, 4> {
 
 fn run(launched: u32, thread: u32) {
     // The last chunks that "totals" read may still be in the cache.
-    let group = {{"p.groups - 1u - launched" if stage == "finish" else "launched"}};
+    let group = {{"p.groups - 1u - launched" if phase == "finish" else "launched"}};
     let row = group / p.launched_chunks;
     let chunk = group % p.launched_chunks;
     let first = row * p.length + chunk * p.chunk_size;
     let end = min(first + p.chunk_size, (row + 1u) * p.length);
-{% if stage == "finish" %}
+{% if phase == "finish" %}
     let carries = carries_of(chunk, row * (p.launched_chunks - 1u), 1u);
 {% endif %}
 
@@ -55,7 +55,7 @@ fn run(launched: u32, thread: u32) {
             var total = quad_totals[33u * thread];
 {% call each(31) %}
             total = combine(total, quad_totals[33u * thread + k + 1u]);
-{% if stage != "totals" %}
+{% if phase != "totals" %}
             quad_totals[33u * thread + k + 1u] = normalized(total);
 {% endif %}
 {% endcall %}
@@ -69,7 +69,7 @@ fn run(launched: u32, thread: u32) {
             span_totals[k + 1u] = normalized(total);
 {% endcall %}
         }
-{% if stage != "totals" %}
+{% if phase != "totals" %}
 {% call each(quads) %}
         if thread % 32u > 0u {
             values[k] = after(quad_totals[k * {{threads // 32 * 33}}u + thread + thread / 32u - 1u], values[k]);
@@ -82,7 +82,7 @@ fn run(launched: u32, thread: u32) {
         var quad = values[k];
         if span > 0u { quad = after(span_totals[span - 1u], quad); }
         if start > first { quad = after(earlier_tiles, quad); }
-{% if stage == "finish" %}
+{% if phase == "finish" %}
 {% call each(levels, "level", always=true) %}
         if has_carry(chunk, level) { quad = after(carries[level], quad); }
 {% endcall %}
@@ -92,13 +92,13 @@ fn run(launched: u32, thread: u32) {
         if at < end { out_store4(at, {{T}}x4({% for lane in range(4) %}value_of(quad[{{lane}}]), {% endfor %})); }
 {% endcall %}
 {% endif %}
-        {{"if thread == 0u " if stage == "totals" else ""}}{
+        {{"if thread == 0u " if phase == "totals" else ""}}{
             var total = span_totals[{{spans - 1}}];
             if start > first { total = normalized(combine(earlier_tiles, total)); }
             earlier_tiles = total;
         }
     }
-{% if stage == "totals" %}
+{% if phase == "totals" %}
     if thread == 0u { keep_total(group, earlier_tiles); }
 {% endif %}
 }

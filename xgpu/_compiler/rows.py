@@ -21,7 +21,7 @@ MAX_STEPS = 128
 MIN_STEPS = 8
 UNROLL = 2
 _MAX_UNROLLED_STEPS = 12
-# A second stage is not worth its dispatch until a thread would take this many steps.
+# A second pass is not worth its dispatch until a thread would take this many steps.
 _SPLIT_STEPS = 32
 # Short rows keep this many values from one pass to the next, if they take this many instructions.
 _MAX_KEPT, _MIN_KEPT_OPERATIONS = 3, 16

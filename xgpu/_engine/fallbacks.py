@@ -72,7 +72,7 @@ def run(
 
 
 def _zeros(trace: Trace, nbytes: int) -> Storage:
-    """For a result that is thrown away. Later stages may still take positions from it."""
+    """For a result that is thrown away. Later inner calls may still take positions from it."""
     storage = trace.gpu.pool.take(nbytes)
     trace.gpu.transfers.upload(storage, 0, np.zeros(nbytes, np.uint8))
     return storage

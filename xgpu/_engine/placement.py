@@ -104,8 +104,8 @@ def array_of(kind: type[AnyTensor], device: Device, values: NDArray, most_kept: 
     return kind._of(uploaded(trace_of(device), values), device)
 
 
-class Stages:
-    """The target of a kernel that runs in stages: it makes each a call of its own."""
+class Composite:
+    """The target of a composite primitive. It records each inner call as a call of its own."""
 
     def __init__(self, trace: Trace, op: str, device: Device) -> None:
         self.trace, self._op, self._device = trace, op, device
@@ -113,9 +113,9 @@ class Stages:
         self._disproved = trace.gpu.pipelines.disproved
 
     def confirm(self) -> None:
-        """Raise `Refused` unless the stages so far can run, before anything relies on them.
+        """Raise `Refused` unless the inner calls so far can run, before anything relies on them.
 
-        Until then their shaders compile side by side. The host cannot stand in for one stage.
+        Until then their shaders compile side by side. The host cannot take over only one of them.
         """
         pipelines = self.trace.gpu.pipelines
         if pipelines.provisional:
@@ -126,27 +126,27 @@ class Stages:
             disproved.finish()
 
     def view(self, x: Tensor) -> View:
-        return x._view.on(_Staged(x._contents, self))
+        return x._view.on(_Base(x._contents, self))
 
     def tensor(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
         return kind._of(view.on(view.base.contents), self._device)
 
-    def allocate(self, nbytes: int) -> _Staged:
-        return _Staged(self.trace.allocate(nbytes), self)
+    def allocate(self, nbytes: int) -> _Base:
+        return _Base(self.trace.allocate(nbytes), self)
 
     def upload(self, array: NDArray) -> View:
-        return self.staged(uploaded(self.trace, array))
+        return self.adopt(uploaded(self.trace, array))
 
-    def staged(self, view: View) -> View:
+    def adopt(self, view: View) -> View:
         """From a view of contents."""
-        return view.on(_Staged(view.base, self))
+        return view.on(_Base(view.base, self))
 
     def version_of(self, view: View) -> Version:
         """Stands for the present values, which are on the device from now on."""
         require_on_device(self.trace, self.tensor(view, Tensor))
         return view.base.contents.current_version()
 
-    def stage(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
+    def record_inner(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
         given = [
             self.tensor(x, Tensor) if isinstance(x, View) else self._device if x is self else x
             for x in arguments
@@ -168,7 +168,7 @@ class Stages:
                 self.view(x) if isinstance(x, Tensor) else self if x is self._device else x
             )
         with trace.lock:
-            # It counts as one call, since the host could not take its stages apart.
+            # It counts as one call, since the host could run it only as a whole.
             streak, trace.streak = trace.streak, Streak()
             try:
                 results = primitive(*given)
@@ -187,19 +187,19 @@ class Stages:
         return result
 
 
-class _Staged:
+class _Base:
     __slots__ = ("contents", "target")
 
-    def __init__(self, contents: Contents, target: Stages) -> None:
+    def __init__(self, contents: Contents, target: Composite) -> None:
         self.contents, self.target = contents, target
 
 
 def read_item(view: View) -> Any:
-    """Between two stages: the only element of a view, as a Python scalar."""
-    stages = view.base.target
+    """In a composite primitive: the only element of a view, as a Python scalar."""
+    composite = view.base.target
     # The read itself starts the kernels that are still only recorded, and waits for them all.
-    item = item_of(stages.tensor(view, Tensor))
-    stages.confirm()
+    item = item_of(composite.tensor(view, Tensor))
+    composite.confirm()
     return item
 
 
@@ -361,8 +361,8 @@ def place(
     try:
         if small or primitive.blas or primitive.kernel is None:
             _require_worthwhile(trace, primitive, arguments, small)
-        if primitive.in_stages:
-            return Stages(trace, op, device).run(kind, primitive, arguments)
+        if primitive.composite:
+            return Composite(trace, op, device).run(kind, primitive, arguments)
         return record(trace, kind, op, primitive, device, arguments)
     except Refused as refused:
         refusal, reason = refused.refusal, refused.reason

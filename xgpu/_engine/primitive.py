@@ -51,7 +51,7 @@ class Primitive(Generic[_Arguments, _Result]):
         host: Callable[..., Any] | None = None,
         *,
         writes: int = 0,
-        in_stages: bool = False,
+        composite: bool = False,
         blas: bool = False,
         resolve: Resolver | None = None,
         refused: Callable[[Refused], Exception] | None = None,
@@ -70,7 +70,7 @@ class Primitive(Generic[_Arguments, _Result]):
 
         With `takes_scalars`, a NumPy scalar means the same as a 0-d array, and spares its upload.
 
-        A kernel `in_stages` runs at each call, on the arrays themselves. It adds no work of its
+        A `composite` one runs at each call, on the arrays themselves. It adds no work of its
         own, but calls other primitives, and may read their results.
 
         With `blas`, it is a product or a factorisation of its arrays' last two axes.
@@ -87,7 +87,7 @@ class Primitive(Generic[_Arguments, _Result]):
         self.kernel = kernel
         self.host = host
         self.writes = writes
-        self.in_stages = in_stages
+        self.composite = composite
         self.blas = blas
         self.resolve = resolve
         self.refused = refused
@@ -102,12 +102,12 @@ class Primitive(Generic[_Arguments, _Result]):
         return f"<primitive {self.name}>"
 
     def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        """From another kernel: its work is added to the same draft, or is the next stage."""
+        """From another kernel: its work is added to the same draft, or is an inner call."""
         assert self.kernel is not None and not options
         for argument in arguments:
             target = argument.target if isinstance(argument, View) else argument
-            if hasattr(target, "stage") and not self.in_stages:
-                return target.stage(self, arguments)
+            if hasattr(target, "record_inner") and not self.composite:
+                return target.record_inner(self, arguments)
         return self.kernel(*arguments, **options)
 
 
@@ -115,13 +115,13 @@ def primitive(
     host: Callable[..., Any] | None = None,
     *,
     writes: int = 0,
-    in_stages: bool = False,
+    composite: bool = False,
     blas: bool = False,
     size: Callable[..., float] = largest_operand,
 ) -> Callable[[Callable[_Arguments, _Result]], Primitive[_Arguments, _Result]]:
-    """Declares a kernel function. One with no `host` is only a stage of another."""
+    """Declares a kernel function. One with no `host` is only called by a composite one."""
     return lambda kernel: Primitive(
-        kernel, host, writes=writes, in_stages=in_stages, blas=blas, size=size
+        kernel, host, writes=writes, composite=composite, blas=blas, size=size
     )
 
 

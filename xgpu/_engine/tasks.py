@@ -196,10 +196,10 @@ class Task(Signature, Cached):
 
         self.plan: Plan | None = None
         self.is_provisional = False
-        """Whether it is a stage whose function is given up, should the driver refuse a shader."""
+        """Whether it is an inner call, whose composite goes to the host if a shader is refused."""
         segmented = any(operand.segmented_bytes for operand in self.operands)
         is_plain = not (self.launches or self.stands_alone or segmented or primitive.refused)
-        # The host can stand in later for a call whose shader is refused, but not for a stage.
+        # The host can stand in later for a call whose shader is refused, but not for an inner call.
         if self.size >= unchecked_size and is_plain and primitive.host is not None:
             # Its own kernels may never be needed, so they are only checked.
             for node in nodes_of([root for work in draft.work for root in work.roots]):  # type: ignore[union-attr]

@@ -354,7 +354,7 @@ class NativeDevice:
 
     def _write(self, arguments: tuple[Any, ...]) -> None:
         write = lib.wgpuQueueWriteBuffer
-        while (stage := self.mapped_storage) is not None:
-            stage.unmap()
+        while (staging := self.mapped_storage) is not None:
+            staging.unmap()
         self.waiting_writes += 1
         write(*arguments)

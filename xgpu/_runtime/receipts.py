@@ -26,7 +26,7 @@ class Receipts:
         self._native = native
         self._checked = 0
         self._count = native.create_buffer(_WORD)
-        self._stages = [StagingBuffer(native, _WORD, "download") for _ in range(_PLACES)]
+        self._stagings = [StagingBuffer(native, _WORD, "download") for _ in range(_PLACES)]
         self._spares: list[StagingBuffer] = []
         layout, source = native.create_layout([True]), (WGSL / "receipt.wgsl").read_text("utf-8")
         handle = native.create_pipeline(source, layout, immediate_bytes=0, trusted=False)
@@ -37,8 +37,8 @@ class Receipts:
 
     def ending(self, submission: int) -> tuple[Dispatch, Copy]:
         """What follows a submission's own dispatches, and its own copy."""
-        stage = self._stages[submission % _PLACES]
-        return self._dispatch, (self._count, 0, stage.handle, 0, _WORD)
+        staging = self._stagings[submission % _PLACES]
+        return self._dispatch, (self._count, 0, staging.handle, 0, _WORD)
 
     def check(self, submission: int, spin_seconds: float) -> None:
         """Wait for a submission. One that did not finish ends the device.
@@ -51,13 +51,13 @@ class Receipts:
         if self._checked >= submission:
             return
         # A finalizer or a signal handler may submit while this is mapped, so another stands in.
-        stage, self._stages[place] = self._stages[place], spares[-1]
+        staging, self._stagings[place] = self._stagings[place], spares[-1]
         del spares[-1]
         self._checked = submission
-        stage.request(_WORD)
-        stage.wait(spin_seconds)
-        if stage.read(slice(_WORD)) != struct.pack("I", submission & 0xFFFFFFFF):
+        staging.request(_WORD)
+        staging.wait(spin_seconds)
+        if staging.read(slice(_WORD)) != struct.pack("I", submission & 0xFFFFFFFF):
             native.lose_by("a batch of work did not finish; a watchdog may have ended it")
         native.require_open()
-        stage.unmap()
-        spares.append(stage)
+        staging.unmap()
+        spares.append(staging)

@@ -107,8 +107,8 @@ class TimestampStopwatch(Stopwatch):
         self._pass_bytes, self._passes = timestamps.PASS_BYTES, timestamps.TimedPasses
         nbytes = _LOG_PASSES * self._pass_bytes
         self._queries = timestamps.Queries(native, nbytes)
-        self._new_stage = lambda: mapping.StagingBuffer(native, nbytes, "download")
-        self._stages = [self._new_stage()]
+        self._new_staging = lambda: mapping.StagingBuffer(native, nbytes, "download")
+        self._stagings = [self._new_staging()]
         self._logged = 0
         self._batches: list[_Logged] = []
 
@@ -126,13 +126,13 @@ class TimestampStopwatch(Stopwatch):
         return batch
 
     def _empty_log(self) -> None:
-        stages = self._stages
-        while not stages:
-            stages.append(self._new_stage())
-        stage = stages[-1]
-        del stages[-1]
+        stagings = self._stagings
+        while not stagings:
+            stagings.append(self._new_staging())
+        staging = stagings[-1]
+        del stagings[-1]
         try:
-            stage.unmap()
+            staging.unmap()
             self._finish()
             # A finalizer or a signal handler may add to the log, or empty it, while it is read.
             while True:
@@ -140,19 +140,19 @@ class TimestampStopwatch(Stopwatch):
                 if not batches:
                     break
                 nbytes = self._logged * self._pass_bytes
-                self._submitter.submit([], 0, (self._queries.log, 0, stage.handle, 0, nbytes))
-                stage.request(nbytes)
+                self._submitter.submit([], 0, (self._queries.log, 0, staging.handle, 0, nbytes))
+                staging.request(nbytes)
                 self._finish()
                 ticks, fresh = np.empty((nbytes // self._pass_bytes, 2), np.uint64), list[Any]()
-                stage.read_into(ticks.reshape(-1).view(np.uint8))
-                stage.unmap()
+                staging.read_into(ticks.reshape(-1).view(np.uint8))
+                staging.unmap()
                 if self._submitter.submitted == submitted + 1:
                     self._batches, self._logged = fresh, 0
                     self._add_laps(batches, ticks.tolist())
                     return
             self._logged = 0
         finally:
-            stages.append(stage)
+            stagings.append(staging)
 
     def _add_laps(self, batches: list[_Logged], ticks: list[list[int]]) -> None:
         period, zero = self._queries.tick_seconds, ticks[batches[0][0]][0]

@@ -23,7 +23,7 @@ _CHUNK_BYTES = 28 << 20
 # Below this, wgpu's own queue write is cheaper than a submission.
 _DIRECT_WRITE_BYTES = 256 << 10
 _MAX_WAITING_WRITES = 64
-_STAGES = 2
+_RING_BUFFERS = 2
 _WORD = 4
 _MAP_ALIGNMENT = 8
 _SHORT_BYTES = 32 << 10
@@ -33,7 +33,7 @@ _Chunk = tuple[Buffer, int, NDArray]
 """A buffer, an offset in it, and the host's bytes that correspond."""
 
 
-class _Stages:
+class _Ring:
     """Staging buffers of one size, which take turns."""
 
     def __init__(self, native: NativeDevice, pool: Pool, nbytes: int, usage: str) -> None:
@@ -46,30 +46,30 @@ class _Stages:
             self.idle.append(self._pool.obtain(self._nbytes, self._create))
 
     def lend(self, use: Callable[..., _Result], *arguments: Any) -> _Result:
-        """`use(stage, *arguments)`. A finalizer or a signal handler that runs then gets another."""
+        """`use(buffer, *arguments)`. A finalizer or signal handler meanwhile gets another."""
         idle = self.idle
         while not idle:
             self.stock(1)
-        stage = idle[0]
+        staging = idle[0]
         del idle[0]
         try:
-            stage.unmap()
-            return use(stage, *arguments)
+            staging.unmap()
+            return use(staging, *arguments)
         finally:
-            idle.append(stage)
+            idle.append(staging)
 
 
 class Transfers:
     def __init__(self, native: NativeDevice, queue: Queue, pool: Pool) -> None:
         self._native, self._queue, self._segment_bytes = native, queue, pool.segment_bytes
-        self._uploading = _Stages(native, pool, _CHUNK_BYTES, "upload")
-        self._downloading = _Stages(native, pool, _CHUNK_BYTES, "download")
-        self._short = _Stages(native, pool, _SHORT_BYTES, "download")
-        self._writing = _Stages(native, pool, _WORD, "upload")
+        self._uploading = _Ring(native, pool, _CHUNK_BYTES, "upload")
+        self._downloading = _Ring(native, pool, _CHUNK_BYTES, "download")
+        self._short = _Ring(native, pool, _SHORT_BYTES, "download")
+        self._writing = _Ring(native, pool, _WORD, "upload")
         """These only ever map storage."""
         # These are made now, so that arrays can still be read when memory has run out.
-        self._short.stock(_STAGES)
-        self._downloading.stock(0 if native.reads_storage else _STAGES)
+        self._short.stock(_RING_BUFFERS)
+        self._downloading.stock(0 if native.reads_storage else _RING_BUFFERS)
 
     def _chunks(self, storage: Storage, start: int, data: NDArray) -> Iterator[_Chunk]:
         """The pieces of bytes that lie from `start`."""
@@ -95,26 +95,28 @@ class Transfers:
                     padded = piece.tobytes() + bytes(-piece.size % _WORD)
                     native.write_buffer(buffer.handle, offset, padded)
                 elif not (native.writes_storage and self._writing.lend(self._write, *chunk)):
-                    self._uploading.stock(_STAGES)
+                    self._uploading.stock(_RING_BUFFERS)
                     self._uploading.lend(self._write_staged, *chunk)
 
-    def _write(self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
+    def _write(self, staging: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
         self._queue.catch_up()
         skipped = offset % _MAP_ALIGNMENT
-        stage.request((skipped + piece.size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped)
-        is_done = stage.write(piece, skipped)
-        stage.unmap()
+        staging.request(
+            (skipped + piece.size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped
+        )
+        is_done = staging.write(piece, skipped)
+        staging.unmap()
         return is_done
 
     def _write_staged(
-        self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray
+        self, staging: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray
     ) -> None:
         length = (piece.size + _WORD - 1) & -_WORD
-        stage.request(length)
-        self._queue.wait(stage.submission)
-        stage.write(piece)
-        stage.unmap()
-        stage.submission = self._queue.submit((stage.handle, 0, buffer.handle, offset, length))
+        staging.request(length)
+        self._queue.wait(staging.submission)
+        staging.write(piece)
+        staging.unmap()
+        staging.submission = self._queue.submit((staging.handle, 0, buffer.handle, offset, length))
 
     def download(self, storage: Storage, start: int, stop: int) -> NDArray:
         """The bytes from `start` to `stop`, once all queued work on them is done."""
@@ -130,30 +132,30 @@ class Transfers:
             if len(chunks) > 1:
                 self._downloading.lend(lambda a: self._downloading.lend(self._relay, a, chunks))
             elif chunks:
-                self._downloading.lend(lambda stage: self._relay(stage, stage, chunks))
+                self._downloading.lend(lambda staging: self._relay(staging, staging, chunks))
         return result[start - first : stop - first]
 
-    def _read(self, stage: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
+    def _read(self, staging: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
         skipped, submission = offset % _MAP_ALIGNMENT, self._queue.catch_up()
-        stage.request(skipped + piece.size, buffer.handle, offset - skipped)
+        staging.request(skipped + piece.size, buffer.handle, offset - skipped)
         self._queue.wait(submission)
-        is_done = stage.read_into(piece, skipped)
-        stage.unmap()
+        is_done = staging.read_into(piece, skipped)
+        staging.unmap()
         return is_done
 
-    def _relay(self, stage: StagingBuffer, other: StagingBuffer, chunks: list[_Chunk]) -> None:
+    def _relay(self, staging: StagingBuffer, other: StagingBuffer, chunks: list[_Chunk]) -> None:
         """Each chunk is sent for before the one ahead of it is drained."""
         for number in range(len(chunks) + 1):
             if number < len(chunks):
                 buffer, offset, piece = chunks[number]
-                copy = buffer.handle, offset, stage.handle, 0, piece.size
-                stage.submission = self._queue.submit(copy)
-                stage.request(piece.size)
+                copy = buffer.handle, offset, staging.handle, 0, piece.size
+                staging.submission = self._queue.submit(copy)
+                staging.request(piece.size)
             if number:
                 self._queue.wait(other.submission)
                 other.read_into(chunks[number - 1][2])
                 other.unmap()
-            stage, other = other, stage
+            staging, other = other, staging
 
     def read_short(self, storage: Storage, start: int, size: int) -> bytes:
         """`download` for a few bytes of one buffer, with as little delay as can be."""
@@ -163,22 +165,22 @@ class Transfers:
             totals.bytes_downloaded += size
             return self._short.lend(self._read_short, buffers[index], offset, size)
 
-    def _read_short(self, stage: StagingBuffer, buffer: Buffer, offset: int, size: int) -> bytes:
+    def _read_short(self, staging: StagingBuffer, buffer: Buffer, offset: int, size: int) -> bytes:
         queue, idle = self._queue, self._short.idle
         if self._native.reads_storage:
             skipped, submission = offset % _MAP_ALIGNMENT, queue.catch_up()
-            stage.request((skipped + size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped)
+            staging.request((skipped + size + _WORD - 1) & -_WORD, buffer.handle, offset - skipped)
             queue.wait(submission)
-            data = stage.read(slice(skipped, skipped + size))
-            stage.unmap()
+            data = staging.read(slice(skipped, skipped + size))
+            staging.unmap()
             if data is not None:
                 return data
         skipped = offset % _WORD
         length = (skipped + size + _WORD - 1) & -_WORD
-        submission = queue.submit((buffer.handle, offset - skipped, stage.handle, 0, length))
-        stage.request(length)
-        # The stages take turns, so that each is unmapped while the device works.
+        submission = queue.submit((buffer.handle, offset - skipped, staging.handle, 0, length))
+        staging.request(length)
+        # The buffers take turns, so that each is unmapped while the device works.
         if idle:
             idle[0].unmap()
         queue.wait(submission)
-        return stage.read(slice(skipped, skipped + size))  # type: ignore[return-value]
+        return staging.read(slice(skipped, skipped + size))  # type: ignore[return-value]

@@ -26,16 +26,16 @@ _tables: dict[Hashable, View] = {}
 _tables_lock = Lock()
 
 
-def kept_table(stages: Any, key: Hashable, build: Callable[[], View]) -> View:
+def kept_table(composite: Any, key: Hashable, build: Callable[[], View]) -> View:
     """The table from `build()`, unless it is among the most recently used."""
-    key = stages.trace, key
+    key = composite.trace, key
     with _tables_lock:
         # A finalizer or a signal handler may change the tables between any two calls.
         if (table := _tables.pop(key, None)) is not None:
             _tables[key] = table
             return table
     table = build()
-    stages.confirm()
+    composite.confirm()
     if table.nbytes <= MAX_TABLE_BYTES // 2:
         with _tables_lock:
             _tables[key] = table

@@ -88,7 +88,7 @@ def _largest_size(x: Any, jobs: Sequence[Transform]) -> int:
     return max(x.size, prod([lengths.get(axis, n) for axis, n in enumerate(x.shape)]))
 
 
-@primitive(lambda x, jobs: reduce(_on_host, jobs, x), in_stages=True, size=_largest_size)
+@primitive(lambda x, jobs: reduce(_on_host, jobs, x), composite=True, size=_largest_size)
 def transform(x: View, jobs: Sequence[Transform]) -> View:
     """One transform after another. The tables that they need are kept from call to call."""
     shape = list(x.shape)
@@ -109,9 +109,11 @@ def _along_axis(x: View, job: Transform) -> View:
     chirps = _chirps(target, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
     views = [*chirps, *_twiddles(target, plan, dtype)]
     result = _apply(x, job, order, plan, *views)
-    stages: Any = target
-    used: list[Any] = [None if view is None else stages.tensor(view, Tensor) for view in views]
-    stages.trace.cache.put((stages.tensor(x, Tensor)._layout, job), _Prepared(order, plan, used))
+    composite: Any = target
+    used: list[Any] = [None if view is None else composite.tensor(view, Tensor) for view in views]
+    composite.trace.cache.put(
+        (composite.tensor(x, Tensor)._layout, job), _Prepared(order, plan, used)
+    )
     return result
 
 
@@ -127,7 +129,7 @@ class _Prepared(Cached):
 
 
 def transformed_again(op: str, x: AnyTensor, job: Transform) -> AnyTensor | None:
-    """A transform that the device has made before, without the cost of stages; or else None."""
+    """A transform that the device has made before, as one recorded call; or else None."""
     trace, layout = x._contents.trace, x._layout
     if trace is None or (layout.size <= SMALL_SIZE and allows_host()):
         return None

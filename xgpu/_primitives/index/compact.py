@@ -38,12 +38,12 @@ def _run(constants: Mapping[str, str], mask: View, stride: int, **operands: Acce
 def tile_ends(mask: View) -> View:
     """How many elements of a packed mask are true up to the end of each tile."""
     counts = View.empty(mask.target, (ceil_div(mask.size, _TILE),), UINT32)
-    _run({"stage": "count"}, mask, 1, counts=writes(counts))
+    _run({"phase": "count"}, mask, 1, counts=writes(counts))
     return scan("add", counts, 0) if counts.size > 1 else counts
 
 
 def read_last(totals: View) -> int:
-    """Between two stages: the last of some running totals, or zero if there is none."""
+    """In a composite primitive: the last of some running totals, or zero if there is none."""
     return read_item(totals.select(0, totals.size - 1)) if totals.size else 0
 
 
@@ -53,20 +53,20 @@ def _counted(x: View) -> tuple[View, View, int]:
         mask = c_order_copy(x, BOOL)
         return mask, (ends := tile_ends(mask)), read_last(ends)
     # A mask often selects from several arrays, and each count would be a wait.
-    stages: Any = x.target
-    version = stages.version_of(x)
+    composite: Any = x.target
+    version = composite.version_of(x)
     if version.count is None or version.count[0] != x.geometry:
         ends = tile_ends(x)
         version.count = x.geometry, ends.on(ends.base.contents), read_last(ends)
     _, ends, count = version.count
-    return x, stages.staged(ends), count
+    return x, composite.adopt(ends), count
 
 
 def positions(mask: View, ends: View, count: int, dtype: DType = INT32) -> View:
     """Where a packed mask holds, as indices into its flattened form."""
     out = View.empty(mask.target, (count,), dtype)
     if count:
-        _run({"stage": "positions", "T": NAMES[dtype]}, mask, 1, ends=reads(ends), out=writes(out))
+        _run({"phase": "positions", "T": NAMES[dtype]}, mask, 1, ends=reads(ends), out=writes(out))
     return out
 
 
@@ -84,7 +84,7 @@ def _coordinates(mask: View, ends: View, count: int) -> tuple[View, ...]:
     return tuple(map(coordinate, mask.shape, contiguous_strides(mask.shape)))
 
 
-@primitive(np.nonzero, in_stages=True)
+@primitive(np.nonzero, composite=True)
 def nonzero(x: View) -> tuple[View, ...]:
     """Where `x` is not zero, as int64 indices along each axis."""
     return _coordinates(*_counted(x))
@@ -99,14 +99,14 @@ def chosen(x: View, first: int, mask: View, ends: View, count: int) -> View:
     if count:
         accesses = {"x": reads(lines), "ends": reads(ends), "out": writes(out)}
         try:
-            _run({"stage": "values"}, mask, lines.strides[0], **accesses)
+            _run({"phase": "values"}, mask, lines.strides[0], **accesses)
         except Refused:
             # With a long stride, even one tile spans too many buffers.
             return select(lines, first, positions(mask, ends, count))
     return out
 
 
-@primitive(lambda x, first, mask: x[(*[slice(None)] * first, mask)], in_stages=True)
+@primitive(lambda x, first, mask: x[(*[slice(None)] * first, mask)], composite=True)
 def masked(x: View, first: int, mask: View) -> View:
     """`x` with the axes that a bool mask covers, from `first`, reduced to what it selects."""
     return chosen(x, first, *_counted(mask))

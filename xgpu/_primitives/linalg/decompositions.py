@@ -110,7 +110,7 @@ def _host_eigenpairs(a: NDArray, vectors: bool) -> Any:
     return _nan_unless_finite(function, np.tril(a))
 
 
-@primitive(_host_eigenpairs, in_stages=True, blas=True)
+@primitive(_host_eigenpairs, composite=True, blas=True)
 def eigenpairs(a: View, vectors: bool) -> tuple[View, ...]:
     # Rotations are faster while they need no dispatch for each step, as the reduction does.
     if jacobi.fits_workgroups(a, hermitian=True, vectors=vectors):
@@ -122,11 +122,11 @@ def _host_triplets(a: NDArray, complete: bool) -> Any:
     return _nan_unless_finite(lambda finite: np.linalg.svd(finite, complete), a)
 
 
-@primitive(_host_triplets, in_stages=True, blas=True, size=_factor_size)
+@primitive(_host_triplets, composite=True, blas=True, size=_factor_size)
 def singular_triplets(a: View, complete: bool) -> tuple[View, ...]:
     return in_parts(lambda part: svd.svd(part, complete), a)
 
 
-@primitive(partial(_nan_unless_finite, np.linalg.svdvals), in_stages=True, blas=True)
+@primitive(partial(_nan_unless_finite, np.linalg.svdvals), composite=True, blas=True)
 def singular_values(a: View) -> View:
     return in_parts(svd.svdvals, a)

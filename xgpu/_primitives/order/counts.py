@@ -56,7 +56,7 @@ def _host_repeat(x: NDArray, times: NDArray, axis: int) -> NDArray:
     return np.repeat(x, times.astype(np.int64), axis)
 
 
-@primitive(_host_repeat, in_stages=True)
+@primitive(_host_repeat, composite=True)
 def repeat(x: View, times: View, axis: int) -> View:
     ends = _ends(times)
     count = read_last(ends)
@@ -77,7 +77,7 @@ def _host_bincount(x: NDArray, least: int, weights: NDArray | None = None) -> ND
     return counts if weights is None else counts.astype(weights.dtype, copy=False)
 
 
-@primitive(_host_bincount, in_stages=True, size=lambda x, least, *_: max(x.size, least))
+@primitive(_host_bincount, composite=True, size=lambda x, least, *_: max(x.size, least))
 def bincount(x: View, least: int, weights: View | None = None) -> View:
     bins = least
     if x.size:

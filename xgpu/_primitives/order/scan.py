@@ -106,7 +106,7 @@ def _scan_totals(
     while count // pitch > 1:
         launch(
             "order/carries",
-            constants | {"stage": "carries"},
+            constants | {"phase": "carries"},
             totals,
             {"lines": lines, "inner": inner, "count": count, "pitch": pitch},
             groups=ceil_div(lines * ceil_div(count // pitch, 1 << _LEVEL_BITS), THREADS),
@@ -136,16 +136,16 @@ def _scan_contiguous(operation: str, x: View, out: View) -> None:
         "unrolled": unrolls(target, dtype),
     }
 
-    def run(stage: str, chunks: int, **operands: Access) -> None:
+    def run(phase: str, chunks: int, **operands: Access) -> None:
         steps = dict.fromkeys(("x", "out"), plan.chunk_length * inner)
         launch(
             f"order/{plan.template}",
-            common | plan.constants | {"S": NAMES[x.dtype], "stage": stage},
+            common | plan.constants | {"S": NAMES[x.dtype], "phase": phase},
             {"x": reads(x, wide=wide), **operands},
             plan.parameters | {"launched_chunks": chunks},
             groups=plan.tiles * chunks,
             trusted=True,
-            walk=Walk(steps, plan.tiles, backwards=stage == "finish") if outer == 1 else None,
+            walk=Walk(steps, plan.tiles, backwards=phase == "finish") if outer == 1 else None,
         )
 
     if plan.chunks == 1:

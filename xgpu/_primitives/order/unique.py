@@ -50,7 +50,7 @@ def _host_unique(x: NDArray, fields: tuple[str, ...], *_: object) -> tuple[NDArr
     return tuple([getattr(found, field) for field in fields])
 
 
-@primitive(_host_unique, in_stages=True)
+@primitive(_host_unique, composite=True)
 def unique(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
     """The "values", and those of "indices", "inverse_indices" and "counts" that are named."""
     ends, flags, ordered, *order = _sorted_runs(x, fields)
@@ -110,7 +110,7 @@ def _tallied_fields(
     return tuple(found[field] for field in fields)
 
 
-@primitive(_host_unique, in_stages=True)
+@primitive(_host_unique, composite=True)
 def unique_by_counting(x: View, fields: tuple[str, ...], least: int, span: int) -> tuple[View, ...]:
     """`unique` with no "indices", of integers that are among the `span` from `least`."""
     ends, flags, counts = _tallied(x, span, UINT32.type(least % 2**32))

@@ -124,7 +124,7 @@ def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, ro
         variance = call("divide", total, freedom)
         return call("sqrt", variance) if root else variance
 
-    # A stage of a long reduction binds each field twice, as its operand and as its result.
+    # A pass of a long reduction binds each field twice, as its operand and as its result.
     if len(folds) > 1 and 2 * 3 * len(folds) > x.target.info.max_storage_buffers:
         parts = [fold(x.target, [one], x.shape, axes, x.strides, squares) for one in folds]
         result = stored(x.target, finish(call("add", *parts)), parts[0].shape)
