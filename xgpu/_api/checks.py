@@ -47,6 +47,14 @@ def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
 
 def normalize_shape(op: str, shape: Any) -> Shape:
     """It uses up an iterator, so call it once for an argument."""
+    if type(shape) is int and shape >= 0:
+        return (shape,)
+    if type(shape) is tuple and len(shape) <= MAX_RANK:
+        for extent in shape:
+            if type(extent) is not int or extent < 0:
+                break
+        else:
+            return shape
     if type(shape) is not tuple and isinstance(shape, Iterator):
         shape = tuple(shape)
     extents = integers(op, "each extent of the shape", shape)

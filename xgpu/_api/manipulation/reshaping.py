@@ -1,6 +1,7 @@
 """Changes of shape and of the order of axes. They give views wherever strides allow."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -157,6 +158,19 @@ def reads_by_columns(op: str, a: Any, order: str | None) -> bool:
     return order in ("F", "f")
 
 
+@lru_cache(maxsize=1024)
+def _resolved(shape: Shape, extents: Shape) -> Shape:
+    """The new extents, with the one that is -1 worked out."""
+    require_rank_limit("reshape", len(extents))
+    size, known = prod(shape), prod(extent for extent in extents if extent != -1)
+    resolved = extents
+    if extents.count(-1) == 1 and known > 0:
+        resolved = tuple(size // known if extent == -1 else extent for extent in extents)
+    if prod(resolved) != size or min(resolved, default=0) < 0:
+        raise ValueError(f"reshape: cannot reshape {shape} into {extents}")
+    return resolved
+
+
 def reshape(
     a: Any, /, shape: int | Sequence[int], order: str | None = "C", *, copy: bool | None = None
 ) -> Array:
@@ -174,13 +188,7 @@ def reshape(
     x, extents = as_array("reshape", a), integers("reshape", "each extent of the shape", shape)
     if extents is not shape and isinstance(shape, list | tuple) and bool in map(type, shape):
         raise TypeError(f"reshape: an extent of shape {shape} is a bool")
-    require_rank_limit("reshape", len(extents))
-    known = prod(extent for extent in extents if extent != -1)
-    resolved = extents
-    if extents.count(-1) == 1 and known > 0:
-        resolved = tuple(x.size // known if extent == -1 else extent for extent in extents)
-    if prod(resolved) != x.size or min(resolved, default=0) < 0:
-        raise ValueError(f"reshape: cannot reshape {x.shape} into {extents}")
+    resolved = _resolved(x._layout.shape, extents)
     if order != "C" and reads_by_columns("reshape", a, order):
         return reshape(x.T, resolved[::-1], copy=copy).T
     view: Array | None = None if copy else x._viewed(View.reshaped, resolved)

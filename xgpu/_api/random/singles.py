@@ -11,7 +11,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.random.source import Source
-from xgpu._engine.devices import Precision, default_device
+from xgpu._engine.devices import Device, Precision, default_device
 from xgpu._engine.host_calls import on_host
 from xgpu._engine.ledger import allows_host
 from xgpu._primitives.random.philox import BLOCK, Distribution, first_floats, first_integer
@@ -25,6 +25,12 @@ _LIMIT = 1e300
 
 def as_single(value: np.generic) -> Array:
     return on_host(Array, default_device(), value)
+
+
+def are_moderate(device: Device, first: Any, second: Any) -> bool:
+    """Whether two parameters are Python's numbers, from which no value on the device overflows."""
+    are_numbers = type(first) in _REALS and type(second) in _REALS and device._precision is _DOUBLE
+    return are_numbers and -_LIMIT < first < _LIMIT and -_LIMIT < second < _LIMIT
 
 
 def _number(x: Any) -> Any:

@@ -1,6 +1,7 @@
 """Uniform and normal values, integers, and the other distributions that take a dtype."""
 
 from functools import cache
+from math import nextafter
 from typing import Any
 
 import numpy as np
@@ -19,23 +20,17 @@ from xgpu._api.random.parameters import (
     parameter,
     shape_of,
 )
-from xgpu._api.random.singles import Singles, as_single
+from xgpu._api.random.singles import Singles, are_moderate, as_single
 from xgpu._api.random.source import Draws
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
-from xgpu._runtime.dtypes import FLOAT16, FLOAT64, INT64, UINT8, DType, canonical_dtype
+from xgpu._runtime.dtypes import FLOAT16, FLOAT64, INT64, UINT8, DType, Shape, canonical_dtype
 
 # No standard normal value is this large: the radius comes from a fraction of at least 2^-65.
 _NORMAL_BOUND = 10.0
 
 
-def _is_plain(value: Any) -> bool:
-    return type(value) is float or (type(value) is int and abs(value) < 2**63)
-
-
 def _real_parameters(op: str, device: Device, *values: Any) -> tuple[list[Any], bool]:
     """The values in the default dtype, and whether they are on the device or NumPy's scalars."""
-    if narrow(device, FLOAT64) is FLOAT64 and all(map(_is_plain, values)):
-        return [*map(np.float64, values)], False
     parameters = [v if isinstance(v, Array) else host_array(op, v, device) for v in values]
     for given in parameters:
         checks.require_kind(op, given.dtype, "biuf")
@@ -43,6 +38,25 @@ def _real_parameters(op: str, device: Device, *values: Any) -> tuple[list[Any], 
     if all(isinstance(p, np.ndarray) and p.ndim == 0 for p in parameters):
         return [dtype.type(p) for p in parameters], False
     return [converted(op, as_array(op, p, device), dtype) for p in parameters], True
+
+
+def _interval(
+    device: Device, low: Any, high: Any, size: Size, either_order: bool
+) -> tuple[Shape, Any, Any, Any]:
+    """The shape of uniform values, and the start, the width and the last value of their range."""
+    (start, stop), on_device = _real_parameters("uniform", device, low, high)
+    shape = shape_of("uniform", size, start.shape, stop.shape)
+    functions: Any = elementwise if on_device else np
+    with np.errstate(all="ignore"):
+        if either_order:
+            start, stop = functions.minimum(start, stop), functions.maximum(start, stop)
+        width = stop - start
+        if not everywhere(NOT_NEGATIVE.holds(width)):
+            raise ValueError(
+                f"uniform: high - low must be finite and not negative in {width.dtype}, "
+                f"but low is {low!r} and high is {high!r}"
+            )
+        return shape, start, width, functions.nextafter(stop, start)
 
 
 def _exact_integers(op: str, name: str, value: Any) -> Any:
@@ -197,21 +211,13 @@ class UniformAndNormal(Singles):
         self, low: Any, high: Any, size: Size, device: DeviceLike, *, either_order: bool
     ) -> Array:
         target = device_of("uniform", device, low, high)
-        (start, stop), on_device = _real_parameters("uniform", target, low, high)
-        shape = shape_of("uniform", size, start.shape, stop.shape)
-        functions: Any = elementwise if on_device else np
-        with np.errstate(all="ignore"):
-            if either_order:
-                start, stop = functions.minimum(start, stop), functions.maximum(start, stop)
-            width = stop - start
-            if not everywhere(NOT_NEGATIVE.holds(width)):
-                raise ValueError(
-                    f"uniform: high - low must be finite and not negative in {width.dtype}, "
-                    f"but low is {low!r} and high is {high!r}"
-                )
-            # Rounding could otherwise reach the upper bound.
-            last = functions.nextafter(stop, start)
+        if are_moderate(target, low, high) and low < high:
+            shape, start, stop = shape_of("uniform", size), float(low), float(high)
+            width, last = stop - start, nextafter(stop, start)
+        else:
+            shape, start, width, last = _interval(target, low, high, size, either_order)
         values = self._draws("uniform", target, shape).floats("uniform")
+        # Rounding could otherwise reach the upper bound.
         return elementwise.minimum(values * width + start, last)
 
     @distribution
@@ -226,6 +232,9 @@ class UniformAndNormal(Singles):
         if size is None and device is None and (one := self._one_normal(loc, scale)) is not None:
             return as_single(np.float64(one))
         target = device_of("normal", device, loc, scale)
+        if are_moderate(target, loc, scale) and scale >= 0:
+            values = self._draws("normal", target, shape_of("normal", size)).floats("normal")
+            return values * float(scale) + float(loc)
         (mean, deviation), _ = _real_parameters("normal", target, loc, scale)
         shape = shape_of("normal", size, mean.shape, deviation.shape)
         with np.errstate(all="ignore"):

@@ -73,6 +73,7 @@ def _words(key: int, first: int, streams: int, quads: int, draws: int) -> NDArra
     return philox(counter, key).reshape(draws, streams, 4 * quads)
 
 
+@lru_cache(1024)
 def _table_shape(size: int) -> tuple[int, int]:
     """The streams and the quads of the table for a draw. With one stream, it is not kept."""
     quads = 1 << ((size - 1) >> 2).bit_length()
