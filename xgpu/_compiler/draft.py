@@ -1,6 +1,6 @@
-"""What a kernel function writes: work on storage that does not exist yet.
+"""What an implementation writes: work on storage that does not exist yet.
 
-Running a kernel function allocates nothing and compiles nothing. It adds sweeps, whose kernels
+Running an implementation allocates nothing and compiles nothing. It adds sweeps, whose kernels
 are generated from expressions, and launches of templates to the draft that its views belong to.
 """
 
@@ -126,5 +126,5 @@ class Draft:
 
 
 def add(target: Target, work: Work) -> None:
-    assert isinstance(target, Draft), "only a kernel function can add work"
+    assert isinstance(target, Draft), "only an implementation can add work"
     target.work.append(work)

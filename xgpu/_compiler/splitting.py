@@ -238,8 +238,8 @@ def _is_repeated(work: Work) -> bool:
     return isinstance(work, Launch) and any(access.window for access in work.accesses.values())
 
 
-def over_lines(kernel: Callable[..., None], line_bytes: int, x: View, *outs: View) -> None:
-    """`kernel(x, *outs)`, for views of (outer, length, inner) whose lines are independent.
+def over_lines(function: Callable[..., None], line_bytes: int, x: View, *outs: View) -> None:
+    """`function(x, *outs)`, for views of (outer, length, inner) whose lines are independent.
 
     If that spans too many buffers, it is called in order on as many lines as fill one, at
     `line_bytes` each. The outputs are contiguous; if `x` is, then so is each part of it.
@@ -249,7 +249,7 @@ def over_lines(kernel: Callable[..., None], line_bytes: int, x: View, *outs: Vie
     batches, columns = runs(draft, outer, inner * line_bytes), runs(draft, inner, line_bytes)
     earlier = len(draft.work)
     try:
-        kernel(x, *outs)
+        function(x, *outs)
         if len(batches) == 1 or not any(map(_is_repeated, draft.work[earlier:])):
             return
     except Refused as refused:
@@ -258,14 +258,14 @@ def over_lines(kernel: Callable[..., None], line_bytes: int, x: View, *outs: Vie
     del draft.work[earlier:]
     if len(batches) > 1:
         for start, stop in batches:
-            over_lines(kernel, line_bytes, *[view.slice(0, start, stop) for view in (x, *outs)])
+            over_lines(function, line_bytes, *[view.slice(0, start, stop) for view in (x, *outs)])
     elif len(columns) > 1:
         # Each column reaches through the whole of the storage, so some are packed together.
         for start, stop in columns:
             wanted = [out.slice(2, start, stop) for out in outs]
             packed = [View.empty(draft, out.shape, out.dtype) for out in wanted]
-            kernel(copy(x.slice(2, start, stop)), *packed)
+            function(copy(x.slice(2, start, stop)), *packed)
             for out, result in zip(wanted, packed, strict=True):
                 assign(out, result)
     else:
-        kernel(copy(x), *outs)
+        function(copy(x), *outs)

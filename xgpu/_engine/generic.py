@@ -135,7 +135,7 @@ def generic_plan(
     """The plan of a call on arrays that are not shared, or None if it cannot be traced.
 
     It serves calls that differ only in extents, strides, offsets and integer parameters, as far as
-    the kernel function and the planner would take the same branches for them. It leaves those
+    the implementation and the planner would take the same branches for them. It leaves those
     whose cost reaches `price` to be recorded.
     """
     tape = Tape()

@@ -221,7 +221,7 @@ def _arrays(arguments: Sequence[Any]) -> list[Tensor]:
 def _require_worthwhile(
     trace: Trace, primitive: Primitive[..., Any], arguments: Sequence[Any], small: bool
 ) -> None:
-    if primitive.kernel is None:
+    if primitive.implementation is None:
         for x in _arrays(arguments):
             checked_size(x._layout.shape)
         raise Refused(Refusal.UNSUPPORTED, "xgpu has no kernel for it")
@@ -359,7 +359,7 @@ def place(
         require_one_device(op, device, arguments)
         trace = trace_of(device)
     try:
-        if small or primitive.blas or primitive.kernel is None:
+        if small or primitive.blas or primitive.implementation is None:
             _require_worthwhile(trace, primitive, arguments, small)
         if primitive.composite:
             return Composite(trace, op, device).run(kind, primitive, arguments)

@@ -38,16 +38,16 @@ def _require_plain(function: Callable[..., Any] | None) -> None:
 
 
 class Primitive(Generic[_Arguments, _Result]):
-    """A kernel function and its NumPy equivalent, which take the same arguments.
+    """An implementation and its NumPy equivalent, which take the same arguments.
 
-    An argument is an array, a NumPy scalar, a device, or a hashable parameter. The kernel gets a
-    view, a variable and the target in place of the first three, and so can depend on nothing but
-    what its plan is found by. It gives a view, a tuple of them, or None.
+    An argument is an array, a NumPy scalar, a device, or a hashable parameter. The implementation
+    gets a view, a variable and the target in place of the first three, and so depends only on its
+    plan's key. It writes down kernels, and gives a view, a tuple of them, or None.
     """
 
     def __init__(
         self,
-        kernel: Callable[_Arguments, _Result] | None,
+        implementation: Callable[_Arguments, _Result] | None,
         host: Callable[..., Any] | None = None,
         *,
         writes: int = 0,
@@ -81,10 +81,10 @@ class Primitive(Generic[_Arguments, _Result]):
         With `refused`, the host cannot stand in for it. It is compiled at the call, which raises
         the error that this gives if it cannot run.
         """
-        if kernel is not None:
-            _require_plain(kernel)
+        if implementation is not None:
+            _require_plain(implementation)
             _require_plain(host)
-        self.kernel = kernel
+        self.implementation = implementation
         self.host = host
         self.writes = writes
         self.composite = composite
@@ -94,7 +94,7 @@ class Primitive(Generic[_Arguments, _Result]):
         self.size = size
         self.takes_scalars = takes_scalars
         self.shortcut = shortcut
-        self.name = name or getattr(kernel or host, "__name__", "")
+        self.name = name or getattr(implementation or host, "__name__", "")
         self.host_calls: dict[tuple[Any, ...], Any] = {}
         """Its recent `HostCall`s, by the forms of the arguments and the policy."""
 
@@ -102,13 +102,13 @@ class Primitive(Generic[_Arguments, _Result]):
         return f"<primitive {self.name}>"
 
     def __call__(self, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        """From another kernel: its work is added to the same draft, or is an inner call."""
-        assert self.kernel is not None and not options
+        """From another implementation: its work is added to the same draft, or is an inner call."""
+        assert self.implementation is not None and not options
         for argument in arguments:
             target = argument.target if isinstance(argument, View) else argument
             if hasattr(target, "record_inner") and not self.composite:
                 return target.record_inner(self, arguments)
-        return self.kernel(*arguments, **options)
+        return self.implementation(*arguments, **options)
 
 
 def primitive(
@@ -119,9 +119,9 @@ def primitive(
     blas: bool = False,
     size: Callable[..., float] = largest_operand,
 ) -> Callable[[Callable[_Arguments, _Result]], Primitive[_Arguments, _Result]]:
-    """Declares a kernel function. One with no `host` is only called by a composite one."""
-    return lambda kernel: Primitive(
-        kernel, host, writes=writes, composite=composite, blas=blas, size=size
+    """Declares an implementation. One with no `host` is only called by a composite one."""
+    return lambda implementation: Primitive(
+        implementation, host, writes=writes, composite=composite, blas=blas, size=size
     )
 
 

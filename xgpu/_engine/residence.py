@@ -34,7 +34,7 @@ host_writes = Lock()
 
 def cost_of(primitive: Primitive[..., Any], forms: Sequence[Any]) -> int:
     """What a small call costs on a device, or 0 if it is large or has no choice of place."""
-    if not (primitive.host and primitive.kernel) or primitive.size(*forms) > SMALL_SIZE:
+    if not (primitive.host and primitive.implementation) or primitive.size(*forms) > SMALL_SIZE:
         return 0
     return _PRODUCT_COST if primitive.blas else 1
 

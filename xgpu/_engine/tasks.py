@@ -97,7 +97,7 @@ def _size_and_cost(work: Work) -> tuple[int, int]:
 
 
 class Signature:
-    """A primitive and the forms of its arguments, which is enough to run its kernel function."""
+    """A primitive and the forms of its arguments, which is enough to run its implementation."""
 
     def __init__(
         self, primitive: Primitive[..., Any], device: Device, forms: Sequence[Any]
@@ -120,17 +120,17 @@ class Signature:
             region.is_shared = is_shared
             base = views[0].base if is_target else region
             views.append(View(base, layout.dtype, layout.shape, layout.strides, offset))
-        return draft, self._run_kernel(draft, views, 0)
+        return draft, self._implement(draft, views, 0)
 
-    def _run_kernel(self, draft: Draft, views: Sequence[View], first_variable: int) -> Any:
+    def _implement(self, draft: Draft, views: Sequence[View], first_variable: int) -> Any:
         operands = iter(views)
         variables = map(Variable, itertools.count(first_variable), self.scalar_dtypes)
         kinds = {Operand: operands, ScalarOperand: variables, Device: itertools.repeat(draft)}
         arguments = [
             next(kinds[type(x)]) if type(x) in kinds else x for x in (*self.forms, *self.parameters)
         ]
-        assert self.primitive.kernel is not None
-        results = self.primitive.kernel(*arguments)
+        assert self.primitive.implementation is not None
+        results = self.primitive.implementation(*arguments)
         # Each result is an array of its own.
         taken: set[Region] = {view.base for view in views}
         fresh = []
@@ -141,10 +141,10 @@ class Signature:
 
     def write(self, draft: Draft, views: Sequence[View], first_variable: int) -> list[Region]:
         """Add the call's work to a draft, and give the regions of its results."""
-        return [view.base for view in self.listed(self._run_kernel(draft, views, first_variable))]
+        return [view.base for view in self.listed(self._implement(draft, views, first_variable))]
 
     def planned(self, gpu: Gpu, has_symbols: bool = False) -> tuple[Plan, Any]:
-        """A plan of the call alone, and the views that the kernel function gave."""
+        """A plan of the call alone, and the views that the implementation gave."""
         draft, views = self._draft(gpu, not has_symbols)
         regions = [view.base for view in self.listed(views)]
         work = [bound_launches(gpu, item, has_symbols) for item in draft.work]

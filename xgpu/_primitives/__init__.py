@@ -1,1 +1,1 @@
-"""A folder to a family: each primitive's kernel, its grid and its NumPy equivalent."""
+"""A folder to a family: each primitive's implementation and its NumPy equivalent."""

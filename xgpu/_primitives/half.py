@@ -40,10 +40,10 @@ def in_float32(plain: Primitive[_Arguments, _Result]) -> Primitive[_Arguments, _
 
     Asked for float16, it is asked for float32 instead, and its result is rounded once.
     """
-    assert plain.kernel is not None and plain.host is not None
-    kernel: Any = partial(_widened, plain.kernel)
+    assert plain.implementation is not None and plain.host is not None
+    implementation: Any = partial(_widened, plain.implementation)
     return Primitive(
-        kernel,
+        implementation,
         partial(_widened, plain.host),
         resolve=plain.resolve,
         blas=plain.blas,

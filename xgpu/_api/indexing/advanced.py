@@ -207,7 +207,7 @@ def _resolve_write(_: Device, target: Layout, source: Any) -> tuple[tuple[()], l
 
 
 _WRITE = Primitive(
-    maps.write.kernel, maps.write.host, writes=1, resolve=_resolve_write, name="setitem"
+    maps.write.implementation, maps.write.host, writes=1, resolve=_resolve_write, name="setitem"
 )
 _write_again = repeater(_WRITE)
 

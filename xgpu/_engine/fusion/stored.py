@@ -62,7 +62,7 @@ class _UnknownError(Exception):
 
 
 def _described(x: Any) -> object:
-    """A value whose `repr` shows all that a kernel function can see of `x`."""
+    """A value whose `repr` shows all that an implementation can see of `x`."""
     kind = type(x)
     if kind in _LITERALS or isinstance(x, np.dtype | enum.Enum):
         return x
@@ -73,7 +73,7 @@ def _described(x: Any) -> object:
     if kind is Device:
         return "device"
     if kind is Primitive:
-        return _described(x.kernel)
+        return _described(x.implementation)
     if kind is partial:
         return _described((x.func, x.args, tuple(x.keywords.items())))
     if isinstance(x, np.generic):
@@ -82,7 +82,7 @@ def _described(x: Any) -> object:
         return x
     name = getattr(x, "__name__", "")
     if kind is np.ufunc or (name in vars(np) and vars(np)[name] is x):
-        return name  # The host's form of an operation, which the kernel function does not call.
+        return name  # The host's form of an operation, which the implementation does not call.
     # Only xgpu's own code is part of the key.
     if kind is FunctionType and (module := x.__globals__["__name__"]).startswith("xgpu."):
         captured = [cell.cell_contents for cell in x.__closure__ or ()]
