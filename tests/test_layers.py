@@ -6,7 +6,7 @@ from support import ROOT
 import xgpu as xp
 from tools import support_table
 
-LAYERS = ["_runtime", "_compiler", "_engine", "_primitives", "_api", "_interop", "_scipy"]
+LAYERS = ["_runtime", "_compiler", "_engine", "_primitives", "_api", "_interop", "public", "_scipy", "scipy"]
 
 
 def statements(node, with_annotations):
@@ -39,7 +39,7 @@ def file_of(module):
 
 
 def height(place):
-    return LAYERS.index(place) if place in LAYERS else -1 if place == "_version" else len(LAYERS)
+    return -1 if place == "_version" else LAYERS.index(place if place in LAYERS else "public")
 
 
 def test_imports_point_down():

@@ -89,7 +89,6 @@ if _typing.TYPE_CHECKING:
 
     from xgpu import polynomial as polynomial
     from xgpu import random as random
-    from xgpu import scipy as scipy
 else:
     # A type checker that saw this would accept any misspelt name.
     __getattr__ = _missing

@@ -99,7 +99,7 @@ def _plan(
     return jobs, FLOAT32 if dtype == FLOAT16 else dtype, False
 
 
-def _run(
+def transformed(
     op: str,
     a: ArrayLike,
     lengths: tuple[int | None, ...] | None,
@@ -142,7 +142,9 @@ def _transform(
     source: Form = "complex",
 ) -> Array:
     chosen = None if axes is None else integers(op, "axis", axes)
-    return _run(op, a, None if s is None else _lengths(op, s), chosen, norm, out, inverse, source)
+    return transformed(
+        op, a, None if s is None else _lengths(op, s), chosen, norm, out, inverse, source
+    )
 
 
 def _along(
@@ -159,7 +161,7 @@ def _along(
     if lengths == (-1,):
         raise ValueError(f"{op}: invalid number of points, -1")
     axes = (axis if type(axis) is int else integer(op, "axis", axis),)
-    return _run(op, a, lengths, axes, norm, out, inverse, source)
+    return transformed(op, a, lengths, axes, norm, out, inverse, source)
 
 
 def fft(
