@@ -6,7 +6,17 @@ from support import ROOT
 import xgpu as xp
 from tools import support_table
 
-LAYERS = ["_runtime", "_compiler", "_engine", "_primitives", "_api", "_interop", "public", "_scipy", "scipy"]
+LAYERS = [
+    "_runtime",
+    "_compiler",
+    "_engine",
+    "_primitives",
+    "_api",
+    "_interop",
+    "public",
+    "_scipy",
+    "scipy",
+]
 
 
 def statements(node, with_annotations):

@@ -33,8 +33,8 @@ def _sample(dtype: str, *shape: int) -> NDArray:
     return np.asarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real, dtype)
 
 
-def _definite(dtype: str, pages: int, n: int) -> NDArray:
-    a = _sample(dtype, pages, n, n)
+def _definite(dtype: str, batch: int, n: int) -> NDArray:
+    a = _sample(dtype, batch, n, n)
     return a @ a.conj().mT / n + np.eye(n, dtype=dtype)
 
 
@@ -69,14 +69,14 @@ def _interleaved_product(a: xp.Array) -> xp.Array:
 
 def _matrices(dtype: str) -> Iterator[_Case]:
     sample = partial(_sample, dtype)
-    yield "product of small pages", xp.matmul, [sample(50, 4, 4)] * 2
-    yield "product of interleaved pages", _interleaved_product, [sample(8, 8, 64)]
+    yield "product of small matrices", xp.matmul, [sample(50, 4, 4)] * 2
+    yield "product of interleaved matrices", _interleaved_product, [sample(8, 8, 64)]
     yield "product in small tiles", xp.matmul, [sample(70, 601), sample(601, 70)]
     yield "product in large tiles", xp.matmul, [sample(128, 128, 16), sample(128, 16, 128)]
     # What a thread holds, and a panel, under FXC's limits too.
     small = [(40, 2), (8, 8)] if np.dtype(dtype).kind == "c" else [(40, 4), (8, 16)]
-    for pages, n in [*small, (1, 70)]:
-        a = _definite(dtype, pages, n)
+    for batch, n in [*small, (1, 70)]:
+        a = _definite(dtype, batch, n)
         yield f"cholesky of order {n}", xp.linalg.cholesky, [a]
         # Reversed rows have to be exchanged.
         yield f"inv of order {n}", xp.linalg.inv, [a[:, ::-1]]

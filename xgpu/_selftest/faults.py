@@ -84,16 +84,16 @@ def _many_workgroups() -> None:
     _compare(lambda m: m.ones(count, dtype=m.int8)[::-1021])
 
 
-def _singular_pages() -> None:
-    pages = np.ones((1000, 1, 1), np.float32)
-    pages[700:] = 0
+def _singular_matrices() -> None:
+    batch = np.ones((1000, 1, 1), np.float32)
+    batch[700:] = 0
     try:
-        xp.linalg.inv(xp.asarray(pages))
+        xp.linalg.inv(xp.asarray(batch))
     except np.linalg.LinAlgError as error:
         if "(700,)" not in str(error):
             raise
     else:
-        raise AssertionError("no singular page was reported")
+        raise AssertionError("no singular matrix was reported")
 
 
 def _rejection_sampling() -> None:
@@ -121,7 +121,7 @@ def other_checks() -> Iterator[tuple[str, Callable[[], None]]]:
     yield "reused memory", partial(_compare, _reused_memory, signed)
     yield "long loops", partial(_compare, lambda m, x: x @ x.T, row)
     yield "over 65,535 workgroups", _many_workgroups
-    yield "singular pages", _singular_pages
+    yield "singular matrices", _singular_matrices
     yield "rejection sampling", _rejection_sampling
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
     yield "float16", partial(_compare, lambda m, x: x * 3, halves)

@@ -10,7 +10,7 @@ from xgpu._api.array import Array
 from xgpu._api.linalg.matrices import page_error
 from xgpu._api.operands import compute
 from xgpu._engine.primitive import Primitive
-from xgpu._primitives.linalg.failures import PageError, first_failure
+from xgpu._primitives.linalg.failures import MatrixError, first_failure
 from xgpu._runtime.dtypes import UINT32
 
 _sparing = ContextVar("sparing", default=False)
@@ -58,6 +58,6 @@ def checked(
         if not (word := int(results[-1])):
             return results[:-1]
         page = first_failure(word)
-    except PageError as error:
+    except MatrixError as error:
         page = error.args[0]
     raise page_error(op, a.shape[:-2], page, problem if isinstance(problem, str) else problem(page))

@@ -16,7 +16,7 @@ from xgpu._primitives.linalg.batches import in_parts
 from xgpu._runtime.dtypes import UINT32, NDArray
 
 
-class PageError(np.linalg.LinAlgError):
+class MatrixError(np.linalg.LinAlgError):
     """NumPy's error, with the number of the first matrix that fails."""
 
 
@@ -87,7 +87,7 @@ def on_host(
     a: NDArray,
     *others: NDArray,
 ) -> Any:
-    """`function(a, *others)`. The first matrix that fails raises `PageError`, unless it `spares`.
+    """`function(a, *others)`. The first matrix that fails raises `MatrixError`, unless it `spares`.
 
     `probe` fails on the same matrices of `a` as `function`.
     """
@@ -96,7 +96,7 @@ def on_host(
     except np.linalg.LinAlgError:
         failing = _failing(probe, a.reshape(prod(a.shape[:-2]), *a.shape[-2:]))
     if not spares:
-        raise PageError(next(failing, 0))
+        raise MatrixError(next(failing, 0))
     marks = np.zeros((*a.shape[:-2], 1, 1), bool)
     marks.flat[list(failing)] = True
     results = function(np.where(marks, np.eye(a.shape[-1], dtype=a.dtype), a), *others)
