@@ -28,7 +28,7 @@ _MAX_FXC_STEPS, _MAX_STEPS = 14, 100
 
 
 class Bound(NamedTuple):
-    """A launch that needs only its storage, the bytes that it floats from, and its variables."""
+    """A launch that needs only its storage, the anchors of its offsets, and its variables."""
 
     pipeline: Pipeline
     buffers: list[tuple[Region, int]]
@@ -101,7 +101,7 @@ def _sharing(accesses: Sequence[Access], limit: int) -> list[list[int]]:
 
 
 def _buffers(accesses: Sequence[Access]) -> list[tuple[Region, int]]:
-    """An accessor takes the last segment of a binding for every position that the others lack."""
+    """An accessor sends any position outside the bound segments to the last one."""
     view, window = accesses[0].view, accesses[0].window
     if window is not None:
         return [*[(view.base, segment) for segment in window[0]], (window[1].base, 0)]

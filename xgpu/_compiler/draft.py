@@ -32,7 +32,7 @@ class Region:
     given: int | None = None
     """Its position among what the plan is given."""
     floats: bool = False
-    """Whether offsets count from a byte that is given too, and not from its start."""
+    """Whether offsets count from an anchor that is given at each run, and not from its start."""
     is_shared: bool = False
     """Whether its buffer is also other code's, and so may have no room after the last element."""
 

@@ -64,7 +64,7 @@ class Part(NamedTuple):
     lanes: int
 
     def is_long(self, int64: bool) -> bool:
-        """Whether its code is so long that a loop around it costs nothing to speak of."""
+        """Whether its code is so long that a loop over the four lanes adds little time."""
         counts = [
             operation_count(step.name, int64, True)
             * (EMULATED_OPERATIONS if not int64 and step.dtype in _DOUBLES else 1)

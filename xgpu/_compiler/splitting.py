@@ -151,14 +151,14 @@ def _through_window(
 
 
 class Walk(NamedTuple):
-    """Says that workgroups take some operands in C order, a stretch at a time."""
+    """Says that workgroups take some operands in C order, a chunk at a time."""
 
     steps: Mapping[str, int]
-    """The elements in a stretch of each such operand. Other operands are touched anywhere."""
+    """The elements in a chunk of each such operand. Other operands are touched anywhere."""
     width: int = 1
     """The workgroups that share a stretch."""
     backwards: bool = False
-    """Whether the first workgroups take the last stretch."""
+    """Whether the first workgroups take the last chunk."""
 
 
 def in_passes(launch: Launch, walk: Walk | None) -> list[Launch]:
@@ -172,7 +172,7 @@ def in_passes(launch: Launch, walk: Walk | None) -> list[Launch]:
 
 
 def _over_stretches(launch: Launch, walk: Walk) -> Iterator[Launch]:
-    """A launch for each range of stretches that lie in the same buffers."""
+    """A launch for each range of chunks that lie in the same buffers."""
     walked = {name: access for name, access in launch.accesses.items() if name in walk.steps}
     lines = {name: reshape(access.view, (access.view.size,)) for name, access in walked.items()}
 

@@ -140,7 +140,7 @@ DeviceLike: TypeAlias = Device | str | None
 
 _instances: dict[tuple[int | None, Precision], Device] = {}
 _presumed = False
-"""Whether the default is the best adapter on the word of an earlier process."""
+"""Whether the default adapter was taken from the disk cache, and is not yet checked."""
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("xgpu_devices", default=())
 
 
@@ -211,7 +211,7 @@ def _process_default() -> Device:
 
 
 def _confirm_default(used: Device) -> None:
-    """Before an adapter is really used, find out whether the one that was presumed is there."""
+    """Before an adapter is opened, check that the one which the disk cache named still exists."""
     global _presumed
     if _presumed and used._index is not None:
         if not adapters() and used._index == 0:

@@ -24,15 +24,15 @@ from xgpu._runtime.errors import OutOfMemoryError
 if TYPE_CHECKING:
     from xgpu._engine.trace import Trace
 
-# A family is changing after this many new shapes, each within so many dispatches of the last.
+# A family counts as changing after this many new shapes, at most so many dispatches apart.
 NEW_SHAPES, _MAX_GAP = 16, 4096
-# A shape stays if it has this many calls, or fewer costly ones, while among the latest so many.
-# After as many calls with no new shape, all do. The count grows each time that this proves wrong.
+# A shape is recorded again after this many calls, or fewer costly ones. So many are remembered.
+# All are, after as many calls with no new shape. That count grows whenever it proves too low.
 STAYING_CALLS, _MAX_PATIENCE, _MAX_SHAPES = 32, 512, 64
 # A few plans take turns as alignment changes, and are not worth reordering.
 _MAX_PLANS, _ALTERNATING_PLANS = 48, 4
-# Tracing takes as long as a few tasks. It is paid for by the calls that generic plans have served,
-# and more slowly by those that they have not, so that it ends where extents are always pinned.
+# Tracing takes as long as a few tasks. Calls earn credit for it: much if a generic plan served
+# them, and little if not. So a family whose extents are always pinned is soon traced no more.
 _TRACE_PRICE, _SERVED_CREDIT, _FIRST_CREDIT, _MAX_CREDIT = 32, 8, 256, 2048
 _FAMILY_BYTES, _SHAPE_BYTES = 600, 400
 
@@ -68,7 +68,7 @@ class Family(Cached):
         self.nbytes = _FAMILY_BYTES + NEW_SHAPES * _SHAPE_BYTES
 
     def is_passing(self, shape: Hashable) -> bool:
-        """Counts a call, and says whether its shape is one of many that come and go."""
+        """Counts a call, and says whether its shape is unlikely to be repeated."""
         spent, price = self.spent.get(shape), self.price
         if spent is None:
             if len(self.spent) >= _MAX_SHAPES:
@@ -77,7 +77,7 @@ class Family(Cached):
             if totals.dispatches - self.latest > _MAX_GAP:
                 self.new_shapes, self.patience = 0, STAYING_CALLS
             elif self.repeats >= self.patience and self.new_shapes > NEW_SHAPES:
-                # The last shape seemed to stay, and did not: it was that of an inner loop.
+                # The last shape was repeated only by an inner loop, so wait longer next time.
                 self.patience = min(4 * self.patience, _MAX_PATIENCE)
             self.new_shapes += 1
             self.latest, self.repeats, spent = totals.dispatches, 0, 0
@@ -156,7 +156,7 @@ def run_if_changing(
     if not family.is_passing(shape) or trace.observer or trace.is_tight:
         return RECORD
     if pool.limit is not None and not pool.has_room(2 * PROMPT_BYTES):
-        return RECORD  # Near the limit, results must not take memory that fusion would spare.
+        return RECORD  # Memory is short, and fusion may make the result's unnecessary.
 
     try:
         outcome, plans = None, family.plans

@@ -35,7 +35,7 @@ _result_tables: dict[tuple[Device, DType], LayoutTable] = {}
 """By a dtype that NumPy has given, which the device may hold as another."""
 
 quiet = Context()
-"""Within it NumPy is as silent as a kernel is. Entering it costs far less than `errstate`."""
+"""NumPy gives no warnings in this context. Entering it costs far less than `errstate`."""
 quiet.run(np.seterr, all="ignore")
 
 

@@ -80,7 +80,7 @@ def repeater(
                                 return x
                         return otherwise(x, other)
                 except (ArithmeticError, RuntimeError, TypeError, ValueError):
-                    # `place` words the error, and has a `quiet` that no other thread is in.
+                    # `place` raises the right error, and has a `quiet` context of its own.
                     return otherwise(x, other)
                 totals.host_calls += 1
                 result = new(type(x))

@@ -60,7 +60,7 @@ def open_traces() -> list[Trace]:
 
 
 def flush_all(carries: bool) -> None:
-    """Queue what every device has recorded; with `carries`, but for large maps."""
+    """Queue what every device has recorded. With `carries`, large maps may stay recorded."""
     for trace in open_traces():
         with trace.lock:
             if not carries:
@@ -204,7 +204,7 @@ def read_item(view: View) -> Any:
 
 
 def _suits_blas(info: DeviceInfo, arguments: Sequence[Any]) -> bool:
-    """Whether it is much software arithmetic for each element, on an integrated GPU."""
+    """Whether the host's BLAS is faster: for much software float64 on an integrated GPU."""
     if info.kind != "integrated":
         return False
     layouts = [x._layout for x in _arrays(arguments)]

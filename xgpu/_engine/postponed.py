@@ -34,7 +34,7 @@ def first_free(calls: Sequence[Step], failed: Collection[Task]) -> Step | None:
 
 
 class Postponed:
-    """A stretch of such calls. It depends on no other, nor on the trace."""
+    """A stretch of postponed calls. It depends on no other one, nor on the trace."""
 
     def __init__(
         self,

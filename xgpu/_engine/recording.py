@@ -22,7 +22,7 @@ from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import ALL_DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
-# An anchor keeps wide accesses aligned, also for the complex numbers that words may be parts of.
+# An anchor is a multiple of this, so wide accesses stay aligned, also in a complex array's parts.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
 _PLAIN_PARAMETERS = frozenset({tuple, str, type(None), Device, *map(type, ALL_DTYPES)})
 _consume = deque[Any](maxlen=0).extend
@@ -234,7 +234,7 @@ def _start_at_once(trace: Trace, step: Step, arguments: Sequence[Any], made: Seq
     written = [x._contents for x in (*arguments[: task.primitive.writes], *made)]
     lacks_room = step.needs and not has_room(step.needs)
     if lacks_room and task.primitive.writes and written[0].storage is None:
-        # A target that has no room itself may yet be fused away.
+        # If the target does not fit either, wait: fusion may make its storage unnecessary.
         lacks_room = has_room(written[0].nbytes)
     try:
         if shared:

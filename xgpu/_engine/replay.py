@@ -169,7 +169,7 @@ def replaying(function: _Function, kind: type[Tensor], *, ignores_first: bool = 
                 result = function(*arguments, **options)
         finally:
             calls, watch.calls = watch.calls, []
-        # A write is counted but not seen.
+        # A write shows in the count of calls but not in their list, and cannot be replayed.
         if type(result) is kind and totals.host_calls - before == len(calls):
             with suppress(_Unrepeatable):
                 ignores = ignores_first and bool(arguments) and type(arguments[0]) is kind

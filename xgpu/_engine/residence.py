@@ -42,7 +42,7 @@ def cost_of(primitive: Primitive[..., Any], forms: Sequence[Any]) -> int:
 class Streak:
     """The small calls that a device has recorded since its last large one.
 
-    They pay for moving their operands to the host, once they have cost more than that would.
+    Once they have cost more than moving their operands to the host would, those are moved.
     """
 
     __slots__ = ("_first_review", "_host_calls", "_spent", "cost", "review")
@@ -60,7 +60,7 @@ class Streak:
             self.end()
 
     def end(self) -> None:
-        """If a move did not pay, the next turn of the same loop must not repeat it."""
+        """If moving was a loss, the threshold rises, so that a loop does not move at each turn."""
         if self._spent and totals.host_calls - self._host_calls < 4 * self._spent:
             self._first_review = 2 * (self.cost + totals.host_calls - self._host_calls)
         self.cost, self._spent, self.review = 0, 0, self._first_review

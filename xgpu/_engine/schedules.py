@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 # Small work is fused once it has run this often, and has taken this many launches in all.
 HOT_RUNS, HOT_LAUNCHES = 2, 200
-# Large work is fused at once. It is fused thoroughly when the program has run for this cost, some
-# tens of milliseconds, since it last came to anything new.
+# Large work is fused at once. It is fused thoroughly once the program has done work of this cost,
+# some tens of milliseconds, with no new stretch.
 STEADY_COST = 1 << 36
 # The part of a running program's time that goes to a first fusion, and to a thorough one after it.
 _FIRST_SHARE, _LATER_SHARE = 0.4, 0.2

@@ -39,7 +39,7 @@ class Thresholds(NamedTuple):
     unchecked_size: float
     """From this size a call does not compile its own shader, which may never be needed."""
     watched_bytes: float
-    """A write is watched if its stretch may allocate this much before it. At 0, every call is."""
+    """A write is checked for memory if its stretch may allocate this much first. At 0, all are."""
 
 
 class Step:
@@ -81,7 +81,7 @@ class Step:
         self.allocated: int = parent.allocated if parent else 0
         """About the most that the calls so far take, if none is fused and nothing is freed."""
         self.promised: int = parent.promised if parent else 0
-        """That, as of the last write. An array must not become unreadable for want of it."""
+        """`allocated` at the last write. Without that memory, the written array would be lost."""
         self.needs = 0
         """The call runs at once, unless there is room for so many bytes."""
         self.inputs: int = parent.inputs if parent else 0
@@ -197,7 +197,7 @@ class Step:
         self.only_needs_room = thresholds.watched_bytes > 0 and not (
             self.is_urgent or self.uses_shared
         )
-        """If it is watched: whether it may go the quick way while there is room."""
+        """If it is watched: whether it may take the fast path while there is free memory."""
 
     def rewatch(self, thresholds: Thresholds) -> None:
         """Decide anew which calls are watched, from this step on."""

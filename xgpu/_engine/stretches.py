@@ -59,7 +59,7 @@ def sizes_of(last: Step) -> list[int]:
 def stretch_of(last: Step, held: Collection[int], fused_size: float) -> Stretch:
     live = {slot for slot in held if last.written >> slot & 1}
     calls = calls_of(last)
-    # A call whose result was thrown away may be being timed, so only a large map is left out.
+    # An unused result is still computed, since the user may be timing it. A large map is not.
     unread = set(range(last.slots)) - {slot for step in calls for slot in slots_read(step)}
     for step in calls:
         task, results = task_of(step), range(step.slot, step.slots)

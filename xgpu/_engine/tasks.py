@@ -92,7 +92,7 @@ def _size_and_cost(work: Work) -> tuple[int, int]:
     if isinstance(work, Launch):
         return 0, work.cost
     size = prod(work.shape)
-    # Fused, a map costs a fraction of what it moves by itself.
+    # Count only the result, since a fused map reads little from memory.
     return size, size * max([node.dtype.itemsize for node in work.roots])
 
 

@@ -176,7 +176,7 @@ class Contents:
 
     @property
     def is_shared(self) -> bool:
-        """Whether other code may read and write its buffer, unseen."""
+        """Whether other code may read and write its buffer without xgpu's knowledge."""
         return self.storage is not None and self.storage.shared is not None
 
     @property

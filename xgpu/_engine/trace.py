@@ -42,11 +42,11 @@ if TYPE_CHECKING:
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
 # A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.
 _SHARED_GRAIN = 64
-# The inputs that a trace with no calls may keep alive, while others run ahead of it.
+# How many inputs an empty trace may keep alive while generic plans run other calls.
 _MAX_IDLE_SLOTS = 4
 _STORAGE, _VERSION, _ON_HOST = repeat("storage"), repeat("version"), repeat("on_host")
 _NONE, _FALSE = repeat(None), repeat(False)
-# Under the default limit, a check costs little beside the work of filling this much.
+# Under the default limit only this much is checked, since filling it takes far longer.
 _WATCHED_BYTES = 32 << 20
 # With so many calls postponed, each further one runs at once or raises.
 _MAX_POSTPONED_CALLS = 1024
@@ -94,7 +94,7 @@ class Trace:
         self.watch()
 
     def watch(self, all_calls: bool = False) -> None:
-        """Choose the calls that take the long way, where they are checked for room."""
+        """Choose which calls are watched: they take the slow path, which checks for free memory."""
         limit = self.gpu.pool.limit
         if all_calls or self.postponed:
             least: float = 0
@@ -121,7 +121,7 @@ class Trace:
         return sum([stretch.last.calls for stretch in self.postponed]) >= _MAX_POSTPONED_CALLS
 
     def _abandon(self) -> None:
-        """With no steps, each call takes the long way, which reports the loss."""
+        """With no steps, each call takes the slow path, which reports that the device is lost."""
         self.forget()
         self.lock = self.gpu.lock
 
@@ -356,7 +356,7 @@ class Trace:
             return False
         queue.waiting += dispatches
         totals.dispatches += count
-        # Four in one statement would allocate a tuple.
+        # Assigning all four in one statement would allocate a tuple, and so could run a finalizer.
         self.contents, self.variables = contents, variables
         self.last, self.epoch = last, epoch
         _consume(changes)

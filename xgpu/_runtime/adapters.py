@@ -82,7 +82,7 @@ _MOST_THREADS = {"Metal": 256}
 _METAL_LIMITS = {
     # Of Metal's 31 buffers, wgpu takes one for the parameters and one for the sizes of the others.
     "max-storage-buffers-per-shader-stage": 29,
-    # wgpu hands four times their size to a call that takes 4 KB.
+    # wgpu passes four times the size of the immediates to a Metal call whose limit is 4 KB.
     "max-immediate-size": 1024,
 }
 _INSTALL_HINTS = {

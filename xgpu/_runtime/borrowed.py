@@ -51,7 +51,7 @@ class BorrowedDevice(NativeDevice):
 
     @property
     def is_destroyed(self) -> bool:  # type: ignore[override]
-        """`destroy` leaves no other sign of itself than that the polling thread is gone."""
+        """The only sign that the owner has called `destroy` is that the polling thread is gone."""
         return self.owner._poller is None
 
     @property

@@ -15,7 +15,7 @@ class Forecast:
         self.clear = self._recent.clear
 
     def next_batch(self) -> Batch | None:
-        """The batch that followed one like the latest, if it came a period before that too."""
+        """The batch that should come next, if the latest batches repeat with some period."""
         recent = list(self._recent)
         for period in range(1, len(recent) // 2 + 1):
             if recent[period] == recent[0] and recent[period - 1] == recent[2 * period - 1]:

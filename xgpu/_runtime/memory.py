@@ -65,7 +65,7 @@ class Storage:
 
 
 def default_limit(info: DeviceInfo) -> int | None:
-    """An adapter that is granted any amount of the host's memory would bring the system down."""
+    """An adapter that shares the host's memory needs a limit, or it could exhaust the system's."""
     is_unified = info.backend == "Metal" and info.kind != "discrete"
     if not (is_unified or info.kind == "software") or not hasattr(os, "sysconf"):
         return None
@@ -77,8 +77,8 @@ def default_limit(info: DeviceInfo) -> int | None:
 class Pool:
     """Keeps freed buffers for reuse, on one shelf per size. They come back dirty.
 
-    No call, loop or allocation comes between one owner's letting go of a buffer and the next's
-    taking it. So an interrupt loses none, and a finalizer never takes the same one.
+    A buffer changes owner with no call, loop or allocation in between. So an interrupt loses none,
+    and a finalizer never takes the same one.
     """
 
     def __init__(self, native: NativeDevice, queue: Queue, info: DeviceInfo, owner: object) -> None:

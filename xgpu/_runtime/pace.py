@@ -16,7 +16,7 @@ _HARDWARE_SPEED, _SOFTWARE_SPEED = 1 << 33, 1 << 30
 _FLOAT64_SLOWDOWN = 16
 # A timing says little about work that is this many times larger, and may miss the cache.
 _GROWTH = 8
-# Fewer workgroups than this take about as long as these, on any GPU.
+# On any GPU, a dispatch of fewer workgroups takes about as long as one of this many.
 _MIN_GROUPS = 16
 _MAX_GROUPS_PER_AXIS = 65535
 _RANGE = struct.Struct("2I")
@@ -34,7 +34,7 @@ class Pace:
         self.rate = (_FLOAT64_SLOWDOWN if float64 else 1) / speed
         """Seconds per unit of cost."""
         self.trusted_cost = SUBMISSION_SECONDS / self.rate
-        """The most that one dispatch is judged by that rate."""
+        """The largest cost of a dispatch for which that rate is trusted."""
         self._latest = inf
         self._timed_cost = self._occasions = 0
 
@@ -42,7 +42,7 @@ class Pace:
         return cost > 2 * self._timed_cost
 
     def is_due(self, cost: int) -> bool:
-        """Whether to time a dispatch. That is done ever more rarely, so a bad timing passes."""
+        """Whether to time a dispatch. Timings recur, ever more rarely, to correct a bad one."""
         self._occasions += 1
         return self.is_untried(cost) or self._occasions.bit_count() == 1
 

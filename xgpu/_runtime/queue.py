@@ -17,7 +17,7 @@ from xgpu._runtime.submitter import Submitter
 # Work of this cost is submitted without waiting for more.
 _BATCH_COSTS = {"discrete": 1 << 31, "integrated": 1 << 29, "other": 1 << 29, "software": 1 << 25}
 _MAX_GROUPS = 4096
-# A blocking wait wakes a fifth of a millisecond late, which only a long one can ignore.
+# A blocking wait wakes 0.2 ms late, so short waits spin.
 _SPIN_SECONDS = 0.02
 _POLL_SECONDS = 50e-6
 
@@ -37,7 +37,7 @@ class Queue:
         """Those of them that wait for a compiler."""
         self._cost = 0
         # An idle device starts at once on work that outlasts the submission itself. Each later
-        # batch may be twice its forerunner, which keeps the device busy while it is recorded.
+        # batch may be twice the last, which keeps the device busy while the next is recorded.
         self._batch_cost = self._wake_cost = self.max_batch_cost // 2
         self._finished = 0
         self._next_poll = 0.0

@@ -43,7 +43,7 @@ class Receipts:
     def check(self, submission: int, spin_seconds: float) -> None:
         """Wait for a submission. One that did not finish ends the device.
 
-        If a check has been begun already, a later receipt is left to vouch for this one.
+        If another check is under way, this one is skipped: a later receipt covers it.
         """
         native, spares, place = self._native, self._spares, submission % _PLACES
         while not spares:

@@ -164,5 +164,5 @@ class Submitter:
     def wait(self, submission: int) -> None:
         self._device.require_open()
         index = self._indices[submission % _KEPT_INDICES]
-        # An interrupt may have kept the index from being noted. With none, all work is awaited.
+        # After an interrupt the submission's index may be missing. Then wait for all work.
         lib.wgpuDevicePoll(self._device.handle, True, _NULL if index is None else [index])

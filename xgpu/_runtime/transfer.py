@@ -17,7 +17,7 @@ from xgpu._runtime.memory import Buffer, Pool, Storage
 from xgpu._runtime.native import NativeDevice
 from xgpu._runtime.queue import Queue
 
-# Large enough that a submission and its wait are lost beside the copy of one chunk. Two
+# Large enough that a submission and its wait cost little beside the copy of one chunk. Two
 # must leave room in wgpu's 64 MiB block, or each queue write allocates a block of its own.
 _CHUNK_BYTES = 28 << 20
 # Below this, wgpu's own queue write is cheaper than a submission.
@@ -144,7 +144,7 @@ class Transfers:
         return is_done
 
     def _relay(self, staging: StagingBuffer, other: StagingBuffer, chunks: list[_Chunk]) -> None:
-        """Each chunk is sent for before the one ahead of it is drained."""
+        """The device copies the next chunk while the host reads this one."""
         for number in range(len(chunks) + 1):
             if number < len(chunks):
                 buffer, offset, piece = chunks[number]

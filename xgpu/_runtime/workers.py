@@ -1,6 +1,6 @@
 """Threads for calls that release the GIL, such as a driver's compiler. None outlives its job.
 
-A job is only a head start: whoever needs its result, and finds none after `wait`, does the work.
+A job may not finish. A caller that finds no result after `wait` does the work itself.
 """
 
 import _thread
@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 _jobs: set["Job"] = set()
 _is_exiting = False
 _turns: SimpleQueue[None] = SimpleQueue()
-"""Holds an item for each further job that may run now."""
+"""Used as a semaphore: it holds one item for each job that may still start."""
 for _ in range(min(_MAX_THREADS, os.cpu_count() or 1)):
     _turns.put(None)
 
