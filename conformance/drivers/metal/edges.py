@@ -55,6 +55,16 @@ def many_parameters() -> None:
     compare("stencil", stencil, values(8, 8, 8))
     compare("stencil of rank 4", stencil, values(6, 6, 6, 6))
     compare("qubits", permutations, values(*[2] * 14))
+    # The first just fits the immediates, and the second does not.
+    for count in (15, 16):
+        matrices = {f"m{n}": values(16).tolist() for n in range(count)}
+        shader = ext.Kernel(f"""
+            struct Matrices {{ {": mat4x4f, ".join(matrices)}: mat4x4f }}
+            @group(0) @binding(0) var<storage, read_write> x: array<f32>;
+            var<immediate> given: Matrices;
+            @compute @workgroup_size(1) fn last() {{ x[0] = given.m{count - 1}[3][3]; }}""")
+        shader(x := xp.zeros(1, dtype=xp.float32), workgroups=1, **matrices)
+        assert x.tolist() == matrices[f"m{count - 1}"][-1:]
 
 
 def division() -> None:
@@ -69,6 +79,14 @@ def division() -> None:
         ):
             own = ext.elementwise(f"fn f(a: {name}, b: {name}) -> {name} {{ {body} }}")
             compare(body, lambda _, a, b, f=own: f(a, b), a, b, host=lambda _, a, b: a // b + a % b)
+        shader = ext.Kernel(f"""
+            @group(0) @binding(0) var<storage, read_write> x: array<{name}>;
+            var<uniform> divisor: u32;
+            @compute @workgroup_size(64) fn divide(@builtin(local_invocation_index) i: u32) {{
+                x[i] /= {name}(divisor);
+            }}""")
+        shader(x := xp.asarray(a), divisor=7, workgroups=1)
+        np.testing.assert_array_equal(np.asarray(x), a // 7)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from xgpu._compiler import library
@@ -27,6 +27,7 @@ from xgpu._runtime.errors import KernelError
 
 PREFIX = re.compile(r"user[0-9a-f]{12}_")
 SCALAR_SPACES = ("uniform", "immediate", "push_constant")
+_DIVISIONS = ("/", "%", "/=", "%=")
 TOO_DEEP = "this nests too deeply; give some of its parts names"
 
 
@@ -164,9 +165,12 @@ class Module:
 
     @cached_property
     def has_wide_division(self) -> bool:
-        nodes = [node for x in self.declarations if x.kind == "fn" for node in self.typed(x).walk()]
-        is_own = any(node.has_wide and node.text in ("/", "%", "/=", "%=") for node in nodes)
-        return is_own or library.uses_wide_division(library.link(self.text, int64=True))
+        for function in [x for x in self.declarations if x.kind == "fn"]:
+            # Only those that `extended` adds fail, since they call into the kernel.
+            with suppress(KernelError):
+                if any(x.has_wide and x.text in _DIVISIONS for x in self.typed(function).walk()):
+                    return True
+        return library.uses_wide_division(library.link(self.text, int64=True))
 
     def needs_lowering(self, info: DeviceInfo) -> bool:
         if not self.has_wide_types:
