@@ -69,7 +69,7 @@ def test_results_follow_wgsl(device, before, body, expected):
 
 
 def test_deep_and_long_expressions(device):
-    nested, total = "1 + n - (" * 60 + "n" + ")" * 60, " ^ ".join(["n"] * 401)
+    nested, total = "n ^ (" * 120 + "n" + ")" * 120, " ^ ".join(["n"] * 201)
     with device:
         f = function("", f"let n = u64(x); return f64(({nested}) + ({total}));")
         assert f(xp.asarray([1.0])).tolist() == [2]
