@@ -26,7 +26,7 @@ def opened(xp: Any) -> Callable[[], None]:
     if xp is np:
         return lambda: None
     wait = xp.ext.synchronize if xp.__name__ == "xgpu" else xp.cuda.Device().synchronize
-    xp.zeros(1 << 20)
+    xp.ones(1 << 20)
     wait()
     return wait
 

@@ -44,9 +44,11 @@ def test_a_small_program_opens_no_adapter():
     code = """
         import xgpu as xp
         from xgpu._runtime import gpu
-        print(int((xp.arange(5) * xp.asarray([1, 2, 3, 4, 5])).sum()), len(gpu._open))
+        history = xp.zeros((20_000, 5), dtype=xp.int32)
+        history[7] = xp.arange(5) * xp.asarray([1, 2, 3, 4, 5])
+        print(int(history[7].sum()), len(gpu._open), int(history.sum()), len(gpu._open))
     """
-    assert output_of(code, XGPU_FALLBACK=None) == "40 0"
+    assert output_of(code, XGPU_FALLBACK=None) == "40 0 40 1"
 
 
 def test_the_strict_policy_keeps_every_call_on_the_device():

@@ -19,6 +19,7 @@ from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record, require_one_device
 from xgpu._engine.residence import (
+    MAX_KEPT_BYTES,
     WAIT_COST,
     Streak,
     cost_of,
@@ -31,7 +32,7 @@ from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Contents, Tensor, Versio
 from xgpu._engine.trace import Trace
 from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.counters import totals
-from xgpu._runtime.dtypes import NDArray, Shape
+from xgpu._runtime.dtypes import DType, NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.gpu import Gpu, synchronize_gpus
 from xgpu._runtime.locks import Lock
@@ -88,6 +89,17 @@ def ledger_block() -> Iterator[ledger.Ledger]:
 def is_small(shape: Shape) -> bool:
     """Whether a new array of this shape starts on the host."""
     return prod(shape) <= SMALL_SIZE and ledger.allows_host()
+
+
+def zeros_before_opening(kind: type[AnyTensor], device: Device, shape: Shape, dtype: DType) -> Any:
+    """Zeros on the host, if they might spare the program opening an adapter; else None.
+
+    A program of small calls often fills a longer array with their history.
+    """
+    size = prod(shape)
+    if _traces or size <= SMALL_SIZE or size * dtype.itemsize > MAX_KEPT_BYTES:
+        return None
+    return on_host(kind, device, np.zeros(shape, dtype)) if ledger.allows_host() else None
 
 
 def array_of(kind: type[AnyTensor], device: Device, values: NDArray, most_kept: int) -> AnyTensor:

@@ -1,4 +1,4 @@
-"""Arrays of one value, from a shape or like another array. They are filled on the device."""
+"""Arrays of one value, from a shape or like another array."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -28,7 +28,7 @@ from xgpu._api.operands import (
 )
 from xgpu._engine.devices import Device, DeviceLike, resolve_device
 from xgpu._engine.host import allocated
-from xgpu._engine.placement import is_small, trace_of
+from xgpu._engine.placement import is_small, trace_of, zeros_before_opening
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise.maps import write
 from xgpu._runtime.dtypes import (
@@ -56,7 +56,9 @@ def _uniform(
     """`_filled` with zero or one, quickly for the usual arguments."""
     if order == "C" and (dtype is None or isinstance(dtype, (type, np.dtype))):
         scalar = _zero_or_one(op, value, dtype, device)  # type: ignore[arg-type]
-        return constant(device, scalar, normalize_shape(op, shape), op)
+        extents = normalize_shape(op, shape)
+        early = None if value else zeros_before_opening(Array, device, extents, scalar.dtype)
+        return constant(device, scalar, extents, op) if early is None else early
     return _filled(op, shape, float(value), dtype, order, device)
 
 
@@ -89,6 +91,10 @@ def _filled(op: str, shape: ShapeLike, value: Any, dtype: Any, order: Any, devic
         result = constant(device, wanted.type(0), lying, op)
     elif not device.is_gpu or is_small(lying):
         result = uploaded(np.empty(lying, wanted), device)
+    elif (
+        source is None and (early := zeros_before_opening(Array, device, lying, wanted)) is not None
+    ):
+        result = early
     else:
         result = Array._of(allocated(trace_of(device), lying, wanted), device)
     result = result if axes is None else with_axes_restored(result, axes)
