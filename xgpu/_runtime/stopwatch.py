@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import groupby
 from statistics import median
 from time import perf_counter
@@ -107,7 +108,7 @@ class TimestampStopwatch(Stopwatch):
         self._pass_bytes, self._passes = timestamps.PASS_BYTES, timestamps.TimedPasses
         nbytes = _LOG_PASSES * self._pass_bytes
         self._queries = timestamps.Queries(native, nbytes)
-        self._new_staging = lambda: mapping.StagingBuffer(native, nbytes, "download")
+        self._new_staging = partial(mapping.StagingBuffer, native, nbytes, "download")
         self._stagings = [self._new_staging()]
         self._logged = 0
         self._batches: list[_Logged] = []

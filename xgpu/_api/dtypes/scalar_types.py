@@ -32,7 +32,7 @@ class ScalarType(type):
 
     # These run no Python code: NumPy uses them where it would lose a Ctrl-C that landed in any.
     # Libraries ask `isinstance(dtype, np.dtype)`, which `__class__` answers.
-    __class__, __hash__, __eq__ = map(_of_the_dtype, ("__class__", "__hash__", "__eq__"))  # type: ignore[assignment]
+    __class__, __hash__, __eq__ = map(_of_the_dtype, ("__class__", "__hash__", "__eq__"))
 
     @property
     def __array_namespace__(cls) -> Any:
