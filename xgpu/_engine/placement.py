@@ -91,7 +91,7 @@ def is_small(shape: Shape) -> bool:
     return prod(shape) <= SMALL_SIZE and ledger.allows_host()
 
 
-def zeros_before_opening(kind: type[AnyTensor], device: Device, shape: Shape, dtype: DType) -> Any:
+def zeros_before_opening(kind: type[Tensor], device: Device, shape: Shape, dtype: DType) -> Any:
     """Zeros on the host, if they might spare the program opening an adapter; else None.
 
     A program of small calls often fills a longer array with their history.
