@@ -93,7 +93,7 @@ class Plan:
         "_results",
         "_steps",
         "cost",
-        "dispatch_counts",
+        "dispatch_count",
         "nbytes",
         "pipelines",
     )
@@ -107,8 +107,7 @@ class Plan:
     ) -> None:
         parts = [item if isinstance(item, list) else bound_launches(gpu, item) for item in work]
         bound = [launch for part in parts for launch in part]
-        self.dispatch_counts = list(map(len, parts))
-        """For each piece of the work."""
+        self.dispatch_count = len(bound)
         self.pipelines = list({launch.pipeline: None for launch in bound})
         # Regions are numbered, and their buffers too, in the order in which they come to exist.
         places: dict[Region, tuple[int, int]] = {}

@@ -130,7 +130,7 @@ class Schedule(Cached):
         plans = [(task_of(step).plan, step) for step in self._stretch.calls]
         never = Reason.CUT if any(task_of(x).stands_alone for _, x in plans) else Reason.FAILED
         reason = (Reason.TOO_SMALL if self._size else Reason.TEMPLATE) if self.may_fuse else never
-        return [Origin(sum(plan.dispatch_counts), (x,), reason) for plan, x in plans if plan]
+        return [Origin(plan.dispatch_count, (x,), reason) for plan, x in plans if plan]
 
     def fuse(
         self,

@@ -46,8 +46,7 @@ class Gpu:
     def _redo(self, held: list[Held], refused: Held) -> Exception | None:
         """Take some dispatches out of the queue, and have their work done in their place."""
         waiting, pool, collects = self.queue.waiting, self.pool, gc.isenabled()
-        # If a finalizer used arrays now, its work would run before the dispatches that are set
-        # aside.
+        # If a finalizer used arrays now, its work would run before these dispatches.
         gc.disable()
         try:
             places = [n for n, dispatch in enumerate(waiting) if dispatch is refused.dispatches[0]]

@@ -110,8 +110,7 @@ class StagingBuffer:
         """Also cancels a request."""
         device = self._device
         if self.is_mapped and device.is_polled_by_others:
-            # The polling thread may be about to answer, and that would be taken for the next
-            # answer.
+            # The polling thread may be about to answer, which would be taken for the next answer.
             self.wait()
         is_open = device.lost is None
         if self.is_mapped:

@@ -74,9 +74,7 @@ class _Homes:
     def of(self, version: Version) -> Region:
         first = self._first(version)
         if first.home is None:
-            first.home = (
-                first.region if first.writer is None else self._draft.region(first.region.nbytes)
-            )
+            first.home = self._draft.region(first.region.nbytes) if first.writer else first.region
         return first.home
 
 

@@ -253,9 +253,7 @@ class Kernel:
         # A map can be cut along an axis until each region takes two buffers.
         divisible = self.rows is None and self.opaque is None and not item.cone.row_length
         divisible = divisible and not (self.held or self.picked)
-        bindings = sum(
-            [min(2, region.segments) if divisible else region.segments for region in regions]
-        )
+        bindings = sum([min(2, x.segments) if divisible else x.segments for x in regions])
         has_room = (
             leaves <= costs.MAX_LEAVES
             and len(self.stores) + stores <= costs.MAX_STORES

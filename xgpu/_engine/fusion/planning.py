@@ -75,12 +75,9 @@ def _outline(gpu: Gpu, request: stored.Request, in_background: bool) -> InSteps[
     sources, made = _read_and_written([step for recipe in recipes.values() for step in recipe])
     needed = sorted((stretch.live - recipes.keys()) | (sources - made))
     draft, regions, inputs, authors = yield from _draft(gpu, stretch, anchors)
-    work, homes, is_thorough = yield from fuse(
-        draft,
-        [regions[n] for n in needed],
-        [regions[n] for n in recipes if not carries_all],
-        thorough,
-    )
+    wanted = [regions[n] for n in needed]
+    optional = [regions[n] for n in recipes if not carries_all]
+    work, homes, is_thorough = yield from fuse(draft, wanted, optional, thorough)
     launches, origins = [], []
     positions: dict[object, int] = {kernel: position for position, kernel in enumerate(work)}
     for kernel, piece in work.items():

@@ -111,9 +111,8 @@ def _along_axis(x: View, job: Transform) -> View:
     result = _apply(x, job, order, plan, *views)
     composite: Any = target
     used: list[Any] = [None if view is None else composite.tensor(view, Tensor) for view in views]
-    composite.trace.cache.put(
-        (composite.tensor(x, Tensor)._layout, job), _Prepared(order, plan, used)
-    )
+    layout = composite.tensor(x, Tensor)._layout
+    composite.trace.cache.put((layout, job), _Prepared(order, plan, used))
     return result
 
 
