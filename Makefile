@@ -57,6 +57,7 @@ lint: $(VENV)/lint.installed $(VENV)/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m tools.check_types
 
 vulkan: $(VENV)/test.installed
 	sh tools/ensure_adapter.sh $(BIN)/python

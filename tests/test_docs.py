@@ -1,22 +1,10 @@
 """Runs the Python examples of the manual, in order, with one namespace per page."""
 
-import re
-import textwrap
-
 import pytest
 import sklearn
 from support import ROOT
 
-BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-
-
-def examples(text):
-    """Each block, after enough empty lines that a traceback points into the page."""
-    return [
-        "\n" * text.count("\n", 0, block.start(2)) + textwrap.dedent(block[2])
-        for block in BLOCK.finditer(text)
-    ]
-
+from tools.check_types import examples
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if examples(page.read_text(encoding="utf-8"))]

@@ -348,7 +348,7 @@ class Array(Tensor):
     searchsorted = searching.numpy_searchsorted
     __getitem__ = subscripts.getitem
     __setitem__ = subscripts.setitem
-    __matmul__ = products.matmul_operator
+    __matmul__: ClassVar[Binary] = products.matmul_operator
 
     def __copy__(self) -> Array:
         return self.copy("K")
@@ -477,8 +477,12 @@ class Array(Tensor):
     __lshift__, __rlshift__, __ilshift__ = binary_operators("bitwise_left_shift")
     __rshift__, __rrshift__, __irshift__ = binary_operators("bitwise_right_shift")
 
-    __eq__: ClassVar[Binary] = binary_operators("equal")[0]  # type: ignore[assignment]
-    __ne__: ClassVar[Binary] = binary_operators("not_equal")[0]  # type: ignore[assignment]
+    if TYPE_CHECKING:
+
+        def __eq__(self, other: Any, /) -> Array: ...  # type: ignore[override]
+        def __ne__(self, other: Any, /) -> Array: ...  # type: ignore[override]
+    else:
+        __eq__, __ne__ = binary_operators("equal")[0], binary_operators("not_equal")[0]
     __lt__ = binary_operators("less")[0]
     __le__ = binary_operators("less_equal")[0]
     __gt__ = binary_operators("greater")[0]

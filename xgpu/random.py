@@ -75,7 +75,7 @@ def seed(seed: _Seed = None) -> None:
         _numpy.random.seed(seed)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         # NumPy's older interface takes fewer kinds of seed.
-        _numpy.random.seed(divmod(_shared.get_state()[1], 2**32))
+        _numpy.random.seed(divmod(_shared.__getstate__()[0], 2**32))
 
 
 __all__ = [

@@ -1,13 +1,13 @@
 """The elementwise functions. Operands broadcast, and promote as in NumPy."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import operations
 from xgpu._api.arithmetic.operators import apply, operand_of
-from xgpu._api.arithmetic.ufuncs import Paired, Power, WholeReciprocal, ufunc
+from xgpu._api.arithmetic.ufuncs import Options, Paired, Power, WholeReciprocal, ufunc
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer
 from xgpu._api.numpy_forms import numpy_form_of
@@ -175,7 +175,7 @@ def clip(
     *,
     a_min: ArrayLike | None = None,
     a_max: ArrayLike | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Array:
     """`a` limited to the range from `min` to `max`, either of which may be None.
 

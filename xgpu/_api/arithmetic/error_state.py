@@ -1,10 +1,22 @@
 """NumPy's settings for floating-point errors, which arithmetic on xgpu arrays never reports."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from xgpu._engine.ledger import warn_at_caller
+
+_Action = Literal["ignore", "warn", "raise", "call", "print", "log"] | None
+
+
+class _Settings(TypedDict, total=False):
+    all: _Action
+    divide: _Action
+    over: _Action
+    under: _Action
+    invalid: _Action
+    call: Any
 
 
 def _warn_if_strict(op: str, settings: Any) -> None:
@@ -13,16 +25,22 @@ def _warn_if_strict(op: str, settings: Any) -> None:
         warn_at_caller(RuntimeWarning(message))
 
 
-def seterr(*arguments: Any, **settings: Any) -> Any:
+def seterr(
+    all: _Action = None,
+    divide: _Action = None,
+    over: _Action = None,
+    under: _Action = None,
+    invalid: _Action = None,
+) -> Mapping[str, object]:
     """Set how NumPy treats floating-point errors on the host, and give the old settings.
 
     Arithmetic on xgpu arrays is always silent, so a setting such as "raise" gives a warning.
     """
-    _warn_if_strict("seterr", (*arguments, *settings.values()))
-    return np.seterr(*arguments, **settings)
+    _warn_if_strict("seterr", (all, divide, over, under, invalid))
+    return np.seterr(all, divide, over, under, invalid)
 
 
-def errstate(**settings: Any) -> np.errstate:
+def errstate(**settings: Unpack[_Settings]) -> np.errstate:
     """A context manager for the settings of `seterr`."""
     _warn_if_strict("errstate", settings.values())
     return np.errstate(**settings)

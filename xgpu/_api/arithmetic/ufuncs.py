@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.arithmetic import calls, reduction, segments
 from xgpu._api.arithmetic.operations import OPERATIONS, WHOLE_RECIPROCAL, Operation
@@ -29,11 +29,23 @@ _USAGE = """
 Operands are arrays, sequences or scalars, and broadcast. {result}
 `where` limits the writes to a mask, `dtype` is the dtype to compute in, `casting` the rule for
 operands and `out`, and `order` the layout of a new array. In place of `dtype`, `signature` names
-the dtypes of the operands and results, as in `types`. Unlike NumPy's, it warns of nothing,
-and gives a 0-d array for scalars.
+the dtypes of the operands and results, as in `types`. Unlike NumPy's, it warns of nothing.
 """
 _ONE = "The result is a new array, or `out`."
 _TWO = "The result is two new arrays, or `out`."
+
+
+class Options(TypedDict, total=False):
+    where: ArrayLike
+    casting: Casting
+    order: str | None
+    dtype: DTypeLike | None
+    subok: bool
+    signature: calls.Signature
+
+
+class _WithOut(Options, total=False):
+    out: Any
 
 
 class ufunc:
@@ -59,7 +71,7 @@ class ufunc:
         self.identity: Any = self._numpy.identity
         self.__doc__ = summary + _USAGE.format(result=_ONE if self.nout == 1 else _TWO)
 
-    def __getattr__(self, name: str) -> Any:
+    def _missing(self, name: str) -> Any:
         # As a property, the class itself would seem to have this signature.
         if name != "__signature__":
             raise AttributeError(f"a ufunc has no attribute {name!r}")
@@ -72,6 +84,9 @@ class ufunc:
                 *[make(key, make.KEYWORD_ONLY, default=value) for key, value in _OPTIONS.items()],
             ]
         )
+
+    if not TYPE_CHECKING:
+        __getattr__ = _missing
 
     @property
     def types(self) -> list[str]:
@@ -106,7 +121,9 @@ class ufunc:
     def __reduce__(self) -> str:
         return self.__name__
 
-    def __call__(self, x: Any, other: Any = ALONE, /, *outs: Any, **options: Any) -> Array:
+    def __call__(
+        self, x: Any, other: Any = ALONE, /, *outs: Any, **options: Unpack[_WithOut]
+    ) -> Array:
         if not (outs or options):
             if other is ALONE and type(x) in _DOUBLES:
                 x = host_double(x)
@@ -132,7 +149,7 @@ class ufunc:
         """The operation of each result, and their operands."""
         return self._rows, operands
 
-    def _in_full(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    def _in_full(self, arguments: tuple[Any, ...], options: Any) -> Any:
         op, nin, nout = self.__name__, self.nin, self.nout
         if not nin <= len(arguments) <= self.nargs:
             raise TypeError(f"{op}: takes {nin} to {self.nargs} arguments, not {len(arguments)}")
@@ -160,7 +177,7 @@ class ufunc:
         return results[0] if self.nout == 1 else results
 
     @ufunc_method("outer")
-    def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Any) -> Array:
+    def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Unpack[_WithOut]) -> Array:
         """The function of each element of `A` with each of `B`, in the shape of both together."""
         op = f"{self.__name__}.outer"
         if self.nin != 2:
@@ -221,7 +238,7 @@ class ufunc:
 class _ChosenByOperands(ufunc):
     """Its operation is known only from the operands, so no earlier call can stand for this one."""
 
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
+    def __call__(self, *arguments: Any, **options: Unpack[_WithOut]) -> Array:
         if options or len(arguments) != self.nin or self.nout > 1:
             return self._in_full(arguments, options)
         if type(arguments[0]) not in _PLAIN or type(arguments[-1]) not in _PLAIN:
@@ -235,6 +252,10 @@ class Paired(_ChosenByOperands):
 
     def __init__(self, rows: tuple[Operation, Operation], summary: str) -> None:
         self._describe(rows, summary)
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *arguments: Any, **options: Unpack[_WithOut]) -> tuple[Array, Array]: ...  # type: ignore[override]
 
 
 class Power(_ChosenByOperands):

@@ -1,7 +1,7 @@
 """NumPy's ways to make an array beyond the standard's, each built on those."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -25,6 +25,8 @@ _REQUIREMENTS = {
     **dict.fromkeys(("O", "OWNDATA"), "O"),
     **dict.fromkeys(("A", "ALIGNED", "E", "ENSUREARRAY"), ""),
 }
+
+_Result = TypeVar("_Result")
 
 
 def _with_rank(x: Array, least: int) -> Array:
@@ -128,13 +130,13 @@ def asnumpy(a: Any, order: Any = "C") -> NDArray:
 
 
 def fromfunction(
-    function: Callable[..., Any],
+    function: Callable[..., _Result],
     shape: Any,
     *,
     dtype: Any = float,
     like: Any = None,
     **options: Any,
-) -> Any:
+) -> _Result:
     """What `function` gives for one array of coordinates, in `dtype`, for each axis of `shape`."""
     device = device_for("fromfunction", None, like)
     axes = [arange(n, device=device) for n in normalize_shape("fromfunction", shape)]

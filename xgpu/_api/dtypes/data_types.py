@@ -64,7 +64,7 @@ def _dtype_of(op: str, value: Any) -> DType:
     )
 
 
-def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
+def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
     """`x` in another dtype. With `copy=False`, `x` itself if nothing changes."""
     if type(x) is Array and device is None:
         wanted = narrow(x._layout.device, canonical_dtype("astype", dtype))
@@ -128,7 +128,7 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
     return np.dtype(dtype).kind in KINDS[kind]
 
 
-def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
+def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
     """The dtype that promotion gives. Python scalars take the precision of the others."""
     if not arrays_and_dtypes:
         raise ValueError("result_type: expected at least one array or dtype")

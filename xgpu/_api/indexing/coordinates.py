@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +31,16 @@ def dense_grid(op: str, vectors: Sequence[Array]) -> Array:
     return stack(reshaping.broadcast_arrays(*open_grid(op, vectors)))
 
 
+@overload
+def indices(dimensions: Sequence[int], dtype: Any = ..., sparse: Literal[False] = ...) -> Array: ...
+@overload
+def indices(
+    dimensions: Sequence[int], dtype: Any = ..., *, sparse: Literal[True]
+) -> tuple[Array, ...]: ...
+@overload
+def indices(
+    dimensions: Sequence[int], dtype: Any = ..., sparse: bool = ...
+) -> Array | tuple[Array, ...]: ...
 def indices(dimensions: Sequence[int], dtype: Any = int, sparse: bool = False) -> Any:
     """An array of `dtype` whose slice `i` has each element's index along axis `i` of a grid.
 

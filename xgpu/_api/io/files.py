@@ -1,12 +1,17 @@
 """Reading and writing files. Each function is NumPy's, and a transfer of what is numbers."""
 
-from collections.abc import Iterator, Mapping
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from xgpu._api.array import Array
 from xgpu._api.conversion import on_host
 from xgpu._api.foreign import adopted
+
+_NOT_IN_NAMES = inspect.signature(np.genfromtxt).parameters["deletechars"].default
 
 
 class Archive(Mapping[str, Any]):
@@ -38,7 +43,15 @@ class Archive(Mapping[str, Any]):
         self.close()
 
 
-def load(file: Any, mmap_mode: str | None = None, *arguments: Any, **options: Any) -> Any:
+def load(
+    file: Any,
+    mmap_mode: str | None = None,
+    allow_pickle: bool = False,
+    fix_imports: bool = True,
+    encoding: str = "ASCII",
+    *,
+    max_header_size: int = 10000,
+) -> Any:
     """The array in an `.npy` file, or a mapping of those in an `.npz` file.
 
     The other arguments are those of `numpy.load`. An array is a copy, so `mmap_mode` cannot be one
@@ -48,7 +61,7 @@ def load(file: Any, mmap_mode: str | None = None, *arguments: Any, **options: An
         raise ValueError(
             f"load: an array is a copy of the file, so mmap_mode {mmap_mode!r} is lost"
         )
-    loaded = np.load(file, mmap_mode, *arguments, **options)  # type: ignore[arg-type]
+    loaded = np.load(**locals())
     return Archive(loaded) if isinstance(loaded, np.lib.npyio.NpzFile) else adopted(loaded)
 
 
@@ -57,19 +70,69 @@ def _columns(table: Any) -> Any:
     return list(map(adopted, table)) if isinstance(table, list) else adopted(table)
 
 
-def loadtxt(fname: Any, *arguments: Any, **options: Any) -> Any:
+def loadtxt(
+    fname: Any,
+    dtype: Any = float,
+    comments: str | Sequence[str] | None = "#",
+    delimiter: Any = None,
+    converters: Any = None,
+    skiprows: int = 0,
+    usecols: int | Sequence[int] | None = None,
+    unpack: bool = False,
+    ndmin: int = 0,
+    encoding: str | None = None,
+    max_rows: int | None = None,
+    *,
+    quotechar: str | None = None,
+    like: Array | None = None,
+) -> Array:
     """The table in a text file. The arguments are those of `numpy.loadtxt`."""
-    return _columns(np.loadtxt(fname, *arguments, **options))
+    return _columns(np.loadtxt(**locals()))
 
 
-def genfromtxt(fname: Any, *arguments: Any, **options: Any) -> Any:
+def genfromtxt(
+    fname: Any,
+    dtype: Any = float,
+    comments: str | Sequence[str] | None = "#",
+    delimiter: Any = None,
+    skip_header: int = 0,
+    skip_footer: int = 0,
+    converters: Any = None,
+    missing_values: Any = None,
+    filling_values: Any = None,
+    usecols: Any = None,
+    names: Any = None,
+    excludelist: Sequence[str] | None = None,
+    deletechars: str = _NOT_IN_NAMES,
+    replace_space: str = "_",
+    autostrip: bool = False,
+    case_sensitive: bool | str = True,
+    defaultfmt: str = "f%i",
+    unpack: bool | None = None,
+    usemask: bool = False,
+    loose: bool = True,
+    invalid_raise: bool = True,
+    max_rows: int | None = None,
+    encoding: str | None = None,
+    *,
+    ndmin: int = 0,
+    like: Array | None = None,
+) -> Array:
     """`loadtxt` for a table with missing values. The arguments are those of `numpy.genfromtxt`."""
-    return _columns(np.genfromtxt(fname, *arguments, **options))
+    return _columns(np.genfromtxt(**locals()))
 
 
-def fromfile(file: Any, *arguments: Any, **options: Any) -> Any:
+def fromfile(
+    file: Any,
+    dtype: Any = float,
+    count: int = -1,
+    sep: str = "",
+    offset: int = 0,
+    *,
+    like: Array | None = None,
+) -> Array:
     """The vector that `Array.tofile` wrote. The arguments are those of `numpy.fromfile`."""
-    return adopted(np.fromfile(file, *arguments, **options))
+    return adopted(np.fromfile(**locals()))
 
 
 def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
@@ -87,6 +150,16 @@ def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
     on_host(np.savez_compressed, file, *args, **kwds)
 
 
-def savetxt(fname: Any, X: Any, *arguments: Any, **options: Any) -> None:
+def savetxt(
+    fname: Any,
+    X: ArrayLike,
+    fmt: str | Sequence[str] = "%.18e",
+    delimiter: str = " ",
+    newline: str = "\n",
+    header: str = "",
+    footer: str = "",
+    comments: str = "# ",
+    encoding: str | None = None,
+) -> None:
     """Write a vector or a matrix as text. The other arguments are those of `numpy.savetxt`."""
-    on_host(np.savetxt, fname, X, *arguments, **options)
+    on_host(np.savetxt, **locals())

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -124,16 +124,28 @@ def _one_or_all(arrays: list[Array]) -> Any:
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
 
 
+@overload
+def atleast_1d(a: ArrayLike, /) -> Array: ...
+@overload
+def atleast_1d(a: ArrayLike, b: ArrayLike, /, *arys: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_1d(*arys: Any) -> Any:
     """Each of `arys`, with a 0-d one viewed as a vector. Several give a tuple."""
     return _one_or_all([reshaping.with_rank(as_array("atleast_1d", x), 1) for x in arys])
 
 
+@overload
+def atleast_2d(a: ArrayLike, /) -> Array: ...
+@overload
+def atleast_2d(a: ArrayLike, b: ArrayLike, /, *arys: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_2d(*arys: Any) -> Any:
     """Each of `arys`, with a scalar or a vector viewed as one row. Several give a tuple."""
     return _one_or_all([reshaping.with_rank(as_array("atleast_2d", x), 2) for x in arys])
 
 
+@overload
+def atleast_3d(a: ArrayLike, /) -> Array: ...
+@overload
+def atleast_3d(a: ArrayLike, b: ArrayLike, /, *arys: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_3d(*arys: Any) -> Any:
     """Each of `arys`, viewed with at least three axes. Several give a tuple.
 

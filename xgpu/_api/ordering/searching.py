@@ -1,6 +1,6 @@
 """The searching functions that are not reductions."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,10 @@ from xgpu._primitives.order import search
 Side: TypeAlias = Literal["left", "right"]
 
 
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array: ...
 def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     """A new array of `x` where the `condition` holds and `y` elsewhere, all three broadcast.
 

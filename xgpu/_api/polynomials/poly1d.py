@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, require_rank
@@ -97,6 +98,10 @@ class poly1d:
         """The `m`-th antiderivative, with the constants `k` of `polyint`."""
         return poly1d(coefficients.integral(self.coeffs, m, k))
 
+    @overload
+    def __call__(self, val: poly1d) -> poly1d: ...
+    @overload
+    def __call__(self, val: ArrayLike) -> Array: ...
     def __call__(self, val: Any) -> Any:
         return value_at(self, val)
 

@@ -1,6 +1,8 @@
 """NumPy's functions of polynomials. Those that give one give a `poly1d` if they are given one."""
 
-from typing import Any
+from typing import Any, overload
+
+from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.creation import from_shape
@@ -17,6 +19,10 @@ def _like(result: Array, *given: Any) -> Any:
     return poly1d(result) if any(map(is_polynomial, given)) else result
 
 
+@overload
+def polyval(p: ArrayLike, x: poly1d) -> poly1d: ...
+@overload
+def polyval(p: ArrayLike, x: ArrayLike) -> Array: ...
 def polyval(p: Any, x: Any) -> Any:
     """The polynomial with the coefficients `p`, highest power first, at each element of `x`.
 
@@ -28,18 +34,36 @@ def polyval(p: Any, x: Any) -> Any:
     return value_at(p, x)
 
 
+@overload
+def polyadd(a1: poly1d, a2: ArrayLike) -> poly1d: ...
+@overload
+def polyadd(a1: ArrayLike, a2: poly1d) -> poly1d: ...
+@overload
+def polyadd(a1: ArrayLike, a2: ArrayLike) -> Array: ...
 def polyadd(a1: Any, a2: Any) -> Any:
     """The coefficients of the sum of the polynomials `a1` and `a2`; a `poly1d` if either is."""
     a, b = coefficients.aligned(*vectors("polyadd", a1, a2))
     return _like(a + b, a1, a2)
 
 
+@overload
+def polysub(a1: poly1d, a2: ArrayLike) -> poly1d: ...
+@overload
+def polysub(a1: ArrayLike, a2: poly1d) -> poly1d: ...
+@overload
+def polysub(a1: ArrayLike, a2: ArrayLike) -> Array: ...
 def polysub(a1: Any, a2: Any) -> Any:
     """The coefficients of the polynomial `a1` less `a2`; a `poly1d` if either is."""
     a, b = coefficients.aligned(*vectors("polysub", a1, a2))
     return _like(a - b, a1, a2)
 
 
+@overload
+def polymul(a1: poly1d, a2: ArrayLike) -> poly1d: ...
+@overload
+def polymul(a1: ArrayLike, a2: poly1d) -> poly1d: ...
+@overload
+def polymul(a1: ArrayLike, a2: ArrayLike) -> Array: ...
 def polymul(a1: Any, a2: Any) -> Any:
     """The coefficients of the product of `a1` and `a2`; a `poly1d` if either is.
 
@@ -58,11 +82,19 @@ def polydiv(u: Any, v: Any) -> tuple[Any, Any]:
     return _like(quotient, u, v), _like(remainder, u, v)
 
 
+@overload
+def polyder(p: poly1d, m: int = ...) -> poly1d: ...
+@overload
+def polyder(p: ArrayLike, m: int = ...) -> Array: ...
 def polyder(p: Any, m: int = 1) -> Any:
     """The coefficients of the `m`-th derivative of the polynomial `p`; a `poly1d` if that is."""
     return _like(coefficients.derivative(vectors("polyder", p)[0], m), p)
 
 
+@overload
+def polyint(p: poly1d, m: int = ..., k: ArrayLike | None = ...) -> poly1d: ...
+@overload
+def polyint(p: ArrayLike, m: int = ..., k: ArrayLike | None = ...) -> Array: ...
 def polyint(p: Any, m: int = 1, k: Any = None) -> Any:
     """The coefficients of the `m`-th antiderivative of the polynomial `p`; a `poly1d` if that is.
 

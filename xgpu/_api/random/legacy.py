@@ -10,6 +10,7 @@ from xgpu._api import checks
 from xgpu._api.array import Array
 from xgpu._api.random.generator import Generator
 from xgpu._api.random.parameters import Size, distribution
+from xgpu._api.random.signatures import single
 from xgpu._api.random.source import Seed, first_stream
 from xgpu._engine.devices import DeviceLike
 from xgpu._engine.host import item_of
@@ -21,14 +22,14 @@ _SCALARS = "With no `size`, a single value is a Python number."
 
 
 def _single(result: Any, size: Size) -> Any:
-    """Programs use such a value as an index, a key or a bound, where a 0-d array would differ."""
+    """As in NumPy, a single value is a Python number."""
     is_single = size is None and type(result) is Array and not result._layout.shape
     return item_of(result) if is_single else result
 
 
 def _forwarded(
     method: Callable[Concatenate[Generator, _Arguments], Array],
-) -> Callable[Concatenate["RandomState", _Arguments], Any]:
+) -> Callable[Concatenate["RandomState", _Arguments], Array]:
     """A generator's method, which has the same arguments in the older interface."""
     position = list(signature(method).parameters).index("size") - 1
 
@@ -37,7 +38,7 @@ def _forwarded(
         return _single(method(self._generator, *given, **named), size)
 
     forward.__name__, forward.__qualname__ = method.__name__, f"RandomState.{method.__name__}"
-    forward.__signature__ = signature(method).replace(return_annotation=Any)  # type: ignore[attr-defined]
+    forward.__signature__ = signature(method)  # type: ignore[attr-defined]
     # The examples call a generator.
     forward.__doc__ = cleandoc(method.__doc__ or "").partition("\n\n>>>")[0]
     if method.__name__ not in ("dirichlet", "multinomial", "multivariate_normal"):
@@ -93,7 +94,7 @@ class RandomState:
         """
         self.__setstate__(first_stream("seed", seed))
 
-    def get_state(self, legacy: bool = True) -> Any:
+    def get_state(self, legacy: bool = True) -> tuple[str, int, int] | dict[str, Any]:
         """The position, for `set_state`: a tuple, or a dict if `legacy` is false.
 
         It holds the generator's name, its key and its next stream. NumPy cannot use it.
@@ -114,6 +115,7 @@ class RandomState:
             case _:
                 raise ValueError(f"set_state: expected a state of {_NAME} from xgpu's get_state")
 
+    @single(float, 0)
     def random_sample(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Uniform values in [0, 1), of shape `size` on `device`; with no `size`, a Python float."""
         if (
@@ -126,6 +128,7 @@ class RandomState:
 
     random = random_sample
 
+    @single(float, 0)
     def rand(self, *shape: int, device: DeviceLike = None) -> Any:
         """Uniform values in [0, 1) on `device`, with an argument for each extent of the `shape`.
 
@@ -138,6 +141,7 @@ class RandomState:
             checks.normalize_shape("rand", shape) if shape else None, device=device
         )
 
+    @single(float, 0)
     def randn(self, *shape: int, device: DeviceLike = None) -> Any:
         """Standard normal values on `device`, with an argument for each extent of the `shape`.
 
@@ -150,6 +154,7 @@ class RandomState:
             checks.normalize_shape("randn", shape) if shape else None, device=device
         )
 
+    @single(float, 0)
     def standard_normal(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Standard normal values of shape `size` on `device`; with no `size`, a Python float."""
         if (
@@ -160,10 +165,12 @@ class RandomState:
             return one
         return _single(self._generator.standard_normal(size, device=device), size)
 
+    @single(float, 0)
     def standard_exponential(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Exponential values of mean 1 and shape `size` on `device`; with no `size`, a float."""
         return _single(self._generator.standard_exponential(size, device=device), size)
 
+    @single(float, 1)
     @distribution
     def standard_gamma(self, shape: Any, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Gamma values of scale 1, and so of mean `shape`, which is not negative.
@@ -172,6 +179,7 @@ class RandomState:
         """
         return _single(self._generator.standard_gamma(shape, size, device=device), size)
 
+    @single(float, 2)
     @distribution
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: Size = None, *, device: DeviceLike = None
@@ -188,6 +196,7 @@ class RandomState:
             return one
         return _single(self._generator._uniform(low, high, size, device, either_order=True), size)
 
+    @single(int, 2)
     def randint(
         self,
         low: Any,
@@ -213,6 +222,7 @@ class RandomState:
             self._generator._integers("randint", *bounds, size, dtype, False, device), size
         )
 
+    @single(int, 2)
     def random_integers(
         self, low: Any, high: Any = None, size: Size = None, *, device: DeviceLike = None
     ) -> Any:
@@ -221,6 +231,7 @@ class RandomState:
         values = self._generator._integers("random_integers", *bounds, size, INT64, True, device)
         return _single(values, size)
 
+    @single(int, 0)
     def tomaxint(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Uniform int64 values that are not negative, of shape `size` on `device`."""
         return self.randint(2**63, size=size, device=device)
@@ -273,34 +284,34 @@ class RandomState:
         """
         self._generator.shuffle(x)
 
-    beta = _forwarded(Generator.beta)
-    binomial = _forwarded(Generator.binomial)
-    chisquare = _forwarded(Generator.chisquare)
+    beta = single(float, 2)(_forwarded(Generator.beta))
+    binomial = single(int, 2)(_forwarded(Generator.binomial))
+    chisquare = single(float, 1)(_forwarded(Generator.chisquare))
     dirichlet = _forwarded(Generator.dirichlet)
-    exponential = _forwarded(Generator.exponential)
-    f = _forwarded(Generator.f)
-    gamma = _forwarded(Generator.gamma)
-    geometric = _forwarded(Generator.geometric)
-    gumbel = _forwarded(Generator.gumbel)
-    hypergeometric = _forwarded(Generator.hypergeometric)
-    laplace = _forwarded(Generator.laplace)
-    logistic = _forwarded(Generator.logistic)
-    lognormal = _forwarded(Generator.lognormal)
-    logseries = _forwarded(Generator.logseries)
+    exponential = single(float, 1)(_forwarded(Generator.exponential))
+    f = single(float, 2)(_forwarded(Generator.f))
+    gamma = single(float, 2)(_forwarded(Generator.gamma))
+    geometric = single(int, 1)(_forwarded(Generator.geometric))
+    gumbel = single(float, 2)(_forwarded(Generator.gumbel))
+    hypergeometric = single(int, 3)(_forwarded(Generator.hypergeometric))
+    laplace = single(float, 2)(_forwarded(Generator.laplace))
+    logistic = single(float, 2)(_forwarded(Generator.logistic))
+    lognormal = single(float, 2)(_forwarded(Generator.lognormal))
+    logseries = single(int, 1)(_forwarded(Generator.logseries))
     multinomial = _forwarded(Generator.multinomial)
     multivariate_normal = _forwarded(Generator.multivariate_normal)
-    negative_binomial = _forwarded(Generator.negative_binomial)
-    noncentral_chisquare = _forwarded(Generator.noncentral_chisquare)
-    noncentral_f = _forwarded(Generator.noncentral_f)
-    normal = _forwarded(Generator.normal)
-    pareto = _forwarded(Generator.pareto)
-    poisson = _forwarded(Generator.poisson)
-    power = _forwarded(Generator.power)
-    rayleigh = _forwarded(Generator.rayleigh)
-    standard_cauchy = _forwarded(Generator.standard_cauchy)
-    standard_t = _forwarded(Generator.standard_t)
-    triangular = _forwarded(Generator.triangular)
-    vonmises = _forwarded(Generator.vonmises)
-    wald = _forwarded(Generator.wald)
-    weibull = _forwarded(Generator.weibull)
-    zipf = _forwarded(Generator.zipf)
+    negative_binomial = single(int, 2)(_forwarded(Generator.negative_binomial))
+    noncentral_chisquare = single(float, 2)(_forwarded(Generator.noncentral_chisquare))
+    noncentral_f = single(float, 3)(_forwarded(Generator.noncentral_f))
+    normal = single(float, 2)(_forwarded(Generator.normal))
+    pareto = single(float, 1)(_forwarded(Generator.pareto))
+    poisson = single(int, 1)(_forwarded(Generator.poisson))
+    power = single(float, 1)(_forwarded(Generator.power))
+    rayleigh = single(float, 1)(_forwarded(Generator.rayleigh))
+    standard_cauchy = single(float, 0)(_forwarded(Generator.standard_cauchy))
+    standard_t = single(float, 1)(_forwarded(Generator.standard_t))
+    triangular = single(float, 3)(_forwarded(Generator.triangular))
+    vonmises = single(float, 2)(_forwarded(Generator.vonmises))
+    wald = single(float, 2)(_forwarded(Generator.wald))
+    weibull = single(float, 1)(_forwarded(Generator.weibull))
+    zipf = single(int, 1)(_forwarded(Generator.zipf))
