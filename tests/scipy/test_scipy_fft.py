@@ -32,7 +32,9 @@ def test_cosine_and_sine_transforms(name, kind):
 @pytest.mark.parametrize("orthogonalize", [False, True])
 def test_their_options(name, kind, norm, orthogonalize):
     with xp.ext.Device("cpu"):
-        for values in REAL, COMPLEX, (9 * REAL).astype(int):
+        # SciPy ignores `orthogonalize` for complex input.
+        complexes = [COMPLEX] if orthogonalize == (norm == "ortho") else []
+        for values in REAL, *complexes, (9 * REAL).astype(int):
             for s in (2, 11), (4, -1), (3, 2 if kind == 1 else 1):
                 check(name, values, kind, s, (0, -2), norm, orthogonalize=orthogonalize)
 
