@@ -1,0 +1,1 @@
+"""Regions of images: connected components, extremes by label and distance transforms."""
