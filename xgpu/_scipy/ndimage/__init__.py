@@ -1,0 +1,1 @@
+"""The functions of `xgpu.scipy.ndimage`."""
