@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from types import GenericAlias
+from functools import update_wrapper
+from types import FunctionType, GenericAlias
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 
 import numpy as np
@@ -46,8 +47,19 @@ _REALS = frozenset(kind for kind in NUMPY_SCALARS if not issubclass(kind, np.com
 _square = unary_operator("square")
 
 
+def _as_method(function: FunctionType, name: str) -> FunctionType:
+    """A copy that pickles as the method. Unlike a wrapper, it costs no call."""
+    method = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    method.__defaults__, method.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+    update_wrapper(method, function)
+    method.__module__, method.__name__, method.__qualname__ = __name__, name, f"Array.{name}"
+    return method
+
+
 def _copied_into_base(body: _Class) -> _Class:
     for name, member in vars(body).items():
+        if name[0] != "_" and type(member) is FunctionType and member.__module__ != __name__:
+            member = _as_method(member, name)
         if name in _HANDED_OVER:
             member = foreign.array_method(member, name)
         if isinstance(member, property):
@@ -189,7 +201,7 @@ class Array(Tensor):
         try:
             result = data_types.astype(self, dtype, copy=copy)
         except NumPyOnly:
-            return conversion.on_host(np.ndarray.astype, self, dtype, order)
+            return conversion.call_downloaded(np.ndarray.astype, self, dtype, order)
         if order == "K":
             return result
         return layouts.in_order("astype", result, layouts.checked_order("astype", order))

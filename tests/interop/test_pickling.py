@@ -121,3 +121,28 @@ def test_functions_and_classes_pickle_by_their_public_names(module):
         if callable(value) and public_names.is_ours(value):
             stored = pickle.dumps(value)
             assert b"xgpu._" not in stored and pickle.loads(stored) is not None, name
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value"),
+    [
+        ("sets", "UniqueAllResult", ext.UniqueAllResult),
+        ("sets", "UniqueCountsResult", ext.UniqueCountsResult),
+        ("sets", "UniqueInverseResult", ext.UniqueInverseResult),
+        ("making.data_types", "FloatInfo", type(xp.finfo(xp.float32))),
+        ("making.data_types", "IntegerInfo", type(xp.iinfo(xp.int8))),
+        ("making.inspection", "Info", type(xp.__array_namespace_info__())),
+        ("array", "Array", xp.Array),
+    ],
+)
+def test_the_private_names_in_older_pickles_still_load(module, name, value):
+    assert pickle.loads(f"cxgpu._api.{module}\n{name}\n.".encode()) is value
+
+
+def test_limits_and_methods_pickle_by_public_names():
+    info = xp.__array_namespace_info__()
+    methods = xp.Array.sum, xp.Array.take, xp.Array.searchsorted
+    for value in xp.finfo(xp.float32), xp.iinfo(xp.int8), info.devices(), xp.issubdtype, *methods:
+        stored = pickle.dumps(value)
+        assert b"xgpu._" not in stored and pickle.loads(stored) == value
+    assert b"xgpu._" not in pickle.dumps(info)

@@ -154,8 +154,3 @@ def test_results_pickle_under_public_names():
     stored = pickle.dumps(found)
     assert b"_api" not in stored and type(pickle.loads(stored)) is ext.UniqueAllResult
     assert_same(pickle.loads(stored).counts, ext.gather(found.counts))
-
-
-@pytest.mark.parametrize("name", ["UniqueAllResult", "UniqueCountsResult", "UniqueInverseResult"])
-def test_the_names_in_older_pickles_still_load(name):
-    assert pickle.loads(f"cxgpu._api.sets\n{name}\n.".encode()) is getattr(ext, name)

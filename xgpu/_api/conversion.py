@@ -76,8 +76,8 @@ def to_buffer(x: Array) -> memoryview:
     return np.asarray(to_numpy(x), order="C").data.toreadonly()
 
 
-def on_host(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """For a function whose purpose is to take values off the device, and so is no fallback."""
+def call_downloaded(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """Calls a function with its arrays downloaded. That is its purpose, so it is no fallback."""
 
     def plain(x: Any) -> Any:
         return to_numpy(x) if isinstance(x, Array) else x

@@ -62,7 +62,7 @@ def is_foreign(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return kind not in (np.ndarray, np.memmap) or not has_dtype(value.dtype)
     if isinstance(value, np.generic):
-        # Its text may be an option, such as a mode.
+        # A NumPy string may be an option, such as a mode, and not data.
         found = not (isinstance(value, str) or has_dtype(value.dtype))
     elif isinstance(value, numbers.Number):
         found = not isinstance(value, int | float | complex)
@@ -124,7 +124,7 @@ def is_for_numpy(error: Exception, arguments: tuple[Any, ...], options: dict[str
 
 
 def handing_over(function: _Function, answer: Answer, watched: slice = EVERY) -> _Function:
-    """The function, with `answer` to make the calls that are NumPy's.
+    """Wraps a function so that calls with data that only NumPy can hold go to `answer`.
 
     The `watched` arguments are those whose labels, class or byte order NumPy's result would keep,
     though an upload of their numbers would succeed.
@@ -153,7 +153,7 @@ def handing_over(function: _Function, answer: Answer, watched: slice = EVERY) ->
 
 
 def by_name(module: str, name: str) -> Answer:
-    """The answer of a library's function, if it has one. The module is imported when needed."""
+    """Hands calls to a library's function of this name, if any. It is imported when needed."""
 
     def answer(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         theirs = getattr(importlib.import_module(module), name, None)
@@ -163,12 +163,12 @@ def by_name(module: str, name: str) -> Answer:
 
 
 def array_method(function: _Function, name: str) -> _Function:
-    """A method of `Array`, with that of the ndarray behind it."""
+    """Wraps a method of `Array` so that it hands over to the ndarray's method of this name."""
     return handing_over(function, functools.partial(hand_over, name, getattr(np.ndarray, name)))
 
 
 def ufunc_method(name: str) -> Callable[[_Function], _Function]:
-    """Decorates a method of `ufunc`, which stands for this one of NumPy's."""
+    """Decorates a method of `ufunc` so that it hands over to NumPy's method of this name."""
 
     def answer(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         theirs, operands = arguments[0]._numpy, arguments[1:]
@@ -206,7 +206,7 @@ def operate_in_place(name: str, target: Array, other: Any) -> Any:
 
 
 def is_operand(value: object) -> bool:
-    """Any other value is NumPy's, or Python asks it for the result."""
+    """Whether xgpu computes an operator with this value. If not, NumPy or the value itself does."""
     if type(value) is Array or type(value) is float or type(value) is int:
         return True
     return isinstance(value, _OPERANDS) and not is_foreign(value)

@@ -75,7 +75,7 @@ def _is_adoptable(value: Any) -> bool:
 
 
 def _lent(values: NDArray, writable: bool) -> NDArray:
-    """Only what is written back may be written, so that no write is lost unnoticed."""
+    """Values for a host function: read-only unless they are written back, so no write is lost."""
     lent = values.copy(order="K") if writable else values.view()
     lent.flags.writeable = writable
     return lent

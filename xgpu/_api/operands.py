@@ -33,6 +33,9 @@ from xgpu._runtime.dtypes import (
 
 Scalar: TypeAlias = bool | int | float | complex
 
+PLAIN = SCALARS | {Array}
+"""The types of operands that need no conversion."""
+
 _limits = lru_cache(np.iinfo)
 _SEQUENCES = (list, tuple)
 _DOUBLE = Precision.F64
@@ -86,7 +89,7 @@ def _require_all_plain(op: str, value: Any) -> None:
 
 
 def _unwrapped(value: Any) -> Any:
-    """With the arrays that `__array__` methods give, since NumPy refuses one that gives ours."""
+    """Replaces objects whose `__array__` gives an xgpu array by it, as NumPy refuses them."""
     if isinstance(value, list | tuple):
         items = [_unwrapped(item) for item in value]
         return value if all(map(operator.is_, items, value)) else items

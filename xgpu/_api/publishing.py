@@ -1,4 +1,4 @@
-"""Gives public functions their public module, and NumPy to answer for what they cannot hold."""
+"""Gives public functions their public module, and NumPy as a fallback for other kinds of data."""
 
 import inspect
 from types import FunctionType, ModuleType
@@ -16,7 +16,7 @@ _WRAPPED: dict[Any, Any] = {}
 
 
 def publish(*modules: ModuleType) -> None:
-    """Pickles then name no private module. What several of the modules list is the first's."""
+    """Sets `__module__` to the first of these modules that lists the name, for pickles' sake."""
     for module in modules:
         for name in module.__all__:
             value = vars(module).get(name)  # A module that is imported late is not there yet.
@@ -33,7 +33,7 @@ def back_with(library: str, *modules: ModuleType) -> None:
         theirs = library + module.__name__.removeprefix("xgpu")
         for name in module.__all__:
             function = vars(module).get(name)
-            if type(function) is FunctionType:
+            if type(function) is FunctionType and function.__module__.startswith("xgpu"):
                 if function not in _WRAPPED:
                     watched = _WATCHED.get(name, slice(1))
                     wrapped = handing_over(function, by_name(theirs, name), watched)

@@ -3,9 +3,9 @@
 from functools import partial
 
 from xgpu._interop.importing import after_import
-from xgpu._interop.patches import PATCHES, mend
-from xgpu._interop.xarray import mend_xarray
+from xgpu._interop.patches import PATCHES, patch
+from xgpu._interop.xarray import patch_xarray
 
 for _library in PATCHES:
-    after_import(_library, partial(mend, _library))
-after_import("xarray", mend_xarray)
+    after_import(_library, partial(patch, _library))
+after_import("xarray", patch_xarray)

@@ -1,4 +1,4 @@
-"""Conversions whose right answer depends on which library asks for them.
+"""Conversions whose right result depends on which library asks for them.
 
 These libraries offer no hook, and would go wrong without an error. Each is known by the frame from
 which it converts an array or asks for its namespace.
@@ -75,7 +75,7 @@ def _frames_in_libraries(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _has_gaps_to_mind(scope: dict[str, Any]) -> bool:
+def _needs_nan_policy(scope: dict[str, Any]) -> bool:
     """SciPy's statistics apply a `nan_policy` along an axis only to NumPy's arrays."""
     options = scope.get("kwds", {})
     if options.get("nan_policy") not in ("omit", "raise"):
@@ -117,7 +117,7 @@ def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
     for frame in _frames_in_libraries(sys._getframe().f_back):
         name = frame.f_code.co_qualname
         if name.endswith(".axis_nan_policy_wrapper"):
-            if _has_gaps_to_mind(frame.f_locals):
+            if _needs_nan_policy(frame.f_locals):
                 return frame.f_globals["array_namespace"](np.empty(0))
             break
         if name in _ESTIMATORS:

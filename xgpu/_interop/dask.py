@@ -25,7 +25,7 @@ to_numpy_dispatch.register(Array, np.asarray)
 
 
 def adapter_for(rank: int) -> str:
-    """The adapter of a machine's worker. They take turns among those as good as the best."""
+    """The adapter of a machine's worker. Workers take turns among the best adapters."""
     found = [(info.kind, info.backend) for info in available()]
     # One GPU can be listed under several backends.
     peers = [index for index, adapter in enumerate(found) if adapter == found[0]]

@@ -10,7 +10,7 @@ _waiting: dict[str, Callable[[], None]] = {}
 
 
 class _Watcher:
-    """A finder that finds nothing itself. It adds the waiting function to another's loader."""
+    """An import hook that lets other finders find the module, and then runs the function."""
 
     def find_spec(self, name: str, *arguments: Any) -> ModuleSpec | None:
         if name not in _waiting:

@@ -51,7 +51,7 @@ def accepts(function: Any, count: int, *keywords: str) -> bool:
 
 
 def options_for(ours: Any, given: dict[str, Any]) -> dict[str, Any]:
-    """Without those that are unset, or that xgpu's function lacks and that change nothing."""
+    """The options, less those that are unset, and defaults that xgpu's function does not take."""
     taken = parameters(ours)
     return {
         name: value

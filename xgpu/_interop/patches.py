@@ -100,8 +100,8 @@ PATCHES: dict[str, list[tuple[str, str, _Wrapper]]] = {
 """By the module whose import they wait for: a module or a class, its functions, and a wrapper."""
 
 
-def mend(library: str) -> None:
-    """A function that another version of the library lacks is passed over."""
+def patch(library: str) -> None:
+    """Wraps a library's functions, and skips any that this version of it lacks."""
     wrapped: dict[str, tuple[Any, Any]] = {}
     for path, names, wrap in PATCHES[library]:
         module, _, kind = path.partition(":")

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.conversion import on_host
+from xgpu._api.conversion import call_downloaded
 from xgpu._api.foreign import hand_over, is_foreign, is_pandas, wraps_arrays
 from xgpu._api.on_host import WRITERS, has_dtype, leaves, parameters, run_on_host, written_by
+from xgpu._api.operands import PLAIN
 from xgpu._api.outputs import into
-from xgpu._engine.forms import SCALARS
 from xgpu._interop.lookup import accepts, by_position, counterpart, options_for
 from xgpu._runtime.dtypes import NumPyOnly, native
 
-_PLAIN = SCALARS | {Array}
 _MAY_WRITE = {*WRITERS, np.nan_to_num}
 
 
@@ -45,7 +44,7 @@ def _on_device(op: str, ours: Any, arguments: tuple[Any, ...], given: dict[str, 
 
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **given: Any) -> Any:
     ours: Any = counterpart(ufunc)
-    is_plain = ours and method == "__call__" and _PLAIN.issuperset(map(type, inputs))
+    is_plain = ours and method == "__call__" and PLAIN.issuperset(map(type, inputs))
     if is_plain and not given:
         return ours(*inputs)
     outs = given.get("out", ())
@@ -84,7 +83,7 @@ def array_function(
         return NotImplemented
     op = f"{function.__module__}.{function.__name__}"
     if function in _MAY_WRITE and isinstance(written_by(function, arguments, given)[0], np.ndarray):
-        return on_host(function, *arguments, **given)
+        return call_downloaded(function, *arguments, **given)
     with self.device:
         ours = counterpart(function)
         try:

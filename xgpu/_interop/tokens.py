@@ -16,7 +16,7 @@ def content_token(x: Array) -> tuple[Any, ...]:
     """Equal for equal views of one storage, until it is written. Nothing is downloaded."""
     view, contents = x._view, x._contents
     if contents.trace is None:
-        # NumPy writes this memory unseen, so only the values can be trusted.
+        # NumPy can write this memory without our knowing, so hash the values.
         name, place = hashlib.sha256(values_of(x).tobytes()).hexdigest(), ()
     else:
         name = _names.setdefault(contents.current_version(), uuid.uuid4().hex)

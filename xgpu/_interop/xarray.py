@@ -24,8 +24,8 @@ def _mended(method: Callable[..., Any], numpy_adapter: Any) -> Callable[..., Any
     return choose
 
 
-def mend_xarray() -> None:
-    """A method that another version of xarray lacks is passed over."""
+def patch_xarray() -> None:
+    """Wraps the adapter's methods, and skips any that this version of xarray lacks."""
     indexing = sys.modules.get("xarray.core.indexing")
     adapter: Any = getattr(indexing, "ArrayApiIndexingAdapter", None)
     numpy_adapter = getattr(indexing, "NdArrayLikeIndexingAdapter", None)

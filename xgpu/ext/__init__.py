@@ -1,4 +1,4 @@
-"""What is neither the standard nor NumPy: devices, precision, the ledger, and page-wise work."""
+"""xgpu's own additions: devices, memory, profiling, users' kernels, and batched linear algebra."""
 
 from xgpu._api.control.execution import evaluate, gather, get_array_module, record, synchronize
 from xgpu._api.control.memory import (

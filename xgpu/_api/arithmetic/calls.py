@@ -66,7 +66,7 @@ def in_loop(
         if type(x) is Array:
             cast.append(converted(op, x, target))
         elif given is int and op in COMPARISONS and target.kind in "iu":
-            cast.append(x)  # One that is out of range compares all the same.
+            cast.append(x)  # An integer outside the dtype's range can still be compared.
         elif isinstance(given, type) and casting in ("no", "equiv", "unsafe"):
             cast.append(number_as(op, x, target, casting))
         else:
@@ -84,7 +84,7 @@ def write(
             place(Array, op, row.into, device, (out, mask, casting, *operands))
             return out
         except OverflowError:
-            pass  # A comparison has an answer even so, which `apply` knows.
+            pass  # `apply` can compare with an integer that is out of range.
     result = apply(row, *operands)
     check_out(op, out, getattr(out, "shape", ()), result.dtype, casting)
     require_broadcast_to(op, result.shape, out.shape)
@@ -96,7 +96,7 @@ def write(
 
 
 def _new(row: Operation, operands: Sequence[Any], others: Sequence[Any], order: str) -> Array:
-    """It takes the shape of the mask and of the other result too."""
+    """The result as a new array, broadcast with the mask and the other result."""
     result = apply(row, *operands)
     shape = broadcast(row.name, result.shape, *[x.shape for x in others if x is not None])
     if shape != result.shape:
@@ -108,7 +108,7 @@ def _apart(x: Any, out: object) -> Any:
     """An operand, copied if a write to `out` could change it."""
     if not isinstance(x, Array):
         return x
-    # In host memory, arrays with different contents can share it too.
+    # On the host, arrays with different contents can share memory too.
     is_shared = not x.device.is_gpu or (isinstance(out, Array) and x._contents is out._contents)
     return x.copy() if is_shared else x
 

@@ -50,7 +50,7 @@ def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool
 def _holds_numbers(value: Any) -> bool:
     try:
         return isinstance(leading_array(value), Array) or np.asarray(value).dtype.kind in "biufc"
-    except ValueError:  # Its rows differ in length.
+    except ValueError:  # A ragged list equals no array.
         return False
 
 

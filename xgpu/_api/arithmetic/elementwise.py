@@ -198,7 +198,7 @@ def clip(
         bounds = [None if y is None else operand_of(op, y, x.device) for y in (least, greatest)]
         given = [y for y in (x, *bounds) if y is not None]
         broadcast(op, *[getattr(y, "shape", ()) for y in given])
-        # Promoted in pairs, a number would be rounded or refused for a dtype that is too narrow.
+        # Promote all three at once: in pairs, a bound might be rounded to too narrow a dtype.
         x = converted(op, x, promote(x.device, *map(dtype_or_weak, given)))
         least, greatest = bounds
     if greatest is None:

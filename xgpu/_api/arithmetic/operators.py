@@ -11,7 +11,7 @@ from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
 from xgpu._api.foreign import is_operand
-from xgpu._api.operands import as_array, as_scalar, common_device, constant, host_array
+from xgpu._api.operands import PLAIN, as_array, as_scalar, common_device, constant, host_array
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
@@ -20,7 +20,6 @@ from xgpu._engine.placement import place
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
-_PLAIN = SCALARS | {Array}
 Unary = Callable[[Array], Array]
 Binary = Callable[[Array, Any], Array]
 
@@ -31,7 +30,7 @@ def apply(op: Operation, *arguments: Any) -> Array:
     if type(first) is Array:
         if count <= 2:
             result = op.recorders[0](first, arguments[1] if count == 2 else ALONE)
-        elif _PLAIN.issuperset(map(type, arguments)):
+        elif PLAIN.issuperset(map(type, arguments)):
             return place(Array, op.name, op.new, first._layout.device, arguments)
     elif count == 2 and type(arguments[1]) is Array:
         result = op.recorders[1](arguments[1], first)
@@ -55,7 +54,7 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
     name = op.name
     device = common_device(name, *arguments)
     operands: Any = arguments
-    if not _PLAIN.issuperset(map(type, arguments)):
+    if not PLAIN.issuperset(map(type, arguments)):
         operands = [operand_of(name, argument, device) for argument in arguments]
     try:
         return place(Array, name, op.new, device, operands)
@@ -63,7 +62,7 @@ def place_operation(op: Operation, *arguments: Any) -> Array:
         formula = formula_of(op, device, *map(dtype_or_weak, operands))
         if name not in COMPARISONS or formula.inputs[0].kind not in "iu":
             raise
-    # An integer outside the dtype's range compares alike with every element.
+    # An integer outside the dtype's range gives the same answer for every element.
     outcome = COMPARISONS[name](*[x if isinstance(x, int) else 0 for x in operands])
     shape = broadcast(name, *[x.shape for x in operands if isinstance(x, Array)])
     return as_scalar(constant(device, np.bool_(outcome), shape, name))

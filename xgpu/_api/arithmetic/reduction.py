@@ -98,7 +98,7 @@ def _in_turn(function: ufunc, result: Array, x: Array, mask: Array | None) -> Ar
 
 
 def _lines(x: Array, axes: tuple[int, ...]) -> Array:
-    """With these axes merged into the first."""
+    """`x` with these axes merged into one, which comes first."""
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     count = prod([x.shape[axis] for axis in axes])
     return permute_dims(x, (*axes, *kept)).reshape(count, *[x.shape[axis] for axis in kept])

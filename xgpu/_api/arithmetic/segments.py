@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from xgpu._api.arithmetic.ufuncs import ufunc
 
 _ACCUMULATING = ("add", "subtract", "multiply")
-# An integer that wraps at each step of these ends as one that has wrapped once.
+# For these, wrapping integers at each step gives the same result as wrapping once at the end.
 _MODULAR = (*_ACCUMULATING, "bitwise_and", "bitwise_or", "bitwise_xor")
 _CHOOSING = ("maximum", "minimum", "fmax", "fmin")
 _DIVIDING = ("gcd", "lcm")
@@ -95,20 +95,20 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     return into(op, out, moveaxis(result, 0, axis), "unsafe")
 
 
-def _slots(op: str, indices: list[Array], extents: tuple[int, ...]) -> Array:
-    """The number in C order of what each set of indices selects."""
-    slots: Any = None
+def _positions(op: str, indices: list[Array], extents: tuple[int, ...]) -> Array:
+    """The flat position, in C order, that each set of indices selects."""
+    positions: Any = None
     for index, extent in zip(indices, extents, strict=True):
         index = converted(op, index, INT32)
         index = where(index < 0, index + extent, index)
-        slots = index if slots is None else slots * extent + index
-    return bounded(slots, 0, prod(extents) - 1)
+        positions = index if positions is None else positions * extent + index
+    return bounded(positions, 0, prod(extents) - 1)
 
 
-def _coordinates(slots: Array, extents: tuple[int, ...]) -> list[Array]:
+def _coordinates(positions: Array, extents: tuple[int, ...]) -> list[Array]:
     if len(extents) == 1:
-        return [slots]
-    return [slots // prod(extents[axis + 1 :]) % n for axis, n in enumerate(extents)]
+        return [positions]
+    return [positions // prod(extents[axis + 1 :]) % n for axis, n in enumerate(extents)]
 
 
 def _are_held_by(values: Array, dtype: DType) -> bool:
@@ -148,7 +148,7 @@ def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
 def _sum_into(op: str, target: Array, indices: list[Array], values: Array) -> None:
     """Add `values`, which has a row for each set of indices, to the rows that those select."""
     extents, width = target.shape[: len(indices)], prod(target.shape[len(indices) :])
-    cells = indices[0] if len(indices) == width == 1 else _slots(op, indices, extents)
+    cells = indices[0] if len(indices) == width == 1 else _positions(op, indices, extents)
     if width > 1:
         cells = cells[..., None] * width + arange(width, dtype=INT32, device=target.device)
     start = converted(op, target, values.dtype).reshape(-1)
@@ -188,7 +188,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     )
     if function.__name__ == "add" and is_exact and not np.ndim(b) and bins <= 4 * picks:
         assert values is not None
-        counts = compute(op, tallies.count_bins, _slots(op, indices, extents).reshape(-1), bins)
+        counts = compute(op, tallies.count_bins, _positions(op, indices, extents).reshape(-1), bins)
         counts = counts.reshape(extents + (1,) * len(row))
         gains = converted(op, counts, values.dtype) * values
         function(target, gains, out=target, where=counts > 0)
@@ -209,15 +209,15 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
             _sum_into(op, target, indices, values if function.__name__ == "add" else -values)
             return
 
-    slots = _slots(op, indices, extents).reshape(-1)
-    order = argsort(slots)
-    slots = advanced.selected(op, slots, 0, [order])
+    positions = _positions(op, indices, extents).reshape(-1)
+    order = argsort(positions)
+    positions = advanced.selected(op, positions, 0, [order])
     if values is not None:
         values = advanced.selected(op, values.reshape(picks, *row), 0, [order])
-    # Where the slots are the fewer, those that repeat find one result and write it alike.
-    wanted = arange(bins, dtype=INT32, device=a.device) if bins <= slots.size else slots
-    start = converted(op, searchsorted(slots, wanted, side="left"), INT32)
-    stop = converted(op, searchsorted(slots, wanted, side="right"), INT32)
+    # With fewer indices than rows, fold only those. Repeated ones write the same result.
+    wanted = arange(bins, dtype=INT32, device=a.device) if bins <= positions.size else positions
+    start = converted(op, searchsorted(positions, wanted, side="left"), INT32)
+    stop = converted(op, searchsorted(positions, wanted, side="right"), INT32)
     coordinates = _coordinates(wanted, extents)
     result = advanced.selected(op, target, 0, coordinates)
     if values is not None and is_exact and function.__name__ != "ldexp":

@@ -53,7 +53,7 @@ def _ufunc_for(formula: Formula, *types: Any) -> np.ufunc | None:
 
 
 def _ufunc(kinds: tuple[Any, ...]) -> np.ufunc | None:
-    """From the kinds of the operands, the device and the formula."""
+    """NumPy's function for operands of these kinds, if it gives what the formula gives."""
     return _ufunc_for(kinds[-1], *[x.dtype if type(x) is Layout else x for x in kinds[:-2]])
 
 
@@ -65,7 +65,7 @@ def shortcut(*kinds: Any) -> Function | None:
     if kinds[-1].ufunc is np.where:
         return np.where if all(map(_needs_no_cast, kinds, kinds[-1].inputs)) else None
     function = _ufunc(kinds)
-    # Python would answer for its own numbers, and its complex ones take NumPy's float64 as theirs.
+    # Python's rules would apply between its own numbers, and between its complex and np.float64.
     if function is None or kinds[0] is complex or Layout not in map(type, kinds):
         return function
     return _OPERATORS.get(function, function)

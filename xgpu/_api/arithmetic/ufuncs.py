@@ -13,13 +13,12 @@ from xgpu._api.arithmetic.operators import apply, place_operation, power_call
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, Casting
 from xgpu._api.foreign import ufunc_method
-from xgpu._api.operands import as_array, as_arrays, common_device, host_double
+from xgpu._api.operands import PLAIN, as_array, as_arrays, common_device, host_double
 from xgpu._engine.devices import default_device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import ALONE
 from xgpu._runtime.dtypes import DType
 
-_PLAIN = SCALARS | {Array}
 _DOUBLES = frozenset({float, np.float64})
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
 _OPTIONS["signature"] = None
@@ -72,7 +71,7 @@ class ufunc:
         self.__doc__ = summary + _USAGE.format(result=_ONE if self.nout == 1 else _TWO)
 
     def _missing(self, name: str) -> Any:
-        # As a property, the class itself would seem to have this signature.
+        # If this were a property, `inspect.signature` of the class would find it too.
         if name != "__signature__":
             raise AttributeError(f"a ufunc has no attribute {name!r}")
         make = inspect.Parameter
@@ -135,7 +134,7 @@ class ufunc:
                 return result
             if (other is ALONE) == (self.nin == 1):
                 operands = (x,) if other is ALONE else (x, other)
-                if type(x) in _PLAIN and (other is ALONE or type(other) in _PLAIN):
+                if type(x) in PLAIN and (other is ALONE or type(other) in PLAIN):
                     return place_operation(self._rows[0], *operands)
                 return self._plain(*operands)
         return self._in_full((x,) if other is ALONE else (x, other, *outs), options)
@@ -164,7 +163,7 @@ class ufunc:
             raise TypeError(f"{op}: unexpected keyword argument {min(unknown)!r}")
         if not options and len(outs) == nout == 1 and type(outs[0]) is Array:
             given = arguments[:nin]
-            if _PLAIN.issuperset(map(type, given)):
+            if PLAIN.issuperset(map(type, given)):
                 (row,), operands = self._chosen(given)
                 device = common_device(op, *outs, *operands)
                 return calls.write(row, device, operands, outs[0], None, "same_kind")
@@ -236,12 +235,12 @@ class ufunc:
 
 
 class _ChosenByOperands(ufunc):
-    """Its operation is known only from the operands, so no earlier call can stand for this one."""
+    """A ufunc whose operation depends on its operands, so that it cannot repeat an earlier call."""
 
     def __call__(self, *arguments: Any, **options: Unpack[_WithOut]) -> Array:
         if options or len(arguments) != self.nin or self.nout > 1:
             return self._in_full(arguments, options)
-        if type(arguments[0]) not in _PLAIN or type(arguments[-1]) not in _PLAIN:
+        if type(arguments[0]) not in PLAIN or type(arguments[-1]) not in PLAIN:
             return self._plain(*arguments)
         (row,), operands = self._chosen(arguments)
         return apply(row, *operands)

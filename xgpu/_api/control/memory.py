@@ -27,7 +27,7 @@ class MemoryStats(NamedTuple):
 
 
 def _trace(device: DeviceLike) -> Trace | None:
-    """With its calls queued, so that the memory in use is that of arrays."""
+    """The device's trace, with its recorded calls queued so that their results count."""
     resolved = resolve_device(device)
     if not resolved.is_gpu:
         return None

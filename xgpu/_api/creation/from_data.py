@@ -26,7 +26,7 @@ from xgpu._engine.placement import is_small
 from xgpu._engine.primitive import cast_host
 from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype
 
-# So short a list is searched for arrays though it starts with a number.
+# A list up to this long is searched for arrays even if it starts with a number.
 _FEW = 8
 
 
@@ -45,7 +45,7 @@ def move(op: str, x: Array, dtype: Any, device: DeviceLike, copy: bool | None) -
     if target is x.device:
         return converted(op, x, wanted, copy=True)
     if target.with_precision(x.device.precision) is x.device:
-        # Converting on the wider of the two devices narrows nothing early.
+        # Convert under float64 precision, so that no value is rounded twice.
         wide = Array._of(x._view, x.device.with_precision("f64"))
         moved = Array._of(converted(op, wide, wanted, copy=True)._view, target)
         return as_scalar(moved) if x._layout.is_scalar else moved
@@ -114,7 +114,7 @@ def _gathered(obj: Any, dtype: DType | None, device: Device) -> Array | None:
 def _array_of(obj: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> Array:
     if isinstance(obj, Array):
         if obj._layout.is_scalar:
-            # A write to the array must not reach the scalar, unless they were asked to share.
+            # A write to the array must not change the scalar, unless `copy` is False.
             shared = obj._viewed(View.on, None) if copy is False else None
             return as_0d(
                 move("asarray", obj if shared is None else shared, dtype, device, shared is None)

@@ -33,7 +33,7 @@ _WHERE = OPERATIONS["where"]
 
 
 def as_number(op: str, name: str, value: Any) -> Any:
-    """A Python scalar from a scalar or a 0-d array."""
+    """A Python number from any single value."""
     number = np.asarray(value).item() if getattr(value, "shape", None) == () else value
     if not isinstance(number, int | float | complex):
         raise TypeError(f"{op}: {name} must be a number, not {value!r}")
@@ -45,7 +45,7 @@ def _count(start: float, stop: float, step: float) -> int:
         return max(0, -int((start - stop) // step))
     if step == 0 or not math.isfinite(steps := (stop - start) / step):
         raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
-    # Under a huge step the quotient vanishes, though the start lies before the end.
+    # A huge step can make the quotient underflow to zero, though there is one element.
     return max(1, math.ceil(steps)) if start != stop and (start < stop) == (step > 0) else 0
 
 
@@ -60,7 +60,7 @@ def arange(
 ) -> Array:
     """A vector of the values from `start` in steps of `step`, up to but not including `stop`.
 
-    One number alone is `stop`. A 0-d array among the three is read, which waits for the device.
+    One number alone is `stop`. An array among the three is read, which waits for the device.
 
     >>> xp.arange(1, 10, 3).tolist()
     [1, 4, 7]
@@ -75,7 +75,7 @@ def arange(
     wanted = dtype_for("arange", dtype, target, INT64 if whole else FLOAT64)
     require_kind("arange", wanted, "iufc")
     count = _count(first, end, stride)
-    # A lone value takes no step, which may be infinite.
+    # A single value must not be computed from the step, which may be infinite.
     second = first + stride if count > 1 else first
 
     if wanted.kind in "fc":
@@ -231,7 +231,7 @@ def geomspace(
     first, last = converted(op, first, working), converted(op, last, working)
     if ((first == 0) | (last == 0)).any():
         raise ValueError(f"{op}: no constant ratio leads to or from zero")
-    # Turned onto the positive axis, a complex start takes the shorter way round to its end.
+    # Rotate the start onto the positive real axis, so that complex values take the shorter arc.
     turn = apply(OPERATIONS["sign"], first)
     ends = [apply(OPERATIONS["log10"], x / turn) for x in (first, last)]
     values = logspace(ends[0], ends[1], num, endpoint) * turn

@@ -18,7 +18,7 @@ def _stand_in(x: Any) -> Any:
 
 
 def on_stand_ins(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """NumPy's function, with an ndarray of no memory in the place of each array."""
+    """Calls NumPy's function with empty stand-ins of the arrays' shapes and dtypes."""
     return function(*map(_stand_in, arguments), **{k: _stand_in(x) for k, x in options.items()})
 
 

@@ -1,5 +1,6 @@
 """The data type functions."""
 
+import sys
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -39,6 +40,9 @@ class FloatInfo:
     resolution: float
     dtype: DType
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.modules["xgpu"].finfo, (self.dtype,)
+
     def __getattr__(self, name: str) -> Any:
         """NumPy's other limits, such as `nmant`, `precision` and `epsneg`."""
         if name.startswith("_") or name == "dtype":
@@ -52,6 +56,9 @@ class IntegerInfo:
     max: int
     min: int
     dtype: DType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.modules["xgpu"].iinfo, (self.dtype,)
 
     @property
     def kind(self) -> str:
@@ -148,5 +155,5 @@ numpy_form_of(result_type)(partial(on_stand_ins, np.result_type))
 
 
 def min_scalar_type(a: Any, /) -> np.dtype[Any]:
-    """The smallest dtype that holds the number or 0-d array `a`; the dtype of any other array."""
+    """The smallest dtype that holds the single value `a`; the dtype of any other array."""
     return a.dtype if isinstance(a, Array) and a.ndim else np.min_scalar_type(downloaded(a))

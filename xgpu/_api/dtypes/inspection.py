@@ -1,5 +1,6 @@
 """The inspection API."""
 
+import sys
 from functools import cache
 from typing import Any
 
@@ -28,12 +29,18 @@ def _dtypes_of(device: Device, kind: str | tuple[str, ...] | None) -> dict[str, 
 class _Devices(tuple[Device, ...]):
     """The standard had a list here until 2025.12, and SciPy's tests still add one to it."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
     def __add__(self, other: Any) -> Any:
         return [*self, *other] if isinstance(other, list) else super().__add__(other)
 
 
 class Info:
     """What this namespace and its devices can do."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.modules["xgpu"].__array_namespace_info__, ()
 
     def capabilities(self) -> dict[str, Any]:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_RANK}

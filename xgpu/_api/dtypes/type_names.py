@@ -1,4 +1,4 @@
-"""The dtypes by name, and the names of NumPy's that concern no array and so are its own."""
+"""The dtypes by name, and the names that are taken from NumPy because they involve no array."""
 
 from math import e, inf, nan, pi
 

@@ -1,4 +1,4 @@
-"""Reading and writing by index, and the indexing functions."""
+"""Reading and writing by any index, arrays and masks included, and `take` and its like."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -231,7 +231,7 @@ def write(target: Array, value: Any) -> None:
 
 
 def _fill_masked(target: Array, first: int, mask: Array, source: Any) -> None:
-    """One value wherever a mask holds needs no count, and so no read."""
+    """Writes one value wherever a mask holds. That needs no count, and so no wait."""
     condition = reshaping.reshape(mask, mask.shape + (1,) * (target.ndim - first - mask.ndim))
     compute("setitem", maps.write_where, target, condition, source)
 
@@ -304,7 +304,7 @@ def take(
         x, axis = reshaping.reshape(x, (-1,)), axis or 0
     axis = normalize_axis("take", axis, x.ndim)
     if 0 in x.shape[:axis] and mode == "raise":
-        # There is no line to take from, so no index can be outside one.
+        # The array is empty, so no index is used and none can be out of bounds.
         shape = (*x.shape[:axis], *as_index_array("take", indices).shape, *x.shape[axis + 1 :])
         return into("take", out, from_shape.empty(shape, x.dtype, device=x.device))
     checked = indices_by_mode("take", x, indices, axis, x.shape[axis], mode)

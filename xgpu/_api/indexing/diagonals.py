@@ -73,7 +73,7 @@ def diag_indices_from(arr: ArrayLike) -> tuple[Array, ...]:
 
 
 def _triangle(op: str, n: int, k: int, m: int | None) -> tuple[Array, Array]:
-    """Where each row starts follows from the shape, so nothing is read."""
+    """The indices of a triangle. They follow from the shape, so nothing is read from the device."""
     rows = max(0, integer(op, "n", n))
     columns = rows if m is None else max(0, integer(op, "m", m))
     edges = np.arange(rows) + min(max(integer(op, "k", k), -rows), columns)

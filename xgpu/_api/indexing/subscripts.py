@@ -1,4 +1,4 @@
-"""`x[key]` and `x[key] = value`, quickly for the common keys. `indexing.py` takes every key."""
+"""`x[key]` and `x[key] = value`, quickly for the common keys. `advanced.py` takes every key."""
 
 import operator
 import sys
@@ -29,7 +29,7 @@ _INDICES = frozenset({int, np.int64})
 _SAFE_CASTS = frozenset((a, b) for a in ALL_DTYPES for b in ALL_DTYPES if np.can_cast(a, b))
 _REALS = frozenset({bool, int, float})
 _DOUBLES = _REALS | {np.float64}
-# The general path words these, and has a `quiet` that no other thread is in.
+# The general path raises these with a clear message, and is safe if another thread is in `quiet`.
 _ERRORS = (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError)
 _ndarray, _run_quietly = np.ndarray, quiet.run
 
@@ -82,7 +82,7 @@ def _view(x: Array, key: Any) -> Array | None:
         for item in key if type(key) is tuple else (key,):
             kind = type(item)
             if kind is slice:
-                item.indices(0)  # A float would equal an integer in the form.
+                item.indices(0)  # As a key of the cache, a float would equal an integer.
                 form.append((item.start, item.stop, item.step))
             elif kind in _INTEGERS:
                 form.append(int)
@@ -198,7 +198,7 @@ def getitem(x: Array, key: Any, /) -> Array:
             result._contents, result._start = contents, None
             return result
     if kind is tuple and _SLICE.issuperset(map(type, key)) and 0 < len(key) <= len(layout.shape):
-        # Stencils take many of these, so no loop in Python reads them.
+        # Stencils take many slices, so these avoid a loop in Python.
         try:
             layout, offset, _ = _sliced(layout, *map(_indices, key, layout.shape))
         except _ERRORS:
@@ -234,7 +234,7 @@ def _get_by_arrays(x: Array, key: Any) -> Array:
 
 
 def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
-    """Says whether it did. `x` is only on the host, and `key` is as NumPy takes it."""
+    """Assigns with NumPy if it can, and says whether it did. `x` is only on the host."""
     layout, kind = x._layout, type(value)
     if kind is Array:
         own = value._layout
@@ -289,7 +289,7 @@ def setitem(x: Array, key: Any, value: Any, /) -> None:
         return None
     if contents.trace is None:
         layout, values = x._layout, x._values
-        # One element needs no cast and no lock, since NumPy keeps the interpreter's meanwhile.
+        # One element needs no cast and no lock, since NumPy holds the GIL meanwhile.
         is_element = integers == len(layout.shape) and type(values) is _ndarray
         if is_element and type(value) is Array and value._layout is layout.table.scalar:
             try:

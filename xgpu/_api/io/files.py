@@ -1,4 +1,4 @@
-"""Reading and writing files. Each function is NumPy's, and a transfer of what is numbers."""
+"""Reading and writing files. NumPy does the work, and arrays of numbers are transferred."""
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.conversion import on_host
+from xgpu._api.conversion import call_downloaded
 from xgpu._api.foreign import adopted
 
 _NOT_IN_NAMES = inspect.signature(np.genfromtxt).parameters["deletechars"].default
@@ -137,17 +137,17 @@ def fromfile(
 
 def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
     """Write `arr` to an `.npy` file."""
-    on_host(np.save, file, arr, allow_pickle=allow_pickle)
+    call_downloaded(np.save, file, arr, allow_pickle=allow_pickle)
 
 
 def savez(file: Any, *args: Any, **kwds: Any) -> None:
     """Write arrays to an `.npz` file, under their keywords or as `arr_0`, `arr_1` and so on."""
-    on_host(np.savez, file, *args, **kwds)
+    call_downloaded(np.savez, file, *args, **kwds)
 
 
 def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
     """`savez`, with compression."""
-    on_host(np.savez_compressed, file, *args, **kwds)
+    call_downloaded(np.savez_compressed, file, *args, **kwds)
 
 
 def savetxt(
@@ -162,4 +162,4 @@ def savetxt(
     encoding: str | None = None,
 ) -> None:
     """Write a vector or a matrix as text. The other arguments are those of `numpy.savetxt`."""
-    on_host(np.savetxt, **locals())
+    call_downloaded(np.savetxt, **locals())

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.conversion import downloaded, on_host
+from xgpu._api.conversion import call_downloaded, downloaded
 
 
 def array2string(
@@ -26,7 +26,7 @@ def array2string(
     legacy: str | bool | None = None,
 ) -> str:
     """The text of the values of `a`. The other arguments are those of `numpy.array2string`."""
-    return on_host(np.array2string, **locals())
+    return call_downloaded(np.array2string, **locals())
 
 
 def array_str(
@@ -36,7 +36,7 @@ def array_str(
     suppress_small: bool | None = None,
 ) -> str:
     """`str(a)`, with the options of `numpy.array_str`."""
-    return on_host(np.array_str, **locals())
+    return call_downloaded(np.array_str, **locals())
 
 
 def array_repr(
@@ -46,7 +46,7 @@ def array_repr(
     suppress_small: bool | None = None,
 ) -> str:
     """NumPy's `repr` of the values of `arr`, with the options of `numpy.array_repr`."""
-    return on_host(np.array_repr, **locals())
+    return call_downloaded(np.array_repr, **locals())
 
 
 def format_float_positional(

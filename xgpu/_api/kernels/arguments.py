@@ -35,7 +35,7 @@ def grid_of(shader: Shader, workgroups: Any) -> tuple[int, ...]:
 
 
 def _word(dtype: DType) -> DType:
-    """The dtype in which WGSL holds one."""
+    """The dtype that WGSL stores such a value in."""
     return dtype if dtype.itemsize >= 4 else np.dtype(f"{dtype.kind}4")
 
 
@@ -132,7 +132,7 @@ def uniform_values(shader: Shader, given: dict[str, Any]) -> list[np.generic]:
 
 
 def override_values(shader: Shader, given: dict[str, Any]) -> tuple[tuple[str, str], ...]:
-    """Each that is given, as WGSL."""
+    """The overrides that are given, as WGSL literals."""
     op, values = shader.name.written, []
     for name, (dtype, _) in shader.overrides.items():
         if name in given:

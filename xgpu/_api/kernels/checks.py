@@ -30,12 +30,12 @@ def adapter_of(op: str, device: Device) -> Gpu:
 
 
 def is_downward(given: DType, wanted: DType) -> bool:
-    """Whether a cast would drop an imaginary part, a fraction, or all but the truth of a value."""
+    """Whether a cast would drop an imaginary part, a fraction, or the magnitude of a value."""
     return _KIND_RANKS[given.kind] > _KIND_RANKS[wanted.kind]
 
 
 def refusal_error(name: Place, refused: Refused) -> Exception:
-    """NumPy cannot stand in for a user's function of this name."""
+    """The error for a user's kernel that the device refuses, since it has no host fallback."""
     if refused.refusal is Refusal.TOO_LARGE:
         return ValueError(f"{name.written}: {refused.reason}")
     return name.error(refused.reason)

@@ -10,17 +10,14 @@ from xgpu._api.arithmetic.operators import operand_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
 from xgpu._api.kernels.checks import adapter_of, check_source, is_downward, refusal_error
-from xgpu._api.operands import common_device
+from xgpu._api.operands import PLAIN, common_device
 from xgpu._compiler.user.function import Function, function_of
 from xgpu._engine.devices import Device, narrow
-from xgpu._engine.forms import SCALARS
 from xgpu._engine.placement import place
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.user import map_function
 from xgpu._runtime.dtypes import DType
-
-_PLAIN = SCALARS | {Array}
 
 
 def _resolve(
@@ -66,7 +63,7 @@ class Elementwise:
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if self._latest and arguments and type(arguments[0]) is Array and not named:
             device = arguments[0]._layout.device
-            if self._latest[:2] == (device, len(arguments)) and _PLAIN.issuperset(
+            if self._latest[:2] == (device, len(arguments)) and PLAIN.issuperset(
                 map(type, arguments)
             ):
                 return place(Array, *self._latest[2], device, arguments)

@@ -33,7 +33,7 @@ def inner(a: Any, b: Any, /) -> Array:
 
 
 def vdot(a: Any, b: Any, /) -> Array:
-    """The dot product of `a`, conjugated, and `b`, both flattened, as a 0-d array."""
+    """The dot product of `a`, conjugated, and `b`, both flattened, as a scalar."""
     a, b = as_arrays("vdot", a, b)
     if a.size != b.size:
         raise ValueError(f"vdot: the sizes differ: {a.shape} and {b.shape}")

@@ -119,7 +119,7 @@ class _Planner:
         return _term(make, labels, self._shape(labels))
 
     def _all_at_once(self, terms: list[_Term], kept: set[Label]) -> _Term:
-        """NumPy leaves in one step the terms that it would not multiply in pairs. xgpu has to."""
+        """Multiplies in pairs the terms that NumPy's path leaves in a single step."""
         if len(terms) > 2:
             inputs = [list(term.axes) for term in terms]
             output = [label for label in self._extents if any(label in x for x in inputs)]

@@ -45,7 +45,7 @@ def _halvings(a: Array) -> Array:
         elementwise.log2(column_sums[power - 1].max(axis=-1, keepdims=True)) / power
         for power in (1, 6, 8)
     )
-    # Where the powers overflow, the norm serves.
+    # Where the powers overflow, use the norm itself.
     size = elementwise.fmin(first, elementwise.maximum(sixth, eighth))
     halvings = elementwise.ceil(size - log2(_MAX_NORM))
     return halvings.clip(0, -np.finfo(a.dtype).minexp).astype(INT32)

@@ -19,6 +19,7 @@ from xgpu._api.linalg.matrices import (
 )
 from xgpu._api.linalg.products import diagonal
 from xgpu._api.linalg.solvers import cholesky
+from xgpu._api.linalg.spectral import adjoint
 from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.manipulation.rearranging import atleast_2d
 from xgpu._api.operands import as_arrays, bounded, compute, converted, widened
@@ -57,16 +58,12 @@ def _columns(op: str, a: Array, b: Array, *batches: Shape) -> Array:
     return b[:, None] if b.ndim == 1 else b
 
 
-def _adjoint(a: Array) -> Array:
-    return elementwise.conj(a).mT if a.dtype.kind == "c" else a.mT
-
-
 def _transposed(op: str, a: Array, trans: Any) -> tuple[Array, bool]:
     """The matrices that `trans` asks for, and whether their triangles have changed places."""
     one_of(op, "trans", trans, _TRANSPOSES)
     if trans in (0, "N"):
         return a, False
-    return (a.mT if trans in (1, "T") else _adjoint(a)), True
+    return (a.mT if trans in (1, "T") else adjoint(a)), True
 
 
 def _substituted(op: str, t: Array, b: Array, *, lower: bool, unit: bool = False) -> Array:
@@ -179,7 +176,7 @@ def lu_solve(
 
 
 def _pair(op: str, name: str, value: Any) -> tuple[Any, Any]:
-    """An array of two rows would unpack too."""
+    """The two items of a tuple or list. An array of two rows is refused, though it would unpack."""
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise ValueError(
             f"{op}: {name} must be the pair that {op.replace('solve', 'factor')} gives"
@@ -228,6 +225,6 @@ def cho_solve(
         raise ValueError(f"{op}: the factors must be all lower or all upper")
     c, b = _operands(op, check_finite, c=c, b=b)
     x = _columns(op, c, b)
-    left, right = (c, _adjoint(c)) if sides.any() else (_adjoint(c), c)
+    left, right = (c, adjoint(c)) if sides.any() else (adjoint(c), c)
     x = _substituted(op, right, _substituted(op, left, x, lower=True), lower=False)
     return x[..., 0] if b.ndim == 1 else x

@@ -13,22 +13,22 @@ from xgpu._engine.primitive import Primitive
 from xgpu._primitives.linalg.failures import MatrixError, first_failure
 from xgpu._runtime.dtypes import UINT32
 
-_sparing = ContextVar("sparing", default=False)
+_giving_nan = ContextVar("sparing", default=False)
 
 
 @contextmanager
 def failed_pages_as_nan() -> Iterator[None]:
     """Within it, `checked` and `require_finite` neither raise nor wait."""
-    token = _sparing.set(True)
+    token = _giving_nan.set(True)
     try:
         yield
     finally:
-        _sparing.reset(token)
+        _giving_nan.reset(token)
 
 
 def require_finite(op: str, singular_values: Array) -> None:
     """Raises for the first page that was not finite, and so has NaN for its singular values."""
-    if _sparing.get() or not singular_values.size:
+    if _giving_nan.get() or not singular_values.size:
         return
     failed = isnan(singular_values[..., 0])
     if failed.any():
@@ -47,12 +47,12 @@ def checked(
 
     The primitive's last argument says whether to give NaN instead. See `place` for `small`.
     """
-    spares = _sparing.get()
+    gives_nan = _giving_nan.get()
     try:
-        results = compute(op, primitive, a, *others, spares, small=small and not spares)
+        results = compute(op, primitive, a, *others, gives_nan, small=small and not gives_nan)
         if isinstance(results, Array):
             return (results,)
-        # Only a kernel that does not spare ends its results with a flag.
+        # A kernel that gives NaN for failed matrices returns no flag.
         if results[-1].dtype != UINT32:
             return results
         if not (word := int(results[-1])):

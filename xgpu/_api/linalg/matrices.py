@@ -26,7 +26,7 @@ def floating_arrays(op: str, *values: Any, takes_float16: bool = False) -> list[
 
 
 def require_matrices(op: str, shape: Shape) -> None:
-    """The error is a `ValueError` too."""
+    """Raises `LinAlgError`, which is a `ValueError`, for fewer than two axes."""
     try:
         require_rank(op, shape, 2)
     except ValueError as error:

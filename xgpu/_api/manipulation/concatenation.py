@@ -77,7 +77,7 @@ _known_outline = lru_cache(maxsize=1024)(_outline)
 def _cast_parts(
     op: str, parts: list[Array], out: Array | None, dtype: DTypeLike | None, casting: Casting
 ) -> list[Array]:
-    """In the dtype of the result, by NumPy's choice of it."""
+    """The parts in the dtype that NumPy would give the result."""
     device = parts[0].device
     if out is not None:
         if dtype is not None:

@@ -103,13 +103,13 @@ def _ramp(x: Array, axis: int, width: int, mode: str, end: Any) -> Array:
     places, step = reshaping.with_rank(places, x.ndim - axis, 0), rise / width
     if x.dtype.kind not in "iu":
         return places * step + end
-    # The floor turns a rounding into a whole unit, so both of NumPy's orders of work are needed.
+    # Flooring can turn a rounding error into a whole unit, so follow NumPy's order of operations.
     climbed = searching.where((step == 0).any(), places / width * rise, places * step)
     return elementwise.floor(climbed + end)
 
 
 def _odd_mirror(x: Array, axis: int, width: int, mode: str, _: Any) -> Array:
-    """Each turn mirrors all that there is so far, so the turns are few."""
+    """Each pass mirrors everything so far, which doubles the length, so few passes are needed."""
     extent, skipped = x.shape[axis], int(mode == "reflect")
     if extent == 1:
         return reshaping.broadcast_to(x, (*x.shape[:axis], width, *x.shape[axis + 1 :]))

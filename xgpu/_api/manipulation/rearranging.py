@@ -116,7 +116,7 @@ def ravel(a: ArrayLike, order: str | None = "C") -> Array:
 
 
 def as_volume(x: Array) -> Array:
-    """At least three axes, of which a vector's is the second."""
+    """A view with at least three axes. A vector of n becomes (1, n, 1)."""
     return reshaping.with_rank(reshaping.with_rank(x, 2), 3, 0)
 
 

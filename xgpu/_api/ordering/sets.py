@@ -110,7 +110,7 @@ def unique_values(x: ArrayLike, /) -> Array:
 
 
 def _merge_nans(found: dict[str, Array]) -> dict[str, Array]:
-    """They are the last values."""
+    """Merges the NaNs, which sort last, into one value."""
     values = found["values"]
     nans = int((values != values).sum()) if values.dtype.kind in "fc" and values.size > 1 else 0
     if nans < 2:
@@ -205,7 +205,7 @@ def unique(
 
 
 def differ_in_sign(x1: Array, x2: Array) -> bool:
-    """Whether they are signed integers and uint64, which no dtype holds both of."""
+    """Whether one is signed and the other uint64, so that no integer dtype holds both."""
     kinds = {x1.dtype.kind, x2.dtype.kind}
     return kinds == {"i", "u"} and UINT64 in (x1.dtype, x2.dtype)
 

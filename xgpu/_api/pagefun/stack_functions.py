@@ -15,7 +15,7 @@ from xgpu._api.publishing import unpublished
 from xgpu._api.signal import fourier
 from xgpu._api.statistics import reductions
 
-# Left to themselves, these would reduce over the pages too.
+# By default these would reduce over the page axes too.
 _REDUCTIONS: list[Callable[..., Any]] = [
     *(reductions.sum, reductions.prod, reductions.mean, reductions.std, reductions.var),
     *(reductions.max, reductions.min, reductions.all, reductions.any, reductions.count_nonzero),

@@ -182,7 +182,7 @@ class poly1d:
 
 
 def _is_scalar(value: Any) -> bool:
-    """A 0-d array counts too."""
+    """Whether it is a number, or an array with no axes."""
     return np.isscalar(value) or (isinstance(value, Array) and value.ndim == 0)
 
 

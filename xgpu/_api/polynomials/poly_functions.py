@@ -1,4 +1,4 @@
-"""NumPy's functions of polynomials. Those that give one give a `poly1d` if they are given one."""
+"""NumPy's functions of polynomials. A result is a `poly1d` if an argument is."""
 
 from typing import Any, overload
 

@@ -15,7 +15,7 @@ class Generator(UniformAndNormal, Continuous, Discrete, Multivariate, Permutatio
     """A counter-based generator: each call takes the next of 2^64 streams under one key.
 
     `seed` is as for `default_rng`. A generator belongs to no device, pickles with its position,
-    and may be shared between threads. Where NumPy's gives a Python number, this gives a 0-d array.
+    and may be shared between threads. A single value is a scalar `Array`, not a Python number.
     """
 
     def __repr__(self) -> str:

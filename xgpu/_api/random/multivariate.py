@@ -134,7 +134,7 @@ class Multivariate(Source):
         rest, last = 1 - weights[..., :-1].sum(axis=-1), weights[..., -1]
         rounding = 8 * float(np.finfo(weights.dtype).eps)
         require(op, rest >= -max(rounding, 1e-12), "pvals[..., :-1] must not sum to more than 1")
-        # What rounding alone leaves over must not make an impossible class possible.
+        # A rounding error must not give a class of probability zero a chance.
         weights[..., -1] = where(abs(rest - last) <= rounding, last, maximum(rest, 0.0))
         return _shared_out(self._draws(op, target, shape), n, weights, _binomial_share)
 

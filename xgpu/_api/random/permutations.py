@@ -70,7 +70,7 @@ def _weighted(draw: Draws, p: Any) -> Array:
 
 
 def _weighted_distinct(draw: Draws, p: Any) -> Array:
-    """The first to finish, in a race of exponential times."""
+    """A weighted sample without replacement: the smallest of exponential values over weights."""
     count = prod(draw.shape)
     require(draw.op, int((p > 0).sum()) >= count, f"fewer than {count} elements of p are positive")
     times = log(draw._replace(shape=p.shape).exponential()) - log(as_array(draw.op, p, draw.device))

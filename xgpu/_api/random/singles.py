@@ -41,7 +41,7 @@ def _number(x: Any) -> Any:
 
 
 def _reals(first: Any, second: Any) -> tuple[Any, Any]:
-    """With NaN, which no check passes, for what is not a number."""
+    """Both as Python numbers; or else NaN, which fails every check."""
     pair = [x if type(x) in _REALS else _number(x) for x in (first, second)]
     return (nan, nan) if None in pair else (pair[0], pair[1])
 

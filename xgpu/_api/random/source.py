@@ -28,7 +28,7 @@ def first_stream(op: str, seed: Seed) -> tuple[int, ...]:
     if isinstance(entropy, np.random.Generator):
         entropy = entropy.bit_generator
     if isinstance(entropy, np.random.BitGenerator):
-        # Its output, and not its seed, so that a jumped or advanced one gives other streams.
+        # Use its output, not its seed, so that a jumped or advanced one gives other streams.
         entropy = np.asarray(entropy.random_raw(4)).tolist()
     if not isinstance(entropy, np.random.SeedSequence):
         try:

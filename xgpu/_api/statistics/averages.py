@@ -125,8 +125,8 @@ def _observations(op: str, m: Any, y: Any, rowvar: bool, dtype: Any) -> Array:
     return converted(op, concat(parts) if len(parts) > 1 else parts[0], wanted)
 
 
-def _covariance(x: Array, lost: int, weights: Array | None = None, trust: Any = 1) -> Array:
-    """`trust` is the part of the weights that does not count repeats."""
+def _covariance(x: Array, lost: int, weights: Array | None = None, reliability: Any = 1) -> Array:
+    """`weights` is the product of NumPy's `fweights` and `aweights`."""
     if weights is None:
         centred = weighted = x - reductions.mean(x, 1, keepdims=True)
         freedom: Any = max(x.shape[1] - lost, 0)
@@ -134,7 +134,9 @@ def _covariance(x: Array, lost: int, weights: Array | None = None, trust: Any = 
         total = reductions.sum(weights)
         centred = x - reductions.sum(x * weights, 1, keepdims=True) / total
         weighted = centred * weights
-        freedom = elementwise.maximum(total - lost * reductions.sum(weights * trust) / total, 0)
+        freedom = elementwise.maximum(
+            total - lost * reductions.sum(weights * reliability) / total, 0
+        )
     return centred @ (elementwise.conj(weighted) if x.dtype.kind == "c" else weighted).T / freedom
 
 
@@ -149,7 +151,7 @@ def cov(
     *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """The covariance matrix of the variables in `m` and `y`; a 0-d array for one variable.
+    """The covariance matrix of the variables in `m` and `y`; a single value for one variable.
 
     Each row is a variable, or with `rowvar=False` each column. Of n observations, the divisor is
     `n - ddof`; `ddof` is 1 by default, and 0 with `bias`. `fweights` says how often each
@@ -168,13 +170,13 @@ def cov(
     lost = int(not bias) if ddof is None else int(ddof)
     with common_device(op, m, y, fweights, aweights):
         given = _observations(op, m, y, rowvar, dtype)
-    x, weights, trust = widened(op, given), None, None
+    x, weights, reliability = widened(op, given), None, None
     if fweights is not None:
         weights = _observation_weights(op, "fweights", fweights, x)
     if aweights is not None:
-        trust = _observation_weights(op, "aweights", aweights, x)
-        weights = trust if weights is None else weights * trust
-    matrix = _covariance(x, lost, weights, 1 if trust is None else trust)
+        reliability = _observation_weights(op, "aweights", aweights, x)
+        weights = reliability if weights is None else weights * reliability
+    matrix = _covariance(x, lost, weights, 1 if reliability is None else reliability)
     return squeeze(converted(op, matrix, given.dtype))
 
 

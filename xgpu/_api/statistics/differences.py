@@ -147,7 +147,7 @@ def _as_step(f: Array, step: Array) -> Array:
 
 
 def _uneven_slopes(f: Array, coordinates: Array, edge_order: int) -> list[Array]:
-    """Likewise, from the parabola through each three samples."""
+    """`_even_slopes` for uneven steps, from the parabola through each three samples."""
     exact = _intervals(coordinates)
     steps = reshape(_as_step(f, exact), (-1, *[1] * (f.ndim - 1)))
     secants = (f[1:] - f[:-1]) / steps

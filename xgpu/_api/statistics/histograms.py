@@ -205,7 +205,7 @@ def _joint(
         _even(op, x, _ends(op, x, span), own) if _is_count(own) else _listed(op, x, own)
         for x, own, span in zip(columns, bins, spans, strict=True)
     ]
-    # Along each axis, one more slot takes the points that are outside.
+    # Along each axis, one more bin takes the points that are outside.
     shape = tuple(one.edges.size for one in chosen)
     checked_size(shape)
     numbers = chosen[0].numbers(op, first, INT32)
