@@ -94,7 +94,7 @@ else:
     __getattr__ = _missing
     __all__ = ["Array", "ndarray", "ext", "fft", "lib", "linalg", "special", *_LAZY]
     __all__ += ["__array_api_version__", "__array_namespace_info__", "__version__"]
-    __all__ += [name for name in vars(_namespace) if name[0] != "_"] + _types.__all__
+    __all__ += [name for name in vars(_namespace) | vars(_types) if name[0] != "_"]
 
 _back_with("numpy", _sys.modules[__name__], linalg, fft, lib.stride_tricks)
 _back_with("scipy", special)

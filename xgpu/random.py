@@ -4,13 +4,21 @@
 """
 
 import sys as _sys
+import typing as _typing
 
 import numpy as _numpy
-from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
+from numpy.random import MT19937 as MT19937
+from numpy.random import PCG64 as PCG64
+from numpy.random import PCG64DXSM as PCG64DXSM
+from numpy.random import SFC64 as SFC64
+from numpy.random import BitGenerator as BitGenerator
+from numpy.random import Philox as Philox
+from numpy.random import SeedSequence as SeedSequence
 
 from xgpu._api.publishing import publish as _publish
-from xgpu._api.random.generator import Generator, default_rng
-from xgpu._api.random.legacy import RandomState
+from xgpu._api.random.generator import Generator as Generator
+from xgpu._api.random.generator import default_rng as default_rng
+from xgpu._api.random.legacy import RandomState as RandomState
 from xgpu._api.random.source import Seed as _Seed
 
 _shared = RandomState()
@@ -78,67 +86,7 @@ def seed(seed: _Seed = None) -> None:
         _numpy.random.seed(divmod(_shared.__getstate__()[0], 2**32))
 
 
-__all__ = [
-    "MT19937",
-    "PCG64",
-    "PCG64DXSM",
-    "SFC64",
-    "BitGenerator",
-    "Generator",
-    "Philox",
-    "RandomState",
-    "SeedSequence",
-    "beta",
-    "binomial",
-    "bytes",
-    "chisquare",
-    "choice",
-    "default_rng",
-    "dirichlet",
-    "exponential",
-    "f",
-    "gamma",
-    "geometric",
-    "get_state",
-    "gumbel",
-    "hypergeometric",
-    "laplace",
-    "logistic",
-    "lognormal",
-    "logseries",
-    "multinomial",
-    "multivariate_normal",
-    "negative_binomial",
-    "noncentral_chisquare",
-    "noncentral_f",
-    "normal",
-    "pareto",
-    "permutation",
-    "poisson",
-    "power",
-    "rand",
-    "randint",
-    "randn",
-    "random",
-    "random_integers",
-    "random_sample",
-    "ranf",
-    "rayleigh",
-    "sample",
-    "seed",
-    "set_state",
-    "shuffle",
-    "standard_cauchy",
-    "standard_exponential",
-    "standard_gamma",
-    "standard_normal",
-    "standard_t",
-    "triangular",
-    "uniform",
-    "vonmises",
-    "wald",
-    "weibull",
-    "zipf",
-]
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if name[0] != "_"]
 
 _publish(_sys.modules[__name__])
