@@ -51,6 +51,18 @@ def fusion(monkeypatch):
     return choose
 
 
+@pytest.fixture(params=["kernels", "default policy", "cpu"])
+def place(request):
+    """Runs a test in each place where work can run."""
+    from support import DEVICE
+
+    from xgpu import ext
+
+    device = ext.Device("cpu", DEVICE.precision) if request.param == "cpu" else DEVICE
+    with device, ext.fallback("warn" if request.param == "default policy" else "error"):
+        yield request.param
+
+
 @pytest.fixture(autouse=True)
 def _no_streak():
     """The small calls of one test must not pay for moving the arrays of the next."""

@@ -1,6 +1,4 @@
-"""Checks a table of calls against NumPy. The tables are `tests/numpy_api/test_np_<chapter>.py`.
-
-That folder is not called `numpy`, which would hide NumPy itself.
+"""Checks a table of calls against NumPy.
 
     test_joining = table(
         case("vstack", [A, B]),
@@ -108,6 +106,7 @@ def table(*entries):
     def flat(entry):
         return [entry] if isinstance(entry, Case) else [c for part in entry for c in flat(part)]
 
+    @pytest.mark.table
     @pytest.mark.parametrize("call", flat(entries), ids=str)
     def test(call):
         check(call)

@@ -2,7 +2,7 @@
 
 python -m conformance.drivers                            everything
 python -m conformance.drivers quick                      a part of it, for CI
-python -m conformance.drivers d3d12 dxc -- tests/math    chosen steps, and arguments for pytest
+python -m conformance.drivers d3d12 dxc -- tests/wgsl    chosen steps, and arguments for pytest
 python -m conformance.drivers d3d12 --python -- x.py     a script, or -m and a module, instead
 python -m conformance.drivers metal --records DIR        the kernels that `apple` has left there
 
@@ -27,18 +27,17 @@ from conformance.drivers.tools import HERE, Lacking
 
 SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
-KERNEL_TESTS = ["tests/api", "tests/linalg", "tests/math", "tests/drivers"]
-KERNEL_TESTS += ["tests/engine/test_fusion.py", "tests/kernels", "tests/compiler"]
+KERNEL_TESTS = ["tests/api", "tests/wgsl", "tests/engine/test_fusion.py", "tests/compiler"]
 KERNEL_TESTS += ["tests/engine/test_profile.py", "tests/interop/test_wgpu.py"]
 # The other tests of interop need libraries that Windows Python is not given.
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]
 HOST_TESTS += ["tests/interop/test_wgpu.py"]
-QUICK_TESTS = ["tests/drivers/test_compiler_faults.py"]
+QUICK_TESTS = ["tests/wgsl/test_compiler_faults.py"]
 ALWAYS_FUSED = {"XGPU_FUSION": "always"}
 APPLE = "conformance.drivers.metal.apple"
-# These make the rest of the kernels, and check nothing about the adapter.
-APPLE_TESTS = ["tests/numpy_api", "tests/engine/test_lowering.py"]
+# The tables check NumPy's arguments, which are the same on every driver. The last `-m` counts.
+NO_TABLES = ["-m", f"{PYTEST[-1]} and not table"]
 FXC_SECONDS, FXC_SOFTWARE_SECONDS = 3, 10
 # This test patches in kernels that FXC is otherwise never given.
 FORCES_VARIANTS = "test_the_tiles_of_a_hardware_adapter"
@@ -57,7 +56,9 @@ class Run:
         self._records = records
         self._chosen, self._quick = chosen, quick
         self_test, tests = (
-            ([*SELF_TEST, "--quick"], QUICK_TESTS) if quick else (SELF_TEST, KERNEL_TESTS)
+            ([*SELF_TEST, "--quick"], QUICK_TESTS)
+            if quick
+            else (SELF_TEST, KERNEL_TESTS + NO_TABLES)
         )
         self._commands = [chosen] if chosen else [self_test, PYTEST + tests]
 
@@ -83,7 +84,7 @@ class Run:
         passed = [
             self._execute([*start, "conformance.drivers.metal.edges"], **settings, **ALWAYS_FUSED),
             self._execute(start + self._commands[0][1:], **settings),
-            self._quick or self._execute(pytest + KERNEL_TESTS + APPLE_TESTS, **settings),
+            self._quick or self._execute(pytest + KERNEL_TESTS, **settings),
         ]
         return all(passed)
 

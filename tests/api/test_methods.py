@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from support import assert_close, assert_same, put, sample
+from support import LAYOUTS, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext
 
 VALUES = sample((2, 3, 4), "float32")
+
 
 EXACT = [
     *("x.astype('int32')", "x.copy()", "x.ravel()", "x.T.flatten()", "x.real", "x.imag"),
@@ -113,3 +114,21 @@ def test_arrays_as_arguments():
 def test_errors(expression, error, message):
     with pytest.raises(error, match=message):
         eval(expression, {"x": put(VALUES), "xp": xp})
+
+
+A = sample((3, 4), "float32")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_get_and_asnumpy_give_copies(layout):
+    x = put(A, layout)
+    for got in (x.get(), xp.asnumpy(x)):
+        assert type(got) is np.ndarray and got.tolist() == A.tolist()
+        got[...] = 0
+    assert_same(x, A)
+
+
+def test_names_that_are_out_of_scope_say_so():
+    with pytest.raises(AttributeError, match="no nditer: work on whole arrays"):
+        _ = xp.nditer
+    assert not hasattr(xp, "no_such_name")
