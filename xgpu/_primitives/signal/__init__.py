@@ -1,0 +1,1 @@
+"""Recursive filters, direct convolution, and the search around peaks."""
