@@ -12,7 +12,7 @@ from xgpu._engine.replay import replaying
 _NAMES = """
     arange empty empty_like eye full full_like identity linspace ones ones_like zeros zeros_like
     astype copy flatten tril triu
-    expand_dims flip fliplr flipud imag moveaxis ravel real reshape squeeze swapaxes
+    expand_dims imag moveaxis ravel real reshape squeeze swapaxes
     append column_stack concat concatenate dstack hstack pad roll stack tile vstack
     all amax amin any argmax argmin count_nonzero max mean min prod ptp std sum var
     angle argsort clip cumprod cumsum diff isclose round sort where

@@ -103,8 +103,10 @@ def item_of(x: Tensor) -> Any:
     with trace.lock:
         if contents.on_host:
             return item_of(x)
-        trace.streak.cost += WAIT_COST
-        keeps = contents.nbytes == dtype.itemsize and contents.memory is None and allows_host()
+        # Just after large work, the value is likely to meet more, and is best left to the device.
+        streak = trace.streak
+        keeps = streak.cost >= WAIT_COST and contents.nbytes == dtype.itemsize and allows_host()
+        streak.cost += WAIT_COST
         version = keeps and contents.current_version()
         data = trace.gpu.transfers.read_short(settled(contents), x._offset, dtype.itemsize)
         if keeps:

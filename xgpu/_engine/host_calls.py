@@ -29,7 +29,7 @@ from xgpu._engine.tensors import (
 )
 from xgpu._runtime.dtypes import DType, canonical_dtype
 
-_MAX_HOST_CALLS, _MAX_KEY = 1 << 14, 64
+MAX_HOST_CALLS, _MAX_KEY = 1 << 14, 64
 _ndarray = np.ndarray
 _result_tables: dict[tuple[Device, DType], LayoutTable] = {}
 """By a dtype that NumPy has given, which the device may hold as another."""
@@ -90,7 +90,7 @@ class Watch(str):
 class HostCall:
     """How NumPy computes a primitive, for arguments of given kinds. Making one checks them."""
 
-    __slots__ = ("function", "is_shortcut", "is_small", "layout", "scalars")
+    __slots__ = ("function", "is_shortcut", "is_small", "layout", "mode", "scalars")
 
     def __init__(self, primitive: Primitive[..., Any], device: Device, kinds: list[Any]) -> None:
         parameters: Sequence[Any] = ()
@@ -98,6 +98,7 @@ class HostCall:
         if primitive.resolve is not None:
             parameters, dtypes = primitive.resolve(device, *kinds)
         self.is_small = cost_of(primitive, kinds) > 0 and (device._index is None or allows_host())
+        self.mode = chosen_mode()
         self.layout: Layout | None = None
         """Of the result, once a small call has shown what its shortcut gives."""
         types = NUMPY_SCALARS if primitive.resolve is None else SCALARS
@@ -148,7 +149,7 @@ def host_call(
     found = known.get(whole)
     if found is None:
         require_one_device(op, device, arguments)
-        if len(known) >= _MAX_HOST_CALLS:
+        if len(known) >= MAX_HOST_CALLS:
             known.clear()
         found = known[whole] = HostCall(primitive, device, key)
     return found

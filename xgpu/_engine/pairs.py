@@ -5,21 +5,24 @@ device by their step. The keys are those of `host_call` and of `record`.
 """
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from xgpu._engine.families import RECORD, run_if_changing
 from xgpu._engine.forms import SCALARS
-from xgpu._engine.host_calls import quiet
+from xgpu._engine.host_calls import MAX_HOST_CALLS, HostCall, quiet
 from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import enter
 from xgpu._engine.residence import host_writes
 from xgpu._engine.tasks import PACKING_ERRORS
-from xgpu._engine.tensors import IN_SCALAR, Contents, new
+from xgpu._engine.tensors import IN_SCALAR, Contents, Layout, new
 from xgpu._runtime.counters import totals
 
 ALONE = object()
 """In place of a second operand."""
+_NO_CALL = SimpleNamespace(mode=object())
+_run = quiet.run
 
 
 def _not_repeated(x: Any, other: Any) -> None:
@@ -38,28 +41,41 @@ def repeater(
     With `reflected`, the array is the second operand. `for_scalar` takes the place of a write to
     an array that is a scalar.
     """
-    writes, host_calls, run = primitive.writes, primitive.host_calls, quiet.run
+    writes = primitive.writes
     takes_scalars = primitive.takes_scalars and not reflected
     swapped = repeater(primitive, reflected=True) if takes_scalars and not writes else None
     for_scalar = for_scalar or otherwise
 
+    known: dict[Layout, dict[Any, HostCall]] = {}
+
+    def learn(layout: Layout, form: Any, other: Any) -> HostCall | None:
+        """Two lookups by identity are quicker than one by a tuple."""
+        forms = (form, layout) if reflected else (layout,) if other is ALONE else (layout, form)
+        call = primitive.host_calls.get((*forms, chosen_mode()))
+        if call is not None:
+            if len(known) >= MAX_HOST_CALLS:
+                known.clear()
+            known.setdefault(layout, {})[form] = call
+        return call
+
     def repeat(x: Any, other: Any = ALONE, /) -> Any:
-        own, layout, kind = x._contents, x._layout, type(other)
+        own = x._contents
+        layout = x._layout
         if writes and layout.is_scalar:
             return for_scalar(x, other)
+        kind = type(other)
         is_array = kind is type(x)
         if own.on_host and (not is_array or other._contents.on_host):
             if is_array:
-                kind, b = other._layout, other._values
+                kind = other._layout
+                b = other._values
             else:
                 b = other
-            if reflected:
-                call = host_calls.get((kind, layout, chosen_mode()))
-            elif b is ALONE:
-                call = host_calls.get((layout, chosen_mode()))
-            else:
-                call = host_calls.get((layout, kind, chosen_mode()))
-            if call is None:
+            try:
+                call: Any = known[layout][kind]
+            except KeyError:
+                call = _NO_CALL
+            if call.mode is not chosen_mode() and (call := learn(layout, kind, other)) is None:
                 return otherwise(x, other)
             if call.layout is not None and not (writes and own.trace):
                 a = x._values
@@ -67,15 +83,15 @@ def repeater(
                     a, b = x._host_values(), other._host_values() if is_array else other
                 try:
                     if reflected:
-                        a = run(call.function, b, a)
+                        a = _run(call.function, b, a)
                     elif b is ALONE:
-                        a = run(call.function, a)
+                        a = _run(call.function, a)
                     elif not writes:
-                        a = run(call.function, a, b)
+                        a = _run(call.function, a, b)
                     else:
                         with host_writes:
                             if own.trace is None:
-                                run(call.function, a, b)
+                                _run(call.function, a, b)
                                 totals.host_calls += 1
                                 return x
                         return otherwise(x, other)

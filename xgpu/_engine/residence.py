@@ -74,8 +74,12 @@ class Streak:
             self.postpone()
             return False
         price = sum([x.nbytes // _BYTES_PER_CALL + (1 if x.on_host else WAIT_COST) for x in moved])
-        if self._spent + price > self.cost:
-            self.review = min(4 * self.cost, max(self._spent + price, self.cost + 4 * WAIT_COST))
+        # The calls that have run on the host since the first move are what that has saved.
+        saved = totals.host_calls - self._host_calls if self._spent else 0
+        if (lack := self._spent + price - self.cost - saved) > 0:
+            # A move that is left half done is undone by later calls, so the next one has more.
+            enough = self.cost + lack + _FIRST_REVIEW * 4 if price > self.cost else 2 * self.cost
+            self.review = min(4 * self.cost, enough)
             return False
         if not self._spent:
             self._host_calls = totals.host_calls
@@ -101,6 +105,7 @@ def upload_contents(trace: Trace, contents: Contents, dtype: DType) -> None:
             trace.gpu.transfers.upload(storage, 0, data)
             if contents.storage is None and contents.on_host:
                 contents.storage, contents.trace = storage, trace
+                trace.streak.cost += contents.nbytes // _BYTES_PER_CALL
                 if not data.size % dtype.itemsize:
                     note_bounds(contents, data.view(dtype))
     finally:

@@ -234,8 +234,8 @@ def _get_by_arrays(x: Array, key: Any) -> Array:
 
 
 def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
-    """Assigns with NumPy if it can, and says whether it did. `x` is only on the host."""
-    layout, kind = x._layout, type(value)
+    """Says whether it did. `x` is only on the host, and `key` is as NumPy takes it."""
+    layout, kind, may_overlap = x._layout, type(value), False
     if kind is Array:
         own = value._layout
         # NumPy casts a scalar by other rules than an array, unless no value can change.
@@ -245,25 +245,35 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
         ):
             return False
         # On the cpu, different contents may wrap the same memory.
-        may_overlap = own.shape and (value._contents is x._contents or own.device._index is None)
-        value = value._host_values()
-        value = apart(x._host_values(), value) if may_overlap else value
+        may_overlap = value._contents is x._contents or own.device._index is None
+        value = value._host_values() if value._values is None else value._values
     elif kind is list or kind is tuple:
         value = with_host_values(value) if layout.dtype == FLOAT64 and len(value) <= 16 else None
         if not value or not _DOUBLES.issuperset(map(type, value)):
             return False
     elif kind not in _REALS and kind is not layout.dtype.type:
         return False
-    values = x._host_values()
-    if not is_basic:
-        key = tuple([apart(values, item) if type(item) is _ndarray else item for item in key])
+    values = x._host_values() if x._values is None else x._values
     try:
-        if is_basic and layout.size > SMALL_SIZE and values[key].size > SMALL_SIZE:
+        if not is_basic:
+            key = tuple([apart(values, item) if type(item) is _ndarray else item for item in key])
+        elif may_overlap or layout.size > SMALL_SIZE:
+            target = values[key]
+            if target.size > SMALL_SIZE:
+                return False
+            # `x[key] += y` ends so, and NumPy minds an overlap at equal strides.
+            may_overlap = may_overlap and target.strides != value.strides
+        if may_overlap:
+            value = apart(values, value)
+        if not layout.shape or not allows_host():
             return False
         with host_writes:
-            if x._contents.trace is not None or not layout.shape or not allows_host():
+            if x._contents.trace is not None:
                 return False
-            _run_quietly(operator.setitem, values, key, value)
+            if kind is Array and own.table is layout.table:
+                values[key] = value
+            else:
+                _run_quietly(operator.setitem, values, key, value)
     except _ERRORS:
         return False
     totals.host_calls += 1
@@ -272,33 +282,36 @@ def _set_on_host(x: Array, key: Any, value: Any, is_basic: bool) -> bool:
 
 def setitem(x: Array, key: Any, value: Any, /) -> None:
     contents = x._contents
-    if contents.trace is not None and type(key) is not int and (view := _view(x, key)) is not None:
-        return advanced.write(view, value)
-    integers, is_basic = 0, True
-    for item in key if type(key) is tuple else (key,):
-        if type(item) is int:
-            integers += 1
-        elif type(item) not in _BASIC:
-            is_basic = False
-    if not is_basic:
+    if contents.trace is not None:
+        if type(key) is not int and (view := _view(x, key)) is not None:
+            return advanced.write(view, value)
+    elif type(value) is Array and value._contents is IN_SCALAR:
+        layout = x._layout
+        items = key if type(key) is tuple else (key,)
+        for item in items:
+            if type(item) is not int:
+                break
+        else:
+            # One element needs no cast and no lock, since NumPy keeps the interpreter's meanwhile.
+            try:
+                if (
+                    len(items) == len(layout.shape)
+                    and value._layout is layout.table.scalar
+                    and chosen_mode() != "error"
+                    and contents.trace is None
+                ):
+                    x._values[key] = value._values
+                    totals.host_calls += 1
+                    return None
+            except _ERRORS:
+                pass
+    if not (_BASIC.issuperset(map(type, key)) if type(key) is tuple else type(key) in _BASIC):
         if (plain := _with_integers(x, key, False)) is not None:
             return setitem(x, plain, value)
         plain = _host_key(x, key) if contents.trace is None else None
         if plain is None or not _set_on_host(x, plain, value, False):
             advanced.set_item(x, key, value)
         return None
-    if contents.trace is None:
-        layout, values = x._layout, x._values
-        # One element needs no cast and no lock, since NumPy holds the GIL meanwhile.
-        is_element = integers == len(layout.shape) and type(values) is _ndarray
-        if is_element and type(value) is Array and value._layout is layout.table.scalar:
-            try:
-                if chosen_mode() != "error" and value._contents is IN_SCALAR and not contents.trace:
-                    values[key] = value._values
-                    totals.host_calls += 1
-                    return None
-            except _ERRORS:
-                pass
     if type(value) is Array and value._contents is contents and type(key) is int:
         value = swaps.source_for(x, key, value, sys._getframe().f_back)
     if contents.trace is None and _set_on_host(x, key, value, True):

@@ -89,6 +89,13 @@ def squeeze(a: Any, axis: Axes = None) -> Array:
     return x._viewed(View.permute, tuple([n for n in range(x.ndim) if n not in dropped]))
 
 
+@lru_cache(maxsize=256)
+def _reversing(axes: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(
+        [slice(None, None, -1 if n in axes else 1) for n in range(max(axes, default=-1) + 1)]
+    )
+
+
 def flip(m: Any, axis: Axes = None) -> Array:
     """A view of `m` in reverse order along `axis`: one axis, several, or by default all.
 
@@ -96,10 +103,7 @@ def flip(m: Any, axis: Axes = None) -> Array:
     [[2, 1], [4, 3]]
     """
     x = as_array("flip", m)
-    axes = normalize_axes("flip", axis, x.ndim)
-    for flipped in axes:
-        x = x._viewed(View.slice, flipped, None, None, -1)
-    return x if axes else x[()]
+    return x[_reversing(normalize_axes("flip", axis, len(x._layout.shape)))]
 
 
 def permuted(op: str, a: Any, axes: Sequence[int] | None) -> Array:
