@@ -1,0 +1,25 @@
+// How an image goes on past its edges. An index before the start has wrapped round, and so
+// compares as too large. `p.mode` is a position in `MODES` of `_primitives/window/geometry.py`.
+const CONSTANT = 0u;
+const NEAREST = 1u;
+const WRAP = 2u;
+const REFLECT = 3u;
+
+// The index within `n` that stands for `i`.
+fn within(i: u32, n: u32) -> u32 {
+    if i < n { return i; }
+    let is_before = bitcast<i32>(i) < 0;
+    if p.mode <= NEAREST { return select(n - 1u, 0u, is_before); }
+    let turn = 2u * n - select(2u, 1u, p.mode == REFLECT);
+    let period = select(max(turn + u32(p.mode == REFLECT), 1u), n, p.mode == WRAP);
+    let rest = select(i, ~i, is_before) % period;
+    let phase = select(rest, period - 1u - rest, is_before);
+    return select(turn - phase, phase, phase < n);
+}
+
+fn is_filled(i: u32, n: u32) -> bool { return (i >= n) & (p.mode == CONSTANT); }
+
+// An element, or the constant, in the type that the kernel works in.
+fn element(at: u32, filled: bool) -> {{A}} {
+    return where_{{A}}(filled, cval(), {{A}}_from_{{T}}(x_load(at)));
+}

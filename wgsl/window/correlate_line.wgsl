@@ -1,0 +1,32 @@
+// Weighted sums along one axis. Integer images are truncated, so the last bit of a sum matters:
+// in float64 the terms are added in SciPy's order, and no product is contracted.
+{% include "window/line.wgsl" %}
+{% set accumulate = "axpy_float64" if A == "float64" else "mad_float32" %}
+
+{% for read in ["inner", "extended"] %}
+fn sum_of_{{read}}(first: u32) -> {{A}} {
+    let last = p.taps - 1u;
+    let alone = {{"last / 2u" if pairing else "last"}};
+    var total = opaque_{{A}}({{read}}(first + alone) * weights_load(alone));
+    for (var k = 0u; k < alone; k++) {
+{% if pairing %}
+        let term = opaque_{{A}}({{pairing}}_{{A}}({{read}}(first + k), {{read}}(first + last - k)));
+{% else %}
+        let term = {{read}}(first + k);
+{% endif %}
+        total = opaque_{{A}}({{accumulate}}(term, weights_load(k), total));
+    }
+    return total;
+}
+{% endfor %}
+
+fn run(group: u32, thread: u32) {
+    let item = group * {{threads}}u + thread;
+    if item >= p.items { return; }
+    let i = item / p.step % p.extent;
+    line_start = item - i * p.step;
+    let first = i - p.lead;
+    var total: {{A}};
+    if is_inner(first, p.taps) { total = sum_of_inner(first); } else { total = sum_of_extended(first); }
+    out_store(item, {{O}}_from_{{A}}(total));
+}

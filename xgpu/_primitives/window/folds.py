@@ -1,0 +1,108 @@
+"""Weighted sums, minima and maxima over a window of any rank."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from xgpu._compiler.expression import Scalar
+from xgpu._compiler.sweeps import contiguous
+from xgpu._compiler.view import View
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.window.geometry import (
+    MAX_ITERATIONS,
+    Window,
+    by_scipy,
+    launch_windows,
+    narrowed,
+    origins_of,
+    word_dtype,
+)
+from xgpu._runtime.dtypes import DType, NDArray, Shape
+
+
+def fold_window(
+    x: View,
+    tables: Mapping[str, View],
+    cval: Scalar,
+    mode: str,
+    operation: str,
+    leads: Shape,
+    dtype: DType,
+    first_tap: int = 0,
+) -> View:
+    """`tables` has the "weights" of a sum, or the "mask" and any "heights" of an extreme."""
+    table = next(iter(tables.values()))
+    window = Window(x.shape, table.shape, leads)
+    tables, parts = {name: contiguous(view) for name, view in tables.items()}, window.parts()
+    constants = {**window.constants, "operation": operation, "has_heights": "heights" in tables}
+    for part in parts:
+        out = View.empty(x.target, x.shape, word_dtype(dtype if part is parts[-1] else cval.dtype))
+        launch_windows(
+            "fold",
+            x,
+            cval,
+            mode,
+            out,
+            {**constants, "resumes": "earlier" in tables},
+            tables,
+            {**window.parameters, **part, "first_tap": first_tap},
+            taps=min(table.size, MAX_ITERATIONS),
+        )
+        tables = {**tables, "earlier": out}
+    return narrowed(out, dtype)
+
+
+def _host_correlate(
+    x: NDArray, weights: NDArray, cval: Any, mode: str, leads: Shape, dtype: DType
+) -> NDArray:
+    origin = origins_of(weights.shape, leads)
+    return by_scipy("correlate", x, dtype, cval, weights=weights, mode=mode, origin=origin)
+
+
+@primitive(_host_correlate)
+def correlate_window(
+    x: View, weights: View, cval: Scalar, mode: str, leads: Shape, dtype: DType
+) -> View:
+    """The weights have the rank of `x`, and the dtype of `cval`."""
+    return fold_window(x, {"weights": weights}, cval, mode, "add", leads, dtype)
+
+
+def _host_raised(
+    x: NDArray,
+    mask: NDArray,
+    heights: NDArray,
+    cval: Any,
+    mode: str,
+    operation: str,
+    leads: Shape,
+    first_tap: int,
+    dtype: DType,
+) -> NDArray:
+    name = "grey_erosion"
+    if operation == "minimum":
+        heights = -heights
+    else:
+        name, mask, heights = "grey_dilation", np.flip(mask), np.flip(heights)
+        leads = tuple([count - 1 - lead for count, lead in zip(mask.shape, leads, strict=True)])
+    origin = origins_of(mask.shape, leads)
+    return by_scipy(
+        name, x, dtype, cval, footprint=mask, structure=heights, mode=mode, origin=origin
+    )
+
+
+@primitive(_host_raised)
+def raised_extreme(
+    x: View,
+    mask: View,
+    heights: View,
+    cval: Scalar,
+    mode: str,
+    operation: str,
+    leads: Shape,
+    first_tap: int,
+    dtype: DType,
+) -> View:
+    """The "minimum" or "maximum" of each element plus its height, where an int32 mask is set."""
+    tables = {"mask": mask, "heights": heights}
+    return fold_window(x, tables, cval, mode, operation, leads, dtype, first_tap)
