@@ -9,10 +9,12 @@ import scipy.ndimage
 
 from xgpu._api.array import Array
 from xgpu._api.creation.from_shape import full
-from xgpu._api.namespace import where
-from xgpu._api.operands import converted
+from xgpu._api.operands import compute, converted
+from xgpu._api.ordering.searching import where
+from xgpu._primitives.regions.seeds import seeded
 from xgpu._primitives.window.geometry import origins_of
 from xgpu._runtime.dtypes import BOOL, NDArray, Shape
+from xgpu._scipy.ndimage.labelling import labelled
 from xgpu._scipy.ndimage.ranks import over_box, select
 from xgpu._scipy.ndimage.windows import (
     chosen_axes,
@@ -37,6 +39,15 @@ class _Structure(NamedTuple):
     def reversed(self) -> "_Structure":
         pairs = zip(self.footprint.shape, self.leads, strict=True)
         return _Structure(np.flip(self.footprint), tuple([n - 1 - lead for n, lead in pairs]))
+
+    def as_neighbourhood(self) -> NDArray | None:
+        """With an extent of 3 on each axis, if it joins an element to itself and both ways."""
+        pairs = zip(self.footprint.shape, self.leads, strict=True)
+        margins = [(1 - lead, 2 + lead - n) for n, lead in pairs]
+        if not margins or min(map(min, margins)) < 0 or not self.footprint[self.leads]:
+            return None
+        joined = np.pad(self.footprint, margins) if any(map(any, margins)) else self.footprint
+        return joined if joined.tobytes() == joined.tobytes()[::-1] else None
 
 
 @cache
@@ -101,6 +112,15 @@ def _sweep(
     return over_box(op, operation, x, taps, "constant", border, origins, axes, BOOL)
 
 
+def _flooded(
+    op: str, x: Array, structure: _Structure, joined: NDArray, mask: Array | None, border: bool
+) -> Array:
+    """The end of all dilations: the connected parts of the mask that the first one reaches."""
+    mask = full(x.shape, True, dtype=BOOL, device=x.device) if mask is None else mask
+    seeds = _sweep(op, x, structure, border, grows=True) & mask
+    return x | compute(op, seeded, labelled(op, mask, joined)[0], seeds)
+
+
 def _repeated(
     op: str,
     x: Array,
@@ -110,7 +130,7 @@ def _repeated(
     border_value: Any,
     grows: bool,
 ) -> Array:
-    """Dilations if it `grows`, or else erosions. Under one iteration means until none changes it."""
+    """Dilations if it `grows`, or else erosions. With no iterations, until nothing changes."""
     try:
         left = operator.index(iterations)
     except TypeError:
@@ -119,6 +139,10 @@ def _repeated(
     structure = structure.reversed() if grows else structure
     if left > 0 and mask is None and (left <= _MAX_UNSEEN_STEPS or structure.footprint.all()):
         return _sweep(op, x, structure, border, grows, left)
+    if left < 1 and x.size and (joined := structure.as_neighbourhood()) is not None:
+        if grows:
+            return _flooded(op, x, structure, joined, mask, border)
+        return ~_flooded(op, ~x, structure, joined, mask, not border)
     steps, is_endless = 4, left < 1
     while is_endless or left:
         steps = min(2 * steps, _MAX_UNSEEN_STEPS)
@@ -256,7 +280,11 @@ def binary_propagation(
     *,
     axes: Any = None,
 ) -> Array:
-    """Dilates within `mask` until nothing changes."""
+    """Dilates within `mask` until nothing changes.
+
+    A symmetric structure of at most 3 elements a side takes one pass of `label`, and no wait. Any
+    other takes a pass for each step.
+    """
     op = "binary_propagation"
     x, mask = _images(op, input, mask, output)
     element = _structure(op, structure, origin, axes, x.ndim)

@@ -8,7 +8,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
-from xgpu._api.manipulation.rearranging import flip
+from xgpu._api.manipulation.reshaping import flip
 from xgpu._api.operands import common_device, converted
 from xgpu._primitives.window.folds import correlate_window
 from xgpu._primitives.window.geometry import MAX_ITERATIONS
@@ -77,7 +77,9 @@ def along_axis(
     return by_parts(x, cval, dtype, lambda x, c, to: _summed(op, x, weights, mode, c, to, *place))
 
 
-def _operands(op: str, input: Any, weights: Any, output: Any) -> tuple[Array, Weights, DType]:
+def _operands(
+    op: str, input: Any, weights: Any, output: Any, cval: Any
+) -> tuple[Array, Weights, DType]:
     """Weights stay on a device, unless integers need their symmetry in order to round rightly."""
     is_array = isinstance(weights, Array)
     (x,) = operands(op, input, beside=weights if is_array else output)
@@ -85,6 +87,8 @@ def _operands(op: str, input: Any, weights: Any, output: Any) -> tuple[Array, We
     is_complex = "c" in (x.dtype.kind, weights.dtype.kind)
     dtype = output_dtype(op, output, x, x.shape, is_complex)
     require_supported(op, x.dtype, dtype)
+    if is_complex and x.dtype.kind != "c" and np.iscomplexobj(cval):
+        raise ValueError(f"{op}: cval cannot be complex when the input is real")
     if is_array and dtype.kind in "fc" and not weights._contents.on_host:
         common_device(op, x, weights)
         return x, weights, dtype
@@ -95,7 +99,6 @@ def _with_any_weights(
     op: str,
     x: Array,
     weights: Weights,
-    cval: Any,
     dtype: DType,
     reverses: bool,
     with_real: Callable[[Weights, DType], Array],
@@ -109,8 +112,6 @@ def _with_any_weights(
     if x.dtype.kind == "c":
         a, b = with_real(real, dtype), with_real(imaginary, dtype)
         return complex_of(a.real - b.imag, a.imag + b.real, dtype)
-    if np.iscomplexobj(cval):
-        raise ValueError(f"{op}: cval cannot be complex when the input is real")
     part = np.finfo(dtype).dtype
     return complex_of(with_real(real, part), with_real(imaginary, part), dtype)
 
@@ -118,7 +119,7 @@ def _with_any_weights(
 def _filter1d(
     op: str, input: Any, weights: Any, axis: Any, output: Any, mode: Any, cval: Any, origin: Any
 ) -> Array:
-    x, weights, dtype = _operands(op, input, weights, output)
+    x, weights, dtype = _operands(op, input, weights, output, cval)
     if weights.ndim != 1 or not weights.size:
         raise RuntimeError(f"{op}: no filter weights given: their shape is {weights.shape}")
     axis, reverses = normalize_axis(op, axis, x.ndim), op == "convolve1d"
@@ -128,14 +129,14 @@ def _filter1d(
     def with_real(weights: Weights, dtype: DType) -> Array:
         return along_axis(op, x, weights, axis, lead, mode, cval, dtype)
 
-    result = _with_any_weights(op, x, weights, cval, dtype, reverses, with_real)
+    result = _with_any_weights(op, x, weights, dtype, reverses, with_real)
     return finished(op, output, result, x, dtype)
 
 
 def _filter(
     op: str, input: Any, weights: Any, output: Any, mode: Any, cval: Any, origin: Any, axes: Any
 ) -> Array:
-    x, weights, dtype = _operands(op, input, weights, output)
+    x, weights, dtype = _operands(op, input, weights, output, cval)
     axes, reverses = chosen_axes(op, axes, x.ndim), op == "convolve"
     taps: Shape = window_shape(op, "weights", weights.shape, axes, x.ndim)
     origins = spread(per_axis(op, origin, len(axes)), axes, x.ndim, 0)
@@ -146,7 +147,7 @@ def _filter(
         table = weights if weights.shape == taps else weights.reshape(taps)
         return by_parts(x, cval, dtype, lambda x, c, to: _summed(op, x, table, mode, c, to, leads))
 
-    result = _with_any_weights(op, x, weights, cval, dtype, reverses, with_real)
+    result = _with_any_weights(op, x, weights, dtype, reverses, with_real)
     return finished(op, output, result, x, dtype)
 
 

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from xgpu._api.arithmetic.elementwise import sqrt
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.creation.from_shape import zeros
-from xgpu._api.namespace import sqrt
 from xgpu._api.operands import as_array, converted
 from xgpu._runtime.dtypes import DType, NDArray
 from xgpu._scipy.ndimage.correlation import along_axis
@@ -21,6 +21,7 @@ from xgpu._scipy.ndimage.windows import (
     per_axis,
     spread,
 )
+from xgpu._scipy.operands import operands
 
 _Derivative: TypeAlias = Callable[[Array, int, DType, Any], Array]
 """Takes an image, an axis, the dtype of the result and a mode."""
@@ -88,18 +89,10 @@ def _calling(
     return derivative
 
 
-def _gaussian(
-    op: str, sigma: Any, order: int, cval: Any, axes: Any, options: Mapping[str, Any]
-) -> _Derivative:
+def _gaussian(sigma: Any, order: int, cval: Any, options: Mapping[str, Any]) -> _Derivative:
     def derivative(x: Array, axis: int, dtype: DType, mode: Any) -> Array:
-        chosen = chosen_axes(op, axes, x.ndim)
         orders = [order * (other == axis) for other in range(x.ndim)]
-        if order == 1:
-            # SciPy's gradient smooths only along the chosen axes, and in their order.
-            orders = [orders[other] for other in chosen]
-            return gaussian_filter(x, sigma, orders, dtype, mode, cval, axes=chosen, **options)
-        sigmas = spread(per_axis(op, sigma, len(chosen)), chosen, x.ndim, 0)
-        return gaussian_filter(x, sigmas, orders, dtype, mode, cval, **options)
+        return gaussian_filter(x, sigma, orders, dtype, mode, cval, **options)
 
     return derivative
 
@@ -148,8 +141,11 @@ def gaussian_laplace(
 ) -> Array:
     """The sum over the axes of the second derivatives of `gaussian_filter`, which gets `kwargs`."""
     op = "gaussian_laplace"
-    derivative = _gaussian(op, sigma, 2, cval, axes, kwargs)
-    return _over_axes(op, input, derivative, output, mode, axes, is_norm=False)
+    (x,) = operands(op, input, beside=output)
+    axes = chosen_axes(op, axes, x.ndim)
+    sigmas = spread(per_axis(op, sigma, len(axes)), axes, x.ndim, 0)
+    derivative = _gaussian(sigmas, 2, cval, kwargs)
+    return _over_axes(op, x, derivative, output, mode, axes, is_norm=False)
 
 
 def generic_gradient_magnitude(
@@ -182,7 +178,10 @@ def gaussian_gradient_magnitude(
     axes: Any = None,
     **kwargs: Any,
 ) -> Array:
-    """The norm over the axes of the derivatives of `gaussian_filter`, which gets `kwargs`."""
+    """The norm over the axes of the derivatives of `gaussian_filter`, which gets `kwargs`.
+
+    As in SciPy, it smooths along every axis, also those that `axes` leaves out.
+    """
     op = "gaussian_gradient_magnitude"
-    derivative = _gaussian(op, sigma, 1, cval, axes, kwargs)
+    derivative = _gaussian(sigma, 1, cval, kwargs)
     return _over_axes(op, input, derivative, output, mode, axes, is_norm=True)

@@ -46,6 +46,16 @@ class _Element(NamedTuple):
         footprint, heights = (t if t is None else np.flip(t) for t in (footprint, heights))
         return self._extreme("maximum", x, footprint, heights, origins, dtype)
 
+    def open(self, x: Array, dtype: DType) -> Array:
+        return self.dilate(self.erode(x, self._between(x)), dtype)
+
+    def close(self, x: Array, dtype: DType) -> Array:
+        return self.erode(self.dilate(x, self._between(x)), dtype)
+
+    def _between(self, x: Array) -> DType:
+        """Between two steps, SciPy's bools keep the whole byte of a sum with a height."""
+        return UINT8 if x.dtype == BOOL and self.heights is not None else x.dtype
+
     def _extreme(
         self, operation: str, x: Array, footprint: Any, heights: Any, origin: Any, dtype: DType
     ) -> Array:
@@ -162,7 +172,7 @@ def grey_opening(
     x, dtype, element = _arguments(
         op, input, size, footprint, structure, output, mode, cval, origin, axes
     )
-    return finished(op, output, element.dilate(element.erode(x, x.dtype), dtype), x, dtype)
+    return finished(op, output, element.open(x, dtype), x, dtype)
 
 
 def grey_closing(
@@ -182,7 +192,7 @@ def grey_closing(
     x, dtype, element = _arguments(
         op, input, size, footprint, structure, output, mode, cval, origin, axes
     )
-    return finished(op, output, element.erode(element.dilate(x, x.dtype), dtype), x, dtype)
+    return finished(op, output, element.close(x, dtype), x, dtype)
 
 
 def morphological_gradient(
@@ -247,7 +257,7 @@ def white_tophat(
     x, dtype, element = _arguments(
         op, input, size, footprint, structure, output, mode, cval, origin, axes
     )
-    opened = element.dilate(element.erode(x, x.dtype), dtype)
+    opened = element.open(x, dtype)
     result = x ^ opened if x.dtype == dtype == BOOL else _difference(op, x, opened, dtype)
     return finished(op, output, result, x, dtype)
 
@@ -269,6 +279,6 @@ def black_tophat(
     x, dtype, element = _arguments(
         op, input, size, footprint, structure, output, mode, cval, origin, axes
     )
-    closed = element.erode(element.dilate(x, x.dtype), dtype)
+    closed = element.close(x, dtype)
     result = x ^ closed if x.dtype == dtype == BOOL else _difference(op, closed, x, dtype)
     return finished(op, output, result, x, dtype)

@@ -18,7 +18,6 @@ from xgpu._runtime.dtypes import (
     BOOL,
     FLOAT16,
     FLOAT32,
-    FLOAT64,
     INT32,
     UINT8,
     DType,
@@ -56,12 +55,6 @@ def _fill(x: Array, mode: str, cval: Any, dtype: DType) -> Any:
     return held if float(held) == cval or x.dtype == dtype == FLOAT32 else np.float64(cval)
 
 
-def _cast(op: str, result: Array, dtype: DType) -> Array:
-    """SciPy writes a bool as it would a byte."""
-    is_byte = dtype == BOOL and result.dtype != BOOL
-    return converted(op, converted(op, result, UINT8) if is_byte else result, dtype)
-
-
 def select(
     op: str, x: Array, footprint: NDArray, leads: Shape, rank: int, mode: str, fill: Any
 ) -> Array:
@@ -70,6 +63,23 @@ def select(
         return x.copy()
     mask = constant_array(op, footprint, x.device, INT32)
     return compute(op, ranked, x, mask, fill, mode, footprint.tobytes(), leads, rank)
+
+
+def _under(
+    op: str,
+    x: Array,
+    footprint: NDArray,
+    leads: Shape,
+    rank: int,
+    mode: Any,
+    cval: Any,
+    dtype: DType,
+) -> Array:
+    """Under a footprint, SciPy casts `cval` to the image's dtype, and writes a bool as a byte."""
+    mode = border_mode(op, mode)
+    fill = in_dtype(float(cval), x.dtype) if mode == "constant" else x.dtype.type(0)
+    result = select(op, x, footprint, leads, rank, mode, fill)
+    return converted(op, result, UINT8 if dtype == BOOL != x.dtype else dtype)
 
 
 def _extreme_pass(
@@ -158,9 +168,8 @@ def extreme(
     if count == footprint.size:
         return over_box(op, operation, x, footprint.shape, mode, cval, origin, axes, dtype)
     footprint, leads = placed(op, x, footprint, origin, axes)
-    rank, mode = 0 if operation == "minimum" else count - 1, border_mode(op, mode)
-    fill = in_dtype(float(cval) if mode == "constant" else 0.0, x.dtype)
-    return _cast(op, select(op, x, footprint, leads, rank, mode, fill), dtype)
+    rank = 0 if operation == "minimum" else count - 1
+    return _under(op, x, footprint, leads, rank, mode, cval, dtype)
 
 
 def _extreme_filter(
@@ -295,11 +304,7 @@ def _rank_filter(
         origins = origins_of(window.shape, leads)
         result = extreme(op, operation, x, None, window, mode, cval, origins, every, dtype)
     else:
-        mode = border_mode(op, mode)
-        fill = _fill(x, mode, cval, dtype)
-        wide = converted(op, holding(x, fill.dtype), fill.dtype)
-        result = _cast(op, select(op, wide, window, leads, rank, mode, fill), dtype)
-        result = result if fill.dtype != FLOAT64 else result.to_device(x.device)
+        result = _under(op, x, window, leads, rank, mode, cval, dtype)
     return finished(op, output, result, x, dtype)
 
 
