@@ -58,6 +58,9 @@ def function(before, body):
         ("", "let vec2u = x; let add_binary64 = x; return vec2u + add_binary64;", X * 2),
         ("", f"{ZERO} return f64((z - 7) % z + (z - 7) / z + i64((u + 5) / u));", -2),
         ("", f"{ZERO} return f64(((z + 1) << (u32(z) + 65)) + ((z + 8) >> (u32(z) + 66)));", 4),
+        ("", f"{ZERO} var n = u + 3; n <<= u32(z) + 66; n >>= u32(z) | 129; return f64(n);", 6),
+        ("", f"{ZERO} let v = vec2(z + 1) << (vec2u(64, 67) + u32(z)); return f64(v.x + v.y);", 9),
+        ("", f"{ZERO} let n = 65u; return f64((u + 1) << u32((u + 1) << n));", 4),
         ("", "return f64(u64(f32(x))) + f64(bool(x));", np.trunc(X).clip(0) + 1),
         ("", "return f64(floor_divide_int64(i64(x), 2));", np.trunc(X) // 2),
     ],
@@ -66,6 +69,13 @@ def test_results_follow_wgsl(device, before, body, expected):
     with device:
         result = function(before, body)(xp.asarray(X))
     np.testing.assert_allclose(ext.gather(result), expected, rtol=1e-14)
+
+
+def test_the_count_of_a_shift_is_masked_for_drivers_that_do_not():
+    f = ext.elementwise("fn f(x: u64, n: u32) -> u64 { return x << n; }")
+    with ext.profile() as profile:
+        assert f(xp.asarray([3], "uint64"), xp.asarray([65], "uint32")).tolist() == [6]
+    assert any("u32(63) & (" in kernel.wgsl for kernel in profile.kernels)
 
 
 def test_deep_and_long_expressions(device):

@@ -14,6 +14,7 @@ from xgpu._compiler.user.module import PREFIX, Module
 
 # The library holds these as bits or as pairs of words, on which WGSL's operators would be wrong.
 _OWN_TYPES = {"float16": "float16_value", "int64": "i64", "uint64": "u64"}
+_SHIFTS = ("<<", ">>", "<<=", ">>=")
 _SAME_NAMES = "exp exp2 log log2 pow sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh"
 ELEMENTARY = {name: name for name in [*_SAME_NAMES.split(), "atanh"]}
 """The builtins that naga accepts and no driver has for float64, and their names in the library."""
@@ -83,6 +84,11 @@ def _wide_edits(node: Node) -> Iterator[Edit]:
         # naga folds few expressions of f64, and takes some of abstract floats for f32.
         if np.isfinite(node.value).all():
             yield node.at, node.end, literal(node.type, node.value, lambda kind: kind.spelling)
+    elif node.text in _SHIFTS and node.parts[0].type.has_wide and node.parts[1].value is None:
+        # WGSL takes the count modulo 64, but naga's SPIR-V does not, and NVIDIA then gives 0.
+        count = node.parts[1]
+        yield count.at, count.at, f"({count.type.spelling}(63) & ("
+        yield count.end, count.end, "))"
     elif is_call and scalar == "f64" and node.text in ELEMENTARY:
         yield node.at, node.parts[0].end, f"{ELEMENTARY[node.text]}_float64"
     elif is_call and "int64" in node.text and not PREFIX.match(node.text):
