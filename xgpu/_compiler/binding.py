@@ -201,7 +201,13 @@ def _generate(
     )
     modules: Any = launch.constants.get("modules", ())
     source = joined(f"{prelude}\n{body_of(launch, info)}", modules)
-    source = library.link(source, int64=info.int64, entry="main")
+    try:
+        source = library.link(source, int64=info.int64, entry="main")
+    except Refused:
+        if info.f64:
+            raise
+        # Some math for software float64 calls what only the library of pairs has.
+        source = library.link(source, int64=False, entry="main")
     float64 = library.uses_float64(source)
     writable = tuple(flag for segments, _, flag, _ in bindings for _ in range(segments))
     if launch.binds_itself:

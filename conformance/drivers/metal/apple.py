@@ -13,10 +13,13 @@ import os
 import re
 import runpy
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
+from xgpu._compiler import binding
 from xgpu._runtime import adapters
 from xgpu._runtime.pipelines import PipelineCache, Shader
 
@@ -74,7 +77,20 @@ def record(folder: Path) -> None:
         keep(folder, shader)
         return compile_shader(cache, for_vulkan(shader))
 
-    PipelineCache._compile = recording
+    def generating(*arguments: Any) -> Shader:
+        """A software adapter would cut the interpreter's loops short, so it runs plain code."""
+        shader = generate(*arguments)
+        if not shader.table:
+            return shader
+        keep(folder, shader)
+        with patch.object(binding, "interprets", as_software):
+            return generate(*arguments)._replace(is_proven=True)
+
+    def as_software(info: adapters.DeviceInfo, *arguments: Any) -> bool:
+        return interprets(replace(info, kind="software"), *arguments)
+
+    generate, interprets = binding._generate, binding.interprets
+    PipelineCache._compile, binding._generate = recording, generating
 
 
 pretend()
