@@ -54,6 +54,7 @@ def main() -> int:
     options = parser.parse_args()
 
     os.environ["SCIPY_ARRAY_API"] = "1"
+    os.environ.setdefault("XGPU_FALLBACK", "error")  # Small rows too are about kernels.
     try:
         chosen = matching_rows(options.rows)
     except LookupError as error:

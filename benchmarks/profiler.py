@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 import xgpu as xp
+from xgpu import ext
 from xgpu import Array, ext
 
 
@@ -51,6 +52,7 @@ def seconds(program: Callable[..., None], *arrays: Array) -> float:
     return time.perf_counter() - start
 
 
+@ext.fallback("error")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--order", type=int, default=4096, help="of the matrix")

@@ -1,4 +1,4 @@
-"""Runs the official array-api-tests suite against xgpu, with no host fallback."""
+"""Runs the official array-api-tests suite against xgpu, by default with no work on the host."""
 
 import argparse
 import os
@@ -39,8 +39,8 @@ def main() -> int:
     search_path = [str(HERE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = {
         "XGPU_DEVICE": "gpu",
-        **os.environ,
         "XGPU_FALLBACK": "error",
+        **os.environ,
         "ARRAY_API_TESTS_MODULE": "xgpu",
         "PYTHONPATH": os.pathsep.join(search_path),
     }

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import xgpu as xp
+from xgpu import ext
 from tools.accuracy import REAL, function_named
 
 INFO = np.finfo(np.float32)
@@ -41,6 +42,7 @@ def worst_ulps(name: str, function: Callable[[xp.Array], xp.Array], x: xp.Array)
     return xp.max(xp.where(agrees | flushed, 0.0, error))
 
 
+@ext.fallback("error")
 def main() -> None:
     print(xp.__array_namespace_info__().default_device().info.name)
     for name in sys.argv[1:] or REAL:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.fft
 
 import xgpu as xp
+from xgpu import ext
 
 SHAPES = [(4, 1000), (4, 1009), (256, 1000), (64, 4096), (1, 2**20), (1, 3**13), (1, 1_000_003)]
 WIDER = {"complex64": np.complex128, "complex128": np.clongdouble}
@@ -21,6 +22,7 @@ def error(shape: tuple[int, int], dtype: str) -> float:
     return float(np.linalg.norm(difference) / np.linalg.norm(expected) / np.finfo(dtype).eps)
 
 
+@ext.fallback("error")
 def main() -> None:
     info = xp.__array_namespace_info__()
     dtypes = list(info.dtypes(kind="complex floating"))
