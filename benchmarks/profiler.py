@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 import xgpu as xp
-from xgpu import ext
 from xgpu import Array, ext
 
 

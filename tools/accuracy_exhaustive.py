@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import xgpu as xp
-from xgpu import ext
 from tools.accuracy import REAL, function_named
+from xgpu import ext
 
 INFO = np.finfo(np.float32)
 BINADES_AT_ONCE = 4
