@@ -39,7 +39,7 @@ APPLE = "conformance.drivers.metal.apple"
 # The tables check NumPy's arguments, which are the same on every driver. The last `-m` counts.
 NO_TABLES = ["-m", f"{PYTEST[-1]} and not table"]
 # Only on a Mac does float64 in software meet native 64-bit integers.
-QUICK_APPLE_TESTS = ["tests/drivers/test_software_products.py", "-k", "subnormal"]
+QUICK_APPLE_TESTS = ["tests/api/linalg/test_software_products.py", "-k", "subnormal"]
 FXC_SECONDS, FXC_SOFTWARE_SECONDS = 3, 10
 # This test patches in kernels that FXC is otherwise never given.
 FORCES_VARIANTS = "test_the_tiles_of_a_hardware_adapter"
