@@ -44,7 +44,7 @@ def chunking(lines: int, length: int) -> tuple[int, int]:
 
 
 def _exact(values: NDArray) -> NDArray:
-    return np.frompyfunc(decimal.Decimal, 1, 1)(values.astype(np.float64))  # type: ignore[no-any-return]
+    return np.frompyfunc(decimal.Decimal, 1, 1)(values.astype(np.float64))  # type: ignore[return-value]
 
 
 def _transition(coefficients: NDArray) -> NDArray:

@@ -64,7 +64,7 @@ class _Element(NamedTuple):
             result = extreme(op, operation, x, size, footprint, mode, cval, origin, axes, dtype)
             return converted(op, result, dtype)
         footprint, leads = placed(op, x, footprint, origin, axes)
-        if heights.shape != np.shape(self.footprint):
+        if heights.shape != np.asarray(self.footprint).shape:
             raise RuntimeError(
                 f"{op}: structure has the shape {heights.shape}, not the footprint's"
             )

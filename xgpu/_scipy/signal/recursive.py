@@ -43,7 +43,7 @@ def _cascade(
 def _lfilter_dtype(has_feedback: bool, b: DType, a: DType, x: DType, zi: DType | None) -> DType:
     state = None if zi is None else np.ones(1, zi)
     y = signal.lfilter(np.ones(2, b), np.ones(1 + has_feedback, a), np.ones(2, x), zi=state)
-    return (y if zi is None else y[0]).dtype  # type: ignore[no-any-return]
+    return (y if zi is None else y[0]).dtype
 
 
 def _polynomials(op: str, b: Any, a: Any) -> tuple[NDArray, NDArray]:
@@ -58,7 +58,7 @@ def _polynomials(op: str, b: Any, a: Any) -> tuple[NDArray, NDArray]:
 
 def _convolved(op: str, x: Array, taps: NDArray, axis: int, skip: int, count: int) -> Array:
     h = constant_array(op, taps, x.device)
-    return compute(op, polyphase, x, h, axis, 1, 1, skip, count)  # type: ignore[no-any-return]
+    return compute(op, polyphase, x, h, axis, 1, 1, skip, count)
 
 
 def _in_two_steps(
@@ -140,7 +140,7 @@ def _sections(op: str, sos: Any) -> NDArray:
 @lru_cache(maxsize=256)
 def _sosfilt_dtype(sos: DType, x: DType, zi: DType) -> DType:
     y, _ = signal.sosfilt(np.ones((1, 6), sos), np.ones(1, x), zi=np.ones((1, 2), zi))
-    return y.dtype  # type: ignore[no-any-return]
+    return y.dtype
 
 
 def _sosfilt(
@@ -204,7 +204,7 @@ def _both_ways(
 
 @lru_cache(maxsize=64)
 def _steady_sections(data: bytes, dtype: DType) -> NDArray:
-    return signal.sosfilt_zi(np.frombuffer(data, dtype).reshape(-1, 6))  # type: ignore[no-any-return]
+    return signal.sosfilt_zi(np.frombuffer(data, dtype).reshape(-1, 6))
 
 
 def sosfiltfilt(

@@ -69,7 +69,7 @@ def _resampled(
         # Whole periods of the rate, so that the outputs keep their phases.
         periods = ceil_div(ceil_div(h.size, up) + 1, down)
         x, skip = _continued(x, axis, periods * down, mode, cval), skip + periods * up
-    return compute(op, polyphase, x, h, axis, up, down, skip, len(kept))  # type: ignore[no-any-return]
+    return compute(op, polyphase, x, h, axis, up, down, skip, len(kept))
 
 
 def upfirdn(
@@ -98,7 +98,7 @@ def upfirdn(
 
 @lru_cache(maxsize=64)
 def _lowpass(taps: int, cutoff: float, window: Any) -> NDArray:
-    return signal.firwin(taps, cutoff, window=window)  # type: ignore[no-any-return]
+    return signal.firwin(taps, cutoff, window=window)
 
 
 def resample_poly(
@@ -160,7 +160,7 @@ def _is_flat(window: Any) -> bool:
 
 @lru_cache(maxsize=64)
 def _chebyshev(order: int, factor: int) -> NDArray:
-    return signal.cheby1(order, 0.05, 0.8 / factor, output="sos")  # type: ignore[no-any-return]
+    return signal.cheby1(order, 0.05, 0.8 / factor, output="sos")
 
 
 def decimate(

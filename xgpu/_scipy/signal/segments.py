@@ -22,7 +22,7 @@ _MAX_CACHED_LENGTH = 1 << 16
 
 @lru_cache(maxsize=64)
 def _cached_window(window: Any, length: int) -> NDArray:
-    return signal.get_window(window, length)  # type: ignore[no-any-return]
+    return signal.get_window(window, length)
 
 
 def is_named(window: Any) -> bool:
@@ -34,7 +34,7 @@ def window_values(op: str, window: Any, length: int | None) -> NDArray:
     if is_named(window):
         if length and length <= _MAX_CACHED_LENGTH and all(map(np.isscalar, window)):
             return _cached_window(window, length)
-        return signal.get_window(window, length)  # type: ignore[no-any-return]
+        return signal.get_window(window, length)
     values = host_values(window)
     if values.ndim != 1:
         raise ValueError(f"{op}: window must be 1-D, not of shape {values.shape}")
@@ -55,12 +55,12 @@ class Segments(NamedTuple):
 
     def frequencies(self, x: Array) -> Array:
         values = (np.fft.rfftfreq if self.is_onesided else np.fft.fftfreq)(self.nfft, 1 / self.fs)
-        return kept_on_host("fftfreq", values, x.device)  # type: ignore[no-any-return]
+        return kept_on_host("fftfreq", values, x.device)
 
     def times(self, spectra: Array, first: float) -> Array:
         """Of the middles of the segments, of which the first is at sample `first`."""
         values = (np.arange(spectra.shape[-2]) * self.step + first) / self.fs
-        return kept_on_host("times", values, spectra.device)  # type: ignore[no-any-return]
+        return kept_on_host("times", values, spectra.device)
 
     def power_scale(self, op: str, scaling: str) -> float:
         if scaling == "density":

@@ -67,7 +67,7 @@ def _cross(
     op: str,
     first: Any,
     second: Any,
-    cuts: tuple[Any, ...],
+    cuts: tuple[Any, Any, Any, Any, Any],
     detrend: Any,
     onesided: bool,
     scaling: str | None,
