@@ -12,7 +12,8 @@ import xgpu
 from conformance.foreign import resolving
 from conformance.numpy_suite.scope import kind_of
 from conformance.numpy_suite.state import mapped, state
-from conformance.scipy_layer.scope import FILES, names_in_scope
+from conformance.scipy_layer.scope import FILES, names_in_scope, option_out_of_scope
+from xgpu._api.on_host import parameters
 
 # The tests of SciPy's transforms take them from the library behind the public functions.
 _FFT_BACKENDS = ("scipy.fft._pocketfft", "scipy.fft._duccfft")
@@ -82,7 +83,8 @@ class Redirected:
         if state.collecting:
             return self._theirs(*arguments, **options)
         ours = getattr(importlib.import_module(f"xgpu.scipy.{self._module}"), self._name)
-        if kind := _foreign_kind((arguments, options)):
+        given = dict(zip(parameters(self._theirs), arguments, strict=False)) | options
+        if kind := _foreign_kind((arguments, options)) or option_out_of_scope(self._name, given):
             state.needs[:] = [kind]
             return self._theirs(*arguments, **options)
         state.reached, state.needs[:] = True, []

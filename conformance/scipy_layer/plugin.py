@@ -14,7 +14,7 @@ from conformance.foreign import expected_failures, redirecting
 from conformance.numpy_suite import wording
 from conformance.numpy_suite.state import state
 from conformance.scipy_layer.calls import stand_in
-from conformance.scipy_layer.scope import FILES
+from conformance.scipy_layer.scope import FILES, expects_reuse
 from conformance.tally import Tally, describe, judge
 
 ROOT = str(Path(scipy.__file__).parent) + os.sep
@@ -66,12 +66,16 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     code = getattr(getattr(item, "function", None), "__code__", None)
     if code and {"multiprocessing", "subprocess"} & set(code.co_names):
         pytest.skip("starts another process")
+    if code and "check_free_memory" in code.co_names:
+        pytest.skip("takes many gigabytes")
 
 
-def _reason_to_set_apart(report: pytest.TestReport) -> str | None:
-    """`state.needs` names what only NumPy holds, if the last call was given any."""
+def _reason_to_set_apart(report: pytest.TestReport, lines: list[str]) -> str | None:
+    """`state.needs` names what was out of scope in the last call, if anything."""
     if report.skipped or (report.passed and report.when != "call"):
         return None
+    if lines and expects_reuse(lines[-1]):
+        return "expects an argument to be overwritten"
     if state.needs and (report.failed or not state.reached):
         return state.needs[0]
     return None if state.reached else "calls no function in scope"
@@ -88,5 +92,6 @@ def pytest_runtest_makereport(
     if report.failed and call.excinfo:
         facts |= describe(call.excinfo.value, scipy_test_file)
     cause = LISTED.get(item.nodeid, LISTED.get(item.nodeid.partition("[")[0]))
-    report.facts = facts | judge(report, _reason_to_set_apart(report), cause, state.reworded)
+    apart = _reason_to_set_apart(report, facts.get("lines", []))
+    report.facts = facts | judge(report, apart, cause, state.reworded)
     return report

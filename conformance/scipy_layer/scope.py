@@ -2,6 +2,8 @@
 
 import importlib
 import inspect
+import re
+from typing import Any
 
 FILES = {
     "ndimage": "datatypes filters fourier interpolation measurements morphology splines",
@@ -41,3 +43,21 @@ def names_in_scope(module: str) -> set[str]:
         promised = set(theirs.__all__) - _CALLING_BACK - ours._designs
     values = {name: getattr(theirs, name, None) for name in promised.union(ours.__all__)}
     return {name for name, x in values.items() if callable(x) and not inspect.isclass(x)}
+
+
+def option_out_of_scope(name: str, given: dict[str, Any]) -> str | None:
+    """The algorithm that these arguments ask for, if `xgpu.linalg` does not have it."""
+    if name in ("eig", "eigvals") and given.get("b") is not None:
+        return "eig of two matrices"
+    if name == "eig" and given.get("left"):
+        return "left eigenvectors"
+    if name == "qr" and (given.get("pivoting") or given.get("mode") == "raw"):
+        return "pivoted or raw QR"
+    return None
+
+
+def expects_reuse(statement: str) -> bool:
+    """Whether it asserts that `overwrite_a` and its like, which only permit a write, cause one."""
+    return bool(
+        re.match(r"\d+: assert .*[=!]= (\w+_inplace|overwrite_\w+|np.shares_mem)", statement)
+    )

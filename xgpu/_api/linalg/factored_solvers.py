@@ -48,7 +48,7 @@ def _columns(op: str, a: Array, b: Array, *batches: Shape) -> Array:
     """`b` as matrices, if it can stand on the right of the square matrices `a`."""
     require_square(op, a.shape)
     if b.ndim == 0 or b.shape[-min(2, b.ndim)] != a.shape[-1]:
-        raise ValueError(f"{op}: matrices {a.shape} and b {b.shape} are incompatible")
+        raise ValueError(f"{op}: matrices {a.shape} and b {b.shape} have incompatible shapes")
     batches = (a.shape[:-2], *batches, b.shape[:-2])
     try:
         np.broadcast_shapes(*batches)
