@@ -10,12 +10,16 @@ from xgpu._scipy.signal.convolution import (
     fftconvolve,
     oaconvolve,
 )
+from xgpu._scipy.signal.peaks import find_peaks, peak_prominences, peak_widths
 from xgpu._scipy.signal.recursive import filtfilt, lfilter, sosfilt, sosfiltfilt
 from xgpu._scipy.signal.resampling import decimate, hilbert, resample, resample_poly, upfirdn
+from xgpu._scipy.signal.smoothing import medfilt, medfilt2d, savgol_filter, wiener
 from xgpu._scipy.signal.spectra import coherence, csd, istft, periodogram, spectrogram, stft, welch
 from xgpu._scipy.signal.trends import detrend
+from xgpu._scipy.signal.waveforms import chirp, gausspulse, sawtooth, square, sweep_poly
 
 __all__ = [
+    "chirp",
     "choose_conv_method",
     "coherence",
     "convolve",
@@ -27,19 +31,30 @@ __all__ = [
     "detrend",
     "fftconvolve",
     "filtfilt",
+    "find_peaks",
+    "gausspulse",
     "hilbert",
     "istft",
     "lfilter",
+    "medfilt",
+    "medfilt2d",
     "oaconvolve",
+    "peak_prominences",
+    "peak_widths",
     "periodogram",
     "resample",
     "resample_poly",
+    "savgol_filter",
+    "sawtooth",
     "sosfilt",
     "sosfiltfilt",
     "spectrogram",
+    "square",
     "stft",
+    "sweep_poly",
     "upfirdn",
     "welch",
+    "wiener",
 ]
 
 _publish(

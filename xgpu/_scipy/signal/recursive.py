@@ -51,7 +51,7 @@ def _polynomials(op: str, b: Any, a: Any) -> tuple[NDArray, NDArray]:
     for name, values in [("b", b), ("a", a)]:
         if values.ndim != 1 or not values.size:
             raise ValueError(
-                f"{op}: Parameter {name} is not a non-empty 1d array: its shape is {values.shape}"
+                f"Parameter {name} is not a vector with elements: {op} got shape {values.shape}"
             )
     return b, a
 
