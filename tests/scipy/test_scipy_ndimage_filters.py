@@ -70,6 +70,14 @@ def test_ranks(dtype):
     check("rank_filter", x, -1, footprint=DISC)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_extremes_under_large_footprints(mode):
+    x, options = sample((9, 3, 80), "float32"), {"mode": mode, "cval": -2.5, "axes": (0, 2)}
+    wedge = np.arange(90) < np.array([[1], [5], [17], [70]])
+    check("minimum_filter", x, footprint=wedge, origin=(1, -20), **options)
+    check("minimum_filter", x, footprint=sample((12, 9), "bool"), **options)
+
+
 def test_every_rank_of_a_network():
     x = sample((9, 9), "int32")
     for rank in range(6):
@@ -142,6 +150,14 @@ def test_weights_on_the_device_are_not_read():
         got = ndimage.convolve(*on_device)
     assert counts.bytes_downloaded == 0
     assert_close(got, scipy.ndimage.convolve(x, weights), 16, 1)
+
+
+@pytest.mark.parametrize("name", ["gaussian", "uniform", "ellipsoid", "shift"])
+@pytest.mark.parametrize("shape", [(9,), (6, 7), (5, 1, 8)])
+def test_fourier(name, shape):
+    z, widths = sample(shape, "complex64"), [2.5, 1, 0.7][: len(shape)]
+    check(f"fourier_{name}", z, widths, exact=False)
+    check(f"fourier_{name}", z.real, widths, 2 * shape[0] - 1, 0, np.complex64, exact=False)
 
 
 def test_output():

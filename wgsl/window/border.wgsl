@@ -17,6 +17,9 @@ fn within(i: u32, n: u32) -> u32 {
     return select(turn - phase, phase, phase < n);
 }
 
+// Whether `count` elements from `first` need no border rule.
+fn is_inner(first: u32, count: u32, n: u32) -> bool { return (first < n) & (count <= n - first); }
+
 fn is_filled(i: u32, n: u32) -> bool { return (i >= n) & (p.mode == CONSTANT); }
 
 // An element, or the constant, in the type that the kernel works in.

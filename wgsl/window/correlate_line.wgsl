@@ -1,6 +1,7 @@
 // Weighted sums along one axis. Integer images are truncated, so the last bit of a sum matters:
 // in float64 the terms are added in SciPy's order, and no product is contracted.
 {% include "window/line.wgsl" %}
+{% include "window/results.wgsl" %}
 {% set accumulate = "axpy_float64" if A == "float64" else "mad_float32" %}
 
 {% for read in ["inner", "extended"] %}
@@ -20,13 +21,10 @@ fn sum_of_{{read}}(first: u32) -> {{A}} {
 }
 {% endfor %}
 
-fn run(group: u32, thread: u32) {
-    let item = group * {{threads}}u + thread;
-    if item >= p.items { return; }
+fn result(item: u32) -> {{A}} {
     let i = item / p.step % p.extent;
     line_start = item - i * p.step;
     let first = i - p.lead;
-    var total: {{A}};
-    if is_inner(first, p.taps) { total = sum_of_inner(first); } else { total = sum_of_extended(first); }
-    out_store(item, {{O}}_from_{{A}}(total));
+    if is_inner(first, p.taps, p.extent) { return sum_of_inner(first); }
+    return sum_of_extended(first);
 }

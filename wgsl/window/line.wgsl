@@ -7,6 +7,3 @@ fn inner(i: u32) -> {{A}} { return {{A}}_from_{{T}}(x_load(line_start + i * p.st
 fn extended(i: u32) -> {{A}} {
     return element(line_start + within(i, p.extent) * p.step, is_filled(i, p.extent));
 }
-
-// Whether `count` elements from `first` need no border rule.
-fn is_inner(first: u32, count: u32) -> bool { return (first < p.extent) & (count <= p.extent - first); }

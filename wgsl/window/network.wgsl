@@ -2,11 +2,12 @@
 // tap's place along the windowed axes. The ends of the order need only `operation`, and no network.
 {% include "window/border.wgsl" %}
 {% include "window/key.wgsl" %}
+{% include "window/results.wgsl" %}
 {% from "window/taps.jinja" import find_corner %}
 {% set U = "uint64" if "64" in A else "uint32" %}
 
-fn run(group: u32, thread: u32) {
-{{find_corner(rank, windowed, threads)}}
+fn result(item: u32) -> {{A}} {
+{{find_corner(rank, windowed)}}
 {% for axis in windowed %}
 {% for k in offsets | map(attribute=loop.index0) | unique %}
     let at{{axis}}_{{k}} = within(corner{{axis}} + {{k}}u, p.extent{{axis}}) * p.stride{{axis}};
@@ -21,10 +22,11 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
 
 {% if operation %}
-    var result = value0;
+    var extreme = value0;
 {% for k in range(1, offsets | length) %}
-    result = {{operation}}_{{A}}(result, value{{k}});
+    extreme = {{operation}}_{{A}}(extreme, value{{k}});
 {% endfor %}
+    return extreme;
 {% else %}
 {% for k in range(offsets | length) %}
     var key{{k}} = key_of(value{{k}});
@@ -37,7 +39,6 @@ fn run(group: u32, thread: u32) {
     lesser = minimum_uint64(key{{a}}, key{{b}}); key{{b}} ^= key{{a}} ^ lesser; key{{a}} = lesser;
 {% endif %}
 {% endfor %}
-    let result = value_of(key{{wanted}});
+    return value_of(key{{wanted}});
 {% endif %}
-    out_store(item, {{O}}_from_{{A}}(result));
 }

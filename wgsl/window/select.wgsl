@@ -10,7 +10,9 @@ fn with_digit(known: {{U}}, digit: u32, shift: u32) -> {{U}} {
 }
 
 fn run(group: u32, thread: u32) {
-{{find_corner(rank, windowed, threads)}}
+    let item = group * {{threads}}u + thread;
+    if item >= p.items { return; }
+{{find_corner(rank, windowed)}}
     var known = {{"earlier_load(item)" if resumes else "zero_%s()" % U}};
     for (var end = p.bits1; end > p.bits0; end -= 2u) {
 {% for digit in [1, 2, 3] %}

@@ -10,7 +10,7 @@ from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.window.geometry import (
-    MAX_ITERATIONS,
+    MAX_TAPS,
     Window,
     by_scipy,
     launch_windows,
@@ -21,7 +21,7 @@ from xgpu._primitives.window.geometry import (
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
 
-def fold_window(
+def _fold(
     x: View,
     tables: Mapping[str, View],
     cval: Scalar,
@@ -31,13 +31,13 @@ def fold_window(
     dtype: DType,
     first_tap: int = 0,
 ) -> View:
-    """`tables` has the "weights" of a sum, or the "mask" and any "heights" of an extreme."""
+    """`tables` has the "weights" of a sum, or the "mask" and the "heights" of an extreme."""
     table = next(iter(tables.values()))
     window = Window(x.shape, table.shape, leads)
     tables, parts = {name: contiguous(view) for name, view in tables.items()}, window.parts()
-    constants = {**window.constants, "operation": operation, "has_heights": "heights" in tables}
+    constants = {**window.constants, "operation": operation}
     for part in parts:
-        out = View.empty(x.target, x.shape, word_dtype(dtype if part is parts[-1] else cval.dtype))
+        out = View.empty(x.target, x.shape, dtype if part is parts[-1] else cval.dtype)
         launch_windows(
             "fold",
             x,
@@ -47,10 +47,10 @@ def fold_window(
             {**constants, "resumes": "earlier" in tables},
             tables,
             {**window.parameters, **part, "first_tap": first_tap},
-            taps=min(table.size, MAX_ITERATIONS),
+            taps=min(table.size, MAX_TAPS),
         )
         tables = {**tables, "earlier": out}
-    return narrowed(out, dtype)
+    return out
 
 
 def _host_correlate(
@@ -65,7 +65,7 @@ def correlate_window(
     x: View, weights: View, cval: Scalar, mode: str, leads: Shape, dtype: DType
 ) -> View:
     """The weights have the rank of `x`, and the dtype of `cval`."""
-    return fold_window(x, {"weights": weights}, cval, mode, "add", leads, dtype)
+    return _fold(x, {"weights": weights}, cval, mode, "add", leads, dtype)
 
 
 def _host_raised(
@@ -105,4 +105,4 @@ def raised_extreme(
 ) -> View:
     """The "minimum" or "maximum" of each element plus its height, where an int32 mask is set."""
     tables = {"mask": mask, "heights": heights}
-    return fold_window(x, tables, cval, mode, operation, leads, dtype, first_tap)
+    return _fold(x, tables, cval, mode, operation, leads, dtype, first_tap)

@@ -20,10 +20,12 @@ from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT8, DType, NDArray, Shap
 
 MODES = ("constant", "nearest", "wrap", "reflect", "mirror")
 MAX_ITERATIONS = 60_000
+MAX_TAPS = MAX_ITERATIONS // 4
+"""In a launch where a thread may take four results."""
 
 
 def word_dtype(dtype: DType) -> DType:
-    """What a kernel stores in place of a dtype whose elements would share a word."""
+    """What a kernel stores in place of a narrow dtype, if no thread has four results in a row."""
     return INT32 if dtype.itemsize < 4 else dtype
 
 
@@ -44,8 +46,14 @@ def launch_windows(
     taps: int,
     items: int | None = None,
 ) -> None:
-    """A thread for each of `items`, by default the elements of `out`, reads about `taps` of `x`."""
-    items = out.size if items is None else items
+    """Each result reads about `taps` elements of `x`.
+
+    A thread takes one result, or four that share words, unless `items` counts the threads.
+    """
+    if items is None:
+        is_packed = out.dtype.itemsize < 4
+        items, constants = ceil_div(out.size, 4) if is_packed else out.size, {**constants, "wide": is_packed}
+        taps *= 4 if is_packed else 1
     accesses: dict[str, Access] = {name: reads(table) for name, table in tables.items()}
     dtypes = {"T": x.dtype, "A": cval.dtype, "W": word_dtype(cval.dtype), "O": out.dtype}
     launch(
@@ -54,9 +62,9 @@ def launch_windows(
         {
             "x": reads(x if x.is_contiguous else copy(x)),
             **accesses,
-            "out": writes(out, wide=bool(constants.get("wide"))),
+            "out": writes(out, wide=bool(constants["wide"])),
         },
-        {"items": items, "mode": MODES.index(mode), **parameters},
+        {"items": items, "last": out.size - 1, "mode": MODES.index(mode), **parameters},
         groups=ceil_div(items, THREADS),
         scalars={"cval": cval},
         cost=x.nbytes + out.nbytes + 2 * items * taps,
@@ -73,22 +81,22 @@ class Window:
             if count == 1 and axes and axes[-1][1] == 1:
                 extent *= axes.pop()[0]
             axes.append((extent, count, lead))
-        extents, self.taps, leads = zip(*axes or [(1, 1, 0)], strict=True)
+        self.extents, self.taps, self.leads = zip(*axes or [(1, 1, 0)], strict=True)
         self.windowed = tuple([a for a, count in enumerate(self.taps) if count > 1]) or (0,)
         self.columns = self.taps[self.windowed[-1]]
         self.rows = prod(self.taps) // self.columns
-        self.constants = {"rank": len(extents), "windowed": self.windowed}
+        self.constants = {"rank": len(self.extents), "windowed": self.windowed}
         self.parameters = {
-            "extent": extents,
-            "stride": contiguous_strides(extents),
+            "extent": self.extents,
+            "stride": contiguous_strides(self.extents),
             "taps": self.taps,
-            "lead": leads,
+            "lead": self.leads,
         }
 
     def parts(self) -> list[dict[str, tuple[int, int]]]:
         """Ranges of its rows and columns, in C order, that are each short enough for a thread."""
-        across = min(self.columns, MAX_ITERATIONS)
-        down = max(1, MAX_ITERATIONS // (self.columns + 2))
+        across = min(self.columns, MAX_TAPS)
+        down = max(1, MAX_TAPS // (self.columns + 3))
         return [
             {
                 "rows": (row, min(row + down, self.rows)),

@@ -42,11 +42,11 @@ def correlate_line(
     pairing: str,
     dtype: DType,
 ) -> View:
-    """Weighted sums of at most `MAX_ITERATIONS` taps.
+    """Weighted sums of at most `MAX_TAPS` taps.
 
     `pairing` is "add" for symmetric weights, "subtract" for antisymmetric ones, or else empty.
     """
-    out = View.empty(x.target, x.shape, word_dtype(dtype))
+    out = View.empty(x.target, x.shape, dtype)
     line = {"extent": x.shape[axis], "step": prod(x.shape[axis + 1 :])}
     launch_windows(
         "correlate_line",
@@ -59,10 +59,10 @@ def correlate_line(
         {**line, "taps": weights.size, "lead": lead},
         taps=weights.size,
     )
-    return narrowed(out, dtype)
+    return out
 
 
-def _folded(
+def folded(
     x: View,
     cval: Scalar,
     mode: str,
@@ -81,14 +81,14 @@ def _folded(
     lines, extent, step = x.shape
     span = 1 if hop > 1 or taps < 2 else 2 if taps < 4 else 4 if taps < _SPAN else _SPAN
     spans, joins = ceil_div(count, span), "add" if operation == "uniform" else operation
-    tables, folded = {}, 1
+    tables, known = {}, 1
     if taps > _MAX_DIRECT:
         whole, words = (taps - span + 1) // span, word_dtype(cval.dtype)
-        blocks = _folded(
+        blocks = folded(
             x, cval, mode, joins, span, lead - span + 1, spans + whole - 1, words, span
         )
-        tables["cores"] = _folded(blocks, cval, "nearest", joins, whole, 0, spans, words)
-        folded = whole * span
+        tables["cores"] = folded(blocks, cval, "nearest", joins, whole, 0, spans, words)
+        known = whole * span
     out = View.empty(x.target, (lines, count, step), dtype)
     constants = {
         "operation": joins,
@@ -106,8 +106,8 @@ def _folded(
         out,
         constants,
         tables,
-        {**places, "taps": taps, "lead": lead, "folded": folded},
-        taps=taps - folded + span,
+        {**places, "taps": taps, "lead": lead, "folded": known},
+        taps=taps - known + span,
         items=lines * spans * step,
     )
     return out
@@ -128,5 +128,5 @@ def fold_line(
     extent = x.shape[axis]
     shape = prod(x.shape[:axis]), extent, prod(x.shape[axis + 1 :])
     lines = reshape(x, shape)
-    out = _folded(lines, cval, mode, operation, taps, lead, extent, word_dtype(dtype))
+    out = folded(lines, cval, mode, operation, taps, lead, extent, word_dtype(dtype))
     return narrowed(reshape(out, x.shape), dtype)

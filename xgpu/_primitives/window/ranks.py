@@ -8,7 +8,6 @@ import numpy as np
 from xgpu._compiler.expression import Scalar
 from xgpu._compiler.view import View, next_power_of_two
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.window.folds import fold_window
 from xgpu._primitives.window.geometry import (
     MAX_ITERATIONS,
     Window,
@@ -23,7 +22,7 @@ from xgpu._runtime.dtypes import UINT32, UINT64, NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 
 # The words that a thread holds in registers, and the same where long kernels compile slowly.
-_MAX_HELD, _MAX_HELD_BRIEFLY = 98, 27
+_MAX_HELD, MAX_HELD_BRIEFLY = 98, 27
 
 
 def _merges(wires: range) -> list[tuple[int, int]]:
@@ -53,10 +52,11 @@ def _exchanges(count: int, rank: int) -> tuple[tuple[int, int], ...]:
 def _by_digits(
     x: View, mask: View | None, cval: Scalar, mode: str, window: Window, rank: int
 ) -> View:
-    steps = window.rows * (window.columns + 2) + 2
+    steps = window.rows * (window.columns + 3) + 2
     if steps > MAX_ITERATIONS:
         taps = window.rows * window.columns
         raise Refused(Refusal.TOO_LARGE, f"a window of {taps:,} elements is too large to rank")
+    whole = {"rows": (0, window.rows), "columns": (0, window.columns)}
     tables = {} if mask is None else {"mask": mask}
     keys, bits = UINT64 if x.dtype.itemsize == 8 else UINT32, 2 * (MAX_ITERATIONS // steps)
     for end in range(8 * x.dtype.itemsize, 0, -bits):
@@ -71,14 +71,14 @@ def _by_digits(
             out,
             {**window.constants, **stage},
             tables,
-            {**window.parameters, **window.parts()[0], "bits": (start, end), "wanted": rank},
+            {**window.parameters, **whole, "bits": (start, end), "wanted": rank},
             taps=steps * (end - start) // 2,
         )
         tables = {**tables, "earlier": out}
     return out
 
 
-def _host_ranked(
+def host_ranked(
     x: NDArray, mask: NDArray, cval: Any, mode: str, footprint: bytes, leads: Shape, rank: int
 ) -> NDArray:
     shape = x.shape
@@ -89,21 +89,22 @@ def _host_ranked(
     return by_scipy("rank_filter", x, x.dtype, cval, rank=rank, **options).reshape(shape)
 
 
-@primitive(_host_ranked)
+@primitive(host_ranked)
 def ranked(
     x: View, mask: View, cval: Scalar, mode: str, footprint: bytes, leads: Shape, rank: int
 ) -> View:
     """`mask` is the footprint as contiguous int32, and `footprint` is the same as bools.
 
-    A minimum or a maximum is NaN if its window holds one. For the other ranks, NaN comes last.
+    NaN comes last, but a minimum of at most `MAX_HELD_BRIEFLY` is NaN if one is. A minimum or a
+    maximum of more is for `extreme_by_chords`.
     """
     window = Window(x.shape, mask.shape, leads)
     places = np.argwhere(np.frombuffer(footprint, bool).reshape(window.taps))
     count = len(places)
     operation = "minimum" if rank == 0 else "maximum" if rank == count - 1 else ""
-    is_brief = operation or compiles_slowly(x.target.info, x.dtype)
-    if count <= (_MAX_HELD_BRIEFLY if is_brief else _MAX_HELD // max(1, x.dtype.itemsize // 4)):
-        out = View.empty(x.target, x.shape, word_dtype(x.dtype))
+    is_brief = compiles_slowly(x.target.info, x.dtype)
+    if count <= (MAX_HELD_BRIEFLY if is_brief else _MAX_HELD // max(1, x.dtype.itemsize // 4)):
+        out = View.empty(x.target, x.shape, x.dtype)
         constants = {
             **window.constants,
             "offsets": tuple(map(tuple, places[:, window.windowed].tolist())),
@@ -112,8 +113,6 @@ def ranked(
             "wanted": int(rank),
         }
         launch_windows("network", x, cval, mode, out, constants, {}, window.parameters, taps=count)
-    elif operation:
-        return fold_window(x, {"mask": mask}, cval, mode, operation, leads, x.dtype)
     else:
         out = _by_digits(x, mask if count < mask.size else None, cval, mode, window, rank)
     return narrowed(out, x.dtype)

@@ -11,7 +11,7 @@ from xgpu._api.checks import normalize_axis
 from xgpu._api.manipulation.reshaping import flip
 from xgpu._api.operands import common_device, converted
 from xgpu._primitives.window.folds import correlate_window
-from xgpu._primitives.window.geometry import MAX_ITERATIONS
+from xgpu._primitives.window.geometry import MAX_TAPS
 from xgpu._primitives.window.lines import correlate_line
 from xgpu._runtime.dtypes import FLOAT64, DType, NDArray, Shape
 from xgpu._scipy.ndimage.windows import (
@@ -69,7 +69,7 @@ def along_axis(
     op: str, x: Array, weights: Weights, axis: int, lead: int, mode: str, cval: Any, dtype: DType
 ) -> Array:
     """The correlation with real weights, which are float64 if they are an ndarray."""
-    if weights.size > MAX_ITERATIONS:
+    if weights.size > MAX_TAPS:
         weights = weights.reshape(spread([weights.size], [axis], x.ndim, 1))
         place: tuple[Any, ...] = (spread([lead], [axis], x.ndim, 0),)
     else:

@@ -13,7 +13,8 @@ from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import compute, converted
 from xgpu._primitives.window.geometry import origins_of
 from xgpu._primitives.window.lines import fold_line
-from xgpu._primitives.window.ranks import ranked
+from xgpu._primitives.window.ranks import MAX_HELD_BRIEFLY, ranked
+from xgpu._primitives.window.chords import extreme_by_chords, pieces_of
 from xgpu._runtime.dtypes import (
     BOOL,
     FLOAT16,
@@ -62,7 +63,12 @@ def select(
     if not x.size:
         return x.copy()
     mask = constant_array(op, footprint, x.device, INT32)
-    return compute(op, ranked, x, mask, fill, mode, footprint.tobytes(), leads, rank)
+    bits, count = footprint.tobytes(), np.count_nonzero(footprint)
+    if count <= MAX_HELD_BRIEFLY or 0 < rank < count - 1:
+        return compute(op, ranked, x, mask, fill, mode, bits, leads, rank)
+    starts, lengths = pieces_of(bits, footprint.shape)
+    pieces, operation = constant_array(op, starts, x.device), "maximum" if rank else "minimum"
+    return compute(op, extreme_by_chords, x, mask, pieces, fill, mode, operation, leads, lengths)
 
 
 def _under(
