@@ -55,6 +55,18 @@ def test_long_windows(size):
     check("uniform_filter1d", x, size, 1, mode="wrap", origin=-(size // 2))
 
 
+@pytest.mark.parametrize(("mode", "padding"), [("reflect", "symmetric"), ("mirror", "reflect")])
+@pytest.mark.parametrize("size", [6, 17])
+def test_windows_far_wider_than_the_image(place, mode, padding, size):
+    """SciPy's own results are wrong for these."""
+    x = sample(3 if size == 6 else 2, "float32")
+    padded = np.pad(x, (size // 2, (size - 1) // 2), padding)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, size)
+    assert_same(ndimage.correlate(xp.asarray(x), np.eye(size)[0], mode=mode), windows[:, 0])
+    median = ndimage.median_filter(xp.asarray(x), size, mode=mode)
+    assert_same(median, np.sort(windows)[:, size // 2])
+
+
 def test_windows_too_long_for_one_thread():
     x = sample((3, 5), "float32", small=True)
     check("correlate1d", x, sample(70_001, float, small=True), mode="wrap")
@@ -116,6 +128,8 @@ def test_views_and_axes(layout):
 @pytest.mark.parametrize("name", ["sobel", "prewitt", "laplace"])
 def test_differences(name):
     check(name, sample((5, 6, 7), "uint8"), mode=["wrap", "constant", "mirror"], cval=3)
+    check(name, sample((5, 6), "uint32", small=True))
+    check(name, sample((5, 6), "bool"))
 
 
 @pytest.mark.parametrize("name", ["gaussian_laplace", "gaussian_gradient_magnitude"])

@@ -26,3 +26,8 @@ fn is_filled(i: u32, n: u32) -> bool { return (i >= n) & (p.mode == CONSTANT); }
 fn element(at: u32, filled: bool) -> {{A}} {
     return where_{{A}}(filled, cval(), {{A}}_from_{{T}}(x_load(at)));
 }
+
+// A difference of uint32 that is out of range wraps, as in SciPy, where a plain cast would saturate.
+fn stored(value: {{A}}) -> {{O}} {
+    return {{"uint32_from_int64(int64_from_float64(value))" if (O, A) == ("uint32", "float64") else "%s_from_%s(value)" % (O, A)}};
+}

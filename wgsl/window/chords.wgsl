@@ -30,5 +30,5 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
         total = {{operation}}_{{A}}(total, element(at, filled));
     }
-    out_store(item, {{O}}_from_{{A}}(total));
+    out_store(item, stored(total));
 }

@@ -8,11 +8,11 @@ fn join(a: {{A}}, b: {{A}}) -> {{A}} { return opaque_{{A}}({{operation}}_{{A}}(a
 
 fn finished(total: {{A}}) -> {{O}} {
 {% if not is_mean %}
-    return {{O}}_from_{{A}}(total);
+    return stored(total);
 {% elif A == "int32" %}
-    return {{O}}_from_int32(sign(total) * i32(u32(abs(total)) / p.taps));
+    return stored(sign(total) * i32(u32(abs(total)) / p.taps));
 {% else %}
-    return {{O}}_from_{{A}}(divide_{{A}}(total, {{A}}_from_uint32(p.taps)));
+    return stored(divide_{{A}}(total, {{A}}_from_uint32(p.taps)));
 {% endif %}
 }
 

@@ -5,10 +5,10 @@ fn run(group: u32, thread: u32) {
 {% if wide %}
     var values = {{O}}x4();
     for (var lane = 0u; lane < 4u; lane++) {
-        values = {{O}}x4(values.yzw, {{O}}_from_{{A}}(result(min(4u * item + lane, p.last))));
+        values = {{O}}x4(values.yzw, stored(result(min(4u * item + lane, p.last))));
     }
     out_store4(4u * item, values);
 {% else %}
-    out_store(item, {{O}}_from_{{A}}(result(item)));
+    out_store(item, stored(result(item)));
 {% endif %}
 }

@@ -30,5 +30,5 @@ fn run(group: u32, thread: u32) {
         let digit = u32(below1 <= p.wanted) + u32(below2 <= p.wanted) + u32(below3 <= p.wanted);
         known = with_digit(known, digit, end - 2u);
     }
-    out_store(item, {{"%s_from_%s(value_of(known))" % (O, A) if ends else "known"}});
+    out_store(item, {{"stored(value_of(known))" if ends else "known"}});
 }

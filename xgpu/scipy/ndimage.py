@@ -20,6 +20,12 @@ from xgpu._scipy.ndimage.derivatives import (
     prewitt,
     sobel,
 )
+from xgpu._scipy.ndimage.fourier import (
+    fourier_ellipsoid,
+    fourier_gaussian,
+    fourier_shift,
+    fourier_uniform,
+)
 from xgpu._scipy.ndimage.grey_morphology import (
     black_tophat,
     grey_closing,
@@ -60,6 +66,10 @@ __all__ = [
     "convolve1d",
     "correlate",
     "correlate1d",
+    "fourier_ellipsoid",
+    "fourier_gaussian",
+    "fourier_shift",
+    "fourier_uniform",
     "gaussian_filter",
     "gaussian_filter1d",
     "gaussian_gradient_magnitude",

@@ -14,7 +14,13 @@ from xgpu._compiler.expression import Scalar
 from xgpu._compiler.sweeps import reshape
 from xgpu._compiler.view import View, contiguous_strides
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.window.geometry import MAX_ITERATIONS, Window, launch_windows, narrowed, word_dtype
+from xgpu._primitives.window.geometry import (
+    MAX_ITERATIONS,
+    Window,
+    launch_windows,
+    narrowed,
+    word_dtype,
+)
 from xgpu._primitives.window.lines import folded
 from xgpu._primitives.window.ranks import host_ranked
 from xgpu._runtime.dtypes import NDArray, Shape
@@ -38,14 +44,28 @@ def pieces_of(footprint: bytes, taps: Shape) -> tuple[NDArray, Lengths]:
 
 
 def _host_extreme(
-    x: NDArray, mask: NDArray, pieces: NDArray, cval: Any, mode: str, operation: str, leads: Shape, lengths: Lengths
+    x: NDArray,
+    mask: NDArray,
+    pieces: NDArray,
+    cval: Any,
+    mode: str,
+    operation: str,
+    leads: Shape,
+    lengths: Lengths,
 ) -> NDArray:
     return host_ranked(x, mask, cval, mode, b"", leads, 0 if operation == "minimum" else -1)
 
 
 @primitive(_host_extreme)
 def extreme_by_chords(
-    x: View, mask: View, pieces: View, cval: Scalar, mode: str, operation: str, leads: Shape, lengths: Lengths
+    x: View,
+    mask: View,
+    pieces: View,
+    cval: Scalar,
+    mode: str,
+    operation: str,
+    leads: Shape,
+    lengths: Lengths,
 ) -> View:
     """`pieces` and `lengths` are what `pieces_of` gives for the mask."""
     window, words = Window(x.shape, mask.shape, leads), word_dtype(x.dtype)
@@ -56,14 +76,18 @@ def extreme_by_chords(
         source, extents, starts = lines, list(counts), list(window.leads)
         if length > 1:
             extents[axis], starts[axis] = counts[axis] + window.columns - length, 0
-            source = folded(lines, cval, mode, operation, length, window.leads[axis], extents[axis], words)
+            source = folded(
+                lines, cval, mode, operation, length, window.leads[axis], extents[axis], words
+            )
         places = {"count": counts, "extent": extents, "stride": contiguous_strides(tuple(extents))}
         for start in range(first, first + count, MAX_ITERATIONS):
             end = min(start + MAX_ITERATIONS, first + count)
             out = View.empty(x.target, x.shape, words)
             constants = {**window.constants, "operation": operation, "resumes": start > 0}
             parameters = {**places, "lead": starts, "listed": (start, end)}
-            launch_windows("chords", source, cval, mode, out, constants, tables, parameters, taps=end - start)
+            launch_windows(
+                "chords", source, cval, mode, out, constants, tables, parameters, taps=end - start
+            )
             tables = {"taps": pieces, "earlier": out}
         first += count
     return narrowed(out, x.dtype)

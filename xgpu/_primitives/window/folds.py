@@ -12,11 +12,8 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.window.geometry import (
     MAX_TAPS,
     Window,
-    by_scipy,
     launch_windows,
-    narrowed,
-    origins_of,
-    word_dtype,
+    windowed_by_scipy,
 )
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 
@@ -56,8 +53,9 @@ def _fold(
 def _host_correlate(
     x: NDArray, weights: NDArray, cval: Any, mode: str, leads: Shape, dtype: DType
 ) -> NDArray:
-    origin = origins_of(weights.shape, leads)
-    return by_scipy("correlate", x, dtype, cval, weights=weights, mode=mode, origin=origin)
+    return windowed_by_scipy(
+        "correlate", x, dtype, cval, mode, weights.shape, leads, weights=weights
+    )
 
 
 @primitive(_host_correlate)
@@ -85,9 +83,8 @@ def _host_raised(
     else:
         name, mask, heights = "grey_dilation", np.flip(mask), np.flip(heights)
         leads = tuple([count - 1 - lead for count, lead in zip(mask.shape, leads, strict=True)])
-    origin = origins_of(mask.shape, leads)
-    return by_scipy(
-        name, x, dtype, cval, footprint=mask, structure=heights, mode=mode, origin=origin
+    return windowed_by_scipy(
+        name, x, dtype, cval, mode, mask.shape, leads, footprint=mask, structure=heights
     )
 
 

@@ -52,7 +52,10 @@ def launch_windows(
     """
     if items is None:
         is_packed = out.dtype.itemsize < 4
-        items, constants = ceil_div(out.size, 4) if is_packed else out.size, {**constants, "wide": is_packed}
+        items, constants = (
+            ceil_div(out.size, 4) if is_packed else out.size,
+            {**constants, "wide": is_packed},
+        )
         taps *= 4 if is_packed else 1
     accesses: dict[str, Access] = {name: reads(table) for name, table in tables.items()}
     dtypes = {"T": x.dtype, "A": cval.dtype, "W": word_dtype(cval.dtype), "O": out.dtype}
@@ -117,3 +120,28 @@ def by_scipy(name: str, x: NDArray, dtype: DType, cval: Any, **options: Any) -> 
     out = np.empty(x.shape, UINT8 if dtype == BOOL else dtype)
     function(x, output=out, cval=float(cval), **options)
     return out.astype(dtype, copy=False)
+
+
+def windowed_by_scipy(
+    name: str,
+    x: NDArray,
+    dtype: DType,
+    cval: Any,
+    mode: str,
+    taps: Shape,
+    leads: Shape,
+    **options: Any,
+) -> NDArray:
+    """The same for a window of the image's rank.
+
+    SciPy reads outside an image that a window would reflect four times, so that is padded first.
+    """
+    options |= {"mode": mode, "origin": origins_of(taps, leads)}
+    margins = [
+        (count, count) if mode == "reflect" and count > 2 * extent else (0, 0)
+        for extent, count in zip(x.shape, taps, strict=True)
+    ]
+    if not any(map(any, margins)):
+        return by_scipy(name, x, dtype, cval, **options)
+    inside = tuple([slice(m[0], m[0] + n) for m, n in zip(margins, x.shape, strict=True)])
+    return by_scipy(name, np.pad(x, margins, "symmetric"), dtype, cval, **options)[inside].copy()

@@ -84,9 +84,7 @@ def folded(
     tables, known = {}, 1
     if taps > _MAX_DIRECT:
         whole, words = (taps - span + 1) // span, word_dtype(cval.dtype)
-        blocks = folded(
-            x, cval, mode, joins, span, lead - span + 1, spans + whole - 1, words, span
-        )
+        blocks = folded(x, cval, mode, joins, span, lead - span + 1, spans + whole - 1, words, span)
         tables["cores"] = folded(blocks, cval, "nearest", joins, whole, 0, spans, words)
         known = whole * span
     out = View.empty(x.target, (lines, count, step), dtype)

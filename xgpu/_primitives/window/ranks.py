@@ -11,10 +11,9 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.window.geometry import (
     MAX_ITERATIONS,
     Window,
-    by_scipy,
     launch_windows,
     narrowed,
-    origins_of,
+    windowed_by_scipy,
     word_dtype,
 )
 from xgpu._runtime.adapters import compiles_slowly
@@ -82,11 +81,13 @@ def host_ranked(
     x: NDArray, mask: NDArray, cval: Any, mode: str, footprint: bytes, leads: Shape, rank: int
 ) -> NDArray:
     shape = x.shape
-    if x.ndim == 0 or (x.ndim == 1 and not mask.all()):
-        # SciPy's method for one axis does not see the holes of a footprint.
+    if x.ndim == 0 or (x.ndim == 1 and (mask.size > x.size or not mask.all())):
+        # SciPy's method for one axis misses a footprint's holes, and errs if it is the longer.
         x, mask, leads = x[None], mask[None], (0, *leads)
-    options = {"footprint": mask, "mode": mode, "origin": origins_of(mask.shape, leads)}
-    return by_scipy("rank_filter", x, x.dtype, cval, rank=rank, **options).reshape(shape)
+    window = mode, mask.shape, leads
+    return windowed_by_scipy(
+        "rank_filter", x, x.dtype, cval, *window, rank=rank, footprint=mask
+    ).reshape(shape)
 
 
 @primitive(host_ranked)

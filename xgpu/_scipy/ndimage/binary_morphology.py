@@ -109,7 +109,8 @@ def _sweep(
     taps = tuple([a + 1 + b for a, b in zip(before, after, strict=True)])
     origins, axes = origins_of(taps, tuple(before)), tuple(range(x.ndim))
     operation = "maximum" if grows else "minimum"
-    return over_box(op, operation, x, taps, "constant", border, origins, axes, BOOL)
+    result = over_box(op, operation, x, taps, "constant", border, origins, axes, BOOL)
+    return converted(op, result, BOOL)
 
 
 def _flooded(

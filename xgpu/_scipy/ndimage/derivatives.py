@@ -64,7 +64,7 @@ def _over_axes(
     x, dtype = image_of(op, input, output, takes_complex=True)
     axes, total = chosen_axes(op, axes, x.ndim), x
     for axis, each in zip(axes, per_axis(op, mode, len(axes)) if axes else (), strict=True):
-        term = derivative(x, axis, dtype, each)
+        term = converted(op, derivative(x, axis, dtype, each), dtype)
         term = term * term if is_norm else term
         total = term if axis == axes[0] else total + term
     return finished(op, output, sqrt(total) if is_norm and axes else total, x, dtype)

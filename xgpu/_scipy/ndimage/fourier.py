@@ -12,8 +12,8 @@ from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import converted
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT32, FLOAT64, DType
 from xgpu._scipy.ndimage.windows import finished, per_axis, require_supported, spread
-from xgpu.scipy import special
 from xgpu._scipy.operands import operands, output_dtype
+from xgpu.scipy import special
 
 # Below this radius the transform of a ball loses digits to cancellation, and takes its series.
 _SMALL_RADIUS = 1.0
@@ -34,8 +34,10 @@ def _spectrum(op: str, input: Any, output: Any, is_shift: bool = False) -> tuple
     return x, dtype
 
 
-def _phases(op: str, x: Array, widths: Any, n: int, axis: int) -> Iterator[tuple[float, Array]]:
-    """Each axis's width, and that times its frequencies in float64, to broadcast against `x`.
+def _frequencies(
+    op: str, x: Array, widths: Any, n: int, axis: int
+) -> Iterator[tuple[float, Array]]:
+    """Each axis's width, and its frequencies in float64, to broadcast against `x`.
 
     If `n` is not negative, `axis` holds the transform of `n` real values.
     """
@@ -45,8 +47,8 @@ def _phases(op: str, x: Array, widths: Any, n: int, axis: int) -> Iterator[tuple
         if extent > 1:
             k = xp.arange(extent, dtype=FLOAT64, device=device)
             k = k if is_real else xp.where(k < extent / 2, k, k - extent)
-            phases = k * (width / (n if is_real else extent))
-            yield width, phases.reshape(spread([extent], [each], x.ndim, 1))
+            cycles = k / (n if is_real else extent)
+            yield width, cycles.reshape(spread([extent], [each], x.ndim, 1))
 
 
 def _scaled(op: str, x: Array, gains: list[Array], output: Any, dtype: DType) -> Array:
@@ -55,23 +57,35 @@ def _scaled(op: str, x: Array, gains: list[Array], output: Any, dtype: DType) ->
     if x.dtype.kind not in "fc":
         result = converted(op, x, part)
     for gain in gains:
-        result = result * converted(op, gain, dtype if gain.dtype.kind == "c" else part).to_device(x.device)
+        result = result * converted(op, gain, dtype if gain.dtype.kind == "c" else part).to_device(
+            x.device
+        )
     return finished(op, output, result, x, dtype)
 
 
-def fourier_gaussian(input: Any, sigma: Any, n: int = -1, axis: int = -1, output: Any = None) -> Array:
+def fourier_gaussian(
+    input: Any, sigma: Any, n: int = -1, axis: int = -1, output: Any = None
+) -> Array:
     """A transform times that of a Gaussian. With `n`, `axis` is of a real transform that long."""
     op = "fourier_gaussian"
     x, dtype = _spectrum(op, input, output)
-    gains = [xp.exp(-2 * pi**2 * (t * t)) for _, t in _phases(op, x, sigma, n, axis)]
+    gains = [
+        xp.exp(-2 * (pi * width) ** 2 * (f * f)) for width, f in _frequencies(op, x, sigma, n, axis)
+    ]
     return _scaled(op, x, gains, output, dtype)
 
 
-def fourier_uniform(input: Any, size: Any = None, n: int = -1, axis: int = -1, output: Any = None) -> Array:
+def fourier_uniform(
+    input: Any, size: Any = None, n: int = -1, axis: int = -1, output: Any = None
+) -> Array:
     """A transform times that of a box. `n` and `axis` are as in `fourier_gaussian`."""
     op = "fourier_uniform"
     x, dtype = _spectrum(op, input, output)
-    gains = [xp.sinc(t) for width, t in _phases(op, x, size, n, axis) if width > 0]
+    # As in SciPy, a box with no width keeps only the mean.
+    gains = [
+        xp.sinc(width * f) if width > 0 else f == 0
+        for width, f in _frequencies(op, x, size, n, axis)
+    ]
     return _scaled(op, x, gains, output, dtype)
 
 
@@ -94,14 +108,19 @@ def _of_ball(radius: Array) -> Array:
 _OF_RANK: dict[int, Callable[[Array], Array]] = {1: _of_segment, 2: _of_disc, 3: _of_ball}
 
 
-def fourier_ellipsoid(input: Any, size: Any = None, n: int = -1, axis: int = -1, output: Any = None) -> Array:
+def fourier_ellipsoid(
+    input: Any, size: Any = None, n: int = -1, axis: int = -1, output: Any = None
+) -> Array:
     """A transform of 1 to 3 axes times that of an ellipsoid. See `fourier_gaussian` for `n`."""
     op = "fourier_ellipsoid"
     x, dtype = _spectrum(op, input, output)
     if x.ndim > 3:
         raise NotImplementedError(f"{op}: only 1, 2 or 3 axes are supported, not {x.ndim}")
     part, gains = np.finfo(dtype).dtype, []
-    squares = [converted(op, (pi * t) ** 2, part) for _, t in _phases(op, x, size, n, axis)]
+    squares = [
+        converted(op, (pi * width * f) ** 2, part)
+        for width, f in _frequencies(op, x, size, n, axis)
+    ]
     if squares:
         radius = xp.sqrt(sum(squares[1:], squares[0]))
         gains = [xp.where(radius > 0, _OF_RANK[x.ndim](radius), 1)]
@@ -112,5 +131,5 @@ def fourier_shift(input: Any, shift: Any, n: int = -1, axis: int = -1, output: A
     """The transform of the shifted image. `n` and `axis` are as in `fourier_gaussian`."""
     op = "fourier_shift"
     x, dtype = _spectrum(op, input, output, is_shift=True)
-    gains = [xp.exp(-2j * pi * t) for _, t in _phases(op, x, shift, n, axis)]
+    gains = [xp.exp(-2j * pi * width * f) for width, f in _frequencies(op, x, shift, n, axis)]
     return _scaled(op, x, gains, output, dtype)

@@ -76,7 +76,8 @@ class _Element(NamedTuple):
         table = constant_array(op, heights.reshape(mask.shape), wide.device, work)
         fill, first = work.type(in_dtype(float(cval), wide.dtype)), int(footprint.argmax())
         settings = fill, border_mode(op, mode), operation, leads, first
-        return slide(op, raised_extreme, wide, mask, table, *settings, dtype).to_device(x.device)
+        result = slide(op, raised_extreme, wide, mask, table, *settings, dtype)
+        return converted(op, result, dtype).to_device(x.device)
 
 
 def _arguments(

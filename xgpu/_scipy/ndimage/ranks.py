@@ -11,10 +11,10 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import compute, converted
+from xgpu._primitives.window.chords import extreme_by_chords, pieces_of
 from xgpu._primitives.window.geometry import origins_of
 from xgpu._primitives.window.lines import fold_line
 from xgpu._primitives.window.ranks import MAX_HELD_BRIEFLY, ranked
-from xgpu._primitives.window.chords import extreme_by_chords, pieces_of
 from xgpu._runtime.dtypes import (
     BOOL,
     FLOAT16,

@@ -135,12 +135,15 @@ def holding(x: Array, dtype: DType) -> Array:
 
 
 def slide(op: str, primitive: Primitive[..., Any], x: Array, *arguments: Any) -> Array:
-    """Calls a primitive whose last argument is the dtype of its result, which may be complex."""
+    """Calls a primitive whose last argument is the dtype of its result, which may be complex.
+
+    Bools come as bytes, as SciPy keeps them between two passes: 0.5 is false, and 2 stays 2.
+    """
     *others, dtype = arguments
-    # SciPy writes a bool as it would a byte, so that 0.5 is false.
-    written = UINT8 if dtype == BOOL else np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+    dtype = UINT8 if dtype == BOOL else dtype
     if not x.size:
         return empty(x.shape, dtype=dtype, device=x.device)
+    written = np.finfo(dtype).dtype if dtype.kind == "c" else dtype
     return converted(op, compute(op, primitive, x, *others, written), dtype)
 
 
