@@ -16,6 +16,8 @@ LAYERS = [
     "public",
     "_scipy",
     "scipy",
+    "_selftest",
+    "__main__.py",
 ]
 
 

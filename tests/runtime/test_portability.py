@@ -1,5 +1,6 @@
 """Adapters that have less: OpenGL, and the self-test."""
 
+import re
 import sys
 from dataclasses import replace
 
@@ -23,7 +24,8 @@ def test_the_self_test_passes_on_a_machine_with_only_opengl():
     )
     report = output_of(code, XGPU_DEVICE="gpu", timeout=900, **NO_VULKAN)
     assert "OpenGL" in report and "Vulkan" not in report
-    assert report.endswith("115 of 115 checks passed")
+    passed, count = re.search(r"(\d+) of (\d+) checks passed$", report).groups()
+    assert passed == count and int(count) > 115 and "gaussian_filter" in report
 
 
 @pytest.mark.parametrize(

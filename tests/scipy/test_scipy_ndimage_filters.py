@@ -168,6 +168,7 @@ def test_weights_on_the_device_are_not_read():
 
 @pytest.mark.parametrize("name", ["gaussian", "uniform", "ellipsoid", "shift"])
 @pytest.mark.parametrize("shape", [(9,), (6, 7), (5, 1, 8)])
+@ext.fallback("allow")
 def test_fourier(name, shape):
     z, widths = sample(shape, "complex64"), [2.5, 1, 0.7][: len(shape)]
     check(f"fourier_{name}", z, widths, exact=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -138,6 +139,10 @@ def _others() -> Iterator[_Case]:
         yield name, partial(conv.conv2d, pad=1), operands
     yield "random numbers", _draws, []
     yield "complex powers", xp.pow, [z + 2, z]
+    if find_spec("scipy"):
+        from xgpu._selftest import scipy_layer
+
+        yield from scipy_layer.cases(_sample)
 
 
 def _own_kernels() -> None:

@@ -5,6 +5,7 @@ from math import factorial, pi
 from typing import Any
 
 import numpy as np
+import scipy.special
 
 import xgpu as xp
 from xgpu._api.array import Array
@@ -12,8 +13,8 @@ from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import converted
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT32, FLOAT64, DType
 from xgpu._scipy.ndimage.windows import finished, per_axis, require_supported, spread
+from xgpu._scipy.on_host import falling_back
 from xgpu._scipy.operands import operands, output_dtype
-from xgpu.scipy import special
 
 # Below this radius the transform of a ball loses digits to cancellation, and takes its series.
 _SMALL_RADIUS = 1.0
@@ -94,7 +95,7 @@ def _of_segment(radius: Array) -> Array:
 
 
 def _of_disc(radius: Array) -> Array:
-    return 2 * special.j1(radius) / radius
+    return 2 * falling_back(scipy.special.j1)(radius) / radius
 
 
 def _of_ball(radius: Array) -> Array:
