@@ -105,8 +105,8 @@ def main() -> int:
     seconds = time.perf_counter() - start
 
     predicted = xp.argmax(forward(parameters, xp.asarray(unseen))[1], axis=1)
-    accuracy = np.mean(ext.gather(predicted) == truth)
-    print(f"loss:     {' '.join(f'{loss:.3f}' for loss in ext.gather(losses))}")
+    accuracy = np.mean(xp.asnumpy(predicted) == truth)
+    print(f"loss:     {' '.join(f'{loss:.3f}' for loss in xp.asnumpy(losses))}")
     print(f"accuracy: {accuracy:.4f} on {truth.size} unseen digits")
     print(f"training: {seconds:.1f} s, {ledger.dispatches} dispatches, {ledger.compiles} compiles")
     print(
