@@ -121,7 +121,7 @@ def test_a_write_through_numpys_as_strided_is_refused():
     ],
 )
 def test_an_output_that_scipy_would_not_write_is_refused(code):
-    with pytest.raises(TypeError, match="assign the result"):
+    with pytest.raises(TypeError, match=r"xgpu\.scipy\.ndimage"):
         eval(f"scipy.ndimage.{code}", {"scipy": scipy, "x": xp.ones(5), "out": xp.zeros(5)})
 
 

@@ -21,7 +21,8 @@ def run(code):
 
 
 def test_importing_xgpu_loads_none_of_it():
-    assert run("import sys, xgpu; print([m for m in sys.modules if 'scipy' in m])").stdout == "[]\n"
+    code = "import sys, xgpu; print({'scipy', 'xgpu.scipy', 'xgpu._scipy'} & {*sys.modules})"
+    assert run(code).stdout == "set()\n"
 
 
 def test_without_scipy_the_error_names_the_extra():
@@ -81,3 +82,29 @@ def test_get_array_module():
     x = xp.zeros(1)
     assert (ext.get_array_module(VALUES, x), ext.get_array_module(VALUES, 1)) == (xp, np)
     assert (xp.scipy.get_array_module(x), xp.scipy.get_array_module(VALUES)) == (xp.scipy, scipy)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "arguments", "has_kernel"),
+    [
+        ("ndimage", "gaussian_filter", (1,), True),
+        ("linalg", "norm", (), True),
+        ("fft", "dct", (), True),
+        ("fftpack", "dct", (), False),
+    ],
+)
+def test_scipys_own_trip_to_the_host_is_a_fallback(module, name, arguments, has_kernel):
+    function, x = getattr(getattr(scipy, module), name), xp.asarray(VALUES)
+    with pytest.raises(ext.FallbackError, match=rf"^scipy\.{module}\.{name} ") as error:
+        function(x, *arguments)
+    assert (f"xgpu.scipy.{module}.{name}" in str(error.value)) == has_kernel
+
+
+def test_such_a_trip_warns_at_the_users_line_unless_it_is_small():
+    x = xp.asarray(VALUES)
+    with ext.fallback("warn"), ext.record() as ledger, pytest.warns(ext.FallbackWarning) as caught:
+        scipy.ndimage.prewitt(x[:100])
+        result = scipy.ndimage.sobel(x)
+    assert {each.op for each in ledger.fallbacks} == {"scipy.ndimage.sobel"}
+    assert [each.filename for each in caught] == [__file__]
+    assert_array_equal(result, scipy.ndimage.sobel(VALUES))

@@ -67,6 +67,7 @@ class Ledger:
         )
 
 
+_LIBRARIES = ("xgpu.", "numpy.", "scipy.")
 _recording: list[Ledger] = []
 _mode: ContextVar[str | None] = ContextVar("xgpu_fallback", default=None)
 _warned: set[tuple[str, Refusal]] = set()
@@ -122,9 +123,9 @@ def allows_host() -> bool:
 
 
 def warn_at_caller(warning: Warning) -> None:
-    """Warn, naming the first line outside xgpu."""
+    """Warn, naming the first line outside xgpu, NumPy and SciPy."""
     level, frame = 1, inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("xgpu."):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         level, frame = level + 1, frame.f_back
     warnings.warn(warning, stacklevel=level)
 

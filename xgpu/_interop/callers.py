@@ -16,6 +16,8 @@ import numpy as np
 from xgpu._api import conversion
 from xgpu._api.array import Array
 from xgpu._api.creation.from_data import asarray
+from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._interop.scipy_trips import report_trip
 from xgpu._runtime.dtypes import NDArray
 
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
@@ -44,8 +46,8 @@ def _refuse_outputs(frame: FrameType) -> None:
         value = frame.f_locals.get(name)
         if isinstance(value, Array) and value.device.is_gpu:
             raise TypeError(
-                f"scipy.ndimage would write to a downloaded copy of {name}; leave {name}= out and "
-                "assign the result, as in y[...] = uniform_filter(x, 3)"
+                f"scipy.ndimage would write to a downloaded copy of {name}; use "
+                "xgpu.scipy.ndimage, which writes it on the device"
             )
 
 
@@ -57,6 +59,8 @@ def as_ndarray(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray
             return conversion.with_surroundings(x)
         if _module(caller).startswith("scipy.ndimage."):
             _refuse_outputs(caller)
+        if x._layout.size > SMALL_SIZE:
+            report_trip(caller)
     return conversion.as_laid_out(x, dtype, copy)
 
 
