@@ -22,7 +22,7 @@ fn sign_{{C}}(z: {{C}}) -> {{C}} {
 
 // Smith's method, which divides each part only once by a real or an imaginary divisor.
 fn divide_{{C}}(a: {{C}}, b: {{C}}) -> {{C}} {
-    // The dividend stays large, to keep a part that is far smaller than the other.
+    // The dividend is scaled up, not to 1, so that its smaller part does not underflow.
     let top_shift = select(0, {{BIAS // 2}} - larger_exponent_{{T}}(a), isfinite_{{C}}(a));
     let bottom_shift = -larger_exponent_{{T}}(b);
     var top = shift_exponents_{{T}}(a, top_shift);

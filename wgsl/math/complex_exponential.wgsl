@@ -3,8 +3,8 @@
 {% for T, F, V, U, I, M, BIAS in formats %}
 {% set C = complex_of[T] %}
 
-// size * 2^power * factor, for a function of x that grows exponentially. A zero factor wins
-// over infinity and NaN; no other is small enough to make up for an x past the limit.
+// size * 2^power * factor, for a function of x that grows exponentially. A zero factor gives
+// zero, even if size is infinite or NaN. With any other factor, an x past the limit overflows.
 fn grown_{{T}}(x: {{T}}, size: {{T}}, power: i32, factor: {{T}}) -> {{T}} {
     let negative = (signbit_{{T}}(size) & !isnan_{{T}}(x)) != signbit_{{T}}(factor);
     var result = abs_{{T}}(rescale_{{T}}(size * factor, power));
@@ -100,7 +100,7 @@ fn {{name}}_{{C}}(z: {{C}}) -> {{C}} {
 }
 {% endfor %}
 
-// exp(b log a) with a twofold logarithm. Angles count half turns, so that axes are hit exactly.
+// exp(b log a) with a twofold logarithm. Angles are in units of pi, so the axes are exact.
 fn pow_{{C}}(a: {{C}}, b: {{C}}) -> {{C}} {
     let exponent = select(0, larger_exponent_{{T}}(a), abs(larger_exponent_{{T}}(a)) > 1);
     let norm = twofold_norm_{{C}}(shift_exponents_{{T}}(a, -exponent));

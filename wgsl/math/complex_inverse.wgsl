@@ -24,7 +24,7 @@ fn ellipse_{{C}}(z: {{C}}) -> {{V}} {
     var leg = where_{{T}}(x < 1.0, longer, shorter);
     var height = where_{{T}}(x > 1.0, longer, shorter);
 
-    // Far out the ellipse is a circle, whose radius is halved in case it overflows.
+    // For large |z| the ellipse is a circle. Its radius is halved, so that it cannot overflow.
     let far = !iswithin_{{T}}(x, {{2.0 ** M}}) | !iswithin_{{T}}(y, {{2.0 ** M}});
     if far {
         leg = y;
@@ -62,7 +62,7 @@ fn atanh_{{C}}(z: {{C}}) -> {{C}} {
     let run = where_{{T}}(at_pole, 0.0, fma(gap, opaque_{{T}}(1.0 + x), -y * y));
     var imaginary = 0.5 * atan2_{{T}}(where_{{T}}(at_pole & !iszero_{{T}}(y), 1.0, 2.0 * y), run);
 
-    // Far out, atanh(z) = 1 / z + i pi / 2.
+    // For large |z|, atanh(z) = 1 / z + i pi / 2.
     if !iswithin_{{T}}(x, {{2.0 ** (M + 2)}}) | !iswithin_{{T}}(y, {{2.0 ** (M + 2)}}) {
         let exponent = larger_exponent_{{T}}(z);
         let reduced = shift_exponents_{{T}}({{V}}(x, y), -exponent);

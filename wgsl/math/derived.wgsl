@@ -1,4 +1,4 @@
-// NumPy's elementwise functions beyond the standard's, from those.
+// NumPy's elementwise functions that the standard lacks, built from the standard's.
 {% from "math/formats.jinja" import formats, complex_of %}
 {% set pi = 3.141592653589793 %}
 
@@ -57,7 +57,7 @@ fn fmod_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     return copysign_{{T}}(remainder_{{T}}(abs_{{T}}(a), abs_{{T}}(b)), a);
 }
 
-// Below 1 the value is its own fraction, which keeps subnormals.
+// Below 1, x is returned as it is, so that no subnormal is flushed.
 fn fractional_part_{{T}}(x: {{T}}) -> {{T}} {
     let part = where_{{T}}(isinf_{{T}}(x), 0.0, subtract_{{T}}(opaque_{{T}}(x), trunc_{{T}}(x)));
     return where_{{T}}(iswithin_{{T}}(x, 1.0) | isnan_{{T}}(x), x, copysign_{{T}}(part, x));
@@ -66,7 +66,7 @@ fn fractional_part_{{T}}(x: {{T}}) -> {{T}} {
 fn frexp_exponent_{{T}}(x: {{T}}) -> int32 { return select(0, exponent_{{T}}(x) + 1, isregular_{{T}}(x)); }
 fn frexp_mantissa_{{T}}(x: {{T}}) -> {{T}} { return shift_exponent_{{T}}(x, -frexp_exponent_{{T}}(x)); }
 
-// The exponent comes as a float, which holds every one that makes a difference.
+// The exponent is a float. That is exact for every n that does not overflow or underflow.
 fn ldexp_{{T}}(x: {{T}}, n: {{T}}) -> {{T}} {
     return scalbn_{{T}}(x, i32(clamp(n, -{{4.0 * BIAS}}, {{4.0 * BIAS}})));
 }
@@ -95,7 +95,7 @@ fn logaddexp2_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     return where_{{T}}(isfinite_{{T}}(larger), larger + increase, larger);
 }
 
-// One step of Newton's, with an exact residual, mends the estimate for a value from 1 to 8.
+// x is scaled to lie from 1 to 8. One Newton step with an exact residual corrects the estimate.
 fn cbrt_{{T}}(x: {{T}}) -> {{T}} {
     let third = i32(u32(exponent_{{T}}(x) + {{3 * BIAS}}) / 3u) - {{BIAS}};
     let reduced = opaque_{{T}}(shift_exponent_{{T}}(abs_{{T}}(x), -3 * third));

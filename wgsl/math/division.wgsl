@@ -11,7 +11,7 @@ fn correction_steps(rest: u32, inverse: f32) -> u32 {
 // The 24 digits of an estimate of a value between 1 and 2.
 fn estimated_digits(estimate: f32) -> u32 { return bitcast<u32>(max(estimate, 1.0)) - 0x3f000000u; }
 
-// Whether `fma` rounds once, as it does on GPUs. The square has 25 digits.
+// Whether `fma` rounds once, as on GPUs. The square below has 25 bits, and a float 24.
 fn fma_is_fused() -> bool {
     let factor = opaque_float32({{1 + 2.0 ** -12}});
     return opaque_float32(fma(factor, factor, -{{1 + 2.0 ** -11}})) == {{2.0 ** -24}};
@@ -26,7 +26,7 @@ fn divide_float32(a: float32, b: float32) -> float32 {
     let near = opaque_float32(a * inverse);
     let sign = (bitcast<u32>(a) ^ bitcast<u32>(b)) & 0x80000000u;
     var quotient = bitcast<f32>(magnitude_bits_float32(fma(fma(-b, near, a), inverse, near)) | sign);
-    // A divisor whose digits are all ones is the one whose reciprocal this does not round correctly.
+    // This rounds the reciprocal wrongly if the divisor's significand is all ones.
     if !(moderate & fma_is_fused()) | ((bitcast<u32>(b) & 0x7fffffu) == 0x7fffffu) {
         quotient = divide_by_digits_float32(a, b);
     }
@@ -47,7 +47,7 @@ fn divide_by_digits_float32(a: float32, b: float32) -> float32 {
     let dividend = select(digits, digits << 1u, digits < divisor);
     let inverse = 1.0 / f32(divisor);
     var quotient = estimated_digits(f32(dividend) * inverse);
-    // Aiming a quarter low leaves one question, whether to round up.
+    // The correction aims a quarter of a unit low, so the quotient is right or needs rounding up.
     quotient += correction_steps((dividend << 23u) - quotient * divisor - (divisor >> 2u), inverse);
     let rest = bitcast<i32>((dividend << 23u) - quotient * divisor);
     let up = 2 * rest > bitcast<i32>(divisor);
@@ -85,7 +85,7 @@ fn sqrt_float32(x: float32) -> float32 {
     );
 }
 
-// The barriers keep x / x from folding to 1, and a constant divisor from becoming a factor.
+// Hiding the operands keeps x / x from folding to 1, and a constant divisor from becoming a factor.
 fn divide_float64(a: float64, b: float64) -> float64 {
     return opaque_float64(opaque_float64(a) / distinct_float64(b));
 }
@@ -112,7 +112,7 @@ fn moderate_hypot_{{T}}(v: {{V}}) -> {{T}} { return moderate_sqrt_{{T}}(fma(v.x,
 fn hypot_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let exponent = larger_exponent_{{T}}({{V}}(a, b));
     let reduced = moderate_hypot_{{T}}(shift_exponents_{{T}}({{V}}(a, b), -exponent));
-    // The larger operand is the answer beside a zero, and is the NaN if there is one.
+    // Ordered by its bits, the larger operand is the answer if the other is zero, or if it is NaN.
     let larger = bitcast<{{F}}>(max(magnitude_bits_{{T}}(a), magnitude_bits_{{T}}(b)));
     let regular = isregular_{{T}}(a) & isregular_{{T}}(b);
     let result = where_{{T}}(regular, rescale_{{T}}(reduced, exponent), larger);

@@ -22,7 +22,7 @@ fn exp_parts_{{T}}(x: {{T}}, low: {{T}}) -> Exponential_{{T}} {
 // The value without its power of two.
 fn exp_digits_{{T}}(e: Exponential_{{T}}) -> {{T}} { return 1.0 + opaque_{{T}}(e.head + e.tail); }
 
-// unit + head + tail as a twofold number, for a unit that is zero or outweighs the head.
+// unit + head + tail as a twofold number, where unit is zero or larger than the head.
 fn exp_twofold_{{T}}(e: Exponential_{{T}}, unit: {{T}}) -> {{V}} {
     let sum = ordered_sum_{{T}}(unit, e.head);
     return ordered_sum_{{T}}(sum.x, sum.y + e.tail);
@@ -33,7 +33,7 @@ fn exp_{{T}}(x: {{T}}) -> {{T}} {
     return where_{{T}}(isnan_{{T}}(x), x, rescale_{{T}}(exp_digits_{{T}}(e), e.power));
 }
 
-// Where a function that starts as x + ... returns x itself: tiny values, subnormals too, and NaN.
+// Whether a function whose series starts with x returns x itself: for tiny values and NaN.
 fn isnegligible_{{T}}(x: {{T}}) -> bool {
     return iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) | isnan_{{T}}(x);
 }

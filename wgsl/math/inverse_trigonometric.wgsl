@@ -39,7 +39,7 @@ fn bearing_{{T}}(y: {{T}}, x: {{T}}) -> Bearing_{{T}} {
     let steep = abs(y) > abs(x);
     let rise = min(abs(y), abs(x));
     let run = max(abs(y), abs(x));
-    // Turn back by the nearest of four slopes. They are powers of two, which keeps the rise exact.
+    // Rotate by the nearest of four slopes. They are powers of two, so the new y is exact.
     let above = vec3(rise) > run * vec3<{{F}}>(0.16, 0.37, 0.72);
     let turn = where_{{T}}(
         above.y, where_{{T}}(above.z, 1.0, 0.5), where_{{T}}(above.x, 0.25, 0.0)

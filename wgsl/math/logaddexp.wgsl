@@ -35,13 +35,13 @@ fn logaddexp_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let gap = exact_sum_{{T}}(min(a, b), negative_{{T}}(larger));
     let e = exp_parts_{{T}}(gap.x, gap.y);
     let matters = isfinite_{{T}}(larger) & iswithin_{{T}}(gap.x, {{BIAS}}.0);
-    // Tiny terms are lifted clear of the subnormals; log1p is linear for them either way.
+    // Tiny terms are scaled up, so as not to be subnormal. log1p is linear for them at either scale.
     let lifts = iswithin_{{T}}(larger, 1.0) & (e.power < -{{3 * M}});
     let power = e.power + select(0, {{M + 2}}, lifts);
     let increase = opaque_{{T}}(log1p_{{T}}(rescale_{{T}}(exp_twofold_{{T}}(e, 1.0).x, power)));
     let sum = opaque_{{T}}(fma(larger, where_{{T}}(lifts, {{2.0 ** (M + 2)}}, 1.0), increase));
     var result = sum * where_{{T}}(lifts, {{2.0 ** -(M + 2)}}, 1.0);
-    // Probabilities that add up to about 1 cancel in that sum.
+    // If exp(a) + exp(b) is about 1, the sum above cancels, and is computed again with more digits.
     if matters & (increase > 1.125 * abs(sum)) {
         result = log1p_{{T}}(excess_over_one_{{T}}(larger, min(a, b)));
     }

@@ -44,7 +44,7 @@ fn moderate_log_{{T}}(x: {{T}}) -> {{T}} {
     return log_combine_{{T}}(reduced.x, reduced.y, log_excess_{{T}}(reduced.y));
 }
 
-// The logarithm in a base in which those of e and of 2 are as given.
+// The logarithm in any base. `of_e` and `of_two` are the logarithms of e and 2 in that base.
 fn log_in_base_{{T}}(x: {{T}}, of_e: {{V}}, of_two: {{V}}) -> {{T}} {
     let reduced = log_reduce_{{T}}(x);
     let f = halves_{{T}}(reduced.y);
@@ -63,7 +63,7 @@ fn log10_{{T}}(x: {{T}}) -> {{T}} {
 fn log_of_twofold_{{T}}(w: {{V}}, exponent: i32) -> {{T}} {
     let reduced = log_reduce_{{T}}(w.x);
     let f = reduced.y;
-    // Next to 1 the low part may be most of the result, and must not bear the error of a division.
+    // Next to 1 the low part may be most of the result, so it is not found by a division.
     let low = where_{{T}}(abs(w.x - 1.0) < {{2.0 ** -(M // 2)}}, fma(-w.y, f, w.y), w.y / w.x);
     let excess = log_excess_{{T}}(f) + low;
     return log_or_special_{{T}}(w.x, log_combine_{{T}}(reduced.x + {{F}}(exponent), f, excess));

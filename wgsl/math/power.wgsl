@@ -34,7 +34,7 @@ fn pow_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
 }
 
 fn general_pow_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
-    // From here on every exponent is even, and takes any base but 1 out of range.
+    // Past this bound every exponent is even, and overflows or underflows for any base but 1.
     let bounded = clamp(b, -{{2.0 ** (M + 14)}}, {{2.0 ** (M + 14)}});
     let product = twofold_multiply_{{T}}(twofold_log_{{T}}(a, 0), {{V}}(bounded, 0.0));
     let e = exp_parts_of_twofold_{{T}}(product);

@@ -30,7 +30,7 @@ fn share_float64(top: int32, x: float64) -> float32 {
 fn residue_float64(index: int32, unit: int32, x: float64) -> float32 {
     let bits = to_bits_float64(x);
     let parts = parts_binary64(bits);
-    // In a line of subnormals, the unit can lie below the last digit.
+    // If a whole row or column is subnormal, the unit can be smaller than its last bit.
     let drop = unit - parts.exponent;
     let digits = shift_left_uint64(parts.digits, u32(8 - clamp(drop, -55, 0)));
     let halves = shift_right_uint64(digits, u32(clamp(drop, 0, 63)));
@@ -52,7 +52,7 @@ fn residue_int32(index: int32, x: int32) -> int32 {
 fn from_residues_uint8(power: int32, {% for _ in moduli %}r{{loop.index0}}: uint8, {% endfor %}) -> float64 {
     var low = vec4u();
     var middle = vec4u();
-    // The last digit, and in 24 fractional bits how many times the product has been passed.
+    // The top digit of the sum, and the sum over the moduli's product, with 24 fractional bits.
     var high = vec2u(0u, 0x800000u);
     var term: u32;
 {% for modulus in moduli %}

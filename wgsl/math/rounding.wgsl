@@ -22,8 +22,8 @@ fn trunc_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(trunc(x), x); }
 fn round_{{T}}(x: {{T}}) -> {{T}} { return copysign_{{T}}(round(x), x); }
 {% endif %}
 
-// |a| modulo |b| for finite |a| >= |b| > 0, or with `complement` what that lacks to reach |b|.
-// Long division, {{M - 4}} bits a step: floats guess the digits, wrapping integers keep the rest.
+// |a| modulo |b| for finite |a| >= |b| > 0, or with `complement` |b| minus that.
+// Long division, {{M - 4}} bits a step: floats estimate each digit, and integers keep the remainder.
 fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
     let divisor = bitcast<{{I}}>(significand_{{T}}(b));
     let inverse = 1.0 / {{F}}(divisor);
@@ -60,7 +60,7 @@ fn floor_divide_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     var divisor = abs_{{T}}(b);
     var inexact = regular;
     if regular & (magnitude_bits_{{T}}(a) >= magnitude_bits_{{T}}(b)) {
-        // Small operands are lifted, so that their remainder is not subnormal.
+        // Small operands are scaled up, so that their remainder is not subnormal.
         let lift = select(0, {{2 * M}}, iswithin_{{T}}(a, {{2.0 ** M}}));
         let lifted = shift_exponent_{{T}}(abs_{{T}}(a), lift);
         divisor = shift_exponent_{{T}}(divisor, lift);

@@ -31,7 +31,7 @@ fn bounded_erf_argument_{{T}}(x: {{T}}) -> {{T}} {
 }
 
 fn erf_{{T}}(x: {{T}}) -> {{T}} {
-    // Lifted, so that the second term of a tiny result is not subnormal.
+    // Scaled up, so that the second term of a tiny result is not subnormal.
     let lifted = opaque_{{T}}(x * {{2.0 ** M}});
     let central = opaque_{{T}}(fma(lifted, erf_series_{{T}}(x * x), lifted)) * {{2.0 ** -M}};
     let outer = 1.0 - erfc_tail_{{T}}({{V}}(abs(bounded_erf_argument_{{T}}(x)), 0.0), 0);

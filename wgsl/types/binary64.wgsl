@@ -18,7 +18,7 @@ fn leading_zeros(x: vec2u) -> u32 {
     return select(31u, 63u, x.y == 0u) - firstLeadingBit(select(x.y, x.x, x.y == 0u));
 }
 
-// The bits that are shifted out leave the lowest one set. The count is below 64.
+// Sets the lowest bit if any 1 is shifted out. The count is below 64.
 fn sticky_shift(x: vec2u, count: u32) -> vec2u {
     let far = count >= 32u;
     let near = count & 31u;
@@ -38,7 +38,7 @@ fn parts_binary64(x: vec2u) -> Binary64 {
     let exponent = biased_exponent(x);
     return Binary64(max(exponent, 1), vec2u(x.x, (x.y & 0xfffffu) | (u32(exponent != 0) << 20u)));
 }
-// With bit 52 leading, for a subnormal too.
+// Normalised so that bit 52 is the leading one, for a subnormal too.
 fn normal_parts_binary64(x: vec2u) -> Binary64 {
     var parts = parts_binary64(x);
     if biased_exponent(x) == 0 {
@@ -49,7 +49,7 @@ fn normal_parts_binary64(x: vec2u) -> Binary64 {
 }
 
 // The float nearest to `digits` times 2^(exponent - 1075 - spare), where bit 52 + spare leads the
-// digits. The bits of `marks`, its sign and that of a NaN, are set in it. The exponent is below 4,000.
+// digits. `marks` has the sign bit and any NaN bit to set in it. The exponent is below 4,000.
 fn rounded_binary64(marks: u32, exponent: i32, digits: vec2u, spare: u32) -> vec2u {
     var placed = digits;
     if exponent < 1 { placed = sticky_shift(digits, u32(min(1 - exponent, 63))); }
@@ -82,7 +82,7 @@ fn add_binary64(a: vec2u, b: vec2u) -> vec2u {
     let big = max(biased_exponent(larger), 1);
     let small = max(biased_exponent(smaller), 1);
     let aligned = sticky_shift(summand_digits(smaller, small), u32(min(big - small, 63)));
-    // A difference is the complement of a sum with the complement.
+    // For opposite signs, a - b is computed as ~(~a + b).
     let opposed = vec2u(bitcast<u32>(bitcast<i32>(a.y ^ b.y) >> 31u));
     var sum = add_uint64(summand_digits(larger, big) ^ opposed, aligned) ^ opposed;
     var room = u32(big);
@@ -145,7 +145,7 @@ fn dot4_binary64(a: pairs4, b: pairs4) -> vec2u {
     return mad_binary64(a[3], b[3], mad_binary64(a[2], b[2], mad_binary64(a[1], b[1], multiply_binary64(a[0], b[0]))));
 }
 
-// Long division, 14 bits a step. Each guess is short by less than 2, and the rest stays exact.
+// Long division, 14 bits a step. Each digit is low by less than 2, and the remainder is exact.
 fn quotient_binary64(a: vec2u, b: vec2u) -> vec2u {
     let x = normal_parts_binary64(a);
     let y = normal_parts_binary64(b);

@@ -52,7 +52,7 @@ fn widen_float(x: f32) -> f64 {
 }
 fn narrow_float(x: f64) -> f32 {
     let magnitude = abs_float64(x);
-    // A sum with 2^52 holds the nearest whole number in its low word.
+    // Adding 2^52 rounds to a whole number, and leaves that in the low word.
     let subnormal = bitcast<f32>(to_bits_float64(magnitude * {{2.0 ** 149}}lf + {{2.0 ** 52}}lf).x);
     let narrow = where_float32(less_float64(magnitude, {{2.0 ** -126}}lf), subnormal, f32(x));
     return where_float32(signbit_float64(x), negative_float32(abs_float32(narrow)), narrow);

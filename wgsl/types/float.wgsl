@@ -45,7 +45,7 @@ fn magnitude_bits_{{T}}(x: {{T}}) -> {{U}} { return bitcast<{{U}}>(x) & ~{{SIGN}
 fn isnan_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) > {{INFINITY}}; }
 fn isinf_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) == {{INFINITY}}; }
 fn isfinite_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) < {{INFINITY}}; }
-// FXC's registers are floats to some drivers, which turn a test against 0 into a float comparison.
+// After FXC, some drivers compare bits with a literal 0 as floats, and so flush a subnormal.
 fn iszero_{{T}}(x: {{T}}) -> bool { return magnitude_bits_{{T}}(x) == {{"0" ~ suffix if int64 else "%s(hidden_zero)" % U}}; }
 fn signbit_{{T}}(x: {{T}}) -> bool { return bitcast<{{I}}>(x) < 0; }
 

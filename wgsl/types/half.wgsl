@@ -16,7 +16,7 @@ fn highest_float16() -> float16 { return 0x7c00u; }
 
 fn float32_from_float16(x: float16) -> float32 {
     let bits = (x & 0x7fffu) * 0x2000u + {{REBIAS}};
-    // A subnormal has gained a leading one, and lost a factor of two. Nothing else gets smaller.
+    // `bits` treats every input as normal. The fma corrects a subnormal, and is smaller only for one.
     let finite = min(bitcast<f32>(bits), fma(bitcast<f32>(bits), 2.0, -{{2.0 ** -14}}f));
     let magnitude = select(bitcast<u32>(finite), bits + {{REBIAS}}, bits >= {{OVERFLOW}});
     return bitcast<f32>(magnitude | ((x << 16u) & 0x80000000u){{"" if int64 else " | hidden_zero"}});

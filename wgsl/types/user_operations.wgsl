@@ -1,4 +1,4 @@
-// WGSL's operators and builtins on lowered types, as far as only users' code has them.
+// WGSL's operators and builtins on lowered types, for those that only users' code needs.
 
 // What `float16` means in a user's source. It is rounded when it is stored.
 alias float16_value = f32;

@@ -64,7 +64,7 @@ def _has_loop(function: str) -> bool:
 
 
 def effort_of(declarations: Mapping[str, Node], function: str) -> Effort:
-    """Of a user's function, among the declarations of its module."""
+    """The effort of a user's function, given the declarations of its module."""
 
     @cache
     def effort(name: str) -> Effort:

@@ -28,7 +28,7 @@ def _texts(folder: str, int64: bool) -> dict[str, str]:
 
 @lru_cache(maxsize=8192)
 def declaration(name: str, int64: bool) -> Declaration | None:
-    """That of a name in the library; `int64` says that 64-bit integers are native."""
+    """The library's declaration of a name; `int64` says that 64-bit integers are native."""
     text = _texts("types", int64).get(name)
     # Every name of the math has an underscore, and no builtin of WGSL does.
     text = text or (_texts("math", int64).get(name) if "_" in name else None)
@@ -36,7 +36,10 @@ def declaration(name: str, int64: bool) -> Declaration | None:
 
 
 def mentions(name: str, int64: bool) -> list[str]:
-    """The names that a declaration of the library may use. Types reach the math only by calls."""
+    """The names that a declaration of the library may use.
+
+    One of wgsl/types/ uses the math only by calling it, so its other names are not looked up there.
+    """
     found, types = declaration(name, int64), _texts("types", int64)
     names = found.names if found else []
     return [x for x in names if name not in types or x in types or (found and x in found.calls)]

@@ -46,7 +46,7 @@ class Assembler:
         self._serials = itertools.count()
 
     def cells(self, count: int) -> int:
-        """The first of some neighbours."""
+        """Reserves `count` cells in a row, and gives the number of the first."""
         self.free_cell += count
         self._cells = max(self._cells, self.free_cell)
         return self.free_cell - count
@@ -94,7 +94,7 @@ class Assembler:
             self.emit(f"next_step = select(next_step, {label}.x, {unless}.x == 0u);")
 
     def _lifetimes(self) -> dict[str, tuple[int, int]]:
-        """A temporary that a loop finds must last until the loop's end."""
+        """The first and last use of each temporary. One made before a loop lasts through it."""
         found: dict[str, tuple[int, int]] = {}
         for at, (_, out, inputs) in enumerate(self._instructions):
             for mark in [*inputs, out or ""]:

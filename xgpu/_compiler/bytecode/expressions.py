@@ -53,7 +53,7 @@ class Expressions:
         self.code.jump(label, unless=condition.held)
 
     def expression(self, node: Node) -> Value:
-        """Of a variable or a part of one, this is its place, and nothing is read yet."""
+        """Emits an expression. A variable, or a part of one, gives its place and is not read."""
         kind, parts = node.kind, node.parts
         if node.type.scalar in ABSTRACT:
             raise SourceError("xgpu cannot work out this constant", node.at)

@@ -20,7 +20,7 @@ class Value(NamedTuple):
 
 
 class Local(NamedTuple):
-    """A variable or a part of one: a cell, the mark of a distance from it, and that of a lane."""
+    """A variable or a part of one. A run-time index adds the marks of a cell offset and a lane."""
 
     first: int
     distance: str | None = None
@@ -63,7 +63,7 @@ class Storage:
         self.code = code
 
     def constant(self, kind: Type, value: Any = None) -> Value:
-        """By default, zero."""
+        """A constant in registers. With no value, it is zero."""
         parts = [
             self.constant(own, value and value[index])
             for index, (_, own) in enumerate(members(kind))
@@ -81,7 +81,7 @@ class Storage:
         return made
 
     def part(self, value: Value, index: int) -> Value:
-        """Of an array or a struct."""
+        """The member of an array or a struct at a constant index."""
         held, element, fields = value.held, value.type.element, value.type.fields
         if isinstance(held, list):
             return held[index]
@@ -92,7 +92,7 @@ class Storage:
         return Value("", kind, held._replace(first=held.first + before))
 
     def element(self, value: Value, index: Value) -> Value:
-        """Of an array or a vector."""
+        """The element of an array or a vector at an index that is known only at run time."""
         mark = self.loaded(index, lasting=True).held
         kind = value.type.element or SCALARS[value.type.scalar]
         if isinstance(value.held, list):
@@ -125,7 +125,7 @@ class Storage:
         return self._computed(self._register_of(local)) if local.distance else cell(local.first)
 
     def loaded(self, value: Value, lasting: bool = False) -> Value:
-        """In registers; with `lasting`, in ones that no assignment changes."""
+        """The value in registers. With `lasting`, no later assignment can change those."""
         kind, held = value.type, value.held
         if count := len(members(kind)):
             return Value(
@@ -164,6 +164,6 @@ class Storage:
                 self.code.moved(mark, cell(local.first))
 
     def temporaries(self, kind: Type) -> Value:
-        """For a value that several branches store."""
+        """New registers for a value that several branches store."""
         parts = [self.temporaries(own) for _, own in members(kind)]
         return Value("", kind, parts) if parts else in_register(self.code.temporary(), kind)

@@ -31,7 +31,7 @@ class _Operand(NamedTuple):
 
 
 def _spelt(kind: Type) -> str:
-    """A vector of pairs is an array."""
+    """A type's lowered name. A 64-bit scalar is a `vec2u`, and a vector of them an array."""
     if kind.element and kind.form == "array":
         return f"array<{_spelt(kind.element)}, {kind.length}>"
     if kind.has_wide and kind.is_numeric:
@@ -44,7 +44,7 @@ def _call(function: str, operands: Sequence[_Operand]) -> str:
 
 
 def literal(kind: Type, value: Any, spelt: Callable[[Type], str] = _spelt) -> str:
-    """A constant that is no struct."""
+    """The WGSL of a constant of any type but a struct."""
     if kind.element:
         name = f"vec{kind.length}" if kind.scalar in ABSTRACT else spelt(kind)
         return f"{name}({', '.join([literal(kind.element, part, spelt) for part in value])})"
@@ -71,7 +71,7 @@ class Lowering:
         return edited(self._source, edits, whole.at, whole.end)
 
     def _rewritten(self, node: Node) -> str | None:
-        """None for a node that stays as it is around its lowered parts."""
+        """The node's lowered text, or None if only its parts need lowering."""
         if node.kind == "convert" and node.type.has_wide and node.value is None:
             raise SourceError("xgpu cannot work out this constant in 64 bits", node.at)
         is_constant = node.kind != "const" and node.value is not None
@@ -96,7 +96,7 @@ class Lowering:
         return _call(name, given)
 
     def _built(self, kind: Type, given: Sequence[_Operand], parts: Callable[..., list[str]]) -> str:
-        """A vector of `parts`, which gets the lanes of each operand."""
+        """Builds a vector. `parts` gives its elements from the lanes of each operand."""
         lanes = [
             [f"a{n}[{lane}]" for lane in range(x.type.lanes)] if x.type.element else [f"a{n}"]
             for n, x in enumerate(given)
@@ -104,7 +104,7 @@ class Lowering:
         return self._helper(kind, given, f"{_spelt(kind)}({', '.join(parts(*lanes))})")
 
     def _each(self, function: str, given: Sequence[_Operand], result: Type) -> str:
-        """A function of scalars, for each lane. A scalar operand stands for all."""
+        """Applies a function of scalars to each lane. A scalar operand is broadcast."""
         if function != "select" and library.declaration(function, False) is None:
             raise SourceError(f"no WGSL function {function.replace('binary64', 'float64')}")
         if result.lanes == 1:

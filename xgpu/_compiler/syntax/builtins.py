@@ -19,7 +19,7 @@ _FIXED_RESULTS = {
     **{"unpack4xI8": vector(_I32, 4), "unpack4xU8": vector(_U32, 4)},
     "subgroupBallot": vector(_U32, 4),
 }
-"""By how a name starts."""
+"""The result types that do not depend on the arguments, by the prefix of the builtin's name."""
 _OF_FLOATS = (
     "acos acosh asin asinh atan atan2 atanh ceil cos cosh cross degrees determinant distance exp "
     "exp2 faceForward floor fma fract frexp inverseSqrt ldexp length log log2 mix modf normalize "
@@ -35,13 +35,13 @@ _OTHER_ARGUMENTS = {
     **{"select": (2, "bool"), "ldexp": (1, "i32"), "subgroup": (1, "u32")},
     **{"extractBits": (1, "u32"), "insertBits": (2, "u32")},
 }
-"""Where the arguments start that do not share the result's type, and what they are."""
+"""For builtins whose last arguments have a type of their own: the first's index, and the type."""
 
 
 def converted(node: Node, scalar: str = "") -> Node:
-    """A value where one of `scalar` is expected, or by default any concrete one.
+    """Converts an abstract value to `scalar`, or by default to i32 or f32.
 
-    Only an abstract value changes.
+    A concrete value is only checked.
     """
     given = node.type.scalar
     scalar = scalar or ABSTRACT.get(given, given)
@@ -50,7 +50,7 @@ def converted(node: Node, scalar: str = "") -> Node:
     if given == "int" or (given == "float" and scalar[0] == "f"):
         value = constants.cast(node.value, scalar)
         return node.typed([node], node.type.of(scalar), value, "convert")
-    # Without 64-bit integers the library's int64 is a vec2u, and wgpu checks what meets a u32.
+    # The library's int64 may be a vec2u, so a mismatch with u32 is left for wgpu to find.
     if "u32" in (given, scalar) and given != "float":
         return node
     raise SourceError(f"an operand has the wrong type: expected {scalar}, found {given}", node.at)
@@ -61,7 +61,7 @@ def is_constant(*nodes: Node) -> bool:
 
 
 def unified(nodes: Sequence[Node], stays_abstract: bool = True, least: str = "int") -> list[Node]:
-    """With the one type of scalar that they take together."""
+    """The nodes, converted to their common scalar type."""
     scalars = {node.type.scalar for node in nodes}
     concrete = scalars - ABSTRACT.keys()
     if len(concrete) > 1:

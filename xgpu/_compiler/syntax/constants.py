@@ -31,7 +31,7 @@ def _shift(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _on_bits(function: Callable[[str], int]) -> Callable[..., Any]:
-    """From a function of the binary digits of one number, highest first."""
+    """Makes an elementwise function from one that takes a number's bits as a string."""
 
     def each(x: Any) -> Any:
         digits = [np.binary_repr(n, 8 * x.itemsize) for n in x.ravel().tolist()]

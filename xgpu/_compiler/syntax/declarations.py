@@ -36,7 +36,7 @@ class Declaration:
 
     @cached_property
     def header(self) -> Node:
-        """The tree, but with an empty block if it is a function."""
+        """The tree without a function's body, which is quicker to parse."""
         return parse(self.text.partition("{")[0] + "{}")[0] if "fn" in self.names else self.tree
 
 

@@ -6,7 +6,7 @@ from xgpu._compiler.syntax.tokens import CLOSE, OPEN, SourceError, tokens_of
 from xgpu._compiler.syntax.tree import NOTHING, Node
 
 MAX_NESTING = 127
-"""Of brackets, blocks and prefix operators together."""
+"""The deepest nesting of brackets, blocks and prefix operators, counted together."""
 
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
 _PRECEDENCE = {symbol: level for level, own in enumerate(_LEVELS) for symbol in own.split()}
@@ -37,7 +37,7 @@ class _Parser:
         self._locals: set[str] = set()
 
     def _node(self, kind: str, text: str, parts: Sequence[Node], first: int) -> Node:
-        """Of the tokens from `first` to the last one that was taken."""
+        """A node that spans the tokens from `first` to the last one that was read."""
         return Node(kind, text, parts, self._starts[first], self._ends[self.at - 1])
 
     def _unexpected(self, wanted: str) -> SourceError:
@@ -210,7 +210,7 @@ class _Parser:
         return self._node("loop", "", [*header, body], first)
 
     def _case(self) -> Node:
-        """`default` is a selector that is left out."""
+        """A case of a `switch`. The selector `default` becomes `NOTHING`."""
         first, selectors = self.at, list[Node]()
         if self.tokens[first] != "default":
             self._expect("case")

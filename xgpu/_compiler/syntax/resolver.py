@@ -45,7 +45,7 @@ class Scope:
         return self._meanings[name]
 
     def typed(self, tree: Node) -> Node:
-        """A whole declaration of this module, or an expression or a type with no local names."""
+        """Types a whole declaration of this module, or an expression with no local names."""
         return _Resolver(self).visit(tree)
 
 
@@ -95,7 +95,7 @@ class _Resolver:
         return default
 
     def _count(self, node: Node) -> int:
-        """0 unless it is known to be a positive integer."""
+        """The value of a constant positive integer, or 0 for any other expression."""
         typed = self._value(node)
         is_known = typed.value is not None and typed.type.form == "scalar"
         return max(0, int(typed.value)) if is_known and typed.value.dtype.kind in "iu" else 0
@@ -205,7 +205,7 @@ class _Resolver:
         return node.typed([x], x.type, constants.folded(f"unary {node.text}", [x.value], x.type))
 
     def _binary(self, node: Node) -> Node:
-        # A long sum is as deep on its left as it is long.
+        # A long sum nests to the left, too deeply for recursion.
         chain = [node]
         while chain[-1].parts[0].kind == "binary":
             chain.append(chain[-1].parts[0])
@@ -269,7 +269,7 @@ def _shaped(shape: re.Match[str], scalar: Type) -> Type:
 
 
 def _root(place: Node) -> str:
-    """The module's variable of which a place is part, if that is known."""
+    """The name of the module's variable that a reference lies in, or "" if it is unknown."""
     while place.type.form != "pointer" and place.parts:
         place = place.parts[0]
     if place.type.form == "pointer":

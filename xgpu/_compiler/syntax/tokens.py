@@ -83,7 +83,7 @@ def tokens_of(source: str) -> tuple[list[str], list[int], list[int]]:
 
 
 def ordered(edits: Iterable[Edit]) -> list[Edit]:
-    """From first to last, and without those inside a part that another replaces."""
+    """The edits sorted by position. One that lies inside another is dropped."""
     kept: list[Edit] = []
     for edit in sorted(edits, key=lambda x: (x[0], x[1] > x[0], -x[1])):
         if not kept or edit[0] >= kept[-1][1]:

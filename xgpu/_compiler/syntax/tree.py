@@ -23,7 +23,7 @@
 | index, parentheses                |            | each operand                                |
 
 A part that the source leaves out is `NOTHING`. In a typed tree, a name that is a `type` or a
-`builtin` function has that kind, and a `convert` is around each abstract value that takes a type.
+`builtin` function has that kind, and a `convert` wraps each abstract value that becomes concrete.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class Node:
         self.attributes: Sequence[Node] = ()
         self.type = VOID
         self.value: Any = None
-        """If it is constant: a NumPy scalar or array; a tuple for an array or a struct."""
+        """A constant's value: a tuple for an array or a struct, and otherwise NumPy's."""
         self.has_wide = False
         """Whether it or any node below it has a 64-bit type."""
 
@@ -73,13 +73,13 @@ class Node:
             stack += node.attributes
 
     def uses(self) -> list[str]:
-        """The names in a declaration that are not local, but for its own."""
+        """The module's and WGSL's names that a declaration uses, apart from its own name."""
         own = self.parts[:1] if self.text else ()
         return [*{x.text: None for x in self.walk() if x.kind == "name" and x not in own}]
 
     @property
     def space(self) -> list[str]:
-        """Of a variable: its address space, and its access mode if that is given."""
+        """A variable's address space, and its access mode if that is given."""
         return [word.text for word in self.parts[3:]] if self.kind == "var" else []
 
 

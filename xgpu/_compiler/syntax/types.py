@@ -29,19 +29,19 @@ class Type:
     form: str
     """"scalar", "vector", "matrix", "atomic", "array", "struct", "pointer" or "void"."""
     scalar: str = ""
-    """What it is made of in the end, unless that is a struct."""
+    """The name of its scalar type. Empty for a struct, and for an array of structs."""
     size: int = 0
-    """With one element in an array whose length is not fixed."""
+    """In bytes. A runtime-sized array counts as one element."""
     alignment: int = 1
     has_wide: bool = False
     element: Type | None = None
     length: int | None = None
-    """Of an array, it is None if the binding gives it, and 0 if it could not be worked out."""
+    """None for a runtime-sized array, and 0 for one whose length could not be worked out."""
     fields: tuple[Field, ...] = ()
     name: str = ""
-    """Of a struct; or of the module's variable into which a pointer is known to point."""
+    """A struct's name. For a pointer, that of the module's variable it points into, if known."""
     dtype: DType | None = None
-    """Of a scalar. One that is narrower than a word takes a word."""
+    """How a scalar is stored in an array. In WGSL a narrow one still takes a word."""
 
     @property
     def stride(self) -> int:
@@ -58,7 +58,7 @@ class Type:
 
     @property
     def pointee(self) -> Type:
-        """Itself, unless it is a pointer."""
+        """The type that a pointer points at. Any other type gives itself."""
         return self.element if self.element and self.form == "pointer" else self
 
     @property
@@ -89,7 +89,7 @@ class Type:
             yield kind
 
     def growth(self) -> tuple[int, int] | None:
-        """The offset and the stride of the array that ends it, if the binding gives its length."""
+        """The offset and the stride of the runtime-sized array at its end, if it has one."""
         if self.fields:
             _, offset, last = self.fields[-1]
             inner = last.growth()
@@ -143,7 +143,7 @@ def matrix(column: Type, columns: int) -> Type:
 
 @cache
 def vector(element: Type, lanes: int) -> Type:
-    """With one lane, the scalar itself."""
+    """A vector type. One lane gives the scalar type itself."""
     whole = replace(array(element, lanes, "vector"), alignment=element.size * (lanes + lanes % 2))
     return element if lanes == 1 else whole
 

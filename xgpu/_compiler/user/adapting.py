@@ -42,7 +42,7 @@ def _renamings(module: Module) -> Iterator[Edit]:
 
 
 def module_of(source: str) -> Module:
-    """With names of its own, and no comments."""
+    """The source as a module: its names get a prefix of their own, and its comments go."""
     check_length(source)
     origins = range(len(source) + 1)
     with Module(source, source, origins).reading():
@@ -54,7 +54,7 @@ def module_of(source: str) -> Module:
 
 
 def with_overrides(module: Module, values: Mapping[str, str]) -> Module:
-    """With each override as a constant. One with no default and no value is 1."""
+    """Turns each override into a constant. One with no default and no value becomes 1."""
     edits = []
     for x in [x for x in module.declarations if x.kind == "override"]:
         kind, default = module.type_of(x).spelling, x.parts[2]
@@ -72,7 +72,7 @@ def measured_arrays(module: Module) -> list[tuple[Node, str]]:
 
 
 def with_no_length(module: Module, empty: Collection[str]) -> Module:
-    """The arrays that are `empty` have a length of 0, which no binding can."""
+    """Makes `arrayLength` give 0 for the arrays that are `empty`, since no binding is empty."""
     calls = [call for call, name in measured_arrays(module) if PREFIX.sub("", name) in empty]
     return module.edited([(call.at, call.end, "hidden_zero") for call in calls])
 
@@ -100,7 +100,7 @@ def _wide_edits(node: Node) -> Iterator[Edit]:
 
 
 def with_wide_types(module: Module) -> Module:
-    """With what wgpu and the drivers cannot do in 64 bits done by xgpu or by its library."""
+    """Rewrites the 64-bit operations that wgpu or a driver lacks or gets wrong."""
     typed = map(module.typed, module.declarations if module.has_wide_types else ())
     nodes = [node for declaration in typed for node in declaration.walk() if node.has_wide]
     return module.edited([edit for node in nodes for edit in _wide_edits(node)])

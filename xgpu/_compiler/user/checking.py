@@ -44,7 +44,7 @@ class Fault(NamedTuple):
 
 
 def _marks(report: str, module: Module, linked: str) -> Iterator[Place]:
-    """The tokens above the carets of a report on a text that has the module's declarations."""
+    """The places in the user's source that the carets of naga's report point at."""
     lines = linked.split("\n")
     for quoted, below in pairwise(report.split("\n")):
         number = _QUOTED.match(quoted)
@@ -104,13 +104,13 @@ def _fault(gpu: Gpu, module: Module) -> Fault | None:
 
 
 def _statements(function: Node) -> list[Node]:
-    """With each `else` as one."""
+    """All its statements, nested ones too. Each `else` branch counts as one."""
     blocks = [x for x in function.walk() if x.kind in ("block", "if")]
     return [part for x in blocks for part in x.parts[x.kind == "if" :]]
 
 
 def _cut(module: Module, function: Node, last: int) -> Iterator[Edit]:
-    """Leaves a valid function, if all of it that starts by the offset `last` is valid."""
+    """Removes the statements that start after the offset `last`, and adds a `return` if needed."""
     result, closing = function.parts[1], function.end - 1
     yield from [(x.at, x.end, "") for x in _statements(function) if x.at > last]
     if closing > last and result is not NOTHING:
@@ -127,7 +127,7 @@ def _located(gpu: Gpu, module: Module, whole: Fault) -> KernelError:
         return _fault(gpu, module.edited(edits))
 
     index = bisect_left(range(len(cuts) - 1), True, key=lambda n: fault_up_to(n) is not None)
-    # A signature that is broken cannot be cut either, so the whole has the better report.
+    # If it fails even with no statements, a signature is at fault, and the first report is best.
     reason, marks = (index and fault_up_to(index)) or whole
     if index:
         start, end = [module.place(at) for at in [*cuts, len(module.text)][index : index + 2]]

@@ -10,7 +10,7 @@ from xgpu._runtime.errors import KernelError
 
 MAX_CHARACTERS = 1_000_000
 MAX_CHAIN = 1000
-"""Of operators, or of `else if`s, each of which takes what the last one gave."""
+"""The longest chain of operators, as in `a + b + ...`, or of `else if`s."""
 MAX_INLINED = 1_000_000
 """Operations, once every call is inlined."""
 

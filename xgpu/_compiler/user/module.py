@@ -48,11 +48,11 @@ class Place:
 
 
 class Module:
-    """A text that edits have made from a user's source. It equals another of the same text."""
+    """A user's source after some edits. Modules are equal if their texts are."""
 
     def __init__(self, source: str, text: str, origins: Sequence[int]) -> None:
         self.source, self.text, self._origins = source, text, origins
-        """Each character of the text, and its end, has the offset of what it stands for."""
+        """For each character of the text, and for its end, the offset in the source."""
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -69,7 +69,7 @@ class Module:
         return Module(self.source, edited(self.text, edits), origins) if edits else self
 
     def place(self, node: Node | int) -> Place:
-        """Of a node, of a declaration's name, or of an offset in the text."""
+        """Where a node or an offset of the text is in the source. A declaration is at its name."""
         if isinstance(node, Node):
             node = node.parts[0].at if node.text and node in self.declarations else node.at
         return Place(self.source, self._origins[min(node, len(self.text))])
@@ -101,7 +101,7 @@ class Module:
         return [x for x in self.declarations if x.space and x.space[0] in spaces]
 
     def fields_of(self, kind: Type) -> Sequence[Node]:
-        """Those of a struct that it declares."""
+        """The fields of a struct that the module declares; none for any other type."""
         return self.named[kind.name].parts[1:] if kind.fields and kind.name in self.named else ()
 
     def text_of(self, node: Node) -> str:
@@ -148,7 +148,7 @@ class Module:
         return self.edited(edits)
 
     def extended(self, template: str, **constants: object) -> Module:
-        """With the declarations of a template, through which a kernel reaches the user's."""
+        """Appends a template, whose functions a kernel calls to reach the user's."""
         added, end = without_comments(library.render(template, **constants)), len(self.text)
         return self.edited([(end, end, f"\n{added}")])
 

@@ -24,7 +24,7 @@ _BUILTINS = {
     **{"global_invocation_id": 3, "local_invocation_id": 3, "local_invocation_index": None},
     **{"workgroup_id": 3, "num_workgroups": 3},
 }
-"""The lanes of each."""
+"""The builtins that an entry point may take, and the lanes of each. None is a scalar."""
 # The range of workgroups and the grid come before the scalars.
 _OWN_PARAMETER_BYTES = 20
 
@@ -70,7 +70,7 @@ class Shader:
     overrides: dict[str, Override]
     effort: Effort
     measures_pointers: bool
-    """Whether it takes the length of an array that xgpu cannot tell."""
+    """Whether it calls `arrayLength` through a pointer whose array is not known."""
 
 
 def _entry(module: Module) -> Node:
