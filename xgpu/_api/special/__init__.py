@@ -1,0 +1,1 @@
+"""SciPy's special functions. Only their host path needs SciPy, which is not a dependency."""
