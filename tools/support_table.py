@@ -12,7 +12,6 @@ from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._compiler import library
 from xgpu._runtime.dtypes import DTYPES
 from xgpu._runtime.errors import Refused
-from xgpu.special import _ROWS
 
 COLUMNS = {"bool": "b", "integers": "iu", "real": "f", "complex": "c"}
 INTRODUCTION = """\
@@ -57,7 +56,8 @@ def cell(row: Operation, kinds: str) -> str:
 
 
 def elementwise_table() -> list[str]:
-    rows = {**OPERATIONS, **{f"special.{name}": row for name, row in _ROWS.items()}}
+    special = {name: x for name, x in vars(xgpu.special).items() if isinstance(x, xgpu.ufunc)}
+    rows = {**OPERATIONS, **{f"special.{name}": x._rows[0] for name, x in special.items()}}
     groups: dict[tuple[str, ...], list[str]] = {}
     for name, row in rows.items():
         groups.setdefault(tuple(cell(row, kinds) for kinds in COLUMNS.values()), []).append(name)

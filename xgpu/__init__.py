@@ -35,7 +35,6 @@ from xgpu import ext as ext
 from xgpu import fft as fft
 from xgpu import lib as lib
 from xgpu import linalg as linalg
-from xgpu import special as special
 from xgpu._api import namespace as _namespace
 from xgpu._api import old_pickles as _old_pickles  # noqa: F401
 from xgpu._api.dtypes import type_names as _types
@@ -52,7 +51,7 @@ __array_api_version__ = "2025.12"
 ndarray = Array
 
 # Imported at their first use, as in NumPy.
-_LAZY = ("polynomial", "random")
+_LAZY = ("polynomial", "random", "special")
 # NumPy's own, as are those above: these take long to import, or some platforms lack them.
 _BORROWED = ("char", "complex256", "float128", "ma", "rec", "strings", "testing", "typing")
 _REMEDIES = {
@@ -89,13 +88,13 @@ if _typing.TYPE_CHECKING:
 
     from xgpu import polynomial as polynomial
     from xgpu import random as random
+    from xgpu import special as special
 else:
     # A type checker that saw this would accept any misspelt name.
     __getattr__ = _missing
-    __all__ = ["Array", "ndarray", "ext", "fft", "lib", "linalg", "special", *_LAZY]
+    __all__ = ["Array", "ndarray", "ext", "fft", "lib", "linalg", *_LAZY]
     __all__ += ["__array_api_version__", "__array_namespace_info__", "__version__"]
     __all__ += [name for name in vars(_namespace) | vars(_types) if name[0] != "_"]
 
 _back_with("numpy", _sys.modules[__name__], linalg, fft, lib.stride_tricks)
-_back_with("scipy", special)
 _publish(_sys.modules[__name__], linalg, fft, lib.stride_tricks, ext, ext.conv)

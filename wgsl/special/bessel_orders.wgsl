@@ -176,7 +176,8 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
 // exp(scale) times J if `sign` is -1, and I if it is 1. The scale is 0 or -|x|.
 fn any_bessel_{{T}}(order: {{T}}, given: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} {
     let is_whole = iswhole_{{T}}(order);
-    if !isfinite_{{T}}(order) | isnan_{{T}}(given) | (isnegative_{{T}}(given) & !is_whole) { return nan_{{T}}(); }
+    if isnan_{{T}}(order) | isnan_{{T}}(given) | (isnegative_{{T}}(given) & !is_whole) { return nan_{{T}}(); }
+    if isinf_{{T}}(order) { return nan_unless_{{T}}(isfinite_{{T}}(given), 0.0); }
     let v = where_{{T}}(is_whole, abs_{{T}}(order), order);
     let x = abs_{{T}}(given);
     var result: {{T}};

@@ -47,8 +47,9 @@ fn tail_at_odds_{{T}}(a: {{T}}, b: {{T}}, first: {{T}}, second: {{T}}, divisor: 
 
 fn f_tail_{{T}}(dfn: {{T}}, dfd: {{T}}, x: {{T}}, upper: bool) -> {{T}} {
     if !(ispositive_{{T}}(dfn) & ispositive_{{T}}(dfd) & less_equal_{{T}}(0.0, x)) { return nan_{{T}}(); }
-    if !isregular_{{T}}(x) { return {{F}}(isinf_{{T}}(x) != upper); }
+    if isinf_{{T}}(x) { return {{F}}(!upper); }
     if isinf_{{T}}(dfn) | isinf_{{T}}(dfd) { return nan_{{T}}(); }
+    if iszero_{{T}}(x) { return {{F}}(upper); }
     return tail_at_odds_{{T}}(0.5 * dfn, 0.5 * dfd, dfn, x, dfd, upper);
 }
 

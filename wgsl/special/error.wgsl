@@ -7,8 +7,10 @@ fn positive_erfcx_{{T}}(x: {{T}}) -> {{T}} {
 }
 
 fn erfcx_{{T}}(x: {{T}}) -> {{T}} {
-    var result = where_{{T}}(iszero_{{T}}(x), 1.0, positive_erfcx_{{T}}(abs_{{T}}(x)));
-    if isnegative_{{T}}(x) {
+    var result = positive_erfcx_{{T}}(abs_{{T}}(x));
+    if iswithin_{{T}}(x, 0.5) {
+        result = exp_{{T}}(x * x) * opaque_{{T}}(fma(-x, erf_series_{{T}}(x * x), 1.0 - x));
+    } else if signbit_{{T}}(x) {
         let bounded = bounded_erf_argument_{{T}}(x);
         result = scaled_exp_{{T}}(exact_product_{{T}}(bounded, bounded), 2.0) - result;
     }

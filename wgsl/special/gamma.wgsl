@@ -97,7 +97,7 @@ fn beta_parts_{{T}}(first: {{T}}, second: {{T}}) -> Scaled_{{T}} {
 fn beta_limit_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     let other = minimum_{{T}}(a, b);
     let limit = where_{{T}}(ispole_{{T}}(other), 1.0, gammasgn_{{T}}(other)) * infinity_{{T}}();
-    return where_{{T}}(ispositive_{{T}}(other), 0.0, nan_unless_{{T}}(isfinite_{{T}}(other), limit));
+    return where_{{T}}(ispositive_{{T}}(other), 0.0, nan_unless_{{T}}(!isnan_{{T}}(other), limit));
 }
 
 fn beta_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
@@ -111,7 +111,7 @@ fn beta_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
 
 fn betaln_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     if !(isfinite_{{T}}(a) & isfinite_{{T}}(b)) { return log_{{T}}(abs_{{T}}(beta_limit_{{T}}(a, b))); }
-    if equal_{{T}}(a, 1.0) & equal_{{T}}(b, 1.0) { return 0.0; }
+    if equal_{{T}}(abs_{{T}}(a), 1.0) & equal_{{T}}(abs_{{T}}(b), 1.0) & ispositive_{{T}}(max(a, b)) { return 0.0; }
     let parts = beta_parts_{{T}}(a, b);
     let total = twofold_add_{{T}}(parts.exponent, twofold_log_{{T}}(parts.factor, 0)).x;
     return where_{{T}}(isregular_{{T}}(parts.factor), total, log_{{T}}(abs_{{T}}(parts.factor)));
@@ -136,24 +136,25 @@ fn psi_{{T}}(x: {{T}}) -> {{T}} {
     return where_{{T}}(isfinite_{{T}}(x), result, nan_unless_{{T}}(ispositive_{{T}}(x), x));
 }
 
-// q^s zeta(s, q) for q > 0, by Euler and Maclaurin's formula. `excess` is s - 1.
+// q^s zeta(s, q) / max(q, 1) for q > 0, by Euler and Maclaurin's formula. `excess` is s - 1.
 fn zeta_sum_{{T}}(s: {{T}}, excess: {{T}}, q: {{T}}) -> {{T}} {
     {% set terms = 6 if F == "f32" else 10 %}
+    let unit = reciprocal_{{T}}(max(q, 1.0));
     var sum = {{F}}(0.0);
     for (var k = {{terms}}u; k > 0u; k--) {
         let term = exp_{{T}}(-s * log1p_{{T}}({{F}}(k) / q));
-        var weight = {{F}}(1.0);
+        var weight = unit;
         if (k == {{terms}}u) & (term > 0.0) {
             let end = q + {{terms}}.0;
-            weight = divide_{{T}}(end, excess) + (0.5 + zeta_corrections_{{T}}(s, 1.0 / end));
+            weight = fma(unit, 0.5 + zeta_corrections_{{T}}(s, 1.0 / end), divide_{{T}}(end * unit, excess));
         }
         sum = fma(term, weight, sum);
     }
-    return 1.0 + opaque_{{T}}(sum);
+    return unit + opaque_{{T}}(sum);
 }
 
-// exp(scale) zeta(s, q) for s > 1.
-fn scaled_zeta_{{T}}(s: {{T}}, q: {{T}}, scale: {{V}}) -> {{T}} {
+// A multiple of zeta(s, q), for s > 1.
+fn scaled_zeta_{{T}}(s: {{T}}, q: {{T}}, scale: Scaled_{{T}}) -> {{T}} {
     if isnan_{{T}}(s) | isnan_{{T}}(q) | less_{{T}}(s, 1.0) { return nan_{{T}}(); }
     if equal_{{T}}(s, 1.0) | ispole_{{T}}(q) { return infinity_{{T}}(); }
     if signbit_{{T}}(q) & !iswhole_{{T}}(s) { return nan_{{T}}(); }
@@ -171,21 +172,20 @@ fn scaled_zeta_{{T}}(s: {{T}}, q: {{T}}, scale: {{V}}) -> {{T}} {
             weight = where_{{T}}(part == 1u, sign, -sign);
         }
         let logarithm = twofold_add_{{T}}(twofold_log_{{T}}(start.x, 0), twofold_{{T}}(start.y / start.x));
-        let exponent = twofold_add_{{T}}(scale, twofold_multiply_{{T}}(logarithm, twofold_{{T}}(-power)));
-        let term = scaled_exp_{{T}}(exponent, weight * zeta_sum_{{T}}(power, power - 1.0, start.x));
+        let fall = twofold_multiply_{{T}}(logarithm, twofold_{{T}}(power - {{F}}(start.x > 1.0)));
+        let sum = zeta_sum_{{T}}(power, power - 1.0, start.x);
+        let term = scaled_exp_{{T}}(twofold_add_{{T}}(scale.exponent, -fall), weight * scale.factor * sum);
         total = opaque_{{T}}(total + term);
     }
     return total;
 }
 
-fn hurwitz_zeta_{{T}}(s: {{T}}, q: {{T}}) -> {{T}} { return scaled_zeta_{{T}}(s, q, {{V}}()); }
+fn hurwitz_zeta_{{T}}(s: {{T}}, q: {{T}}) -> {{T}} { return scaled_zeta_{{T}}(s, q, Scaled_{{T}}({{V}}(), 1.0)); }
 
 fn polygamma_{{T}}(n: {{T}}, x: {{T}}) -> {{T}} {
     if iszero_{{T}}(n) { return psi_{{T}}(x); }
-    if !(ispositive_{{T}}(n) & iswhole_{{T}}(n)) { return nan_{{T}}(); }
-    let factorial = gamma_parts_{{T}}(n + 1.0);
-    let size = factorial.factor * scaled_zeta_{{T}}(n + 1.0, x, factorial.exponent);
-    return negate_if_{{T}}(iswhole_{{T}}(0.5 * n), size);
+    if !(ispositive_{{T}}(n) & iswhole_{{T}}(n) & isfinite_{{T}}(n)) { return nan_{{T}}(); }
+    return negate_if_{{T}}(iswhole_{{T}}(0.5 * n), scaled_zeta_{{T}}(n + 1.0, x, gamma_parts_{{T}}(n + 1.0)));
 }
 
 fn riemann_zeta_{{T}}(x: {{T}}) -> {{T}} {

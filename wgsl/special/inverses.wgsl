@@ -79,11 +79,12 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
 
 // Where either tail is `given`. All three are NaN for arguments outside the domain.
 fn beta_root_{{T}}(a: {{T}}, b: {{T}}, given: {{T}}, is_upper_given: bool) -> Shares_{{T}} {
-    let is_valid = ispositive_{{T}}(a) & ispositive_{{T}}(b) & isfinite_{{T}}(a) & isfinite_{{T}}(b);
-    if !(is_valid & isprobability_{{T}}(given)) { return Shares_{{T}}(nan_{{T}}(), nan_{{T}}(), nan_{{T}}()); }
+    let invalid = Shares_{{T}}(nan_{{T}}(), nan_{{T}}(), nan_{{T}}());
+    if !(ispositive_{{T}}(a) & ispositive_{{T}}(b) & isprobability_{{T}}(given)) { return invalid; }
     let upper = is_upper_given != (given > 0.5);
     let p = minimum_{{T}}(given, 1.0 - given);
     if iszero_{{T}}(p) { return Shares_{{T}}({{F}}(upper), {{F}}(!upper), 0.0); }
+    if isinf_{{T}}(a) | isinf_{{T}}(b) { return invalid; }
     if (a == b) & (p == 0.5) { return Shares_{{T}}(0.5, 0.5, 0.0); }
     let at = lower_beta_root_{{T}}(where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), p);
     if upper { return Shares_{{T}}(at.y, at.x, -at.rest); }

@@ -10,7 +10,7 @@ from xgpu._api.replayed import quickened
 # NumPy's result usually takes its class from the first argument. `asarray` is the way to upload.
 _WATCHED = {
     "asarray": slice(0),
-    **dict.fromkeys(("clip", "matmul", "matvec", "vecdot", "vecmat", "xlogy"), EVERY),
+    **dict.fromkeys(("clip", "matmul", "matvec", "vecdot", "vecmat"), EVERY),
 }
 _WRAPPED: dict[Any, Any] = {}
 

@@ -58,9 +58,9 @@ def operation_count(function: str, int64: bool, rare: bool = False) -> int:
 
 
 @cache
-def _has_loop(function: str) -> bool:
+def has_loop(function: str) -> bool:
     nodes = [node for statement in _statements(function, True) for node in statement.walk()]
-    return any(x.kind == "loop" or (x.kind == "call" and _has_loop(x.text)) for x in nodes)
+    return any(x.kind == "loop" or (x.kind == "call" and has_loop(x.text)) for x in nodes)
 
 
 def effort_of(declarations: Mapping[str, Node], function: str) -> Effort:
@@ -70,7 +70,7 @@ def effort_of(declarations: Mapping[str, Node], function: str) -> Effort:
     def effort(name: str) -> Effort:
         if name not in declarations or declarations[name].kind != "fn":
             count = operation_count(name, True) or 1
-            return Effort(count, count, _has_loop(name))
+            return Effort(count, count, has_loop(name))
         code, operations, loops = 0, 0, False
         pending = [(declarations[name].parts[2], 1)]
         for node, turns in pending:

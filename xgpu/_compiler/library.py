@@ -1,7 +1,7 @@
 """Links in the library declarations that a kernel uses.
 
 WGSL has neither imports nor overloading. A kernel calls `add_float32` or `exp_complex64`, and
-`link` appends those declarations, and theirs in turn, from wgsl/types/ and wgsl/math/.
+`link` appends them, and theirs in turn, from wgsl/types/, wgsl/math/ and wgsl/special/.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +13,8 @@ from xgpu._compiler.templates import render as render
 from xgpu._runtime import disk
 from xgpu._runtime.errors import Refusal, Refused
 from xgpu._runtime.pipelines import WGSL
+
+_FLOATING = ("_float32", "_float64", "_complex64", "_complex128")
 
 
 @cache
@@ -32,6 +34,7 @@ def declaration(name: str, int64: bool) -> Declaration | None:
     text = _texts("types", int64).get(name)
     # Every name of the math has an underscore, and no builtin of WGSL does.
     text = text or (_texts("math", int64).get(name) if "_" in name else None)
+    text = text or (_texts("special", int64).get(name) if name.endswith(_FLOATING) else None)
     return declaration_of(text) if text else None
 
 
@@ -74,7 +77,7 @@ def link(
     own, known = texts_of(source), _texts("types", int64)
     wanted = [name for name in own if entry in (None, name) or not name.isidentifier()]
     linked: dict[str, Declaration] = {}
-    for is_last in (False, True):
+    for folder in ("math", "special", None):
         # Names that are met on the way join this list.
         for name in wanted:
             if name not in linked and (name in own or name in known):
@@ -85,10 +88,10 @@ def link(
                 wanted += [used for new in made.values() for used in new.names]
         calls = {name for found in linked.values() for name in found.calls if "_" in name}
         missing = calls - linked.keys() - {"workgroup_size", "const_assert"}
-        if not missing or is_last:
+        if not missing or folder is None:
             break
-        # The math is large, so only the programs that call it pay for rendering it.
-        known = known | _texts("math", int64)
+        # These are large, so only the programs that call them pay for rendering them.
+        known = known | _texts(folder, int64)
     if missing and entry:
         raise _unsupported(missing)
     return "\n".join([found.text for found in linked.values()])

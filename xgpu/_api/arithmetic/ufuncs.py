@@ -66,6 +66,7 @@ class ufunc:
         self.__name__ = self.__qualname__ = rows[0].name
         self._numpy: Any = getattr(np, self.__name__)
         self.nin: int = self._numpy.nin
+        self._operands: tuple[str, ...] = ("x",) if self.nin == 1 else ("x1", "x2")
         self.nout, self.nargs = len(rows), self.nin + len(rows)
         self.identity: Any = self._numpy.identity
         self.__doc__ = summary + _USAGE.format(result=_ONE if self.nout == 1 else _TWO)
@@ -75,10 +76,9 @@ class ufunc:
         if name != "__signature__":
             raise AttributeError(f"a ufunc has no attribute {name!r}")
         make = inspect.Parameter
-        operands = ("x",) if self.nin == 1 else ("x1", "x2")
         return inspect.Signature(
             [
-                *[make(operand, make.POSITIONAL_ONLY) for operand in operands],
+                *[make(operand, make.POSITIONAL_ONLY) for operand in self._operands],
                 make("out", make.POSITIONAL_OR_KEYWORD, default=None),
                 *[make(key, make.KEYWORD_ONLY, default=value) for key, value in _OPTIONS.items()],
             ]

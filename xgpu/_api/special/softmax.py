@@ -58,7 +58,9 @@ def logsumexp(
     op = "logsumexp"
     given = [a] if b is None else [a, b]
     arrays = as_arrays(op, *given)
-    weak = [x if type(x) in (int, float, complex) else y for x, y in zip(given, arrays, strict=True)]
+    weak = [
+        x if type(x) in (int, float, complex) else y for x, y in zip(given, arrays, strict=True)
+    ]
     dtype = floating(arrays[0].device, xp.result_type(*weak))
     a, *weights = xp.broadcast_arrays(*[xp.atleast_1d(converted(op, x, dtype)) for x in arrays])
     if a.size:

@@ -8,6 +8,7 @@ import numpy as np
 
 from xgpu._api.arithmetic.operations import REAL_FLOATING, Operation
 from xgpu._api.arithmetic.ufuncs import ufunc
+from xgpu._api.array import Array
 
 _USAGE = """
 
@@ -59,7 +60,10 @@ class Special(ufunc):
 
 
 class Ternary(Special):
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
+    """One of three operands."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Array:
         if options or len(arguments) != self.nin:
-            return self._in_full(arguments, options)
+            result: Array = self._in_full(arguments, options)
+            return result
         return self._plain(*arguments)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.effort import EMULATED_OPERATIONS, operation_count
+from xgpu._compiler.effort import EMULATED_OPERATIONS, has_loop, operation_count
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, UserCall, Variable
 from xgpu._compiler.user.backends import is_interpretable
 from xgpu._compiler.view import View
@@ -42,6 +42,8 @@ MAX_PARAMETER_WORDS = 480
 MAX_CHAINED_WRITES = 12
 
 _FOLD_WEIGHT = 10
+# About how often a function of the library with a loop runs all its code.
+_LIBRARY_TURNS = 8
 _INSTRUCTIONS_PER_STEP = 4
 _SLOWDOWNS = {FLOAT64: 2, COMPLEX128: 2}
 # lavapipe ends a thread's loops after 65,535 turns in all, so these keep a kernel to themselves.
@@ -74,7 +76,11 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
                 common, whole = [n * EMULATED_OPERATIONS // 4 for n in (common, whole)]
             weight = 1 + common // _INSTRUCTIONS_PER_STEP
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
-            demand.loops |= node.function.startswith(_LOOPING)
+            if node.function.startswith(_LOOPING):
+                demand.loops = True
+            elif has_loop(node.function):
+                demand.loops |= info.kind == "software"
+                demand.work += whole * STEP * _LIBRARY_TURNS / _INSTRUCTIONS_PER_STEP
         elif isinstance(node, UserCall):
             demand.has_users_code = True
             code, operations, loops = node.function.effort
