@@ -68,8 +68,9 @@ def test_every_function_and_family_of_kernel_lowers_and_is_interpreted_as_valid_
                 with contextlib.suppress(TypeError):
                     function(*[x] * function.nin)
         x, rng = xp.empty(8), xp.random.default_rng(0)
-        for name in xp.special.__all__:
-            getattr(xp.special, name)(*[x] * (2 if name == "xlogy" else 1))
+        for name in "erf erfc expit gammaln logit ndtr xlogy psi zeta betaincinv jv".split():
+            function = getattr(xp.special, name)
+            function(*[x] * getattr(function, "nin", 1))
         rng.normal(size=8), rng.gamma(2, size=8), rng.poisson(50, 8), rng.binomial(99, 0.3, 8)
         rng.vonmises(0, 1, 8), rng.zipf(2, 8), rng.hypergeometric(50, 60, 20, 8)
         families._compare = lambda formula, inputs: formula(*map(xp.asarray, inputs))

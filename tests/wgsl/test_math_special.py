@@ -6,12 +6,13 @@ import scipy.special
 from support import COMPLEXES, assert_close, assert_same, output_of
 
 import xgpu as xp
+from tools.accuracy import SPECIAL
 from xgpu import ext
 
 VALUES = np.array([0.125, 0.5, 0.875], np.float32)
 
 
-@pytest.mark.parametrize("name", xp.special.__all__)
+@pytest.mark.parametrize("name", SPECIAL)
 def test_scipy_calls_the_kernel(name):
     function = getattr(scipy.special, name)
     x = xp.asarray(VALUES)
