@@ -37,7 +37,9 @@ def back_with(library: str, *modules: ModuleType) -> None:
                 if function not in _WRAPPED:
                     watched = _WATCHED.get(name, slice(1))
                     wrapped = handing_over(function, by_name(theirs, name), watched)
-                    _WRAPPED[function] = quickened(wrapped, name)
+                    _WRAPPED[function] = quickened(
+                        wrapped, name, None if name in _WATCHED else function
+                    )
                 setattr(module, name, _WRAPPED[function])
 
 

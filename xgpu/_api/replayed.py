@@ -21,7 +21,7 @@ _NAMES = """
 REPLAYED = frozenset(_NAMES.split())
 
 
-def quickened(function: Any, name: str) -> Any:
+def quickened(function: Any, name: str, bare: Any = None) -> Any:
     if name not in REPLAYED:
         return function
-    return replaying(function, Array, ignores_first=name.endswith("_like"))
+    return replaying(function, Array, ignores_first=name.endswith("_like"), bare=bare)

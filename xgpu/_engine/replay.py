@@ -153,11 +153,14 @@ def _byte_strides(layout: Layout) -> tuple[int, ...]:
     return tuple([stride * layout.dtype.itemsize for stride in layout.strides])
 
 
-def replaying(function: _Function, kind: type[Tensor], *, ignores_first: bool = False) -> _Function:
+def replaying(
+    function: _Function, kind: type[Tensor], *, ignores_first: bool = False, bare: Any = None
+) -> _Function:
     """The function, which repeats itself quickly on small arrays of a `kind`.
 
     It must have no effect but its result, and must never read an array that it computes with or
     that it has computed. With `ignores_first`, only the layout of its first argument matters.
+    `bare` is the function without a wrapper that only handles its errors, which large calls skip.
     """
     known: dict[tuple[Any, ...], Any] = {}
 
@@ -178,10 +181,12 @@ def replaying(function: _Function, kind: type[Tensor], *, ignores_first: bool = 
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        x = arguments[0] if arguments else None
-        if type(x) is not kind and type(x) in (list, tuple) and x:
-            x = x[0]
-        if type(x) is kind and not x._contents.on_host:
+        if arguments and type(arguments[0]) is kind and not arguments[0]._contents.on_host:
+            if bare is not None:
+                try:
+                    return bare(*arguments, **options) if options else bare(*arguments)
+                except (AttributeError, TypeError):
+                    pass
             return function(*arguments, **options)
         forms: list[Any] = [chosen_mode()]
         arrays: list[Any] = []

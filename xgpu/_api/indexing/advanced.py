@@ -215,7 +215,7 @@ _write_again = repeater(_WRITE)
 def write(target: Array, value: Any) -> None:
     if type(value) is Array and value._contents is target._contents:
         # `x[key] += y` ends by assigning a view to itself.
-        same = value._layout is target._layout and value._offset == target._offset
+        same = value._layout is target._layout and value._offset == target._start
         if same and target._layout.writable:
             return
     elif _write_again(target, value) is not None:

@@ -24,7 +24,6 @@ from xgpu._runtime.dtypes import ALL_DTYPES, FLOAT64
 
 _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer)]})
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
-_SLICE, _indices = frozenset({slice}), slice.indices
 _INDICES = frozenset({int, np.int64})
 _SAFE_CASTS = frozenset((a, b) for a in ALL_DTYPES for b in ALL_DTYPES if np.can_cast(a, b))
 _REALS = frozenset({bool, int, float})
@@ -76,29 +75,36 @@ def _sliced(layout: Layout, *ranges: tuple[int, int, int]) -> tuple[Layout, int,
 
 def _view(x: Array, key: Any) -> Array | None:
     """The view that integers, slices, None and an ellipsis give; None for all else, errors too."""
-    form: list[Any] = [x._layout]
-    indices: tuple[Any, ...] = ()
+    layout = x._layout
     try:
-        for item in key if type(key) is tuple else (key,):
-            kind = type(item)
-            if kind is slice:
-                item.indices(0)  # As a key of the cache, a float would equal an integer.
-                form.append((item.start, item.stop, item.step))
-            elif kind in _INTEGERS:
-                form.append(int)
-                indices += (item,)
-            elif item is None or item is ...:
-                form.append(item)
-            else:
-                return None
-        layout, offset, picks = _outcome(*form)
+        if type(key) is not tuple:
+            key = (key,)
+        if len(key) == 2 and type(key[0]) is slice is type(key[1]):
+            # Stencils take many of these, so no loop reads them.
+            shape = layout.shape
+            layout, offset, _ = _sliced(layout, key[0].indices(shape[0]), key[1].indices(shape[1]))
+        else:
+            form: list[Any] = []
+            indices: list[Any] = []
+            for item in key:
+                if type(item) in _INTEGERS:
+                    form.append(int)
+                    indices.append(item)
+                elif item is None or item is ...:
+                    form.append(item)
+                elif type(item) is slice:
+                    item.indices(0)  # A float would equal an integer in the form.
+                    form.append((item.start, item.stop, item.step))
+                else:
+                    return None
+            layout, offset, picks = _outcome(layout, *form)
+            for extent, stride in picks:
+                index = int(indices.pop(0))
+                if not -extent <= index < extent:
+                    return None
+                offset += index % extent * stride
     except (IndexError, TypeError, ValueError):
         return None
-    if indices:
-        for index, (extent, stride) in zip(indices, picks, strict=False):
-            if not -extent <= index < extent:
-                return None
-            offset += int(index) % extent * stride
     view, start = new(Array), x._start
     view._contents, view._layout, view._values = x._contents, layout, None
     view._start = (x._offset if start is None else start) + offset
@@ -197,16 +203,6 @@ def getitem(x: Array, key: Any, /) -> Array:
         if result._layout.size <= SMALL_SIZE:
             result._contents, result._start = contents, None
             return result
-    if kind is tuple and _SLICE.issuperset(map(type, key)) and 0 < len(key) <= len(layout.shape):
-        # Stencils take many slices, so these avoid a loop in Python.
-        try:
-            layout, offset, _ = _sliced(layout, *map(_indices, key, layout.shape))
-        except _ERRORS:
-            return advanced.get_item(x, key)
-        result, start = new(Array), x._start
-        result._contents, result._layout, result._values = contents, layout, None
-        result._start = (x._offset if start is None else start) + offset
-        return result
     view = _view(x, key)
     if view is None:
         is_basic = _BASIC.issuperset(map(type, key if kind is tuple else (key,)))
