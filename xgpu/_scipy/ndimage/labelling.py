@@ -1,4 +1,4 @@
-"""Numbers the connected regions of an image."""
+"""Numbers the connected regions of an image, and finds where each number is."""
 
 from functools import cache
 from typing import Any
@@ -9,8 +9,10 @@ from scipy import ndimage
 
 import xgpu as xp
 from xgpu._api.array import Array
+from xgpu._api.checks import integer
 from xgpu._api.operands import compute, converted
 from xgpu._primitives.regions.components import components
+from xgpu._primitives.regions.extremes import bounding_boxes
 from xgpu._runtime.dtypes import BOOL, INT32, DType, NDArray
 from xgpu._scipy.operands import host_values, into_output, operands
 
@@ -66,3 +68,44 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Any = No
         return xp.asarray(labels, dtype=dtype), count
     into_output(op, output, labels)
     return count
+
+
+def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
+    """For each label from 1 to `max_label` or the greatest: the slices around it, or None.
+
+    It waits for the device.
+    """
+    op = "find_objects"
+    (x,) = operands(op, input)
+    if x.dtype.kind == "c":
+        raise TypeError(f"{op}: Complex type not supported")
+    if max_label < 1 and x.size and x.dtype.kind not in "iu":
+        raise TypeError(f"{op}: labels of {x.dtype} cannot be interpreted as an integer")
+    count = int(xp.max(x)) if max_label < 1 else integer(op, "max_label", max_label)
+    if count < 1 or not x.size:
+        return [None] * count
+    if not np.can_cast(x.dtype, INT32):
+        x = xp.where((x >= 1) & (x < count + 1), x, 0)
+    labels = xp.atleast_1d(converted(op, x, INT32))
+    boxes = host_values(compute(op, bounding_boxes, labels, count)).tolist()
+    return [tuple([slice(*ends) for ends in box[: x.ndim]]) if box[0][1] else None for box in boxes]
+
+
+def value_indices(arr: ArrayLike, *, ignore_value: Any = None) -> dict[Any, tuple[Array, ...]]:
+    """For each value of an integer array but `ignore_value`: where it is, as `nonzero` gives it.
+
+    It waits for the device.
+    """
+    op = "value_indices"
+    (x,) = operands(op, arr)
+    if x.dtype.kind not in "iu":
+        raise ValueError(f"{op}: Parameter 'arr' must be an integer array, not one of {x.dtype}")
+    flat = x.reshape(-1)
+    values, counts = map(host_values, xp.unique(flat, return_counts=True))
+    places = xp.unravel_index(xp.argsort(flat, stable=True), x.shape) if x.ndim and x.size else ()
+    ignored = None if ignore_value is None else host_values(ignore_value).astype(x.dtype)
+    return {
+        value: tuple([place[stop - count : stop] for place in places])
+        for value, count, stop in zip(values, counts.tolist(), counts.cumsum().tolist(), strict=True)
+        if value != ignored
+    }
