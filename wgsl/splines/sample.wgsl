@@ -44,13 +44,17 @@ fn element_at(index: i32, extent: u32) -> u32 {
 {% endif %}
 }
 
+{% if order %}
+alias Weights = array<{{T}}, {{taps}}>;
+
 // The weights of the taps, at a fraction `t` of the way through a piece of the spline.
-fn weights_at(t: {{T}}) -> array<{{T}}, {{taps}}> {
+fn weights_at(t: {{T}}) -> Weights {
 {% for piece in pieces[:-1] %}
     let w{{loop.index0}} = opaque_{{T}}({{"(" * (piece | length)}}{% for c in piece %}{{c}}){{" * t + " if not loop.last}}{% endfor %} * {{1 / divisor}});
 {% endfor %}
-    return array({% for k in range(order) %}w{{k}}, {% endfor %}{{T}}(1.0){% for k in range(order) %} - w{{k}}{% endfor %});
+    return Weights({% for k in range(order) %}w{{k}}, {% endfor %}{{T}}(1.0){% for k in range(order) %} - w{{k}}{% endfor %});
 }
+{% endif %}
 
 fn run(group: u32, thread: u32) {
     let i = group * {{threads}}u + thread;
@@ -99,11 +103,15 @@ fn run(group: u32, thread: u32) {
     let moved{{axis}} = {{"at%d" % axis if order % 2 else "plus(at%d, 0.5)" % axis}};
     let whole{{axis}} = floor(moved{{axis}});
     let first{{axis}} = i32(clamp(whole{{axis}}, -2147483000.0, 2147483000.0)) + {{(margin if C == "float32" else 0) - order // 2}};
+{% if order %}
     var weights{{axis}} = weights_at({{T}}(plus(moved{{axis}}, -whole{{axis}})));
+{% endif %}
 {% endfor %}
 {% macro tap(axis, k) %}
     let place{{axis}} = element_at(first{{axis}} + {{k}}, p.extent{{axis}});
+{% if order %}
     let weight{{axis}} = weights{{axis}}[{{k}}];
+{% endif %}
     let is_past{{axis}} = i32(place{{axis}}) != first{{axis}} + {{k}};
 {% endmacro %}
 {% macro visit(depth) %}

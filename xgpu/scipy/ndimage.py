@@ -20,6 +20,11 @@ from xgpu._scipy.ndimage.derivatives import (
     prewitt,
     sobel,
 )
+from xgpu._scipy.ndimage.distances import (
+    distance_transform_bf,
+    distance_transform_cdt,
+    distance_transform_edt,
+)
 from xgpu._scipy.ndimage.fourier import (
     fourier_ellipsoid,
     fourier_gaussian,
@@ -36,7 +41,23 @@ from xgpu._scipy.ndimage.grey_morphology import (
     morphological_laplace,
     white_tophat,
 )
-from xgpu._scipy.ndimage.labelling import label
+from xgpu._scipy.ndimage.interpolation import affine_transform, map_coordinates, rotate, shift, zoom
+from xgpu._scipy.ndimage.labelling import find_objects, label, value_indices
+from xgpu._scipy.ndimage.measurements import (
+    center_of_mass,
+    extrema,
+    histogram,
+    maximum,
+    maximum_position,
+    mean,
+    median,
+    minimum,
+    minimum_position,
+    standard_deviation,
+    sum,
+    sum_labels,
+    variance,
+)
 from xgpu._scipy.ndimage.ranks import (
     maximum_filter,
     maximum_filter1d,
@@ -52,8 +73,10 @@ from xgpu._scipy.ndimage.smoothing import (
     uniform_filter,
     uniform_filter1d,
 )
+from xgpu._scipy.ndimage.splines import spline_filter, spline_filter1d
 
 __all__ = [
+    "affine_transform",
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
@@ -62,10 +85,16 @@ __all__ = [
     "binary_opening",
     "binary_propagation",
     "black_tophat",
+    "center_of_mass",
     "convolve",
     "convolve1d",
     "correlate",
     "correlate1d",
+    "distance_transform_bf",
+    "distance_transform_cdt",
+    "distance_transform_edt",
+    "extrema",
+    "find_objects",
     "fourier_ellipsoid",
     "fourier_gaussian",
     "fourier_shift",
@@ -80,22 +109,40 @@ __all__ = [
     "grey_dilation",
     "grey_erosion",
     "grey_opening",
+    "histogram",
     "label",
     "laplace",
+    "map_coordinates",
+    "maximum",
     "maximum_filter",
     "maximum_filter1d",
+    "maximum_position",
+    "mean",
+    "median",
     "median_filter",
+    "minimum",
     "minimum_filter",
     "minimum_filter1d",
+    "minimum_position",
     "morphological_gradient",
     "morphological_laplace",
     "percentile_filter",
     "prewitt",
     "rank_filter",
+    "rotate",
+    "shift",
     "sobel",
+    "spline_filter",
+    "spline_filter1d",
+    "standard_deviation",
+    "sum",
+    "sum_labels",
     "uniform_filter",
     "uniform_filter1d",
+    "value_indices",
+    "variance",
     "white_tophat",
+    "zoom",
 ]
 
 _publish(__name__, designs="generate_binary_structure iterate_structure")

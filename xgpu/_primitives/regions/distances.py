@@ -89,7 +89,9 @@ def _host_nearest(
             turned = np.flip(mask).T if last else mask
             places = ndimage.distance_transform_edt(turned, spacing[order] or None, False, True)
             if last:
-                places = np.stack([n - 1 - np.flip(at.T) for n, at in zip(mask.shape, places[order], strict=True)])
+                places = np.stack(
+                    [n - 1 - np.flip(at.T) for n, at in zip(mask.shape, places[order], strict=True)]
+                )
         steps = np.abs(places - grid).astype(dtype)
         if metric == "euclidean":
             steps = np.square(steps * np.reshape(spacing or dtype.type(1), (-1, *[1] * mask.ndim)))
@@ -101,7 +103,7 @@ def _host_nearest(
 def nearest_false(
     mask: View, metric: str, dtype: DType, last: bool, is_placed: bool, *spacing: Scalar
 ) -> tuple[View, ...]:
-    """The distances, or for the Euclidean metric their squares; and the int32 indices if `is_placed`.
+    """The distances, which are squared if Euclidean; and the int32 indices if `is_placed`.
 
     The mask has axes and elements. `dtype` is uint32, or a float with a `spacing` for each axis.
     Of equally near elements, it gives the first in Fortran order, or the `last` in C order.
@@ -118,7 +120,10 @@ def nearest_false(
         done.append(along)
     if not is_placed:
         return (done[-1].out,)
-    places, strides = View.empty(target, (mask.ndim, *mask.shape), INT32), contiguous_strides(mask.shape)
+    places, strides = (
+        View.empty(target, (mask.ndim, *mask.shape), INT32),
+        contiguous_strides(mask.shape),
+    )
     at: Node = Position(strides)
     # The last axis chose an element of the costs before it, which had chosen in its turn.
     for axis, along in zip(axes[::-1], done[::-1], strict=True):

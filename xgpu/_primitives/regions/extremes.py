@@ -56,7 +56,7 @@ def _host_boxes(labels: NDArray, count: int) -> NDArray:
 
 @primitive(_host_boxes, size=lambda labels, count: max(labels.size, 2 * count * len(labels.shape)))
 def bounding_boxes(labels: View, count: int) -> View:
-    """For each int32 label from 1, the start and the stop on each axis. If it is absent, -1 and 0."""
+    """For each int32 label from 1, the start and the stop on each axis; -1 and 0 if absent."""
     boxes = full(labels.target, (count, labels.ndim, 2), 0, UINT32)
     launch(
         "regions/boxes",

@@ -35,7 +35,9 @@ def _pieces(order: int) -> tuple[tuple[float, ...], ...]:
 
     def coefficient(tap: int, power: int) -> float:
         knots = range(order - tap + 1)
-        terms = [(-1) ** j * comb(order + 1, j) * (order - tap - j) ** (order - power) for j in knots]
+        terms = [
+            (-1) ** j * comb(order + 1, j) * (order - tap - j) ** (order - power) for j in knots
+        ]
         return float(comb(order, power) * sum(terms))
 
     powers = range(order, -1, -1)

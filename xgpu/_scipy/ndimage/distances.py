@@ -14,6 +14,7 @@ from xgpu._api.operands import bounded, compute, converted
 from xgpu._engine.devices import narrow
 from xgpu._primitives.regions.distances import far, nearest_false
 from xgpu._runtime.dtypes import BOOL, FLOAT64, INT32, UINT32, DType, NDArray
+from xgpu._scipy.ndimage.grids import index_grids
 from xgpu._scipy.operands import host_values, into_output, operands
 
 _CHAMFERS = {"chessboard": "chessboard"} | dict.fromkeys(
@@ -81,10 +82,6 @@ def _spacing(op: str, sampling: Any, mask: Array) -> tuple[Any, ...]:
     return tuple(np.broadcast_to(steps, mask.ndim))
 
 
-def _grids(mask: Array, dtype: DType, sparse: bool = False) -> Any:
-    return xp.indices(mask.shape, dtype=dtype, sparse=sparse, device=mask.device)
-
-
 def distance_transform_edt(
     input: ArrayLike,
     sampling: ArrayLike | None = None,
@@ -106,7 +103,8 @@ def distance_transform_edt(
     costs, *places = _nearest(results, "euclidean", False, results.is_placed, spacing)
     # With no zero at all, SciPy measures from just before the first element.
     is_found, corner = costs < far(costs.dtype), [-1] + [0] * (mask.ndim - 1)
-    sides = zip(_grids(mask, costs.dtype, True), corner, spacing or [1] * mask.ndim, strict=True)
+    grids = index_grids(mask.shape, costs.dtype, mask.device)
+    sides = zip(grids, corner, spacing or [1] * mask.ndim, strict=True)
     unfound = sum([xp.square((grid + -start) * step) for grid, start, step in sides])
     if results.is_placed:
         nowhere = np.array(corner, INT32).reshape(-1, *[1] * mask.ndim)
@@ -220,7 +218,7 @@ def distance_transform_bf(
     distances: Any = None,
     indices: Any = None,
 ) -> Any:
-    """The distance to the nearest zero: "euclidean" in float64, "taxicab" or "chessboard" in uint32.
+    """The distance to the nearest zero: "euclidean" (float64), "taxicab" or "chessboard".
 
     Of equally near zeros, it gives the last. The other arguments are those of
     `distance_transform_edt`, and so is the algorithm: it is no brute force.

@@ -16,6 +16,7 @@ from xgpu._api.array import Array
 from xgpu._api.operands import compute, converted
 from xgpu._primitives.splines.sample import Spline, spline_at, spline_mapped
 from xgpu._runtime.dtypes import FLOAT64, UINT8, DType, Shape
+from xgpu._scipy.ndimage.grids import index_grids
 from xgpu._scipy.ndimage.splines import (
     checked_mode,
     checked_order,
@@ -189,9 +190,8 @@ def affine_transform(
     if factors.ndim == 1:
         return _scaled(op, x, shape, (start / factors, 0, factors, 0), *options)
     if len(shape) != rank:
-        indices = xp.indices(shape, dtype=FLOAT64, device=x.device)
-        at = xp.tensordot(xp.asarray(factors, device=x.device), indices, 1)
-        at += xp.asarray(start.reshape(-1, *[1] * len(shape)), device=x.device)
+        grids, rows = index_grids(shape, FLOAT64, x.device), zip(factors, start, strict=True)
+        at = xp.stack([sum(map(operator.mul, grids, row), first) for row, first in rows])
         return map_coordinates(x, at, *options)
     numbers = tuple(np.column_stack([factors, start]).flat)
     return _mapped(op, x, shape, tuple(range(rank)), "matrix", numbers, *options)
@@ -247,7 +247,9 @@ def zoom(
         advice = f"It is recommended to use mode = grid-{mode} instead of {mode}"
         warnings.warn(f"{advice} when grid_mode is True.", stacklevel=3)
     ends, half = (0, 0.5) if grid_mode else (1, 0)
-    steps = [(n - ends) / (m - ends) if m != ends else 1 for n, m in zip(x.shape, shape, strict=True)]
+    steps = [
+        (n - ends) / (m - ends) if m != ends else 1 for n, m in zip(x.shape, shape, strict=True)
+    ]
     return _scaled(op, x, shape, (0, half, steps, -half), *options)
 
 
@@ -285,7 +287,7 @@ def rotate(
         raise ValueError(f"{op}: input array should be at least 2D, not of shape {x.shape}")
     if len(axes) != 2:
         raise ValueError(f"{op}: axes should contain exactly two values, not {axes}")
-    if not all([float(axis).is_integer() for axis in axes]):
+    if not all(float(axis).is_integer() for axis in axes):
         raise ValueError(f"{op}: axes should contain only integer values, not {axes}")
     first, second = plane = tuple(sorted([int(axis) % rank for axis in axes]))
     if min(axes) < -rank or max(axes) >= rank or (first == second and rank > 2):

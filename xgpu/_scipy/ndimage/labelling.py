@@ -106,6 +106,8 @@ def value_indices(arr: ArrayLike, *, ignore_value: Any = None) -> dict[Any, tupl
     ignored = None if ignore_value is None else host_values(ignore_value).astype(x.dtype)
     return {
         value: tuple([place[stop - count : stop] for place in places])
-        for value, count, stop in zip(values, counts.tolist(), counts.cumsum().tolist(), strict=True)
+        for value, count, stop in zip(
+            values, counts.tolist(), counts.cumsum().tolist(), strict=True
+        )
         if value != ignored
     }

@@ -20,6 +20,7 @@ from xgpu._primitives.order.tallies import count_bins
 from xgpu._primitives.regions.extremes import extreme_positions
 from xgpu._primitives.regions.groups import groups_of
 from xgpu._runtime.dtypes import FLOAT64, UINT32, Shape
+from xgpu._scipy.ndimage.grids import index_grids
 from xgpu._scipy.operands import host_values, operands
 
 
@@ -118,7 +119,9 @@ class _Regions:
         if self.is_empty:
             return self.zeros(self.x.dtype), self.zeros(np.int32)
         flat = self.x.reshape(-1)
-        found = compute(self.op, extreme_positions, flat, self.groups, self.size + 1, least, not least)
+        found = compute(
+            self.op, extreme_positions, flat, self.groups, self.size + 1, least, not least
+        )
         found = found[self.asked]
         positions = bounded(xp.maximum(found, 0), 0, flat.size - 1)
         return xp.where(found >= 0, flat[positions], False), positions
@@ -254,7 +257,7 @@ def center_of_mass(
     """
     regions = _regions("center_of_mass", input, labels, index)
     x = regions.x
-    grids = xp.indices(x.shape, dtype=regions.double, sparse=True, device=x.device)
+    grids = index_grids(x.shape, regions.double, x.device)
     moments = xp.stack([regions.sum(x * grid) for grid in grids])
     return _points(host_values(moments / regions.sum(x)))
 

@@ -15,7 +15,7 @@ from xgpu._primitives.splines.prefilter import MAX_DENSE, prefilter_weights, pre
 from xgpu._runtime.dtypes import COMPLEX64, FLOAT16, FLOAT32, FLOAT64, DType
 from xgpu._scipy.operands import constant_array, into_output, operands, output_dtype
 
-_MODES = {mode: mode for mode in "constant nearest mirror reflect wrap".split()}
+_MODES = {mode: mode for mode in ["constant", "nearest", "mirror", "reflect", "wrap"]}
 _MODES |= {"grid-constant": "grid-constant", "grid-wrap": "grid-wrap", "grid-mirror": "reflect"}
 _SINGLE = (FLOAT32, COMPLEX64)
 
