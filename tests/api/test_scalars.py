@@ -23,7 +23,8 @@ m.median(x) | m.linalg.norm(x) | m.linalg.det(m.eye(2)) | m.trace(m.eye(2)) |
 m.searchsorted(x, 1) | m.clip(s, 0, 1) | m.round(s, 1) | m.vdot(x, x) | m.einsum('i->', x) |
 m.tensordot(x, x, 1) | m.add.reduce(x) | copy.deepcopy(s) | copy.copy(z) | s.conj() |
 pickle.loads(pickle.dumps(s)) | pickle.loads(pickle.dumps(z)) | next(iter(x)) |
-m.astype(x, 'i1')[0] < 300 | m.broadcast_to(s, ()) | m.copy(s) | m.flip(z) | m.flip(s) |
+m.astype(x, 'i1')[0] < 300 | m.broadcast_to(s, ()) | m.copy(s)
+| m.unstack(x)[0] | m.flip(z) | m.flip(s) |
 m.broadcast_arrays(s, z)[0] | m.real_if_close(s) | m.real_if_close(s + 0j) | m.expand_dims(s, ()) |
 m.apply_over_axes(m.sum, s, ()) | m.apply_over_axes(m.sum, z, ())
 """

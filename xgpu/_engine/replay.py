@@ -181,7 +181,10 @@ def replaying(
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        if arguments and type(arguments[0]) is kind and not arguments[0]._contents.on_host:
+        x = arguments[0] if arguments else None
+        if type(x) is not kind and type(x) in (list, tuple) and x:
+            x = x[0]
+        if type(x) is kind and not x._contents.on_host:
             if bare is not None:
                 try:
                     return bare(*arguments, **options) if options else bare(*arguments)

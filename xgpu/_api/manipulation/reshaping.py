@@ -140,9 +140,14 @@ def moveaxis(a: Any, source: int | Sequence[int], destination: int | Sequence[in
 
 
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A tuple with a view of `x` for each index along `axis`, which the views lack."""
+    """A tuple with a view of `x` for each index along `axis`, which the views lack.
+
+    A vector gives its elements.
+    """
     x = as_array("unstack", x)
     axis = normalize_axis("unstack", axis, x.ndim)
+    if x.ndim == 1:
+        return tuple(x)
     return tuple(x._viewed(View.select, axis, index) for index in range(x.shape[axis]))
 
 
