@@ -12,7 +12,7 @@ ENGINE_TESTS := $(patsubst %,tests/runtime/test_%.py,compiling faults interrupts
 ENGINE_TESTS += $(patsubst %,tests/engine/test_%.py,new_shapes profile recording residence stretches)
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
-.PHONY: numpy-examples numpy-suite numpy-suite-quick test-newest docs
+.PHONY: numpy-examples numpy-suite numpy-suite-quick scipy-suite test-newest docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
@@ -49,6 +49,10 @@ numpy-suite: $(NEWEST)/test.installed vulkan
 
 numpy-suite-quick: $(NEWEST)/test.installed vulkan
 	$(NUMPY_SUITE) --only core fft lib
+
+# SciPy's own tests, on xgpu.scipy: docs/scipy.md.
+scipy-suite: $(NEWEST)/test.installed vulkan
+	$(ONE_THREAD) $(NEWEST)/bin/python -m conformance.scipy_layer --workers auto
 
 docs: $(VENV)/docs.installed
 	$(BIN)/python -m sphinx --fresh-env --quiet docs build/docs

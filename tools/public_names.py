@@ -13,6 +13,7 @@ MODULES = [
     *("xgpu.polynomial.polynomial", "xgpu.polynomial.polyutils"),
     *("xgpu.lib.stride_tricks", "xgpu.ext", "xgpu.ext.conv", "xgpu.ext.dask"),
 ]
+SCIPY_MODULES = [f"xgpu.scipy.{name}" for name in ("ndimage", "signal", "special", "fft", "linalg")]
 
 
 def is_ours(value: Any) -> bool:
@@ -32,7 +33,7 @@ def members(module: str) -> dict[str, Any]:
 
 def docstrings() -> Iterator[tuple[str, str]]:
     """Those of the functions, the classes and their public members, by full name."""
-    for module in MODULES:
+    for module in MODULES + SCIPY_MODULES:
         for name, value in members(module).items():
             if not is_ours(value):
                 continue

@@ -3,11 +3,13 @@
 python -m tools.support_table > docs/support.md
 """
 
+import importlib
 import inspect
 import textwrap
 from types import ModuleType
 
 import xgpu
+from tools.public_names import SCIPY_MODULES
 from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._compiler import library
 from xgpu._runtime.dtypes import DTYPES
@@ -30,6 +32,12 @@ each dtype that they take. The rest of the work is the host's:
 | files, printing and iteration, such as `save`, `loadtxt`, `array2string` and `ndenumerate` | the bytes moved |
 | questions about dtypes, shapes and settings, such as `can_cast`, `einsum_path` and `seterr` | not at all |
 """  # noqa: E501
+SCIPY = """\
+## `xgpu.scipy`
+
+A design is one call of SciPy on a few numbers. Any name that is not listed is SciPy's own, and a
+fallback. [The guide](scipy.md#where-each-name-runs) has the few options that fall back too.
+"""
 NOTE = """\
 An empty cell is a `TypeError`. "real" includes [float16](differences.md#float16), which `special`
 takes as float32."""
@@ -78,12 +86,31 @@ def listing(module: ModuleType) -> str:
     return f"## `{module.__name__}`\n\n{textwrap.fill(', '.join(others), 100)}\n"
 
 
+def scipy_listing(name: str) -> str:
+    module = importlib.import_module(name)
+    groups = {"On the device": module.__all__, "Designs": module._designs}
+    paragraphs = [
+        textwrap.fill(f"{title}: `{'`, `'.join(sorted(names))}`.", 100)
+        for title, names in groups.items()
+        if names
+    ]
+    return "\n\n".join([f"### `{name}`", *paragraphs]) + "\n"
+
+
 def page() -> str:
     table = "\n".join(elementwise_table())
     series = (xgpu.polynomial.polynomial, xgpu.polynomial.polyutils)
     modules = (xgpu, xgpu.linalg, xgpu.fft, xgpu.random, *series, xgpu.ext, xgpu.ext.conv)
     elementwise = f"## Elementwise\n\n{NOTE}\n\n{table}\n"
-    return "\n".join([INTRODUCTION, elementwise, *map(listing, modules)])
+    return "\n".join(
+        [
+            INTRODUCTION,
+            elementwise,
+            *map(listing, modules),
+            SCIPY,
+            *map(scipy_listing, SCIPY_MODULES),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from xgpu._api.signal.fourier import Norm, fft, irfft, rfft
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import DType, Shape, complex_dtype
 from xgpu._scipy.fft.arguments import axis_of, lengths_and_axes, require_points, signal_of
+from xgpu._scipy.operands import constant_array
 
 _MAX_KEPT_ROOTS = 1 << 16
 _BACKWARDS = slice(None, None, -1)
@@ -72,7 +73,8 @@ def _part(x: Array, axis: int, part: slice) -> Array:
 
 def _zeros(x: Array, axis: int, count: int) -> Array:
     shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
-    return xp.zeros(shape, dtype=x.dtype, device=x.device)
+    # A small array of zeros would start on the host, and be uploaded at each call.
+    return xp.broadcast_to(constant_array("dct", np.zeros(1, x.dtype), x.device), shape)
 
 
 def _folded(x: Array, axis: int, negates: bool) -> Array:
