@@ -38,7 +38,8 @@ def _borrow(module: ModuleType, designs: Collection[str]) -> None:
     path = module.__name__
 
     def attribute(name: str) -> Any:
-        if name.startswith("_") or not hasattr(_theirs(path), name):
+        is_private = name.startswith("_") and name != "__version__"
+        if is_private or not hasattr(_theirs(path), name):
             raise AttributeError(f"module {path!r} has no attribute {name!r}")
         value = getattr(_theirs(path), name)
         if isinstance(value, ModuleType) and _PREFIX + value.__name__ == f"{path}.{name}":
