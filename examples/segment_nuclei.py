@@ -24,7 +24,7 @@ def micrograph(side: int = 512) -> xp.Array:
 
 
 def segment(raw: xp.Array) -> tuple[xp.Array, xp.Array, xp.Array]:
-    """The image without its background, the labels, and the area of each nucleus."""
+    """The image without its background, the labels, and the area of each region."""
     smooth = ndimage.gaussian_filter(raw.astype(xp.float32), 2)
     flat = ndimage.white_tophat(smooth, size=51)
     mask = ndimage.binary_fill_holes(ndimage.binary_opening(flat > 22, iterations=2))
@@ -36,11 +36,11 @@ def main() -> None:
     raw = micrograph()
     with xp.ext.record() as ledger:
         flat, labels, areas = segment(raw)
-    print(f"{len(areas)} nuclei on {raw.device}, with {ledger.bytes_downloaded} bytes downloaded")
+    print(f"{len(areas)} regions on {raw.device}, with {ledger.bytes_downloaded} bytes downloaded")
 
     painted = xp.concat([xp.asarray([xp.nan]), areas])[labels]
     figure, panels = plt.subplots(1, 3, figsize=(10, 3.3), layout="constrained")
-    titles = "counts", "background removed", f"{len(areas)} nuclei"
+    titles = "counts", "background removed", f"{len(areas)} regions"
     for panel, image, title in zip(panels, (raw, flat, painted), titles, strict=True):
         shown = panel.imshow(np.asarray(image), cmap="viridis" if image is painted else "gray")
         panel.set(title=title, xticks=[], yticks=[])
