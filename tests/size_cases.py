@@ -8,12 +8,10 @@ import math
 
 import numpy as np
 import pytest
-from support import DEVICE, assert_close, assert_same, narrowed, sample
+from support import DEVICE, assert_close, assert_same, gpu_with_bindings, narrowed, sample
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._runtime.adapters import adapters
-from xgpu._runtime.gpu import Gpu
 
 KINDS = 13
 CASES = {}
@@ -23,7 +21,7 @@ CASES = {}
 def bindings(count, nbytes):
     """The default device with smaller limits, under which small arrays span several buffers."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DEVICE, "_gpu", Gpu(adapters()[DEVICE._index].with_bindings(count, nbytes)))
+        patch.setattr(DEVICE, "_gpu", gpu_with_bindings(count, nbytes))
         yield
 
 

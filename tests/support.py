@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ import numpy as np
 import xgpu as xp
 from xgpu import ext
 from xgpu._engine.placement import trace_of
+from xgpu._runtime.adapters import adapter_at
+from xgpu._runtime.gpu import Gpu
 
 ROOT = Path(__file__).parent.parent
 INFO = xp.__array_namespace_info__()
@@ -27,9 +30,30 @@ LAYOUTS = ["contiguous", "transposed", "offset", "strided", "reversed"]
 NARROWER = {"float64": "float32", "complex128": "complex64"}
 
 
-def gpu():
-    """The open adapter behind the default device."""
-    return trace_of(DEVICE).gpu
+def trace(device=DEVICE):
+    """What a device has recorded, and its plans."""
+    return trace_of(device)
+
+
+def gpu(device=DEVICE):
+    """The open adapter behind a device."""
+    return trace_of(device).gpu
+
+
+def adapter():
+    """The default device's adapter. Its `handle` is wgpu's."""
+    return adapter_at(DEVICE._index)
+
+
+def gpu_with_bindings(count, nbytes):
+    """The adapter opened again with smaller limits, under which small arrays are segmented."""
+    own = adapter()
+    limits = {
+        "max-storage-buffers-per-shader-stage": count,
+        "max-storage-buffer-binding-size": nbytes,
+    }
+    info = replace(own.info, max_storage_buffers=count, max_binding_bytes=nbytes)
+    return Gpu(own._replace(info=info, limits=own.limits | limits))
 
 
 def forget_plans():

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from support import DEVICE
+from support import DEVICE, adapter
 
 import xgpu as xp
 from xgpu import ext
 from xgpu._compiler import binding
-from xgpu._runtime.adapters import adapter_at
 
 X = np.array([0.3, 1.7, -2.5, 4.0])
 TABLE = "const C = array(0.1, 0.2);"
@@ -27,7 +26,7 @@ def device(request):
         if request.param == "adapter":
             yield DEVICE.with_precision("f64")
         else:
-            yield ext.Device(adapter_at(DEVICE._index).handle.request_device_sync(), "f64")
+            yield ext.Device(adapter().handle.request_device_sync(), "f64")
 
 
 def function(before, body):

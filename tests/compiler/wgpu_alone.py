@@ -3,15 +3,12 @@
 from functools import cache
 
 import numpy as np
-from support import DEVICE
-
-from xgpu._runtime.adapters import adapter_at
+from support import adapter
 
 
 @cache
 def _device():
-    adapter = adapter_at(DEVICE._index)
-    return adapter.handle.request_device_sync(required_features=sorted(adapter.features))
+    return adapter().handle.request_device_sync(required_features=sorted(adapter().features))
 
 
 def results(source, *arrays):

@@ -4,13 +4,12 @@ import random
 
 import numpy as np
 import pytest
-from support import DEVICE, assert_close, assert_same, forget_plans, gpu, sample
+from support import assert_close, assert_same, forget_plans, gpu, sample, trace
 
 import xgpu as xp
 from xgpu._compiler.symbols import Tape, Untraceable
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._engine import families, tasks
-from xgpu._engine.placement import trace_of
 
 # Both sides of the thresholds between routes, and of the multiples that wide accesses need.
 EDGES = [0, 1, 2, 3, 4, 5, 8, 10, 11, 15, 16, 17, 31, 32, 33, 48, 49, 63, 64, 65, 127, 128, 129]
@@ -88,7 +87,7 @@ def test_generic_plans_match_fresh_ones(name, monkeypatch, fusion):
 
     def outcome(is_generic, seed, extents):
         monkeypatch.setattr(families.Family, "is_passing", lambda *_: is_generic)
-        trace_of(DEVICE).root.following.clear()
+        trace().root.following.clear()
         submitted.clear()
         result = CALLS[name](viewer(values, seed), *extents)
         xp.ext.synchronize()
@@ -97,7 +96,7 @@ def test_generic_plans_match_fresh_ones(name, monkeypatch, fusion):
     monkeypatch.setattr(queue, "submit", noting)
     traced, served = (
         counted(monkeypatch, families, "generic_plan"),
-        counted(monkeypatch, type(trace_of(DEVICE)), "commit_ahead"),
+        counted(monkeypatch, type(trace()), "commit_ahead"),
     )
     for seed in range(60):
         m, n = [rng.choice([*EDGES, *rng.sample(range(200), 20)]) for _ in "mn"]

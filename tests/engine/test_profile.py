@@ -12,13 +12,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from interpreters import DESTROY, RECEIPTS, run
-from support import DEVICE, assert_same, gpu, put, sample
+from support import DEVICE, adapter, assert_same, gpu, put, sample, trace
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._engine.placement import trace_of
 from xgpu._runtime import pace, stopwatch
-from xgpu._runtime.adapters import adapter_at
 
 
 def here():
@@ -57,7 +55,7 @@ def test_each_call_is_counted_once_on_its_own_line(x, fusion, mode):
     assert 0 < sum(seconds) == profile.gpu_seconds <= profile.wall_seconds
     assert {row.name: row.calls for row in profile.by_name}["add"] == 14
     assert {row.line for row in profile.by_line} == {first, second, product, composed, method}
-    assert profile.uses_timestamps == ("timestamp-query" in adapter_at(DEVICE._index).features)
+    assert profile.uses_timestamps == ("timestamp-query" in adapter().features)
 
 
 def test_a_stretch_that_was_planned_elsewhere_is_charged_to_the_lines_that_call_it_now(x, fusion):
@@ -77,7 +75,7 @@ def test_a_call_that_stays_recorded_across_a_read_keeps_its_line(x, fusion):
     with ext.profile() as profile:
         late, line = x * 5, here()
         float(xp.sum(x))
-        assert trace_of(DEVICE).is_pending(late._contents)
+        assert trace().is_pending(late._contents)
     assert calls_of(profile.rows)["multiply", line] == 1
 
 
@@ -181,7 +179,7 @@ def test_profiles_nest_and_see_every_thread(x):
 def test_nothing_of_it_stays_after_the_block_even_after_an_error(x):
     def state():
         parts = gpu().queue, gpu().transfers, gpu().pipelines
-        return trace_of(DEVICE).observer, gpu().queue._timed_submit, [set(vars(p)) for p in parts]
+        return trace().observer, gpu().queue._timed_submit, [set(vars(p)) for p in parts]
 
     before = state()
     with pytest.raises(ZeroDivisionError), ext.profile() as profile:

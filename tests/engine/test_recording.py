@@ -5,12 +5,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import DEVICE, assert_same, put, sample
+from support import DEVICE, assert_same, put, sample, trace
 
 import xgpu as xp
 from xgpu import ext
 from xgpu._engine import cache
-from xgpu._engine.placement import trace_of
 from xgpu._engine.primitive import Primitive
 
 
@@ -126,7 +125,7 @@ def test_plans_are_bounded_in_bytes(fusion, monkeypatch):
         kept = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()
-    assert trace_of(DEVICE).cache.nbytes <= 1 << 20 and kept < 3 << 20
+    assert trace().cache.nbytes <= 1 << 20 and kept < 3 << 20
 
 
 def test_the_least_recently_used_plan_goes_first(monkeypatch):
@@ -148,7 +147,7 @@ def test_stacking_a_growing_list_adds_few_plans(fusion):
         history.append(xp.full(3, step, dtype=xp.int32))
         stacked = xp.stack(history)
     assert_same(stacked, np.repeat(np.arange(120, dtype="int32"), 3).reshape(-1, 3))
-    assert trace_of(DEVICE).cache.nbytes < 4 << 20
+    assert trace().cache.nbytes < 4 << 20
 
 
 @pytest.mark.parametrize("device", [DEVICE, "cpu"], ids=["gpu", "cpu"])

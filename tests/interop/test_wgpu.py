@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 import wgpu
 from interpreters import RECEIPTS, run
-from support import DEVICE, DTYPES, assert_same, sample
+from support import DEVICE, DTYPES, adapter, assert_same, gpu, sample, trace
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._engine.placement import trace_of
-from xgpu._runtime.adapters import adapter_at
 
 USAGE = "STORAGE|COPY_SRC|COPY_DST"
 DOUBLING = """
@@ -33,8 +31,7 @@ def buffer_of(values, usage="STORAGE|COPY_SRC|COPY_DST"):
 @pytest.fixture(scope="module")
 def owner():
     """With the features that xgpu's own device has."""
-    adapter = adapter_at(DEVICE._index)
-    return adapter.handle.request_device_sync(required_features=sorted(adapter.features))
+    return adapter().handle.request_device_sync(required_features=sorted(adapter().features))
 
 
 @pytest.fixture(autouse=True)
@@ -47,11 +44,11 @@ def device(owner):
 def fusing(request, device, monkeypatch):
     ext.synchronize()
     monkeypatch.setenv("XGPU_FUSION", request.param)
-    trace_of(device).forget()
+    trace(device).forget()
     yield
     ext.synchronize()
     monkeypatch.delenv("XGPU_FUSION")
-    trace_of(device).forget()
+    trace(device).forget()
 
 
 def buffer_of(owner, values, usage=USAGE):
@@ -97,7 +94,7 @@ def test_a_borrowed_device_is_a_device_like_any_other(owner, device):
 
 
 def test_a_device_with_no_optional_feature_still_computes_and_profiles():
-    plain = ext.Device(adapter_at(DEVICE._index).handle.request_device_sync())
+    plain = ext.Device(adapter().handle.request_device_sync())
     assert not (plain.info.f64 or plain.info.int64 or plain.info.max_immediate_bytes)
     with ext.profile() as profile:
         total = xp.arange(5, device=plain)
@@ -286,7 +283,7 @@ def test_what_cannot_be_shared_is_refused_with_its_cause(owner):
 
 def test_an_array_is_shared_only_within_one_binding():
     limits = {"max-storage-buffer-binding-size": 4096}
-    small = adapter_at(DEVICE._index).handle.request_device_sync(required_limits=limits)
+    small = adapter().handle.request_device_sync(required_limits=limits)
     buffer = buffer_of(small, np.arange(2000, dtype="int32"))
     with pytest.raises(ValueError, match="one binding"):
         ext.from_buffer(buffer, 2000, xp.int32)
@@ -298,9 +295,8 @@ def test_an_array_is_shared_only_within_one_binding():
 
 
 def test_errors_reach_whoever_caused_them(owner, device, caplog):
-    gpu = trace_of(device).gpu
-    with gpu.lock, pytest.raises(ext.DeviceError, match="nonsense"):
-        gpu.native._create_module("nonsense", False)
+    with gpu(device).lock, pytest.raises(ext.DeviceError, match="nonsense"):
+        gpu(device).native._create_module("nonsense", False)
     assert caplog.text == ""
     with pytest.raises(wgpu.GPUError):
         owner.create_shader_module(code="nonsense")

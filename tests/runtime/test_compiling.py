@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(not gpu().pipelines.uses_threads, reason="it com
 # A driver whose compiles wait for a gate, and that refuses the shaders that a test names.
 DRIVER = """
 import time
-from xgpu._runtime.errors import DeviceError
+from xgpu.ext import DeviceError
 from xgpu._runtime.native import NativeDevice
 
 gate, started, refuses = threading.Event(), [], lambda source: False

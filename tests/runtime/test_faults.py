@@ -154,8 +154,9 @@ def test_the_drivers_own_lack_of_memory_is_a_memory_error():
 def test_a_refused_shader_falls_back_once_and_says_so():
     run("""
         from xgpu._compiler import library
-        from xgpu._runtime.adapters import adapters
-        from xgpu._runtime.gpu import Gpu
+        import sys
+        sys.path.append("tests")
+        from support import gpu_with_bindings
 
         link = library.link
         def spoil(when):
@@ -168,7 +169,8 @@ def test_a_refused_shader_falls_back_once_and_says_so():
                 assert action()
             assert {entry.refusal for entry in ledger.fallbacks} == {ext.Refusal.FAILED}
 
-        small, large = ramp(10), ramp(1 << 20)
+        # Anything smaller may move to the host, where it needs no shader.
+        small, large = ramp(20_000), ramp(1 << 20)
         spoil(lambda source: True)
         assert "FAILED" in raised(ext.FallbackError, lambda: small + 1)
         raised(ext.FallbackError, lambda: small.__iadd__(1))
@@ -186,8 +188,7 @@ def test_a_refused_shader_falls_back_once_and_says_so():
         falls_back(lambda: is_ramp(large.__iadd__(1), 1) and is_ramp(reader, 5))
 
         # Of a write that is cut into parts, only the second, with two buffers, is refused.
-        device = small.device
-        device._gpu = Gpu(adapters()[device._index].with_bindings(2, 4096))
+        small.device._gpu = gpu_with_bindings(2, 4096)
         spoil(lambda source: "buffer0_1" in source)
         parted = ramp(2052)
         falls_back(lambda: is_ramp(parted.__iadd__(1), 1))

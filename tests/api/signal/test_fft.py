@@ -20,7 +20,6 @@ import xgpu as xp
 from xgpu import ext
 from xgpu._api.operands import compute
 from xgpu._primitives.fft import passes as fft_plan
-from xgpu._primitives.fft import tables
 from xgpu._primitives.fft import tables as fft_tables
 from xgpu._primitives.fft import transform as kernels
 
@@ -315,5 +314,5 @@ def test_a_transform_that_is_repeated_gives_the_same_bits():
     first = np.asarray(xp.fft.rfft2(put(a) + 0))
     assert_close(put(first), np.fft.rfft2(a), 32, abs(first).max())
     assert_same(xp.fft.rfft2(put(a) + 0), first)
-    tables._tables.clear()
+    fft_tables._tables.clear()
     assert_same(xp.fft.rfft2(put(a) + 0), first)
