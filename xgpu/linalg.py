@@ -1,85 +1,51 @@
 """The linear algebra extension of the standard, with the rest of NumPy's and some of SciPy's."""
 
-from xgpu._api.linalg.dot_products import multi_dot
-from xgpu._api.linalg.eigenvalues import EigResult, eig, eigvals
-from xgpu._api.linalg.exponential import expm
-from xgpu._api.linalg.factored_solvers import (
-    cho_factor,
-    cho_solve,
-    lu_factor,
-    lu_solve,
-    solve_triangular,
-)
-from xgpu._api.linalg.least_squares import lstsq, pinv
-from xgpu._api.linalg.matrices import LinAlgError
-from xgpu._api.linalg.norms import matrix_norm, norm, vector_norm
-from xgpu._api.linalg.products import (
-    cross,
-    diagonal,
-    kron,
-    matmul,
-    matrix_transpose,
-    outer,
-    tensordot,
-    trace,
-    vecdot,
-)
-from xgpu._api.linalg.qr import QRResult, qr
-from xgpu._api.linalg.rank import cond, matrix_rank
-from xgpu._api.linalg.solvers import SlogdetResult, cholesky, det, inv, matrix_power, slogdet, solve
-from xgpu._api.linalg.spectral import (
-    EighResult,
-    SVDResult,
-    eigh,
-    eigvalsh,
-    svd,
-    svdvals,
-)
-from xgpu._api.linalg.tensors import tensorinv, tensorsolve
+import typing as _typing
 
-__all__ = [
-    "EigResult",
-    "EighResult",
-    "LinAlgError",
-    "QRResult",
-    "SVDResult",
-    "SlogdetResult",
-    "cho_factor",
-    "cho_solve",
-    "cholesky",
-    "cond",
-    "cross",
-    "det",
-    "diagonal",
-    "eig",
-    "eigh",
-    "eigvals",
-    "eigvalsh",
-    "expm",
-    "inv",
-    "kron",
-    "lstsq",
-    "lu_factor",
-    "lu_solve",
-    "matmul",
-    "matrix_norm",
-    "matrix_power",
-    "matrix_rank",
-    "matrix_transpose",
-    "multi_dot",
-    "norm",
-    "outer",
-    "pinv",
-    "qr",
-    "slogdet",
-    "solve",
-    "solve_triangular",
-    "svd",
-    "svdvals",
-    "tensordot",
-    "tensorinv",
-    "tensorsolve",
-    "trace",
-    "vecdot",
-    "vector_norm",
-]
+from xgpu._api.linalg.dot_products import multi_dot as multi_dot
+from xgpu._api.linalg.eigenvalues import EigResult as EigResult
+from xgpu._api.linalg.eigenvalues import eig as eig
+from xgpu._api.linalg.eigenvalues import eigvals as eigvals
+from xgpu._api.linalg.exponential import expm as expm
+from xgpu._api.linalg.factored_solvers import cho_factor as cho_factor
+from xgpu._api.linalg.factored_solvers import cho_solve as cho_solve
+from xgpu._api.linalg.factored_solvers import lu_factor as lu_factor
+from xgpu._api.linalg.factored_solvers import lu_solve as lu_solve
+from xgpu._api.linalg.factored_solvers import solve_triangular as solve_triangular
+from xgpu._api.linalg.least_squares import lstsq as lstsq
+from xgpu._api.linalg.least_squares import pinv as pinv
+from xgpu._api.linalg.matrices import LinAlgError as LinAlgError
+from xgpu._api.linalg.norms import matrix_norm as matrix_norm
+from xgpu._api.linalg.norms import norm as norm
+from xgpu._api.linalg.norms import vector_norm as vector_norm
+from xgpu._api.linalg.products import cross as cross
+from xgpu._api.linalg.products import diagonal as diagonal
+from xgpu._api.linalg.products import kron as kron
+from xgpu._api.linalg.products import matmul as matmul
+from xgpu._api.linalg.products import matrix_transpose as matrix_transpose
+from xgpu._api.linalg.products import outer as outer
+from xgpu._api.linalg.products import tensordot as tensordot
+from xgpu._api.linalg.products import trace as trace
+from xgpu._api.linalg.products import vecdot as vecdot
+from xgpu._api.linalg.qr import QRResult as QRResult
+from xgpu._api.linalg.qr import qr as qr
+from xgpu._api.linalg.rank import cond as cond
+from xgpu._api.linalg.rank import matrix_rank as matrix_rank
+from xgpu._api.linalg.solvers import SlogdetResult as SlogdetResult
+from xgpu._api.linalg.solvers import cholesky as cholesky
+from xgpu._api.linalg.solvers import det as det
+from xgpu._api.linalg.solvers import inv as inv
+from xgpu._api.linalg.solvers import matrix_power as matrix_power
+from xgpu._api.linalg.solvers import slogdet as slogdet
+from xgpu._api.linalg.solvers import solve as solve
+from xgpu._api.linalg.spectral import EighResult as EighResult
+from xgpu._api.linalg.spectral import SVDResult as SVDResult
+from xgpu._api.linalg.spectral import eigh as eigh
+from xgpu._api.linalg.spectral import eigvalsh as eigvalsh
+from xgpu._api.linalg.spectral import svd as svd
+from xgpu._api.linalg.spectral import svdvals as svdvals
+from xgpu._api.linalg.tensors import tensorinv as tensorinv
+from xgpu._api.linalg.tensors import tensorsolve as tensorsolve
+
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if name[0] != "_"]

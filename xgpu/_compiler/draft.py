@@ -111,18 +111,15 @@ class Draft:
         self.work: list[Work] = []
         self.given: list[Region] = []
 
-    def region(self, nbytes: int) -> Region:
+    def allocate(self, nbytes: int) -> Region:
         return Region(self, nbytes, self.gpu.pool.segments(nbytes))
 
     def give(self, nbytes: int, may_float: bool) -> Region:
         """The next region that the plan is given. A segmented one is always used from its start."""
-        region = self.region(nbytes)
+        region = self.allocate(nbytes)
         region.given, region.floats = len(self.given), may_float and region.segments == 1
         self.given.append(region)
         return region
-
-    def allocate(self, nbytes: int) -> Region:
-        return self.region(nbytes)
 
 
 def add(target: Target, work: Work) -> None:

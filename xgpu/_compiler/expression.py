@@ -66,6 +66,9 @@ class Position(Term):
     dtype: DType = INT32
     arguments: tuple[Node, ...] = ()
 
+    def strides_over(self, shape: Shape) -> Shape:
+        return (0,) * (len(shape) - len(self.strides)) + self.strides
+
 
 @dataclass(slots=True, eq=False)
 class Lookup(Term):
@@ -272,7 +275,7 @@ def permuted(roots: Sequence[Node], shape: Shape, axes: Sequence[int]) -> list[N
         if isinstance(node, View):
             return node.broadcast_to(shape).permute(axes)
         if isinstance(node, Position):
-            strides = (0,) * (len(shape) - len(node.strides)) + node.strides
+            strides = node.strides_over(shape)
             return Position(tuple([strides[axis] for axis in axes]), node.start)
         return node
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xgpu._compiler.binding import Bound, bind
 from xgpu._compiler.draft import Launch, Region, Sweep, Work
-from xgpu._compiler.expression import Node, Pick, Scatter, nodes_of, rebuilt
+from xgpu._compiler.expression import Node, Pick, nodes_of, rebuilt
 from xgpu._compiler.maps import map_launch
 from xgpu._compiler.rows import rows_launch
-from xgpu._compiler.splitting import fitted
+from xgpu._compiler.splitting import fitted, with_roots
 from xgpu._compiler.symbols import Line, Tape, pinned
 from xgpu._runtime.gpu import Gpu
 from xgpu._runtime.memory import Buffer, Storage
@@ -31,10 +31,8 @@ def without_picks(sweep: Sweep) -> Sweep:
     def change(node: Node) -> Node:
         return node.as_lookup(sweep.shape) if isinstance(node, Pick) else node
 
-    roots = rebuilt(sweep.roots, change)
-    stores = [(out, root) for (out, _), root in zip(sweep.stores, roots, strict=False)]
-    scatter = roots[-1] if isinstance(roots[-1], Scatter) else None
-    return Sweep(sweep.shape, stores, sweep.rows, scatter)
+    outs = [out for out, _ in sweep.stores]
+    return with_roots(sweep, sweep.shape, outs, rebuilt(sweep.roots, change))
 
 
 def _launches(work: Work) -> list[Launch]:

@@ -122,13 +122,10 @@ class Program:
         key = source, walks.index(walk)
         return self._add(key, Instruction("position" if view is None else "load", dtype, name))
 
-    def _padded(self, position: Position) -> Shape:
-        return (0,) * (len(self.shape) - len(position.strides)) + position.strides
-
     def _argument(self, node: Node) -> int:
         """A position is a step only once it is used, since a lookup may absorb it."""
         if isinstance(node, Position):
-            return self._leaf("int32", Leaf(None, self._padded(node), node.start))
+            return self._leaf("int32", Leaf(None, node.strides_over(self.shape), node.start))
         return self._of_nodes[id(node)]
 
     def _number(self, node: Node) -> int:
@@ -143,7 +140,7 @@ class Program:
         if isinstance(node, Lookup) and isinstance(position := node.arguments[0], Position):
             table, start, last = _table(node.table)
             return self._leaf(
-                dtype, Leaf(table, self._padded(position), start + position.start, last)
+                dtype, Leaf(table, position.strides_over(self.shape), start + position.start, last)
             )
         arguments = tuple(map(self._argument, node.arguments))
         name = f"table{len(self.tables)}"

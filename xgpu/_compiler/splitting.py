@@ -83,7 +83,7 @@ def fitted(sweep: Sweep) -> list[Sweep]:
     return [sweep]
 
 
-def _with_roots(sweep: Sweep, shape: Shape, outs: list[View], roots: list[Node]) -> Sweep:
+def with_roots(sweep: Sweep, shape: Shape, outs: list[View], roots: list[Node]) -> Sweep:
     scatter = roots[-1] if isinstance(roots[-1], Scatter) else None
     return replace(sweep, shape=shape, stores=list(zip(outs, roots, strict=False)), scatter=scatter)
 
@@ -92,7 +92,7 @@ def _over_halves(refused: Refused, sweep: Sweep, walked: list[Node]) -> list[Swe
     shape = sweep.shape
     axis, ranges = halves(refused, shape, walked)
     return [
-        _with_roots(
+        with_roots(
             sweep,
             (*shape[:axis], stop - start, *shape[axis + 1 :]),
             [out.slice(axis, start, stop) for out, _ in sweep.stores],
@@ -123,7 +123,7 @@ def _over_windows(sweep: Sweep, nodes: list[Node]) -> list[Sweep]:
             root = changed(root, arguments=(*operands, call("logical_and", applies, condition)))
         else:
             root = call("where", applies, root, outs[0])
-        parts.append(_with_roots(sweep, sweep.shape, outs, [root]))
+        parts.append(with_roots(sweep, sweep.shape, outs, [root]))
     return parts
 
 

@@ -108,8 +108,8 @@ def run_late(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
             given.append(np.frombuffer(trace.variables[number], dtype, 1)[0])
         else:
             given.append(form)
-    kinds = [form[0] if type(form) in (Operand, ScalarOperand) else form for form in task.forms]
-    call, written = HostCall(task.primitive, task.device, kinds), given[: task.primitive.writes]
+    call = HostCall(task.primitive, task.device, task.kinds)
+    written = given[: task.primitive.writes]
     given = [read_stored(x, x.base) if isinstance(x, View) else x for x in given[len(written) :]]
     if written:
         _write_stored(task.op, call, written[0], written[0].base, *given)

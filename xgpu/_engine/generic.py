@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 # An integer parameter this small is probably an axis, and is no symbol.
 _MAX_AXIS = 8
 _LINE_BYTES = 40
-_OPERANDS = Operand, ScalarOperand
 
 
 class GenericPlan(NamedTuple):
@@ -99,7 +98,7 @@ def _traced(trace: Trace, tape: Tape, signature: Signature, price: int) -> tuple
         return False, 0
     for pipeline in plan.pipelines:
         pipeline.finish()  # A call that is not recorded could not be redone after a refusal.
-    small_cost = cost_of(primitive, [x[0] if type(x) in _OPERANDS else x for x in forms])
+    small_cost = cost_of(primitive, signature.kinds)
     places = [_placed(tape, signature.device, view) for view in views]
 
     # All guards come before these lines, which have effects.

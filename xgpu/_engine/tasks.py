@@ -76,18 +76,6 @@ def _packer(dtype: DType) -> Callable[[Any], bytes]:
     return lambda z: pack(z.real, z.imag)
 
 
-def resolved(
-    primitive: Primitive[..., Any], device: Device, forms: Sequence[Any]
-) -> tuple[Sequence[Any], list[DType]]:
-    """The parameters that follow the arguments, and the dtype of each scalar among those."""
-    scalars = [index for index, form in enumerate(forms) if type(form) is ScalarOperand]
-    if primitive.resolve is None:
-        return (), [np.dtype(forms[index].kind) for index in scalars]
-    kinds = [form[0] if type(form) in (Operand, ScalarOperand) else form for form in forms]
-    parameters, dtypes = primitive.resolve(device, *kinds)
-    return parameters, [dtypes[index] for index in scalars]
-
-
 def _size_and_cost(work: Work) -> tuple[int, int]:
     if isinstance(work, Launch):
         return 0, work.cost
@@ -104,7 +92,13 @@ class Signature:
     ) -> None:
         self.primitive, self.device, self.forms = primitive, device, forms
         self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
-        self.parameters, self.scalar_dtypes = resolved(primitive, device, forms)
+        self.kinds = [x[0] if type(x) in (Operand, ScalarOperand) else x for x in forms]
+        """The arguments, with layouts in place of arrays and types in place of scalars."""
+        resolve = primitive.resolve
+        self.parameters, dtypes = resolve(device, *self.kinds) if resolve else ((), self.kinds)
+        self.scalar_dtypes = [
+            np.dtype(dtypes[index]) for index, x in enumerate(forms) if type(x) is ScalarOperand
+        ]
         self.packers = list(map(_packer, self.scalar_dtypes))
         for operand in self.operands:
             checked_size(operand.layout.shape)

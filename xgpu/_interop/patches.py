@@ -1,4 +1,4 @@
-"""Makes pandas, matplotlib, Dask and `numpy.testing` treat xgpu arrays as they do NumPy's.
+"""Makes pandas, xarray, matplotlib, Dask and `numpy.testing` treat xgpu arrays as NumPy's.
 
 They test for `ndarray` and for NumPy's scalars by class, with no way to register another. pandas
 would read a mask as positions 0 and 1, and keep single values as objects. So the functions through
@@ -17,6 +17,7 @@ from xgpu._api.on_host import mapped
 from xgpu._interop.callers import uploading_statistics
 
 _NAN_POLICY = "scipy.stats._axis_nan_policy"
+_INDEXING = "xarray.core.indexing"
 _Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -77,6 +78,19 @@ def _inferring(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _indexing(method: Callable[..., Any]) -> Callable[..., Any]:
+    """xarray assumes that the standard's arrays lack advanced indexing, so use NumPy's adapter."""
+    for_numpy: Any = getattr(sys.modules[_INDEXING], "NdArrayLikeIndexingAdapter", None)
+
+    @functools.wraps(method)
+    def call(adapter: Any, *arguments: Any) -> Any:
+        if isinstance(adapter.array, Array):
+            return getattr(for_numpy(adapter.array), method.__name__)(*arguments)
+        return method(adapter, *arguments)
+
+    return call if hasattr(for_numpy, method.__name__) else method
+
+
 PATCHES: dict[str, list[tuple[str, str, _Wrapper]]] = {
     "dask.array.utils": [("dask.array.utils", "scipy_linalg_safe", _shallow)],
     "matplotlib.artist": [("matplotlib.artist:Artist", "set_alpha", _shallow)],
@@ -94,6 +108,9 @@ PATCHES: dict[str, list[tuple[str, str, _Wrapper]]] = {
         ("pandas.core.indexing:_iLocIndexer", "_setitem_with_indexer", _shallow),
         ("pandas.core.series:Series", "_get_value _set_value _set_with_engine", _shallow),
         ("pandas.core.series:Series", "groupby", _deep),
+    ],
+    "xarray": [
+        (f"{_INDEXING}:ArrayApiIndexingAdapter", "_oindex_set _vindex_get _vindex_set", _indexing)
     ],
     _NAN_POLICY: [(_NAN_POLICY, "_add_reduced_axes", uploading_statistics)],
 }

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from glob import glob
 from platform import node, release
@@ -47,15 +47,6 @@ class Adapter(NamedTuple):
     limits: dict[str, int]
     is_borrowed: bool = False
     """Whether the handle is a `wgpu.GPUDevice` of the caller's, and not an adapter to open."""
-
-    def with_bindings(self, count: int, nbytes: int) -> "Adapter":
-        """The same adapter with smaller limits, under which small arrays are segmented."""
-        limits = {
-            "max-storage-buffers-per-shader-stage": count,
-            "max-storage-buffer-binding-size": nbytes,
-        }
-        info = replace(self.info, max_storage_buffers=count, max_binding_bytes=nbytes)
-        return self._replace(info=info, limits=self.limits | limits)
 
 
 # The runtime calls wgpu's private cffi handle, which changes between minor releases.

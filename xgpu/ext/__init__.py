@@ -1,69 +1,49 @@
 """xgpu's own additions: devices, memory, profiling, users' kernels, and batched linear algebra."""
 
-from xgpu._api.control.execution import evaluate, gather, get_array_module, record, synchronize
-from xgpu._api.control.memory import (
-    MemoryStats,
-    empty_pool,
-    memory_stats,
-    reset_peak_memory,
-    set_memory_limit,
-)
-from xgpu._api.control.profile import Profile, ProfileKernel, ProfileRow, profile
-from xgpu._api.control.sharing import as_buffer, from_buffer
-from xgpu._api.kernels.elementwise import elementwise
-from xgpu._api.kernels.kernel import Kernel
-from xgpu._api.linalg.blas import axpy, conj_transpose, inner, vdot
-from xgpu._api.linalg.dot_products import dot
-from xgpu._api.ordering.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
-from xgpu._api.pagefun.dispatch import pagefun
-from xgpu._api.pickling import unpickle_array
-from xgpu._engine.devices import Device, Precision, available, unpickle_device
-from xgpu._engine.ledger import FallbackError, FallbackWarning, Ledger, Placement, fallback
-from xgpu._runtime.adapters import DeviceInfo
-from xgpu._runtime.errors import DeviceError, KernelError, Refusal
-from xgpu.ext import conv
+import typing as _typing
 
-__all__ = [
-    "Device",
-    "DeviceError",
-    "DeviceInfo",
-    "FallbackError",
-    "FallbackWarning",
-    "Kernel",
-    "KernelError",
-    "Ledger",
-    "MemoryStats",
-    "Placement",
-    "Precision",
-    "Profile",
-    "ProfileKernel",
-    "ProfileRow",
-    "Refusal",
-    "UniqueAllResult",
-    "UniqueCountsResult",
-    "UniqueInverseResult",
-    "as_buffer",
-    "available",
-    "axpy",
-    "conj_transpose",
-    "conv",
-    "dot",
-    "elementwise",
-    "empty_pool",
-    "evaluate",
-    "fallback",
-    "from_buffer",
-    "gather",
-    "get_array_module",
-    "inner",
-    "memory_stats",
-    "pagefun",
-    "profile",
-    "record",
-    "reset_peak_memory",
-    "set_memory_limit",
-    "synchronize",
-    "unpickle_array",
-    "unpickle_device",
-    "vdot",
-]
+from xgpu._api.control.execution import evaluate as evaluate
+from xgpu._api.control.execution import gather as gather
+from xgpu._api.control.execution import get_array_module as get_array_module
+from xgpu._api.control.execution import record as record
+from xgpu._api.control.execution import synchronize as synchronize
+from xgpu._api.control.memory import MemoryStats as MemoryStats
+from xgpu._api.control.memory import empty_pool as empty_pool
+from xgpu._api.control.memory import memory_stats as memory_stats
+from xgpu._api.control.memory import reset_peak_memory as reset_peak_memory
+from xgpu._api.control.memory import set_memory_limit as set_memory_limit
+from xgpu._api.control.profile import Profile as Profile
+from xgpu._api.control.profile import ProfileKernel as ProfileKernel
+from xgpu._api.control.profile import ProfileRow as ProfileRow
+from xgpu._api.control.profile import profile as profile
+from xgpu._api.control.sharing import as_buffer as as_buffer
+from xgpu._api.control.sharing import from_buffer as from_buffer
+from xgpu._api.kernels.elementwise import elementwise as elementwise
+from xgpu._api.kernels.kernel import Kernel as Kernel
+from xgpu._api.linalg.blas import axpy as axpy
+from xgpu._api.linalg.blas import conj_transpose as conj_transpose
+from xgpu._api.linalg.blas import inner as inner
+from xgpu._api.linalg.blas import vdot as vdot
+from xgpu._api.linalg.dot_products import dot as dot
+from xgpu._api.ordering.sets import UniqueAllResult as UniqueAllResult
+from xgpu._api.ordering.sets import UniqueCountsResult as UniqueCountsResult
+from xgpu._api.ordering.sets import UniqueInverseResult as UniqueInverseResult
+from xgpu._api.pagefun.dispatch import pagefun as pagefun
+from xgpu._api.pickling import unpickle_array as unpickle_array
+from xgpu._engine.devices import Device as Device
+from xgpu._engine.devices import Precision as Precision
+from xgpu._engine.devices import available as available
+from xgpu._engine.devices import unpickle_device as unpickle_device
+from xgpu._engine.ledger import FallbackError as FallbackError
+from xgpu._engine.ledger import FallbackWarning as FallbackWarning
+from xgpu._engine.ledger import Ledger as Ledger
+from xgpu._engine.ledger import Placement as Placement
+from xgpu._engine.ledger import fallback as fallback
+from xgpu._runtime.adapters import DeviceInfo as DeviceInfo
+from xgpu._runtime.errors import DeviceError as DeviceError
+from xgpu._runtime.errors import KernelError as KernelError
+from xgpu._runtime.errors import Refusal as Refusal
+from xgpu.ext import conv as conv
+
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if name[0] != "_"]

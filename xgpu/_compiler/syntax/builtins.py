@@ -72,10 +72,6 @@ def unified(nodes: Sequence[Node], stays_abstract: bool = True, least: str = "in
     return [converted(node, scalar) for node in nodes]
 
 
-def _widest(nodes: Sequence[Node]) -> Type:
-    return max([node.type for node in nodes], key=lambda kind: kind.size)
-
-
 def binary(node: Node, symbol: str, a: Node, b: Node) -> Node:
     if symbol in ("<<", ">>"):
         a, b = a if is_constant(b) else converted(a), converted(b, "u32")
@@ -114,7 +110,7 @@ def _of_pointer(name: str, arguments: list[Node]) -> tuple[list[Node], Type]:
 def _of_numbers(name: str, arguments: list[Node]) -> tuple[list[Node], Type]:
     count, other = _OTHER_ARGUMENTS.get(name if name in _LEAST else "subgroup", (4, ""))
     alike = unified(arguments[:count], is_constant(*arguments), _LEAST.get(name, "int"))
-    kind = _widest(alike)
+    kind = max([x.type for x in alike], key=lambda own: own.size)
     if name in ("dot", "length", "distance", "determinant"):
         kind = SCALARS.get(kind.scalar, VOID)
     elif name == "transpose" and kind.element and kind.length:

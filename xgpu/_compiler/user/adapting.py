@@ -9,8 +9,9 @@ import numpy as np
 from xgpu._compiler.lowering.operations import literal
 from xgpu._compiler.syntax.tokens import BLANKS, Edit, without_comments
 from xgpu._compiler.syntax.tree import NOTHING, Node
-from xgpu._compiler.user.limits import check_length, check_structure
+from xgpu._compiler.user.limits import MAX_CHARACTERS, check_structure
 from xgpu._compiler.user.module import PREFIX, Module
+from xgpu._runtime.errors import KernelError
 
 # The library holds these as bits or as pairs of words, on which WGSL's operators would be wrong.
 _OWN_TYPES = {"float16": "float16_value", "int64": "i64", "uint64": "u64"}
@@ -43,7 +44,8 @@ def _renamings(module: Module) -> Iterator[Edit]:
 
 def module_of(source: str) -> Module:
     """The source as a module: its names get a prefix of their own, and its comments go."""
-    check_length(source)
+    if len(source) > MAX_CHARACTERS:
+        raise KernelError(f"a source may have {MAX_CHARACTERS:,} characters, not {len(source):,}")
     origins = range(len(source) + 1)
     with Module(source, source, origins).reading():
         text = without_comments(source, keep_offsets=True)

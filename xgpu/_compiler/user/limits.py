@@ -6,18 +6,12 @@ from xgpu._compiler.effort import Effort, effort_of
 from xgpu._compiler.syntax.parser import MAX_NESTING
 from xgpu._compiler.syntax.tree import Node
 from xgpu._compiler.user.module import Module
-from xgpu._runtime.errors import KernelError
 
 MAX_CHARACTERS = 1_000_000
 MAX_CHAIN = 1000
 """The longest chain of operators, as in `a + b + ...`, or of `else if`s."""
 MAX_INLINED = 1_000_000
 """Operations, once every call is inlined."""
-
-
-def check_length(source: str) -> None:
-    if len(source) > MAX_CHARACTERS:
-        raise KernelError(f"a source may have {MAX_CHARACTERS:,} characters, not {len(source):,}")
 
 
 def check_structure(module: Module) -> None:

@@ -74,7 +74,8 @@ class _Homes:
     def of(self, version: Version) -> Region:
         first = self._first(version)
         if first.home is None:
-            first.home = self._draft.region(first.region.nbytes) if first.writer else first.region
+            own = first.region
+            first.home = self._draft.allocate(own.nbytes) if first.writer else own
         return first.home
 
 

@@ -145,7 +145,7 @@ def load(gpu: Gpu, key: str) -> InSteps[Outline | None]:
     if (entry := disk.load(key)) is None:
         return None
     sizes, kernels, given, results, *numbers = entry
-    regions, launches = list(map(Draft(gpu).region, sizes)), list[list[Bound]]()
+    regions, launches = list(map(Draft(gpu).allocate, sizes)), list[list[Bound]]()
     for kernel in kernels:
         launches.append([])
         for launch in kernel:

@@ -117,7 +117,7 @@ def _walks(item: Item) -> list[Shape]:
         elif isinstance(node, Pick):
             walks.append(node.parts(shape)[0].strides)
         elif isinstance(node, Position):
-            walks.append((0,) * (len(shape) - len(node.strides)) + node.strides)
+            walks.append(node.strides_over(shape))
     return walks
 
 
@@ -219,7 +219,7 @@ def _move_to_new_regions(items: Sequence[Item]) -> None:
                 [*runs.get(region, ())[-costs.MAX_STORES :], item] if item.depth else []
             )
             if run and _covers_anew(run):
-                twins[region], runs[region] = region.target.region(region.nbytes), []
+                twins[region], runs[region] = region.target.allocate(region.nbytes), []
                 run[0].outputs[0].earlier = Version(twins[region])
                 for own in run:
                     own.outputs[0].region, own.frame = twins[region], None

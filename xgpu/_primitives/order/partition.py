@@ -15,7 +15,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
 from xgpu._primitives.order.sort import host_keys, sort, sort_with_indices, sorting_order
-from xgpu._primitives.reduce.folds import reduce
+from xgpu._primitives.reduce.folds import itself, reduce
 from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
 
 # A line is sorted whole unless it is this long, and this many times what is wanted of it.
@@ -25,10 +25,6 @@ _MIN_RATIO = 16
 
 def _is_worth_selecting(length: int, count: int) -> bool:
     return length >= max(_MIN_LENGTH, _MIN_RATIO * count)
-
-
-def _itself(x: Node) -> Node:
-    return x
 
 
 def _key(x: Node, descending: bool, from_end: bool = False) -> Node:
@@ -50,13 +46,13 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
     """For each row, the int32 columns of the `count` least keys, in ascending order of those."""
     target, (rows, length) = x.target, x.shape
     if not _is_worth_selecting(length, count):
-        assert key is _itself
+        assert key is itself
         return sort_with_indices(x, dtype=INT32)[1].slice(1, 0, count)
     bits = ((length // count).bit_length() - 1) // 2  # Blocks of about its square root.
     width, blocks = 1 << bits, length >> bits
     tiles = x.restride((rows, blocks, width), (x.strides[0], width * x.strides[1], x.strides[1]))
     minima = reduce(target, "minimum", key(tiles), tiles.shape, (2,), tiles.strides)
-    best = _least(minima, count, _itself)
+    best = _least(minima, count, itself)
 
     def column_of(candidate: Node) -> Node:
         """The candidates are the best blocks, and then what is left after the last whole block."""
@@ -70,7 +66,7 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
 
     shape = (rows, count * width + length % width)
     candidates = stored(target, key(picked(x, {1: column_of(coordinate(-1))})), shape)
-    return stored(target, column_of(_least(candidates, count, _itself)), (rows, count))
+    return stored(target, column_of(_least(candidates, count, itself)), (rows, count))
 
 
 def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices: bool) -> View:

@@ -11,7 +11,7 @@ from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk, over_lines
 from xgpu._compiler.sweeps import assign, copy, reshape
-from xgpu._compiler.view import Target, View, ceil_div, memory_order
+from xgpu._compiler.view import View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import DOUBLED, MAX_PLAIN_TERMS
@@ -31,11 +31,6 @@ _QUADS = 4
 _MAX_TURNS = 32
 # About as many workgroups as a large GPU runs at once.
 _MIN_WHOLE_ROWS = 512
-
-
-def unrolls(target: Target, dtype: DType = UINT32) -> bool:
-    """Unrolling keeps arrays in registers on hardware, and takes some compilers seconds."""
-    return unrolls_well(target.info, dtype)
 
 
 class _Grid(NamedTuple):
@@ -133,7 +128,7 @@ def _scan_contiguous(operation: str, x: View, out: View) -> None:
         "scaled": scaled,
         "level_bits": _LEVEL_BITS,
         "levels": _LEVELS,
-        "unrolled": unrolls(target, dtype),
+        "unrolled": unrolls_well(target.info, dtype),
     }
 
     def run(phase: str, chunks: int, **operands: Access) -> None:

@@ -10,7 +10,8 @@ from xgpu._compiler.splitting import Walk, over_lines
 from xgpu._compiler.sweeps import copy, reshape
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.order.scan import scan, unrolls
+from xgpu._primitives.order.scan import scan
+from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refused
 
@@ -52,7 +53,7 @@ def _merge_sort(x: View, flip: int, outs: _Outputs) -> None:
         "items": items,
         "stores_values": "out" in outs,
         "I": NAMES[outs["order"].dtype] if "order" in outs else None,
-        "unrolled": unrolls(x.target),
+        "unrolled": unrolls_well(x.target.info, UINT32),
     }
     launch(
         "order/merge",
@@ -78,7 +79,8 @@ def _radix_pass(x: View, indices: View | None, flip: int, shift: int, outs: _Out
     block = turns * tile
     blocks = ceil_div(length, block)
     groups = rows * blocks
-    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolls(x.target)}
+    unrolled = unrolls_well(x.target.info, UINT32)
+    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolled}
     parameters = {
         "flip": flip,
         "shift": shift,

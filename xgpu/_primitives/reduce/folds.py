@@ -51,7 +51,7 @@ Finish = Callable[..., Node]
 """From the fields of every fold to the result."""
 
 
-def _itself(node: Node) -> Node:
+def itself(node: Node) -> Node:
     return node
 
 
@@ -211,7 +211,7 @@ def reduce(
     shape: Shape,
     axes: Sequence[int],
     strides: Shape | None = None,
-    finish: Finish = _itself,
+    finish: Finish = itself,
 ) -> View:
     """Fold "add", "scaled_add", "multiply", "maximum" or "minimum".
 
