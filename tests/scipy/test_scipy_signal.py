@@ -39,6 +39,11 @@ def test_filters_take_and_give_states():
         check("lfilter", sample(50, "float32"), a, LINES, zi=sample((3, 49), "float32", 1))
 
 
+def test_comb_filter():
+    b, a = np.float32(theirs.iircomb(1, 30, fs=90))
+    check("lfilter", b, a, LINES, zi=sample((3, 90), "float32", 1))
+
+
 def test_complex_filter():
     check("lfilter", np.complex64([1, 2j]), np.complex64([1, -0.7 + 0.7j]), LINES + 1j)
 

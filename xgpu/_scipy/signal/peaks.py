@@ -69,7 +69,9 @@ def _widths(
         stop = stops[side]
         outer, inner = _at(x, stop), _at(x, stop + inwards)
         points.append(
-            stop + inwards * xp.where(outer < levels, (levels - outer) / (inner - outer), 0)
+            stop
+            + inwards
+            * xp.where((outer < levels) & (inner != outer), (levels - outer) / (inner - outer), 0)
         )
     widths = points[1] - points[0]
     _warn_of_zeros(op, widths, "width")

@@ -61,6 +61,20 @@ def _convolved(op: str, x: Array, taps: NDArray, axis: int, skip: int, count: in
     return compute(op, polyphase, x, h, axis, 1, 1, skip, count)
 
 
+def _spacing(a: NDArray) -> int:
+    """What divides every delay of the feedback, which is more than 1 in a comb filter."""
+    return int(np.gcd.reduce(np.flatnonzero(a))) or a.size
+
+
+def _fed_back(op: str, x: Array, a: NDArray, axis: int) -> Array:
+    """Through `1 / a`. Samples that its delays never connect are lines of their own."""
+    n, spacing = x.shape[axis], _spacing(a)
+    x, a = padded(x, axis, 0, -n % spacing), a[::spacing]
+    lines = x.reshape(*x.shape[:axis], -1, spacing, *x.shape[axis + 1 :])
+    y, _ = _cascade(op, lines, np.stack([np.eye(1, a.size, dtype=a.dtype)[0], a])[None], None, axis)
+    return part(y.reshape(x.shape), axis, 0, n)
+
+
 def _in_two_steps(
     op: str, b: NDArray, a: NDArray, x: Array, axis: int, zi: Array | None
 ) -> tuple[Array, Array | None]:
@@ -71,11 +85,10 @@ def _in_two_steps(
     if zi is not None:
         y = y + padded(zi, axis, 0, n)
         y, last = part(y, axis, 0, n), part(y, axis, n, None).copy()
-    if a.size > 1:
-        poles = np.stack([np.eye(1, a.size, dtype=a.dtype)[0], a])[None]
-        y, state = _cascade(op, y, poles, None, axis)
+    if a[1:].any():
+        y = _fed_back(op, y, a, axis)
         if last is not None:
-            last += padded(xp.moveaxis(state[..., 0, :], -1, axis), axis, 0, order - a.size + 1)
+            last -= _convolved(op, y, a, axis, n, order)
     return y, last
 
 
@@ -94,7 +107,7 @@ def _lfilter(
         raise ValueError(f"{op}: the first coefficient of a must not be zero")
     if not x.size:
         return x.copy(), None if zi is None else zi.copy()
-    if a.size - 1 > MAX_ORDER:
+    if a.size - 1 > MAX_ORDER and (a.size - 1) // _spacing(a) > MAX_ORDER:
         result = falling_back(signal.lfilter)(b, a, x, axis, zi)
         return (result, None) if zi is None else result
     b, a = b.astype(x.dtype), a.astype(x.dtype)
@@ -118,7 +131,8 @@ def lfilter(b: Any, a: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     """`x` through the filter with numerator `b` and denominator `a`, along an axis.
 
     With initial states `zi`, it gives the last states too. The coefficients are read on the host.
-    A denominator of more than 33 coefficients is a fallback.
+    A denominator of an order above 32 is a fallback, unless its delays share a factor that brings it
+    down to that, as a comb filter's do.
     """
     x, zi = operands("lfilter", x, zi, beside=b)
     b, a = _polynomials("lfilter", b, a)

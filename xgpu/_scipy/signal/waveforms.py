@@ -16,9 +16,10 @@ _TURN = 2 * math.pi
 
 
 def _phases(op: str, t: Any, fraction: Any) -> tuple[Array, Array]:
-    """The times within their periods, and the fraction, in the floating dtype of the times."""
+    """The times within their periods, and the fraction, in their common floating dtype."""
+    is_number = type(fraction) in (int, float)
     t, fraction = operands(op, t, fraction)
-    dtype = t.dtype if t.dtype.kind in "fc" else FLOAT64
+    dtype = np.result_type(t.dtype, 1.0 if is_number else fraction.dtype, 1.0)
     return typed(op, t, dtype) % _TURN, typed(op, fraction, dtype)
 
 
