@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._runtime.dtypes import NDArray
-from xgpu.scipy import ndimage
+from xgpu.scipy import ndimage, signal
 
 _Case: TypeAlias = tuple[str, Callable[..., Any], list[NDArray]]
 _Sample: TypeAlias = Callable[..., NDArray]
@@ -24,6 +24,20 @@ def _filters(sample: _Sample) -> Iterator[_Case]:
     yield "binary_opening", ndimage.binary_opening, [image[0] > -1]
 
 
+def _peak_widths(x: Any) -> Any:
+    return signal.find_peaks(x, distance=5, width=0)[1]["widths"]
+
+
+def _signals(sample: _Sample) -> Iterator[_Case]:
+    lines, sos = [sample("float32", 3, 700)], np.array([[1, 2, 1, 1, -1, 0.5]] * 2, np.float32)
+    yield "sosfilt along rows", partial(signal.sosfilt, sos), lines
+    yield "sosfilt along columns", partial(signal.sosfilt, sos, axis=0), [lines[0].T.copy()]
+    yield "resample_poly", partial(signal.resample_poly, up=2, down=3, axis=1), lines
+    yield "convolve2d", signal.convolve2d, [*lines, sample("float32", 2, 5)]
+    yield "find_peaks", lambda x: _peak_widths(x).astype(x.dtype), [lines[0].ravel()]
+
+
 def cases(sample: _Sample) -> Iterator[_Case]:
     """`sample` gives seeded values, from a dtype and extents."""
     yield from _filters(sample)
+    yield from _signals(sample)

@@ -24,7 +24,7 @@ def _signal(op: str, x: Any, beside: Any = None) -> Array:
     (values,) = operands(op, np.nan if x is None else x, beside=beside)
     if values.ndim != 1:
         raise ValueError(f"{op}: `x` must be a 1-D array, not of shape {values.shape}")
-    return values if values.dtype.char == "f" else typed(op, values, FLOAT64)  # type: ignore[no-any-return]
+    return values if values.dtype.char == "f" else typed(op, values, FLOAT64)
 
 
 def _at(x: Array, positions: Array) -> Array:

@@ -131,8 +131,8 @@ def lfilter(b: Any, a: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     """`x` through the filter with numerator `b` and denominator `a`, along an axis.
 
     With initial states `zi`, it gives the last states too. The coefficients are read on the host.
-    A denominator of an order above 32 is a fallback, unless its delays share a factor that brings it
-    down to that, as a comb filter's do.
+    A denominator of an order above 32 is a fallback, unless its delays share a factor that brings
+    it down to that, as a comb filter's do.
     """
     x, zi = operands("lfilter", x, zi, beside=b)
     b, a = _polynomials("lfilter", b, a)

@@ -83,7 +83,7 @@ def wiener(im: Any, mysize: Any = None, noise: Any = None) -> Array:
 
 @lru_cache(maxsize=32)
 def _savgol_taps(length: int, order: int, deriv: int, delta: float) -> NDArray:
-    return signal.savgol_coeffs(length, order, deriv, delta, use="dot")  # type: ignore[no-any-return]
+    return signal.savgol_coeffs(length, order, deriv, delta, use="dot")
 
 
 @lru_cache(maxsize=32)
