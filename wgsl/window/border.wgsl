@@ -8,7 +8,8 @@ const REFLECT = 3u;
 // The index within `n` that stands for `i`.
 fn within(i: u32, n: u32) -> u32 {
     if i < n { return i; }
-    let is_before = bitcast<i32>(i) < 0;
+    // FXC takes `bitcast<i32>(i) < 0` to be false after the unsigned test above.
+    let is_before = (i >> 31u) != 0u;
     if p.mode <= NEAREST { return select(n - 1u, 0u, is_before); }
     let turn = 2u * n - select(2u, 1u, p.mode == REFLECT);
     let period = select(max(turn + u32(p.mode == REFLECT), 1u), n, p.mode == WRAP);
