@@ -94,6 +94,7 @@ class Signature:
         self.operands: list[Operand] = [form for form in forms if type(form) is Operand]
         self.kinds = [x[0] if type(x) in (Operand, ScalarOperand) else x for x in forms]
         """The arguments, with layouts in place of arrays and types in place of scalars."""
+        self.parameters: Sequence[Any]
         resolve = primitive.resolve
         self.parameters, dtypes = resolve(device, *self.kinds) if resolve else ((), self.kinds)
         self.scalar_dtypes = [
