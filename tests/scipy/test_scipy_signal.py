@@ -6,9 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal as theirs
 
 import xgpu as xp
-from tests.support import assert_close, put, sample
+from tests.support import assert_close, narrowed, put, sample
 from xgpu.scipy import signal as ours
 
+SINGLE_TOLERANCE = 1e-5
 LINES = sample((3, 700), "float32")
 SOS = theirs.butter(4, 0.1, output="sos").astype(np.float32)
 B, A = np.float32(theirs.butter(2, 0.1))
@@ -20,15 +21,17 @@ def leaves(result):
     return [x for each in result for x in leaves(each)] if isinstance(result, tuple) else [result]
 
 
-def check(name, *arguments, tolerance=1e-5, layout="contiguous", **options):
+def check(name, *arguments, tolerance=SINGLE_TOLERANCE, layout="contiguous", **options):
     placed = [put(x, layout) if isinstance(x, np.ndarray) else x for x in arguments]
     got, expected = (
         getattr(ours, name)(*placed, **options),
         getattr(theirs, name)(*arguments, **options),
     )
     for x, wanted in zip(leaves(got), leaves(expected), strict=True):
-        scale = np.abs(wanted[np.isfinite(wanted)] * 1.0)
-        assert_allclose(np.asarray(x), wanted, 0, tolerance * scale.max(initial=0), strict=True)
+        assert (x.dtype, x.shape) == (narrowed(wanted.dtype), wanted.shape)
+        bound = tolerance if x.dtype == wanted.dtype else SINGLE_TOLERANCE
+        scale = np.abs(wanted[np.isfinite(wanted)] * 1.0).max(initial=0)
+        assert_allclose(np.asarray(x), wanted, 0, bound * scale)
 
 
 def test_filters_take_and_give_states():
