@@ -50,6 +50,12 @@ ROWS = [
         lambda ndi, x: ndi.percentile_filter(x, 20, 11),
         prepare=_bytes,
     ),
+    *_rows(
+        "fourier-gaussian",
+        "fourier_gaussian",
+        lambda ndi, z: ndi.fourier_gaussian(z, 3),
+        prepare=lambda x: x.astype(np.complex64),
+    ),
     *_rows("tophat", "white_tophat, size 31", lambda ndi, x: ndi.white_tophat(x, 31)),
     *_rows(
         "erosion",

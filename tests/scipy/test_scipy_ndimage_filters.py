@@ -109,6 +109,20 @@ def test_a_constant_that_the_image_cannot_hold():
     check("median_filter", x, 3, **border)
 
 
+def test_smoothing_the_greatest_floats():
+    check("gaussian_filter", np.full((4, 9), -3e38, "float32"), 1, exact=False)
+
+
+def test_new_shapes_share_a_plan():
+    for n in range(20, 44):
+        x = sample((n, n + 3), "float32")
+        check("gaussian_filter", x, n / 20, exact=False)
+        check("correlate", x, sample((2, n // 4), float), exact=False)
+        check("minimum_filter", x, (n - 10, 3 * n))
+        check("median_filter", x, 3)
+        check("maximum_filter", x, footprint=DISC)
+
+
 def test_nan_stays_within_its_windows():
     x = sample(40, "float32")
     x[9] = np.nan

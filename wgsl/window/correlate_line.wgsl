@@ -10,7 +10,11 @@ fn sum_of_{{read}}(first: u32) -> {{A}} {
     let alone = {{"last / 2u" if pairing else "last"}};
     var total = opaque_{{A}}({{read}}(first + alone) * weights_load(alone));
     for (var k = 0u; k < alone; k++) {
-{% if pairing %}
+{% if pairing == "add" and A == "float32" %}
+        // Not as a pair, whose sum could overflow where SciPy's does not.
+        total = opaque_float32(fma({{read}}(first + last - k), weights_load(k), total));
+        let term = {{read}}(first + k);
+{% elif pairing %}
         let term = opaque_{{A}}({{pairing}}_{{A}}({{read}}(first + k), {{read}}(first + last - k)));
 {% else %}
         let term = {{read}}(first + k);

@@ -1,8 +1,9 @@
 """Filters that multiply the Fourier transform of an image by their own."""
 
-from collections.abc import Callable, Iterator
-from math import factorial, pi
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from math import factorial, pi, prod
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.special
@@ -11,11 +12,17 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.operands import converted
-from xgpu._runtime.dtypes import COMPLEX128, FLOAT32, FLOAT64, DType
+from xgpu._engine.devices import Device
+from xgpu._engine.ledger import allows_host
+from xgpu._runtime.dtypes import COMPLEX128, FLOAT32, FLOAT64, DType, Shape
 from xgpu._scipy.ndimage.windows import finished, per_axis, require_supported, spread
 from xgpu._scipy.on_host import falling_back
 from xgpu._scipy.operands import operands, output_dtype
 
+_Formula: TypeAlias = Callable[[Array, float], Array]
+"""Takes frequencies, in cycles for each element, and the width of a filter."""
+
+_MAX_REMEMBERED = 1 << 16
 # Below this radius the transform of a ball loses digits to cancellation, and takes its series.
 _SMALL_RADIUS = 1.0
 _BALL_SERIES = [3 * (-1) ** k * (2 * k + 2) / factorial(2 * k + 3) for k in reversed(range(9))]
@@ -35,32 +42,54 @@ def _spectrum(op: str, input: Any, output: Any, is_shift: bool = False) -> tuple
     return x, dtype
 
 
-def _frequencies(
-    op: str, x: Array, widths: Any, n: int, axis: int
-) -> Iterator[tuple[float, Array]]:
-    """Each axis's width, and its frequencies in float64, to broadcast against `x`.
+def _gaussian(cycles: Array, sigma: float) -> Array:
+    return xp.exp(-2 * (pi * sigma) ** 2 * (cycles * cycles))
 
-    If `n` is not negative, `axis` holds the transform of `n` real values.
-    """
-    axis, device = normalize_axis(op, axis, x.ndim), x.device.with_precision("f64")
+
+def _box(cycles: Array, size: float) -> Array:
+    """As in SciPy, a box with no width keeps only the mean."""
+    return xp.sinc(size * cycles) if size > 0 else cycles == 0
+
+
+def _squared_radius(cycles: Array, size: float) -> Array:
+    return (pi * size * cycles) ** 2
+
+
+def _turn(cycles: Array, shift: float) -> Array:
+    return xp.exp(-2j * pi * shift * cycles)
+
+
+def _along(
+    formula: _Formula, width: float, shape: Shape, n: int, dtype: DType, device: Device, *_: object
+) -> Array:
+    """A formula of the frequencies along the one long axis of a shape, worked out in float64."""
+    extent = prod(shape)
+    k = xp.arange(extent, dtype=FLOAT64, device=device.with_precision("f64"))
+    cycles = k / n if n >= 0 else xp.where(k < extent / 2, k, k - extent) / extent
+    return xp.asarray(formula(cycles, width).reshape(shape), dtype=dtype, device=device)
+
+
+_remembered = lru_cache(maxsize=32)(_along)
+
+
+def _per_axis(
+    op: str, formula: _Formula, x: Array, widths: Any, n: int, axis: int, dtype: DType
+) -> Iterator[Array]:
+    """The formula along each axis. If `n` is not negative, `axis` is of a real transform."""
+    axis, device = normalize_axis(op, axis, x.ndim), x.device
+    # Values are lost with their device, and their last bits depend on where they are computed.
+    place = device, device._gpu, allows_host()
     for each, width in enumerate(map(float, per_axis(op, widths, x.ndim))):
-        extent, is_real = x.shape[each], each == axis and n >= 0
-        if extent > 1:
-            k = xp.arange(extent, dtype=FLOAT64, device=device)
-            k = k if is_real else xp.where(k < extent / 2, k, k - extent)
-            cycles = k / (n if is_real else extent)
-            yield width, cycles.reshape(spread([extent], [each], x.ndim, 1))
+        if (extent := x.shape[each]) > 1:
+            along = _remembered if extent <= _MAX_REMEMBERED else _along
+            shape = spread([extent], [each], x.ndim, 1)
+            yield along(formula, width, shape, n if each == axis else -1, dtype, *place)
 
 
-def _scaled(op: str, x: Array, gains: list[Array], output: Any, dtype: DType) -> Array:
-    """The gains are rounded to the result's precision, in which the products are taken."""
-    part, result = np.finfo(dtype).dtype, x
-    if x.dtype.kind not in "fc":
-        result = converted(op, x, part)
+def _scaled(op: str, x: Array, gains: Iterable[Array], output: Any, dtype: DType) -> Array:
+    result = x if x.dtype.kind in "fc" else converted(op, x, np.finfo(dtype).dtype)
     for gain in gains:
-        result = result * converted(op, gain, dtype if gain.dtype.kind == "c" else part).to_device(
-            x.device
-        )
+        result = result * gain
     return finished(op, output, result, x, dtype)
 
 
@@ -70,9 +99,7 @@ def fourier_gaussian(
     """A transform times that of a Gaussian. With `n`, `axis` is of a real transform that long."""
     op = "fourier_gaussian"
     x, dtype = _spectrum(op, input, output)
-    gains = [
-        xp.exp(-2 * (pi * width) ** 2 * (f * f)) for width, f in _frequencies(op, x, sigma, n, axis)
-    ]
+    gains = _per_axis(op, _gaussian, x, sigma, n, axis, np.finfo(dtype).dtype)
     return _scaled(op, x, gains, output, dtype)
 
 
@@ -82,11 +109,7 @@ def fourier_uniform(
     """A transform times that of a box. `n` and `axis` are as in `fourier_gaussian`."""
     op = "fourier_uniform"
     x, dtype = _spectrum(op, input, output)
-    # As in SciPy, a box with no width keeps only the mean.
-    gains = [
-        xp.sinc(width * f) if width > 0 else f == 0
-        for width, f in _frequencies(op, x, size, n, axis)
-    ]
+    gains = _per_axis(op, _box, x, size, n, axis, np.finfo(dtype).dtype)
     return _scaled(op, x, gains, output, dtype)
 
 
@@ -117,11 +140,7 @@ def fourier_ellipsoid(
     x, dtype = _spectrum(op, input, output)
     if x.ndim > 3:
         raise NotImplementedError(f"{op}: only 1, 2 or 3 axes are supported, not {x.ndim}")
-    part, gains = np.finfo(dtype).dtype, []
-    squares = [
-        converted(op, (pi * width * f) ** 2, part)
-        for width, f in _frequencies(op, x, size, n, axis)
-    ]
+    squares, gains = [*_per_axis(op, _squared_radius, x, size, n, axis, np.finfo(dtype).dtype)], []
     if squares:
         radius = xp.sqrt(sum(squares[1:], squares[0]))
         gains = [xp.where(radius > 0, _OF_RANK[x.ndim](radius), 1)]
@@ -132,5 +151,5 @@ def fourier_shift(input: Any, shift: Any, n: int = -1, axis: int = -1, output: A
     """The transform of the shifted image. `n` and `axis` are as in `fourier_gaussian`."""
     op = "fourier_shift"
     x, dtype = _spectrum(op, input, output, is_shift=True)
-    gains = [xp.exp(-2j * pi * width * f) for width, f in _frequencies(op, x, shift, n, axis)]
+    gains = _per_axis(op, _turn, x, shift, n, axis, dtype)
     return _scaled(op, x, gains, output, dtype)

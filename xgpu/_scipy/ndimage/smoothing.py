@@ -136,10 +136,7 @@ def uniform_filter1d(
     cval: Any = 0.0,
     origin: Any = 0,
 ) -> Array:
-    """The mean of each window along an axis, at a cost that does not grow with `size`.
-
-    A NaN or an infinity reaches only the windows that hold it; in SciPy, the rest of its line.
-    """
+    """The mean of each window along an axis, at a cost that does not grow with `size`."""
     op = "uniform_filter1d"
     x, dtype = image_of(op, input, output, takes_complex=True)
     axis = normalize_axis(op, axis, x.ndim)
