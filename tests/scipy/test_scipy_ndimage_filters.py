@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import scipy.ndimage
+from size_cases import bindings
+from support import assert_close, assert_same, narrowed, put, sample
 
 import xgpu as xp
-from tests.support import assert_close, assert_same, narrowed, put, sample
 from xgpu import ext
 from xgpu.scipy import ndimage
 
@@ -121,6 +122,16 @@ def test_new_shapes_share_a_plan():
         check("minimum_filter", x, (n - 10, 3 * n))
         check("median_filter", x, 3)
         check("maximum_filter", x, footprint=DISC)
+
+
+def test_images_that_span_several_buffers():
+    with bindings(8, 4096):
+        x = sample((70, 68), "float32")
+        check("gaussian_filter", x, 1, exact=False)
+        check("white_tophat", x, (9, 5))
+        check("median_filter", x, 3)
+        check("minimum_filter", x[:30], footprint=DISC)
+        check("binary_dilation", sample((130, 131), "bool"))
 
 
 def test_nan_stays_within_its_windows():
