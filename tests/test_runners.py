@@ -1,4 +1,4 @@
-"""The runners of NumPy's tests and examples and of NPBench must be able to fail."""
+"""The runners of other projects' tests, examples and programs must be able to fail."""
 
 import json
 
@@ -71,5 +71,20 @@ def test_numpys_suite_fails_on_a_failure_that_is_not_listed(fault, code):
         sys.exit(main())
     """
     finished = run_python(program, XGPU_DEVICE="cpu")
+    assert finished.returncode == code, finished.stdout + finished.stderr
+    assert ("FAIL fft/tests/test_helper.py" in finished.stdout) == bool(code)
+
+
+@pytest.mark.parametrize(("fault", "code"), [("pass", 0), ("fft.ifftshift = xgpu.flip", 1)])
+def test_scipys_suite_fails_on_a_failure_that_is_not_listed(fault, code):
+    program = f"""
+        import sys, xgpu
+        from xgpu.scipy import fft
+        from conformance.scipy_layer.__main__ import main
+        {fault}
+        sys.argv[1:] = ["fft.helper", "-k", "TestFFTShift and test_inverse"]
+        sys.exit(main())
+    """
+    finished = run_python(program, XGPU_DEVICE="cpu", SCIPY_ARRAY_API="")
     assert finished.returncode == code, finished.stdout + finished.stderr
     assert ("FAIL fft/tests/test_helper.py" in finished.stdout) == bool(code)

@@ -69,6 +69,13 @@ def test_a_design_is_no_fallback_and_moves_nothing():
     assert type(window) is xp.ndarray
     assert (ledger.fallbacks, ledger.bytes_uploaded, ledger.bytes_downloaded) == ([], 0, 0)
     assert float(window.sum()) == pytest.approx(4)
+    window[1:] *= 2
+    assert_allclose(np.asarray(window), 2 * scipy.signal.windows.hann(9), rtol=1e-6)
+
+
+def test_a_design_from_a_large_array_is_a_fallback():
+    with pytest.raises(ext.FallbackError, match="freqz"):
+        xp.scipy.signal.freqz(xp.asarray(VALUES))
 
 
 def test_equal_constants_are_uploaded_once():

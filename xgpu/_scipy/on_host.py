@@ -13,6 +13,7 @@ from xgpu._api.on_host import leaves, mapped, parameters, run_on_host
 from xgpu._api.operands import common_device, host_array, uploaded
 from xgpu._engine.devices import Device
 from xgpu._engine.host_calls import on_host
+from xgpu._engine.tensors import SMALL_SIZE
 
 _WRITTEN = ("out", "output", "distances", "indices")
 
@@ -29,7 +30,8 @@ def kept_on_host(op: str, values: Any, device: Device) -> Any:
 def design(theirs: Callable[..., Any]) -> Callable[..., Any]:
     """A function of SciPy's that makes a filter, a window or a structure from a few numbers.
 
-    It is one call of SciPy, and no fallback. Its arrays can be read again without a wait.
+    It is one call of SciPy, and no fallback unless it is given a large array. Its arrays can be
+    read again without a wait.
     """
     op = theirs.__name__
 
@@ -38,6 +40,8 @@ def design(theirs: Callable[..., Any]) -> Callable[..., Any]:
         options.pop("xp", None)
         device = options.pop("device", None)
         given = (arguments, tuple(options.values()))
+        if any(type(x) is Array and x.size > SMALL_SIZE for x in leaves(given)):
+            return run_on_host(op, theirs, arguments, options, [])
         device = Device(device) if device else common_device(op, *leaves(given))
         plain, named = mapped(downloaded, given)
         result = theirs(*plain, **dict(zip(options, named, strict=True)))

@@ -141,7 +141,7 @@ def null_space(
 def polar(a: Any, side: str = "right") -> tuple[Array, Array]:
     """An orthonormal U and a positive semidefinite P: `a` is `U @ P`, or on the "left" `P @ U`."""
     one_of("polar", "side", side, ("right", "left"))
-    u, values, vh = xp.linalg.svd(*floats("polar", False, a), full_matrices=False)
+    u, values, vh = xp.linalg.svd(floats("polar", False, a)[0], full_matrices=False)
     basis = u if side == "left" else adjoint(vh)
     return u @ vh, (basis * values[..., None, :]) @ adjoint(basis)
 

@@ -27,7 +27,7 @@ from xgpu._scipy.linalg.arguments import (
 )
 from xgpu._scipy.operands import constant_array
 
-_STRUCTURES = {
+_STRUCTURES: dict[str | None, str] = {
     None: "gen", "general": "gen", "banded": "gen", "symmetric": "sym", "hermitian": "her",
     "positive definite": "pos", "lower triangular": "lower", "upper triangular": "upper",
     **{name: name for name in ("gen", "sym", "her", "pos", "diagonal", "tridiagonal")},
