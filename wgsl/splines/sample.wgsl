@@ -39,7 +39,7 @@ fn element_at(index: i32, extent: u32) -> u32 {
 {% if is_open %}
     return u32(clamp(index, 0, i32(extent) - 1));
 {% else %}
-    if u32(index) < extent { return u32(index); }
+    if index >= 0 && index < i32(extent) { return u32(index); }
     return u32({{{"reflect": "symmetric", "grid-wrap": "wrap"}.get(mode, "reflect")}}_padded_int32(index, i32(extent)));
 {% endif %}
 }
