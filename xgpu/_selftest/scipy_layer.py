@@ -37,7 +37,24 @@ def _signals(sample: _Sample) -> Iterator[_Case]:
     yield "find_peaks", lambda x: _peak_widths(x).astype(x.dtype), [lines[0].ravel()]
 
 
+def _regions(sample: _Sample) -> Iterator[_Case]:
+    image, labels = sample("float32", 140, 172), sample("int32", 140, 172)
+    at = sample("float32", 2, 500) * 50
+    yield "rotate", partial(ndimage.rotate, angle=30), [image]
+    yield "zoom", partial(ndimage.zoom, zoom=(20, 0.3), order=2, mode="reflect"), [image[:9]]
+    yield "map_coordinates", partial(ndimage.map_coordinates, order=1), [image, at]
+    yield "label", lambda x: ndimage.label(x)[0], [image > -0.2]
+    yield "maximum by label", ndimage.maximum, [image, labels, labels[0]]
+    yield "find_objects", lambda x: _starts(ndimage.find_objects(x)), [labels]
+    yield "distance_transform_edt", ndimage.distance_transform_edt, [image > -2.5]
+
+
+def _starts(boxes: list[Any]) -> list[int]:
+    return [side.start for box in boxes for side in box]
+
+
 def cases(sample: _Sample) -> Iterator[_Case]:
     """`sample` gives seeded values, from a dtype and extents."""
     yield from _filters(sample)
+    yield from _regions(sample)
     yield from _signals(sample)

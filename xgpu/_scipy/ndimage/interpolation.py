@@ -14,6 +14,8 @@ from scipy import special
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import compute, converted
+from xgpu._engine.devices import narrow
+from xgpu._engine.tensors import SMALL_SIZE
 from xgpu._primitives.splines.sample import Spline, spline_at, spline_mapped
 from xgpu._runtime.dtypes import FLOAT64, UINT8, DType, Shape
 from xgpu._scipy.ndimage.grids import index_grids
@@ -59,6 +61,9 @@ def _interpolate(
     dtype = output_dtype(op, output, x, shape, is_complex)
     working, mode = working_dtype(op, x, dtype), checked_mode(op, mode)
     filters = prefilter and order > 1
+    if filters and x.size <= SMALL_SIZE and x.device.info.f64:
+        # Coefficients in float32 cost a few roundings, which buys no speed at this size.
+        working = narrow(x.device, FLOAT64)
     spline = Spline(order, mode, _MARGIN if filters and mode in _PADDED_MODES else 0)
 
     def values(part: Array, outside: float) -> Array:
