@@ -56,6 +56,7 @@ ROWS = [
         lambda ndi, z: ndi.fourier_gaussian(z, 3),
         prepare=lambda x: x.astype(np.complex64),
     ),
+    *_rows("wide-median", "median_filter, size 15", lambda ndi, x: ndi.median_filter(x, 15)),
     *_rows("tophat", "white_tophat, size 31", lambda ndi, x: ndi.white_tophat(x, 31)),
     *_rows(
         "erosion",

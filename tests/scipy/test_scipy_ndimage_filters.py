@@ -12,7 +12,7 @@ from xgpu.scipy import ndimage
 
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
 HOLED = np.array([[0, 1, 1, 0], [1, 1, 0, 1], [1, 0, 0, 1]], bool)
-DISC = np.hypot(*np.ogrid[-6:7, -6:7]) <= 6
+DISC = np.hypot(*np.ogrid[-7:8, -7:8]) <= 7
 
 
 def check(name, values, *arguments, layout="contiguous", exact=True, **options):
@@ -32,6 +32,7 @@ def test_borders(mode, shape):
     x, border = sample(shape, "float32"), {"mode": mode, "cval": 1.5}
     check("correlate1d", x, sample(8, float), 0, origin=-3, exact=False, **border)
     check("convolve", x, sample((3, 4), float), origin=(1, -2), exact=False, **border)
+    check("correlate", x, sample((7, 8) if x.size > 2 else (1, 1), float), exact=False, **border)
     check("uniform_filter", x, (9, 12), origin=(2, -6), exact=False, **border)
     check("maximum_filter", x, (9, 12), origin=(-4, 5), **border)
     check("median_filter", x, footprint=HOLED, origin=(-1, 1), **border)
@@ -45,6 +46,7 @@ def test_integers_round_as_in_scipy(dtype):
     check("gaussian_filter1d", x, 0.9, 0, order=1)
     check("correlate1d", x, np.full(6, 1 / 6), 0)
     check("correlate", x, np.full((3, 3), 1 / 9))
+    check("correlate", x, np.full((17, 3), 1 / 51))
     check("uniform_filter", x, 3)
     check("uniform_filter1d", x, 3, mode="constant", cval=0.5)
 
@@ -193,7 +195,6 @@ def test_weights_on_the_device_are_not_read():
 
 @pytest.mark.parametrize("name", ["gaussian", "uniform", "ellipsoid", "shift"])
 @pytest.mark.parametrize("shape", [(9,), (6, 7), (5, 1, 8)])
-@ext.fallback("allow")
 def test_fourier(name, shape):
     z, widths = sample(shape, "complex64"), [2.5, 1, 0.7][: len(shape)]
     check(f"fourier_{name}", z, widths, exact=False)

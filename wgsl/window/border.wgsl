@@ -13,7 +13,8 @@ fn within(i: u32, n: u32) -> u32 {
     if p.mode <= NEAREST { return select(n - 1u, 0u, is_before); }
     let turn = 2u * n - select(2u, 1u, p.mode == REFLECT);
     let period = select(max(turn + u32(p.mode == REFLECT), 1u), n, p.mode == WRAP);
-    let rest = select(i, ~i, is_before) % period;
+    var rest = select(i, ~i, is_before);
+    if rest >= period { rest %= period; }
     let phase = select(rest, period - 1u - rest, is_before);
     return select(turn - phase, phase, phase < n);
 }

@@ -2,6 +2,9 @@
 // many taps for one thread it takes several launches, each of which resumes from the one before.
 {% include "window/border.wgsl" %}
 {% include "window/results.wgsl" %}
+{% if operation == "add" %}
+{% include "window/weighted.wgsl" %}
+{% endif %}
 {% from "window/taps.jinja" import find_corner, each_tap %}
 
 fn result(item: u32) -> {{A}} {
@@ -13,11 +16,7 @@ fn result(item: u32) -> {{A}} {
 {% endif %}
 {% call(value) each_tap(windowed) %}
 {% if operation == "add" %}
-            // As in SciPy, a weight this small is no part of the window, and so hides a NaN.
-            let weight = weights_load(tap);
-            if magnitude_bits_{{A}}(weight) > magnitude_bits_{{A}}({{2.0 ** -52}}) {
-                total = opaque_{{A}}({{"axpy" if A == "float64" else "mad"}}_{{A}}({{value}}, weight, total));
-            }
+            total = with_term(total, {{value}}, tap);
 {% else %}
             if mask_load(tap) != 0 {
                 // SciPy adds all heights but the first in the image's own type, where sums wrap.

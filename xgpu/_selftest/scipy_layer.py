@@ -14,9 +14,10 @@ _Sample: TypeAlias = Callable[..., NDArray]
 
 
 def _filters(sample: _Sample) -> Iterator[_Case]:
-    image, disc = [sample("float32", 40, 72)], np.hypot(*np.ogrid[-6:7, -6:7]) <= 6
+    image, disc = [sample("float32", 40, 72)], np.hypot(*np.ogrid[-7:8, -7:8]) <= 7
     yield "gaussian_filter", partial(ndimage.gaussian_filter, sigma=2), image
-    yield "correlate", ndimage.correlate, [*image, sample("float32", 3, 4)]
+    for n in (3, 8):
+        yield f"correlate, {n} x {n}", ndimage.correlate, [*image, sample("float32", n, n)]
     yield "uniform_filter", partial(ndimage.uniform_filter, size=(5, 70)), image
     yield "median of a small window", partial(ndimage.median_filter, size=3), image
     yield "median of a large window", partial(ndimage.median_filter, footprint=disc), image

@@ -15,7 +15,10 @@ from xgpu._primitives.window.geometry import (
     launch_windows,
     windowed_by_scipy,
 )
+from xgpu._runtime.adapters import compiles_slowly
 from xgpu._runtime.dtypes import DType, NDArray, Shape
+
+_MAX_UNROLLED = 49
 
 
 def _fold(
@@ -63,6 +66,15 @@ def correlate_window(
     x: View, weights: View, cval: Scalar, mode: str, leads: Shape, dtype: DType
 ) -> View:
     """The weights have the rank of `x`, and the dtype of `cval`."""
+    if weights.size <= _MAX_UNROLLED and not compiles_slowly(x.target.info, cval.dtype):
+        window, out = Window(x.shape, weights.shape, leads), View.empty(x.target, x.shape, dtype)
+        offsets = tuple(np.ndindex(*[window.taps[axis] for axis in window.windowed]))
+        constants = {**window.constants, "offsets": offsets, "operation": "add"}
+        tables = {"weights": contiguous(weights)}
+        launch_windows(
+            "unrolled", x, cval, mode, out, constants, tables, window.parameters, taps=weights.size
+        )
+        return out
     return _fold(x, {"weights": weights}, cval, mode, "add", leads, dtype)
 
 

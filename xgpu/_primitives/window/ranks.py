@@ -21,7 +21,7 @@ from xgpu._runtime.dtypes import UINT32, UINT64, NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
 
 # The words that a thread holds in registers, and the same where long kernels compile slowly.
-_MAX_HELD, MAX_HELD_BRIEFLY = 98, 27
+_MAX_HELD, MAX_HELD_BRIEFLY = 128, 27
 
 
 def _merges(wires: range) -> list[tuple[int, int]]:
@@ -113,7 +113,7 @@ def ranked(
             "exchanges": () if operation else _exchanges(count, int(rank)),
             "wanted": int(rank),
         }
-        launch_windows("network", x, cval, mode, out, constants, {}, window.parameters, taps=count)
+        launch_windows("unrolled", x, cval, mode, out, constants, {}, window.parameters, taps=count)
     else:
         out = _by_digits(x, mask if count < mask.size else None, cval, mode, window, rank)
     return narrowed(out, x.dtype)

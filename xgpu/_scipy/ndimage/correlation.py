@@ -9,7 +9,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.manipulation.reshaping import flip
-from xgpu._api.operands import common_device, converted
+from xgpu._api.operands import converted
 from xgpu._primitives.window.folds import correlate_window
 from xgpu._primitives.window.geometry import MAX_TAPS
 from xgpu._primitives.window.lines import correlate_line
@@ -57,7 +57,11 @@ def _summed(
     work = sum_dtype(x, dtype, cval)
     wide = holding(x, work)
     if isinstance(weights, Array):
-        table = converted(op, holding(weights, work), work)
+        table = (
+            weights
+            if weights.dtype == work and wide is x
+            else converted(op, holding(weights, work), work)
+        )
     else:
         table = constant_array(op, weights, wide.device, work)
     primitive = correlate_line if len(place) > 1 else correlate_window
@@ -82,15 +86,19 @@ def _operands(
 ) -> tuple[Array, Weights, DType]:
     """Weights stay on a device, unless integers need their symmetry in order to round rightly."""
     is_array = isinstance(weights, Array)
-    (x,) = operands(op, input, beside=weights if is_array else output)
+    x = (
+        input
+        if type(input) is Array
+        else operands(op, input, beside=weights if is_array else output)[0]
+    )
     weights = weights if is_array else host_values(weights)
     is_complex = "c" in (x.dtype.kind, weights.dtype.kind)
-    dtype = output_dtype(op, output, x, x.shape, is_complex)
+    is_plain = output is None and not is_complex
+    dtype = x.dtype if is_plain else output_dtype(op, output, x, x.shape, is_complex)
     require_supported(op, x.dtype, dtype)
     if is_complex and x.dtype.kind != "c" and np.iscomplexobj(cval):
         raise ValueError(f"{op}: cval cannot be complex when the input is real")
     if is_array and dtype.kind in "fc" and not weights._contents.on_host:
-        common_device(op, x, weights)
         return x, weights, dtype
     return x, host_values(weights, complex if weights.dtype.kind == "c" else float), dtype
 
@@ -133,21 +141,37 @@ def _filter1d(
     return finished(op, output, result, x, dtype)
 
 
+def _placed(op: str, shape: Shape, ndim: int, origin: Any, axes: Any) -> tuple[Shape, Shape]:
+    """The extents of the weights along each axis of the image, and their leads."""
+    axes = chosen_axes(op, axes, ndim)
+    taps = window_shape(op, "weights", shape, axes, ndim)
+    origins = spread(per_axis(op, origin, len(axes)), axes, ndim, 0)
+    if op == "convolve":
+        return taps, leads_of(op, taps, [*map(mirrored_origin, taps, origins)])
+    return taps, leads_of(op, taps, origins)
+
+
+_placed_before = lru_cache(maxsize=256)(_placed)
+
+
 def _filter(
     op: str, input: Any, weights: Any, output: Any, mode: Any, cval: Any, origin: Any, axes: Any
 ) -> Array:
     x, weights, dtype = _operands(op, input, weights, output, cval)
-    axes, reverses = chosen_axes(op, axes, x.ndim), op == "convolve"
-    taps: Shape = window_shape(op, "weights", weights.shape, axes, x.ndim)
-    origins = spread(per_axis(op, origin, len(axes)), axes, x.ndim, 0)
-    leads = leads_of(op, taps, [*map(mirrored_origin, taps, origins)] if reverses else origins)
-    mode = border_mode(op, mode)
+    place = _placed_before if axes is None and type(origin) is int else _placed
+    (taps, leads), mode = place(op, weights.shape, x.ndim, origin, axes), border_mode(op, mode)
+    weights = weights if weights.shape == taps else weights.reshape(taps)
+    if op == "correlate" and dtype.kind != "c":
+        return finished(
+            op, output, _summed(op, x, weights, mode, float(cval), dtype, leads), x, dtype
+        )
 
     def with_real(weights: Weights, dtype: DType) -> Array:
-        table = weights if weights.shape == taps else weights.reshape(taps)
-        return by_parts(x, cval, dtype, lambda x, c, to: _summed(op, x, table, mode, c, to, leads))
+        return by_parts(
+            x, cval, dtype, lambda x, c, to: _summed(op, x, weights, mode, c, to, leads)
+        )
 
-    result = _with_any_weights(op, x, weights, dtype, reverses, with_real)
+    result = _with_any_weights(op, x, weights, dtype, op == "convolve", with_real)
     return finished(op, output, result, x, dtype)
 
 

@@ -6,7 +6,6 @@ from math import factorial, pi, prod
 from typing import Any, TypeAlias
 
 import numpy as np
-import scipy.special
 
 import xgpu as xp
 from xgpu._api.array import Array
@@ -16,7 +15,6 @@ from xgpu._engine.devices import Device
 from xgpu._engine.ledger import allows_host
 from xgpu._runtime.dtypes import COMPLEX128, FLOAT32, FLOAT64, DType, Shape
 from xgpu._scipy.ndimage.windows import finished, per_axis, require_supported, spread
-from xgpu._scipy.on_host import falling_back
 from xgpu._scipy.operands import operands, output_dtype
 
 _Formula: TypeAlias = Callable[[Array, float], Array]
@@ -118,7 +116,7 @@ def _of_segment(radius: Array) -> Array:
 
 
 def _of_disc(radius: Array) -> Array:
-    return 2 * falling_back(scipy.special.j1)(radius) / radius
+    return 2 * xp.special.j1(radius) / radius
 
 
 def _of_ball(radius: Array) -> Array:

@@ -41,7 +41,8 @@ def require_supported(op: str, *dtypes: DType) -> None:
 
 def finished(op: str, output: Any, result: Array, x: Array, dtype: DType) -> Array:
     """A result of filtering `x`, as a new array of its dtype or in `output`."""
-    result = as_0d(converted(op, result, dtype, copy=result is x))
+    if result is x or result._layout.dtype != dtype or not result._layout.shape:
+        result = as_0d(converted(op, result, dtype, copy=result is x))
     return result if output is None else into_output(op, output, result)
 
 
@@ -130,8 +131,8 @@ def sum_dtype(x: Array, dtype: DType, cval: float) -> DType:
 
 def holding(x: Array, dtype: DType) -> Array:
     """`x` on a device that has the dtype, since integers round as in float64 at any precision."""
-    device = x.device
-    return x if narrow(device, dtype) == dtype else x.to_device(device.with_precision("f64"))
+    device = x._layout.device
+    return x if narrow(device, dtype) is dtype else x.to_device(device.with_precision("f64"))
 
 
 def slide(op: str, primitive: Primitive[..., Any], x: Array, *arguments: Any) -> Array:
@@ -139,12 +140,14 @@ def slide(op: str, primitive: Primitive[..., Any], x: Array, *arguments: Any) ->
 
     Bools come as bytes, as SciPy keeps them between two passes: 0.5 is false, and 2 stays 2.
     """
-    *others, dtype = arguments
+    dtype = arguments[-1]
+    if dtype.kind not in "bc" and x._layout.size:
+        return compute(op, primitive, x, *arguments)
     dtype = UINT8 if dtype == BOOL else dtype
     if not x.size:
         return empty(x.shape, dtype=dtype, device=x.device)
     written = np.finfo(dtype).dtype if dtype.kind == "c" else dtype
-    return converted(op, compute(op, primitive, x, *others, written), dtype)
+    return converted(op, compute(op, primitive, x, *arguments[:-1], written), dtype)
 
 
 def complex_of(real: Array, imaginary: Array, dtype: DType) -> Array:

@@ -1,8 +1,11 @@
-// The element of one rank in a small window, which a thread holds in registers. `offsets` has each
-// tap's place along the windowed axes. The ends of the order need only `operation`, and no network.
+// A small window, which a thread holds in registers. `offsets` has each tap's place along the
+// windowed axes. An `operation` folds them; with none, a sorting network finds the `wanted` rank.
 {% include "window/border.wgsl" %}
 {% include "window/key.wgsl" %}
 {% include "window/results.wgsl" %}
+{% if operation == "add" %}
+{% include "window/weighted.wgsl" %}
+{% endif %}
 {% from "window/taps.jinja" import find_corner %}
 {% set U = "uint64" if "64" in A else "uint32" %}
 
@@ -21,7 +24,13 @@ fn result(item: u32) -> {{A}} {
     );
 {% endfor %}
 
-{% if operation %}
+{% if operation == "add" %}
+    var total = zero_{{A}}();
+{% for k in range(offsets | length) %}
+    total = with_term(total, value{{k}}, {{k}}u);
+{% endfor %}
+    return total;
+{% elif operation %}
     var extreme = value0;
 {% for k in range(1, offsets | length) %}
     extreme = {{operation}}_{{A}}(extreme, value{{k}});
