@@ -68,7 +68,7 @@ def test_every_function_and_family_of_kernel_lowers_and_is_interpreted_as_valid_
                 with contextlib.suppress(TypeError):
                     function(*[x] * function.nin)
         x, rng = xp.empty(8), xp.random.default_rng(0)
-        for name in "erf erfc expit gammaln logit ndtr xlogy psi zeta betaincinv jv".split():
+        for name in "erf erfc expit gammaln logit ndtr xlogy psi zeta betainc".split():
             function = getattr(xp.special, name)
             function(*[x] * getattr(function, "nin", 1))
         rng.normal(size=8), rng.gamma(2, size=8), rng.poisson(50, 8), rng.binomial(99, 0.3, 8)

@@ -55,8 +55,8 @@ fn f_tail_{{T}}(dfn: {{T}}, dfd: {{T}}, x: {{T}}, upper: bool) -> {{T}} {
 
 fn fdtri_{{T}}(dfn: {{T}}, dfd: {{T}}, p: {{T}}) -> {{T}} {
     let at = beta_root_{{T}}(0.5 * dfn, 0.5 * dfd, p, false);
-    let x = scaled_exp_{{T}}(twofold_{{T}}(at.rest), divide_{{T}}(dfd, dfn) * divide_{{T}}(at.x, at.y));
-    return nan_unless_{{T}}(!isnan_{{T}}(at.rest), x);
+    let x = scaled_exp_{{T}}(at.rest, divide_{{T}}(dfd, dfn) * divide_{{T}}(at.x, at.y));
+    return nan_unless_{{T}}(!isnan_{{T}}(at.x), x);
 }
 
 // With more degrees of freedom, Student's distribution is the normal one to the last digit.
@@ -75,7 +75,7 @@ fn stdtrit_{{T}}(df: {{T}}, p: {{T}}) -> {{T}} {
     let freedom = minimum_{{T}}(df, most_freedom_{{T}});
     let at = beta_root_{{T}}(0.5, 0.5 * freedom, 2.0 * minimum_{{T}}(p, 1.0 - p), true);
     let size = divide_{{T}}(sqrt_{{T}}(freedom * at.x), sqrt_{{T}}(at.y));
-    let t = negate_if_{{T}}(p < 0.5, scaled_exp_{{T}}(twofold_{{T}}(0.5 * at.rest), size));
-    return nan_unless_{{T}}(!isnan_{{T}}(at.rest), t);
+    let t = negate_if_{{T}}(p < 0.5, scaled_exp_{{T}}(0.5 * at.rest, size));
+    return nan_unless_{{T}}(!isnan_{{T}}(at.x), t);
 }
 {% endfor %}

@@ -4,9 +4,9 @@
 {% for T, F, V, U, I, M, BIAS in formats %}
 
 // log(tail / p).
-fn tail_excess_{{T}}(tail: Tail_{{T}}, p: {{T}}) -> {{T}} {
+fn tail_excess_{{T}}(tail: Tail_{{T}}, p: {{T}}) -> {{V}} {
     let factor = max(tail.factor, least_normal_{{T}});
-    return twofold_add_{{T}}(tail.exponent, log_ratio_{{T}}(twofold_{{T}}(factor), twofold_{{T}}(p), 0)).x;
+    return twofold_add_{{T}}(tail.exponent, log_ratio_{{T}}(twofold_{{T}}(factor), twofold_{{T}}(p), 0));
 }
 
 // Whether a step of this relative size leaves an error that needs another.
@@ -27,7 +27,7 @@ fn gamma_root_{{T}}(a: {{T}}, given: {{T}}, is_upper_given: bool) -> {{T}} {
     var goes_on = true;
     for (var turn = 0u; goes_on & (turn < 30u); turn++) {
         let tail = gamma_tail_{{T}}(a, x, upper);
-        let excess = tail_excess_{{T}}(tail, p);
+        let excess = tail_excess_{{T}}(tail, p).x;
         let step = bounded_step_{{T}}(negate_if_{{T}}(!upper, excess) / tail.rate);
         // To the right the upper tail falls as exp(-x), so there the step is in x itself.
         root = scaled_exp_{{T}}(twofold_{{T}}(step), x);
@@ -41,12 +41,12 @@ fn gammaincinv_{{T}}(a: {{T}}, p: {{T}}) -> {{T}} { return gamma_root_{{T}}(a, p
 fn gammainccinv_{{T}}(a: {{T}}, p: {{T}}) -> {{T}} { return gamma_root_{{T}}(a, p, true); }
 
 // A point x and y = 1 - x. Where one would underflow, the log-odds lack `rest`.
-struct Shares_{{T}} { x: {{T}}, y: {{T}}, rest: {{T}} }
+struct Shares_{{T}} { x: {{T}}, y: {{T}}, rest: {{V}} }
 
 // Where betainc(a, b, x) is p, for 0 < p <= 1/2.
 fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
     let total = max(a, 1.0) + max(b, 1.0);
-    var at = Shares_{{T}}(divide_{{T}}(max(a, 1.0), total), divide_{{T}}(max(b, 1.0), total), 0.0);
+    var at = Shares_{{T}}(divide_{{T}}(max(a, 1.0), total), divide_{{T}}(max(b, 1.0), total), {{V}}());
     var goes_on = true;
     for (var turn = 0u; goes_on & (turn < 30u); turn++) {
         let is_left = at.x < at.y;
@@ -56,36 +56,37 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
         let y = where_{{T}}(is_left, large.x, small.x);
         let tail = beta_tail_{{T}}(a, b, select(large, small, is_left), select(small, large, is_left));
         let excess = tail_excess_{{T}}(tail, p);
-        let step = bounded_step_{{T}}(-excess / tail.rate);
+        let step = bounded_step_{{T}}(-excess.x / tail.rate);
         let is_stuck = (small.x <= least_normal_{{T}}) & (is_left == (step < 0.0));
         // To the left the tail falls as a power of x, so there the step is in log(x).
         let fall = where_{{T}}(step < 0.0, y * step, -step);
         let change = expm1_{{T}}(fall);
         let kept = where_{{T}}(fall > -0.5, 1.0 + change, exp_{{T}}(fall));
         if is_stuck {
-            // The other tail is a multiple of y^b by now.
+            // By now this tail is a multiple of x^a, or the other one of y^b.
+            let to_left = bounded_product_{{T}}(-excess, twofold_ratio_{{T}}(twofold_{{T}}(1.0), twofold_{{T}}(a)));
             let to_right = (log1p_{{T}}(-tail_value_{{T}}(tail)) - log1p_{{T}}(-p)) / b;
-            at.rest = bounded_step_{{T}}(where_{{T}}(is_left, step, to_right));
+            at.rest = select(twofold_{{T}}(bounded_step_{{T}}(to_right)), to_left, is_left);
         } else if step < 0.0 {
-            at = Shares_{{T}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y), 0.0);
+            at = Shares_{{T}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y), {{V}}());
         } else {
             let sum = where_{{T}}(fall > -0.5, fma(y, change, 1.0), fma(y, kept, x));
-            at = Shares_{{T}}(x / sum, max(y * kept / sum, least_normal_{{T}}), 0.0);
+            at = Shares_{{T}}(x / sum, max(y * kept / sum, least_normal_{{T}}), {{V}}());
         }
-        goes_on = needs_step_{{T}}(excess, step) & !is_stuck;
+        goes_on = needs_step_{{T}}(excess.x, step) & !is_stuck;
     }
     return at;
 }
 
-// Where either tail is `given`. All three are NaN for arguments outside the domain.
+// Where either tail is `given`. The shares are NaN for arguments outside the domain.
 fn beta_root_{{T}}(a: {{T}}, b: {{T}}, given: {{T}}, is_upper_given: bool) -> Shares_{{T}} {
-    let invalid = Shares_{{T}}(nan_{{T}}(), nan_{{T}}(), nan_{{T}}());
+    let invalid = Shares_{{T}}(nan_{{T}}(), nan_{{T}}(), {{V}}());
     if !(ispositive_{{T}}(a) & ispositive_{{T}}(b) & isprobability_{{T}}(given)) { return invalid; }
     let upper = is_upper_given != (given > 0.5);
     let p = minimum_{{T}}(given, 1.0 - given);
-    if iszero_{{T}}(p) { return Shares_{{T}}({{F}}(upper), {{F}}(!upper), 0.0); }
+    if iszero_{{T}}(p) { return Shares_{{T}}({{F}}(upper), {{F}}(!upper), {{V}}()); }
     if isinf_{{T}}(a) | isinf_{{T}}(b) { return invalid; }
-    if (a == b) & (p == 0.5) { return Shares_{{T}}(0.5, 0.5, 0.0); }
+    if (a == b) & (p == 0.5) { return Shares_{{T}}(0.5, 0.5, {{V}}()); }
     let at = lower_beta_root_{{T}}(where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), p);
     if upper { return Shares_{{T}}(at.y, at.x, -at.rest); }
     return at;
@@ -94,8 +95,8 @@ fn beta_root_{{T}}(a: {{T}}, b: {{T}}, given: {{T}}, is_upper_given: bool) -> Sh
 {% for name, upper in [("betaincinv", "false"), ("betainccinv", "true")] %}
 fn {{name}}_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> {{T}} {
     let at = beta_root_{{T}}(a, b, p, {{upper}});
-    let x = where_{{T}}(at.x < at.y, scaled_exp_{{T}}(twofold_{{T}}(at.rest), at.x), 1.0 - at.y);
-    return nan_unless_{{T}}(!isnan_{{T}}(at.rest), x);
+    let x = where_{{T}}(at.x < at.y, scaled_exp_{{T}}(at.rest, at.x), 1.0 - at.y);
+    return nan_unless_{{T}}(!isnan_{{T}}(at.x), x);
 }
 {% endfor %}
 {% endfor %}

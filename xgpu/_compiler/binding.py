@@ -25,6 +25,8 @@ from xgpu._runtime.pipelines import Pipeline, Shader
 # Kernels with more steps of software float64 are interpreted. FXC takes 10 s to compile about 20,
 # and NVIDIA's compiler 6 s for 100 and 30 s for 500. Interpreted, they take up to 3 times as long.
 _MAX_FXC_STEPS, _MAX_STEPS = 14, 100
+# Interpreted, these can pass lavapipe's limit on a thread's loops. Compiled, they take minutes.
+_TOO_MANY_TURNS = ("gamma_root_float64", "beta_root_float64", "leg_integral_float64")
 
 
 class Bound(NamedTuple):
@@ -222,6 +224,11 @@ def _generate(
         source = lower(joined(f"{prelude}\n{body_of(launch, info, lowered=True)}", modules), "main")
         is_plain = all(is_interpretable(module, info) for module in modules)
         if is_plain and interprets(info, template, emulated_steps(source)):
+            if info.kind == "software" and any(name in source for name in _TOO_MANY_TURNS):
+                raise Refused(
+                    Refusal.TOO_LARGE,
+                    f"in software float64 it takes more steps than {info.name} allows a thread",
+                )
             with suppress(*(KernelError, RecursionError) if modules else ()):
                 short, code = interpreted(source, len(writable))
                 has_room = len(writable) < info.max_storage_buffers
