@@ -65,7 +65,8 @@ def test_special_values_are_scipys(name):
     function = getattr(special, name)
     grid = [x.ravel() for x in np.meshgrid(*[EDGES] * getattr(function, "nin", 1))]
     with np.errstate(all="ignore"):
-        assert_close(function(*map(xp.asarray, grid)), getattr(scipy.special, name)(*grid), 16)
+        expected = getattr(scipy.special, name)(*np.array(grid, float)).astype(np.float32)
+    assert_close(function(*map(xp.asarray, grid)), expected, 16)
 
 
 def test_a_parameter_at_its_limit_puts_all_mass_at_one_end():

@@ -65,6 +65,7 @@ const most_freedom_{{T}} = {{F}}({{2.0 ** (M + 24)}});
 fn stdtr_{{T}}(df: {{T}}, t: {{T}}) -> {{T}} {
     if !ispositive_{{T}}(df) | isnan_{{T}}(t) { return nan_{{T}}(); }
     if iszero_{{T}}(t) { return 0.5; }
+    if isinf_{{T}}(df) { return ndtr_{{T}}(t); }
     if isinf_{{T}}(t) { return {{F}}(!signbit_{{T}}(t)); }
     let freedom = minimum_{{T}}(df, most_freedom_{{T}});
     let tail = 0.5 * tail_at_odds_{{T}}(0.5, 0.5 * freedom, abs_{{T}}(t), abs_{{T}}(t), freedom, true);
@@ -72,6 +73,7 @@ fn stdtr_{{T}}(df: {{T}}, t: {{T}}) -> {{T}} {
 }
 
 fn stdtrit_{{T}}(df: {{T}}, p: {{T}}) -> {{T}} {
+    if equal_{{T}}(df, infinity_{{T}}()) { return ndtri_{{T}}(p); }
     let freedom = minimum_{{T}}(df, most_freedom_{{T}});
     let at = beta_root_{{T}}(0.5, 0.5 * freedom, 2.0 * minimum_{{T}}(p, 1.0 - p), true);
     let size = divide_{{T}}(sqrt_{{T}}(freedom * at.x), sqrt_{{T}}(at.y));

@@ -47,7 +47,9 @@ fn inverse_erf_{{T}}(x: {{T}}, complement: {{T}}) -> {{T}} {
 }
 
 fn erfinv_{{T}}(x: {{T}}) -> {{T}} { return inverse_erf_{{T}}(x, opaque_{{T}}(1.0 - abs_{{T}}(x))); }
-fn erfcinv_{{T}}(x: {{T}}) -> {{T}} { return inverse_erf_{{T}}(opaque_{{T}}(1.0 - x), minimum_{{T}}(x, opaque_{{T}}(2.0 - x))); }
+fn erfcinv_{{T}}(x: {{T}}) -> {{T}} {
+    return negative_{{T}}(inverse_erf_{{T}}(opaque_{{T}}(x - 1.0), minimum_{{T}}(x, opaque_{{T}}(2.0 - x))));
+}
 fn ndtri_{{T}}(p: {{T}}) -> {{T}} {
     let twice = scalbn_{{T}}(p, 1);
     let x = inverse_erf_{{T}}(opaque_{{T}}(twice - 1.0), minimum_{{T}}(twice, opaque_{{T}}(2.0 - twice)));

@@ -190,6 +190,7 @@ fn incomplete_beta_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}, upper: bool) ->
     if !(is_valid & isprobability_{{T}}(x.x) & isprobability_{{T}}(y.x)) { return nan_{{T}}(); }
     if iszero_{{T}}(x.x) | iszero_{{T}}(y.x) { return {{F}}(iszero_{{T}}(y.x) != upper); }
     if is_at_zero | is_at_one { return {{F}}(is_at_zero != upper); }
+    if (a == 1.0) & (b == 1.0) { return where_{{T}}(upper, y.x, x.x); }
     return tail_value_{{T}}(
         beta_tail_{{T}}(where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), select(x, y, upper), select(y, x, upper))
     );

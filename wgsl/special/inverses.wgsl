@@ -86,6 +86,7 @@ fn beta_root_{{T}}(a: {{T}}, b: {{T}}, given: {{T}}, is_upper_given: bool) -> Sh
     let p = minimum_{{T}}(given, 1.0 - given);
     if iszero_{{T}}(p) { return Shares_{{T}}({{F}}(upper), {{F}}(!upper), {{V}}()); }
     if isinf_{{T}}(a) | isinf_{{T}}(b) { return invalid; }
+    if (a == 1.0) & (b == 1.0) { return Shares_{{T}}(where_{{T}}(upper, 1.0 - p, p), where_{{T}}(upper, p, 1.0 - p), {{V}}()); }
     if (a == b) & (p == 0.5) { return Shares_{{T}}(0.5, 0.5, {{V}}()); }
     let at = lower_beta_root_{{T}}(where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), p);
     if upper { return Shares_{{T}}(at.y, at.x, -at.rest); }

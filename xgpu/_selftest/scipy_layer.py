@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._runtime.dtypes import NDArray
-from xgpu.scipy import ndimage, signal
+from xgpu.scipy import ndimage, signal, special
 
 _Case: TypeAlias = tuple[str, Callable[..., Any], list[NDArray]]
 _Sample: TypeAlias = Callable[..., NDArray]
@@ -54,8 +54,16 @@ def _starts(boxes: list[Any]) -> list[int]:
     return [side.start for box in boxes for side in box]
 
 
+def _special(sample: _Sample) -> Iterator[_Case]:
+    x = [np.abs(sample("float32", 3, 50)) + np.float32(0.1)]
+    yield "digamma and zeta", lambda x: special.psi(x) + special.zeta(x + 2), x
+    yield "ndtri and j0", lambda x: special.ndtri(x / 8) + special.j0(4 * x), x
+    yield "betainc", lambda x: special.betainc(40 * x, 80, 0.3), x
+
+
 def cases(sample: _Sample) -> Iterator[_Case]:
     """`sample` gives seeded values, from a dtype and extents."""
     yield from _filters(sample)
     yield from _regions(sample)
     yield from _signals(sample)
+    yield from _special(sample)

@@ -30,8 +30,8 @@ def log_softmax(x: Any, axis: Axes = None) -> Array:
     return shifted - xp.log(xp.sum(xp.exp(shifted), axis=axis, keepdims=True))
 
 
-def _signed_log_sum(a: Array, b: Array | None, axis: Axes) -> tuple[Array, Array]:
-    """The logarithm of the sum's magnitude, and its sign."""
+def _log_sum(a: Array, b: Array | None, axis: Axes) -> tuple[Array, Array]:
+    """The logarithm of the sum's magnitude, and a positive multiple of the sum."""
     if b is not None:
         a = xp.where(b == 0, -inf, a)
     top = xp.max(a.real, axis=axis, keepdims=True)
@@ -44,7 +44,7 @@ def _signed_log_sum(a: Array, b: Array | None, axis: Axes) -> tuple[Array, Array
     total, size, ratio = leading + rest, xp.abs(leading), rest / leading
     apart = xp.log(size) + xp.log1p(ratio).real
     logarithm = xp.where(xp.abs(ratio) < 0.5, apart, xp.log(xp.abs(total)))
-    return logarithm + shift, xp.sign(total)
+    return logarithm + shift, total
 
 
 def logsumexp(
@@ -64,15 +64,16 @@ def logsumexp(
     dtype = floating(arrays[0].device, xp.result_type(*weak))
     a, *weights = xp.broadcast_arrays(*[xp.atleast_1d(converted(op, x, dtype)) for x in arrays])
     if a.size:
-        result, sign = _signed_log_sum(a, weights[0] if weights else None, axis)
+        result, total = _log_sum(a, weights[0] if weights else None, axis)
     else:
-        result = xp.full_like(xp.sum(a.real, axis=axis, keepdims=True), -inf)
-        sign = xp.sign(result)
+        result = total = xp.full_like(xp.sum(a.real, axis=axis, keepdims=True), -inf)
     if dtype.kind == "c" and not return_sign:
-        result = result + 1j * xp.angle(sign)
+        result = xp.where(xp.isfinite(result), result + 1j * xp.angle(total), xp.log(total))
     elif weights and a.size and not return_sign:
-        result = xp.where(sign < 0, nan, result)
-    if not keepdims:
-        result, sign = (xp.squeeze(x, axis=axis) for x in (result, sign))
-    result, sign = (x if x.ndim else as_scalar(x.copy()) for x in (result, sign))
-    return (result, sign) if return_sign else result
+        result = xp.where(total < 0, nan, result)
+
+    def finished(x: Array) -> Array:
+        x = x if keepdims else xp.squeeze(x, axis=axis)
+        return x if x.ndim else as_scalar(x.copy())
+
+    return (finished(result), finished(xp.sign(total))) if return_sign else finished(result)
