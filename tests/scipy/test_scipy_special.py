@@ -35,6 +35,9 @@ ACCURACY = [
     for bound, names in groups.items()
     for name, dtype in itertools.product(names.split(), dtypes)
 ]
+WITH_EDGES = """
+    gamma psi zeta erfcx erfinv ndtri log_ndtr j0 j1 y0 y1 i0 i1 i0e i1e k0 k1 k0e k1e exp1 expi
+    ellipk ellipe entr rel_entr kl_div xlog1py log_expit exprel gammaincc pdtr stdtr"""
 EDGES = np.array([-np.inf, -3, -2.5, -1, -0.0, 0, 0.25, 0.5, 1, 2, 7, np.inf, np.nan], np.float32)
 X = np.random.default_rng(0).standard_normal((5, 7)).astype(np.float32)
 
@@ -56,11 +59,7 @@ def test_accuracy(name, dtype, bound):
         assert ulps <= bound, arguments
 
 
-@pytest.mark.parametrize(
-    "name",
-    """gamma psi zeta erfcx erfinv ndtri log_ndtr j0 j1 y0 y1 i0 i1 i0e i1e k0 k1 k0e k1e exp1 expi
-    ellipk ellipe entr rel_entr kl_div xlog1py log_expit exprel gammaincc pdtr stdtr""".split(),
-)
+@pytest.mark.parametrize("name", WITH_EDGES.split())
 def test_special_values_are_scipys(name):
     function = getattr(special, name)
     grid = [x.ravel() for x in np.meshgrid(*[EDGES] * getattr(function, "nin", 1))]
