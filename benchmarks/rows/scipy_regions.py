@@ -55,7 +55,8 @@ ROWS = [
         work,
         0.5,
         tolerance=1e-3,
-        too_slow=("NumPy",) * (size == "large"),
+        # Only SciPy can say whose maxima are right: CuPy's differ from ours on the large image.
+        too_slow=("NumPy",) * (size == "large" and family != "region-maximum"),
         takes_scipy=True,
     )
     for family, (inputs, work) in _FAMILIES.items()

@@ -68,6 +68,14 @@ def test_measurements(place, name):
         check(name, x, *regions, layout="transposed")
 
 
+@pytest.mark.parametrize("shape", [(50, 41), (400, 401)])
+def test_sums_and_means_of_small_and_large_images(place, shape):
+    labels = np.random.default_rng(0).integers(-2, 12, shape).astype(np.int16)
+    x = np.where(labels == 0, np.nan, sample(shape, "float32", small=True))
+    check("mean", x, labels, [[3, -1], [99, 3]], layout="offset")
+    check("sum_labels", x > 0, labels, INDEX)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int64", "float32"])
 def test_extremes_by_label(place, dtype):
     x = np.random.default_rng(1).permutation(LABELS.size).reshape(LABELS.shape) - 30

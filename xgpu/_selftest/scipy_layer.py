@@ -46,6 +46,7 @@ def _regions(sample: _Sample) -> Iterator[_Case]:
     yield "map_coordinates", partial(ndimage.map_coordinates, order=1), [image, at]
     yield "label", lambda x: ndimage.label(x)[0], [image > -0.2]
     yield "maximum by label", ndimage.maximum, [image, labels, labels[0]]
+    yield "mean by label", ndimage.mean, [image, labels, labels[0]]
     yield "find_objects", lambda x: _starts(ndimage.find_objects(x)), [labels]
     yield "distance_transform_edt", ndimage.distance_transform_edt, [image > -2.5]
 

@@ -80,7 +80,7 @@ def _sample(
     return out
 
 
-def _host_at(x: NDArray, given: NDArray, spline: Spline, cval: Any) -> NDArray:
+def _host_at(x: NDArray, spline: Spline, cval: Any, given: NDArray) -> NDArray:
     from scipy import ndimage
 
     at = given.astype(FLOAT64) + spline.margin
@@ -88,7 +88,7 @@ def _host_at(x: NDArray, given: NDArray, spline: Spline, cval: Any) -> NDArray:
 
 
 @primitive(_host_at)
-def spline_at(x: View, given: View, spline: Spline, cval: Scalar) -> View:
+def spline_at(x: View, spline: Spline, cval: Scalar, given: View) -> View:
     """At the positions along the first axis of `given`. `x` has elements, and `cval` its dtype."""
     is_exact = spline.order % 2 and spline.mode in _UNFOLDED
     positions = FLOAT32 if is_exact and x.dtype == given.dtype == FLOAT32 else FLOAT64
@@ -99,7 +99,7 @@ def spline_at(x: View, given: View, spline: Spline, cval: Scalar) -> View:
 
 
 def _host_mapped(
-    x: NDArray, spline: Spline, shape: Shape, axes: Shape, source: str, cval: Any, *numbers: Any
+    x: NDArray, spline: Spline, cval: Any, shape: Shape, axes: Shape, source: str, *numbers: Any
 ) -> NDArray:
     extents, rows = [shape[axis] for axis in axes], np.reshape(numbers, (len(axes), -1))
     grid, at = np.indices(extents, FLOAT64, sparse=True), np.empty((len(axes), *extents))
@@ -111,13 +111,13 @@ def _host_mapped(
     out, last = np.empty(shape, x.dtype), range(-len(axes), 0)
     sources, results = np.moveaxis(x, axes, last), np.moveaxis(out, axes, last)
     for plane in np.ndindex(results.shape[: -len(axes)]):
-        results[plane] = _host_at(sources[plane], at, spline, cval)
+        results[plane] = _host_at(sources[plane], spline, cval, at)
     return out
 
 
-@primitive(_host_mapped, size=lambda x, spline, shape, *_: max(x.size, prod(shape)))
+@primitive(_host_mapped, size=lambda x, spline, cval, shape, *_: max(x.size, prod(shape)))
 def spline_mapped(
-    x: View, spline: Spline, shape: Shape, axes: Shape, source: str, cval: Scalar, *numbers: Scalar
+    x: View, spline: Spline, cval: Scalar, shape: Shape, axes: Shape, source: str, *numbers: Scalar
 ) -> View:
     """At positions that follow from the indices of the result, by a row of float64 for each axis.
 

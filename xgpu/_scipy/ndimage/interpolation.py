@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -15,7 +15,8 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import compute, converted
 from xgpu._engine.devices import narrow
-from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._engine.primitive import Primitive
+from xgpu._engine.tensors import SMALL_SIZE, Layout
 from xgpu._primitives.splines.sample import Spline, spline_at, spline_mapped
 from xgpu._runtime.dtypes import FLOAT64, UINT8, DType, Shape
 from xgpu._scipy.ndimage.grids import index_grids
@@ -44,27 +45,39 @@ def _rounded(op: str, values: Array, dtype: DType) -> Array:
     return xp.where(moved >= float(limits.max), dtype.type(limits.max), inside)
 
 
+@lru_cache(maxsize=256)
+def _method(
+    op: str, x: Layout, dtype: DType, order: int, mode: str, prefilter: bool
+) -> tuple[Spline, DType, bool]:
+    """The spline, the dtype to work in, and whether the image and the result need no other step."""
+    working, mode = working_dtype(op, x, dtype), checked_mode(op, mode)
+    if prefilter and x.size <= SMALL_SIZE and x.device.info.f64:
+        # Coefficients in float32 cost a few roundings, which buys no speed at this size.
+        working = narrow(x.device, FLOAT64)
+    spline = Spline(order, mode, _MARGIN if prefilter and mode in _PADDED_MODES else 0)
+    return spline, working, x.size > 0 and x.dtype == dtype == working and not prefilter
+
+
 def _interpolate(
     op: str,
     x: Array,
     shape: Shape,
-    axes: Shape,
-    sample: Callable[[Array, Spline, Any], Array],
+    axes: Sequence[int],
+    sample: Primitive[..., Any],
+    positions: tuple[Any, ...],
     output: Any,
     order: int,
     mode: str,
     cval: Any,
     prefilter: bool,
 ) -> Array:
-    """`sample` gives the values of a real spline along `axes`, from its coefficients."""
-    is_complex = x.dtype.kind == "c"
-    dtype = output_dtype(op, output, x, shape, is_complex)
-    working, mode = working_dtype(op, x, dtype), checked_mode(op, mode)
-    filters = prefilter and order > 1
-    if filters and x.size <= SMALL_SIZE and x.device.info.f64:
-        # Coefficients in float32 cost a few roundings, which buys no speed at this size.
-        working = narrow(x.device, FLOAT64)
-    spline = Spline(order, mode, _MARGIN if filters and mode in _PADDED_MODES else 0)
+    """`sample` takes the coefficients along `axes`, the spline, `cval`, and the `positions`."""
+    layout, prefilter = x._layout, order > 1 and bool(prefilter)
+    is_complex = layout.dtype.kind == "c"
+    dtype = layout.dtype if output is None else output_dtype(op, output, x, shape, is_complex)
+    spline, working, is_direct = _method(op, layout, dtype, order, mode, prefilter)
+    if is_direct and output is None and 0 not in shape:
+        return compute(op, sample, x, spline, working.type(float(cval)), *positions)
 
     def values(part: Array, outside: float) -> Array:
         if not (part.size and prod(shape)):
@@ -74,9 +87,9 @@ def _interpolate(
             rule: Any = {"mode": "edge"} if mode == "nearest" else {"constant_values": outside}
             part = xp.pad(part, widths, **rule)
         part = converted(op, part, working)
-        if filters:
-            part = coefficients(op, part, order, axes, mode)
-        return sample(part, spline, working.type(outside))
+        if prefilter:
+            part = coefficients(op, part, order, axes, spline.mode)
+        return compute(op, sample, part, spline, working.type(outside), *positions)
 
     if is_complex:
         cval = complex(cval)
@@ -89,10 +102,8 @@ def _interpolate(
 def _mapped(
     op: str, x: Array, shape: Shape, axes: Shape, source: str, numbers: Any, *options: Any
 ) -> Array:
-    def sample(part: Array, spline: Spline, cval: Any) -> Array:
-        return compute(op, spline_mapped, part, spline, shape, axes, source, cval, *numbers)
-
-    return _interpolate(op, x, shape, axes, sample, *options)
+    positions = shape, axes, source, *numbers
+    return _interpolate(op, x, shape, axes, spline_mapped, positions, *options)
 
 
 def _scaled(op: str, x: Array, shape: Shape, steps: Sequence[Any], *options: Any) -> Array:
@@ -138,20 +149,17 @@ def map_coordinates(
     Without `prefilter`, the image is taken to hold the spline's coefficients.
     """
     op = "map_coordinates"
-    order, (x, given) = checked_order(op, order), operands(op, input, coordinates, beside=output)
-    if given.dtype.kind == "c":
+    order, x, given = checked_order(op, order), input, coordinates
+    if type(x) is not Array or type(given) is not Array:
+        x, given = operands(op, x, given, beside=output)
+    rank, shape = len(x._layout.shape), given._layout.shape
+    if given._layout.dtype.kind == "c":
         raise TypeError(f"{op}: Complex type not supported for coordinates")
-    _require_axes(op, x.ndim, given.ndim - 1)
-    if given.shape[0] != x.ndim:
-        raise RuntimeError(
-            f"{op}: invalid shape for coordinate array: {given.shape}, for {x.ndim} axes"
-        )
-
-    def sample(part: Array, spline: Spline, outside: Any) -> Array:
-        return compute(op, spline_at, part, given, spline, outside)
-
-    shape, axes = given.shape[1:], tuple(range(x.ndim))
-    return _interpolate(op, x, shape, axes, sample, output, order, mode, cval, prefilter)
+    _require_axes(op, rank, len(shape) - 1)
+    if shape[0] != rank:
+        raise RuntimeError(f"{op}: invalid shape for coordinate array: {shape}, for {rank} axes")
+    options = output, order, mode, cval, prefilter
+    return _interpolate(op, x, shape[1:], range(rank), spline_at, (given,), *options)
 
 
 def affine_transform(

@@ -5,7 +5,6 @@ measures the whole image; with no index, all that has a positive label; with one
 index, that region; and with an array of labels, each of them.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from xgpu._engine.devices import narrow
 from xgpu._primitives.order.bins import sum_bins
 from xgpu._primitives.order.tallies import count_bins
 from xgpu._primitives.regions.extremes import extreme_positions
-from xgpu._primitives.regions.groups import groups_of
+from xgpu._primitives.regions.groups import groups_of, scanned_sums, suits_scanning
 from xgpu._runtime.dtypes import FLOAT64, UINT32, Shape
 from xgpu._scipy.ndimage.grids import index_grids
 from xgpu._scipy.operands import host_values, operands
@@ -34,7 +33,7 @@ class _Region:
     def sum(self, values: Array) -> Array:
         return xp.sum(values if self.mask is None else xp.where(self.mask, values, False))
 
-    @cached_property
+    @property
     def count(self) -> Array:
         if self.mask is None:
             return xp.full((), self.x.size, dtype=self.double, device=self.x.device)
@@ -69,23 +68,13 @@ class _Regions:
         self.op, self.x, self.double = op, x, narrow(x.device, FLOAT64)
         self.labels, self.index = promoted(op, labels.reshape(-1), index)
         self.size, self.is_empty = index.size, not (x.size and index.size)
-
-    @cached_property
-    def table(self) -> Array:
-        return xp.sort(self.index, axis=None)
-
-    def _groups_of(self, labels: Array) -> Array:
-        return bounded(compute(self.op, groups_of, labels, self.table), 0, self.size)
-
-    @cached_property
-    def groups(self) -> Array:
-        """Of the elements, in C order. The last group has those of no region."""
-        return self._groups_of(self.labels)
-
-    @cached_property
-    def asked(self) -> Array:
-        """The groups of the index."""
-        return self._groups_of(self.index)
+        if not self.is_empty:
+            table = xp.sort(self.index, axis=None)
+            # The groups of the elements in C order, and of the index. The last is for no region.
+            self.groups, self.asked = [
+                bounded(compute(op, groups_of, each, table), 0, self.size)
+                for each in (self.labels, self.index)
+            ]
 
     def zeros(self, dtype: Any) -> Array:
         return xp.zeros(self.index.shape, dtype=dtype, device=self.x.device)
@@ -98,7 +87,6 @@ class _Regions:
         terms = xp.where(self.groups < self.size, terms, 0)
         return compute(self.op, sum_bins, self.groups, terms, self.size + 1)
 
-    @cached_property
     def _counts(self) -> Array:
         return compute(self.op, count_bins, self.groups, self.size + 1).astype(self.double)
 
@@ -107,12 +95,12 @@ class _Regions:
 
     @property
     def count(self) -> Array:
-        return self.zeros(self.double) if self.is_empty else self._counts[self.asked]
+        return self.zeros(self.double) if self.is_empty else self._counts()[self.asked]
 
     def deviations(self) -> Array:
         if self.is_empty:
             return self.x
-        return self.x - (self._totals(self.x) / self._counts)[self.groups].reshape(self.x.shape)
+        return self.x - (self._totals(self.x) / self._counts())[self.groups].reshape(self.x.shape)
 
     def extreme(self, least: bool, is_placed: bool = False) -> tuple[Array, Any]:
         """An absent label has zero for both. Of equal greatest elements, SciPy gives the last."""
@@ -151,6 +139,19 @@ def _regions(op: str, input: Any, labels: Any, index: Any) -> _Region | _Regions
     return _Regions(op, x, labels, index)
 
 
+def _summed(op: str, input: Any, labels: Any, index: Any, is_mean: bool) -> Array:
+    if labels is not None and index is not None:
+        input, labels, index = operands(op, input, labels, index)
+        image, asked = input._layout, index._layout
+        is_plain = asked.shape and image.shape == labels._layout.shape and image.dtype.kind != "c"
+        if is_plain and suits_scanning(image.size, asked.size):
+            double = narrow(image.device, FLOAT64)
+            return compute(op, scanned_sums, input, labels, index, double, is_mean)
+    regions = _regions(op, input, labels, index)
+    total = regions.sum(regions.x)
+    return total / regions.count if is_mean else total
+
+
 def _points(coordinates: Any) -> Any:
     """A tuple for one region, and a list of them for several, from an array for each axis."""
     if np.ndim(coordinates) == 1:
@@ -169,8 +170,7 @@ def sum_labels(
     input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None
 ) -> Array:
     """The sum over each region that `index` names. For an array of them, it is float64."""
-    regions = _regions("sum_labels", input, labels, index)
-    return regions.sum(regions.x)
+    return _summed("sum_labels", input, labels, index, False)
 
 
 def sum(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Array:
@@ -182,8 +182,7 @@ def mean(
     input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None
 ) -> Array:
     """The mean of each region that `index` names; NaN for an absent label."""
-    regions = _regions("mean", input, labels, index)
-    return regions.sum(regions.x) / regions.count
+    return _summed("mean", input, labels, index, True)
 
 
 def variance(

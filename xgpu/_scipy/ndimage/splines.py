@@ -11,6 +11,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis
 from xgpu._api.operands import compute, converted
 from xgpu._engine.devices import narrow
+from xgpu._engine.tensors import Layout
 from xgpu._primitives.splines.prefilter import MAX_DENSE, prefilter_weights, prefiltered
 from xgpu._runtime.dtypes import COMPLEX64, FLOAT16, FLOAT32, FLOAT64, DType
 from xgpu._scipy.operands import constant_array, into_output, operands, output_dtype
@@ -29,10 +30,10 @@ def checked_mode(op: str, mode: str) -> str:
 def checked_order(op: str, order: int, least: int = 0) -> int:
     if not least <= order <= 5:
         raise RuntimeError(f"{op}: spline order not supported: {order} is not from {least} to 5")
-    return integer(op, "order", order)
+    return order if type(order) is int else integer(op, "order", order)
 
 
-def working_dtype(op: str, x: Array, result: DType) -> DType:
+def working_dtype(op: str, x: Layout, result: DType) -> DType:
     """float32 between single-precision arrays, and otherwise float64, as in SciPy."""
     if FLOAT16 in (x.dtype, result):
         raise RuntimeError(f"{op}: array type {FLOAT16!r} not supported")
@@ -57,7 +58,7 @@ def coefficients(op: str, x: Array, order: int, axes: Iterable[int], mode: str) 
 
 def _filter(op: str, x: Array, order: int, axes: Iterable[int], output: Any, mode: str) -> Array:
     dtype = output_dtype(op, output, x, x.shape, x.dtype.kind == "c")
-    working, mode, result = working_dtype(op, x, dtype), checked_mode(op, mode), x
+    working, mode, result = working_dtype(op, x._layout, dtype), checked_mode(op, mode), x
     # Each axis is stored in the result's dtype before the next, which matters for integers.
     for axis in axes if order > 1 else ():
         parts = [
