@@ -117,6 +117,15 @@ def test_the_pool_is_bounded():
     """)
 
 
+def test_the_pool_keeps_the_sizes_that_a_loop_comes_back_to():
+    run("""
+        kept, sizes = xp.empty(64 << 20, dtype=xp.uint8), range(64, 104, 8)
+        for size in [*sizes] * 3:
+            xp.empty(size << 20, dtype=xp.uint8)
+        assert ext.memory_stats().pooled == sum(sizes) << 20
+    """)
+
+
 def test_the_drivers_own_lack_of_memory_is_a_memory_error():
     # A software adapter allocates from the address space. Real memory is filled in test_large.py.
     exhaust = """

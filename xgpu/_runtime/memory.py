@@ -95,6 +95,9 @@ class Pool:
         self.peak_bytes = 0
         """The most that has been in use at once."""
         self._used_bytes = 0
+        self._trimmed_sizes: set[int] = set()
+        self._regretted_bytes = 0
+        """Of the buffers that were made again after their like had been given back."""
 
     def _shelve(self) -> None:
         freed = self._freed
@@ -269,9 +272,16 @@ class Pool:
         )
 
     def _bound(self, growth: int) -> None:
-        """Idle memory never stays above the most that was in use at once."""
+        """Idle memory stays within the most that was in use at once, or up to three times that.
+
+        A loop whose steps use different sizes needs the larger bound. It would otherwise make its
+        largest buffers anew at each turn, which takes far longer than filling them.
+        """
         count, idle_bytes = self.idle()
-        limit = max(_MIN_IDLE_BYTES, self.peak_bytes, self._used_bytes + growth)
+        most = max(self.peak_bytes, self._used_bytes + growth)
+        if growth in self._trimmed_sizes:
+            self._regretted_bytes += growth
+        limit = max(_MIN_IDLE_BYTES, most + min(self._regretted_bytes, 2 * most))
         if count > _MAX_IDLE_BUFFERS:
             self.trim(0)
         elif idle_bytes > limit:
@@ -287,6 +297,7 @@ class Pool:
         """Give every idle buffer back, and wait until the driver has its memory."""
         with self._queue.lock:
             self.trim(0)
+            self._trimmed_sizes, self._regretted_bytes = set(), 0
             self._queue.synchronize()
 
     def trim(self, keep_bytes: int) -> None:
@@ -304,4 +315,5 @@ class Pool:
                     excess -= size
                     self._native.release_buffer(buffer.handle)
                     del buffer.handle  # It refers to itself, so it would wait for the collector.
+                    self._trimmed_sizes.add(size)
             self._native.collect()
