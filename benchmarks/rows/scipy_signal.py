@@ -38,7 +38,6 @@ def _rows(
 
 _LINE, _LONG_LINE, _CHANNELS = [(1 << 15,)], [(1 << 24,)], [(64, 1 << 18)]
 _ON_LINES: dict[str, Callable[..., Any]] = {
-    "sosfiltfilt": lambda xp, sp, x: sp.signal.sosfiltfilt(_bandpass(xp, "sos"), x),
     "resample-poly": lambda xp, sp, x: sp.signal.resample_poly(x, 3, 4, axis=-1),
     "hilbert": lambda xp, sp, x: sp.signal.hilbert(x),
     "detrend": lambda xp, sp, x: sp.signal.detrend(x),
@@ -46,6 +45,14 @@ _ON_LINES: dict[str, Callable[..., Any]] = {
     "stft": lambda xp, sp, x: sp.signal.stft(x)[2],
 }
 ROWS = [
+    # CuPy's answer is 3e-4 from xgpu's, which is within 1e-5 of SciPy's in float64.
+    *_rows(
+        "sosfiltfilt",
+        lambda xp, sp, x: sp.signal.sosfiltfilt(_bandpass(xp, "sos"), x),
+        _LINE,
+        _CHANNELS,
+        tolerance=1e-3,
+    ),
     *[row for name, work in _ON_LINES.items() for row in _rows(name, work, _LINE, _CHANNELS)],
     *_rows(
         "lfilter", lambda xp, sp, x: sp.signal.lfilter(*_bandpass(xp, "ba"), x), _LINE, _LONG_LINE
