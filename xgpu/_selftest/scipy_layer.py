@@ -40,15 +40,20 @@ def _signals(sample: _Sample) -> Iterator[_Case]:
 
 def _regions(sample: _Sample) -> Iterator[_Case]:
     image, labels = sample("float32", 140, 172), sample("int32", 140, 172)
-    at = sample("float32", 2, 500) * 50
+    at, sparse = sample("float32", 2, 500) * 50, image > -2.5
     yield "rotate", partial(ndimage.rotate, angle=30), [image]
     yield "zoom", partial(ndimage.zoom, zoom=(20, 0.3), order=2, mode="reflect"), [image[:9]]
     yield "map_coordinates", partial(ndimage.map_coordinates, order=1), [image, at]
     yield "label", lambda x: ndimage.label(x)[0], [image > -0.2]
     yield "maximum by label", ndimage.maximum, [image, labels, labels[0]]
-    yield "mean by label", ndimage.mean, [image, labels, labels[0]]
+    yield "mean by label", partial(_in_float32, ndimage.mean), [image, labels, labels[0]]
     yield "find_objects", lambda x: _starts(ndimage.find_objects(x)), [labels]
-    yield "distance_transform_edt", ndimage.distance_transform_edt, [image > -2.5]
+    yield "distance_transform_edt", partial(_in_float32, ndimage.distance_transform_edt), [sparse]
+
+
+def _in_float32(function: Callable[..., Any], *arrays: Any) -> Any:
+    """For a result whose dtype follows the device's precision."""
+    return function(*arrays).astype(np.float32)
 
 
 def _starts(boxes: list[Any]) -> list[int]:
