@@ -66,7 +66,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     code = getattr(getattr(item, "function", None), "__code__", None)
     if code and {"multiprocessing", "subprocess"} & set(code.co_names):
         pytest.skip("starts another process")
-    if code and "check_free_memory" in code.co_names:
+    if (code and "check_free_memory" in code.co_names) or item.name.startswith("test_svd_gesdd_no"):
         pytest.skip("takes many gigabytes")
 
 

@@ -1,5 +1,6 @@
 """SciPy's Fourier transforms: its arguments and errors, on the transforms of `xgpu.fft`."""
 
+from functools import lru_cache
 from typing import Any
 
 from xgpu._api.array import Array
@@ -10,6 +11,8 @@ from xgpu._engine.devices import DeviceLike
 from xgpu._primitives.fft.transform import Form
 from xgpu._runtime.dtypes import Shape
 from xgpu._scipy.fft.arguments import axis_of, lengths_and_axes, require_points, signal_of
+
+_default_axes = lru_cache(maxsize=256)(lengths_and_axes)
 
 
 def _transform(
@@ -31,7 +34,8 @@ def _along(op: str, x: Array, n: Any, axis: int, norm: Norm, inverse: bool, sour
 
 
 def _over(op: str, x: Array, s: Any, axes: Any, norm: Norm, inverse: bool, source: Form) -> Array:
-    lengths, axes = lengths_and_axes(op, x.shape, s, axes)
+    is_default = s is None and (axes is None or (type(axes) is tuple and axes == (-2, -1)))
+    lengths, axes = (_default_axes if is_default else lengths_and_axes)(op, x.shape, s, axes)
     if source == "hermitian" and s is None and axes:
         lengths = (*lengths[:-1], max(1, 2 * (lengths[-1] - 1)))
     return _transform(op, x, lengths, axes, norm, inverse, source)
