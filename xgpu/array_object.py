@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex, TypeVa
 import numpy as np
 
 from xgpu._api import array, conversion, foreign, layouts, memory, pickling
-from xgpu._api.arithmetic import elementwise, operators
+from xgpu._api.arithmetic import elementwise, formulas, operators
 from xgpu._api.arithmetic.operators import Binary, binary_operators, unary_operator
 from xgpu._api.checks import integer, refusing
 from xgpu._api.creation import from_shape
@@ -149,7 +149,7 @@ class Array(Tensor):
     @property
     def real(self) -> Array:
         """The real part, as a view."""
-        return elementwise.real(self)
+        return formulas.real(self)
 
     @real.setter
     def real(self, values: Any) -> None:
@@ -158,7 +158,7 @@ class Array(Tensor):
     @property
     def imag(self) -> Array:
         """The imaginary part, as a view; zeros for a real array."""
-        return elementwise.imag(self)
+        return formulas.imag(self)
 
     @imag.setter
     def imag(self, values: Any) -> None:
@@ -345,8 +345,8 @@ class Array(Tensor):
     cumprod = cumulative.cumprod
     cumsum = cumulative.cumsum
     repeat = counting.repeat
-    clip = elementwise.clip
-    round = elementwise.round
+    clip = formulas.clip
+    round = formulas.round
     argpartition = sorting.argpartition
     argsort = sorting.argsort
     nonzero = searching.nonzero

@@ -35,6 +35,12 @@ def integer(op: str, name: str, value: Any) -> int:
         raise TypeError(f"{op}: {name} must be an integer, not {value!r}") from None
 
 
+def not_negative(op: str, name: str, value: Any) -> int:
+    if (number := integer(op, name, value)) < 0:
+        raise ValueError(f"{op}: {name} must not be negative, not {number}")
+    return number
+
+
 def integers(op: str, name: str, value: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them."""
     if type(value) is int:
@@ -127,6 +133,16 @@ def require_casting(op: str, casting: object) -> None:
 def require_rank(op: str, shape: Shape, least: int) -> None:
     if len(shape) < least:
         raise ValueError(f"{op}: expected at least {least} dimensions, not shape {shape}")
+
+
+def require_vector(op: str, name: str, shape: Shape) -> None:
+    if len(shape) != 1:
+        raise ValueError(f"{op}: {name} must have one dimension, not shape {shape}")
+
+
+def require_cast(op: str, source: DType, target: Any, casting: Casting) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(f"{op}: cannot cast {source} to {target} by the rule {casting!r}")
 
 
 def named_mode(op: str, mode: str | int, names: Sequence[str]) -> str:

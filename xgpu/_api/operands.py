@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.promotion import promote
+from xgpu._api.promotion import floating, promote
 from xgpu._engine.devices import Device, Precision, default_device, narrow
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.host_calls import quiet
@@ -230,6 +230,12 @@ def converted(op: str, x: Array, dtype: DType, *, copy: bool = False) -> Array:
     if not layout.shape and not layout.is_scalar:
         as_0d(result)
     return bounded_like(result, x) if dtype.kind in "iu" else result
+
+
+def as_floats(op: str, value: Any) -> Array:
+    """An array in a floating-point dtype: its own, or else the default of its device."""
+    x = as_array(op, value)
+    return converted(op, x, floating(x.device, x.dtype))
 
 
 def widened(op: str, x: Array) -> Array:

@@ -1,6 +1,6 @@
 """NumPy's `out=`: checks the array that a caller gives for a result, and writes it."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from xgpu._api.array import Array
 from xgpu._api.operands import common_device, require_plain
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.dtypes import DType, NDArray, Shape
+
+Out: TypeAlias = Array | NDArray | None
 
 
 def check_out(op: str, out: Any, shape: Shape, dtype: DType, casting: Any = "same_kind") -> None:

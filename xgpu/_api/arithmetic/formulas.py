@@ -1,23 +1,118 @@
-"""Elementwise functions that are short formulas of the others."""
+"""Elementwise functions that are no ufuncs: views, and short formulas of the ufuncs."""
 
 import math
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply
+from xgpu._api.arithmetic.operators import apply, operand_of
+from xgpu._api.arithmetic.ufuncs import Options
 from xgpu._api.array import Array
-from xgpu._api.checks import require_kind
-from xgpu._api.operands import as_0d, as_array, as_scalar, common_device, converted, widened
-from xgpu._api.promotion import floating
-from xgpu._runtime.dtypes import FLOAT16
+from xgpu._api.checks import broadcast, integer, require_kind
+from xgpu._api.operands import (
+    as_0d,
+    as_array,
+    as_floats,
+    as_scalar,
+    common_device,
+    constant,
+    converted,
+    widened,
+)
+from xgpu._api.outputs import into
+from xgpu._api.promotion import dtype_or_weak, promote
+from xgpu._compiler.view import View
+from xgpu._runtime.dtypes import FLOAT16, real_dtype
 
 _WHERE = OPERATIONS["where"]
 # By the bytes of a float: where `i0` passes from its power series to the asymptotic one, and the
 # terms of each that reach full precision there.
 _BESSEL_SERIES = {4: (9.0, 16, 12), 8: (20.0, 35, 24)}
+_NUMBERS_OR_NONE = frozenset({int, float, type(None)})
+
+
+def real(val: Any) -> Array:
+    """The real part of `val`, as a view; a real array itself."""
+    x = as_array("real", val)
+    return x._viewed(View.component, real_dtype(x.dtype), 0) if x.dtype.kind == "c" else x
+
+
+def imag(val: Any) -> Array:
+    """The imaginary part of `val`, as a view; zeros for a real array."""
+    x = as_array("imag", val)
+    if x.dtype.kind == "c":
+        return x._viewed(View.component, real_dtype(x.dtype), 1)
+    zeros = constant(x.device, x.dtype.type(0), x.shape, "imag")
+    return as_scalar(zeros) if x._layout.is_scalar else zeros
+
+
+def round(a: Any, decimals: int = 0, out: Any = None) -> Array:
+    """`a` rounded to `decimals` places, which may be negative; a tie goes to the even digit.
+
+    The result has the dtype of `a`, bool included, and is written to `out` if that is given.
+
+    >>> xp.round(xp.asarray([0.5, 1.5, 2.75])).tolist()
+    [0.0, 2.0, 3.0]
+    """
+    x, places = as_array("round", a), integer("round", "decimals", decimals)
+    whole = OPERATIONS["round"]
+    if places == 0 or (places > 0 and x.dtype.kind in "biu"):
+        return into("round", out, apply(whole, x))
+    if x.dtype.kind == "c":
+        result = converted("round", x, x.dtype, copy=True)
+        for part in (real, imag):
+            round(part(x), places, part(result))
+        return into("round", out, result)
+    if places > 0:
+        return into("round", out, apply(whole, x * 10.0**places) / 10.0**places)
+    scale = 10.0**-places
+    return into("round", out, converted("round", apply(whole, x / scale) * scale, x.dtype))
+
+
+around = round
+
+
+def clip(
+    a: ArrayLike,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> Array:
+    """`a` limited to the range from `min` to `max`, either of which may be None.
+
+    The result is in the dtype that the three promote to, and NaN in any of them gives NaN. `a_min`
+    and `a_max` are other names of the bounds. `out` and the options are those of a ufunc.
+
+    >>> xp.clip(xp.arange(5), 1, 3).tolist()
+    [1, 1, 2, 3, 3]
+    """
+    op = "clip"
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise ValueError(f"{op}: give each bound once, as min and max or as a_min and a_max")
+    least, greatest = a_min if min is None else min, a_max if max is None else max
+    x = as_array(op, a, common_device(op, a, least, greatest))
+    if x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        least = None if isinstance(least, int) and least < limits.min else least
+        greatest = None if isinstance(greatest, int) and greatest > limits.max else greatest
+    if not _NUMBERS_OR_NONE.issuperset((type(least), type(greatest))) or x.dtype.kind != "f":
+        bounds = [None if y is None else operand_of(op, y, x.device) for y in (least, greatest)]
+        given = [y for y in (x, *bounds) if y is not None]
+        broadcast(op, *[getattr(y, "shape", ()) for y in given])
+        # Promote all three at once: in pairs, a bound might be rounded to too narrow a dtype.
+        x = converted(op, x, promote(x.device, *map(dtype_or_weak, given)))
+        least, greatest = bounds
+    if greatest is None:
+        return elementwise.maximum(x, x if least is None else least, out=out, **options)
+    x = x if least is None else elementwise.maximum(x, least)
+    return elementwise.minimum(x, greatest, out=out, **options)
 
 
 def fix(x: Any, out: Any = None) -> Array:
@@ -32,20 +127,15 @@ def angle(z: Any, deg: bool = False) -> Array:
     return turn * (180 / math.pi) if deg else turn
 
 
-def _as_floats(op: str, x: Any) -> Array:
-    x = as_array(op, x)
-    return converted(op, x, floating(x.device, x.dtype))
-
-
 def sinc(x: Any) -> Array:
     """`sin(pi * x) / (pi * x)`, and 1 at zero, as a floating-point array."""
-    turn = _as_floats("sinc", x) * math.pi
+    turn = as_floats("sinc", x) * math.pi
     return apply(_WHERE, turn == 0, 1, elementwise.sin(turn) / turn)
 
 
 def i0(x: Any) -> Array:
     """The modified Bessel function of the first kind and order zero, of a real `x`."""
-    x = _as_floats("i0", x)
+    x = as_floats("i0", x)
     require_kind("i0", x.dtype, "f")
     if x.dtype == FLOAT16:
         return converted("i0", i0(widened("i0", x)), FLOAT16)

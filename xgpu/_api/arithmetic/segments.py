@@ -16,7 +16,7 @@ from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.reduction import folded_operand, regroups, step, where
 from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
-from xgpu._api.checks import normalize_axis, require_broadcast_to
+from xgpu._api.checks import normalize_axis, require_broadcast_to, require_vector
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced, keys
 from xgpu._api.manipulation.reshaping import broadcast_to, moveaxis
@@ -78,8 +78,7 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     op = f"{function.__name__}.reduceat"
     x, working = folded_operand(op, function, array, dtype, out, indices)
     axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
-    if given.ndim != 1:
-        raise ValueError(f"{op}: indices must have one dimension, not shape {given.shape}")
+    require_vector(op, "indices", given.shape)
     rows, start = moveaxis(converted(op, x, working), axis, 0), as_array(op, given, x.device)
     for index in (int(given.min()), int(given.max())) if given.size else ():
         if not 0 <= index < len(rows):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from xgpu._api.checks import integer
+from xgpu._api.checks import not_negative
 from xgpu._engine.devices import DeviceLike, resolve_device
 from xgpu._engine.placement import trace_of
 from xgpu._engine.trace import Trace
@@ -76,9 +76,7 @@ def set_memory_limit(nbytes: int | None, device: DeviceLike = None) -> None:
     Existing arrays are kept, whatever their size. None restores the default: the machine's
     memory for a software adapter, two thirds of it where Metal shares it, and otherwise no limit.
     """
-    limit = None if nbytes is None else integer("set_memory_limit", "nbytes", nbytes)
-    if limit is not None and limit < 0:
-        raise ValueError(f"set_memory_limit: nbytes must not be negative, but is {limit}")
+    limit = None if nbytes is None else not_negative("set_memory_limit", "nbytes", nbytes)
     trace = _trace(device)
     if trace is None:
         raise ValueError("set_memory_limit: the cpu device has no memory of its own to limit")

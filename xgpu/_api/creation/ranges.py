@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply, power
 from xgpu._api.array import Array
-from xgpu._api.checks import integer, one_of, require_kind, require_rank_limit
+from xgpu._api.checks import not_negative, one_of, require_kind, require_rank_limit
 from xgpu._api.creation.from_data import asarray, device_for, dtype_for
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.reshaping import moveaxis, with_rank
@@ -169,9 +169,7 @@ def linspace(
     """
     op = "linspace"
     target = device_for(op, device, None, start if isinstance(start, Array) else stop)
-    ends, count = [_end_of(op, x, target) for x in (start, stop)], integer(op, "num", num)
-    if count < 0:
-        raise ValueError(f"{op}: num must not be negative, but is {count}")
+    ends, count = [_end_of(op, x, target) for x in (start, stop)], not_negative(op, "num", num)
     working, steps = _linspace_dtype(op, target, *ends), count - bool(endpoint)
     wanted = dtype_for(op, dtype, target, working)
     require_kind(op, wanted, "c" if working.kind == "c" else "iufc")

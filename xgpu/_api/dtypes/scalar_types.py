@@ -33,6 +33,7 @@ class ScalarType(type):
     # These run no Python code: NumPy uses them where it would lose a Ctrl-C that landed in any.
     # Libraries ask `isinstance(dtype, np.dtype)`, which `__class__` answers.
     __class__, __hash__, __eq__ = map(_of_the_dtype, ("__class__", "__hash__", "__eq__"))
+    __lt__, __le__, __gt__, __ge__ = map(_of_the_dtype, ("__lt__", "__le__", "__gt__", "__ge__"))
 
     @property
     def __array_namespace__(cls) -> Any:
@@ -44,18 +45,6 @@ class ScalarType(type):
 
     def __subclasscheck__(cls, kind: type) -> bool:
         return issubclass(kind, cls._dtype.type)
-
-    def __lt__(cls, other: Any) -> bool:
-        return cls._dtype < other
-
-    def __le__(cls, other: Any) -> bool:
-        return cls._dtype <= other
-
-    def __gt__(cls, other: Any) -> bool:
-        return cls._dtype > other
-
-    def __ge__(cls, other: Any) -> bool:
-        return cls._dtype >= other
 
     def __repr__(cls) -> str:
         return repr(cls._dtype)

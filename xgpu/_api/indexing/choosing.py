@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._api.checks import broadcast, named_mode, require_kind
+from xgpu._api.checks import broadcast, named_mode, require_kind, require_vector
 from xgpu._api.creation import from_shape
 from xgpu._api.indexing import advanced
 from xgpu._api.indexing.advanced import masked
@@ -76,8 +76,7 @@ def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -
     """
     op = "compress"
     flags, x = as_arrays(op, condition, a)
-    if flags.ndim != 1:
-        raise ValueError(f"{op}: the condition must have one dimension, not shape {flags.shape}")
+    require_vector(op, "the condition", flags.shape)
     return into(op, out, _kept(op, flags, *lines(op, x, axis)))
 
 

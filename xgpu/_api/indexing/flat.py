@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
+from xgpu._api.manipulation.resizing import cycled
 from xgpu._api.operands import as_array
-from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import NDArray
 
 
@@ -100,9 +100,7 @@ class flatiter:
                 return
             if not shape and values.size > 1:
                 raise ValueError(f"flat: cannot assign {values.size} values to one element")
-            count = int(np.prod(shape))
-            turns = values._viewed(View.broadcast_to, (-(-count // values.size), values.size))
-            values = turns.reshape(-1)[:count].reshape(shape)
+            values = cycled(values, int(np.prod(shape))).reshape(shape)
         line[key] = values
         if line._contents is not base._contents:
             base[...] = line.reshape(base.shape)

@@ -178,13 +178,9 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array
     @cache
     def cheapest(start: int, stop: int) -> tuple[int, int]:
         """The cost of the product of these factors, and where its last multiplication splits."""
+        ends = sides[start] * sides[stop]
         costs = [
-            (
-                cheapest(start, k)[0]
-                + cheapest(k, stop)[0]
-                + sides[start] * sides[k] * sides[stop],
-                k,
-            )
+            (cheapest(start, k)[0] + cheapest(k, stop)[0] + ends * sides[k], k)
             for k in range(start + 1, stop)
         ]
         return min(costs, default=(0, start))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import Casting, integers, require_casting
+from xgpu._api.checks import Casting, integers, require_cast, require_casting
 from xgpu._api.layouts import checked_order, in_order
 from xgpu._api.linalg.products import matmul
 from xgpu._api.linalg.subscripts import LETTERS, Label, extents_of, from_sublists, labels_of
@@ -203,8 +203,7 @@ def _cast(
         dtype = promote(device, *{x.dtype for x in arrays}, *written)
     wanted = narrow(device, canonical_dtype("einsum", dtype))
     for x in arrays:
-        if not np.can_cast(x.dtype, wanted, casting):
-            raise TypeError(f"einsum: cannot cast {x.dtype} to {wanted} by the rule {casting!r}")
+        require_cast("einsum", x.dtype, wanted, casting)
     cast = [converted("einsum", x, wanted) for x in arrays]
     return [widened("einsum", x) for x in cast] if len(cast) > 1 else cast, wanted
 

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api import foreign
-from xgpu._api.arithmetic.operations import OPERATIONS
-from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import (
     broadcast,
@@ -82,10 +80,6 @@ matmul_again = repeater(_MATMUL)
 matmul_operator = repeater(_MATMUL, _new_product)
 
 
-def _matrix_product(x1: Array, x2: Array) -> Array:
-    return compute("matmul", _MATMUL, x1, x2)
-
-
 def _matmul_core(left: int, right: int) -> tuple[int, int, int]:
     return min(left, 2), min(right, 2), (left > 1) + (right > 1)
 
@@ -104,7 +98,7 @@ def matmul(
     [12 34]
     """
     if options:
-        return with_options("matmul", _matrix_product, _matmul_core, x1, x2, out, options)
+        return with_options("matmul", matmul, _matmul_core, x1, x2, out, options)
     result = matmul_again(x1, x2) if type(x1) is Array else None
     if result is None:
         result = compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
@@ -239,7 +233,7 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     x1, x2 = as_arrays("outer", x1, x2)
     if x1.ndim != 1 or x2.ndim != 1:
         raise ValueError(f"outer: expected two vectors, not shapes {x1.shape} and {x2.shape}")
-    return apply(OPERATIONS["multiply"], x1._viewed(View.expand, 1), x2)
+    return x1._viewed(View.expand, 1) * x2
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
@@ -256,8 +250,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     shape = tuple(m * n for m, n in zip(left, right, strict=True))
     x1 = x1._viewed(View.reshaped, tuple([extent for n in left for extent in (n, 1)]))
     x2 = x2._viewed(View.reshaped, tuple([extent for n in right for extent in (1, n)]))
-    blocks = apply(OPERATIONS["multiply"], x1, x2)
-    return reshaping.reshape(blocks, shape)
+    return reshaping.reshape(x1 * x2, shape)
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import Casting, normalize_axis, require_rank_limit
+from xgpu._api.checks import Casting, normalize_axis, require_cast, require_rank_limit
 from xgpu._api.manipulation.reshaping import part, reshape
 from xgpu._api.operands import (
     as_array,
@@ -88,8 +88,7 @@ def _cast_parts(
         dtype = promote(device, *{x.dtype for x in parts})
     wanted = canonical_dtype(op, dtype)
     for x in parts:
-        if not np.can_cast(x.dtype, wanted, casting):
-            raise TypeError(f"{op}: cannot cast {x.dtype} to {wanted} by the rule {casting!r}")
+        require_cast(op, x.dtype, wanted, casting)
     return [converted(op, x, narrow(device, wanted)) for x in parts]
 
 

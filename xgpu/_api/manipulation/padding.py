@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic import elementwise, formulas
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.creation.ranges import arange
@@ -14,9 +14,8 @@ from xgpu._api.layouts import ordered_like
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import joined
 from xgpu._api.manipulation.reshaping import part
-from xgpu._api.operands import as_0d, as_array, compute, converted, widened
+from xgpu._api.operands import as_0d, as_array, as_floats, compute, converted, widened
 from xgpu._api.ordering import searching
-from xgpu._api.promotion import floating
 from xgpu._api.statistics import quantiles
 from xgpu._compiler.view import checked_size
 from xgpu._primitives.index import joins
@@ -91,13 +90,13 @@ def _statistic(x: Array, axis: int, width: int, mode: str, length: Any) -> Array
     else:
         value = getattr(near, _STATISTICS[mode])(axis, keepdims=True)
     if x.dtype.kind in "iu":
-        value = elementwise.round(value)
+        value = formulas.round(value)
     shape = (*x.shape[:axis], width, *x.shape[axis + 1 :])
     return reshaping.broadcast_to(converted("pad", value, x.dtype), shape)
 
 
 def _ramp(x: Array, axis: int, width: int, mode: str, end: Any) -> Array:
-    edge = converted("pad", part(x, axis, 0, 1), floating(x.device, x.dtype))
+    edge = as_floats("pad", part(x, axis, 0, 1))
     rise = widened("pad", edge) - end
     places = arange(width, dtype=rise.real.dtype, device=x.device)
     places, step = reshaping.with_rank(places, x.ndim - axis, 0), rise / width

@@ -161,9 +161,7 @@ def reads_by_columns(op: str, a: Any, order: str | None) -> bool:
     """Whether the order "C", "F" or "A" means that the first index changes fastest."""
     one_of(op, "order", order, ("C", "F", "A", "c", "f", "a", None))
     if order in ("A", "a"):
-        if isinstance(a, Array):
-            return a.T._view.is_contiguous and not a._view.is_contiguous
-        return isinstance(a, np.ndarray) and a.flags.fnc
+        return isinstance(a, Array | np.ndarray) and a.flags.fnc
     return order in ("F", "f")
 
 

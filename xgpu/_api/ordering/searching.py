@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
-from xgpu._api.checks import one_of, require_kind
+from xgpu._api.checks import one_of, require_kind, require_vector
 from xgpu._api.indexing import advanced
 from xgpu._api.indexing.advanced import true_indices
 from xgpu._api.manipulation import reshaping
@@ -132,8 +132,7 @@ def numpy_searchsorted(
     op = "searchsorted"
     one_of(op, "side", side, ("left", "right"))
     table, values = promoted(op, *comparable(op, a, v))
-    if table.ndim != 1:
-        raise ValueError(f"{op}: the sorted array must have one dimension, not shape {table.shape}")
+    require_vector(op, "the sorted array", table.shape)
     ascending = table if sorter is None else _in_order(op, table, sorter)
     return bounded(compute(op, search.insertion_points, ascending, values, side), 0, table.size)
 
@@ -152,8 +151,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     values, table = comparable(op, x, edges)
     require_kind(op, values.dtype, "biuf")
     require_kind(op, table.dtype, "biuf")
-    if table.ndim != 1:
-        raise ValueError(f"{op}: bins must have one dimension, not shape {table.shape}")
+    require_vector(op, "bins", table.shape)
     ascends, descends = (edges[1:] >= edges[:-1]).all(), (edges[1:] <= edges[:-1]).all()
     trend = int(ascends + 2 * descends)
     if not trend:

@@ -177,16 +177,14 @@ def _operands(values: Sequence[Any], first: bool, keeps_scalars: bool) -> list[A
         if not (isinstance(x, Array) or (keeps_scalars and arrays)):
             dtype = promote(device, *map(dtype_or_weak, [x, *arrays]))
             x = _as_pages(scalar_of(_OP, x, dtype), device)
-        if isinstance(x, Array) and x.ndim < rank:
-            ones = (1,) * (rank - x.ndim)
-            x = reshaping.reshape(x, x.shape + ones if first else ones + x.shape)
+        if isinstance(x, Array):
+            x = reshaping.with_rank(x, rank, 0 if first else None)
         operands.append(x)
     return operands
 
 
 def _as_pages(value: Any, device: Device) -> Array:
-    x = as_array(_OP, value, device)
-    return x if x.ndim >= 2 else reshaping.reshape(x, (1, x.size))
+    return reshaping.with_rank(as_array(_OP, value, device), 2)
 
 
 def _listed(values: Sequence[Any], flags: dict[int, str] | None = None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic import elementwise, formulas
 from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
 from xgpu._api.operands import converted
@@ -43,16 +43,16 @@ def _ldivide(a: Any, b: Any, /) -> Array:
 
 
 def _real(x: Array, /) -> Array:
-    part = elementwise.real(x)
+    part = formulas.real(x)
     return converted("real", part, part.dtype, copy=True)
 
 
 def _imag(x: Array, /) -> Array:
-    return _real(elementwise.imag(x))
+    return _real(formulas.imag(x))
 
 
 def _angle(x: Array, /) -> Array:
-    return elementwise.atan2(elementwise.imag(x), elementwise.real(x))
+    return elementwise.atan2(formulas.imag(x), formulas.real(x))
 
 
 def _round(x: Array, /) -> Array:
@@ -62,7 +62,7 @@ def _round(x: Array, /) -> Array:
         result.real[...], result.imag[...] = _round(x.real), _round(x.imag)
         return result
     if x.dtype.kind != "f":
-        return elementwise.round(x)
+        return formulas.round(x)
     whole = elementwise.trunc(x)
     return where(abs(x - whole) >= 0.5, whole + elementwise.sign(x), whole)
 
@@ -108,8 +108,9 @@ BY_NAME: dict[str, Callable[..., Array]] = {
 NAMESPACE_FUNCTIONS: dict[Callable[..., Array], Callable[..., Array]] = {
     **{f: f for name, f in vars(elementwise).items() if name in OPERATIONS},
     where: where,
-    elementwise.clip: elementwise.clip,
-    elementwise.real: _real,
-    elementwise.imag: _imag,
+    formulas.clip: formulas.clip,
+    formulas.round: formulas.round,
+    formulas.real: _real,
+    formulas.imag: _imag,
 }
 """xgpu's own elementwise functions keep their meaning, and need no loop over the pages."""

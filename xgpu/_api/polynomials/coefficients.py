@@ -5,7 +5,7 @@ from typing import Any
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import integer
+from xgpu._api.checks import not_negative
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.matrices import eye
 from xgpu._api.creation.ranges import arange
@@ -77,21 +77,14 @@ def divided(u: Array, v: Array) -> tuple[Array, Array]:
     return quotient, rest[min(int(first_true(~(abs(rest) <= _NEGLIGIBLE))), rest.size - 1) :]
 
 
-def _order(op: str, m: Any) -> int:
-    order = integer(op, "m", m)
-    if order < 0:
-        raise ValueError(f"{op}: m must not be negative, not {order}")
-    return order
-
-
 def derivative(p: Array, m: Any) -> Array:
-    for _ in range(_order("polyder", m)):
+    for _ in range(not_negative("polyder", "m", m)):
         p = p[:-1] * arange(p.size - 1, 0, -1, device=p.device)
     return p
 
 
 def integral(p: Array, m: Any, k: Any) -> Array:
-    order = _order("polyint", m)
+    order = not_negative("polyint", "m", m)
     constants = reshape(as_array("polyint", 0.0 if k is None else k, p.device), (-1,))
     if constants.size != 1 and constants.size < order:
         raise ValueError(f"polyint: k must be one constant or {order}, not {constants.size}")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.checks import integer
+from xgpu._api.checks import not_negative, require_vector
 from xgpu._api.linalg.least_squares import lstsq
 from xgpu._api.linalg.norms import vector_norm
 from xgpu._api.linalg.solvers import inv
@@ -30,11 +30,8 @@ def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Arra
      [9 3 1]]
     """
     x = as_array("vander", x)
-    if x.ndim != 1:
-        raise ValueError(f"vander: expected a vector, not shape {x.shape}")
-    count = x.size if N is None else integer("vander", "N", N)
-    if count < 0:
-        raise ValueError(f"vander: N must not be negative, not {count}")
+    require_vector("vander", "x", x.shape)
+    count = x.size if N is None else not_negative("vander", "N", N)
     factors = broadcast_to(x[:, None], (x.size, max(count - 1, 0))).copy()
     dtype = promote(x.device, x.dtype, INT64)
     powers = cumulative_prod(factors, axis=1, dtype=dtype, include_initial=count > 0)

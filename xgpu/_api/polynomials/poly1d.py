@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import integer, require_rank
+from xgpu._api.checks import integer, not_negative, require_rank
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.from_data import asarray
 from xgpu._api.linalg.matrices import floating_arrays
@@ -126,9 +126,7 @@ class poly1d:
         return as_scalar(from_shape.zeros_like(self.coeffs[0]))
 
     def __setitem__(self, power: int, value: Any) -> None:
-        if integer("poly1d", "a power", power) < 0:
-            raise ValueError(f"poly1d: a power must not be negative, not {power}")
-        if power > self.order:
+        if not_negative("poly1d", "a power", power) > self.order:
             p = self.coeffs
             more = from_shape.zeros(power - self.order, dtype=p.dtype, device=p.device)
             self._hold(concat([more, p]))

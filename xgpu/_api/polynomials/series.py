@@ -6,7 +6,7 @@ from typing import Any, TypeVar, overload
 from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import integer
+from xgpu._api.checks import not_negative, require_vector
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.matrices import eye
 from xgpu._api.linalg.matrices import floating_arrays
@@ -102,9 +102,7 @@ def polyvalfromroots(x: Any, r: Any, tensor: bool = True) -> Array:
 
 def polyvander(x: Any, deg: int) -> Array:
     """The powers of `x` from 0 to `deg`, as floats, along a new last axis."""
-    degree = integer("polyvander", "deg", deg)
-    if degree < 0:
-        raise ValueError(f"polyvander: deg must not be negative, not {degree}")
+    degree = not_negative("polyvander", "deg", deg)
     x = _floats("polyvander", as_array("polyvander", x))
     factors = broadcast_to(x[..., None], (*x.shape, degree))
     return cumulative_prod(factors, axis=-1, include_initial=True)
@@ -154,8 +152,7 @@ def trimseq(seq: Any) -> Any:
     A list or a tuple gives one.
     """
     x = as_array("trimseq", seq)
-    if x.ndim != 1:
-        raise ValueError(f"trimseq: expected a vector, not shape {x.shape}")
+    require_vector("trimseq", "seq", x.shape)
     return (seq if isinstance(seq, Sequence) else x)[: max(_length_without_tail(x != 0), 1)]
 
 

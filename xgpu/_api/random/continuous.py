@@ -30,10 +30,6 @@ def _chisquare(draw: Draws, df: Any) -> Array:
     return 2 * draw.sampled("gamma", df / 2)
 
 
-def _noncentral_chisquare(draw: Draws, df: Any, nonc: Any) -> Array:
-    return _chisquare(draw, df + 2.0 * draw.sampled("poisson", nonc / 2))
-
-
 def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     """Two gamma values, up to a common factor that keeps the larger from underflowing.
 
@@ -146,7 +142,7 @@ class Continuous(Singles):
         draw, (df, nonc) = self._begin(
             "noncentral_chisquare", size, device, df=(df, POSITIVE), nonc=(nonc, _NONCENTRALITY)
         )
-        return _noncentral_chisquare(draw, df, nonc)
+        return _chisquare(draw, df + 2.0 * draw.sampled("poisson", nonc / 2))
 
     @distribution
     def noncentral_f(

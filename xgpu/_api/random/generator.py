@@ -23,9 +23,7 @@ class Generator(UniformAndNormal, Continuous, Discrete, Multivariate, Permutatio
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """A list of `n_children` independent generators. Unlike NumPy's, this takes a stream."""
-        count = checks.integer("spawn", "n_children", n_children)
-        if count < 0:
-            raise ValueError(f"spawn: n_children must not be negative, not {count}")
+        count = checks.not_negative("spawn", "n_children", n_children)
         parent = np.random.SeedSequence(self._take_stream())
         return [type(self)(child) for child in parent.spawn(count)]
 

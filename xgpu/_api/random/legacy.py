@@ -118,11 +118,8 @@ class RandomState:
     @single(float, 0)
     def random_sample(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Uniform values in [0, 1), of shape `size` on `device`; with no `size`, a Python float."""
-        if (
-            size is None
-            and device is None
-            and (one := self._generator._one_float("uniform")) is not None
-        ):
+        is_plain = size is None and device is None
+        if is_plain and (one := self._generator._one_float("uniform")) is not None:
             return one
         return _single(self._generator.random(size, device=device), size)
 
@@ -157,11 +154,8 @@ class RandomState:
     @single(float, 0)
     def standard_normal(self, size: Size = None, *, device: DeviceLike = None) -> Any:
         """Standard normal values of shape `size` on `device`; with no `size`, a Python float."""
-        if (
-            size is None
-            and device is None
-            and (one := self._generator._one_float("normal")) is not None
-        ):
+        is_plain = size is None and device is None
+        if is_plain and (one := self._generator._one_float("normal")) is not None:
             return one
         return _single(self._generator.standard_normal(size, device=device), size)
 
@@ -188,11 +182,8 @@ class RandomState:
 
         With no `size`, a single value is a Python number.
         """
-        if (
-            size is None
-            and device is None
-            and (one := self._generator._one_uniform(low, high)) is not None
-        ):
+        is_plain = size is None and device is None
+        if is_plain and (one := self._generator._one_uniform(low, high)) is not None:
             return one
         return _single(self._generator._uniform(low, high, size, device, either_order=True), size)
 

@@ -41,8 +41,7 @@ def _array(op: str, name: str, value: Any, domain: Domain, device: Device) -> Ar
 
 def _vector(op: str, name: str, value: Any, domain: Domain, device: Device) -> Array:
     vector = _array(op, name, value, domain, device)
-    if vector.ndim != 1:
-        raise ValueError(f"{op}: {name} must have one dimension, not shape {vector.shape}")
+    checks.require_vector(op, name, vector.shape)
     return vector
 
 
@@ -51,7 +50,7 @@ def _shared_out(
 ) -> Array:
     """Shares `n` among classes by halving them, so that k classes take log2(k) steps.
 
-    `first_share` takes the counts to share, and the weights of the two halves.
+    `first_share` takes the weights of the two halves, and the counts to share.
     """
     *batch, classes = weights.shape
     width = 1 << max(0, classes - 1).bit_length()
@@ -63,18 +62,14 @@ def _shared_out(
         level = halves[-1][0] + halves[-1][1]
     counts = (zeros(draw.shape, dtype=INT64, device=draw.device) + n)[..., None]
     for left, right in reversed(halves):
-        first = first_share(draw._replace(shape=counts.shape), counts, left, right)
+        first = first_share(draw._replace(shape=counts.shape), left, right, counts)
         counts = stack([first, counts - first], axis=-1).reshape(*draw.shape, 2 * left.shape[-1])
     return counts if classes == width else counts[..., :classes].copy()
 
 
-def _binomial_share(draw: Draws, n: Array, left: Array, right: Array) -> Array:
+def _binomial_share(draw: Draws, left: Array, right: Array, n: Array) -> Array:
     total = where(left + right > 0, left + right, 1.0)
     return draw.binomial(n, left / total, right / total)
-
-
-def _hypergeometric_share(draw: Draws, n: Array, left: Array, right: Array) -> Array:
-    return draw.hypergeometric(left, right, n)
 
 
 def _factor(op: str, cov: Array, method: str) -> Array:
@@ -165,7 +160,7 @@ class Multivariate(Source):
         require(op, total <= MAX_COLOUR, f"colors must sum to less than 10^9, not {total}")
         require(op, 0 <= n <= total, f"nsample must be from 0 to the {total} items, not {n}")
         draw = self._draws(op, target, shape_of(op, size))
-        return _shared_out(draw, n, counts, _hypergeometric_share)
+        return _shared_out(draw, n, counts, Draws.hypergeometric)
 
     def multivariate_normal(
         self,
@@ -192,10 +187,8 @@ class Multivariate(Source):
         checks.one_of(op, "method", method, ("svd", "eigh", "cholesky"))
         checks.one_of(op, "check_valid", check_valid, ("warn", "raise", "ignore"))
         target = device_of(op, device, mean, cov)
-        mean, cov = (
-            _vector(op, "mean", mean, FINITE, target),
-            _array(op, "cov", cov, FINITE, target),
-        )
+        mean = _vector(op, "mean", mean, FINITE, target)
+        cov = _array(op, "cov", cov, FINITE, target)
         if cov.shape != 2 * mean.shape:
             raise ValueError(f"{op}: cov must have shape {2 * mean.shape}, not {cov.shape}")
         draw = self._draws(op, target, (*shape_of(op, size), mean.size))

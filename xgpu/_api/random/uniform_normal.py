@@ -11,6 +11,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.operands import as_array, bounded, converted, host_array
+from xgpu._api.outputs import into
 from xgpu._api.random.parameters import (
     NOT_NEGATIVE,
     Size,
@@ -73,13 +74,6 @@ def _limits(dtype: DType) -> tuple[int, int]:
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
-def _delivered(values: Array, out: Array | None) -> Array:
-    if out is None:
-        return values
-    out[...] = values
-    return out
-
-
 class UniformAndNormal(Singles):
     def _typed(
         self, op: str, size: Size, dtype: Any, out: Any, device: DeviceLike, *given: Any
@@ -119,15 +113,11 @@ class UniformAndNormal(Singles):
         >>> x.shape, bool(xp.all((x >= 0) & (x < 1)))
         ((2, 3), True)
         """
-        if (
-            size is None
-            and dtype is None
-            and out is None
-            and device is None
-            and (one := self._one_float("uniform")) is not None
-        ):
+        is_plain = size is None and dtype is None and out is None and device is None
+        if is_plain and (one := self._one_float("uniform")) is not None:
             return as_single(np.float64(one))
-        return _delivered(self._typed("random", size, dtype, out, device).floats("uniform"), out)
+        draw = self._typed("random", size, dtype, out, device)
+        return into("random", out, draw.floats("uniform"))
 
     def standard_normal(
         self,
@@ -145,16 +135,11 @@ class UniformAndNormal(Singles):
         >>> round(xp.std(xp.random.default_rng(0).standard_normal(100_000)), 1)
         1.0
         """
-        if (
-            size is None
-            and dtype is None
-            and out is None
-            and device is None
-            and (one := self._one_float("normal")) is not None
-        ):
+        is_plain = size is None and dtype is None and out is None and device is None
+        if is_plain and (one := self._one_float("normal")) is not None:
             return as_single(np.float64(one))
         draw = self._typed("standard_normal", size, dtype, out, device)
-        return _delivered(draw.floats("normal"), out)
+        return into("standard_normal", out, draw.floats("normal"))
 
     def standard_exponential(
         self,
@@ -172,7 +157,7 @@ class UniformAndNormal(Singles):
         """
         op = "standard_exponential"
         checks.one_of(op, "method", method, ("zig", "inv"))
-        return _delivered(self._typed(op, size, dtype, out, device).exponential(), out)
+        return into(op, out, self._typed(op, size, dtype, out, device).exponential())
 
     def standard_gamma(
         self,
@@ -191,7 +176,7 @@ class UniformAndNormal(Singles):
         op = "standard_gamma"
         draw = self._typed(op, size, dtype, out, device, shape)
         shape = parameter(op, "shape", shape, NOT_NEGATIVE, draw.device, draw.dtype)
-        return _delivered(draw.sampled("gamma", shape), out)
+        return into(op, out, draw.sampled("gamma", shape))
 
     @distribution
     def uniform(

@@ -13,7 +13,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import Axes, integer, integers, normalize_axis, one_of, require_kind
 from xgpu._api.manipulation.rearranging import roll
 from xgpu._api.operands import as_array, compute, converted
-from xgpu._api.outputs import into
+from xgpu._api.outputs import Out, into
 from xgpu._api.promotion import floating
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
 from xgpu._engine.tensors import Layout
@@ -105,7 +105,7 @@ def transformed(
     lengths: tuple[int | None, ...] | None,
     axes: Shape | None,
     norm: Norm,
-    out: Array | None,
+    out: Out,
     inverse: bool,
     source: Form,
 ) -> Array:
@@ -136,7 +136,7 @@ def _transform(
     s: Lengths,
     axes: Axes,
     norm: Norm,
-    out: Array | None,
+    out: Out,
     *,
     inverse: bool,
     source: Form = "complex",
@@ -153,7 +153,7 @@ def _along(
     n: int | None,
     axis: int,
     norm: Norm,
-    out: Array | None,
+    out: Out,
     inverse: bool,
     source: Form,
 ) -> Array:
@@ -165,11 +165,7 @@ def _along(
 
 
 def fft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The discrete Fourier transform of `a` along `axis`, cut or padded with zeros to length `n`.
 
@@ -183,33 +179,21 @@ def fft(
 
 
 def ifft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `fft`, with its arguments."""
     return _along("ifft", a, n, axis, norm, out, True, "complex")
 
 
 def rfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The first `n // 2 + 1` terms of `fft` of the real `a`, with its arguments."""
     return _along("rfft", a, n, axis, norm, out, False, "real")
 
 
 def irfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `rfft`: `n` real values, by default `2 * (m - 1)` from `m` terms.
 
@@ -219,33 +203,21 @@ def irfft(
 
 
 def hfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The real transform of a Hermitian signal, whose first half is `a`. Arguments as `irfft`."""
     return _along("hfft", a, n, axis, norm, out, False, "hermitian")
 
 
 def ihfft(
-    a: ArrayLike,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `hfft`: `n // 2 + 1` complex terms from the real `a`. Arguments as `rfft`."""
     return _along("ihfft", a, n, axis, norm, out, True, "real")
 
 
 def fftn(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`fft` of `a` over several `axes`, cut or padded to the lengths `s`; -1 keeps a length.
 
@@ -255,77 +227,49 @@ def fftn(
 
 
 def ifftn(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `fftn`, with its arguments."""
     return _transform("ifftn", a, s, axes, norm, out, inverse=True)
 
 
 def rfftn(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`fftn` of the real `a`, with its arguments, halved as by `rfft` on the last of the axes."""
     return _transform("rfftn", a, s, axes, norm, out, inverse=False, source="real")
 
 
 def irfftn(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Out = None
 ) -> Array:
     """The inverse of `rfftn`, with its arguments, but `s` holds the lengths of the result."""
     return _transform("irfftn", a, s, axes, norm, out, inverse=True, source="hermitian")
 
 
 def fft2(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`fftn` with its arguments, but by default over the last two axes."""
     return _transform("fft2", a, s, axes, norm, out, inverse=False)
 
 
 def ifft2(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`ifftn` with its arguments, but by default over the last two axes."""
     return _transform("ifft2", a, s, axes, norm, out, inverse=True)
 
 
 def rfft2(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`rfftn` with its arguments, but by default over the last two axes."""
     return _transform("rfft2", a, s, axes, norm, out, inverse=False, source="real")
 
 
 def irfft2(
-    a: ArrayLike,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = "backward",
-    out: Array | None = None,
+    a: ArrayLike, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward", out: Out = None
 ) -> Array:
     """`irfftn` with its arguments, but by default over the last two axes."""
     return _transform("irfft2", a, s, axes, norm, out, inverse=True, source="hermitian")

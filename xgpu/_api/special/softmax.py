@@ -6,25 +6,20 @@ from typing import Any
 from xgpu._api import namespace as xp
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
-from xgpu._api.operands import as_array, as_arrays, as_scalar, converted
+from xgpu._api.operands import as_arrays, as_floats, as_scalar, converted
 from xgpu._api.promotion import floating
-
-
-def _as_floats(op: str, x: Array) -> Array:
-    return converted(op, x, floating(x.device, x.dtype))
 
 
 def softmax(x: Any, axis: Axes = None) -> Array:
     """`exp(x)` over its sum along `axis`, which by default is all axes."""
-    x = as_array("softmax", x)
-    x = _as_floats("softmax", x)
+    x = as_floats("softmax", x)
     powers = xp.exp(x - xp.max(x, axis=axis, keepdims=True))
     return powers / xp.sum(powers, axis=axis, keepdims=True)
 
 
 def log_softmax(x: Any, axis: Axes = None) -> Array:
     """The logarithm of `softmax`, which stays accurate where that underflows."""
-    x = _as_floats("log_softmax", as_array("log_softmax", x))
+    x = as_floats("log_softmax", x)
     top = xp.max(x, axis=axis, keepdims=True)
     shifted = x - xp.where(xp.isfinite(top), top, 0)
     return shifted - xp.log(xp.sum(xp.exp(shifted), axis=axis, keepdims=True))

@@ -4,12 +4,12 @@ from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from xgpu._api.arithmetic import elementwise
+from xgpu._api.arithmetic import elementwise, formulas
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, require_kind
 from xgpu._api.creation import from_shape
 from xgpu._api.manipulation.concatenation import concat
-from xgpu._api.manipulation.reshaping import reshape, squeeze
+from xgpu._api.manipulation.reshaping import squeeze, with_rank
 from xgpu._api.operands import as_array, as_scalar, common_device, converted, widened
 from xgpu._api.promotion import floating, promote
 from xgpu._api.statistics import reductions
@@ -90,9 +90,7 @@ def _variables(op: str, name: str, x: Array, by_rows: bool) -> Array:
     """A matrix with a row for each variable."""
     if x.ndim > 2:
         raise ValueError(f"{op}: {name} must have at most two dimensions, not shape {x.shape}")
-    if x.ndim < 2:
-        return reshape(x, (1, x.size))
-    return x if by_rows else x.T
+    return with_rank(x if by_rows else x.T, 2)
 
 
 def _observation_weights(op: str, name: str, value: Any, x: Array) -> Array:
@@ -193,5 +191,5 @@ def corrcoef(
     spreads = elementwise.sqrt(matrix.diagonal().real)
     result = converted(op, matrix / spreads[:, None] / spreads, given.dtype)
     for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
-        part[...] = elementwise.clip(part, -1, 1)
+        part[...] = formulas.clip(part, -1, 1)
     return as_scalar(squeeze(result)) if result.size == 1 else result

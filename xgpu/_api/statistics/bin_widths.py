@@ -23,10 +23,6 @@ def _freedman_diaconis(x: Array, _: Counter) -> float:
     return 2 * (high - low) * x.size ** (-1 / 3)
 
 
-def _sturges(x: Array, _: Counter) -> float:
-    return _span(x) / (log2(x.size) + 1)
-
-
 def _automatic(x: Array, counts: Counter) -> float:
     """Outliers would make Freedman and Diaconis's bins countless, so their width has a floor."""
     span = _span(x)
@@ -61,5 +57,5 @@ RULES: dict[str, Callable[[Array, Counter], float]] = {
     "scott": lambda x, _: (24 * sqrt(pi) / x.size) ** (1 / 3) * float(reductions.std(x)),
     "sqrt": lambda x, _: _span(x) / sqrt(x.size),
     "stone": _stone,
-    "sturges": _sturges,
+    "sturges": lambda x, _: _span(x) / (log2(x.size) + 1),
 }

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import integer, normalize_axis, require_kind
+from xgpu._api.checks import normalize_axis, not_negative, require_kind, require_vector
 from xgpu._api.manipulation.reshaping import c_order_copy, reshape
 from xgpu._api.operands import as_array, common_device, compute, converted
 from xgpu._compiler.view import View
@@ -64,11 +64,8 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     """
     op = "bincount"
     x = as_array(op, x, common_device(op, x, weights))
-    least = integer(op, "minlength", minlength)
-    if least < 0:
-        raise ValueError(f"{op}: minlength must not be negative, not {least}")
-    if x.ndim != 1:
-        raise ValueError(f"{op}: expected one dimension, not shape {x.shape}")
+    least = not_negative(op, "minlength", minlength)
+    require_vector(op, "x", x.shape)
     if x.size:
         require_kind(op, x.dtype, "biu")
     if weights is None:

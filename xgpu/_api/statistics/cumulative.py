@@ -8,8 +8,8 @@ from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis
 from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import as_array, compute
-from xgpu._api.outputs import into
-from xgpu._api.statistics.options import Out, accumulator_dtype
+from xgpu._api.outputs import Out, into
+from xgpu._api.statistics.options import accumulator_dtype
 from xgpu._compiler.view import View
 from xgpu._primitives.order.scan import running
 

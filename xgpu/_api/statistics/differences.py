@@ -12,9 +12,9 @@ from xgpu._api.array import Array
 from xgpu._api.checks import (
     Axes,
     broadcast,
-    integer,
     normalize_axes,
     normalize_axis,
+    not_negative,
     require_broadcast_to,
     require_kind,
     require_rank,
@@ -64,9 +64,7 @@ def diff(
     >>> print(xp.diff([1, 4, 9], prepend=0))
     [1 3 5]
     """
-    order = integer("diff", "n", n)
-    if order < 0:
-        raise ValueError(f"diff: n must not be negative, not {order}")
+    order = not_negative("diff", "n", n)
     if order == 0:
         ends = [end for end in (prepend, append) if end is not None]
         if not (ends and all(isinstance(end, Array) and end.ndim for end in ends)):

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes
 from xgpu._api.operands import as_array
-from xgpu._api.outputs import into
+from xgpu._api.outputs import Out, into
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import running_flat
-from xgpu._api.statistics.options import Initial, Out, filled, spread_mask
+from xgpu._api.statistics.options import Initial, filled, spread_mask
 
 
 def _numbers(op: str, x: Array, where: Any = True) -> Array | None:

@@ -12,9 +12,8 @@ from xgpu._api.operands import common_device, converted, host_array, mask_of
 from xgpu._api.promotion import promote
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
-from xgpu._runtime.dtypes import INT64, UINT64, DType, NDArray, canonical_dtype
+from xgpu._runtime.dtypes import INT64, UINT64, DType, canonical_dtype
 
-Out: TypeAlias = Array | NDArray | None
 Initial: TypeAlias = complex | np.generic | Array | None
 
 _WIDENED = {"b": INT64, "i": INT64, "u": UINT64}

@@ -12,12 +12,12 @@ from xgpu._api.checks import Axes, normalize_axes, one_of, require_broadcast_to,
 from xgpu._api.manipulation.reshaping import broadcast_to, expand_dims, permute_dims, reshape
 from xgpu._api.operands import as_0d, as_array, as_scalar, common_device, compute, converted
 from xgpu._api.ordering import searching, sorting
-from xgpu._api.outputs import into
+from xgpu._api.outputs import Out, into
 from xgpu._api.promotion import floating, widest_float
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.averages import aligned_weights
 from xgpu._api.statistics.cumulative import cumulative_sum
-from xgpu._api.statistics.options import Out, filled
+from xgpu._api.statistics.options import filled
 from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._primitives.index.selection import select_along

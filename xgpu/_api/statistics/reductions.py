@@ -12,11 +12,10 @@ from xgpu._api.arithmetic.operators import apply
 from xgpu._api.array import Array
 from xgpu._api.checks import Axes, normalize_axes, normalize_axis, require_kind
 from xgpu._api.operands import as_array, bounded, common_device, compute, converted, widened
-from xgpu._api.outputs import check_out, into
+from xgpu._api.outputs import Out, check_out, into
 from xgpu._api.promotion import dtype_or_weak, floating, promote
 from xgpu._api.statistics.options import (
     Initial,
-    Out,
     accumulator_dtype,
     filled,
     spread_mask,
