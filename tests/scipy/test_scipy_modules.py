@@ -30,6 +30,7 @@ def test_without_scipy_the_error_names_the_extra():
     assert "pip install 'xgpu-array[scipy]'" in run(code).stderr
 
 
+@pytest.mark.f64  # SciPy gives float64 here.
 def test_other_names_are_fallbacks():
     from xgpu.scipy.integrate import cumulative_simpson
 
