@@ -66,7 +66,7 @@ def place(request):
 @pytest.fixture(autouse=True)
 def _no_streak():
     """The small calls of one test must not pay for moving the arrays of the next."""
-    from xgpu._engine.placement import open_traces
+    from xgpu._engine.device_traces import open_traces
     from xgpu._engine.residence import Streak
 
     for trace in open_traces():

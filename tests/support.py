@@ -15,7 +15,7 @@ import numpy as np
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._engine.placement import trace_of
+from xgpu._engine.device_traces import trace_of
 from xgpu._runtime.adapters import adapter_at
 from xgpu._runtime.gpu import Gpu
 

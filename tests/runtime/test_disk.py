@@ -12,8 +12,8 @@ from interpreters import run
 from support import ROOT
 
 import xgpu as xp
+from xgpu._engine.device_traces import trace_of
 from xgpu._engine.fusion import stored
-from xgpu._engine.placement import trace_of
 from xgpu._runtime import disk
 
 PROGRAM = """

@@ -10,7 +10,7 @@ from support import DEVICE, assert_same, gpu
 import xgpu as xp
 from xgpu import ext
 from xgpu._engine import trace
-from xgpu._engine.placement import trace_of
+from xgpu._engine.device_traces import trace_of
 from xgpu._runtime.errors import OutOfMemoryError
 from xgpu._runtime.settings import setting
 

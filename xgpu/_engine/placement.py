@@ -2,88 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.view import View, checked_size
-from xgpu._engine import fallbacks, ledger, profiling
-from xgpu._engine.devices import Device, gpu_of
+from xgpu._compiler.view import checked_size
+from xgpu._engine import fallbacks, ledger
+from xgpu._engine.composites import Composite
+from xgpu._engine.device_traces import any_opened, trace_of
+from xgpu._engine.devices import Device
 from xgpu._engine.forms import NUMPY_SCALARS, SCALARS, kinds_of
-from xgpu._engine.host import item_of, uploaded, wrap
+from xgpu._engine.host import uploaded, wrap
 from xgpu._engine.host_calls import HostCall, Watch, adopted, host_call, on_host
 from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record, require_one_device
 from xgpu._engine.residence import (
     MAX_KEPT_BYTES,
-    WAIT_COST,
-    Streak,
     cost_of,
     download_contents,
     host_writes,
     leave_device,
-    require_on_device,
 )
-from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Contents, Tensor, Version
+from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._engine.trace import Trace
 from xgpu._runtime.adapters import DeviceInfo, emulates
 from xgpu._runtime.counters import totals
 from xgpu._runtime.dtypes import DType, NDArray, Shape
 from xgpu._runtime.errors import Refusal, Refused
-from xgpu._runtime.gpu import Gpu, synchronize_gpus
-from xgpu._runtime.locks import Lock
 
 _BLAS_ORDER, _BLAS_PRODUCTS = 32, 1 << 27
-_traces: dict[Gpu, Trace] = {}
-_opening = Lock()
 _NO_LOCK = nullcontext()
-
-
-def trace_of(device: Device) -> Trace:
-    """The two precisions of an adapter share one."""
-    gpu = gpu_of(device)
-    trace = _traces.get(gpu)
-    if trace is None:
-        with _opening:
-            for lost in [old for old in _traces.copy() if old.native.lost is not None]:
-                _traces.pop(lost, None)
-            trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, fallbacks.run_late))
-        profiling.adjust(trace)
-    return trace
-
-
-def open_traces() -> list[Trace]:
-    return [trace for trace in _traces.copy().values() if trace.gpu.native.lost is None]
-
-
-def flush_all(carries: bool) -> None:
-    """Queue what every device has recorded. With `carries`, large maps may stay recorded."""
-    for trace in open_traces():
-        with trace.lock:
-            if not carries:
-                trace.retry()
-            trace.flush(() if carries else None)
-
-
-def synchronize() -> None:
-    """Run all that is recorded or queued on every device, and wait for it."""
-    try:
-        flush_all(carries=False)
-    finally:
-        synchronize_gpus()
-
-
-@contextmanager
-def ledger_block() -> Iterator[ledger.Ledger]:
-    """Count the dispatches, compiles, transfers and host fallbacks of the calls in a block."""
-    flush_all(carries=False)
-    with ledger.counting() as counts:
-        yield counts
-        flush_all(carries=True)
 
 
 def is_small(shape: Shape) -> bool:
@@ -97,7 +49,7 @@ def zeros_before_opening(kind: type[Tensor], device: Device, shape: Shape, dtype
     A program of small calls often fills a longer array with their history.
     """
     size = prod(shape)
-    if _traces or size <= SMALL_SIZE or size * dtype.itemsize > MAX_KEPT_BYTES:
+    if any_opened() or size <= SMALL_SIZE or size * dtype.itemsize > MAX_KEPT_BYTES:
         return None
     return on_host(kind, device, np.zeros(shape, dtype)) if ledger.allows_host() else None
 
@@ -114,105 +66,6 @@ def array_of(kind: type[AnyTensor], device: Device, values: NDArray, most_kept: 
             trace_of(device)  # Work on the whole array will need it, so its errors come now.
         return on_host(kind, device, np.array(values, order="A"))
     return kind._of(uploaded(trace_of(device), values), device)
-
-
-class Composite:
-    """The target of a composite primitive. It records each inner call as a call of its own."""
-
-    def __init__(self, trace: Trace, op: str, device: Device) -> None:
-        self.trace, self._op, self._device = trace, op, device
-        self.info, self.segment_bytes = trace.gpu.info, trace.gpu.pool.segment_bytes
-        self._disproved = trace.gpu.pipelines.disproved
-
-    def confirm(self) -> None:
-        """Raise `Refused` unless the inner calls so far can run, before anything relies on them.
-
-        Until then their shaders compile side by side. The host cannot take over only one of them.
-        """
-        pipelines = self.trace.gpu.pipelines
-        if pipelines.provisional:
-            pipelines.confirm()
-        if (disproved := pipelines.disproved) is not self._disproved and disproved is not None:
-            self.trace.check_each_call()
-            self.trace.flush(None)
-            disproved.finish()
-
-    def view(self, x: Tensor) -> View:
-        return x._view.on(_Base(x._contents, self))
-
-    def tensor(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
-        return kind._of(view.on(view.base.contents), self._device)
-
-    def allocate(self, nbytes: int) -> _Base:
-        return _Base(self.trace.allocate(nbytes), self)
-
-    def upload(self, array: NDArray) -> View:
-        return self.adopt(uploaded(self.trace, array))
-
-    def adopt(self, view: View) -> View:
-        """From a view of contents."""
-        return view.on(_Base(view.base, self))
-
-    def version_of(self, view: View) -> Version:
-        """Stands for the present values, which are on the device from now on."""
-        require_on_device(self.trace, self.tensor(view, Tensor))
-        return view.base.contents.current_version()
-
-    def record_inner(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
-        given = [
-            self.tensor(x, Tensor) if isinstance(x, View) else self._device if x is self else x
-            for x in arguments
-        ]
-        results = record(self.trace, Tensor, self._op, primitive, self._device, given)
-        if isinstance(results, tuple):
-            return tuple(map(self.view, results))
-        return results and self.view(results)
-
-    def run(
-        self, kind: type[Tensor], primitive: Primitive[..., Any], arguments: Sequence[Any]
-    ) -> Any:
-        require_one_device(self._op, self._device, arguments)
-        given, trace = [], self.trace
-        for x in arguments:
-            if isinstance(x, Tensor):
-                checked_size(x._layout.shape)
-            given.append(
-                self.view(x) if isinstance(x, Tensor) else self if x is self._device else x
-            )
-        with trace.lock:
-            # It counts as one call, since the host could run it only as a whole.
-            streak, trace.streak = trace.streak, Streak()
-            try:
-                results = primitive(*given)
-                self.confirm()
-            finally:
-                trace.streak = streak
-            streak.count(cost_of(primitive, kinds_of(primitive, arguments)) and WAIT_COST)
-        if isinstance(results, tuple):
-            return tuple([self._result(view, kind) for view in results])
-        return self._result(results, kind)
-
-    def _result(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
-        result = self.tensor(view, kind)
-        if not view.shape:
-            result._layout = result._layout.table.scalar
-        return result
-
-
-class _Base:
-    __slots__ = ("contents", "target")
-
-    def __init__(self, contents: Contents, target: Composite) -> None:
-        self.contents, self.target = contents, target
-
-
-def read_item(view: View) -> Any:
-    """In a composite primitive: the only element of a view, as a Python scalar."""
-    composite = view.base.target
-    # The read itself starts the kernels that are still only recorded, and waits for them all.
-    item = item_of(composite.tensor(view, Tensor))
-    composite.confirm()
-    return item
 
 
 def _suits_blas(info: DeviceInfo, arguments: Sequence[Any]) -> bool:

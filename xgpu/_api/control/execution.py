@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from xgpu._api.array import Array
-from xgpu._engine import placement
+from xgpu._engine import device_traces
 from xgpu._engine.ledger import Ledger
 from xgpu._runtime.dtypes import NDArray
 
@@ -27,12 +27,12 @@ def evaluate(*arrays: Array) -> None:
 
 def synchronize() -> None:
     """Run what is recorded or queued on every device, and wait for it."""
-    placement.synchronize()
+    device_traces.synchronize()
 
 
 def record() -> AbstractContextManager[Ledger]:
     """Count the dispatches, compiles, transfers and host fallbacks of the calls in a block."""
-    return placement.ledger_block()
+    return device_traces.ledger_block()
 
 
 def gather(x: Array, /) -> NDArray:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from xgpu._api.checks import not_negative
+from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import DeviceLike, resolve_device
-from xgpu._engine.placement import trace_of
 from xgpu._engine.trace import Trace
 from xgpu._runtime.memory import default_limit
 

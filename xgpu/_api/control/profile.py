@@ -15,7 +15,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from xgpu._api.control import reports
-from xgpu._engine import placement, profiling
+from xgpu._engine import device_traces, profiling
 from xgpu._engine.callers import Call
 
 
@@ -105,17 +105,17 @@ class Profile:
     def __enter__(self) -> Profile:
         if self._timeline is not None:
             raise RuntimeError("profile: each block takes a profile() of its own")
-        placement.synchronize()
-        self._timeline = profiling.begin(placement.open_traces, _public_names())
+        device_traces.synchronize()
+        self._timeline = profiling.begin(device_traces.open_traces, _public_names())
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         assert self._timeline is not None
         try:
             if kind is None:
-                placement.synchronize()
+                device_traces.synchronize()
         finally:
-            profiling.end(placement.open_traces, self._timeline)
+            profiling.end(device_traces.open_traces, self._timeline)
 
     @property
     def _has_ended(self) -> bool:

@@ -7,8 +7,8 @@ from xgpu._api.checks import normalize_shape
 from xgpu._api.layouts import is_contiguous
 from xgpu._compiler.view import View, checked_size, contiguous_strides
 from xgpu._engine import sharing
+from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import Device, entered_device, narrow
-from xgpu._engine.placement import trace_of
 from xgpu._runtime.adapters import adapter_at, is_wgpu
 from xgpu._runtime.dtypes import canonical_dtype
 

@@ -26,9 +26,10 @@ from xgpu._api.operands import (
     leading_array,
     uploaded,
 )
+from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import Device, DeviceLike, resolve_device
 from xgpu._engine.host import allocated
-from xgpu._engine.placement import is_small, trace_of, zeros_before_opening
+from xgpu._engine.placement import is_small, zeros_before_opening
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise.maps import write
 from xgpu._runtime.dtypes import (

@@ -21,9 +21,9 @@ from xgpu._api.operands import (
 )
 from xgpu._api.outputs import check_out, into
 from xgpu._api.promotion import dtype_or_weak, number_as, promote
+from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import narrow
 from xgpu._engine.host import allocated
-from xgpu._engine.placement import trace_of
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.index import joins

@@ -11,7 +11,7 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import is_packed, reshape, stored
 from xgpu._compiler.view import View, ceil_div, contiguous_strides
-from xgpu._engine.placement import read_item
+from xgpu._engine.composites import read_item
 from xgpu._engine.primitive import c_order_copy, primitive
 from xgpu._primitives.index.selection import select
 from xgpu._primitives.order.scan import scan

@@ -17,7 +17,7 @@ from xgpu._compiler.expression import Scalar
 from xgpu._compiler.launch import atomics, reads, writes
 from xgpu._compiler.sweeps import full
 from xgpu._compiler.view import View, ceil_div
-from xgpu._engine.placement import read_item
+from xgpu._engine.composites import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.linalg.batches import as_batch, in_parts, launch_linalg, stride_parameters
 from xgpu._runtime.adapters import compiles_slowly

@@ -7,7 +7,7 @@ import numpy as np
 from xgpu._compiler.expression import Node, Position, call, cast
 from xgpu._compiler.sweeps import copy, stored
 from xgpu._compiler.view import MAX_ELEMENTS, View
-from xgpu._engine.placement import read_item
+from xgpu._engine.composites import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.compact import read_last
 from xgpu._primitives.index.selection import select
