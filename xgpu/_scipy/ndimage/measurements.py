@@ -254,9 +254,10 @@ def center_of_mass(
 
     It waits for the device.
     """
-    regions = _regions("center_of_mass", input, labels, index)
-    x = regions.x
-    grids = index_grids(x.shape, regions.double, x.device)
+    op = "center_of_mass"
+    image, labels = operands(op, input, labels)
+    regions = _regions(op, image, labels, index)
+    x, grids = regions.x, index_grids(image.shape, regions.double, image.device)
     moments = xp.stack([regions.sum(x * grid) for grid in grids])
     return _points(host_values(moments / regions.sum(x)))
 
