@@ -71,8 +71,12 @@ def _sample(
             "divisor": factorial(spline.order),
         },
         {"x": reads(x), **given, "out": writes(out)},
-        {"size": out.size, "extent": x.shape, "stride": x.strides}
-        | ({} if given else {"out_extent": shape}),
+        {
+            "size": out.size,
+            "extent": x.shape,
+            "stride": x.strides,
+            "out_extent": () if given else shape,
+        },
         groups=ceil_div(out.size, THREADS),
         scalars=scalars,
         cost=out.nbytes * (2 + taps // 2),

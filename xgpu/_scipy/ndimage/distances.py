@@ -15,6 +15,7 @@ from xgpu._engine.devices import narrow
 from xgpu._primitives.regions.distances import far, nearest_false
 from xgpu._runtime.dtypes import BOOL, FLOAT64, INT32, UINT32, DType, NDArray
 from xgpu._scipy.ndimage.grids import index_grids
+from xgpu._scipy.ndimage.windows import per_axis
 from xgpu._scipy.operands import host_values, into_output, operands
 
 _CHAMFERS = {"chessboard": "chessboard"} | dict.fromkeys(
@@ -74,12 +75,10 @@ def _nearest(
 
 def _spacing(op: str, sampling: Any, mask: Array) -> tuple[Any, ...]:
     """For each axis; or none, if the squares of the distances can be counted in 32 bits."""
-    steps = np.abs(host_values(1 if sampling is None else sampling, narrow(mask.device, FLOAT64)))
-    if steps.shape not in ((), (mask.ndim,)):
-        raise RuntimeError(f"{op}: sequence argument must have length equal to input rank")
-    if (steps == 1).all() and sum([n * n for n in mask.shape]) < far(UINT32):
+    steps = [abs(float(x)) for x in per_axis(op, 1 if sampling is None else sampling, mask.ndim)]
+    if steps == [1] * mask.ndim and sum([n * n for n in mask.shape]) < far(UINT32):
         return ()
-    return tuple(np.broadcast_to(steps, mask.ndim))
+    return tuple(map(narrow(mask.device, FLOAT64).type, steps))
 
 
 def distance_transform_edt(

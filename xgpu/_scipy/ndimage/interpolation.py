@@ -24,9 +24,9 @@ from xgpu._scipy.ndimage.splines import (
     checked_mode,
     checked_order,
     coefficients,
-    from_parts,
     working_dtype,
 )
+from xgpu._scipy.ndimage.windows import complex_of, per_axis
 from xgpu._scipy.operands import host_values, into_output, operands, output_dtype
 
 # The prefilter has no rule for these modes, so SciPy extends the image by this many elements.
@@ -93,7 +93,7 @@ def _interpolate(
 
     if is_complex:
         cval = complex(cval)
-        result = from_parts(values(x.real, cval.real), values(x.imag, cval.imag), dtype)
+        result = complex_of(values(x.real, cval.real), values(x.imag, cval.imag), dtype)
     else:
         result = _rounded(op, values(x, float(cval)), dtype)
     return into_output(op, output, result)
@@ -126,12 +126,10 @@ def _require_axes(op: str, *ranks: int) -> None:
 
 
 def _for_each_axis(op: str, name: str, value: Any, rank: int) -> Any:
-    numbers = host_values(value, FLOAT64)
-    if numbers.ndim and len(numbers) != rank:
-        raise RuntimeError(f"{op}: sequence argument must have length equal to input rank: {name}")
+    numbers = host_values(per_axis(op, value, rank), FLOAT64)
     if numbers.ndim > 1:
         raise RuntimeError(f"{op}: no proper {name} provided")
-    return numbers if numbers.ndim else np.full(rank, numbers)
+    return numbers
 
 
 def map_coordinates(

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, normalize_axis
 from xgpu._api.operands import compute, converted
 from xgpu._engine.devices import narrow
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.splines.prefilter import MAX_DENSE, prefilter_weights, prefiltered
-from xgpu._runtime.dtypes import COMPLEX64, FLOAT16, FLOAT32, FLOAT64, DType
+from xgpu._runtime.dtypes import COMPLEX64, FLOAT32, FLOAT64, DType
+from xgpu._scipy.ndimage.windows import complex_of, require_supported
 from xgpu._scipy.operands import constant_array, into_output, operands, output_dtype
 
 _MODES = {mode: mode for mode in ["constant", "nearest", "mirror", "reflect", "wrap"]}
@@ -35,15 +35,8 @@ def checked_order(op: str, order: int, least: int = 0) -> int:
 
 def working_dtype(op: str, x: Layout, result: DType) -> DType:
     """float32 between single-precision arrays, and otherwise float64, as in SciPy."""
-    if FLOAT16 in (x.dtype, result):
-        raise RuntimeError(f"{op}: array type {FLOAT16!r} not supported")
+    require_supported(op, x.dtype, result)
     return FLOAT32 if x.dtype in _SINGLE and result in _SINGLE else narrow(x.device, FLOAT64)
-
-
-def from_parts(real: Array, imag: Array, dtype: DType) -> Array:
-    out = xp.empty(real.shape, dtype=dtype, device=real.device)
-    out.real[...], out.imag[...] = real, imag
-    return out
 
 
 def coefficients(op: str, x: Array, order: int, axes: Iterable[int], mode: str) -> Array:
@@ -61,11 +54,11 @@ def _filter(op: str, x: Array, order: int, axes: Iterable[int], output: Any, mod
     working, mode, result = working_dtype(op, x._layout, dtype), checked_mode(op, mode), x
     # Each axis is stored in the result's dtype before the next, which matters for integers.
     for axis in axes if order > 1 else ():
-        parts = [
+        real, *imaginary = [
             coefficients(op, converted(op, part, working), order, (axis,), mode)
             for part in ((result.real, result.imag) if x.dtype.kind == "c" else (result,))
         ]
-        result = from_parts(*parts, dtype) if len(parts) > 1 else converted(op, parts[0], dtype)
+        result = complex_of(real, imaginary[0], dtype) if imaginary else converted(op, real, dtype)
     shares = result._contents is x._contents
     return into_output(op, output, converted(op, result, dtype, copy=shares))
 
