@@ -43,6 +43,8 @@ def _traced(action, is_chosen, at_point):
         frame.f_trace_opcodes = True
         return on_opcode
 
+    # Early releases of Python 3.12 report opcodes only if some frame asked before tracing began.
+    sys._getframe().f_trace_opcodes = True
     sys.settrace(on_call)
     try:
         action()

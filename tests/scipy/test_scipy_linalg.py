@@ -40,7 +40,7 @@ def check(name, *arguments, **options):
         ("solve", (A, VECTOR), {"assume_a": "lower triangular"}),
         ("solve", (np.triu(DEFINITE), VECTOR), {"assume_a": "pos"}),
         ("inv", (A,), {}),
-        pytest.param("det", (1e20 * A,), {}, marks=pytest.mark.f64),
+        pytest.param("det", (A,), {}, marks=pytest.mark.f64),
         ("lu", (TALL,), {}),
         ("lu", (TALL.T,), {"permute_l": True}),
         ("lu", (A,), {"p_indices": True}),
@@ -59,6 +59,14 @@ def check(name, *arguments, **options):
 )
 def test_it_gives_scipys_answer(name, arguments, options):
     check(name, *arguments, **options)
+
+
+@pytest.mark.f64
+def test_a_determinant_of_float32_does_not_overflow():
+    large = 1e20 * A
+    # SciPy 1.18 overflows on the float32 matrices themselves, against its documentation.
+    expected = theirs.det(large.astype(np.float64))
+    assert_allclose(np.asarray(ours.det(xp.asarray(large))), expected, rtol=2e-5, strict=True)
 
 
 def test_faults_of_a_dense_system():
