@@ -13,7 +13,7 @@ fn bessel_leading_{{T}}(v: {{T}}, x: {{T}}, scale: {{T}}) -> Scaled_{{T}} {
     let power = twofold_add_{{T}}(twofold_multiply_{{T}}(twofold_log_{{T}}(x, -1), twofold_{{T}}(v)), twofold_{{T}}(scale));
     if iswithin_{{T}}(v, negligible_{{T}}) { return Scaled_{{T}}(power, 1.0); }
     let parts = gamma_parts_{{T}}(v);
-    return Scaled_{{T}}(twofold_add_{{T}}(power, -parts.exponent), reciprocal_{{T}}(parts.factor * v));
+    return Scaled_{{T}}(twofold_add_{{T}}(power, twofold_negative_{{T}}(parts.exponent)), reciprocal_{{T}}(parts.factor * v));
 }
 
 // The power series over its first term. `quarter` is x^2 / 4 for I, and its negative for J.
@@ -107,7 +107,7 @@ fn saddle_height_{{T}}(v: {{T}}, x: {{T}}, sign: {{T}}) -> {{V}} {
     let shift = exponent_{{T}}(max(v, x));
     let a = shift_exponent_{{T}}(v, -shift);
     let b = shift_exponent_{{T}}(x, -shift);
-    let square = twofold_add_{{T}}(exact_product_{{T}}(a, a), sign * exact_product_{{T}}(b, b));
+    let square = twofold_add_{{T}}(exact_product_{{T}}(a, a), exact_product_{{T}}(b, copysign_{{T}}(b, sign)));
     return shift_exponents_{{T}}(twofold_sqrt_{{T}}(square * copysign_{{T}}(1.0, square.x)), shift);
 }
 
@@ -124,7 +124,7 @@ fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}) -> {{C}} {
     angle = 8.0 * twofold_arc_{{T}}(angle, -1.0);
     // Far out, x and v pi / 2 are taken apart from the rest, since they are exact.
     let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
-    let rest = select(twofold_add_{{T}}(angle, -lack), twofold_add_{{T}}(t, -angle), is_near);
+    let rest = select(twofold_add_{{T}}(angle, twofold_negative_{{T}}(lack)), twofold_add_{{T}}(t, twofold_negative_{{T}}(angle)), is_near);
     let turns = twofold_multiply_{{T}}(twofold_multiply_{{T}}(rest, twofold_{{T}}(v)), inverse_pi_{{T}});
     let point = sincospi_of_twofold_{{T}}(turns).yx;
     let exact = multiply_{{C}}(sincos_{{T}}(x).yx, sincospi_{{T}}(-0.5 * v).yx);
@@ -146,14 +146,14 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
         let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
         lead = twofold_add_{{T}}(twofold_multiply_{{T}}(lack, twofold_{{T}}(v)), twofold_{{T}}(opaque_{{T}}(x + scale)));
     }
-    let exponent = twofold_add_{{T}}(lead, -bounded_product_{{T}}(distance, twofold_{{T}}(v)));
+    let exponent = twofold_add_{{T}}(lead, twofold_negative_{{T}}(bounded_product_{{T}}(distance, twofold_{{T}}(v))));
     // Y's second leg ends at the other saddle, unless the integrand has died before.
     let meets_saddle = (sign < 0.0) & (-2.0 * exponent.x < 1.1 * depth_{{T}});
 
     var first = {{C}}();
     var second = {{C}}();
     for (var leg = 0u; leg < select(select(3u, 1u, iszero_{{T}}(mix.x)), 2u, oscillates); leg++) {
-        var even = {{C}}(where_{{T}}(leg == 0u, height.x, -height.x), 0.0);
+        var even = {{C}}(negate_if_{{T}}(leg > 0u, height.x), 0.0);
         var turns = select({{V}}(1.0, 1.0), {{V}}(0.5, third_{{T}}.x), leg == 0u);
         if oscillates {
             even = {{C}}(0.0, height.x);
@@ -169,7 +169,7 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
         return fma(mix.y, hankel.y, mix.x * hankel.x) * inverse_pi_{{T}}.x;
     }
     let own = where_{{T}}(sign < 0.0, fma(mix.y, first.y, mix.x * first.x), first.y);
-    let other = scaled_exp_{{T}}(twofold_add_{{T}}(twofold_{{T}}(2.0 * scale), -exponent), mix.x * second.x * inverse_pi_{{T}}.x);
+    let other = scaled_exp_{{T}}(twofold_add_{{T}}(twofold_{{T}}(2.0 * scale), twofold_negative_{{T}}(exponent)), mix.x * second.x * inverse_pi_{{T}}.x);
     return scaled_exp_{{T}}(exponent, own * inverse_pi_{{T}}.x) + other;
 }
 
@@ -188,12 +188,12 @@ fn any_bessel_{{T}}(order: {{T}}, given: {{T}}, sign: {{T}}, scale: {{T}}) -> {{
     } else if max(abs(v), x) >= far_from_origin_{{T}} {
         result = far_bessel_{{T}}(v, x, sign, scale);
     } else {
-        let quarter = exact_product_{{T}}(0.5 * x, 0.5 * x);
-        let takes_series = (sign > 0.0) | (quarter.x < fma(0.5, abs(v), 1.0));
+        let quarter = exact_product_{{T}}(0.5 * x, copysign_{{T}}(0.5 * x, sign));
+        let takes_series = (sign > 0.0) | (abs(quarter.x) < fma(0.5, abs(v), 1.0));
         let base = where_{{T}}(takes_series, v, opaque_{{T}}(v - floor_{{T}}(v)));
         var share: {{T}};
         if takes_series {
-            share = bessel_series_{{T}}(v, sign * quarter);
+            share = bessel_series_{{T}}(v, quarter);
         } else {
             share = bessel_recurrence_{{T}}(v, base, x);
         }

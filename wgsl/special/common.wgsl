@@ -10,6 +10,7 @@ const least_normal_{{T}} = {{F}}({{2.0 ** (1 - BIAS)}});
 const depth_{{T}} = {{F}}({{0.7 * M + 2}});
 
 fn twofold_{{T}}(x: {{T}}) -> {{V}} { return {{V}}(x, 0.0); }
+fn twofold_negative_{{T}}(a: {{V}}) -> {{V}} { return {{V}}(negative_{{T}}(a.x), negative_{{T}}(a.y)); }
 fn ispositive_{{T}}(x: {{T}}) -> bool { return less_{{T}}(0.0, x); }
 fn isnegative_{{T}}(x: {{T}}) -> bool { return less_{{T}}(x, 0.0); }
 fn iswhole_{{T}}(x: {{T}}) -> bool { return equal_{{T}}(floor_{{T}}(x), x); }
@@ -59,7 +60,7 @@ fn deviance_{{T}}(a: {{T}}, digits: {{V}}, power: i32, gap: {{V}}) -> {{V}} {
     } else {
         logarithm = log_ratio_{{T}}(digits, twofold_{{T}}(a), power);
     }
-    let total = twofold_add_{{T}}(first, -bounded_product_{{T}}(logarithm, twofold_{{T}}(a)));
+    let total = twofold_add_{{T}}(first, twofold_negative_{{T}}(bounded_product_{{T}}(logarithm, twofold_{{T}}(a))));
     return select(twofold_{{T}}({{2.0 ** (BIAS - 3)}}), total, less_equal_{{T}}(0.0, total.x));
 }
 

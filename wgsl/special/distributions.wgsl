@@ -37,7 +37,7 @@ fn tail_at_odds_{{T}}(a: {{T}}, b: {{T}}, first: {{T}}, second: {{T}}, divisor: 
     let tail = beta_tail_{{T}}(
         where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), select(x, y, upper), select(y, x, upper)
     );
-    let steps = twofold_multiply_{{T}}(ln2_{{T}}, twofold_{{T}}(-{{F}}(abs(power - kept))));
+    let steps = twofold_multiply_{{T}}(ln2_{{T}}, twofold_{{T}}(negative_{{T}}({{F}}(abs(power - kept)))));
     let fall = bounded_product_{{T}}(steps, twofold_{{T}}(where_{{T}}(power < 0, a, b)));
     let is_shrinking = (power > 0) == upper;
     let exponent = select(tail.exponent, twofold_add_{{T}}(tail.exponent, fall), is_shrinking);

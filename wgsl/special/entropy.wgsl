@@ -25,7 +25,7 @@ fn kl_div_{{T}}(x: {{T}}, y: {{T}}) -> {{T}} {
     // It is homogeneous, and the twofold steps need room at both ends of the range.
     let shift = select(0, {{2 * M}}, max(x, y) < 1.0) - select(0, 16, x > {{2.0 ** (BIAS - 16)}});
     let a = shift_exponent_{{T}}(x, shift);
-    let gap = exact_sum_{{T}}(shift_exponent_{{T}}(y, shift), -a);
+    let gap = exact_sum_{{T}}(shift_exponent_{{T}}(y, shift), negative_{{T}}(a));
     return scalbn_{{T}}(deviance_{{T}}(a, twofold_{{T}}(y), shift, gap).x, -shift);
 }
 

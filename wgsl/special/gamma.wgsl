@@ -17,7 +17,7 @@ fn gamma_exponent_{{T}}(x: {{T}}) -> {{V}} {
 fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
     let size = abs_{{T}}(x);
     if iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) {
-        return Scaled_{{T}}(-twofold_log_{{T}}(x, 0), copysign_{{T}}(1.0, x));
+        return Scaled_{{T}}(twofold_negative_{{T}}(twofold_log_{{T}}(x, 0)), copysign_{{T}}(1.0, x));
     }
     if iswhole_{{T}}(x) & (x < {{15 if F == "f32" else 24}}.0) {
         // These factorials are exact.
@@ -26,7 +26,7 @@ fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
         return Scaled_{{T}}({{V}}(), product);
     }
     let exponent = gamma_exponent_{{T}}(size);
-    if signbit_{{T}}(x) { return Scaled_{{T}}(-exponent, divide_{{T}}(pi_{{T}}.x, size * sincospi_{{T}}(x).x)); }
+    if signbit_{{T}}(x) { return Scaled_{{T}}(twofold_negative_{{T}}(exponent), divide_{{T}}(pi_{{T}}.x, size * sincospi_{{T}}(x).x)); }
     return Scaled_{{T}}(exponent, 1.0);
 }
 
@@ -41,7 +41,7 @@ fn rgamma_{{T}}(x: {{T}}) -> {{T}} {
     if iszero_{{T}}(x) | isnan_{{T}}(x) { return x; }
     if ispole_{{T}}(x) | isinf_{{T}}(x) { return 0.0; }
     let parts = gamma_parts_{{T}}(x);
-    return scaled_exp_{{T}}(-parts.exponent, reciprocal_{{T}}(parts.factor));
+    return scaled_exp_{{T}}(twofold_negative_{{T}}(parts.exponent), reciprocal_{{T}}(parts.factor));
 }
 
 fn gammasgn_{{T}}(x: {{T}}) -> {{T}} {
@@ -57,7 +57,7 @@ fn positive_beta_{{T}}(a: {{T}}, b: {{T}}) -> Scaled_{{T}} {
     let large = maximum_{{T}}(a, b);
     let sum = ordered_sum_{{T}}(large, small);
     // This is large * log(large / sum), which keeps its digits however small the other is.
-    let first = twofold_add_{{T}}(deviance_{{T}}(large, sum, 0, twofold_{{T}}(small)), twofold_{{T}}(-small));
+    let first = twofold_add_{{T}}(deviance_{{T}}(large, sum, 0, twofold_{{T}}(small)), twofold_{{T}}(negative_{{T}}(small)));
     let second = bounded_product_{{T}}(log_ratio_{{T}}(twofold_{{T}}(small), sum, 0), twofold_{{T}}(small));
     let peaks = peak_{{T}}(sum.x) / peak_{{T}}(large) / peak_{{T}}(small);
     return Scaled_{{T}}(twofold_add_{{T}}(first, second), peaks * divide_{{T}}(sum.x, large) / small);
@@ -89,7 +89,7 @@ fn beta_parts_{{T}}(first: {{T}}, second: {{T}}) -> Scaled_{{T}} {
         }
     }
     let parts = positive_beta_{{T}}(arguments.x, arguments.y);
-    if is_inverted { return Scaled_{{T}}(-parts.exponent, factor / parts.factor); }
+    if is_inverted { return Scaled_{{T}}(twofold_negative_{{T}}(parts.exponent), factor / parts.factor); }
     return Scaled_{{T}}(parts.exponent, factor * parts.factor);
 }
 
@@ -165,16 +165,16 @@ fn scaled_zeta_{{T}}(s: {{T}}, q: {{T}}, scale: Scaled_{{T}}) -> {{T}} {
     let power = minimum_{{T}}(s, {{2.0 ** (BIAS - 16)}});
     var total = {{F}}(0.0);
     for (var part = 0u; part < select(1u, 3u, is_split); part++) {
-        var start = exact_sum_{{T}}(q, where_{{T}}(is_split, -floor_{{T}}(q), 0.0));
+        var start = exact_sum_{{T}}(q, where_{{T}}(is_split, negative_{{T}}(floor_{{T}}(q)), 0.0));
         var weight = {{F}}(1.0);
         if part > 0u {
-            start = exact_sum_{{T}}(where_{{T}}(part == 1u, ceil_{{T}}(q), 1.0), -q);
-            weight = where_{{T}}(part == 1u, sign, -sign);
+            start = exact_sum_{{T}}(where_{{T}}(part == 1u, ceil_{{T}}(q), 1.0), negative_{{T}}(q));
+            weight = where_{{T}}(part == 1u, sign, negative_{{T}}(sign));
         }
         let logarithm = twofold_add_{{T}}(twofold_log_{{T}}(start.x, 0), twofold_{{T}}(start.y / start.x));
         let fall = twofold_multiply_{{T}}(logarithm, twofold_{{T}}(power - {{F}}(start.x > 1.0)));
         let sum = zeta_sum_{{T}}(power, power - 1.0, start.x);
-        let term = scaled_exp_{{T}}(twofold_add_{{T}}(scale.exponent, -fall), weight * scale.factor * sum);
+        let term = scaled_exp_{{T}}(twofold_add_{{T}}(scale.exponent, twofold_negative_{{T}}(fall)), weight * scale.factor * sum);
         total = opaque_{{T}}(total + term);
     }
     return total;
@@ -194,7 +194,7 @@ fn riemann_zeta_{{T}}(x: {{T}}) -> {{T}} {
         return divide_{{T}}(fma(x, zeta_fit_{{T}}(x), 0.5), x - 1.0);
     }
     let is_reflected = signbit_{{T}}(x);
-    let excess = where_{{T}}(is_reflected, -x, x - 1.0);
+    let excess = where_{{T}}(is_reflected, negative_{{T}}(x), x - 1.0);
     let sum = zeta_sum_{{T}}(where_{{T}}(is_reflected, 1.0 - x, x), excess, 1.0);
     if !is_reflected { return sum; }
     let exponent = twofold_add_{{T}}(gamma_exponent_{{T}}(excess), bounded_product_{{T}}(log_two_pi_{{T}}, twofold_{{T}}(x)));

@@ -32,7 +32,7 @@ fn tail_integral_{{T}}(slope: {{T}}, curvature: {{T}}, x: {{T}}, y: {{T}}) -> {{
         let node = select(gauss_node_{{T}}(turn - 3u), {{V}}(1.0, 0.0), turn < 3u);
         let fall = density_fall_{{T}}(end * node.x, slope, curvature, x, y);
         if turn < 3u { end *= sqrt(depth_{{T}} / fall); }
-        sum = fma(node.y, exp_{{T}}(-fall), sum);
+        sum = fma(node.y, exp_{{T}}(negative_{{T}}(fall)), sum);
     }
     return sum * end;
 }
@@ -86,10 +86,10 @@ fn gamma_tail_{{T}}(a: {{T}}, given: {{T}}, upper: bool) -> Tail_{{T}} {
     let is_continued = upper & (a < 1.0) & (given < 1.0) & (a * log_{{T}}(given) > -1.0);
     let x = where_{{T}}(is_continued, 1.0, given);
     let is_above = x >= max(a, 1.0);
-    let gap = exact_sum_{{T}}(x, -a);
+    let gap = exact_sum_{{T}}(x, negative_{{T}}(a));
     var ratio: {{T}};
     if a >= large_parameter_{{T}} {
-        ratio = a * tail_integral_{{T}}(abs(gap.x), x, {{F}}(is_above), {{F}}(!is_above));
+        ratio = a * tail_integral_{{T}}(abs_{{T}}(gap.x), x, {{F}}(is_above), {{F}}(!is_above));
     } else if is_above {
         var f = start_fraction_{{T}}(gap.x + 1.0);
         for (var m = {{F}}(1.0); isconverging_{{T}}(f, m); m += 1.0) {
@@ -104,14 +104,14 @@ fn gamma_tail_{{T}}(a: {{T}}, given: {{T}}, upper: bool) -> Tail_{{T}} {
         ratio += a * 2.718281828459045 * head_integral_{{T}}(a, given, 1.0, 0.0);
         density *= exp_{{T}}(fma(a, log_{{T}}(given), 1.0 - given));
     }
-    let tail = Tail_{{T}}(-deviance_{{T}}(a, twofold_{{T}}(x), 0, gap), peak_{{T}}(a) * ratio, density / ratio);
+    let tail = Tail_{{T}}(twofold_negative_{{T}}(deviance_{{T}}(a, twofold_{{T}}(x), 0, gap)), peak_{{T}}(a) * ratio, density / ratio);
     if is_above == upper { return tail; }
     return other_tail_{{T}}(tail);
 }
 
 // a y - b x, which is a + b times the distance of x below the mean.
 fn below_mean_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> {{V}} {
-    return twofold_add_{{T}}(twofold_multiply_{{T}}(y, twofold_{{T}}(a)), twofold_multiply_{{T}}(x, twofold_{{T}}(-b)));
+    return twofold_add_{{T}}(twofold_multiply_{{T}}(y, twofold_{{T}}(a)), twofold_multiply_{{T}}(x, twofold_{{T}}(negative_{{T}}(b))));
 }
 
 // The deviance of a from sum * x.
@@ -141,11 +141,11 @@ fn near_beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     } else {
         ratio = rising_series_{{T}}(a, sum.x * x.x, x.x);
     }
-    let exponent = twofold_add_{{T}}(share_deviance_{{T}}(a, sum, x, -gap), share_deviance_{{T}}(b, sum, y, gap));
+    let exponent = twofold_add_{{T}}(share_deviance_{{T}}(a, sum, x, twofold_negative_{{T}}(gap)), share_deviance_{{T}}(b, sum, y, gap));
     let lifted = max(a, 1.0);
     let weight = min(lifted, b) * divide_{{T}}(max(lifted, b), sum.x);
     let peaks = peak_{{T}}(min(a, b)) * (peak_{{T}}(max(a, b)) / peak_{{T}}(sum.x));
-    return Tail_{{T}}(-exponent, weight * peaks * ratio, min(a, 1.0) / ratio);
+    return Tail_{{T}}(twofold_negative_{{T}}(exponent), weight * peaks * ratio, min(a, 1.0) / ratio);
 }
 
 // betainc(a, b, x) for positive, finite arguments, where y is 1 - x.
@@ -159,14 +159,14 @@ fn beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     var tail = near_beta_tail_{{T}}(
         where_{{T}}(swaps, b, a),
         where_{{T}}(swaps, a, b),
-        select(select(x, y, swaps), ordered_sum_{{T}}(1.0, -start), is_continued),
+        select(select(x, y, swaps), ordered_sum_{{T}}(1.0, negative_{{T}}(start)), is_continued),
         select(select(y, x, swaps), twofold_{{T}}(start), is_continued),
     );
     if is_continued {
-        let density = tail.rate * exp_{{T}}(-a * log1p_{{T}}(-start));
+        let density = tail.rate * exp_{{T}}(-a * log1p_{{T}}(negative_{{T}}(start)));
         let growth = fma(density, head_integral_{{T}}(b, r, a * start, start), 1.0);
         tail.factor *= growth;
-        tail.rate = density * exp_{{T}}(b * log_{{T}}(r) + a * log1p_{{T}}(-y.x)) / growth;
+        tail.rate = density * exp_{{T}}(b * log_{{T}}(r) + a * log1p_{{T}}(negative_{{T}}(y.x))) / growth;
     }
     if swaps { return other_tail_{{T}}(tail); }
     return tail;
@@ -197,7 +197,7 @@ fn incomplete_beta_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}, upper: bool) ->
 }
 {% for name, upper in [("betainc", "false"), ("betaincc", "true")] %}
 fn {{name}}_{{T}}(a: {{T}}, b: {{T}}, x: {{T}}) -> {{T}} {
-    return incomplete_beta_{{T}}(a, b, twofold_{{T}}(x), ordered_sum_{{T}}(1.0, -x), {{upper}});
+    return incomplete_beta_{{T}}(a, b, twofold_{{T}}(x), ordered_sum_{{T}}(1.0, negative_{{T}}(x)), {{upper}});
 }
 {% endfor %}
 {% endfor %}

@@ -51,7 +51,7 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
     for (var turn = 0u; goes_on & (turn < 30u); turn++) {
         let is_left = at.x < at.y;
         let small = twofold_{{T}}(min(at.x, at.y));
-        let large = ordered_sum_{{T}}(1.0, -small.x);
+        let large = ordered_sum_{{T}}(1.0, negative_{{T}}(small.x));
         let x = where_{{T}}(is_left, small.x, large.x);
         let y = where_{{T}}(is_left, large.x, small.x);
         let tail = beta_tail_{{T}}(a, b, select(large, small, is_left), select(small, large, is_left));
@@ -59,13 +59,13 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
         let step = bounded_step_{{T}}(-excess.x / tail.rate);
         let is_stuck = (small.x <= least_normal_{{T}}) & (is_left == (step < 0.0));
         // To the left the tail falls as a power of x, so there the step is in log(x).
-        let fall = where_{{T}}(step < 0.0, y * step, -step);
+        let fall = where_{{T}}(step < 0.0, y * step, negative_{{T}}(step));
         let change = expm1_{{T}}(fall);
         let kept = where_{{T}}(fall > -0.5, 1.0 + change, exp_{{T}}(fall));
         if is_stuck {
             // By now this tail is a multiple of x^a, or the other one of y^b.
-            let to_left = bounded_product_{{T}}(-excess, twofold_ratio_{{T}}(twofold_{{T}}(1.0), twofold_{{T}}(a)));
-            let to_right = (log1p_{{T}}(-tail_value_{{T}}(tail)) - log1p_{{T}}(-p)) / b;
+            let to_left = bounded_product_{{T}}(twofold_negative_{{T}}(excess), twofold_ratio_{{T}}(twofold_{{T}}(1.0), twofold_{{T}}(a)));
+            let to_right = (log1p_{{T}}(-tail_value_{{T}}(tail)) - log1p_{{T}}(negative_{{T}}(p))) / b;
             at.rest = select(twofold_{{T}}(bounded_step_{{T}}(to_right)), to_left, is_left);
         } else if step < 0.0 {
             at = Shares_{{T}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y), {{V}}());
@@ -89,7 +89,7 @@ fn beta_root_{{T}}(a: {{T}}, b: {{T}}, given: {{T}}, is_upper_given: bool) -> Sh
     if (a == 1.0) & (b == 1.0) { return Shares_{{T}}(where_{{T}}(upper, 1.0 - p, p), where_{{T}}(upper, p, 1.0 - p), {{V}}()); }
     if (a == b) & (p == 0.5) { return Shares_{{T}}(0.5, 0.5, {{V}}()); }
     let at = lower_beta_root_{{T}}(where_{{T}}(upper, b, a), where_{{T}}(upper, a, b), p);
-    if upper { return Shares_{{T}}(at.y, at.x, -at.rest); }
+    if upper { return Shares_{{T}}(at.y, at.x, twofold_negative_{{T}}(at.rest)); }
     return at;
 }
 
