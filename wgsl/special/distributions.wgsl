@@ -26,9 +26,9 @@ fn tail_at_odds_{{T}}(a: {{T}}, b: {{T}}, first: {{T}}, second: {{T}}, divisor: 
     let shifts = vec3(exponent_{{T}}(first), exponent_{{T}}(second), exponent_{{T}}(divisor));
     let top = exact_product_{{T}}(shift_exponent_{{T}}(first, -shifts.x), shift_exponent_{{T}}(second, -shifts.y));
     let bottom = twofold_{{T}}(shift_exponent_{{T}}(divisor, -shifts.z));
-    // Odds that would leave the range stop short, and the tail goes on from there as their power.
+    // Odds whose low part would underflow stop short, and the tail goes on as a power of them.
     let power = shifts.x + shifts.y - shifts.z;
-    let kept = clamp(power, {{8 - BIAS}}, {{BIAS - 8}});
+    let kept = clamp(power, -{{BIAS - 2 * M - 4}}, {{BIAS - 2 * M - 4}});
     let above = shift_exponents_{{T}}(top, min(kept, 0));
     let below = shift_exponents_{{T}}(bottom, min(-kept, 0));
     let sum = twofold_add_{{T}}(above, below);
@@ -50,7 +50,10 @@ fn f_tail_{{T}}(dfn: {{T}}, dfd: {{T}}, x: {{T}}, upper: bool) -> {{T}} {
     if isinf_{{T}}(x) { return {{F}}(!upper); }
     if isinf_{{T}}(dfn) | isinf_{{T}}(dfd) { return nan_{{T}}(); }
     if iszero_{{T}}(x) { return {{F}}(upper); }
-    return tail_at_odds_{{T}}(0.5 * dfn, 0.5 * dfd, dfn, x, dfd, upper);
+    // More freedom changes nothing, and would keep the tail from being a power of extreme odds.
+    let above = min(dfn, {{2.0 ** (BIAS - 3 * M - 8)}});
+    let below = min(dfd, {{2.0 ** (BIAS - 3 * M - 8)}});
+    return tail_at_odds_{{T}}(0.5 * above, 0.5 * below, above, x, below, upper);
 }
 
 fn fdtri_{{T}}(dfn: {{T}}, dfd: {{T}}, p: {{T}}) -> {{T}} {
