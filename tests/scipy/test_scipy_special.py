@@ -15,8 +15,8 @@ from xgpu import ext
 from xgpu._compiler import library
 from xgpu.scipy import special
 
-# The bounds of docs/accuracy.md. Each kernel takes a second to compile, so a function that is only
-# a line around another is tested in one dtype.
+# In ulp, and no looser than docs/accuracy.md. Each kernel takes a second to compile, so a function
+# that is only a line around another is tested in one dtype.
 BOUNDS = {
     ("float32", "float64"): {
         8: "gamma psi erfcx ndtri j0 y1 i0e i1 k0 k1e exp1 expi ellipk ellipe",

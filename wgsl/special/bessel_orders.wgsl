@@ -22,7 +22,7 @@ fn bessel_series_{{T}}(v: {{T}}, quarter: {{V}}) -> {{T}} {
     var sum = {{F}}(0.0);
     var moment = {{F}}(0.0);
     // For a negative order the terms may grow again, until k has passed it.
-    for (var k = {{F}}(1.0); ((abs(term) > negligible_{{T}} * abs(1.0 + sum)) | (k < 1.0 - v)) & (k < 99.0); k += 1.0) {
+    for (var k = {{F}}(1u + hidden_zero); ((abs(term) > negligible_{{T}} * abs(1.0 + sum)) | (k < 1.0 - v)) & (k < 99.0); k += 1.0) {
         term *= quarter.x / (k * (v + k));
         sum += term;
         moment = fma(k, term, moment);
@@ -64,11 +64,10 @@ fn descent_{{T}}(even: {{C}}, odd: {{T}}, u: {{C}}) -> Descent_{{T}} {
     let square = multiply_{{C}}(u, u);
     var cosine = {{C}}(1.0, 0.0);
     var sine = {{C}}(1.0, 0.0);
-    for (var k = {{F}}({{16 if F == "f32" else 28}}.0); k > 2.0; k -= 2.0) {
-        let inverse = 1.0 / (k * (k * k - 1.0));
-        cosine = multiply_{{C}}(cosine, square) * (inverse * (k + 1.0)) + {{C}}(1.0, 0.0);
-        sine = multiply_{{C}}(sine, square) * (inverse * (k - 1.0)) + {{C}}(1.0, 0.0);
-    }
+    {% for k in range(16 if F == "f32" else 28, 2, -2) %}
+    cosine = multiply_{{C}}(cosine, square) * {{1 / (k * (k - 1))}} + {{C}}(1.0, 0.0);
+    sine = multiply_{{C}}(sine, square) * {{1 / (k * (k + 1))}} + {{C}}(1.0, 0.0);
+    {% endfor %}
     cosine = 0.5 * multiply_{{C}}(cosine, square);
     sine = multiply_{{C}}(multiply_{{C}}(sine, square), u) * (0.5 * third_{{T}}.x);
     return Descent_{{T}}(
@@ -81,7 +80,7 @@ fn descent_{{T}}(even: {{C}}, odd: {{T}}, u: {{C}}) -> Descent_{{T}} {
 fn leg_integral_{{T}}(even: {{C}}, odd: {{T}}, guess: {{C}}, is_open: bool) -> {{C}} {
     var end = guess;
     var sum = {{C}}();
-    for (var turn = select(3u, 0u, is_open); turn < gauss_count_{{T}} + 3u; turn++) {
+    for (var turn = select(3u, hidden_zero, is_open); turn < gauss_count_{{T}} + 3u; turn++) {
         let node = select(gauss_node_{{T}}(turn - 3u), {{V}}(1.0, 0.0), turn < 3u);
         let at = descent_{{T}}(even, odd, end * node.x);
         if turn < 3u {
@@ -117,7 +116,7 @@ fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}) -> {{C}} {
     let t = twofold_ratio_{{T}}(select(twofold_{{T}}(v), height, is_near), select(height, twofold_{{T}}(v), is_near));
     // Halved three times, the angle is within the reach of the twofold arc.
     var angle = t;
-    for (var k = 0u; k < 3u; k++) {
+    for (var k = hidden_zero; k < 3u; k++) {
         let secant = twofold_sqrt_{{T}}(twofold_add_{{T}}(twofold_{{T}}(1.0), twofold_multiply_{{T}}(angle, angle)));
         angle = twofold_divide_{{T}}(angle, twofold_add_{{T}}(twofold_{{T}}(1.0), secant));
     }
@@ -152,7 +151,7 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
 
     var first = {{C}}();
     var second = {{C}}();
-    for (var leg = 0u; leg < select(select(3u, 1u, iszero_{{T}}(mix.x)), 2u, oscillates); leg++) {
+    for (var leg = hidden_zero; leg < select(select(3u, 1u, iszero_{{T}}(mix.x)), 2u, oscillates); leg++) {
         var even = {{C}}(negate_if_{{T}}(leg > 0u, height.x), 0.0);
         var turns = select({{V}}(1.0, 1.0), {{V}}(0.5, third_{{T}}.x), leg == 0u);
         if oscillates {

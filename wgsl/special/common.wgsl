@@ -1,5 +1,6 @@
 // What the special functions share. A result that may leave the range on the way is kept as a
 // factor and a twofold exponent, since an error in the exponent is a relative error in the result.
+// Loops start from `hidden_zero`: FXC simulates one whose start it knows, which is slow.
 {% from "math/formats.jinja" import formats %}
 {% for T, F, V, U, I, M, BIAS in formats %}
 

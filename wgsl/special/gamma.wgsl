@@ -22,7 +22,7 @@ fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
     if iswhole_{{T}}(x) & (x < {{15 if F == "f32" else 24}}.0) {
         // These factorials are exact.
         var product = {{F}}(1.0);
-        for (var k = {{F}}(2.0); k < x; k += 1.0) { product *= k; }
+        for (var k = {{F}}(2u + hidden_zero); k < x; k += 1.0) { product *= k; }
         return Scaled_{{T}}({{V}}(), product);
     }
     let exponent = gamma_exponent_{{T}}(size);
@@ -141,7 +141,7 @@ fn zeta_sum_{{T}}(s: {{T}}, excess: {{T}}, q: {{T}}) -> {{T}} {
     {% set terms = 6 if F == "f32" else 10 %}
     let unit = reciprocal_{{T}}(max(q, 1.0));
     var sum = {{F}}(0.0);
-    for (var k = {{terms}}u; k > 0u; k--) {
+    for (var k = {{terms}}u + hidden_zero; k > 0u; k--) {
         let term = exp_{{T}}(-s * log1p_{{T}}({{F}}(k) / q));
         var weight = unit;
         if (k == {{terms}}u) & (term > 0.0) {
@@ -164,7 +164,7 @@ fn scaled_zeta_{{T}}(s: {{T}}, q: {{T}}, scale: Scaled_{{T}}) -> {{T}} {
     let sign = where_{{T}}(iswhole_{{T}}(0.5 * s), 1.0, -1.0);
     let power = minimum_{{T}}(s, {{2.0 ** (BIAS - 16)}});
     var total = {{F}}(0.0);
-    for (var part = 0u; part < select(1u, 3u, is_split); part++) {
+    for (var part = hidden_zero; part < select(1u, 3u, is_split); part++) {
         var start = exact_sum_{{T}}(q, where_{{T}}(is_split, negative_{{T}}(floor_{{T}}(q)), 0.0));
         var weight = {{F}}(1.0);
         if part > 0u {

@@ -28,7 +28,7 @@ fn tail_integral_{{T}}(slope: {{T}}, curvature: {{T}}, x: {{T}}, y: {{T}}) -> {{
     var end = depth_{{T}} / (slope + sqrt(0.5 * depth_{{T}}) * sqrt(curvature));
     var sum = {{F}}(0.0);
     // The first three turns move the end to where the density has fallen by `depth`.
-    for (var turn = 0u; turn < gauss_count_{{T}} + 3u; turn++) {
+    for (var turn = hidden_zero; turn < gauss_count_{{T}} + 3u; turn++) {
         let node = select(gauss_node_{{T}}(turn - 3u), {{V}}(1.0, 0.0), turn < 3u);
         let fall = density_fall_{{T}}(end * node.x, slope, curvature, x, y);
         if turn < 3u { end *= sqrt(depth_{{T}} / fall); }
@@ -41,7 +41,7 @@ fn tail_integral_{{T}}(slope: {{T}}, curvature: {{T}}, x: {{T}}, y: {{T}}) -> {{
 fn rising_series_{{T}}(a: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
     var term = {{F}}(1.0);
     var sum = {{F}}(0.0);
-    for (var j = {{F}}(0.0); (term > negligible_{{T}} * (1.0 + sum)) & (j < 100.0); j += 1.0) {
+    for (var j = {{F}}(hidden_zero); (term > negligible_{{T}} * (1.0 + sum)) & (j < 100.0); j += 1.0) {
         term *= fma(j, step, first) / (a + (j + 1.0));
         sum += term;
     }
@@ -72,7 +72,7 @@ fn head_integral_{{T}}(a: {{T}}, r: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
     var lack = a * leading;
     var coefficient = {{F}}(1.0);
     var sum = {{F}}(0.0);
-    for (var k = {{F}}(1.0); (abs(coefficient) > negligible_{{T}} * k) & (k < 100.0); k += 1.0) {
+    for (var k = {{F}}(1u + hidden_zero); (abs(coefficient) > negligible_{{T}} * k) & (k < 100.0); k += 1.0) {
         coefficient *= fma(k, step, -first) / k;
         lack = fma(lack, r, 1.0 - r);
         sum += coefficient * lack / (a + k);
@@ -92,7 +92,7 @@ fn gamma_tail_{{T}}(a: {{T}}, given: {{T}}, upper: bool) -> Tail_{{T}} {
         ratio = a * tail_integral_{{T}}(abs_{{T}}(gap.x), x, {{F}}(is_above), {{F}}(!is_above));
     } else if is_above {
         var f = start_fraction_{{T}}(gap.x + 1.0);
-        for (var m = {{F}}(1.0); isconverging_{{T}}(f, m); m += 1.0) {
+        for (var m = {{F}}(1u + hidden_zero); isconverging_{{T}}(f, m); m += 1.0) {
             f = extend_fraction_{{T}}(f, m * (a - m), gap.x + fma(2.0, m, 1.0));
         }
         ratio = a * (f.first + f.rest);
@@ -130,7 +130,7 @@ fn near_beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     } else if a >= 1.0 {
         // The even part of the usual fraction. In terms of the gap, nothing in it cancels.
         var f = start_fraction_{{T}}((gap.x + 1.0) * (a / (a + 1.0)));
-        for (var m = {{F}}(1.0); isconverging_{{T}}(f, m); m += 1.0) {
+        for (var m = {{F}}(1u + hidden_zero); isconverging_{{T}}(f, m); m += 1.0) {
             let inverse = 1.0 / (a + fma(2.0, m, -1.0));
             let shared_part = m * ((b - m) * x.x);
             let growth = ((a + (m - 1.0)) * inverse) * ((sum.x + (m - 1.0)) * x.x * inverse);

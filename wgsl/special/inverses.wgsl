@@ -25,7 +25,7 @@ fn gamma_root_{{T}}(a: {{T}}, given: {{T}}, is_upper_given: bool) -> {{T}} {
     var x = max(a, 1.0);
     var root = x;
     var goes_on = true;
-    for (var turn = 0u; goes_on & (turn < 30u); turn++) {
+    for (var turn = hidden_zero; goes_on & (turn < 30u); turn++) {
         let tail = gamma_tail_{{T}}(a, x, upper);
         let excess = tail_excess_{{T}}(tail, p).x;
         let step = bounded_step_{{T}}(negate_if_{{T}}(!upper, excess) / tail.rate);
@@ -48,7 +48,7 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
     let total = max(a, 1.0) + max(b, 1.0);
     var at = Shares_{{T}}(divide_{{T}}(max(a, 1.0), total), divide_{{T}}(max(b, 1.0), total), {{V}}());
     var goes_on = true;
-    for (var turn = 0u; goes_on & (turn < 30u); turn++) {
+    for (var turn = hidden_zero; goes_on & (turn < 30u); turn++) {
         let is_left = at.x < at.y;
         let small = twofold_{{T}}(min(at.x, at.y));
         let large = ordered_sum_{{T}}(1.0, negative_{{T}}(small.x));
