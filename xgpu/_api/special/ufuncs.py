@@ -53,7 +53,7 @@ class Special(ufunc):
         self.__doc__ = summary + _USAGE.format(complex=_COMPLEX[complex])
 
     @cached_property
-    def _numpy(self) -> Any:  # type: ignore[override]
+    def _numpy(self) -> Any:
         theirs = scipy_function(self.__name__)
         # SciPy wraps its ufuncs when its array API support is on.
         return getattr(theirs, "__wrapped__", theirs)
