@@ -71,6 +71,16 @@ fn peak_{{T}}(a: {{T}}) -> {{T}} {
     return peak_far_fit_{{T}}(1.0 / (a + 2.0)) / sqrt_{{T}}(a);
 }
 
+// peak(a) peak(b) / peak(a + b). The loop keeps compilers to one copy of the code.
+fn peak_ratio_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    var ratio = {{F}}(1.0);
+    for (var turn = hidden_zero; turn < 3u; turn++) {
+        let value = peak_{{T}}(where_{{T}}(turn == 0u, max(a, b), where_{{T}}(turn == 1u, a + b, min(a, b))));
+        ratio = where_{{T}}(turn == 1u, ratio / value, ratio * value);
+    }
+    return ratio;
+}
+
 // A node of Gauss and Legendre's rule on [0, 1], and its weight. The last comes first, so that a
 // falling integrand is summed from its small end.
 fn gauss_node_{{T}}(index: u32) -> {{V}} {

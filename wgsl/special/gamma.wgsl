@@ -59,8 +59,7 @@ fn positive_beta_{{T}}(a: {{T}}, b: {{T}}) -> Scaled_{{T}} {
     // This is large * log(large / sum), which keeps its digits however small the other is.
     let first = twofold_add_{{T}}(deviance_{{T}}(large, sum, 0, twofold_{{T}}(small)), twofold_{{T}}(negative_{{T}}(small)));
     let second = bounded_product_{{T}}(log_ratio_{{T}}(twofold_{{T}}(small), sum, 0), twofold_{{T}}(small));
-    let peaks = peak_{{T}}(sum.x) / peak_{{T}}(large) / peak_{{T}}(small);
-    return Scaled_{{T}}(twofold_add_{{T}}(first, second), peaks * divide_{{T}}(sum.x, large) / small);
+    return Scaled_{{T}}(twofold_add_{{T}}(first, second), sum.x / large / peak_ratio_{{T}}(a, b) / small);
 }
 
 // The beta function of finite arguments, by reflection where they are negative.

@@ -65,10 +65,9 @@ fn isconverging_{{T}}(f: Fraction_{{T}}, m: {{T}}) -> bool {
     return (abs(f.change) > negligible_{{T}} * f.first) & (m < 120.0);
 }
 
-// The integral of t^(a - 1) (1 - step t)^(first / step - 1) from r to 1.
-fn head_integral_{{T}}(a: {{T}}, r: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
-    let logarithm = log_{{T}}(r);
-    let leading = -logarithm * exprel_{{T}}(a * logarithm);
+// The integral of t^(a - 1) (1 - step t)^(first / step - 1) from r to 1, where a log(r) > -1.
+fn head_integral_{{T}}(a: {{T}}, r: {{T}}, logarithm: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
+    let leading = -logarithm * fma(a * logarithm, exp_excess_fit_{{T}}(a * logarithm), 1.0);
     var lack = a * leading;
     var coefficient = {{F}}(1.0);
     var sum = {{F}}(0.0);
@@ -83,7 +82,8 @@ fn head_integral_{{T}}(a: {{T}}, r: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
 // gammaincc(a, x) if `upper`, and otherwise gammainc(a, x), for positive, finite arguments.
 fn gamma_tail_{{T}}(a: {{T}}, given: {{T}}, upper: bool) -> Tail_{{T}} {
     // For a small a the lower tail is nearly 1, so the upper is continued from x = 1 instead.
-    let is_continued = upper & (a < 1.0) & (given < 1.0) & (a * log_{{T}}(given) > -1.0);
+    let logarithm = log_{{T}}(given);
+    let is_continued = upper & (a < 1.0) & (given < 1.0) & (a * logarithm > -1.0);
     let x = where_{{T}}(is_continued, 1.0, given);
     let is_above = x >= max(a, 1.0);
     let gap = exact_sum_{{T}}(x, negative_{{T}}(a));
@@ -101,8 +101,8 @@ fn gamma_tail_{{T}}(a: {{T}}, given: {{T}}, upper: bool) -> Tail_{{T}} {
     }
     var density = a;
     if is_continued {
-        ratio += a * 2.718281828459045 * head_integral_{{T}}(a, given, 1.0, 0.0);
-        density *= exp_{{T}}(fma(a, log_{{T}}(given), 1.0 - given));
+        ratio += a * 2.718281828459045 * head_integral_{{T}}(a, given, logarithm, 1.0, 0.0);
+        density *= exp_{{T}}(fma(a, logarithm, 1.0 - given));
     }
     let tail = Tail_{{T}}(twofold_negative_{{T}}(deviance_{{T}}(a, twofold_{{T}}(x), 0, gap)), peak_{{T}}(a) * ratio, density / ratio);
     if is_above == upper { return tail; }
@@ -114,10 +114,18 @@ fn below_mean_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> {{V}} {
     return twofold_add_{{T}}(twofold_multiply_{{T}}(y, twofold_{{T}}(a)), twofold_multiply_{{T}}(x, twofold_{{T}}(negative_{{T}}(b))));
 }
 
-// The deviance of a from sum * x.
-fn share_deviance_{{T}}(a: {{T}}, sum: {{V}}, x: {{V}}, gap: {{V}}) -> {{V}} {
-    let power = exponent_{{T}}(x.x) + 1;
-    return deviance_{{T}}(a, twofold_multiply_{{T}}(sum, shift_exponents_{{T}}(x, -power)), power, gap);
+// The deviance of a from sum * x, plus that of b from sum * y.
+fn beta_deviance_{{T}}(a: {{T}}, b: {{T}}, sum: {{V}}, x: {{V}}, y: {{V}}, gap: {{V}}) -> {{V}} {
+    var total = {{V}}();
+    for (var turn = hidden_zero; turn < 2u; turn++) {
+        let is_first = turn == 0u;
+        let share = select(y, x, is_first);
+        let power = exponent_{{T}}(share.x) + 1;
+        let digits = twofold_multiply_{{T}}(sum, shift_exponents_{{T}}(share, -power));
+        let own_gap = select(gap, twofold_negative_{{T}}(gap), is_first);
+        total = twofold_add_{{T}}(total, deviance_{{T}}(where_{{T}}(is_first, a, b), digits, power, own_gap));
+    }
+    return total;
 }
 
 // betainc(a, b, x) for an x that is not beyond the mean, or at most 1 / (1 + b) if a < 1.
@@ -141,11 +149,10 @@ fn near_beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     } else {
         ratio = rising_series_{{T}}(a, sum.x * x.x, x.x);
     }
-    let exponent = twofold_add_{{T}}(share_deviance_{{T}}(a, sum, x, twofold_negative_{{T}}(gap)), share_deviance_{{T}}(b, sum, y, gap));
+    let exponent = beta_deviance_{{T}}(a, b, sum, x, y, gap);
     let lifted = max(a, 1.0);
     let weight = min(lifted, b) * divide_{{T}}(max(lifted, b), sum.x);
-    let peaks = peak_{{T}}(min(a, b)) * (peak_{{T}}(max(a, b)) / peak_{{T}}(sum.x));
-    return Tail_{{T}}(twofold_negative_{{T}}(exponent), weight * peaks * ratio, min(a, 1.0) / ratio);
+    return Tail_{{T}}(twofold_negative_{{T}}(exponent), weight * peak_ratio_{{T}}(a, b) * ratio, min(a, 1.0) / ratio);
 }
 
 // betainc(a, b, x) for positive, finite arguments, where y is 1 - x.
@@ -154,7 +161,8 @@ fn beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     // For a small b the other tail is nearly 1, so this one is continued from y = start instead.
     let start = opaque_{{T}}(1.0 / (1.0 + max(a, 1.0)));
     let r = y.x / start;
-    let is_continued = is_beyond & (b < 1.0) & (b * log_{{T}}(r) > -1.0);
+    let logarithm = log_{{T}}(r);
+    let is_continued = is_beyond & (b < 1.0) & (b * logarithm > -1.0);
     let swaps = is_beyond & !is_continued;
     var tail = near_beta_tail_{{T}}(
         where_{{T}}(swaps, b, a),
@@ -164,9 +172,9 @@ fn beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     );
     if is_continued {
         let density = tail.rate * exp_{{T}}(-a * log1p_{{T}}(negative_{{T}}(start)));
-        let growth = fma(density, head_integral_{{T}}(b, r, a * start, start), 1.0);
+        let growth = fma(density, head_integral_{{T}}(b, r, logarithm, a * start, start), 1.0);
         tail.factor *= growth;
-        tail.rate = density * exp_{{T}}(b * log_{{T}}(r) + a * log1p_{{T}}(negative_{{T}}(y.x))) / growth;
+        tail.rate = density * exp_{{T}}(b * logarithm + a * log1p_{{T}}(negative_{{T}}(y.x))) / growth;
     }
     if swaps { return other_tail_{{T}}(tail); }
     return tail;

@@ -64,7 +64,7 @@ def _special(sample: _Sample) -> Iterator[_Case]:
     x = [np.abs(sample("float32", 3, 50)) + np.float32(0.1)]
     yield "digamma and zeta", lambda x: special.psi(x) + special.zeta(x + 2), x
     yield "ndtri and j0", lambda x: special.ndtri(x / 8) + special.j0(4 * x), x
-    yield "betainc", lambda x: special.betainc(40 * x, 80, 0.3), x
+    yield "gammainc", lambda x: special.gammainc(40 * x, 30), x
 
 
 def cases(sample: _Sample) -> Iterator[_Case]:
