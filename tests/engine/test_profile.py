@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from interpreters import DESTROY, RECEIPTS, run
-from support import DEVICE, adapter, assert_same, gpu, put, sample, trace
+from support import DEVICE, adapter, assert_same, forget_plans, gpu, put, sample, trace
 
 import xgpu as xp
 from xgpu import ext
@@ -127,7 +127,9 @@ def test_profiling_changes_neither_the_results_nor_the_kernels(x, fusion):
 
 
 def test_compiles_transfers_waits_and_fallbacks_are_beside_the_kernels(monkeypatch):
-    monkeypatch.setattr(gpu().pipelines, "_entries", type(gpu().pipelines._entries)())
+    forget_plans()
+    for cache in ("_entries", "_named"):
+        monkeypatch.setattr(gpu().pipelines, cache, type(getattr(gpu().pipelines, cache))())
     values, square = sample(100_000, "float32"), put(np.eye(2, dtype="float32"))
     with ext.profile() as profile, ext.record() as ledger:
         x, upload = xp.asarray(values), here()

@@ -77,6 +77,7 @@ def test_every_family_of_kernel_is_checked_and_right_under_metals_guards():
     compiled = re.findall(r"<(\S+) (\d+)>", output_of(code, timeout=900))
     assert max(int(threads) for _, threads in compiled) == 256
     kernels = {name for name, text in TEMPLATES.items() if re.search(r"^fn run\(", text, re.M)}
+    kernels -= set(re.findall(r'include "(.*)\.wgsl"', "\n".join(TEMPLATES.values())))
     # The first takes thousands of rows. The others serve software float64: see test_lowering.py.
     unreached = {"linalg/lu_tall_panel", "product/dots", "interpreter"}
     assert kernels - {name for name, _ in compiled} - unreached == set()

@@ -16,6 +16,10 @@ from xgpu._scipy.modules import publish as _publish
 if _typing.TYPE_CHECKING:
     from xgpu.scipy import fft, linalg, ndimage, signal, special
 
+    def __getattr__(name: str) -> _typing.Any:
+        """Any other name is SciPy's."""
+
+
 __all__ = ["fft", "get_array_module", "linalg", "ndimage", "signal", "special"]
 
 

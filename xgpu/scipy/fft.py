@@ -1,5 +1,7 @@
 """Fourier, cosine and sine transforms."""
 
+import typing as _typing
+
 from xgpu._scipy.fft.fourier import (
     fft,
     fft2,
@@ -58,5 +60,10 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...  # Any other name is SciPy's.
+
 
 _publish(__name__, designs="fhtoffset next_fast_len prev_fast_len")

@@ -1,5 +1,7 @@
 """Factorisations, solvers and special matrices."""
 
+import typing as _typing
+
 from xgpu._scipy.linalg.banded import solve_banded, solveh_banded
 from xgpu._scipy.linalg.decompositions import (
     cholesky,
@@ -74,5 +76,10 @@ __all__ = [
     "svdvals",
     "toeplitz",
 ]
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...  # Any other name is SciPy's.
+
 
 _publish(__name__, designs="dft hadamard helmert hilbert invhilbert invpascal pascal")

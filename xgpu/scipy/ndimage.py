@@ -1,5 +1,7 @@
 """Filters, interpolation, morphology and measurements of images of any rank."""
 
+import typing as _typing
+
 from xgpu._scipy.modules import publish as _publish
 from xgpu._scipy.ndimage.binary_morphology import (
     binary_closing,
@@ -144,5 +146,10 @@ __all__ = [
     "white_tophat",
     "zoom",
 ]
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...  # Any other name is SciPy's.
+
 
 _publish(__name__, designs="generate_binary_structure iterate_structure")

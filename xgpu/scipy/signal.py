@@ -1,5 +1,7 @@
 """Convolution, filters, resampling and spectra."""
 
+import typing as _typing
+
 from xgpu._scipy.modules import publish as _publish
 from xgpu._scipy.signal.convolution import (
     choose_conv_method,
@@ -56,6 +58,11 @@ __all__ = [
     "welch",
     "wiener",
 ]
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...  # Any other name is SciPy's.
+
 
 _publish(
     __name__,
