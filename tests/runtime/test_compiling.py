@@ -300,3 +300,19 @@ def test_thorough_fusion_brings_no_new_stretch_into_a_warm_loop():
         """,
         XGPU_FUSION="auto",
     )
+
+
+def test_an_upload_with_no_other_room_takes_a_buffer_that_held_work_uses():
+    run(
+        DRIVER,
+        """
+        values = np.ones(1 << 16, np.int32)
+        x = xp.asarray(values)
+        ext.empty_pool()
+        ext.set_memory_limit(ext.memory_stats().in_use + (3 << 17))
+        x[1:] += x[:-1]
+        threading.Timer(0.5, gate.set).start()
+        other = xp.asarray(values)
+        assert x[:2].tolist() == [1, 2] and other.tolist() == values.tolist()
+        """,
+    )

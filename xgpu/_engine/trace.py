@@ -138,7 +138,7 @@ class Trace:
         try:
             storage = self.gpu.pool.take_for_upload(nbytes)
         except OutOfMemoryError:
-            if self.last is self.root and not (self.postponed or self.gpu.queue.held):
+            if self.last is self.root and not self.postponed:
                 raise
             self.flush(None)  # That lets go of the inputs that only the trace keeps.
             storage = self.gpu.pool.take(nbytes)

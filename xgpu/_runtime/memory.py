@@ -179,6 +179,8 @@ class Pool:
                 while storage.buffers[0] in used:
                     passed.append(storage)
                     storage = self.take(nbytes)
+            except OutOfMemoryError:
+                pass  # Waiting is better than failing.
             finally:
                 passed.clear()
                 self.peak_bytes = peak

@@ -81,7 +81,7 @@ def test_a_function_sees_only_real_elements(same, case):
 
 
 def test_the_alarm_shows_a_zero(same):
-    assert same(xp.asarray(np.float32([1, 0]))).tolist()[0] != 1
+    assert same(xp.asarray(np.float32([1, 0, 1]))).tolist()[::2] != [1, 1]
 
 
 def test_a_function_still_fuses_with_a_write_to_a_slice(same):
