@@ -34,7 +34,7 @@ def expected_failures(name: str) -> dict[str, str]:
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     # Not strict: some depend on the adapter's roundings, or on the library's version.
-    causes = expected_failures("sklearn_failures.txt") | expected_failures("scipy_failures.txt")
+    causes = expected_failures("sklearn_failures.txt")
     for item in items:
         if item.nodeid in causes:
             item.add_marker(pytest.mark.xfail(reason=causes[item.nodeid], strict=False))
