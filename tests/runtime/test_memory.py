@@ -1,5 +1,6 @@
 """Running out of memory stops only the work that needs it, and never makes a write late."""
 
+import copyreg
 import gc
 
 import numpy as np
@@ -71,7 +72,10 @@ def test_results_that_wait_keep_their_operands_values():
     assert x[4:7].tolist() == [1, 7, 1]
 
 
-def test_dropping_a_result_that_waits_frees_its_operands():
+@pytest.mark.parametrize("copies_keep_tracebacks", [False, True])
+def test_dropping_a_result_that_waits_frees_its_operands(copies_keep_tracebacks, monkeypatch):
+    if copies_keep_tracebacks:  # As they do once Dask has been imported.
+        monkeypatch.setitem(copyreg.dispatch_table, OutOfMemoryError, lambda e: (lambda: e, ()))
     x, y = ones(MIB // 4), ones(MIB // 4)
     leave(MIB // 2)
     result = x + y

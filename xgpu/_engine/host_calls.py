@@ -166,7 +166,8 @@ def _is_new(array: Any, given: Sequence[Any]) -> bool:
     for x in given:
         if type(x) is _ndarray and np.may_share_memory(array, x):
             return False
-    return flags.writeable and flags.forc
+    # Asking a broadcast whether it is writeable warns.
+    return flags.forc and 0 not in array.strides and flags.writeable
 
 
 def _holding(kind: type[AnyTensor], table: LayoutTable, values: Any) -> AnyTensor:

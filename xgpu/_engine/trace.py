@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from copy import copy
 from functools import partial
 from itertools import chain, repeat
 from math import inf
@@ -62,6 +61,11 @@ def _entering(contents: dict[int, Contents], epoch: object) -> Iterable[None]:
     kept = list(contents.values())
     slots = map(setattr, kept, repeat("slot"), range(len(kept)))
     return chain(slots, map(setattr, kept, repeat("epoch"), repeat(epoch)))
+
+
+def _untraced(error: Exception) -> Exception:
+    """A copy with no traceback, which would keep arrays alive. Dask makes `copy` keep that."""
+    return type(error)(*error.args)
 
 
 class Trace:
@@ -209,8 +213,7 @@ class Trace:
 
     def _require_unblocked(self, used: Collection[Contents], writes: int) -> None:
         for stretch in self.blocking(used, writes):
-            # The error that is kept must have no traceback, which would keep arrays alive.
-            raise copy(stretch.failure)
+            raise _untraced(stretch.failure)
 
     def _narrow(self, withdrawn: Callable[[Postponed], Task | None] = lambda _: None) -> None:
         """Drop the postponed calls on which no array depends."""
@@ -381,7 +384,7 @@ class Trace:
                 try:
                     self._run_alone(state, step, [other for other in calls if other is not step])
                 except (OutOfMemoryError, FallbackError) as error:
-                    failures[task_of(step)] = copy(error)
+                    failures[task_of(step)] = _untraced(error)
             elif calls:
                 anchors = [contents[slot].anchor for slot in range(last.slots)]
                 rest, failure = rest_of(Step(), calls, last, self.thresholds), task_of(calls[0])
