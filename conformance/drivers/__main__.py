@@ -28,7 +28,7 @@ from conformance.drivers.tools import HERE, Lacking
 SELF_TEST = ["-m", "xgpu", "--check"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not f64 and not large"]
 KERNEL_TESTS = ["tests/api", "tests/wgsl", "tests/engine/test_fusion.py", "tests/compiler"]
-KERNEL_TESTS += ["tests/engine/test_profile.py", "tests/interop/test_wgpu.py"]
+KERNEL_TESTS += ["tests/engine/test_profile.py", "tests/interop/test_wgpu.py", "tests/scipy"]
 # The other tests of interop need libraries that Windows Python is not given.
 HOST_TESTS = ["tests/runtime", "tests/engine", "--ignore=tests/engine/test_fusion.py"]
 HOST_TESTS += ["tests/interop/test_dlpack.py", "tests/interop/test_numpy_protocols.py"]

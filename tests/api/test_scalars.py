@@ -7,7 +7,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import assert_same
+from support import DEVICE, assert_same
 
 import xgpu as xp
 from xgpu import ext
@@ -32,7 +32,8 @@ m.apply_over_axes(m.sum, s, ()) | m.apply_over_axes(m.sum, z, ())
 
 @pytest.fixture(autouse=True, params=["error", "warn", "cpu"])
 def placement(request):
-    with ext.Device("cpu") if request.param == "cpu" else ext.fallback(request.param):
+    is_cpu = request.param == "cpu"
+    with ext.Device("cpu", DEVICE.precision) if is_cpu else ext.fallback(request.param):
         yield
 
 

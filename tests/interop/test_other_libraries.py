@@ -74,7 +74,8 @@ OTHERS = [
     "scipy.stats.tmax(m, nan_policy='omit')",
     "scipy.stats.tmax(gapped, axis=None, nan_policy='omit')",
     "scipy.stats.sem(gapped, nan_policy='omit'), scipy.stats.skew(gapped, 1, nan_policy='omit')",
-    "scipy.stats.ttest_ind(m, gapped, nan_policy='omit', keepdims=True)[:2]",
+    "test = scipy.stats.ttest_ind(m, gapped, nan_policy='omit', keepdims=True); "
+    "[each.astype('f4') for each in test[:2]]",
     "xp.testing.assert_equal(v, v.copy()), xp.testing.assert_equal({'a': [i.sum()]}, {'a': [3]})",
     "np.testing.assert_almost_equal(v, v + 1e-9), np.testing.assert_equal(gapped, gapped)",
     "xp.testing.assert_equal(xp.ones(2, xp.complex64).dtype, xp.complex64)",
