@@ -115,6 +115,15 @@ def test_a_fitted_estimator_loads_on_a_machine_with_no_adapter(tmp_path):
     assert printed == "Device('cpu', precision='f32') float32 1.0"
 
 
+def test_a_ledger_and_flags_pickle_by_public_names():
+    with ext.record() as ledger:
+        x = xp.asarray(np.ones((3, 2), np.float32)).T
+    stored = pickle.dumps((ledger, x.flags))
+    counts, flags = pickle.loads(pickle.dumps(pickle.loads(stored)))
+    assert b"xgpu._" not in stored and repr(counts) == repr(ledger) and counts.bytes_uploaded
+    assert flags.writeable and flags.forc
+
+
 @pytest.mark.parametrize("module", public_names.MODULES)
 def test_functions_and_classes_pickle_by_their_public_names(module):
     for name, value in public_names.members(module).items():

@@ -27,6 +27,9 @@ class Flags:
     def __init__(self, array: Array) -> None:
         self._array = array
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (self._array, "flags")
+
     @property
     def c_contiguous(self) -> bool:
         return is_contiguous(self._array, "C")

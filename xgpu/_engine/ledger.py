@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from xgpu._runtime.counters import Counters, totals
@@ -58,6 +59,15 @@ class Ledger:
     @property
     def bytes_downloaded(self) -> int:
         return self._end.bytes_downloaded - self._start.bytes_downloaded
+
+    def __getstate__(self) -> dict[str, object]:
+        """With plain counts, so that a pickle names no private module."""
+        names = [field.name for field in dataclasses.fields(Counters)]
+        start, end = [
+            SimpleNamespace(**{name: getattr(counts, name) for name in names})
+            for counts in (self._start, self._end)
+        ]
+        return vars(self) | {"_start": start, "_end": end}
 
     def __repr__(self) -> str:
         return (
