@@ -23,5 +23,6 @@ read -r display <"$number"
 
 DISPLAY=:$display /usr/lib/wine/wine64 "$folder/python/python.exe" "$@"
 status=$?
-/usr/lib/wine/wineserver64 -w
+# Wine's first start can leave a second desktop process, which keeps the server alive for ever.
+timeout 20 /usr/lib/wine/wineserver64 -w || /usr/lib/wine/wineserver64 -k
 exit $status
