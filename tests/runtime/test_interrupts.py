@@ -1,9 +1,14 @@
 """Ctrl-C leaves the library usable, wherever it lands."""
 
+import ast
+import dis
+import inspect
 import signal
+import sys
 
 import pytest
 from interpreters import RECEIPTS, run
+from support import ROOT
 
 # Python looks for signals when a function starts, and when a call of C code returns.
 INTERRUPT_AT = """
@@ -178,11 +183,16 @@ def test_real_signals_all_arrive():
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         x, rng = ramp(100), random.Random(0)
         assert is_ramp(x + 1, 1)
+
+        # In a function, since Python can leave the jump of such a loop outside its `try`.
+        def work():
+            for _ in range(100_000):
+                assert is_ramp(x + 1 + 1 + 1, 3)
+
         for _ in range(300):
             try:
                 signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-5, 1e-3))
-                for _ in range(100_000):
-                    assert is_ramp(x + 1 + 1 + 1, 3)
+                work()
                 raise AssertionError("the signal was swallowed")
             except KeyboardInterrupt:
                 pass
@@ -206,6 +216,41 @@ def test_a_signal_never_leaves_a_lock_held():
             except KeyboardInterrupt:
                 assert not lock._is_owned()
     """)
+
+
+def cleans_up(node):
+    if isinstance(node, ast.Try):
+        caught = [ast.unparse(handler.type) for handler in node.handlers]
+        return node.finalbody or "BaseException" in caught
+    return isinstance(node, ast.With) and "suppress" not in ast.unparse(node.items[0])
+
+
+def unguarded_loops(code, blocks):
+    """The lines of loops in these blocks, where Python would handle a signal outside the block."""
+    bytecode = dis.Bytecode(code)
+    lines = {x.offset: x.positions.lineno or 0 for x in bytecode}
+    for x in bytecode:
+        if "JUMP_BACKWARD" in x.opname and "NO_INTERRUPT" not in x.opname:
+            at = x.offset if sys.version_info >= (3, 13) else x.argval - 2
+            is_inside = any(
+                code.co_firstlineno < block[0].lineno <= min(lines[x.offset], lines[x.argval])
+                and max(lines[x.offset], lines[x.argval]) <= block[-1].end_lineno
+                for block in blocks
+            )
+            if is_inside and not any(y.start <= at < y.end for y in bytecode.exception_entries):
+                yield lines[x.offset]
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from unguarded_loops(inner, blocks)
+
+
+def test_no_loop_lets_a_signal_skip_the_cleanup_around_it():
+    found = []
+    for path in (ROOT / "xgpu").rglob("*.py"):
+        tree = ast.parse(path.read_text())
+        if blocks := [node.body for node in ast.walk(tree) if cleans_up(node)]:
+            lines = unguarded_loops(compile(tree, path, "exec"), blocks)
+            found += [f"{path.relative_to(ROOT)}:{line}" for line in lines]
+    assert not found
 
 
 def test_long_work_is_split_so_that_an_interrupt_ends_it_early():

@@ -20,9 +20,9 @@ def trace_of(device: Device) -> Trace:
     gpu = gpu_of(device)
     trace = _traces.get(gpu)
     if trace is None:
+        for lost in [old for old in _traces.copy() if old.native.lost is not None]:
+            _traces.pop(lost, None)
         with _opening:
-            for lost in [old for old in _traces.copy() if old.native.lost is not None]:
-                _traces.pop(lost, None)
             trace = _traces.get(gpu) or _traces.setdefault(gpu, Trace(gpu, fallbacks.run_late))
         profiling.adjust(trace)
     return trace

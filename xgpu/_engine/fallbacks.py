@@ -34,6 +34,20 @@ def _write_stored(op: str, call: HostCall, view: View, storage: Storage, *given:
     storage.gpu.transfers.upload(storage, start, memory)
 
 
+def _write(trace: Trace, op: str, call: HostCall, target: Tensor, given: list[Any]) -> None:
+    contents = target._contents
+    with trace.lock:
+        require_on_device(trace, target)
+        trace.let_go([contents])  # Whatever is recorded must see the old values.
+        contents.version, contents.on_host = None, False
+        _write_stored(op, call, target._view, settled(contents), *given)
+
+
+def _downloaded(x: Any) -> Any:
+    # With a copy kept, the next such call would no longer show as a fallback.
+    return values_of(x, may_keep=False) if isinstance(x, Tensor) else x
+
+
 def run(
     trace: Trace,
     kind: type[Tensor],
@@ -48,16 +62,9 @@ def run(
     call = host_call(op, primitive, device, arguments)
     ledger.report(op, refusal, reason)
     with profiling.span("fallback"):
-        read = arguments[primitive.writes :]
-        # With a copy kept, the next such call would no longer show as a fallback.
-        given = [values_of(x, may_keep=False) if isinstance(x, Tensor) else x for x in read]
+        given = list(map(_downloaded, arguments[primitive.writes :]))
         if primitive.writes:
-            target, contents = arguments[0], arguments[0]._contents
-            with trace.lock:
-                require_on_device(trace, target)
-                trace.let_go([contents])  # Whatever is recorded must see the old values.
-                contents.version, contents.on_host = None, False
-                return _write_stored(op, call, target._view, settled(contents), *given)
+            return _write(trace, op, call, arguments[0], given)
 
         def result_of(values: Any) -> Tensor:
             result = adopted(kind, op, device, values, given)
@@ -83,15 +90,15 @@ def run_late(trace: Trace, step: Step, refused: Refused) -> dict[int, Storage]:
     task = task_of(step)
     if task.is_provisional:
         return dict(enumerate([_zeros(trace, x.nbytes) for x in task.results], step.slot))
-    with ledger.fallback(task.policy or ledger.fallback_mode()):
-        try:
+    try:
+        with ledger.fallback(task.policy or ledger.fallback_mode()):
             ledger.report(task.op, refused.refusal, refused.reason)
-        except ledger.FallbackError:
-            # After one error, the stretch can be asked for again under another policy.
-            for other in trace.last.path():
-                if other.task is not None:
-                    other.task.policy = None
-            raise
+    except ledger.FallbackError:
+        # After one error, the stretch can be asked for again under another policy.
+        for other in trace.last.path():
+            if other.task is not None:
+                other.task.policy = None
+        raise
     if task.primitive.host is None:
         raise refused
     operands = iter(step.operands)

@@ -64,6 +64,14 @@ def _keeps_copy(x: Tensor) -> bool:
     return is_small and allows_host() and not contents.is_shared
 
 
+def _compact_copy(trace: Trace, x: Tensor) -> Tensor | None:
+    try:
+        arguments = x, x._layout.dtype
+        return record(trace, Tensor, "copy", c_order_copy, x._layout.device, arguments)  # type: ignore[no-any-return]
+    except Refused:
+        return None  # Reading the gaps too is slower, and needs no kernel.
+
+
 def values_of(x: Tensor, may_keep: bool = True) -> NDArray:
     """The values as NumPy holds them: on the `cpu` the array's own memory, and else a copy."""
     contents = x._contents
@@ -83,12 +91,9 @@ def values_of(x: Tensor, may_keep: bool = True) -> NDArray:
             return values_of(x)
         shared = contents.storage.shared if contents.storage else None
         is_sparse = stop - start > max(_MAX_GAP_BYTES, 2 * view.nbytes)
-        if is_sparse or (shared is not None and not shared.copies_out):
-            try:
-                device, arguments = x._layout.device, (x, view.dtype)
-                return values_of(record(trace, Tensor, "copy", c_order_copy, device, arguments))
-            except Refused:
-                pass  # Reading the gaps too is slower, and needs no kernel.
+        needs_copy = is_sparse or (shared is not None and not shared.copies_out)
+        if needs_copy and (copy := _compact_copy(trace, x)) is not None:
+            return values_of(copy)
         return read_stored(view, settled(contents))
 
 

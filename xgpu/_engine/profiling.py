@@ -202,7 +202,7 @@ def _collect(trace: Trace) -> None:
     gpu = trace.gpu
     with trace.lock:
         if trace.observer is not None and gpu.native.lost is None:
-            laps = [lap for lap in gpu.stopwatch.read() if lap.label]
+            laps = list(filter(lambda lap: lap.label, gpu.stopwatch.read()))
             kernels, trace.observer.kernels = trace.observer.kernels, []
             for timeline in tuple(_running) if laps else ():
                 track = timeline.tracks.setdefault(gpu, Track([], []))

@@ -248,6 +248,12 @@ def _start_at_once(trace: Trace, step: Step, arguments: Sequence[Any], made: Seq
         raise
 
 
+def _upload_operands(trace: Trace, arguments: Sequence[Any]) -> None:
+    for x in arguments:
+        if isinstance(x, Tensor) and x._contents.storage is None:
+            require_on_device(trace, x)
+
+
 def record(
     trace: Trace,
     kind: type[AnyTensor],
@@ -270,13 +276,13 @@ def record(
         if results is None:
             arguments = _prepared(trace, op, primitive, device, arguments)
             if step is None:
-                for x in arguments:
-                    if isinstance(x, Tensor) and x._contents.storage is None:
-                        require_on_device(trace, x)
+                _upload_operands(trace, arguments)
                 queued = run_if_changing(trace, kind, primitive, arguments, device)
                 if queued is not RECORD:
                     return queued
-            while results is None:
+            while True:
+                if results is not None:
+                    break
                 step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
                 results = _commit(trace, kind, op, step, epoch, arguments, scalars)
             is_watched = True

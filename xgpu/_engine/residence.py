@@ -131,11 +131,10 @@ def settled(contents: Contents) -> Storage:
 
 def download_contents(contents: Contents) -> None:
     """Make contents valid on the host too."""
-    trace = contents.trace
-    if trace is None:
-        return
-    with trace.lock:
-        while not contents.on_host:
+    while not contents.on_host and (trace := contents.trace) is not None:
+        with trace.lock:
+            if contents.on_host:
+                return
             version = contents.current_version()
             data = trace.gpu.transfers.download(settled(contents), 0, contents.nbytes)
             memory = contents.memory
@@ -155,8 +154,8 @@ def leave_device(contents: Contents) -> None:
     # With the lock held, this is a finalizer or a signal handler, in work that may use the copy.
     if trace is None or trace.lock._is_owned():
         return
-    with trace.lock:
-        while contents.on_host and contents.storage is not None:
+    while contents.on_host and contents.storage is not None:
+        with trace.lock:
             trace.let_go([contents])  # Calls that are recorded must see the old values.
             if contents.on_host and contents.epoch is not trace.epoch:
                 contents.trace = contents.storage = contents.epoch = contents.version = None

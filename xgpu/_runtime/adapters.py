@@ -245,9 +245,8 @@ def borrow(device: Any) -> int:
     """The index of a `wgpu.GPUDevice`, which is kept from now on."""
     first = len(adapters())
     with _enumerating:
-        for index, adapter in enumerate(_borrowed, first):
-            if adapter.handle is device:
-                return index
+        if device in (handles := [adapter.handle for adapter in _borrowed]):
+            return first + handles.index(device)
         # The owner's submissions could not be kept away from a buffer that xgpu has mapped.
         features = set(device.features) - {_MAPPABLE}
         own = SimpleNamespace(info=device.adapter.info, features=features, limits=device.limits)

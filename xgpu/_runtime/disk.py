@@ -118,11 +118,10 @@ def store(key: str, value: object) -> None:
 def _trim(folder: str) -> None:
     """Remove the oldest entries that do not fit, and with them any that were left half written."""
     found = []
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(_SUFFIX):
-                with suppress(FileNotFoundError):
-                    found.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    for entry in list(os.scandir(folder)):
+        if entry.name.endswith(_SUFFIX):
+            with suppress(FileNotFoundError):
+                found.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
     room = MAX_FOLDER_BYTES
     for _, size, path in sorted(found, reverse=True):
         room -= size + -size % _BLOCK_BYTES

@@ -49,11 +49,12 @@ class Gpu:
         # If a finalizer used arrays now, its work would run before these dispatches.
         gc.disable()
         try:
-            places = [n for n, dispatch in enumerate(waiting) if dispatch is refused.dispatches[0]]
-            if not places:
+            is_first = [dispatch is refused.dispatches[0] for dispatch in waiting]
+            if not any(is_first):
                 return None  # An interrupt kept them from being queued.
-            later, others = waiting[places[0] + len(refused.dispatches) :], held[1:]
-            del waiting[places[0] :], held[:]
+            start = is_first.index(True)
+            later, others = waiting[start + len(refused.dispatches) :], held[1:]
+            del waiting[start:], held[:]
             # Buffers that the pool takes for idle may hold what the later dispatches read.
             self.pool = Pool(self.native, self.queue, self.info, self)
             failure = refused.redo()

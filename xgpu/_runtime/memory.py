@@ -176,7 +176,9 @@ class Pool:
             used = {buffer for dispatch in queue.waiting for buffer in dispatch[5]}
             passed, peak = [], self.peak_bytes
             try:
-                while storage.buffers[0] in used:
+                while True:
+                    if storage.buffers[0] not in used:
+                        break
                     passed.append(storage)
                     storage = self.take(nbytes)
             except OutOfMemoryError:
@@ -306,16 +308,18 @@ class Pool:
         """Give idle buffers back to the driver, largest first, down to `keep_bytes`."""
         with self._queue.lock:
             self._queue.forget_groups()
-            excess = self.idle()[1] - keep_bytes
-            for size, shelf in sorted(self._shelves.copy().items(), reverse=True):
-                while excess > 0:
-                    if not shelf:
-                        break
-                    buffer = shelf[-1]
-                    del shelf[-1]
-                    self.reserved_bytes -= size
-                    excess -= size
-                    self._native.release_buffer(buffer.handle)
-                    del buffer.handle  # It refers to itself, so it would wait for the collector.
-                    self._trimmed_sizes.add(size)
+            self._release(self.idle()[1] - keep_bytes)
             self._native.collect()
+
+    def _release(self, excess: int) -> None:
+        for size, shelf in sorted(self._shelves.copy().items(), reverse=True):
+            while excess > 0:
+                if not shelf:
+                    break
+                buffer = shelf[-1]
+                del shelf[-1]
+                self.reserved_bytes -= size
+                excess -= size
+                self._native.release_buffer(buffer.handle)
+                del buffer.handle  # It refers to itself, so it would wait for the collector.
+                self._trimmed_sizes.add(size)

@@ -119,23 +119,26 @@ class Queue:
     def submit(self, copy: Copy | None = None) -> int:
         """Submit what is waiting, then a copy, and give the number to `wait` on."""
         with self.lock:
-            submitter, waiting, more = self.submitter, self.waiting, True
-            while more:
-                if self.held:
-                    release(self.held, self._redo)
-                while submitter.submitted - self._finished >= MAX_IN_FLIGHT:
-                    self.wait(self._finished + 1)
-                count, is_timed = next_batch(waiting, MAX_BATCH)
-                more = count < len(waiting)
-                if is_timed:
-                    self._submit_timed(None if more else copy)
-                elif self._timed_submit is not None:
-                    self._timed_submit(waiting, count, None if more else copy)
-                else:
-                    self._forecast.note(submitter.submit(waiting, count, None if more else copy))
+            self._submit_batches(copy)
             self._batch_cost = min(max(self._wake_cost, 2 * self._cost), self.max_batch_cost)
             self._cost = 0
-            return submitter.submitted
+            return self.submitter.submitted
+
+    def _submit_batches(self, copy: Copy | None) -> None:
+        submitter, waiting, more = self.submitter, self.waiting, True
+        while more:
+            if self.held:
+                release(self.held, self._redo)
+            while submitter.submitted - self._finished >= MAX_IN_FLIGHT:
+                self.wait(self._finished + 1)
+            count, is_timed = next_batch(waiting, MAX_BATCH)
+            more = count < len(waiting)
+            if is_timed:
+                self._submit_timed(None if more else copy)
+            elif self._timed_submit is not None:
+                self._timed_submit(waiting, count, None if more else copy)
+            else:
+                self._forecast.note(submitter.submit(waiting, count, None if more else copy))
 
     def _submit_timed(self, copy: Copy | None) -> None:
         """Run the first dispatch by itself, and tell its kernel how long it took."""
@@ -157,13 +160,14 @@ class Queue:
                 is_done = receipts is None and submitter.spin(self._spin_seconds)
                 if is_done and self._finished < submission:
                     self._finished = submission
-            while (following := self._finished + 1) <= submission:
+            while True:
+                if (following := self._finished + 1) > submission:
+                    break
                 if receipts is None:
                     submitter.wait(following)
                 else:
                     receipts.check(following, self._spin_seconds)
-                if self._finished < following:
-                    self._finished = following
+                self._finished = following if self._finished < following else self._finished
             if self._finished >= submitter.submitted:
                 self._batch_cost = self._wake_cost
 

@@ -147,10 +147,11 @@ class TimestampStopwatch(Stopwatch):
                 ticks, fresh = np.empty((nbytes // self._pass_bytes, 2), np.uint64), list[Any]()
                 staging.read_into(ticks.reshape(-1).view(np.uint8))
                 staging.unmap()
-                if self._submitter.submitted == submitted + 1:
-                    self._batches, self._logged = fresh, 0
-                    self._add_laps(batches, ticks.tolist())
-                    return
+                if self._submitter.submitted != submitted + 1:
+                    continue
+                self._batches, self._logged = fresh, 0
+                self._add_laps(batches, ticks.tolist())
+                return
             self._logged = 0
         finally:
             stagings.append(staging)

@@ -6,6 +6,7 @@ fills or drains one staging buffer while the device works on another.
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,20 +84,21 @@ class Transfers:
 
     def upload(self, storage: Storage, start: int, data: NDArray) -> None:
         """Write the bytes `data` from the word-aligned byte `start`, padding the last word."""
-        native, queue = self._native, self._queue
-        with queue.lock:
+        with self._queue.lock:
             totals.bytes_uploaded += data.size
             for chunk in self._chunks(storage, start, data):
-                buffer, offset, piece = chunk
-                if piece.size <= _DIRECT_WRITE_BYTES:
-                    # A queue write would overtake the waiting work of the buffer's last owner.
-                    if queue.holds(buffer) or native.waiting_writes >= _MAX_WAITING_WRITES:
-                        queue.submit()
-                    padded = piece.tobytes() + bytes(-piece.size % _WORD)
-                    native.write_buffer(buffer.handle, offset, padded)
-                elif not (native.writes_storage and self._writing.lend(self._write, *chunk)):
-                    self._uploading.stock(_RING_BUFFERS)
-                    self._uploading.lend(self._write_staged, *chunk)
+                self._upload_chunk(*chunk)
+
+    def _upload_chunk(self, buffer: Buffer, offset: int, piece: NDArray) -> None:
+        native, queue, chunk = self._native, self._queue, (buffer, offset, piece)
+        if piece.size <= _DIRECT_WRITE_BYTES:
+            # A queue write would overtake the waiting work of the buffer's last owner.
+            if queue.holds(buffer) or native.waiting_writes >= _MAX_WAITING_WRITES:
+                queue.submit()
+            native.write_buffer(buffer.handle, offset, piece.tobytes() + bytes(-piece.size % _WORD))
+        elif not (native.writes_storage and self._writing.lend(self._write, *chunk)):
+            self._uploading.stock(_RING_BUFFERS)
+            self._uploading.lend(self._write_staged, *chunk)
 
     def _write(self, staging: StagingBuffer, buffer: Buffer, offset: int, piece: NDArray) -> bool:
         self._queue.catch_up()
@@ -128,7 +130,7 @@ class Transfers:
             totals.bytes_downloaded += stop - start
             chunks = list(self._chunks(storage, first, result))
             if self._native.reads_storage:
-                chunks = [chunk for chunk in chunks if not self._short.lend(self._read, *chunk)]
+                chunks = list(filterfalse(lambda x: self._short.lend(self._read, *x), chunks))
             if len(chunks) > 1:
                 self._downloading.lend(lambda a: self._downloading.lend(self._relay, a, chunks))
             elif chunks:

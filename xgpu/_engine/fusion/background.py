@@ -59,13 +59,17 @@ class Planning(Generic[_Result]):
             self._steps.close()
 
 
+def _step_until(planning: Planning[Any], deadline: float) -> None:
+    while perf_counter() < deadline and planning.step():
+        pass
+
+
 def _run_until(planning: Planning[Any], deadline: float) -> None:
     # Planning makes enough objects to set off a full collection, which takes tens of milliseconds.
     collects = gc.isenabled()
     try:
         gc.disable()
-        while perf_counter() < deadline and planning.step():
-            pass
+        _step_until(planning, deadline)
         if collects:
             gc.collect(0)
     finally:

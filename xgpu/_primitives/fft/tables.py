@@ -39,13 +39,16 @@ def kept_table(composite: Any, key: Hashable, build: Callable[[], View]) -> View
     if table.nbytes <= MAX_TABLE_BYTES // 2:
         with _tables_lock:
             _tables[key] = table
-            kept = _tables.copy()
-            nbytes = sum([view.nbytes for view in kept.values()])
-            for number, (oldest, view) in enumerate(kept.items()):
-                if len(kept) - number > MAX_TABLES or nbytes > MAX_TABLE_BYTES:
-                    nbytes -= view.nbytes
-                    _tables.pop(oldest, None)
+            _evict(_tables.copy())
     return table
+
+
+def _evict(kept: dict[Hashable, View]) -> None:
+    nbytes = sum([view.nbytes for view in kept.values()])
+    for number, (oldest, view) in enumerate(kept.items()):
+        if len(kept) - number > MAX_TABLES or nbytes > MAX_TABLE_BYTES:
+            nbytes -= view.nbytes
+            _tables.pop(oldest, None)
 
 
 def type_names(dtype: DType) -> dict[str, Hashable]:
