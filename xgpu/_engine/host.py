@@ -67,7 +67,7 @@ def _keeps_copy(x: Tensor) -> bool:
 def _compact_copy(trace: Trace, x: Tensor) -> Tensor | None:
     try:
         arguments = x, x._layout.dtype
-        return record(trace, Tensor, "copy", c_order_copy, x._layout.device, arguments)  # type: ignore[no-any-return]
+        return record(trace, Tensor, "copy", c_order_copy, x._layout.device, arguments)
     except Refused:
         return None  # Reading the gaps too is slower, and needs no kernel.
 
