@@ -13,7 +13,11 @@ MODULES = [
     *("xgpu.polynomial.polynomial", "xgpu.polynomial.polyutils"),
     *("xgpu.lib.stride_tricks", "xgpu.ext", "xgpu.ext.conv", "xgpu.ext.dask"),
 ]
-SCIPY_MODULES = [f"xgpu.scipy.{name}" for name in ("ndimage", "signal", "special", "fft", "linalg")]
+SCIPY_MODULES = [
+    *("xgpu.scipy.ndimage", "xgpu.scipy.signal", "xgpu.scipy.special"),
+    *("xgpu.scipy.fft", "xgpu.scipy.linalg"),
+    "xgpu.scipy.sparse",
+]
 
 
 def is_ours(value: Any) -> bool:

@@ -14,13 +14,13 @@ from xgpu._scipy.modules import Borrower as _Borrower
 from xgpu._scipy.modules import publish as _publish
 
 if _typing.TYPE_CHECKING:
-    from xgpu.scipy import fft, linalg, ndimage, signal, special
+    from xgpu.scipy import fft, linalg, ndimage, signal, sparse, special
 
     def __getattr__(name: str) -> _typing.Any:
         """Any other name is SciPy's."""
 
 
-__all__ = ["fft", "get_array_module", "linalg", "ndimage", "signal", "special"]
+__all__ = ["fft", "get_array_module", "linalg", "ndimage", "signal", "sparse", "special"]
 
 
 def get_array_module(*arrays: object) -> _types.ModuleType:

@@ -1,0 +1,1 @@
+"""The structure and the products of sparse matrices."""

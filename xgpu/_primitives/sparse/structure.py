@@ -1,0 +1,68 @@
+"""The index work of sparse matrices. All indices are int32, and none is negative."""
+
+import numpy as np
+
+from xgpu._compiler.expression import coordinate
+from xgpu._compiler.sweeps import stored
+from xgpu._compiler.view import View
+from xgpu._engine.primitive import primitive
+from xgpu._primitives.index.compact import positions, read_last, tile_ends
+from xgpu._primitives.order.search import searchsorted
+from xgpu._primitives.order.sort import sort_with_indices
+from xgpu._runtime.dtypes import INT32, NDArray
+
+
+def _ramp(like: View, count: int) -> View:
+    return stored(like.target, coordinate(-1), (count,))
+
+
+@primitive(
+    lambda table, values: table.searchsorted(values).astype(np.int32),
+    size=lambda table, values: values.size,
+)
+def count_below(table: View, values: View) -> View:
+    """How many elements of an ascending table are less than each value."""
+    return searchsorted(table, values, dtype=INT32)
+
+
+@primitive(
+    lambda indptr, count: np.repeat(np.arange(indptr.size - 1, dtype=np.int32), np.diff(indptr)),
+    size=lambda indptr, count: max(indptr.size, count),
+)
+def rows_of(indptr: View, count: int) -> View:
+    """The row of each of the `count` entries."""
+    return searchsorted(indptr.slice(0, 1, None), _ramp(indptr, count), right=True, dtype=INT32)
+
+
+def _host_indptr(rows: NDArray, extent: int) -> NDArray:
+    counts = np.bincount(rows, minlength=extent)
+    return np.cumulative_sum(counts, dtype=np.int32, include_initial=True)
+
+
+@primitive(_host_indptr, size=lambda rows, extent: max(rows.size, extent + 1))
+def indptr_of(rows: View, extent: int) -> View:
+    """Where each row starts among entries whose rows ascend, and where the last one ends."""
+    return searchsorted(rows, _ramp(rows, extent + 1), dtype=INT32)
+
+
+def _host_ordered(keys: NDArray, bits: int) -> tuple[NDArray, NDArray]:
+    order = keys.argsort(stable=True).astype(np.int32)
+    return keys[order], order
+
+
+@primitive(_host_ordered)
+def ordered(keys: View, bits: int) -> tuple[View, View]:
+    """Keys of at most so many bits in ascending order, and the stable order that gives that."""
+    return sort_with_indices(keys, dtype=INT32, bits=bits)
+
+
+@primitive()
+def _positions(mask: View, ends: View, count: int) -> View:
+    return positions(mask, ends, count)
+
+
+@primitive(lambda mask: np.flatnonzero(mask).astype(np.int32), composite=True)
+def true_positions(mask: View) -> View:
+    """Where a new vector of bools holds. The count is read back."""
+    ends = tile_ends(mask)
+    return _positions(mask, ends, read_last(ends))

@@ -1,0 +1,1 @@
+"""Sparse matrices: their formats, their arithmetic and their products."""

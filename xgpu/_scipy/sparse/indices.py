@@ -1,0 +1,99 @@
+"""Steps on vectors of int32 indices that are known to be in range, and so take no check."""
+
+from typing import Any
+
+import numpy as np
+
+import xgpu as xp
+from xgpu._api.array import Array
+from xgpu._api.operands import compute
+from xgpu._compiler.view import checked_size
+from xgpu._engine.devices import Device
+from xgpu._primitives.index.selection import select, write_selected
+from xgpu._primitives.sparse import structure
+from xgpu._runtime.dtypes import INT32, INT64
+
+OP = "sparse"
+"""The name under which these steps show in a profile."""
+
+
+def ramp(count: int, device: Device) -> Array:
+    checked_size((count,))
+    return xp.arange(count, dtype=INT32, device=device)
+
+
+def zeros(count: int, device: Device, dtype: Any = INT32) -> Array:
+    checked_size((count,))
+    return xp.zeros(count, dtype=dtype, device=device)
+
+
+def take(x: Array, *indices: Array) -> Array:
+    """`x` with its first axes indexed."""
+    if not indices[0].size:
+        shape = np.broadcast_shapes(*[each.shape for each in indices]) + x.shape[len(indices) :]
+        return xp.zeros(shape, dtype=x.dtype, device=x.device)
+    return compute(OP, select, x, 0, *indices)
+
+
+def put(x: Array, values: Array, *indices: Array) -> Array:
+    """`x`, after a write to places that all differ."""
+    if indices[0].size:
+        compute(OP, write_selected, x, values, 0, True, *indices)
+    return x
+
+
+def true_positions(mask: Array) -> Array:
+    """Where a new vector of bools holds. This waits for the device."""
+    return compute(OP, structure.true_positions, mask) if mask.size else zeros(0, mask.device)
+
+
+def count_below(table: Array, values: Array) -> Array:
+    """How many elements of an ascending table are less than each value."""
+    if not table.size or not values.size:
+        return xp.zeros_like(values)
+    return compute(OP, structure.count_below, table, values)
+
+
+def rows_of(indptr: Array, count: int) -> Array:
+    """The row of each of the `count` entries."""
+    checked_size((count,))
+    return compute(OP, structure.rows_of, indptr, count) if count else zeros(0, indptr.device)
+
+
+def indptr_of(rows: Array, extent: int) -> Array:
+    """Where each row starts among entries whose rows ascend, and where the last one ends."""
+    checked_size((extent + 1,))
+    if not rows.size:
+        return zeros(extent + 1, rows.device)
+    return compute(OP, structure.indptr_of, rows, extent)
+
+
+def indptr_from_lengths(lengths: Array) -> tuple[Array, int]:
+    """Where rows of these lengths start, and their total, which is read and held to the limit."""
+    total = checked_size((int(lengths.sum(dtype=INT64)),))
+    return xp.cumulative_sum(lengths, dtype=INT32, include_initial=True), total
+
+
+def ordered(keys: Array, extent: int) -> tuple[Array, Array]:
+    """Keys below an extent in ascending order, and the stable order that gives that."""
+    if not keys.size:
+        return keys, keys
+    return compute(OP, structure.ordered, keys, 8 * _digits(extent))
+
+
+def _digits(extent: int) -> int:
+    """How many passes a radix sort takes."""
+    return max(1, ((extent - 1).bit_length() + 7) // 8)
+
+
+def ordered_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """The rows and the columns in a stable order by row and then by column, and that order."""
+    height, width = shape
+    if height * width < 2**31:
+        keys, order = ordered(rows * width + cols, height * width)
+        rows = keys // max(width, 1)
+        return rows, keys - rows * width, order
+    _, by_column = ordered(cols, width)
+    rows, by_row = ordered(take(rows, by_column), height)
+    order = take(by_column, by_row)
+    return rows, take(cols, order), order
