@@ -1,1 +1,1 @@
-"""The structure and the products of sparse matrices."""
+"""Ragged segments, and the sparse matrices and graphs that are made of them."""
