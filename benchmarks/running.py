@@ -59,13 +59,20 @@ def answer(row: Row, library: Library, run: Callable[[], tuple[Any, ...]]) -> li
     return [part[:: part.size // CHECKED_ELEMENTS | 1].astype(np.complex128) for part in flat]
 
 
-def seconds_per_run(library: Library, run: Callable[[], Any]) -> float:
+def seconds_per_run(
+    library: Library,
+    run: Callable[[], Any],
+    warm_seconds: float = WARM_SECONDS,
+    sample_seconds: float = SAMPLE_SECONDS,
+) -> float:
     """The median over samples, each of enough back-to-back runs to hide the final wait."""
     with library.settling():
-        return _median_seconds(library, run)
+        return _median_seconds(library, run, warm_seconds, sample_seconds)
 
 
-def _median_seconds(library: Library, run: Callable[[], Any]) -> float:
+def _median_seconds(
+    library: Library, run: Callable[[], Any], warm_seconds: float, sample_seconds: float
+) -> float:
     def sample(repeats: int) -> float:
         library.synchronize()
         start = time.perf_counter()
@@ -80,12 +87,12 @@ def _median_seconds(library: Library, run: Callable[[], Any]) -> float:
         return quickest
     warmed, stalls, samples = 0.0, 0, list[float]()
     while len(samples) < SAMPLES:
-        repeats = max(1, min(200, round(SAMPLE_SECONDS / quickest)))
+        repeats = max(1, min(200, round(sample_seconds / quickest)))
         seconds = sample(repeats)
         quickest = min(quickest, seconds)
         if (seconds - 2 * quickest) * repeats > STALL_SECONDS and stalls < MAX_STALLS:
             warmed, stalls, samples = 0.0, stalls + 1, []
-        elif warmed < WARM_SECONDS:
+        elif warmed < warm_seconds:
             warmed += quickest * repeats
         else:
             samples.append(seconds)

@@ -1,0 +1,1 @@
+"""Every public function that computes, timed beside its peers."""
