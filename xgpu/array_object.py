@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from types import FunctionType, GenericAlias
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from xgpu._api import array, conversion, foreign, layouts, memory, pickling
 from xgpu._api.arithmetic import elementwise, formulas, operators
-from xgpu._api.arithmetic.operators import Binary, binary_operators, unary_operator
+from xgpu._api.arithmetic.operators import binary_operators, operators_of, power, unary_operator
 from xgpu._api.checks import integer, refusing
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.from_data import asarray
@@ -42,8 +42,6 @@ _Class = TypeVar("_Class", bound=type)
 _HANDED_OVER = {"choose", "clip", "cumprod", "cumsum", "dot", "prod", "searchsorted", "sum"}
 _INTEGERS = frozenset(kind for kind in NUMPY_SCALARS if issubclass(kind, np.integer))
 _REALS = frozenset(kind for kind in NUMPY_SCALARS if not issubclass(kind, np.complexfloating))
-
-
 _square = unary_operator("square")
 
 
@@ -360,7 +358,7 @@ class Array(Tensor):
     searchsorted = searching.numpy_searchsorted
     __getitem__ = subscripts.getitem
     __setitem__ = subscripts.setitem
-    __matmul__: ClassVar[Binary] = products.matmul_operator
+    __matmul__: ClassVar[operators.Binary] = products.matmul_operator
 
     def __copy__(self) -> Array:
         return self.copy("K")
@@ -500,39 +498,11 @@ class Array(Tensor):
     __gt__ = binary_operators("greater")[0]
     __ge__ = binary_operators("greater_equal")[0]
 
-    def __divmod__(self, other: Any, /) -> tuple[Array, Array]:
-        if not is_operand(other):
-            return foreign.operate("divmod", self, other)
-        return (self // other, self % other)
-
-    def __rdivmod__(self, other: Any, /) -> tuple[Array, Array]:
-        if not is_operand(other):
-            return foreign.operate("divmod", other, self)
-        return (other // self, other % self)
+    __divmod__, __rdivmod__ = operators_of("divmod", operators.quotient_and_remainder)[:2]
+    __rpow__, __ipow__ = operators_of("pow", power, partial(power, in_place=True))[1:]
+    __rmatmul__, __imatmul__ = operators_of("matmul", products.matmul, products.matmul_in_place)[1:]
 
     def __pow__(self, other: Any, /) -> Array:
         if type(other) is int and other == 2 and self._layout.dtype.kind != "b":
             return _square(self)
-        if not is_operand(other):
-            return foreign.operate("pow", self, other)
-        return operators.power(self, other)
-
-    def __rpow__(self, other: Any, /) -> Array:
-        if not is_operand(other):
-            return foreign.operate("pow", other, self)
-        return operators.power(other, self)
-
-    def __ipow__(self, other: Any, /) -> Array:
-        if not is_operand(other):
-            return foreign.operate_in_place("pow", self, other)
-        return operators.power(self, other, in_place=True)
-
-    def __rmatmul__(self, other: Any, /) -> Array:
-        if not is_operand(other):
-            return foreign.operate("matmul", other, self)
-        return products.matmul(other, self)
-
-    def __imatmul__(self, other: Any, /) -> Array:
-        if not is_operand(other):
-            return foreign.operate_in_place("matmul", self, other)
-        return products.matmul_in_place(self, other)
+        return power(self, other) if is_operand(other) else foreign.operate("pow", self, other)

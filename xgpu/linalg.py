@@ -7,11 +7,7 @@ from xgpu._api.linalg.eigenvalues import EigResult as EigResult
 from xgpu._api.linalg.eigenvalues import eig as eig
 from xgpu._api.linalg.eigenvalues import eigvals as eigvals
 from xgpu._api.linalg.exponential import expm as expm
-from xgpu._api.linalg.factored_solvers import cho_factor as cho_factor
-from xgpu._api.linalg.factored_solvers import cho_solve as cho_solve
-from xgpu._api.linalg.factored_solvers import lu_factor as lu_factor
-from xgpu._api.linalg.factored_solvers import lu_solve as lu_solve
-from xgpu._api.linalg.factored_solvers import solve_triangular as solve_triangular
+from xgpu._api.linalg.factored_solvers import *
 from xgpu._api.linalg.least_squares import lstsq as lstsq
 from xgpu._api.linalg.least_squares import pinv as pinv
 from xgpu._api.linalg.matrices import LinAlgError as LinAlgError
@@ -31,19 +27,8 @@ from xgpu._api.linalg.qr import QRResult as QRResult
 from xgpu._api.linalg.qr import qr as qr
 from xgpu._api.linalg.rank import cond as cond
 from xgpu._api.linalg.rank import matrix_rank as matrix_rank
-from xgpu._api.linalg.solvers import SlogdetResult as SlogdetResult
-from xgpu._api.linalg.solvers import cholesky as cholesky
-from xgpu._api.linalg.solvers import det as det
-from xgpu._api.linalg.solvers import inv as inv
-from xgpu._api.linalg.solvers import matrix_power as matrix_power
-from xgpu._api.linalg.solvers import slogdet as slogdet
-from xgpu._api.linalg.solvers import solve as solve
-from xgpu._api.linalg.spectral import EighResult as EighResult
-from xgpu._api.linalg.spectral import SVDResult as SVDResult
-from xgpu._api.linalg.spectral import eigh as eigh
-from xgpu._api.linalg.spectral import eigvalsh as eigvalsh
-from xgpu._api.linalg.spectral import svd as svd
-from xgpu._api.linalg.spectral import svdvals as svdvals
+from xgpu._api.linalg.solvers import *
+from xgpu._api.linalg.spectral import *
 from xgpu._api.linalg.tensors import tensorinv as tensorinv
 from xgpu._api.linalg.tensors import tensorsolve as tensorsolve
 

@@ -2,8 +2,9 @@
 
 import ctypes
 import enum
+import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class _VersionedTensor(ctypes.Structure):
     )
 
 
+_Rest = ParamSpec("_Rest")
+_Result = TypeVar("_Result")
 _IS_COPIED = 2
 _MAX_GAP_BYTES = 1 << 20
 
@@ -83,6 +86,20 @@ def call_downloaded(function: Callable[..., Any], /, *arguments: Any, **options:
         return to_numpy(x) if isinstance(x, Array) else x
 
     return function(*map(plain, arguments), **{name: plain(x) for name, x in options.items()})
+
+
+def downloading(
+    theirs: Callable[Concatenate[Any, _Rest], _Result], summary: str, call: Any = call_downloaded
+) -> Callable[Concatenate[Any, _Rest], _Result]:
+    """A function of NumPy's, with its name and its signature, that is given arrays downloaded."""
+
+    def function(*arguments: Any, **options: Any) -> Any:
+        return call(theirs, *arguments, **options)
+
+    function.__name__ = function.__qualname__ = theirs.__name__
+    function.__doc__ = f"{summary} The arguments are those of `numpy.{theirs.__name__}`."
+    function.__signature__ = inspect.signature(theirs)  # type: ignore[attr-defined]
+    return function
 
 
 def to_scalar(op: str, x: Array, kinds: str) -> Any:

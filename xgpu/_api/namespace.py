@@ -1,282 +1,69 @@
-"""The functions of `xgpu`. A name that is imported as itself is public to a type checker."""
+"""The functions of `xgpu`: those in a module's `__all__`, and those imported as themselves."""
 
 from numpy import index_exp as index_exp
 from numpy import ndindex as ndindex
 from numpy import s_ as s_
 
-from xgpu._api.arithmetic.comparisons import allclose as allclose
-from xgpu._api.arithmetic.comparisons import array_equal as array_equal
-from xgpu._api.arithmetic.comparisons import array_equiv as array_equiv
-from xgpu._api.arithmetic.comparisons import isclose as isclose
-from xgpu._api.arithmetic.comparisons import iscomplex as iscomplex
-from xgpu._api.arithmetic.comparisons import isneginf as isneginf
-from xgpu._api.arithmetic.comparisons import isposinf as isposinf
-from xgpu._api.arithmetic.comparisons import isreal as isreal
-from xgpu._api.arithmetic.comparisons import real_if_close as real_if_close
-from xgpu._api.arithmetic.elementwise import *  # noqa: F403
+from xgpu._api.arithmetic.comparisons import *
+from xgpu._api.arithmetic.elementwise import *
 from xgpu._api.arithmetic.error_state import errstate as errstate
 from xgpu._api.arithmetic.error_state import seterr as seterr
-from xgpu._api.arithmetic.formulas import angle as angle
-from xgpu._api.arithmetic.formulas import around as around
-from xgpu._api.arithmetic.formulas import clip as clip
-from xgpu._api.arithmetic.formulas import fix as fix
-from xgpu._api.arithmetic.formulas import i0 as i0
-from xgpu._api.arithmetic.formulas import imag as imag
-from xgpu._api.arithmetic.formulas import nan_to_num as nan_to_num
-from xgpu._api.arithmetic.formulas import real as real
-from xgpu._api.arithmetic.formulas import round as round
-from xgpu._api.arithmetic.formulas import sinc as sinc
+from xgpu._api.arithmetic.formulas import *
 from xgpu._api.arithmetic.ufuncs import ufunc as ufunc
-from xgpu._api.creation.constructors import array as array
-from xgpu._api.creation.constructors import asanyarray as asanyarray
-from xgpu._api.creation.constructors import asarray_chkfinite as asarray_chkfinite
-from xgpu._api.creation.constructors import ascontiguousarray as ascontiguousarray
-from xgpu._api.creation.constructors import asfortranarray as asfortranarray
-from xgpu._api.creation.constructors import asnumpy as asnumpy
-from xgpu._api.creation.constructors import copy as copy
-from xgpu._api.creation.constructors import frombuffer as frombuffer
-from xgpu._api.creation.constructors import fromfunction as fromfunction
-from xgpu._api.creation.constructors import fromiter as fromiter
-from xgpu._api.creation.constructors import fromstring as fromstring
-from xgpu._api.creation.constructors import require as require
+from xgpu._api.creation.constructors import *
 from xgpu._api.creation.from_data import asarray as asarray
 from xgpu._api.creation.from_data import from_dlpack as from_dlpack
-from xgpu._api.creation.from_shape import empty as empty
-from xgpu._api.creation.from_shape import empty_like as empty_like
-from xgpu._api.creation.from_shape import full as full
-from xgpu._api.creation.from_shape import full_like as full_like
-from xgpu._api.creation.from_shape import ones as ones
-from xgpu._api.creation.from_shape import ones_like as ones_like
-from xgpu._api.creation.from_shape import zeros as zeros
-from xgpu._api.creation.from_shape import zeros_like as zeros_like
-from xgpu._api.creation.matrices import eye as eye
-from xgpu._api.creation.matrices import identity as identity
-from xgpu._api.creation.matrices import tri as tri
-from xgpu._api.creation.matrices import tril as tril
-from xgpu._api.creation.matrices import triu as triu
-from xgpu._api.creation.ranges import arange as arange
-from xgpu._api.creation.ranges import geomspace as geomspace
-from xgpu._api.creation.ranges import linspace as linspace
-from xgpu._api.creation.ranges import logspace as logspace
-from xgpu._api.creation.ranges import meshgrid as meshgrid
-from xgpu._api.dtypes.attributes import common_type as common_type
-from xgpu._api.dtypes.attributes import iscomplexobj as iscomplexobj
-from xgpu._api.dtypes.attributes import isfortran as isfortran
-from xgpu._api.dtypes.attributes import isrealobj as isrealobj
-from xgpu._api.dtypes.attributes import isscalar as isscalar
-from xgpu._api.dtypes.attributes import ndim as ndim
-from xgpu._api.dtypes.attributes import shape as shape
-from xgpu._api.dtypes.attributes import size as size
-from xgpu._api.dtypes.data_types import astype as astype
-from xgpu._api.dtypes.data_types import can_cast as can_cast
-from xgpu._api.dtypes.data_types import finfo as finfo
-from xgpu._api.dtypes.data_types import iinfo as iinfo
-from xgpu._api.dtypes.data_types import isdtype as isdtype
-from xgpu._api.dtypes.data_types import min_scalar_type as min_scalar_type
-from xgpu._api.dtypes.data_types import result_type as result_type
-from xgpu._api.indexing.advanced import put_along_axis as put_along_axis
-from xgpu._api.indexing.advanced import take as take
-from xgpu._api.indexing.advanced import take_along_axis as take_along_axis
-from xgpu._api.indexing.choosing import choose as choose
-from xgpu._api.indexing.choosing import compress as compress
-from xgpu._api.indexing.choosing import extract as extract
-from xgpu._api.indexing.choosing import piecewise as piecewise
-from xgpu._api.indexing.choosing import select as select
-from xgpu._api.indexing.coordinates import broadcast as broadcast
-from xgpu._api.indexing.coordinates import indices as indices
-from xgpu._api.indexing.coordinates import ix_ as ix_
-from xgpu._api.indexing.coordinates import ndenumerate as ndenumerate
-from xgpu._api.indexing.coordinates import ravel_multi_index as ravel_multi_index
-from xgpu._api.indexing.coordinates import unravel_index as unravel_index
-from xgpu._api.indexing.diagonals import diag as diag
-from xgpu._api.indexing.diagonals import diag_indices as diag_indices
-from xgpu._api.indexing.diagonals import diag_indices_from as diag_indices_from
-from xgpu._api.indexing.diagonals import diagflat as diagflat
-from xgpu._api.indexing.diagonals import diagonal as diagonal
-from xgpu._api.indexing.diagonals import mask_indices as mask_indices
-from xgpu._api.indexing.diagonals import tril_indices as tril_indices
-from xgpu._api.indexing.diagonals import tril_indices_from as tril_indices_from
-from xgpu._api.indexing.diagonals import triu_indices as triu_indices
-from xgpu._api.indexing.diagonals import triu_indices_from as triu_indices_from
+from xgpu._api.creation.from_shape import *
+from xgpu._api.creation.matrices import *
+from xgpu._api.creation.ranges import *
+from xgpu._api.dtypes.attributes import *
+from xgpu._api.dtypes.data_types import *
+from xgpu._api.indexing.advanced import *
+from xgpu._api.indexing.choosing import *
+from xgpu._api.indexing.coordinates import *
+from xgpu._api.indexing.diagonals import *
 from xgpu._api.indexing.flat import flatiter as flatiter
-from xgpu._api.indexing.index_tricks import c_ as c_
-from xgpu._api.indexing.index_tricks import mgrid as mgrid
-from xgpu._api.indexing.index_tricks import ogrid as ogrid
-from xgpu._api.indexing.index_tricks import r_ as r_
-from xgpu._api.indexing.writing import copyto as copyto
-from xgpu._api.indexing.writing import fill_diagonal as fill_diagonal
-from xgpu._api.indexing.writing import place as place
-from xgpu._api.indexing.writing import put as put
-from xgpu._api.indexing.writing import putmask as putmask
-from xgpu._api.io.files import fromfile as fromfile
-from xgpu._api.io.files import genfromtxt as genfromtxt
-from xgpu._api.io.files import load as load
-from xgpu._api.io.files import loadtxt as loadtxt
-from xgpu._api.io.files import save as save
-from xgpu._api.io.files import savetxt as savetxt
-from xgpu._api.io.files import savez as savez
-from xgpu._api.io.files import savez_compressed as savez_compressed
-from xgpu._api.io.printing import array2string as array2string
-from xgpu._api.io.printing import array_repr as array_repr
-from xgpu._api.io.printing import array_str as array_str
-from xgpu._api.io.printing import format_float_positional as format_float_positional
-from xgpu._api.io.printing import format_float_scientific as format_float_scientific
+from xgpu._api.indexing.index_tricks import *
+from xgpu._api.indexing.writing import *
+from xgpu._api.io.files import *
+from xgpu._api.io.printing import *
 from xgpu._api.linalg.blas import inner as inner
 from xgpu._api.linalg.blas import vdot as vdot
-from xgpu._api.linalg.dot_products import cross as cross
-from xgpu._api.linalg.dot_products import dot as dot
-from xgpu._api.linalg.dot_products import matvec as matvec
-from xgpu._api.linalg.dot_products import outer as outer
-from xgpu._api.linalg.dot_products import trace as trace
-from xgpu._api.linalg.dot_products import vecmat as vecmat
+from xgpu._api.linalg.dot_products import *
 from xgpu._api.linalg.einsum import einsum as einsum
 from xgpu._api.linalg.einsum import einsum_path as einsum_path
-from xgpu._api.linalg.products import kron as kron
-from xgpu._api.linalg.products import matmul as matmul
-from xgpu._api.linalg.products import matrix_transpose as matrix_transpose
-from xgpu._api.linalg.products import tensordot as tensordot
-from xgpu._api.linalg.products import vecdot as vecdot
-from xgpu._api.manipulation.applying import apply_along_axis as apply_along_axis
-from xgpu._api.manipulation.applying import apply_over_axes as apply_over_axes
-from xgpu._api.manipulation.applying import vectorize as vectorize
+from xgpu._api.linalg.products import *
+from xgpu._api.manipulation.applying import *
 from xgpu._api.manipulation.bits import packbits as packbits
 from xgpu._api.manipulation.bits import unpackbits as unpackbits
 from xgpu._api.manipulation.concatenation import concat as concat
 from xgpu._api.manipulation.concatenation import stack as stack
-from xgpu._api.manipulation.joining import append as append
-from xgpu._api.manipulation.joining import block as block
-from xgpu._api.manipulation.joining import column_stack as column_stack
-from xgpu._api.manipulation.joining import concatenate as concatenate
-from xgpu._api.manipulation.joining import dstack as dstack
-from xgpu._api.manipulation.joining import hstack as hstack
-from xgpu._api.manipulation.joining import row_stack as row_stack
-from xgpu._api.manipulation.joining import vstack as vstack
+from xgpu._api.manipulation.joining import *
 from xgpu._api.manipulation.padding import pad as pad
-from xgpu._api.manipulation.rearranging import atleast_1d as atleast_1d
-from xgpu._api.manipulation.rearranging import atleast_2d as atleast_2d
-from xgpu._api.manipulation.rearranging import atleast_3d as atleast_3d
-from xgpu._api.manipulation.rearranging import fliplr as fliplr
-from xgpu._api.manipulation.rearranging import flipud as flipud
-from xgpu._api.manipulation.rearranging import ravel as ravel
-from xgpu._api.manipulation.rearranging import roll as roll
-from xgpu._api.manipulation.rearranging import rollaxis as rollaxis
-from xgpu._api.manipulation.rearranging import rot90 as rot90
-from xgpu._api.manipulation.rearranging import swapaxes as swapaxes
-from xgpu._api.manipulation.rearranging import transpose as transpose
-from xgpu._api.manipulation.reshaping import broadcast_arrays as broadcast_arrays
-from xgpu._api.manipulation.reshaping import broadcast_shapes as broadcast_shapes
-from xgpu._api.manipulation.reshaping import broadcast_to as broadcast_to
-from xgpu._api.manipulation.reshaping import expand_dims as expand_dims
-from xgpu._api.manipulation.reshaping import flip as flip
-from xgpu._api.manipulation.reshaping import moveaxis as moveaxis
-from xgpu._api.manipulation.reshaping import permute_dims as permute_dims
-from xgpu._api.manipulation.reshaping import reshape as reshape
-from xgpu._api.manipulation.reshaping import squeeze as squeeze
-from xgpu._api.manipulation.reshaping import unstack as unstack
-from xgpu._api.manipulation.resizing import delete as delete
-from xgpu._api.manipulation.resizing import insert as insert
-from xgpu._api.manipulation.resizing import resize as resize
-from xgpu._api.manipulation.resizing import tile as tile
-from xgpu._api.manipulation.resizing import trim_zeros as trim_zeros
-from xgpu._api.manipulation.splitting import array_split as array_split
-from xgpu._api.manipulation.splitting import dsplit as dsplit
-from xgpu._api.manipulation.splitting import hsplit as hsplit
-from xgpu._api.manipulation.splitting import split as split
-from xgpu._api.manipulation.splitting import vsplit as vsplit
+from xgpu._api.manipulation.rearranging import *
+from xgpu._api.manipulation.reshaping import *
+from xgpu._api.manipulation.resizing import *
+from xgpu._api.manipulation.splitting import *
 from xgpu._api.manipulation.strides import may_share_memory as may_share_memory
 from xgpu._api.manipulation.strides import shares_memory as shares_memory
-from xgpu._api.ordering.searching import argwhere as argwhere
-from xgpu._api.ordering.searching import digitize as digitize
-from xgpu._api.ordering.searching import flatnonzero as flatnonzero
-from xgpu._api.ordering.searching import nonzero as nonzero
-from xgpu._api.ordering.searching import searchsorted as searchsorted
-from xgpu._api.ordering.searching import where as where
-from xgpu._api.ordering.set_operations import in1d as in1d
-from xgpu._api.ordering.set_operations import intersect1d as intersect1d
-from xgpu._api.ordering.set_operations import setdiff1d as setdiff1d
-from xgpu._api.ordering.set_operations import setxor1d as setxor1d
-from xgpu._api.ordering.set_operations import union1d as union1d
-from xgpu._api.ordering.sets import isin as isin
-from xgpu._api.ordering.sets import unique as unique
-from xgpu._api.ordering.sets import unique_all as unique_all
-from xgpu._api.ordering.sets import unique_counts as unique_counts
-from xgpu._api.ordering.sets import unique_inverse as unique_inverse
-from xgpu._api.ordering.sets import unique_values as unique_values
-from xgpu._api.ordering.sorting import argpartition as argpartition
-from xgpu._api.ordering.sorting import argsort as argsort
-from xgpu._api.ordering.sorting import lexsort as lexsort
-from xgpu._api.ordering.sorting import partition as partition
-from xgpu._api.ordering.sorting import sort as sort
-from xgpu._api.ordering.sorting import sort_complex as sort_complex
-from xgpu._api.ordering.sorting import top_k as top_k
+from xgpu._api.ordering.searching import *
+from xgpu._api.ordering.set_operations import *
+from xgpu._api.ordering.sets import *
+from xgpu._api.ordering.sorting import *
 from xgpu._api.polynomials.fitting import polyfit as polyfit
 from xgpu._api.polynomials.fitting import vander as vander
 from xgpu._api.polynomials.poly1d import poly1d as poly1d
-from xgpu._api.polynomials.poly_functions import poly as poly
-from xgpu._api.polynomials.poly_functions import polyadd as polyadd
-from xgpu._api.polynomials.poly_functions import polyder as polyder
-from xgpu._api.polynomials.poly_functions import polydiv as polydiv
-from xgpu._api.polynomials.poly_functions import polyint as polyint
-from xgpu._api.polynomials.poly_functions import polymul as polymul
-from xgpu._api.polynomials.poly_functions import polysub as polysub
-from xgpu._api.polynomials.poly_functions import polyval as polyval
-from xgpu._api.polynomials.poly_functions import roots as roots
+from xgpu._api.polynomials.poly_functions import *
 from xgpu._api.signal.filtering import convolve as convolve
 from xgpu._api.signal.filtering import correlate as correlate
 from xgpu._api.signal.interpolation import interp as interp
-from xgpu._api.signal.windows import bartlett as bartlett
-from xgpu._api.signal.windows import blackman as blackman
-from xgpu._api.signal.windows import hamming as hamming
-from xgpu._api.signal.windows import hanning as hanning
-from xgpu._api.signal.windows import kaiser as kaiser
-from xgpu._api.statistics.averages import average as average
-from xgpu._api.statistics.averages import corrcoef as corrcoef
-from xgpu._api.statistics.averages import cov as cov
+from xgpu._api.signal.windows import *
+from xgpu._api.statistics.averages import *
 from xgpu._api.statistics.counting import bincount as bincount
 from xgpu._api.statistics.counting import repeat as repeat
-from xgpu._api.statistics.cumulative import cumprod as cumprod
-from xgpu._api.statistics.cumulative import cumsum as cumsum
-from xgpu._api.statistics.cumulative import cumulative_prod as cumulative_prod
-from xgpu._api.statistics.cumulative import cumulative_sum as cumulative_sum
-from xgpu._api.statistics.differences import diff as diff
-from xgpu._api.statistics.differences import ediff1d as ediff1d
-from xgpu._api.statistics.differences import gradient as gradient
-from xgpu._api.statistics.differences import trapezoid as trapezoid
-from xgpu._api.statistics.differences import unwrap as unwrap
-from xgpu._api.statistics.histograms import histogram as histogram
-from xgpu._api.statistics.histograms import histogram2d as histogram2d
-from xgpu._api.statistics.histograms import histogram_bin_edges as histogram_bin_edges
-from xgpu._api.statistics.histograms import histogramdd as histogramdd
-from xgpu._api.statistics.nan_reductions import nanargmax as nanargmax
-from xgpu._api.statistics.nan_reductions import nanargmin as nanargmin
-from xgpu._api.statistics.nan_reductions import nancumprod as nancumprod
-from xgpu._api.statistics.nan_reductions import nancumsum as nancumsum
-from xgpu._api.statistics.nan_reductions import nanmax as nanmax
-from xgpu._api.statistics.nan_reductions import nanmean as nanmean
-from xgpu._api.statistics.nan_reductions import nanmin as nanmin
-from xgpu._api.statistics.nan_reductions import nanprod as nanprod
-from xgpu._api.statistics.nan_reductions import nanstd as nanstd
-from xgpu._api.statistics.nan_reductions import nansum as nansum
-from xgpu._api.statistics.nan_reductions import nanvar as nanvar
-from xgpu._api.statistics.quantiles import median as median
-from xgpu._api.statistics.quantiles import nanmedian as nanmedian
-from xgpu._api.statistics.quantiles import nanpercentile as nanpercentile
-from xgpu._api.statistics.quantiles import nanquantile as nanquantile
-from xgpu._api.statistics.quantiles import percentile as percentile
-from xgpu._api.statistics.quantiles import quantile as quantile
-from xgpu._api.statistics.reductions import all as all
-from xgpu._api.statistics.reductions import amax as amax
-from xgpu._api.statistics.reductions import amin as amin
-from xgpu._api.statistics.reductions import any as any
-from xgpu._api.statistics.reductions import argmax as argmax
-from xgpu._api.statistics.reductions import argmin as argmin
-from xgpu._api.statistics.reductions import count_nonzero as count_nonzero
-from xgpu._api.statistics.reductions import max as max
-from xgpu._api.statistics.reductions import mean as mean
-from xgpu._api.statistics.reductions import min as min
-from xgpu._api.statistics.reductions import minmax as minmax
-from xgpu._api.statistics.reductions import prod as prod
-from xgpu._api.statistics.reductions import ptp as ptp
-from xgpu._api.statistics.reductions import std as std
-from xgpu._api.statistics.reductions import sum as sum
-from xgpu._api.statistics.reductions import var as var
+from xgpu._api.statistics.cumulative import *
+from xgpu._api.statistics.differences import *
+from xgpu._api.statistics.histograms import *
+from xgpu._api.statistics.nan_reductions import *
+from xgpu._api.statistics.quantiles import *
+from xgpu._api.statistics.reductions import *

@@ -159,18 +159,11 @@ class Plan:
         for storage in storages:
             every += storage.buffers
         take, bind_group, floats = gpu.pool.take, gpu.queue.bind, any(anchors)
-        for (
-            sizes,
-            pipeline,
-            chosen,
-            lengths,
-            words,
-            floating,
-            scalars,
-            values,
-            (x, y, cost),
-            releases,
-        ) in self._steps:
+        for sizes, pipeline, chosen, lengths, words, floating, scalars, values, (
+            x,
+            y,
+            cost,
+        ), releases in self._steps:
             for nbytes in sizes:
                 storages.append(take(nbytes))
                 every += storages[-1].buffers

@@ -82,8 +82,7 @@ def recipes_of(
     for step in stretch.calls:
         task = task_of(step)
         stored.update(
-            [] if task.is_map else slots_written(step),
-            slots_read(step) if task.launches else [],
+            [] if task.is_map else slots_written(step), slots_read(step) if task.launches else []
         )
     candidates = sorted(stretch.live & large - stored - {*wanted})
     stops = stored | stretch.live - {*candidates}

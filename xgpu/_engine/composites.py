@@ -11,12 +11,7 @@ from xgpu._engine.forms import kinds_of
 from xgpu._engine.host import item_of, uploaded
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record, require_one_device
-from xgpu._engine.residence import (
-    WAIT_COST,
-    Streak,
-    cost_of,
-    require_on_device,
-)
+from xgpu._engine.residence import WAIT_COST, Streak, cost_of, require_on_device
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, Version
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import NDArray

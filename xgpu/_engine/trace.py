@@ -276,11 +276,7 @@ class Trace:
                 return state
 
     def commit_ahead(
-        self,
-        state: State,
-        dispatches: list[Dispatch],
-        cost: int,
-        written: list[Contents],
+        self, state: State, dispatches: list[Dispatch], cost: int, written: list[Contents]
     ) -> bool:
         """Queue a call ahead of those that are recorded, unless the trace has changed meanwhile."""
         count, queue = len(dispatches), self.gpu.queue

@@ -1,23 +1,4 @@
 """Power series, whose coefficients start from the constant."""
 
-from xgpu._api.polynomials.series import (
-    polycompanion,
-    polyfromroots,
-    polyval,
-    polyval2d,
-    polyval3d,
-    polyvalfromroots,
-    polyvalnd,
-    polyvander,
-)
-
-__all__ = [
-    "polycompanion",
-    "polyfromroots",
-    "polyval",
-    "polyval2d",
-    "polyval3d",
-    "polyvalfromroots",
-    "polyvalnd",
-    "polyvander",
-]
+from xgpu._api.polynomials.series import *
+from xgpu._api.polynomials.series import __all__ as __all__

@@ -18,6 +18,11 @@ from xgpu._api.operands import (
 )
 from xgpu._api.promotion import floating
 
+__all__ = [
+    "allclose", "array_equal", "array_equiv", "isclose", "iscomplex", "isneginf", "isposinf",
+    "isreal", "real_if_close",
+]  # fmt: skip
+
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Array:
     """A bool array: where `a` is within `atol + rtol * abs(b)` of `b`.

@@ -27,6 +27,8 @@ from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import FLOAT16, real_dtype
 
+__all__ = ["angle", "around", "clip", "fix", "i0", "imag", "nan_to_num", "real", "round", "sinc"]
+
 _WHERE = OPERATIONS["where"]
 # By the bytes of a float: where `i0` passes from its power series to the asymptotic one, and the
 # terms of each that reach full precision there.

@@ -1,7 +1,8 @@
 """Applies a row of the table of operations to arrays, scalars and host data."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from xgpu._engine.placement import place
 from xgpu._primitives.elementwise.maps import COMPARISONS
 
 _SQUARE, _POW = OPERATIONS["square"], OPERATIONS["pow"]
+_Result = TypeVar("_Result")
 Unary = Callable[[Array], Array]
 Binary = Callable[[Array, Any], Array]
 
@@ -91,6 +93,10 @@ def power(base: Any, exponent: Any, *, in_place: bool = False) -> Array:
     return (apply_in_place if writes else apply)(*power_call(base, exponent))
 
 
+def quotient_and_remainder(a: Any, b: Any) -> tuple[Array, Array]:
+    return a // b, a % b
+
+
 def unary_operator(name: str) -> Unary:
     op = OPERATIONS[name]
     return repeater(op.new, lambda self, _: place_operation(op, self))
@@ -102,29 +108,34 @@ def _repeats(name: str, x: Array, other: Any) -> bool:
     return is_count and isinstance(other, list | tuple | str | bytes)
 
 
-def binary_operators(name: str) -> tuple[Binary, Binary, Binary]:
-    """An operator, its reflection, and its in-place form."""
-    op = OPERATIONS[name]
+def operators_of(
+    name: str, new: Callable[[Any, Any], _Result], write: Any = None
+) -> tuple[Callable[[Array, Any], _Result], Callable[[Array, Any], _Result], Binary]:
+    """An operator, its reflection and its in-place form. Other libraries' operands go to them."""
 
     def forward(self: Array, other: Any, /) -> Any:
         if _repeats(name, self, other):
             return NotImplemented
-        if not is_operand(other):
-            return foreign.operate(name, self, other)
-        return place_operation(op, self, other)
+        return new(self, other) if is_operand(other) else foreign.operate(name, self, other)
 
     def reflected(self: Array, other: Any, /) -> Any:
         if _repeats(name, self, other):
             return NotImplemented
-        if not is_operand(other):
-            return foreign.operate(name, other, self)
-        return place_operation(op, other, self)
+        return new(other, self) if is_operand(other) else foreign.operate(name, other, self)
 
     def in_place(self: Array, other: Any, /) -> Any:
         if not is_operand(other):
             return foreign.operate_in_place(name, self, other)
-        return apply_in_place(op, self, other)
+        return write(self, other)
 
+    return forward, reflected, in_place
+
+
+def binary_operators(name: str) -> tuple[Binary, Binary, Binary]:
+    """`operators_of` a row of the table, which repeat the calls that they have made before."""
+    op = OPERATIONS[name]
+    new, write = partial(place_operation, op), partial(apply_in_place, op)
+    forward, reflected, in_place = operators_of(name, new, write)
     plain = repeater(op.new, forward)
     return (
         plain,

@@ -18,6 +18,11 @@ from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.devices import DeviceLike
 from xgpu._runtime.dtypes import NDArray
 
+__all__ = [
+    "array", "asanyarray", "asarray_chkfinite", "ascontiguousarray", "asfortranarray", "asnumpy",
+    "copy", "frombuffer", "fromfunction", "fromiter", "fromstring", "require",
+]  # fmt: skip
+
 _REQUIREMENTS = {
     **dict.fromkeys(("C", "C_CONTIGUOUS", "CONTIGUOUS"), "C"),
     **dict.fromkeys(("F", "F_CONTIGUOUS", "FORTRAN"), "F"),

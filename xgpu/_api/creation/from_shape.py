@@ -8,34 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
-from xgpu._api.checks import (
-    normalize_shape,
-    require_broadcast_to,
-)
+from xgpu._api.checks import normalize_shape, require_broadcast_to
 from xgpu._api.creation.from_data import asarray, device_for, dtype_for
-from xgpu._api.layouts import (
-    axes_in_memory,
-    checked_order,
-    with_axes_restored,
-)
-from xgpu._api.operands import (
-    as_array,
-    compute,
-    constant,
-    host_array,
-    leading_array,
-    uploaded,
-)
+from xgpu._api.layouts import axes_in_memory, checked_order, with_axes_restored
+from xgpu._api.operands import as_array, compute, constant, host_array, leading_array, uploaded
 from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import Device, DeviceLike, resolve_device
 from xgpu._engine.host import allocated
 from xgpu._engine.placement import is_small, zeros_before_opening
 from xgpu._engine.primitive import cast_host
 from xgpu._primitives.elementwise.maps import write
-from xgpu._runtime.dtypes import (
-    DType,
-    NDArray,
-)
+from xgpu._runtime.dtypes import DType, NDArray
+
+__all__ = ["empty", "empty_like", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"]
 
 ShapeLike = int | Sequence[int]
 _NO_VALUE = object()

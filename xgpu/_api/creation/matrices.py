@@ -12,6 +12,8 @@ from xgpu._api.operands import as_array, compute
 from xgpu._engine.devices import DeviceLike
 from xgpu._primitives.elementwise import ramps
 
+__all__ = ["eye", "identity", "tri", "tril", "triu"]
+
 
 def eye(
     N: int,

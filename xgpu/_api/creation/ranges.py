@@ -29,6 +29,8 @@ from xgpu._runtime.dtypes import (
     real_dtype,
 )
 
+__all__ = ["arange", "geomspace", "linspace", "logspace", "meshgrid"]
+
 _WHERE = OPERATIONS["where"]
 
 

@@ -8,6 +8,10 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, leading_array
 
+__all__ = [
+    "common_type", "iscomplexobj", "isfortran", "isrealobj", "isscalar", "ndim", "shape", "size",
+]  # fmt: skip
+
 
 def _stand_in(x: Any) -> Any:
     if isinstance(x, Array):

@@ -17,6 +17,8 @@ from xgpu._api.operands import Scalar, as_array, converted
 from xgpu._engine.devices import DeviceLike, narrow
 from xgpu._runtime.dtypes import DType, canonical_dtype, real_dtype
 
+__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "min_scalar_type", "result_type"]
+
 KINDS = {
     "bool": "b",
     "signed integer": "i",

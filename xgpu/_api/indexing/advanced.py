@@ -50,6 +50,8 @@ from xgpu._primitives.index import compact
 from xgpu._primitives.index import selection as kernels
 from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
 
+__all__ = ["put_along_axis", "take", "take_along_axis"]
+
 MODES = ("clip", "wrap", "raise")
 
 

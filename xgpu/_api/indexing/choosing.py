@@ -18,6 +18,8 @@ from xgpu._api.ordering import searching
 from xgpu._api.outputs import into
 from xgpu._runtime.dtypes import BOOL, INT64
 
+__all__ = ["choose", "compress", "extract", "piecewise", "select"]
+
 
 def _table_of(op: str, choices: Any) -> Array:
     """The choices along the first axis of one array."""

@@ -19,6 +19,8 @@ from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, conve
 from xgpu._api.ordering import searching
 from xgpu._runtime.dtypes import INT64, Shape
 
+__all__ = ["broadcast", "indices", "ix_", "ndenumerate", "ravel_multi_index", "unravel_index"]
+
 
 def open_grid(op: str, vectors: Sequence[Array]) -> tuple[Array, ...]:
     """Views in which each vector lies along an axis of its own."""

@@ -16,6 +16,11 @@ from xgpu._api.ordering import searching
 from xgpu._compiler.view import View
 from xgpu._runtime.dtypes import INT64
 
+__all__ = [
+    "diag", "diag_indices", "diag_indices_from", "diagflat", "diagonal", "mask_indices",
+    "tril_indices", "tril_indices_from", "triu_indices", "triu_indices_from",
+]  # fmt: skip
+
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A view of a diagonal of each matrix of `a` over `axis1` and `axis2`, as the last axis.

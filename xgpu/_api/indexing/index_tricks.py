@@ -12,6 +12,8 @@ from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import in_common_dtype, joined
 from xgpu._api.operands import bounded, common_device
 
+__all__ = ["c_", "mgrid", "ogrid", "r_"]
+
 
 class _Named:
     """A single object of the namespace, which a pickle holds by its name."""

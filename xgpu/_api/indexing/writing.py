@@ -17,6 +17,8 @@ from xgpu._compiler.view import View
 from xgpu._primitives.elementwise.maps import apart
 from xgpu._runtime.dtypes import BOOL, NDArray
 
+__all__ = ["copyto", "fill_diagonal", "place", "put", "putmask"]
+
 
 def copyto(
     dst: Array | NDArray, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
-from xgpu._api.conversion import call_downloaded
+from xgpu._api.conversion import downloading
 from xgpu._api.foreign import adopted
+
+__all__ = [
+    "fromfile", "genfromtxt", "load", "loadtxt", "save", "savetxt", "savez", "savez_compressed",
+]  # fmt: skip
 
 _NOT_IN_NAMES = inspect.signature(np.genfromtxt).parameters["deletechars"].default
 
@@ -135,31 +138,7 @@ def fromfile(
     return adopted(np.fromfile(**locals()))
 
 
-def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
-    """Write `arr` to an `.npy` file."""
-    call_downloaded(np.save, file, arr, allow_pickle=allow_pickle)
-
-
-def savez(file: Any, *args: Any, **kwds: Any) -> None:
-    """Write arrays to an `.npz` file, under their keywords or as `arr_0`, `arr_1` and so on."""
-    call_downloaded(np.savez, file, *args, **kwds)
-
-
-def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
-    """`savez`, with compression."""
-    call_downloaded(np.savez_compressed, file, *args, **kwds)
-
-
-def savetxt(
-    fname: Any,
-    X: ArrayLike,
-    fmt: str | Sequence[str] = "%.18e",
-    delimiter: str = " ",
-    newline: str = "\n",
-    header: str = "",
-    footer: str = "",
-    comments: str = "# ",
-    encoding: str | None = None,
-) -> None:
-    """Write a vector or a matrix as text. The other arguments are those of `numpy.savetxt`."""
-    call_downloaded(np.savetxt, **locals())
+save = downloading(np.save, "Write `arr` to an `.npy` file.")
+savez = downloading(np.savez, "Write arrays to an `.npz` file, by name or as `arr_0` and so on.")  # type: ignore[arg-type]
+savez_compressed = downloading(np.savez_compressed, "`savez`, with compression.")  # type: ignore[arg-type]
+savetxt = downloading(np.savetxt, "Write a vector or a matrix as text.")

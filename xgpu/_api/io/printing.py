@@ -3,76 +3,25 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from xgpu._api.array import Array
-from xgpu._api.conversion import call_downloaded, downloaded
+from xgpu._api.conversion import downloaded, downloading
 
-
-def array2string(
-    a: ArrayLike,
-    max_line_width: int | None = None,
-    precision: int | None = None,
-    suppress_small: bool | None = None,
-    separator: str = " ",
-    prefix: str = "",
-    *,
-    formatter: Any = None,
-    threshold: int | None = None,
-    edgeitems: int | None = None,
-    sign: str | None = None,
-    floatmode: str | None = None,
-    suffix: str = "",
-    legacy: str | bool | None = None,
-) -> str:
-    """The text of the values of `a`. The other arguments are those of `numpy.array2string`."""
-    return call_downloaded(np.array2string, **locals())
+__all__ = [
+    "array2string", "array_repr", "array_str", "format_float_positional", "format_float_scientific",
+]  # fmt: skip
 
 
-def array_str(
-    a: ArrayLike,
-    max_line_width: int | None = None,
-    precision: int | None = None,
-    suppress_small: bool | None = None,
-) -> str:
-    """`str(a)`, with the options of `numpy.array_str`."""
-    return call_downloaded(np.array_str, **locals())
+def _on_scalar(function: Any, /, x: Any, *arguments: Any, **options: Any) -> str:
+    """NumPy would take a 0-d float32 array for a float64, and print too many digits."""
+    return function(downloaded(x), *arguments, **options)
 
 
-def array_repr(
-    arr: ArrayLike,
-    max_line_width: int | None = None,
-    precision: int | None = None,
-    suppress_small: bool | None = None,
-) -> str:
-    """NumPy's `repr` of the values of `arr`, with the options of `numpy.array_repr`."""
-    return call_downloaded(np.array_repr, **locals())
-
-
-def format_float_positional(
-    x: float | Array,
-    precision: int | None = None,
-    unique: bool = True,
-    fractional: bool = True,
-    trim: str = "k",
-    sign: bool = False,
-    pad_left: int | None = None,
-    pad_right: int | None = None,
-    min_digits: int | None = None,
-) -> str:
-    """The single value `x` as text with no exponent. The other arguments are NumPy's."""
-    return np.format_float_positional(**locals() | {"x": downloaded(x)})
-
-
-def format_float_scientific(
-    x: float | Array,
-    precision: int | None = None,
-    unique: bool = True,
-    trim: str = "k",
-    sign: bool = False,
-    pad_left: int | None = None,
-    exp_digits: int | None = None,
-    min_digits: int | None = None,
-) -> str:
-    """The single value `x` as text with an exponent. The other arguments are NumPy's."""
-    return np.format_float_scientific(**locals() | {"x": downloaded(x)})
+array2string = downloading(np.array2string, "The text of the values of `a`.")
+array_str = downloading(np.array_str, "`str(a)`.")
+array_repr = downloading(np.array_repr, "NumPy's `repr` of the values of `arr`.")
+format_float_positional = downloading(
+    np.format_float_positional, "The single value `x` as text with no exponent.", _on_scalar
+)
+format_float_scientific = downloading(
+    np.format_float_scientific, "The single value `x` as text with an exponent.", _on_scalar
+)

@@ -19,6 +19,8 @@ from xgpu._api.operands import as_array, as_arrays
 from xgpu._api.outputs import into
 from xgpu._api.statistics import reductions
 
+__all__ = ["cross", "dot", "matvec", "outer", "trace", "vecmat"]
+
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The sum of products over the last axis of `a` and the last but one, or only one, of `b`.

@@ -28,6 +28,8 @@ from xgpu._engine.ledger import warn_at_caller
 from xgpu._primitives.linalg import factors as kernels
 from xgpu._runtime.dtypes import INT32, Shape
 
+__all__ = ["cho_factor", "cho_solve", "lu_factor", "lu_solve", "solve_triangular"]
+
 Trans: TypeAlias = Literal[0, 1, 2, "N", "T", "C"]
 
 _TRANSPOSES = (0, 1, 2, "N", "T", "C")

@@ -35,6 +35,8 @@ from xgpu._primitives.product import gemm
 from xgpu._primitives.reduce.statistics import vector_dot
 from xgpu._runtime.dtypes import FLOAT16, DType
 
+__all__ = ["kron", "matmul", "matrix_transpose", "tensordot", "vecdot"]
+
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
     """A view of the stack of matrices `x`, with its last two axes swapped."""

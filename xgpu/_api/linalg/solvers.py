@@ -14,6 +14,8 @@ from xgpu._api.operands import as_array, compute
 from xgpu._engine.primitive import Primitive
 from xgpu._primitives.linalg import decompositions as kernels
 
+__all__ = ["SlogdetResult", "cholesky", "det", "inv", "matrix_power", "slogdet", "solve"]
+
 # Up to this order, one matrix is done sooner on the host, with the transfers both ways.
 _HOST_ORDER = 64
 

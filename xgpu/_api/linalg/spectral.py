@@ -14,6 +14,8 @@ from xgpu._api.operands import compute
 from xgpu._primitives.linalg import decompositions as kernels
 from xgpu._runtime.dtypes import FLOAT64
 
+__all__ = ["EighResult", "SVDResult", "eigh", "eigvalsh", "svd", "svdvals"]
+
 # On an H100 the host is quicker, transfers included, only for one float64 `eigh` of these orders.
 _HOST_ORDERS = range(64, 201)
 

@@ -15,6 +15,8 @@ from xgpu._api.manipulation import reshaping
 from xgpu._api.on_host import mapped, run_on_host
 from xgpu._api.operands import as_array, unless_scalar
 
+__all__ = ["apply_along_axis", "apply_over_axes", "vectorize"]
+
 
 def apply_along_axis(
     func1d: Callable[..., Any], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any

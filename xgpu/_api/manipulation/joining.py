@@ -12,6 +12,10 @@ from xgpu._api.manipulation.rearranging import as_volume
 from xgpu._api.manipulation.reshaping import with_rank
 from xgpu._api.operands import as_array, as_arrays, common_device, converted
 
+__all__ = [
+    "append", "block", "column_stack", "concatenate", "dstack", "hstack", "row_stack", "vstack",
+]  # fmt: skip
+
 
 def concatenate(
     arrays: Sequence[ArrayLike],

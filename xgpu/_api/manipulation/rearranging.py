@@ -26,6 +26,11 @@ from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import Shape
 
+__all__ = [
+    "atleast_1d", "atleast_2d", "atleast_3d", "fliplr", "flipud", "ravel", "roll", "rollaxis",
+    "rot90", "swapaxes", "transpose",
+]  # fmt: skip
+
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """A view of `a` with `axis1` and `axis2` exchanged."""

@@ -19,16 +19,15 @@ from xgpu._api.checks import (
     require_broadcast_to,
     require_rank_limit,
 )
-from xgpu._api.operands import (
-    as_array,
-    as_arrays,
-    bounded_like,
-    compute,
-    unless_scalar,
-)
+from xgpu._api.operands import as_array, as_arrays, bounded_like, compute, unless_scalar
 from xgpu._compiler.view import View
 from xgpu._engine import primitive
 from xgpu._runtime.dtypes import Shape
+
+__all__ = [
+    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "expand_dims", "flip", "moveaxis",
+    "permute_dims", "reshape", "squeeze", "unstack",
+]  # fmt: skip
 
 
 def broadcast_shapes(*shapes: int | Sequence[int]) -> tuple[int, ...]:

@@ -23,6 +23,8 @@ from xgpu._api.operands import as_0d, as_array, bounded, common_device, converte
 from xgpu._api.ordering import searching, sorting
 from xgpu._compiler.view import View
 
+__all__ = ["delete", "insert", "resize", "tile", "trim_zeros"]
+
 _Item = TypeVar("_Item")
 
 

@@ -10,6 +10,8 @@ from xgpu._api.checks import integers, normalize_axis, require_rank
 from xgpu._api.manipulation.reshaping import part
 from xgpu._api.operands import as_array
 
+__all__ = ["array_split", "dsplit", "hsplit", "split", "vsplit"]
+
 
 def _split(op: str, x: Array, where: Any, axis: int, evenly: bool) -> list[Array]:
     axis, given = normalize_axis(op, axis, x.ndim), np.asarray(where)

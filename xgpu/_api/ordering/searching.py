@@ -14,18 +14,12 @@ from xgpu._api.indexing.advanced import true_indices
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.numpy_forms import numpy_form_of
-from xgpu._api.operands import (
-    as_0d,
-    as_array,
-    as_arrays,
-    bounded,
-    common_device,
-    compute,
-    promoted,
-)
+from xgpu._api.operands import as_0d, as_array, as_arrays, bounded, common_device, compute, promoted
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.order import search
+
+__all__ = ["argwhere", "digitize", "flatnonzero", "nonzero", "searchsorted", "where"]
 
 Side: TypeAlias = Literal["left", "right"]
 

@@ -14,6 +14,8 @@ from xgpu._api.ordering.sets import differ_in_sign, isin, unique
 from xgpu._api.ordering.sorting import sort
 from xgpu._runtime.dtypes import INT64
 
+__all__ = ["in1d", "intersect1d", "setdiff1d", "setxor1d", "union1d"]
+
 
 def _as_set(op: str, x: Array, assume_unique: bool) -> Array:
     return flattened(op, x) if assume_unique else unique(x)

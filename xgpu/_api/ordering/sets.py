@@ -21,6 +21,8 @@ from xgpu._primitives.order import unique as runs
 from xgpu._primitives.order.search import membership
 from xgpu._runtime.dtypes import BOOL, INT64, UINT64
 
+__all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
 # Below this size, reading the range of some integers costs more than counting them would save.
 _MIN_COUNTED_SIZE = 1 << 16
 

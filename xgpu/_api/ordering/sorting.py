@@ -25,6 +25,8 @@ from xgpu._primitives.order import partition as partitions
 from xgpu._primitives.order import sort as sorts
 from xgpu._runtime.dtypes import COMPLEX64, COMPLEX128, INT64, Shape
 
+__all__ = ["argpartition", "argsort", "lexsort", "partition", "sort", "sort_complex", "top_k"]
+
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 _SELECTIONS = (None, "introselect")
 # More keys than this are first merged into fewer, which takes less than a sort for each.

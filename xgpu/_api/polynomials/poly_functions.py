@@ -14,6 +14,10 @@ from xgpu._api.polynomials import coefficients
 from xgpu._api.polynomials.poly1d import is_polynomial, poly1d, value_at, vectors
 from xgpu._api.signal.filtering import convolve
 
+__all__ = [
+    "poly", "polyadd", "polyder", "polydiv", "polyint", "polymul", "polysub", "polyval", "roots",
+]  # fmt: skip
+
 
 def _like(result: Array, *given: Any) -> Any:
     return poly1d(result) if any(map(is_polynomial, given)) else result

@@ -16,6 +16,11 @@ from xgpu._api.polynomials.coefficients import evaluated, first_true, monic
 from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import cumulative_prod
 
+__all__ = [
+    "polycompanion", "polyfromroots", "polyval", "polyval2d", "polyval3d", "polyvalfromroots",
+    "polyvalnd", "polyvander",
+]  # fmt: skip
+
 _Item = TypeVar("_Item")
 
 

@@ -10,6 +10,8 @@ from xgpu._api.array import Array
 from xgpu._api.creation.ranges import arange
 from xgpu._api.polynomials.coefficients import evaluated
 
+__all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
+
 
 def _positions(op: str, count: Any) -> Array:
     """From -1 to 1, with exact symmetry. A lone point is the middle."""

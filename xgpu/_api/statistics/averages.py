@@ -17,6 +17,8 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._runtime.dtypes import FLOAT64, DType, canonical_dtype, real_dtype
 
+__all__ = ["average", "corrcoef", "cov"]
+
 
 def aligned_weights(op: str, x: Array, weights: Any, axis: Axes) -> Array:
     """Weights in the shape of `x`, from that shape or that of its axes `axis`."""

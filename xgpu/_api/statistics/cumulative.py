@@ -13,6 +13,8 @@ from xgpu._api.statistics.options import accumulator_dtype
 from xgpu._compiler.view import View
 from xgpu._primitives.order.scan import running
 
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
+
 
 def _running(
     op: str, operation: str, x: Any, axis: int | None, dtype: Any, out: Any, initial: bool

@@ -36,6 +36,8 @@ from xgpu._api.statistics.cumulative import cumulative_sum
 from xgpu._api.statistics.options import filled
 from xgpu._runtime.dtypes import BOOL, real_dtype
 
+__all__ = ["diff", "ediff1d", "gradient", "trapezoid", "unwrap"]
+
 
 def _edge(name: str, value: Any, x: Array, axis: int) -> Array:
     """What `diff` joins to one end of `x`. A scalar stands for one element of each line."""

@@ -24,6 +24,8 @@ from xgpu._primitives.order.bins import sum_bins
 from xgpu._primitives.order.tallies import count_bins
 from xgpu._runtime.dtypes import FLOAT64, INT32, UINT8, DType
 
+__all__ = ["histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
+
 
 class _Bins(NamedTuple):
     edges: Array

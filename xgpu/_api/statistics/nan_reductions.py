@@ -14,6 +14,11 @@ from xgpu._api.statistics import reductions
 from xgpu._api.statistics.cumulative import running_flat
 from xgpu._api.statistics.options import Initial, filled, spread_mask
 
+__all__ = [
+    "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin", "nanprod",
+    "nanstd", "nansum", "nanvar",
+]  # fmt: skip
+
 
 def _numbers(op: str, x: Array, where: Any = True) -> Array | None:
     """The mask of the elements that `where` selects and that are not NaN; None for all."""

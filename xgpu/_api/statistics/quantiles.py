@@ -24,6 +24,8 @@ from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
 from xgpu._runtime.dtypes import INT32, DType, Shape
 
+__all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
 
 def _spread_into(op: str, out: Out, result: Array, casting: str = "unsafe") -> Array:
     """As in NumPy, `out` may have any shape that the result broadcasts to."""

@@ -26,6 +26,11 @@ from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce import statistics
 from xgpu._runtime.dtypes import BOOL, DOUBLES, FLOAT32, FLOAT64, DType, complex_dtype, real_dtype
 
+__all__ = [
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min",
+    "minmax", "prod", "ptp", "std", "sum", "var",
+]  # fmt: skip
+
 _Axis = TypeVar("_Axis", bound=Axes)
 
 
