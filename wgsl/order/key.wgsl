@@ -45,8 +45,3 @@ fn precedes(a: Key, b: Key) -> bool {
     return less;
 {% endif %}
 }
-
-// The byte of the key that starts at bit `shift`.
-fn digit_of(x: {{T}}, shift: u32) -> u32 {
-    return (key_of(x){{"" if words == 1 else "[shift / 32u]"}} >> (shift % 32u)) & 255u;
-}

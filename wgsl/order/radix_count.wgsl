@@ -1,6 +1,11 @@
 // Counts the digits in each block of each row: counts[row, block, digit]. There is a thread per digit.
+// One that `surveys` also leaves six words in `found` for each block.
 {% from "order/each.jinja" import each with context %}
-{% include "order/key.wgsl" %}
+{% include "order/digit.wgsl" %}
+{% if surveys %}
+{% include "order/survey.wgsl" %}
+fn surveyed(x: {{T}}) -> Survey { return survey_of(vec2u(key_of(x){{", 0u" if words == 1}})); }
+{% endif %}
 {% set tile = items * threads %}
 
 var<workgroup> tally: array<atomic<u32>, 256>;
@@ -8,7 +13,11 @@ var<workgroup> tally: array<atomic<u32>, 256>;
 fn run(group: u32, thread: u32) {
     let origin = group / p.blocks * p.length;
     let block_start = group % p.blocks * p.block_size;
-    let block_end = min(p.length, block_start + p.block_size);
+    let block_end = end_of(group % p.blocks);
+    prepare(group / p.blocks);
+{% if surveys %}
+    var survey = surveyed(x_load(origin + block_start));
+{% endif %}
     atomicStore(&tally[thread], 0u);
     workgroupBarrier();
     for (var start = block_start + thread; start < block_end; start += {{tile}}u) {
@@ -17,9 +26,20 @@ fn run(group: u32, thread: u32) {
         values[k] = x_load(origin + min(start + k * {{threads}}u, block_end - 1u));
 {% endcall %}
 {% call each(items) %}
-        if start + k * {{threads}}u < block_end { atomicAdd(&tally[digit_of(values[k], p.shift)], 1u); }
+        if start + k * {{threads}}u < block_end { atomicAdd(&tally[digit_of(values[k])], 1u); }
+{% if surveys %}
+        survey = merged(survey, surveyed(values[k]));
+{% endif %}
 {% endcall %}
     }
     workgroupBarrier();
     counts_store(group * 256u + thread, atomicLoad(&tally[thread]));
+{% if surveys %}
+    survey = survey_of_all(thread, survey);
+    if thread == 0u {
+{% for word in ["least.x", "least.y", "greatest.x", "greatest.y", "differing.x", "differing.y"] %}
+        found_store(6u * group + {{loop.index0}}u, survey.{{word}});
+{% endfor %}
+    }
+{% endif %}
 }

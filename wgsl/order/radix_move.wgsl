@@ -4,7 +4,7 @@
 // A tile is first put in order in workgroup memory, so that it leaves in runs of equal digits.
 // `index_from` is "position" or "indices" when the elements' first positions travel with them.
 {% from "order/each.jinja" import each with context %}
-{% include "order/key.wgsl" %}
+{% include "order/digit.wgsl" %}
 {% set tile = items * threads %}
 
 // In turn: a counter per team and digit; then the tile, followed by each digit's destination.
@@ -20,7 +20,8 @@ fn run(launched: u32, thread: u32) {
     let row = group / p.blocks;
     let block = group % p.blocks;
     let origin = row * p.length;
-    let block_end = min(p.length, (block + 1u) * p.block_size);
+    let block_end = end_of(block);
+    prepare(row);
 
     var next = origin;
     if block > 0u { next += ends_load((group - 1u) * 256u + thread); }
@@ -46,7 +47,7 @@ fn run(launched: u32, thread: u32) {
         var places: array<u32, {{items}}>;
         workgroupBarrier();
 {% call each(items) %}
-        let cell = counter(team, select(255u, digit_of(values[k], p.shift), first + 16u * k < count));
+        let cell = counter(team, select(255u, digit_of(values[k]), first + 16u * k < count));
         atomicAdd(&cells[cell], 0x10000u + (1u << seat));
         workgroupBarrier();
         let seen = atomicLoad(&cells[cell]);
@@ -95,7 +96,7 @@ fn run(launched: u32, thread: u32) {
 {% call each(items) %}
         let in_tile = k * 256u + thread;
         let value = from_bits_{{T}}(moved[k]);
-        destinations[k] = atomicLoad(&cells[{{tile}}u + digit_of(value, p.shift)]) + in_tile;
+        destinations[k] = atomicLoad(&cells[{{tile}}u + digit_of(value)]) + in_tile;
 {% if stores_values %}
         if in_tile < count { out_store(destinations[k], value); }
 {% endif %}

@@ -10,6 +10,8 @@ from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, put, sam
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._api.operands import compute
+from xgpu._primitives.order.sort import random_order
 
 METHODS = [
     *("linear", "lower", "higher", "nearest", "midpoint", "hazen", "weibull"),
@@ -97,9 +99,52 @@ def test_across_workgroups(shape):
 
 
 def test_workgroups_that_take_several_tiles(monkeypatch):
-    monkeypatch.setattr("xgpu._primitives.order.sort._TARGET_GROUPS", 8)
+    monkeypatch.setattr("xgpu._primitives.order.radix._TARGET_GROUPS", 8)
     a = awkward((2, 50_003), "float32")
     assert_same(xp.argsort(put(a)), order_of(a))
+
+
+# The least value, the step between values, and how many there can be.
+RANGES = [
+    *[(7, 1, 1), (0, 1, 200), (-300, 1, 600), (250, 1, 2**16), (-5, 1, 2**20), (3, 2**12, 2**18)],
+    *[(2**32 - 9, 1, 50), (-(2**40), 1, 2**41), (1, 2**28, 2**9), (-(2**62), 2**55, 2**8)],
+]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "uint64", FLOATS[-1]])
+def test_keys_that_agree_in_some_digits(dtype):
+    for least, step, count in RANGES:
+        a = (least + step * np.random.default_rng(count).integers(0, count, (2, 4200))).astype(
+            dtype
+        )
+        for descending in (False, True):
+            # Copied like this, integers have no known bounds.
+            x, expected = xp.maximum(put(a), put(a)), order_of(a, -1, descending)
+            assert_same(xp.argsort(x, descending=descending), expected)
+            assert_same(xp.sort(x, descending=descending), np.take_along_axis(a, expected, -1))
+
+
+@pytest.mark.parametrize("where", [0, 3839, 3840, 8999])
+def test_one_key_far_from_the_rest(where):
+    a = np.random.default_rng(0).integers(0, 100, 9000)
+    for outlier in (-(2**63), 2**24, 2**63 - 1):
+        a[where] = outlier
+        assert_same(xp.argsort(put(a) + 0), order_of(a))
+
+
+@pytest.mark.parametrize("bits", [1, 8, 9, 24, 33, 41, 63])
+def test_known_bounds_spare_passes(bits):
+    a = np.random.default_rng(0).integers(0, 2**bits, 5000)
+    a[17] = 2**bits - 1
+    assert_same(xp.argsort(put(a)), order_of(a))
+    assert_sorts(a, descending=True)
+
+
+def test_random_keys_that_tie_in_their_leading_bits():
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 2000, (2, 4000), "uint64") << 50 | rng.integers(0, 4, (2, 4000), "uint64")
+    assert_same(compute("shuffle", random_order, put(a), 1), order_of(a))
+    assert_same(compute("shuffle", random_order, put(a.T), 0), order_of(a.T, 0))
 
 
 def test_equal_elements_stay_in_place():

@@ -17,9 +17,11 @@ from xgpu._api.operands import (
     as_scalar,
     bounded,
     bounded_like,
+    bounds_of,
     compute,
     converted,
 )
+from xgpu._compiler.view import ceil_div
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import partition as partitions
 from xgpu._primitives.order import sort as sorts
@@ -41,6 +43,14 @@ def _check_method(op: str, kind: Any, kinds: tuple[Any, ...], order: Any) -> Non
         raise ValueError(f"{op}: order names fields of records, which xgpu's arrays do not have")
 
 
+def _known_bits(x: Array) -> int:
+    """The bits, in whole bytes, of integers that are known not to be negative; otherwise 0."""
+    bounds = x._contents.version and bounds_of(x)
+    if not bounds or bounds[0] < 0:
+        return 0
+    return 8 * min(x.itemsize, ceil_div((bounds[1] | 1).bit_length(), 8))
+
+
 def sort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -60,7 +70,8 @@ def sort(
     """
     _check_method("sort", kind, _KINDS, order)
     x, axis = reshaping.lines("sort", a, axis)
-    return bounded_like(compute("sort", sorts.sorted_values, x, axis, bool(descending)), x)
+    values = compute("sort", sorts.sorted_values, x, axis, bool(descending), _known_bits(x))
+    return bounded_like(values, x)
 
 
 def argsort(
@@ -80,7 +91,7 @@ def argsort(
     op = "argsort"
     _check_method(op, kind, _KINDS, order)
     x, axis = reshaping.lines(op, reshaping.with_rank(as_array(op, a), 1), axis)
-    indices = compute(op, sorts.sorting_order, x, axis, bool(descending))
+    indices = compute(op, sorts.sorting_order, x, axis, bool(descending), _known_bits(x))
     return bounded(indices, 0, x.shape[axis] - 1)
 
 

@@ -40,8 +40,7 @@ def _taken(op: str, population: Any, axis: int, indices: Array) -> Any:
 
 
 def _order(draw: Draws, count: int) -> Array:
-    keys = Draws(draw.source, draw.op, draw.device, (count,), draw.dtype).keys()
-    return argsort(keys, stable=True)
+    return Draws(draw.source, draw.op, draw.device, (count,), draw.dtype).order(0)
 
 
 def _probabilities(draw: Draws, p: Any, count: int) -> Any:
@@ -181,7 +180,7 @@ class Permutations(Source):
             require(op, out.shape == x.shape, f"out has shape {out.shape}, not {x.shape}")
         lines = x.reshape(-1) if axis is None else x
         along = 0 if axis is None else checks.normalize_axis(op, axis, x.ndim)
-        order = argsort(self._draws(op, target, lines.shape).keys(), axis=along, stable=True)
+        order = self._draws(op, target, lines.shape).order(along)
         if isinstance(lines, Array):
             result = take_along_axis(lines, order, axis=along).reshape(x.shape)
         else:

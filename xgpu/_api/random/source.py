@@ -7,13 +7,14 @@ import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
-from xgpu._api.operands import as_array, converted, is_small_on_host
+from xgpu._api.operands import as_array, bounded, compute, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
 from xgpu._engine.devices import Device, DeviceLike, narrow
 from xgpu._engine.host import values_of
 from xgpu._engine.host_calls import adopted
 from xgpu._engine.placement import is_small, place
+from xgpu._primitives.order.sort import random_order
 from xgpu._primitives.random import draws, rejection
 from xgpu._primitives.random.philox import Distribution
 from xgpu._runtime.dtypes import FLOAT64, UINT64, DType, NDArray, Shape
@@ -108,9 +109,10 @@ class Draws(NamedTuple):
         ]
         return self._compute(draws.integers, dtype, *bounds, int(largest.max()) >= 2**32)
 
-    def keys(self) -> Array:
-        """Values to sort by, for a random order."""
-        return self.integers(UINT64, 0, 2**64 - 1)
+    def order(self, axis: int) -> Array:
+        """The indices along an axis, in a random order for each line."""
+        indices = compute(self.op, random_order, self.integers(UINT64, 0, 2**64 - 1), axis)
+        return bounded(indices, 0, self.shape[axis] - 1)
 
     def sampled(self, distribution: rejection.Distribution, *parameters: Any) -> Array:
         arrays = [x for x in parameters if isinstance(x, Array)]

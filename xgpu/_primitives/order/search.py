@@ -9,7 +9,8 @@ from xgpu._compiler.splitting import Walk, halves
 from xgpu._compiler.sweeps import assign, copy, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.order.sort import key_constants, sort
+from xgpu._primitives.order.radix import key_constants
+from xgpu._primitives.order.sort import sort
 from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType, NDArray
 from xgpu._runtime.errors import Refused
 

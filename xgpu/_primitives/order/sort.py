@@ -1,50 +1,35 @@
 """Stable sorts along an axis: short lines merge in workgroup memory, long ones go by radix."""
 
-from collections.abc import Hashable
-
 import numpy as np
 
-from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.draft import THREADS
+from xgpu._compiler.expression import call, cast
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.splitting import Walk, over_lines
-from xgpu._compiler.sweeps import copy, reshape
+from xgpu._compiler.splitting import over_lines
+from xgpu._compiler.sweeps import copy, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.order.scan import scan
+from xgpu._primitives.order.radix import WORKGROUP_WORDS, Outputs, key_constants, radix_sort, stores
 from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType, NDArray
-from xgpu._runtime.errors import Refused
 
-# The words of workgroup memory that every adapter has.
-_WORKGROUP_WORDS = 4096
-_DIGITS = 256
-# A tile and its digits' destinations fill the workgroup's memory.
-_RADIX_ITEMS = (_WORKGROUP_WORDS - _DIGITS) // THREADS
-# A workgroup takes several tiles once there are this many, which leaves fewer counts to scan.
-_TARGET_GROUPS = 4096
-_MAX_TURNS = 2
 # From this size, NumPy's unstable sort is quicker even with a check that it changes nothing.
 _MIN_UNSTABLE = 512
-
-# The sorted values as "out", their indices as "order", or both.
-_Outputs = dict[str, View]
-
-
-def key_constants(dtype: DType) -> dict[str, Hashable]:
-    """What wgsl/order/key.wgsl needs."""
-    return {"T": NAMES[dtype], "words": ceil_div(dtype.itemsize, 4)}
-
-
-def _stores(outs: _Outputs) -> dict[str, Access]:
-    return {name: writes(view) for name, view in outs.items()}
+# Of random keys, one in 2^6 at most ties with another in the bits that are sorted.
+_SPARE_BITS = 6
 
 
 def _merge_items(dtype: DType) -> int:
     """How many keys a thread can merge. An odd number keeps threads in different memory banks."""
-    return _WORKGROUP_WORDS // (THREADS * ceil_div(dtype.itemsize, 4)) - 1
+    return WORKGROUP_WORDS // (THREADS * ceil_div(dtype.itemsize, 4)) - 1
 
 
-def _merge_sort(x: View, flip: int, outs: _Outputs) -> None:
+def is_short(length: int, dtype: DType) -> bool:
+    """Whether lines are sorted in one dispatch."""
+    return length <= _merge_items(dtype) * THREADS
+
+
+def _merge_sort(x: View, flip: int, outs: Outputs) -> None:
     rows, length, _ = x.shape
     items = _merge_items(x.dtype)
     lanes = ceil_div(length, items)
@@ -58,7 +43,7 @@ def _merge_sort(x: View, flip: int, outs: _Outputs) -> None:
     launch(
         "order/merge",
         key_constants(x.dtype) | constants,
-        {"x": reads(x), **_stores(outs)},
+        {"x": reads(x), **stores(outs)},
         {
             "flip": flip,
             "length": length,
@@ -72,75 +57,6 @@ def _merge_sort(x: View, flip: int, outs: _Outputs) -> None:
     )
 
 
-def _radix_pass(x: View, indices: View | None, flip: int, shift: int, outs: _Outputs) -> None:
-    """Order each line by one digit. `indices` travel with the elements; None means positions."""
-    (rows, length, _), tile = x.shape, _RADIX_ITEMS * THREADS
-    turns = min(_MAX_TURNS, ceil_div(rows * ceil_div(length, tile), _TARGET_GROUPS))
-    block = turns * tile
-    blocks = ceil_div(length, block)
-    groups = rows * blocks
-    unrolled = unrolls_well(x.target.info, UINT32)
-    constants = key_constants(x.dtype) | {"items": _RADIX_ITEMS, "unrolled": unrolled}
-    parameters = {
-        "flip": flip,
-        "shift": shift,
-        "length": length,
-        "blocks": blocks,
-        "block_size": block,
-        "groups": groups,
-    }
-    counts = View.empty(x.target, (rows, blocks, _DIGITS), UINT32)
-    launch(
-        "order/radix_count",
-        constants,
-        {"x": reads(x), "counts": writes(counts)},
-        parameters,
-        groups=groups,
-        trusted=True,
-        walk=Walk({"x": block, "counts": _DIGITS}) if rows == 1 else None,
-    )
-    ends = scan("add", counts, 1) if blocks > 1 else counts
-
-    def move(wanted: _Outputs) -> None:
-        variant = constants | {"stores_values": "out" in wanted, "index_from": None}
-        operands = {"x": reads(x), "ends": reads(ends), **_stores(wanted)}
-        if "order" in wanted:
-            variant |= {"I": NAMES[wanted["order"].dtype], "index_from": "position"}
-            if indices is not None:
-                variant["index_from"], operands["indices"] = "indices", reads(indices)
-        launch(
-            "order/radix_move",
-            variant,
-            operands,
-            parameters,
-            groups=groups,
-            cost=x.size * (32 + 4 * x.dtype.itemsize),
-            trusted=True,
-            walk=Walk({"x": block, "indices": block}, backwards=True) if rows == 1 else None,
-        )
-
-    try:
-        move(outs)
-    except Refused:
-        if rows > 1:
-            raise
-        # Moved in separate launches, the values and the indices can each use more bindings.
-        for name, view in outs.items():
-            move({name: view})
-
-
-def _radix_sort(x: View, flip: int, bits: int, outs: _Outputs) -> None:
-    *early, last = range(0, bits, 8)
-    indices = None
-    for shift in early:
-        moved = {"out": View.empty(x.target, x.shape, x.dtype)}
-        if "order" in outs:
-            moved["order"] = View.empty(x.target, x.shape, UINT32)
-        _radix_pass(x, indices, flip, shift, moved)
-        x, indices = moved["out"], moved.get("order")
-    _radix_pass(x, indices, flip, last, outs)
-
-
 def _sorted(
     view: View, axis: int, descending: bool, dtypes: dict[str, DType], bits: int = 0
 ) -> tuple[View, ...]:
@@ -150,10 +66,10 @@ def _sorted(
 
     def sort_rows(rows: View, *parts: View) -> None:
         outs = dict(zip(dtypes, parts, strict=True))
-        if rows.shape[1] <= _merge_items(x.dtype) * THREADS:
+        if is_short(rows.shape[1], x.dtype):
             _merge_sort(rows, flip, outs)
         else:
-            _radix_sort(rows, flip, bits or 8 * x.dtype.itemsize, outs)
+            radix_sort(rows, flip, bits or 8 * x.dtype.itemsize, outs)
 
     if x.size:
         length, views = x.shape[-1], [x if x.is_contiguous else copy(x), *results]
@@ -171,7 +87,7 @@ def sort(view: View, axis: int = -1, *, descending: bool = False) -> View:
 def sort_with_indices(
     view: View, axis: int = -1, *, descending: bool = False, dtype: DType = INT64, bits: int = 0
 ) -> tuple[View, View]:
-    """`sort`, and its indices. `bits` promises that unsigned values need no more than that."""
+    """`sort`, and its indices. `bits` promises integers from 0 up to 2^bits."""
     values, indices = _sorted(view, axis, descending, {"out": view.dtype, "order": dtype}, bits)
     return values, indices
 
@@ -181,7 +97,7 @@ def host_keys(x: NDArray, descending: bool) -> NDArray:
     return (-x if x.dtype.kind in "fc" else ~x) if descending else x
 
 
-def _host_order(x: NDArray, axis: int, descending: bool) -> NDArray:
+def _host_order(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray:
     keys = host_keys(x, descending)
     if x.ndim == 1 and x.size >= _MIN_UNSTABLE and x.itemsize >= 4 and x.dtype.kind != "c":
         order = keys.argsort()
@@ -191,7 +107,7 @@ def _host_order(x: NDArray, axis: int, descending: bool) -> NDArray:
     return keys.argsort(axis, stable=True)
 
 
-def _host_sorted(x: NDArray, axis: int, descending: bool) -> NDArray:
+def _host_sorted(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray:
     if not descending:
         # Of equal values, only zeros and NaNs can be told apart.
         kind = x.dtype.kind
@@ -201,10 +117,40 @@ def _host_sorted(x: NDArray, axis: int, descending: bool) -> NDArray:
 
 
 @primitive(_host_sorted)
-def sorted_values(x: View, axis: int, descending: bool) -> View:
-    return sort(x, axis, descending=descending)
+def sorted_values(x: View, axis: int, descending: bool, bits: int = 0) -> View:
+    return _sorted(x, axis, descending, {"out": x.dtype}, bits)[0]
 
 
 @primitive(_host_order)
-def sorting_order(x: View, axis: int, descending: bool) -> View:
-    return _sorted(x, axis, descending, {"order": INT64})[0]
+def sorting_order(x: View, axis: int, descending: bool, bits: int = 0) -> View:
+    return _sorted(x, axis, descending, {"order": INT64}, bits)[0]
+
+
+@primitive(lambda keys, axis: _host_order(keys, axis, False))
+def random_order(keys: View, axis: int) -> View:
+    """`sorting_order` of uniformly random uint64, which their leading bits all but decide."""
+    length = keys.shape[axis]
+    if is_short(length, keys.dtype) or keys.base.segments > 1 or not keys.size:
+        return sorting_order(keys, axis, False)
+    lines = keys.move_axis(axis, -1)
+    lines = lines if lines.is_contiguous else copy(lines)
+    bits = min(32, 8 * ceil_div(length.bit_length() + _SPARE_BITS, 8))
+    leading = cast(call("bitwise_right_shift", lines, np.uint64(64 - bits)), UINT32)
+    ordered, order = sort_with_indices(
+        stored(keys.target, leading, lines.shape), dtype=UINT32, bits=bits
+    )
+    out = View.empty(keys.target, lines.shape, INT64)
+    launch(
+        "order/ties",
+        {},
+        {
+            "keys": reads(lines),
+            "leading": reads(ordered),
+            "order": reads(order),
+            "out": writes(out),
+        },
+        {"size": out.size, "length": length},
+        groups=ceil_div(out.size, THREADS),
+        trusted=True,
+    )
+    return out.move_axis(-1, axis)

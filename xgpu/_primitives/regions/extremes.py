@@ -8,7 +8,7 @@ from xgpu._compiler.launch import atomics, launch, reads
 from xgpu._compiler.sweeps import assign, contiguous, full, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.order.sort import key_constants
+from xgpu._primitives.order.radix import key_constants
 from xgpu._runtime.dtypes import INT32, UINT32, NDArray
 
 
