@@ -33,6 +33,8 @@ _WALKED_TILES = 32, 1024
 _WALKED_COLUMNS = 1 << 23
 # The columns that fill a sector of memory, and the most tails that a thread then joins.
 _CARRY_LANES, _MAX_CARRY_STEPS = 8, 256
+# On the host, NumPy has done with this many terms before SciPy has made its matrix.
+_MAX_NUMPY_TERMS = 4096
 
 
 class Tiling(NamedTuple):
@@ -241,15 +243,18 @@ def reduce_segments(values: View, indptr: View, operation: str, dtype: DType) ->
 
 
 def _host_product(
-    data: NDArray, indices: NDArray, indptr: NDArray, x: NDArray, _: Any, dtype: DType, *__: Any
+    data: NDArray, indices: NDArray, indptr: NDArray, _: Any, x: NDArray, dtype: DType, *__: Any
 ) -> NDArray:
+    data, x = cast_host(data, dtype), cast_host(x, dtype)
+    if data.size * prod(x.shape[1:]) <= _MAX_NUMPY_TERMS:
+        terms = x.take(indices, 0) * (data if x.ndim == 1 else data[:, None])
+        return host_segments(terms, indptr, "add", dtype) + dtype.type(0)
     from scipy.sparse import csr_array
 
-    matrix = csr_array((cast_host(data, dtype), indices, indptr), (indptr.size - 1, len(x)))
-    return matrix @ cast_host(x, dtype)
+    return csr_array((data, indices, indptr), (indptr.size - 1, len(x))) @ x
 
 
-def _product_size(data: Layout, _: Layout, indptr: Layout, x: Layout, *__: Any) -> float:
+def _product_size(data: Layout, _: Any, indptr: Layout, __: Any, x: Layout, *___: Any) -> float:
     return max(data.size, x.size, indptr.size * prod(x.shape[1:]))
 
 
@@ -258,23 +263,23 @@ def csr_product(
     data: View,
     indices: View,
     indptr: View,
+    bounds: View,
     x: View,
-    bounds: View | None,
     dtype: DType,
     tiling: Tiling,
     longest: int,
 ) -> View:
-    """A valid CSR matrix times `x`, which has one axis or two.
+    """A well-formed CSR matrix times `x`, which has one axis or two.
 
-    `bounds` is its `partition` by this tiling, if that was kept. No row is longer than `longest`.
+    `bounds` is its `partition` by this tiling, and no row is longer than `longest`.
     """
-    shape, indptr = (indptr.size - 1, *x.shape[1:]), _line(indptr, INT32)
+    shape = (indptr.size - 1, *x.shape[1:])
     if not (data.size and prod(shape)):
         return full(x.target, shape, 0, dtype)
     out = View.empty(x.target, shape, dtype)
     if not tiling.is_staged and x.strides[1] != 1:
         x = copy(x)
     entries = {"data": _line(data, data.dtype), "indices": _line(indices, INT32)}
-    segments = _Segments("add", indptr, _columns(x), entries, tiling, longest)
-    _fold(segments, bounds or partition(indptr, data.size, tiling), _columns(out))
+    segments = _Segments("add", _line(indptr, INT32), _columns(x), entries, tiling, longest)
+    _fold(segments, bounds, _columns(out))
     return out

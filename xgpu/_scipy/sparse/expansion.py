@@ -1,0 +1,133 @@
+"""The product of two sparse matrices: every term is formed, and those of one place are summed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import xgpu as xp
+from xgpu._api.array import Array
+from xgpu._api.operands import compute, converted
+from xgpu._compiler.view import MAX_ELEMENTS
+from xgpu._primitives.sparse.merging import MAX_ROW, MAX_STEPS, merged_rows
+from xgpu._primitives.sparse.segments import reduce_segments
+from xgpu._runtime.dtypes import INT32, INT64, DType
+from xgpu._scipy.sparse.indices import count_below, ramp, rows_of, take, zeros
+from xgpu._scipy.sparse.patterns import Coordinates, Csr, Order, Pattern
+
+_OP = "matmul"
+# The terms that are formed at once, apart from those of a batch's last row.
+_BATCH = 1 << 24
+
+
+def is_diagonal(pattern: Pattern) -> bool:
+    """Whether its entries are just a square matrix's main diagonal. It may wait, once."""
+
+    def compared() -> bool:
+        numbers = ramp(pattern.nnz, pattern.indices.device)
+        return bool(((pattern.indices == numbers) & (pattern.indptr[:-1] == numbers)).all())
+
+    return pattern.shape == (pattern.nnz,) * 2 and pattern.derived("is_diagonal", compared)
+
+
+class _Terms:
+    """Each entry of `a` in column k has a term for each entry in row k of `b`."""
+
+    def __init__(self, a: Csr, b: Csr, dtype: DType) -> None:
+        self.a, self.b, self.dtype = a, b, dtype
+        self.sources = take(b.pattern.indptr, a.pattern.indices)
+        self.counts = take(b.pattern.indptr[1:], a.pattern.indices) - self.sources
+        self.by_entry = xp.cumulative_sum(self.counts, dtype=INT64, include_initial=True)
+        self.by_row = take(self.by_entry, a.pattern.indptr)
+        self.lengths = self.by_row[1:] - self.by_row[:-1]
+        squares = xp.square(xp.minimum(self.lengths, MAX_ROW)).sum()
+        facts = xp.stack([self.by_row[-1], self.lengths.max(), squares]).tolist()
+        self.total, self.longest, steps = facts
+        self.has_short_rows = self.longest <= MAX_ROW and steps <= MAX_STEPS * self.total
+
+    def _cuts(self) -> list[list[int]]:
+        """The row, the entry and the term at which each batch starts, and the last one ends."""
+        pattern, device = self.a.pattern, self.by_row.device
+        last = [pattern.shape[0], pattern.nnz, self.total]
+        if self.total <= _BATCH:
+            return [[0, 0, 0], last]
+        rows = count_below(self.by_row, xp.arange(0, self.total, _BATCH, INT64, device=device))
+        cuts = xp.stack([rows, take(pattern.indptr, rows), take(self.by_row, rows)], axis=1)
+        return [*cuts.tolist(), last]
+
+    def batches(self) -> Iterator[Csr]:
+        """The result, a range of rows at a time."""
+        for start, stop in pairwise(self._cuts()):
+            if start[0] < stop[0]:
+                yield self._batch(*map(slice, start, stop))
+
+    def _batch(self, rows: slice, entries: slice, terms: slice) -> Csr:
+        (a, left), (b, right), count = self.a, self.b, terms.stop - terms.start
+        shape = rows.stop - rows.start, right.shape[1]
+        starts = (self.by_entry[entries.start : entries.stop + 1] - terms.start).astype(INT32)
+        indptr = (self.by_row[rows.start : rows.stop + 1] - terms.start).astype(INT32)
+        owners = rows_of(starts, count)
+        places = take(self.sources[entries] - starts[:-1], owners) + ramp(count, a.device)
+        values = _times(take(a[entries], owners), take(b, places), self.dtype)
+        cols, own = take(right.indices, places), take(left.rows[entries], owners) - rows.start
+        del owners, places
+        if not self.has_short_rows:
+            return Coordinates(shape, own, cols).csr(values, False).without_zeros()
+        if count:
+            values, cols = compute(_OP, merged_rows, values, cols, indptr, own)
+        # Without its zeros, this is canonical.
+        return Csr(values, Pattern(shape, indptr, cols, Order.CANONICAL)).without_zeros()
+
+    def require_room(self) -> None:
+        """Refuses a result past the limit on elements. Where bounds cannot tell, it is counted."""
+        indptr, width = self.a.pattern.indptr, self.b.pattern.shape[1]
+        count = int(compute(_OP, reduce_segments, self.counts, indptr, "maximum", INT64).sum())
+        if count <= MAX_ELEMENTS < int(xp.minimum(self.lengths, width).sum()):
+            count = 0
+            for batch in self.batches():
+                if (count := count + batch.pattern.nnz) > MAX_ELEMENTS:
+                    break
+        if count > MAX_ELEMENTS:
+            raise ValueError(
+                f"{_OP}: the product has at least {count:,} entries; "
+                f"the limit on a GPU is {MAX_ELEMENTS:,}"
+            )
+
+
+def _times(a: Array, b: Array, dtype: DType) -> Array:
+    return converted(_OP, a, dtype) * converted(_OP, b, dtype)
+
+
+def _stacked(batches: list[Csr]) -> Csr:
+    if len(batches) == 1:
+        return batches[0]
+    ends, count = [batches[0].pattern.indptr[:1]], 0
+    for _, pattern in batches:
+        ends.append(pattern.indptr[1:] + count)
+        count += pattern.nnz
+    indptr, indices = xp.concat(ends), xp.concat([pattern.indices for _, pattern in batches])
+    shape = indptr.size - 1, batches[0].pattern.shape[1]
+    data = xp.concat([data for data, _ in batches])
+    return Csr(data, Pattern(shape, indptr, indices, Order.CANONICAL))
+
+
+def sparse_product(a: Csr, b: Csr, dtype: DType) -> Csr:
+    """It is canonical, and has no zeros."""
+    (height, _), (_, width), device = a.pattern.shape, b.pattern.shape, a.data.device
+    if not (a.pattern.nnz and b.pattern.nnz):
+        pattern = Pattern((height, width), zeros(height + 1, device), zeros(0, device))
+        return Csr(zeros(0, device, dtype), pattern)
+    if is_diagonal(a.pattern):
+        values = _times(take(a.data, b.pattern.rows), b.data, dtype)
+        return Csr(values, b.pattern).canonical().without_zeros()
+    if is_diagonal(b.pattern):
+        values = _times(a.data, take(b.data, a.pattern.indices), dtype)
+        return Csr(values, a.pattern).canonical().without_zeros()
+    terms = _Terms(a, b, dtype)
+    if terms.total > MAX_ELEMENTS or terms.longest > max(_BATCH, b.pattern.nnz):
+        # With no duplicates, a row has no more terms than `b` has entries, and the result's row
+        # is as long as any that goes into it.
+        a, b = [Csr(converted(_OP, data, dtype), pattern).canonical() for data, pattern in (a, b)]
+        terms = _Terms(a, b, dtype)
+        terms.require_room()
+    return _stacked(list(terms.batches()))
