@@ -112,20 +112,21 @@ class Sparse:
             raise ValueError(f"{op}: data has shape {data.shape}, but there are {count} indices")
         return data if count == structure.nnz else data[: structure.nnz]
 
-    def _csr(self, transposed: bool = False) -> Csr:
+    def _csr(self, transposed: bool = False, sums: bool = True) -> Csr:
         """The matrix, or its transpose, by rows. Neither write its values nor give them out.
 
-        A conversion is kept until the values or the indices change.
+        A conversion is kept until the values or the indices change. Without `sums`, the duplicates
+        of COO stay apart, as a product in a wider dtype needs them.
         """
         data, structure = self._stored()
         transposed ^= self._is_flipped
         if type(structure) is Pattern and not transposed:
             return Csr(data, structure)
-        last = self._index.converted.get(transposed)
+        last = self._index.converted.get((transposed, sums))
         if last and last[0] is data and last[1] is structure and has_stamp(data, last[2]):
             return last[3]
-        csr: Csr = structure.csr(data, transposed)
-        self._index.converted[transposed] = data, structure, stamp(data), csr
+        csr: Csr = (structure.csr if sums else structure.grouped)(data, transposed)
+        self._index.converted[transposed, sums] = data, structure, stamp(data), csr
         return csr
 
     def _lines(self, transposed: bool | None = None) -> Csr:

@@ -144,7 +144,7 @@ class Watched:
         self.known = structure
         self.given: Sequence[Array] = ()
         self._stamps: list[tuple[object, object]] = []
-        self.converted: dict[bool, Any] = {}
+        self.converted: dict[tuple[bool, bool], Any] = {}
         """The last values that were put in order by rows, or by columns."""
 
     @classmethod

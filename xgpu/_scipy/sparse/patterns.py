@@ -83,6 +83,10 @@ class Structure:
         """The matrix with these values, or its transpose, by rows."""
         raise NotImplementedError
 
+    def grouped(self, data: Array, transposed: bool) -> Csr:
+        """`csr`, with no duplicates summed."""
+        return self.csr(data, transposed)
+
     def entries(self, data: Array) -> tuple[Array, Coordinates]:
         """The values as a vector, and the place of each."""
         raise NotImplementedError
@@ -146,6 +150,17 @@ class Coordinates(Structure):
         source = self.transposed if transposed else self
         merged, regrouping = source.merged()
         return Csr(regrouping(data), source.derived("compressed", merged.compressed))
+
+    def _grouped(self) -> tuple[Pattern, Regrouping]:
+        if self.known_order in (Order.CANONICAL, Order.SORTED):
+            return self.compressed(), Regrouping()
+        rows, order = ordered(self.rows, self.shape[0])
+        return Coordinates(self.shape, rows, take(self.cols, order)).compressed(), Regrouping(order)
+
+    def grouped(self, data: Array, transposed: bool) -> Csr:
+        source = self.transposed if transposed else self
+        pattern, regrouping = source.derived("grouped", source._grouped)
+        return Csr(regrouping(data), pattern)
 
     def entries(self, data: Array) -> tuple[Array, Coordinates]:
         return data, self

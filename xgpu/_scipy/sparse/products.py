@@ -72,7 +72,7 @@ def dense_product(matrix: Sparse, x: Array, transposed: bool = False) -> Array:
     data, structure = matrix._stored()
     is_banded = type(structure) is Diagonals and len(structure.offsets) <= _MAX_BANDS
     if not is_banded and (transposed is not matrix._is_flipped or type(structure) is not Pattern):
-        data, structure = matrix._csr(transposed)
+        data, structure = matrix._csr(transposed, False)
     recipes, key = structure.derived(_OP, dict), (data._layout, x._layout, transposed)
     recipe = recipes.get(key)
     if recipe is None:
