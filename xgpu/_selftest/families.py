@@ -107,6 +107,8 @@ def _lines(dtype: str) -> Iterator[_Case]:
     yield "short sorts", xp.sort, [short]
     yield "long sorts", xp.argsort, [long]
     yield "searchsorted", xp.searchsorted, [np.sort(long), short]
+    yield "searchsorted in a long table", xp.searchsorted, [np.sort(long), long]
+    yield "selection", lambda x: xp.partition(x, 30_000)[30_000], [long]
     yield "masks", lambda x: x[x > 1], [long]
     yield "take", xp.take, [long, _sample("int64", 500)]
 
@@ -138,6 +140,8 @@ def _others() -> Iterator[_Case]:
         ]
         yield name, partial(conv.conv2d, pad=1), operands
     yield "random numbers", _draws, []
+    yield "random orders", lambda: xp.random.default_rng(0).permutation(5000), []
+    yield "sorts of a narrow range", lambda x: xp.argsort(x - 50), [bins]
     yield "complex powers", xp.pow, [z + 2, z]
     if find_spec("scipy"):
         from xgpu._selftest import scipy_layer

@@ -170,6 +170,17 @@ def test_searchsorted(dtype, side):
     assert_same(found, np.searchsorted(table, values, side))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize("length", [2**16, 2**16 + 1, 100_003, 2**18 + 7])
+def test_searchsorted_in_a_long_table(dtype, length):
+    values = np.r_[awkward(1000, dtype), sample(length, dtype)]
+    # With the special values and without, so that some fall beyond each end.
+    for ordered in np.sort(values[:length]), np.sort(values[1000:]):
+        for side in ("left", "right"):
+            found = xp.searchsorted(put(ordered, "reversed"), put(values), side=side)
+            assert_same(found, np.searchsorted(ordered, values, side))
+
+
 def test_searchsorted_with_sorters_scalars_and_nothing():
     a = np.int8([5, -3, 100, 5])
     order = np.argsort(a)
@@ -191,6 +202,31 @@ def test_medians(axis):
     for name in ("median", "nanmedian"):
         result = getattr(xp, name)(put(a), axis=axis, keepdims=True)
         assert_same(result, getattr(np, name)(a, axis, keepdims=True))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint64", *FLOATS])
+@pytest.mark.filterwarnings("ignore:All-NaN", "ignore:invalid value")
+def test_ranks_of_long_lines(dtype):
+    a = np.stack([awkward(9001, dtype), *sample((4, 9001), dtype)])
+    a[1], a[2, 1:] = a[1] % 3, a[2, 0]
+    if a.dtype.kind == "f":
+        a[3, 77] = -np.nan
+        a = np.r_[a, np.where(np.isnan(a[:1]), -1, a[:1]), a[:1] * np.nan, -abs(a[4:] * 0)]
+        # The mean of two subnormals may be flushed, so only the quantiles below see those.
+        normal = np.where(abs(a) < np.finfo(dtype).tiny, 0, a)
+        for part in (normal, normal[:, 1:]):
+            assert_same(xp.median(put(part), axis=1), np.median(part, 1))
+            assert_same(xp.nanmedian(put(part.T), axis=0), np.nanmedian(part, 1))
+    q = np.linspace(0, 1, 6).reshape(2, 3)
+    found, expected = (f.quantile(x, q, 1, method="lower") for f, x in [(xp, put(a)), (np, a)])
+    assert_same(found, expected)
+    assert_same(xp.signbit(found[..., -1]), np.signbit(expected[..., -1]))
+
+
+def test_quantiles_between_the_elements_of_a_long_line():
+    a = sample((100, 210), "float32")
+    for q in (0.37, [0.01, 0.5, 1], np.linspace(0, 1, 9)):
+        assert_close(xp.quantile(put(a, "transposed"), q), np.quantile(a, q))
 
 
 def test_median_of_integers_of_extremes_and_of_nothing():
@@ -325,10 +361,24 @@ def test_partitions_of_long_rows(kth):
         ((2, 400), "uint64", -2, 1),
         ((2, 400), "int8", 5, 1),
         ((2, 400), "complex64", 5, 1),
+        ((9000, 2), "int64", [3000, 3001, 8000], 0),
     ],
 )
 def test_partitions_of_other_shapes_and_dtypes(shape, dtype, kth, axis):
     check_partitions(sample(shape, dtype), kth, axis)
+
+
+@pytest.mark.parametrize("kth", [2000, [1000, 4000, 8900]])
+def test_partitions_around_the_middle(kth):
+    check_partitions(np.stack([awkward(9000, "float32"), sample(9000, "float32")]), kth)
+
+
+@pytest.mark.parametrize("kth", [4000, 8000])
+def test_descending_partition_around_the_middle(kth):
+    x = lines_with_ties(9000, "float32")
+    got, expected = ext.gather(xp.partition(put(x), kth, 0, descending=True)), in_order(x, True)
+    for part in (slice(kth), slice(kth, kth + 1), slice(kth + 1, None)):
+        np.testing.assert_array_equal(in_order(got[part], True), expected[part])
 
 
 INF, NAN = np.inf, np.nan

@@ -186,7 +186,7 @@ def partition(
     """A copy of `a` in which element `kth` along `axis` is the one that a sort would put there.
 
     None before it is greater, and none after it is less. Their order is otherwise unspecified, and
-    is not NumPy's. It costs much less than a sort when `kth` is near either end of a long axis.
+    is not NumPy's. Along a long axis it costs less than a sort, and least near either end.
 
     Args:
         kth: An integer, or several.

@@ -1,7 +1,8 @@
-"""Partitions along an axis. A few elements near one end are selected; the rest is sorted.
+"""Partitions along an axis. A long line is split around the elements at its ranks, not sorted.
 
-The k least elements of a line lie in the k blocks that have the least minima. So one pass over the
-line leaves two much shorter ones to select from: the minima, and the elements of those blocks.
+Near one end there is a shorter way. The k least elements of a line lie in the k blocks that have
+the least minima. So one pass over the line leaves two much shorter ones to select from: the minima,
+and the elements of those blocks.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from xgpu._compiler.sweeps import assign, copy, full, reshape, scatter, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
+from xgpu._primitives.order.radix import split
+from xgpu._primitives.order.ranks import selected_ranks, suits_selection
 from xgpu._primitives.order.sort import host_keys, sort, sort_with_indices, sorting_order
 from xgpu._primitives.reduce.folds import itself, reduce
 from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
@@ -99,6 +102,18 @@ def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices:
     return out
 
 
+def _split(x: View, ranks: Shape, descending: bool, as_indices: bool) -> View:
+    wanted: Node = constant(ranks[0], INT32)
+    for index, rank in enumerate(ranks[1:], 1):
+        is_own = compare("equal", coordinate(-1), np.int32(index))
+        wanted = call("where", is_own, constant(rank, INT32), wanted)
+    x = x if x.is_contiguous else copy(x)
+    pivots = selected_ranks(x, stored(x.target, wanted, (len(ranks),)), descending)
+    out = View.empty(x.target, x.shape, INT64 if as_indices else x.dtype)
+    split(x.expand(2), pivots, -descending, {"order" if as_indices else "out": out.expand(2)})
+    return out
+
+
 def _can_select(x: View, axis: int, count: int) -> bool:
     return x.size > 0 and x.dtype.kind != "c" and _is_worth_selecting(x.shape[axis], count)
 
@@ -118,6 +133,9 @@ def _partition(x: View, ranks: Shape, axis: int, descending: bool, as_indices: b
         return _by_rows(
             x, axis, lambda m: _selected(m, count, descending, back < front, as_indices)
         )
+    is_whole = 8 * x.size <= x.target.segment_bytes
+    if is_whole and suits_selection(x.move_axis(axis, -1), len(ranks)):
+        return _by_rows(x, axis, lambda m: _split(m, ranks, descending, as_indices))
     if as_indices:
         return sorting_order(x, axis, descending)
     return sort(x, axis, descending=descending)

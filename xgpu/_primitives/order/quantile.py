@@ -1,4 +1,4 @@
-"""Medians and quantiles, read from sorted lines."""
+"""Medians and quantiles, selected from long lines and read from the others once they are sorted."""
 
 from collections.abc import Callable
 from math import prod
@@ -7,11 +7,21 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.binding import bindings_of
-from xgpu._compiler.expression import Node, Position, call, cast, compare, constant, lookup
-from xgpu._compiler.sweeps import full, reshape, stored
+from xgpu._compiler.expression import (
+    Node,
+    Position,
+    call,
+    cast,
+    compare,
+    constant,
+    coordinate,
+    lookup,
+)
+from xgpu._compiler.sweeps import assign, contiguous, full, reshape, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.half import in_float32
+from xgpu._primitives.order.ranks import selected_ranks, suits_selection
 from xgpu._primitives.order.sort import sort
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, DType, NDArray, Shape
@@ -64,11 +74,11 @@ def interpolates(method: str, dtype: DType) -> bool:
     return method not in _PICKING and dtype.kind == "f"
 
 
-def _sorted_lines(view: View, axes: Shape) -> View:
-    """The other axes, and then all of `axes` as one, sorted."""
+def _lines(view: View, axes: Shape) -> View:
+    """The other axes, and then all of `axes` as one."""
     kept = [axis for axis in range(view.ndim) if axis not in axes]
     shape = (*[view.shape[a] for a in kept], prod(view.shape[a] for a in axes))
-    return sort(reshape(view.permute([*kept, *axes]), shape))
+    return reshape(view.permute([*kept, *axes]), shape)
 
 
 def _element(lines: View, rank: Node, dtype: DType, shape: Shape) -> Node:
@@ -94,10 +104,12 @@ def _host_median(x: NDArray, axes: Shape, dtype: DType, skip_nan: bool) -> Any:
 @in_float32
 @primitive(_host_median)
 def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
-    target, lines = view.target, _sorted_lines(view, axes)
+    target, lines = view.target, _lines(view, axes)
     shape = lines.shape[:-1]
     if lines.size == 0:
         return full(target, shape, np.nan, dtype)
+    selects = suits_selection(lines, 3)
+    lines = contiguous(lines) if selects else sort(lines)
     count: Node = constant(lines.shape[-1], INT32)
     if skip_nan:
         numbers = cast(call("logical_not", compare("isnan", lines)), INT32)
@@ -107,7 +119,19 @@ def median(view: View, axes: Shape, dtype: DType, skip_nan: bool) -> View:
         )
     high = call("bitwise_right_shift", count, np.int32(1))
     low = call("subtract", call("subtract", count, high), np.int32(1))
-    a, b = _element(lines, low, dtype, shape), _element(lines, high, dtype, shape)
+    if selects:
+        ranks = View.empty(target, (*shape, 3), INT32)
+        # The three as one expression, over the other axes and then the choice among them.
+        which = Position((1,) + (0,) * len(shape))
+        ends = call("where", compare("iszero", which), low, high)
+        last = constant(lines.shape[-1] - 1, INT32)
+        assign(
+            ranks.move_axis(-1, 0), call("where", compare("less", which, np.int32(2)), ends, last)
+        )
+        lines = selected_ranks(lines, ranks)
+        a, b = [cast(lines.select(len(shape), index), dtype) for index in range(2)]
+    else:
+        a, b = _element(lines, low, dtype, shape), _element(lines, high, dtype, shape)
     mean = call("multiply", call("add", a, b), dtype.type(0.5))
     middle = call("where", compare("equal", low, high), a, mean)
     return stored(target, middle if skip_nan else _unless_nan(lines, middle), shape)
@@ -154,8 +178,18 @@ def at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) 
 
     The axes of `ranks[0]` come first in the result.
     """
-    lines = _sorted_lines(view, axes)
+    lines = _lines(view, axes)
     shape = ranks.shape[1:] + lines.shape[:-1]
+    ranks = ranks if weights is not None else ranks.slice(0, 0, 1)
+    if suits_selection(lines, ranks.size + 1):
+        # The last element comes too, since it shows whether there is a NaN.
+        listed = lookup(contiguous(ranks), coordinate(-1))
+        is_listed = compare("less", coordinate(-1), constant(ranks.size, INT32))
+        wanted = call("where", is_listed, listed, constant(lines.shape[-1] - 1, INT32))
+        lines = selected_ranks(lines, stored(view.target, wanted, (ranks.size + 1,)))
+        ranks = reshape(stored(view.target, coordinate(-1), (ranks.size,)), ranks.shape)
+    else:
+        lines = sort(lines)
 
     def per_line(table: View) -> View:
         rank = lines.ndim - 1

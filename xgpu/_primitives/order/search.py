@@ -1,4 +1,6 @@
-"""Binary searches of a 1-D ascending table, for values of the same dtype."""
+"""Searches of a 1-D ascending table, for values of the same dtype."""
+
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -11,8 +13,36 @@ from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.radix import key_constants
 from xgpu._primitives.order.sort import sort
-from xgpu._runtime.dtypes import BOOL, INT64, NAMES, DType, NDArray
+from xgpu._runtime.dtypes import BOOL, INT64, NAMES, UINT32, UINT64, DType, NDArray
 from xgpu._runtime.errors import Refused
+
+# A binary search of a table that is larger than the nearest cache fetches a sector for each step.
+_SECTOR_BYTES = 32
+_MIN_TREE_BYTES = 1 << 18
+
+
+def _node_bits(table: View, values: View) -> int:
+    """The steps that one sector of a search tree stands for, or 0 if no tree would repay making."""
+    size = table.dtype.itemsize
+    repays = table.nbytes >= _MIN_TREE_BYTES and values.size * _SECTOR_BYTES >= table.nbytes
+    is_whole = table.base.segments == 1
+    return (_SECTOR_BYTES // size).bit_length() - 1 if size in (4, 8) and repays and is_whole else 0
+
+
+def _tree(
+    table: View, constants: dict[str, Hashable], parameters: dict[str, int], bits: int
+) -> View:
+    shifts = range(bits, parameters["top_shift"] + 1, bits)
+    size = sum([ceil_div(table.size, 1 << shift + bits) << bits for shift in shifts])
+    tree = View.empty(table.target, (size,), UINT32 if table.dtype.itemsize == 4 else UINT64)
+    launch(
+        "order/search_tree",
+        constants,
+        {"table": reads(table), "tree": writes(tree)},
+        parameters | {"size": size},
+        groups=ceil_div(size, THREADS),
+    )
+    return tree
 
 
 def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType = INT64) -> View:
@@ -21,18 +51,19 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
     if not out.size:
         return out
     flat = values if values.is_contiguous else copy(values)
+    bits, operands = _node_bits(table, values), {}
+    constants = key_constants(values.dtype) | {"bits": bits}
+    parameters = {"flip": 0, "length": table.size, "stride": table.strides[0]}
+    if bits:
+        constants["K"] = f"uint{8 * table.dtype.itemsize}"
+        parameters["top_shift"] = ((table.size - 1).bit_length() - 1) // bits * bits
+        operands["tree"] = reads(_tree(table, constants, parameters, bits), wide=True)
     try:
         launch(
             "order/search",
-            key_constants(values.dtype) | {"I": NAMES[dtype]},
-            {"table": reads(table), "values": reads(flat), "out": writes(out)},
-            {
-                "flip": 0,
-                "right": int(right),
-                "size": out.size,
-                "length": table.size,
-                "stride": table.strides[0],
-            },
+            constants | {"I": NAMES[dtype]},
+            {"table": reads(table), "values": reads(flat), "out": writes(out), **operands},
+            parameters | {"right": int(right), "size": out.size},
             groups=ceil_div(out.size, THREADS),
             cost=out.nbytes + values.nbytes * (1 + table.size.bit_length()),
             trusted=True,

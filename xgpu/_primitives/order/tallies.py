@@ -53,7 +53,8 @@ def suits_exact_sums(info: DeviceInfo, bins: int, terms: int, dtype: DType) -> b
     return _rows(real_dtype(dtype)) * bins <= room
 
 
-def _bits(view: View) -> View:
+def as_bits(view: View) -> View:
+    """Elements of 4 or 8 bytes as unsigned integers."""
     return View(view.base, UINT64 if view.dtype.itemsize == 8 else UINT32, *view.geometry[1:])
 
 
@@ -95,7 +96,7 @@ def _tally(
         **({"W": None, "fraction_bits": 0} if weights is None else _format(dtype)),
     }
     if weights is not None:
-        operands["weights"] = reads(_bits(contiguous(weights)), wide=True)
+        operands["weights"] = reads(as_bits(contiguous(weights)), wide=True)
     sums = full(target, (_rows(dtype), bins), 0, UINT32)
     launch(
         "order/tally",
@@ -136,7 +137,7 @@ def _sum_integers(out: View, x: View, weights: View, start: View | None) -> None
 def _sum_floats(out: View, x: View, weights: View, start: View | None) -> None:
     watched, given = {}, {}
     if start is not None:
-        bits = _bits(contiguous(start))
+        bits = as_bits(contiguous(start))
         # Only a sum that starts from -0 can end there, so others need not watch the signs of zeros.
         is_negative_zero = compare("equal", bits, start.dtype.type(-0.0).view(bits.dtype))
         found = reduce(x.target, "maximum", is_negative_zero, bits.shape, (0,))
@@ -145,7 +146,7 @@ def _sum_floats(out: View, x: View, weights: View, start: View | None) -> None:
     launch(
         "order/round_sums",
         _format(out.dtype) | {"has_start": start is not None},
-        {"sums": atomics(sums), **given, "out": writes(_bits(out))},
+        {"sums": atomics(sums), **given, "out": writes(as_bits(out))},
         {"bins": out.size, "digits": _digits(out.dtype)},
         groups=ceil_div(out.size, THREADS),
     )
