@@ -12,6 +12,7 @@ from typing import Any
 from xgpu._api.foreign import hand_over, handing_over
 from xgpu._api.publishing import publish as name_publicly
 from xgpu._scipy.on_host import design, falling_back, written_by
+from xgpu._scipy.sparse.host import with_matrices
 
 _PREFIX = "xgpu."
 _DESIGN_MODULES = ("xgpu.scipy.signal.windows",)
@@ -28,7 +29,8 @@ def _backed(module: str, name: str, function: FunctionType) -> Any:
         theirs = getattr(_theirs(module), name, None)
         if theirs is None:
             return NotImplemented
-        return hand_over(name, theirs, arguments, options, written_by(theirs, arguments, options))
+        written = written_by(theirs, arguments, options)
+        return with_matrices(hand_over, name, theirs, arguments, options, written)
 
     return handing_over(function, answer, slice(1))
 

@@ -14,6 +14,7 @@ from xgpu._api.operands import common_device, host_array, uploaded
 from xgpu._engine.devices import Device
 from xgpu._engine.host_calls import on_host
 from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._scipy.sparse.host import with_matrices
 
 _WRITTEN = ("out", "output", "distances", "indices")
 
@@ -58,6 +59,15 @@ def written_by(theirs: Any, arguments: tuple[Any, ...], options: dict[str, Any])
     return [x for x in leaves(given) if isinstance(x, Array | np.ndarray)]
 
 
+def _fallback(
+    op: str, theirs: Any, arguments: tuple[Any, ...], options: dict[str, Any], written: list[Any]
+) -> Any:
+    if Array in map(type, leaves((arguments, tuple(options.values())))):
+        return run_on_host(op, theirs, arguments, options, written)
+    kept = {id(x) for x in written}
+    return mapped(lambda x: x if id(x) in kept else adopted(x), theirs(*arguments, **options))
+
+
 def falling_back(theirs: Callable[..., Any]) -> Callable[..., Any]:
     """A function of SciPy's that has no kernel: its arrays go to the host under the policy."""
     op = theirs.__name__
@@ -65,9 +75,6 @@ def falling_back(theirs: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(theirs)
     def call(*arguments: Any, **options: Any) -> Any:
         written = written_by(theirs, arguments, options)
-        if Array in map(type, leaves((arguments, tuple(options.values())))):
-            return run_on_host(op, theirs, arguments, options, written)
-        kept = {id(x) for x in written}
-        return mapped(lambda x: x if id(x) in kept else adopted(x), theirs(*arguments, **options))
+        return with_matrices(_fallback, op, theirs, arguments, options, written)
 
     return call

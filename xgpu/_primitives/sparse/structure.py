@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import coordinate
-from xgpu._compiler.sweeps import stored
-from xgpu._compiler.view import View
+from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.splitting import Walk
+from xgpu._compiler.sweeps import copy, stored
+from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.compact import positions, read_last, tile_ends
 from xgpu._primitives.order.search import searchsorted
@@ -43,6 +46,35 @@ def _host_indptr(rows: NDArray, extent: int) -> NDArray:
 def indptr_of(rows: View, extent: int) -> View:
     """Where each row starts among entries whose rows ascend, and where the last one ends."""
     return searchsorted(rows, _ramp(rows, extent + 1), dtype=INT32)
+
+
+def _host_locate(rows: NDArray, cols: NDArray, indptr: NDArray, indices: NDArray) -> NDArray:
+    low, end = indptr[rows].astype(np.int64), indptr[rows + 1]
+    for bit in reversed(range(int((end - low).max()).bit_length())):
+        beyond = low + (1 << bit)
+        passed = (beyond <= end) & (indices.take(beyond - 1, mode="clip") < cols)
+        low = np.where(passed, beyond, low)
+    is_found = (low < end) & (indices.take(low, mode="clip") == cols)
+    return np.where(is_found, low, ~low).astype(np.int32)
+
+
+@primitive(_host_locate, size=lambda rows, *_: rows.size)
+def locate(rows: View, cols: View, indptr: View, indices: View) -> View:
+    """The position of each place among sorted rows, or `~position` for where it would be."""
+    rows, cols = [x if x.is_contiguous else copy(x) for x in (rows, cols)]
+    out = View.empty(rows.target, rows.shape, INT32)
+    given = {"rows": rows, "cols": cols, "indptr": indptr, "indices": indices}
+    launch(
+        "sparse/locate",
+        {},
+        {**{name: reads(x) for name, x in given.items()}, "out": writes(out)},
+        {"size": out.size},
+        groups=ceil_div(out.size, THREADS),
+        cost=12 * out.nbytes,
+        trusted=True,
+        walk=Walk(dict.fromkeys(("rows", "cols", "out"), THREADS)),
+    )
+    return out
 
 
 def _host_ordered(keys: NDArray, bits: int) -> tuple[NDArray, NDArray]:

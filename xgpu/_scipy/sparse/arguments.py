@@ -1,5 +1,6 @@
 """What a constructor can be given, as a matrix in the nearest format."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import scipy
 
 import xgpu as xp
 from xgpu._api.array import Array
+from xgpu._api.foreign import wraps_arrays
 from xgpu._api.operands import as_array, common_device, converted, leading_array
 from xgpu._engine.devices import Device, default_device
 from xgpu._runtime.dtypes import FLOAT64, Shape
@@ -137,6 +139,31 @@ def from_dense(kind: type[Sparse], dense: Any, device: Device | None = None) -> 
         raise ValueError(f"{op}: cannot be made from a scalar")
     shape = _shape(kind, dense.shape if kind._is_array else (1, 1)[dense.ndim :] + dense.shape)
     return kind._of(*entries_of_dense(dense.reshape(grid_of(shape))), ndim=len(shape))
+
+
+def is_scalar(x: Any) -> bool:
+    """Whether it is one number, of Python, NumPy or xgpu."""
+    if isinstance(x, Array | np.ndarray):
+        return not x.ndim and x.dtype.kind in "biufc"
+    return isinstance(x, int | float | complex | np.number | np.bool_)
+
+
+def as_operand(op: str, x: Any, device: Device, dtype: Any = None) -> Any:
+    """A sparse matrix or an array on a device, or NotImplemented. `dtype` is for host data."""
+    if isinstance(x, Sparse | Array):
+        if x.device is not device:
+            common_device(op, zeros(0, device), x.data if isinstance(x, Sparse) else x)
+        return x
+    if is_scipys(x):
+        return from_scipy(x, device)
+    if type(leading_array(x)) is Array:
+        return as_array(op, x, device)
+    if wraps_arrays(x) or not (is_scalar(x) or isinstance(x, Sequence) or hasattr(x, "__array__")):
+        return NotImplemented
+    values = np.asarray(x)
+    if values.dtype.kind not in "biufc":
+        return NotImplemented
+    return as_array(op, values if dtype is None else np.asarray(x, dtype), device)
 
 
 def _is_shape(value: tuple[Any, ...]) -> bool:

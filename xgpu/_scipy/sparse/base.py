@@ -247,29 +247,29 @@ class Sparse:
         if len(self._shape) != 2:
             raise ValueError(f"{op}: needs a 2-D sparse array, not one of shape {self._shape}")
 
-    def tocsr(self, copy: bool = False) -> Self:
+    def tocsr(self, copy: bool = False) -> Any:
         """In CSR format. The duplicates of COO are summed, and the zeros of DIA dropped."""
         return self._compressed("csr", copy)
 
-    def tocsc(self, copy: bool = False) -> Self:
+    def tocsc(self, copy: bool = False) -> Any:
         """In CSC format. The duplicates of COO are summed, and the zeros of DIA dropped."""
         self._require_2d("tocsc")
         return self._compressed("csc", copy)
 
-    def tocoo(self, copy: bool = False) -> Self:
+    def tocoo(self, copy: bool = False) -> Any:
         """In COO format."""
         if self.format == "coo":
             return self.copy() if copy else self
         return self._like(*self._entries())
 
-    def todia(self, copy: bool = False) -> Self:
+    def todia(self, copy: bool = False) -> Any:
         """In DIA format, which stores each diagonal that has an entry whole."""
         self._require_2d("todia")
         if self.format == "dia":
             return self.copy() if copy else self
         return self._like(*diagonals_of(*self._distinct_entries()))
 
-    def asformat(self, format: str | None, copy: bool = False) -> Self:
+    def asformat(self, format: str | None, copy: bool = False) -> Any:
         """In the format of this name. None keeps the present one."""
         convert = getattr(self, f"to{format or self.format}", None)
         if convert is None:
@@ -297,7 +297,7 @@ class Sparse:
         """The same as `toarray`, since xgpu has no dense matrix class."""
         return self.toarray(order, out)
 
-    def transpose(self, axes: tuple[int, ...] | None = None, copy: bool = False) -> Self:
+    def transpose(self, axes: tuple[int, ...] | None = None, copy: bool = False) -> Any:
         """The transpose, which shares the values unless it is DIA. That of CSR is CSC."""
         if axes is not None and tuple(axes) != tuple(range(self.ndim))[::-1]:
             if not self._is_array or sorted(axes) != list(range(self.ndim)):
@@ -314,6 +314,6 @@ class Sparse:
         return self._new(format, source._data, source._index, shape, not self._is_flipped)
 
     @property
-    def T(self) -> Self:
+    def T(self) -> Any:
         """The transpose."""
         return self.transpose()

@@ -16,8 +16,16 @@ from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._engine.devices import Device, narrow
 from xgpu._runtime.dtypes import FLOAT16, INT32, INT64, DType, Shape, canonical_dtype, native
 from xgpu._scipy.sparse.diagonals import Diagonals
-from xgpu._scipy.sparse.indices import zeros
-from xgpu._scipy.sparse.patterns import Coordinates, Grid, Order, Pattern, Structure, disorder
+from xgpu._scipy.sparse.indices import put, zeros
+from xgpu._scipy.sparse.patterns import (
+    Coordinates,
+    Grid,
+    Order,
+    Pattern,
+    Structure,
+    disorder,
+    steps_of,
+)
 
 _OUTSIDE = max(Order) + 1
 _UNTRACKED = object()
@@ -72,11 +80,18 @@ def _require_within(op: str, name: str, x: Array, extent: int) -> None:
 
 
 def _checked_pattern(op: str, shape: Grid, indices: Array, indptr: Array) -> Pattern:
+    """The one read also tells whether the rows are in order."""
     indices, indptr = _integers(op, "indices", indices), _integers(op, "indptr", indptr)
     if indptr.size != shape[0] + 1:
         raise ValueError(f"{op}: indptr has {indptr.size} elements, and should have {shape[0] + 1}")
     falls = (indptr[1:] < indptr[:-1]).any()
-    if falls | (indptr[0] != 0) | (indptr[-1] != indices.size) | _outside(indices, shape[1]):
+    is_odd = falls | (indptr[0] != 0) | (indptr[-1] != indices.size) | _outside(indices, shape[1])
+    own = indptr.astype(INT32), indices.astype(INT32)
+    is_start = put(
+        zeros(indices.size + 1, indptr.device), np.int32(1), own[0].clip(0, indices.size)
+    )
+    order = xp.where(is_start[1:-1] == 0, steps_of(own[1]), 0).max(initial=0)
+    if (verdict := int(xp.where(is_odd, _OUTSIDE, order))) == _OUTSIDE:
         first, last = int(indptr[0]), int(indptr[-1])
         if first:
             raise ValueError(f"{op}: indptr must start with 0, not {first}")
@@ -84,10 +99,10 @@ def _checked_pattern(op: str, shape: Grid, indices: Array, indptr: Array) -> Pat
             raise ValueError(f"{op}: indptr must not decrease")
         if last > indices.size:
             raise ValueError(f"{op}: indptr ends with {last}, but indices has {indices.size}")
-        # SciPy allows spare room after the last row.
-        indices = indices[:last]
+        if last < indices.size:  # SciPy allows spare room after the last row.
+            return _checked_pattern(op, shape, indices[:last], indptr)
         _require_within(op, "indices", indices, shape[1])
-    return Pattern(shape, indptr.astype(INT32), indices.astype(INT32))
+    return Pattern(shape, *own, Order(verdict))
 
 
 def _checked_coordinates(op: str, shape: Grid, *coords: Array) -> Coordinates:

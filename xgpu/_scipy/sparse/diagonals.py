@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,7 @@ from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._compiler.view import checked_size
 from xgpu._engine.devices import Device
-from xgpu._runtime.dtypes import INT32, INT64, NDArray
+from xgpu._runtime.dtypes import INT32, INT64, DType, NDArray
 from xgpu._scipy.operands import constant_array
 from xgpu._scipy.sparse.indices import OP, count_below, put, ramp, rows_of, take
 from xgpu._scipy.sparse.patterns import (
@@ -99,3 +100,27 @@ def diagonals_of(data: Array, entries: Coordinates) -> tuple[Array, Diagonals]:
     offsets = xp.sort(offsets)
     put(values, data, count_below(offsets, each), entries.cols)
     return values, Diagonals(entries.shape, to_numpy(offsets), data.device)
+
+
+def combined_diagonals(
+    function: Callable[[Array, Array], Array], x: Array, a: Diagonals, y: Array, b: Diagonals
+) -> tuple[Array, Diagonals]:
+    """An elementwise function of two matrices of one shape, on the diagonals that either has."""
+    offsets = np.union1d(a.offsets, b.offsets)
+    shape = (len(offsets), min(max(x.shape[1], y.shape[1]), a.shape[1]))
+    checked_size(shape)
+
+    def widened(data: Array, own: Diagonals) -> Array:
+        values, data = xp.zeros(shape, dtype=data.dtype, device=data.device), data[:, : shape[1]]
+        put(values[:, : data.shape[1]], data, own._uploaded(offsets.searchsorted(own.offsets)))
+        return values
+
+    return function(widened(x, a), widened(y, b)), Diagonals(a.shape, offsets, a.device)
+
+
+def identity_diagonals(
+    shape: Grid, k: int, dtype: DType, device: Device
+) -> tuple[Array, Diagonals]:
+    """Ones on the diagonal that lies `k` above the main one."""
+    width = max(0, min(shape[0] + k, shape[1]))
+    return xp.ones((1, width), dtype=dtype, device=device), Diagonals(shape, np.array([k]), device)

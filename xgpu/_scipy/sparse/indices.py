@@ -11,6 +11,7 @@ from xgpu._compiler.view import checked_size
 from xgpu._engine.devices import Device
 from xgpu._primitives.index.selection import select, write_selected
 from xgpu._primitives.sparse import structure
+from xgpu._primitives.sparse.segments import reduce_segments
 from xgpu._runtime.dtypes import INT32, INT64
 
 OP = "sparse"
@@ -35,11 +36,26 @@ def take(x: Array, *indices: Array) -> Array:
     return compute(OP, select, x, 0, *indices)
 
 
-def put(x: Array, values: Array, *indices: Array) -> Array:
-    """`x`, after a write to places that all differ."""
+def take_found(x: Array, positions: Array) -> Array:
+    """The elements of a vector, with zero for each negative position."""
+    if not x.size:
+        return xp.zeros(positions.shape, dtype=x.dtype, device=x.device)
+    return xp.where(positions >= 0, take(x, xp.maximum(positions, 0)), x.dtype.type(0))
+
+
+def put(x: Array, values: Any, *indices: Array) -> Array:
+    """`x`, after a write to places that all differ, or of one NumPy scalar."""
     if indices[0].size:
         compute(OP, write_selected, x, values, 0, True, *indices)
     return x
+
+
+def fold_rows(data: Array, indptr: Array, operation: str, dtype: Any = None) -> Array:
+    """Each row's values combined in a fixed order, or zero if it has none."""
+    dtype = data.dtype if dtype is None else dtype
+    if not data.size or indptr.size == 1:
+        return zeros(indptr.size - 1, data.device, dtype)
+    return compute(OP, reduce_segments, data, indptr, operation, dtype)
 
 
 def true_positions(mask: Array) -> Array:
@@ -72,6 +88,13 @@ def indptr_from_lengths(lengths: Array) -> tuple[Array, int]:
     """Where rows of these lengths start, and their total, which is read and held to the limit."""
     total = checked_size((int(lengths.sum(dtype=INT64)),))
     return xp.cumulative_sum(lengths, dtype=INT32, include_initial=True), total
+
+
+def concatenated_ranges(starts: Array, lengths: Array) -> tuple[Array, Array, Array]:
+    """Where each range starts in their concatenation, each element's range, and the elements."""
+    indptr, total = indptr_from_lengths(lengths)
+    owners = rows_of(indptr, total)
+    return indptr, owners, ramp(total, starts.device) + take(starts - indptr[:-1], owners)
 
 
 def ordered(keys: Array, extent: int) -> tuple[Array, Array]:

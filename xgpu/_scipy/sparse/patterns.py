@@ -13,12 +13,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import xgpu as xp
 from xgpu._api.array import Array
+from xgpu._api.operands import compute
+from xgpu._compiler.view import checked_size
+from xgpu._primitives.sparse.structure import locate
 from xgpu._runtime.dtypes import BOOL, INT32
 from xgpu._scipy.sparse.indices import (
+    OP,
     count_below,
+    fold_rows,
     indptr_of,
     ordered,
     ordered_pairs,
+    ramp,
     rows_of,
     take,
     true_positions,
@@ -37,12 +43,15 @@ class Order(IntEnum):
     UNSORTED = 2
 
 
+def steps_of(indices: Array) -> Array:
+    """The `Order` of each pair of neighbours."""
+    before, after = indices[:-1], indices[1:]
+    return (after <= before).astype(INT32) + (after < before)
+
+
 def disorder(rows: Array, cols: Array) -> Array:
     """The `Order` of some entries, as a number on the device."""
-    is_same_row = rows[1:] == rows[:-1]
-    falls = (rows[1:] < rows[:-1]) | (is_same_row & (cols[1:] < cols[:-1]))
-    repeats = is_same_row & (cols[1:] == cols[:-1])
-    return xp.where(falls, int(Order.UNSORTED), repeats.astype(INT32)).max(initial=0)
+    return xp.where(rows[1:] == rows[:-1], steps_of(cols), steps_of(rows)).max(initial=0)
 
 
 class Regrouping(NamedTuple):
@@ -56,9 +65,12 @@ class Regrouping(NamedTuple):
     def __call__(self, data: Array) -> Array:
         """This may be `data` itself."""
         data = data if self.order is None else take(data, self.order)
-        if self.bounds is None:
-            return data
-        return xp.add.reduceat(data, self.bounds[:-1], dtype=data.dtype)
+        return data if self.bounds is None else fold_rows(data, self.bounds, "add")
+
+    def last(self, data: Array) -> Array:
+        """With the last value of each run in place of its sum."""
+        data = Regrouping(self.order)(data)
+        return data if self.bounds is None else take(data, self.bounds[1:] - 1)
 
 
 class Structure:
@@ -139,6 +151,22 @@ class Coordinates(Structure):
         merged = Coordinates(self.shape, rows, cols, Order.CANONICAL)
         return merged, Regrouping(regrouping.order, bounds)
 
+    def spread(self, data: Array, shape: Grid) -> tuple[Array, Coordinates]:
+        """The values and the entries, repeated along each axis of extent 1 to fill a shape."""
+        if shape == self.shape:
+            return data, self
+        height, width = [
+            new if new != old else 1 for new, old in zip(shape, self.shape, strict=True)
+        ]
+        block, device = (height, self.nnz, width), data.device
+        checked_size(block)
+        rows = self.rows[:, None] + ramp(height, device)[:, None, None]
+        cols = self.cols[:, None] + ramp(width, device)
+        data, rows, cols = [
+            xp.broadcast_to(x, block).flatten() for x in (data[:, None], rows, cols)
+        ]
+        return data, Coordinates(shape, rows, cols)
+
     def compressed(self, is_sorted: bool = False) -> Pattern:
         """The pattern of entries whose rows ascend."""
         indptr = indptr_of(self.rows, self.shape[0])
@@ -195,7 +223,7 @@ class Pattern(Structure):
         """The row of each entry."""
         return rows_of(self.indptr, self.nnz)
 
-    @property
+    @cached_property
     def coordinates(self) -> Coordinates:
         return Coordinates(self.shape, self.rows, self.indices, self.known_order)
 
@@ -209,6 +237,16 @@ class Pattern(Structure):
     @property
     def is_sorted(self) -> bool:
         return self._is_sorted or self.order is not Order.UNSORTED
+
+    @property
+    def lengths(self) -> Array:
+        return self.indptr[1:] - self.indptr[:-1]
+
+    def locate(self, rows: Array, cols: Array) -> Array:
+        """In sorted rows: the position of each place, or `~position` for where it would be."""
+        if not self.nnz or not rows.size:
+            return xp.full_like(rows, -1)
+        return compute(OP, locate, rows, cols, self.indptr, self.indices)
 
     def transposed(self) -> tuple[Pattern, Regrouping]:
         """The pattern of the transpose, which is sorted. This takes no wait."""
@@ -253,7 +291,7 @@ class Csr(NamedTuple):
         data, pattern = self
         if pattern.order is Order.CANONICAL:
             return self
-        return pattern.derived("entries", lambda: pattern.coordinates).csr(data, False)
+        return pattern.coordinates.csr(data, False)
 
     def where(self, mask: Array) -> Csr:
         """The entries for which a new vector of bools holds. This waits for their count."""

@@ -3,6 +3,40 @@
 import typing as _typing
 
 from xgpu._scipy.modules import publish as _publish
+from xgpu._scipy.sparse.blocks import (
+    block_array,
+    block_diag,
+    bmat,
+    find,
+    hstack,
+    kron,
+    kronsum,
+    tril,
+    triu,
+    vstack,
+)
+from xgpu._scipy.sparse.building import (
+    diags,
+    diags_array,
+    eye,
+    eye_array,
+    identity,
+    issparse,
+    isspmatrix,
+    isspmatrix_bsr,
+    isspmatrix_coo,
+    isspmatrix_csc,
+    isspmatrix_csr,
+    isspmatrix_dia,
+    isspmatrix_dok,
+    isspmatrix_lil,
+    load_npz,
+    rand,
+    random,
+    random_array,
+    save_npz,
+    spdiags,
+)
 from xgpu._scipy.sparse.classes import (
     coo_array,
     coo_matrix,
@@ -17,6 +51,9 @@ from xgpu._scipy.sparse.classes import (
 )
 
 __all__ = [
+    "block_array",
+    "block_diag",
+    "bmat",
     "coo_array",
     "coo_matrix",
     "csc_array",
@@ -25,8 +62,35 @@ __all__ = [
     "csr_matrix",
     "dia_array",
     "dia_matrix",
+    "diags",
+    "diags_array",
+    "eye",
+    "eye_array",
+    "find",
+    "hstack",
+    "identity",
+    "issparse",
+    "isspmatrix",
+    "isspmatrix_bsr",
+    "isspmatrix_coo",
+    "isspmatrix_csc",
+    "isspmatrix_csr",
+    "isspmatrix_dia",
+    "isspmatrix_dok",
+    "isspmatrix_lil",
+    "kron",
+    "kronsum",
+    "load_npz",
+    "rand",
+    "random",
+    "random_array",
+    "save_npz",
     "sparray",
+    "spdiags",
     "spmatrix",
+    "tril",
+    "triu",
+    "vstack",
 ]
 
 if _typing.TYPE_CHECKING:
