@@ -111,6 +111,9 @@ class Arithmetic(Reductions):
         """For a function that is zero where both are."""
         if other.shape != self._shape:
             raise ValueError(f"{op}: inconsistent shapes {self._shape} and {other.shape}")
+        if self.format == other.format == "dia" and op in ("add", "subtract", "multiply"):
+            offsets = np.intersect1d if op == "multiply" else np.union1d
+            return self._of(*combined_diagonals(function, offsets, self._stored(), other._stored()))
         is_csc = self.format == "csc"
         return self._like(
             *combined(function, self._canonical(is_csc), other._canonical(is_csc)), is_csc
@@ -130,9 +133,7 @@ class Arithmetic(Reductions):
             pair = self.toarray(), xp.broadcast_to(other, self._shape)
             return function(*pair[:: -1 if is_reflected else 1])
         a, b = (other, self) if is_reflected else (self, other)
-        if a.format == b.format == "dia" and a.shape == b.shape:
-            return a._of(*combined_diagonals(function, *a._stored(), *b._stored()))
-        if a.format == "dia" and op == "add":
+        if a.format == "dia" != b.format and op == "add":
             a, b = b, a  # The result then has the other's class, as in SciPy.
         return a._combined(op, function, b)
 
@@ -200,7 +201,7 @@ class Arithmetic(Reductions):
             return wide._scaled(1 / other)
         if other.shape != self._shape:
             raise ValueError(f"divide: inconsistent shapes {self._shape} and {other.shape}")
-        return wide.toarray() / other.toarray()
+        return wide.toarray() / other._cast(np.result_type(wide.dtype, other.dtype)).toarray()
 
     def __imul__(self, other: Any) -> Self:
         if not is_scalar(other):
@@ -228,7 +229,8 @@ class Arithmetic(Reductions):
             warnings.warn(message, scipy.sparse.SparseEfficiencyWarning, stacklevel=3)
             dense = function(self.toarray(), other.toarray() if is_sparse else other)
             result = self._like(*entries_of_dense(dense.reshape(self._grid)))
-            return result.tocsc() if is_csc else result.tocsr()
+            keeps_format = is_csc or op in ("maximum", "minimum")
+            return result.asformat(self.format if keeps_format else "csr")
         if is_sparse:
             return self._combined(op, function, other)
         data, pattern = self._canonical(is_csc)

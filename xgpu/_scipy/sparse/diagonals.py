@@ -103,16 +103,20 @@ def diagonals_of(data: Array, entries: Coordinates) -> tuple[Array, Diagonals]:
 
 
 def combined_diagonals(
-    function: Callable[[Array, Array], Array], x: Array, a: Diagonals, y: Array, b: Diagonals
+    function: Callable[[Array, Array], Array],
+    chosen: Callable[[NDArray, NDArray], NDArray],
+    *operands: tuple[Array, Diagonals],
 ) -> tuple[Array, Diagonals]:
-    """An elementwise function of two matrices of one shape, on the diagonals that either has."""
-    offsets = np.union1d(a.offsets, b.offsets)
-    shape = (len(offsets), min(max(x.shape[1], y.shape[1]), a.shape[1]))
+    """An elementwise function of two matrices of one shape, on the `chosen` of their offsets."""
+    (x, a), (y, b) = operands
+    offsets, widths = chosen(a.offsets, b.offsets), (x.shape[1], y.shape[1])
+    shape = len(offsets), min(a.shape[1], min(widths) if chosen is np.intersect1d else max(widths))
     checked_size(shape)
 
     def widened(data: Array, own: Diagonals) -> Array:
         values, data = xp.zeros(shape, dtype=data.dtype, device=data.device), data[:, : shape[1]]
-        put(values[:, : data.shape[1]], data, own._uploaded(offsets.searchsorted(own.offsets)))
+        _, targets, sources = np.intersect1d(offsets, own.offsets, return_indices=True)
+        put(values[:, : data.shape[1]], take(data, own._uploaded(sources)), own._uploaded(targets))
         return values
 
     return function(widened(x, a), widened(y, b)), Diagonals(a.shape, offsets, a.device)

@@ -69,8 +69,8 @@ class Indexing(Shaping):
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1:
             return iter(self.toarray())
-        rows = self.tocsr()
-        return (rows[row].tocsr() for row in range(self._shape[0]))
+        rows, format = self.tocsr(), "coo" if self.format == "coo" else "csr"
+        return (rows[row].asformat(format) for row in range(self._shape[0]))
 
     def __len__(self) -> int:
         raise TypeError("the length of a sparse matrix is ambiguous; use nnz or shape[0]")

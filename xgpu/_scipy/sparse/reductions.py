@@ -94,7 +94,9 @@ class Reductions(Indexing):
         along, own = self._axis("mean", axis), floating(self.device, self.dtype)
         wanted = checked_dtype("mean", own if dtype is None else dtype, self.device)
         count = prod(self._shape) if along is None else self._shape[along]
-        total = self._sum(along, np.result_type(own, wanted) if wanted.kind in "fc" else own)
+        total = self._cast(own)._sum(
+            along, np.result_type(own, wanted) if wanted.kind in "fc" else own
+        )
         return self._into("mean", out, converted("mean", total / float(count), wanted))
 
     def _reduced_axis(self, op: str, axis: Axis, out: None) -> int | None:
