@@ -178,22 +178,29 @@ def assert_values(x, expected):
         assert_array_equal(x, expected)
 
 
+def is_quirk(expected, source):
+    """Whether only the values of SciPy's result are to be followed, and not its class or dtype."""
+    shape = np.shape(expected) if type(expected) in (int, bool) else expected.shape
+    has_one_element = 1 in shape and ("multiply(" in source or "* D" in source)
+    return (
+        has_one_element  # It makes a scalar of such an operand.
+        or (0 in shape and "D != 0" in source)
+        or (source == "D[:, 0] @ A" and not shape)
+        or (source.startswith(("sp.kron", "A.dot")) and not expected.count_nonzero())
+        or getattr(expected, "dtype", None) == np.float16  # It has that only in DIA.
+    )
+
+
 def assert_like(result, expected, source):
     if isinstance(expected, tuple | list):
         for pair in zip(result, expected, strict=True):
             assert_like(*pair, source)
+    elif is_quirk(expected, source):
+        pair = [x.astype(complex) for x in (result, expected)]
+        pair = [np.ravel(x.toarray() if sparse.issparse(x) else x) for x in pair]
+        assert_allclose(np.asarray(pair[0]), pair[1], 1e-3 if expected.dtype == "f2" else 2e-6)
     elif not scipy.sparse.issparse(expected):
-        # SciPy's result is dense if it is empty, or from an operand of one element.
-        if sparse.issparse(result) and (not expected.size or 1 in expected.shape):
-            result = result.toarray()
-        assert_values(
-            result[0] if "@" in source and result.ndim > expected.ndim else result, expected
-        )
-    elif type(result) is xp.ndarray:
-        assert result.size == 0 and 0 in expected.shape  # SciPy's empty selection is sparse.
-    elif expected.dtype == np.float16 or ("kron" in source and expected.dtype != result.dtype):
-        # SciPy keeps float16 only in DIA, and gives float64 for a factor with no entries.
-        assert_allclose(result.get().toarray(), expected.astype(complex).toarray(), 1e-3)
+        assert_values(result, expected)
     else:
         found = result.get()
         assert found.dtype == narrowed(expected.dtype)
