@@ -480,7 +480,7 @@ class Array(Tensor):
     __mul__, __rmul__, __imul__ = binary_operators("multiply")
     __truediv__, __rtruediv__, __itruediv__ = binary_operators("divide")
     __floordiv__, __rfloordiv__, __ifloordiv__ = binary_operators("floor_divide")
-    __mod__, __rmod__, __imod__ = binary_operators("remainder")
+    __mod__, __rmod__, __imod__ = operators.remainder_operators()
     __and__, __rand__, __iand__ = binary_operators("bitwise_and")
     __or__, __ror__, __ior__ = binary_operators("bitwise_or")
     __xor__, __rxor__, __ixor__ = binary_operators("bitwise_xor")

@@ -136,11 +136,17 @@ def _view_layout(layout: Layout, method: Callable[..., Any], *parameters: Any) -
 class Version:
     """Stands for the present values of some contents on a device. A write discards it."""
 
-    __slots__ = ("__weakref__", "bounds", "count")
+    __slots__ = ("__weakref__", "bounds", "count", "extremes", "has_scattered", "repeats")
 
     def __init__(self) -> None:
         self.bounds: tuple[DType, int, int] | None = None
         """The least and the greatest that its elements can be, read as integers of a dtype."""
+        self.extremes: tuple[DType, int, int] | None = None
+        """The same, if some elements are known to reach them."""
+        self.repeats: tuple[DType, bool] | None = None
+        """Whether two of its elements are equal, read as integers of a dtype."""
+        self.has_scattered = False
+        """Whether they have been the indices of a write."""
         self.count: tuple[Any, View, int] | None = None
         """For a mask: the geometry of a view, the ends of its tiles, and how many are true."""
 

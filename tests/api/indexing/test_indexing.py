@@ -132,6 +132,71 @@ def test_a_mask_is_counted_once_until_it_changes():
     assert_same(x[mask], [0])
 
 
+def test_indices_that_wrap_round_need_no_check():
+    table, a = xp.arange(7) * 10, sample(100, "int32")
+    x = put(a) + 0
+    with ext.record() as ledger:
+        found = table[x % 7]
+    assert ledger.bytes_downloaded == 0
+    assert_same(found, a % 7 * np.int64(10))
+    assert_same(table[x % -7], a % -7 % 7 * np.int64(10))
+    with pytest.raises(IndexError, match="index 7 is out of bounds"):
+        table[(xp.arange(8) + 0) % 8]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("size", [1, 70_001])
+def test_each_of_several_indices_is_checked(dtype, size):
+    a, rows, limits = sample((5, 9), "float32"), np.arange(size) % 5, np.iinfo(dtype)
+    x, columns = put(a), (np.arange(size) % 9).astype(dtype)
+    assert_same(x[put(rows) - 5, (put(columns) + 0)[::-1]], a[rows, columns[::-1]])
+    for wrong in {9, limits.max, limits.min or 9}:
+        columns[size // 2] = wrong
+        for key in [(put(rows) + 0, put(columns) + 0), (0, put(columns) + 0)]:
+            with pytest.raises(IndexError, match=f"index {wrong} is out of bounds for axis 1"):
+                x[key]
+
+
+@pytest.mark.parametrize("repeated", [None, 5, -70_000 + 5])
+def test_repeated_writes_through_the_same_indices(repeated):
+    order = np.random.default_rng(0).permutation(70_000)
+    if repeated is not None:
+        order[order == 6] = repeated
+    a, values = sample((70_000, 2), "float32", small=True), sample((70_000, 2), "float32", 1)
+    x, indices = put(a), put(order)
+    for turn in range(4):
+        if turn == 3:
+            indices[-1], order[-1] = indices[0], order[0]
+        x[indices], a[order] = put(values + turn), values + turn
+        assert_same(x, a)
+        xp.maximum.at(x, indices, put(values[::-1] + turn))
+        np.maximum.at(a, order, values[::-1] + turn)
+        assert_same(x, a)
+
+
+def test_a_write_through_a_sorting_order_is_one_dispatch():
+    a = sample(1000, "float32")
+    order, ranks, places = xp.argsort(put(a)), xp.zeros(1000, xp.int64), xp.arange(1000)
+    ext.synchronize()
+    with ext.record() as ledger:
+        ranks[order] = places
+    assert (ledger.dispatches, ledger.bytes_downloaded) == (1, 0)
+    xp.add.at(ranks, order[::-1].copy(), places)
+    xp.multiply.at(ranks, order, places)
+    xp.negative.at(ranks, order)
+    assert_same(ranks, -999 * a.argsort(stable=True).argsort())
+    # As halves, the same contents have repeats.
+    ranks[order.view(xp.int32)] = xp.arange(2000)
+    assert int(ranks[0]) == 1999
+
+
+def test_a_few_writes_into_a_long_array():
+    x = xp.zeros((5000, 2), dtype=xp.int32)
+    for indices, values in [([7, 9, 9, 9, 7], [1, 2, 3, 4, 5]), ([9, 7], [8, 6]), ([7, 7], [2, 3])]:
+        x[put(indices)] = put(values)[:, None]
+    assert_same(x[6:10, 1], np.int32([0, 3, 0, 8]))
+
+
 def test_indices_are_checked_once_until_they_change():
     table, indices = xp.arange(9) * 10, xp.arange(4) * 2
     table[indices]

@@ -56,6 +56,31 @@ def test_nonzero_keeps_subnormals_and_nan():
     assert_all_same(xp.nonzero(put(a)), np.nonzero(a))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "least"), [("int8", -128), ("int32", -50), ("int64", 2**63 - 100), ("uint64", 2**40)]
+)
+def test_membership_among_many_integers_of_a_narrow_range(dtype, least):
+    members = (least + 3 * np.random.default_rng(0).integers(0, 33, 70_000)).astype(dtype)
+    near = members[:900] + sample(900, dtype, small=True)
+    far = (members[:100].astype("uint64") + 2**32).astype(dtype)
+    values = np.r_[near, far, sample(1000, dtype)].reshape(40, 50)
+    for invert in (False, True):
+        found = xp.isin(put(values, "transposed"), put(members) + 0, invert=invert)
+        assert_same(found, np.isin(values, members, invert=invert))
+
+
+def test_bincount_of_known_labels_reads_nothing_back():
+    a = sample((500, 6), "float32")
+    labels = xp.argmin(put(a), axis=1)
+    with ext.record() as ledger:
+        counts = xp.bincount(labels, minlength=6)
+    assert ledger.bytes_downloaded == 0
+    assert_same(counts, np.bincount(a.argmin(1)))
+    # Neither a bound nor the greatest of the whole is the greatest of a part.
+    assert_same(xp.bincount(labels), counts)
+    assert_same(xp.bincount(labels[:1]), np.bincount(a.argmin(1)[:1]))
+
+
 def test_only_the_count_is_read():
     x = put(sample(20_000, "float32", small=True))
     for work in (xp.nonzero, xp.unique_all, lambda x: x[x > 0]):

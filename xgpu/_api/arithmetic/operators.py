@@ -12,7 +12,15 @@ from xgpu._api.arithmetic.resolution import formula_of
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
 from xgpu._api.foreign import is_operand
-from xgpu._api.operands import PLAIN, as_array, as_scalar, common_device, constant, host_array
+from xgpu._api.operands import (
+    PLAIN,
+    as_array,
+    as_scalar,
+    bounded,
+    common_device,
+    constant,
+    host_array,
+)
 from xgpu._api.promotion import dtype_or_weak
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
@@ -142,3 +150,16 @@ def binary_operators(name: str) -> tuple[Binary, Binary, Binary]:
         repeater(op.new, reflected, reflected=True),
         repeater(op.in_place, in_place, for_scalar=plain),
     )
+
+
+def remainder_operators() -> tuple[Binary, Binary, Binary]:
+    """Those of `%`. Indices that wrap round by it need no check of their bounds."""
+    plain, reflected, in_place = binary_operators("remainder")
+
+    def forward(self: Array, other: Any, /) -> Any:
+        result = plain(self, other)
+        if type(other) is int and result._contents.trace and result._layout.dtype.kind in "iu":
+            return bounded(result, 0, other - 1) if other > 0 else result
+        return result
+
+    return forward, reflected, in_place

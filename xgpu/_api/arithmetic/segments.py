@@ -19,6 +19,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, require_broadcast_to, require_vector
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced, keys
+from xgpu._api.indexing.facts import are_distinct
 from xgpu._api.manipulation.reshaping import broadcast_to, moveaxis
 from xgpu._api.operands import (
     as_array,
@@ -208,6 +209,14 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
             _sum_into(op, target, indices, values if function.__name__ == "add" else -values)
             return
 
+    is_widened = values is not None and is_exact and function.__name__ != "ldexp"
+    if are_distinct(op, indices):
+        result = advanced.selected(op, target, 0, indices)
+        terms = [] if values is None else [values]
+        result = converted(op, result, terms[0].dtype) if is_widened else result
+        compute(op, write_selected, target, step(function, result, *terms), 0, True, *indices)
+        return
+
     positions = _positions(op, indices, extents).reshape(-1)
     order = argsort(positions)
     positions = advanced.selected(op, positions, 0, [order])
@@ -219,7 +228,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     stop = converted(op, searchsorted(positions, wanted, side="right"), INT32)
     coordinates = _coordinates(wanted, extents)
     result = advanced.selected(op, target, 0, coordinates)
-    if values is not None and is_exact and function.__name__ != "ldexp":
+    if values is not None and is_widened:
         result = converted(op, result, values.dtype)
     result = _fold_ranges(function, result, values, start, stop)
     compute(op, write_selected, target, result, 0, True, *coordinates)

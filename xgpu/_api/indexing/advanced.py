@@ -16,6 +16,7 @@ from xgpu._api.checks import (
 )
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
+from xgpu._api.indexing.facts import are_distinct, extremes_of
 from xgpu._api.indexing.keys import (
     Selection,
     as_index_array,
@@ -23,7 +24,6 @@ from xgpu._api.indexing.keys import (
     require_index_rank,
     select,
 )
-from xgpu._api.layouts import is_contiguous
 from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import (
     as_0d,
@@ -48,7 +48,7 @@ from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
 from xgpu._primitives.index import compact
 from xgpu._primitives.index import selection as kernels
-from xgpu._runtime.dtypes import DType, NDArray, NumPyOnly, Shape
+from xgpu._runtime.dtypes import INT32, INT64, DType, NDArray, NumPyOnly, Shape
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
 
@@ -69,32 +69,34 @@ def masked(op: str, x: Array, first: int, mask: Array) -> Array:
     return bounded_like(compute(op, compact.masked, x, first, mask), x)
 
 
+def _checked(op: str, x: Array, wanted: Sequence[tuple[Any, int, int]]) -> list[Array]:
+    """`checked_indices` for several, each with its axis and extent, in one read at most."""
+    found, unknown, arrays = [], [], []
+    for indices, axis, extent in wanted:
+        common_device(op, x, indices)
+        if not isinstance(indices, Array):
+            if indices.size:
+                found.append(((int(indices.min()), int(indices.max())), axis, extent))
+            indices = as_array(op, indices.astype(INT32 if x.device.is_gpu else INT64), x.device)
+        elif indices.size and not _known_within(indices, extent):
+            unknown.append((indices, axis, extent))
+        arrays.append(indices)
+    if unknown:
+        given, axes, extents = zip(*unknown, strict=True)
+        found += zip(extremes_of(op, given), axes, extents, strict=True)
+    for ends, axis, extent in found:
+        for index in ends:
+            if not -extent <= index < extent:
+                raise out_of_bounds(op, index, axis, extent)
+    return arrays
+
+
 def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, extent: int) -> Array:
     """Integer indices on the device of `x`, all within an extent.
 
     Indices that are on a GPU cost one small read, unless their bounds are known.
     """
-    common_device(op, x, indices)
-    if indices.size:
-        if not isinstance(indices, Array) or indices._contents.trace is None:
-            values = indices._host_values() if isinstance(indices, Array) else indices
-            extremes = [int(values.min()), int(values.max())]
-        elif _known_within(indices, extent):
-            extremes = []
-        else:
-            version = indices._contents.current_version()
-            is_outside = bool(compute(op, kernels.any_outside, indices, extent))
-            extremes = [int(indices.min()), int(indices.max())] if is_outside else []
-            # The same indices are often used again, which then takes no read.
-            is_whole = indices.nbytes == indices._contents.nbytes and is_contiguous(indices)
-            if is_whole and not is_outside:
-                version.bounds = indices.dtype, -extent * (indices.dtype.kind == "i"), extent - 1
-        for index in extremes:
-            if not -extent <= index < extent:
-                raise out_of_bounds(op, index, axis, extent)
-    if isinstance(indices, Array):
-        return indices
-    return as_array(op, indices.astype(np.int32 if x.device.is_gpu else np.int64), x.device)
+    return _checked(op, x, [(indices, axis, extent)])[0]
 
 
 def _known_within(indices: Array, extent: int) -> bool:
@@ -136,21 +138,20 @@ def _used(indices: Array | NDArray, common: Shape) -> Array | NDArray:
 def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shape]:
     """One integer array for each indexed axis, and the shape of what they select."""
     view, indexers, first, _ = selection
-    given: list[tuple[Any, int | None]] = []
+    given: list[tuple[Any, int]] = []
     for values, axis in indexers:
         if values.dtype.kind != "b":
             given.append((values, axis))
         else:
             mask = as_array(op, values, common_device(op, x, values))
-            given += [(found, None) for found in true_indices("nonzero", mask)]
+            given += [(found, axis) for found in true_indices("nonzero", mask)]
     try:
         common = broadcast(op, *[values.shape for values, _ in given])
     except ValueError as error:
         raise IndexError(f"{error}, as index arrays must") from None
-    arrays = [
-        values if own is None else checked_indices(op, x, _used(values, common), own, extent)
-        for (values, own), extent in zip(given, view.shape[first:], strict=False)
-    ]
+    extents = view.shape[first:]
+    wanted = [(_used(v, common), own, n) for (v, own), n in zip(given, extents, strict=False)]
+    arrays = _checked(op, x, wanted)
     shape = view.shape[:first] + common + view.shape[first + len(arrays) :]
     require_index_rank(op, len(shape))
     return arrays, shape
@@ -252,9 +253,9 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         _fill_masked(target, first, as_array(op, mask, common_device(op, x, mask)), source)
         return
     indices, shape = _resolve(op, x, selection)
-    compute(
-        op, kernels.write_selected, target, _fitted(op, source, shape), first, one_mask, *indices
-    )
+    source = _fitted(op, source, shape)
+    distinct = one_mask or (source.size > 1 and are_distinct(op, indices))
+    compute(op, kernels.write_selected, target, source, first, distinct, *indices)
 
 
 def write_where(op: str, x: Array, mask: Array, value: Any) -> None:
@@ -267,7 +268,7 @@ def write_flat(op: str, x: Array, indices: Array, value: Any) -> None:
     """Assign at checked positions of the flattened array. Of repeated ones, the last wins."""
     flat = reshaping.reshape(x, (-1,))
     source = _fitted(op, _source(op, x, value), indices.shape)
-    compute(op, kernels.write_selected, flat, source, 0, False, indices)
+    compute(op, kernels.write_selected, flat, source, 0, are_distinct(op, [indices]), indices)
     if flat._contents is not x._contents:
         compute(op, _WRITE, x, reshaping.reshape(flat, x.shape))
 

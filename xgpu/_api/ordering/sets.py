@@ -10,15 +10,15 @@ from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced
+from xgpu._api.indexing.facts import extremes_of
 from xgpu._api.manipulation import reshaping
-from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.operands import as_0d, as_array, bounded, bounded_like, bounds_of, compute, converted
 from xgpu._api.ordering import sorting
 from xgpu._api.ordering.searching import comparable, flatnonzero
 from xgpu._api.promotion import promote
 from xgpu._compiler.view import next_power_of_two
 from xgpu._primitives.order import unique as runs
-from xgpu._primitives.order.search import membership
+from xgpu._primitives.order.search import membership, membership_by_table
 from xgpu._runtime.dtypes import BOOL, INT64, UINT64
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -50,15 +50,14 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: Array
 
 
-def _narrow_range(x: Array) -> tuple[int, int] | None:
-    """The start and the length of a range that holds all of `x`, if counting beats a sort."""
+def _narrow_range(op: str, x: Array, limit: int) -> tuple[int, int] | None:
+    """The start and the length of a range that holds all of `x`, if it is within a limit."""
     if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or not x.device.is_gpu:
         return None
-    limit = x.size // 4
     bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
     bounds = bounds or bounds_of(x)
     if bounds is None or bounds[1] - bounds[0] >= limit:
-        bounds = stack([x.min(), x.max()]).tolist()
+        [bounds] = extremes_of(op, [x])
     span = bounds[1] - bounds[0] + 1
     # Rounding it up lets a few plans serve all data.
     return (bounds[0], next_power_of_two(span)) if span <= limit else None
@@ -66,7 +65,7 @@ def _narrow_range(x: Array) -> tuple[int, int] | None:
 
 def _distinct(op: str, x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
     """At least these fields of `UniqueAllResult`. Each NaN is a value of its own."""
-    counted = None if "indices" in fields else _narrow_range(x)
+    counted = None if "indices" in fields else _narrow_range(op, x, x.size // 4)
     kernel = runs.unique_by_counting if counted else runs.unique
     found = dict(zip(fields, compute(op, kernel, x, fields, *counted or ()), strict=True))
     for field, count in (("indices", x.size), ("inverse_indices", found["values"].size)):
@@ -222,7 +221,7 @@ def isin(
 ) -> Array:
     """A mask of the shape of `element`: whether each equals one of `test_elements`.
 
-    With `invert`, whether it equals none. It always sorts and searches, so NumPy's hints
+    With `invert`, whether it equals none. It chooses its own method, so NumPy's hints
     `assume_unique` and `kind` have no effect.
 
     >>> xp.isin([1, 2, 3], [3, 1]).tolist()
@@ -236,4 +235,8 @@ def isin(
     # Such integers can agree only below 2^63.
     dtype = INT64 if across_signs else promote(elements.device, elements.dtype, members.dtype)
     arrays = [converted("isin", x, dtype) for x in (elements, members)]
+    if not across_signs and (counted := _narrow_range("isin", arrays[1], 2 * members.size)):
+        least, span = counted
+        table = span, dtype.type(least), np.uint32(least % 2**32)
+        return as_0d(compute("isin", membership_by_table, *arrays, bool(invert), *table))
     return as_0d(compute("isin", membership, *arrays, across_signs, bool(invert)))

@@ -10,6 +10,7 @@ from xgpu._api.checks import integer, integers, normalize_axis, one_of
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced
+from xgpu._api.indexing.facts import distinct
 from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import (
     as_array,
@@ -92,7 +93,7 @@ def argsort(
     _check_method(op, kind, _KINDS, order)
     x, axis = reshaping.lines(op, reshaping.with_rank(as_array(op, a), 1), axis)
     indices = compute(op, sorts.sorting_order, x, axis, bool(descending), _known_bits(x))
-    return bounded(indices, 0, x.shape[axis] - 1)
+    return distinct(bounded(indices, 0, x.shape[axis] - 1))
 
 
 def sort_complex(a: ArrayLike) -> Array:

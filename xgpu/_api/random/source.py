@@ -7,6 +7,7 @@ import numpy as np
 
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
+from xgpu._api.indexing.facts import distinct
 from xgpu._api.operands import as_array, bounded, compute, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
@@ -112,7 +113,7 @@ class Draws(NamedTuple):
     def order(self, axis: int) -> Array:
         """The indices along an axis, in a random order for each line."""
         indices = compute(self.op, random_order, self.integers(UINT64, 0, 2**64 - 1), axis)
-        return bounded(indices, 0, self.shape[axis] - 1)
+        return distinct(bounded(indices, 0, self.shape[axis] - 1))
 
     def sampled(self, distribution: rejection.Distribution, *parameters: Any) -> Array:
         arrays = [x for x in parameters if isinstance(x, Array)]

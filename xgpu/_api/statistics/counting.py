@@ -5,9 +5,10 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import normalize_axis, not_negative, require_kind, require_vector
+from xgpu._api.indexing.facts import extremes_of
 from xgpu._api.manipulation.reshaping import c_order_copy, reshape
-from xgpu._api.operands import as_array, common_device, compute, converted
-from xgpu._compiler.view import View
+from xgpu._api.operands import as_array, bounds_of, common_device, compute, converted
+from xgpu._compiler.view import MAX_ELEMENTS, View
 from xgpu._engine.devices import narrow
 from xgpu._primitives.order import counts as kernels
 from xgpu._runtime.dtypes import FLOAT64, INT64
@@ -53,11 +54,24 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     return compute(op, kernels.repeat, x, counts, along)
 
 
+def _bin_count(x: Array, least: int) -> int:
+    bounds = bounds_of(x)
+    if not x.size or (bounds and bounds[0] >= 0 and bounds[1] < least):
+        return least
+    [(lowest, greatest)] = extremes_of("bincount", [x])
+    if lowest < 0:
+        raise ValueError(f"bincount: x must not be negative, not {lowest}")
+    if greatest >= MAX_ELEMENTS and x.device.is_gpu:
+        raise ValueError(f"bincount: x needs more than {MAX_ELEMENTS:,} bins")
+    return max(least, greatest + 1)
+
+
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each integer from 0 occurs in the vector `x`, or the sum of its `weights`.
 
     The result is int64, or with weights the default float, and has at least `minlength` elements.
-    It waits for the device, to learn the greatest integer.
+    It waits for the device, to learn the greatest integer, unless all are known to be below
+    `minlength`, as those of `argmin` may be.
 
     >>> print(xp.bincount([0, 2, 2]))
     [1 0 2]
@@ -69,9 +83,10 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     if x.size:
         require_kind(op, x.dtype, "biu")
     if weights is None:
-        return compute(op, kernels.bincount, x, least, None)
+        return compute(op, kernels.bincount, x, _bin_count(x, least), None)
     terms = as_array(op, weights, x.device)
     require_kind(op, terms.dtype, "biuf")
     if terms.shape != x.shape:
         raise ValueError(f"{op}: weights of shape {terms.shape} do not match {x.shape}")
-    return compute(op, kernels.bincount, x, least, converted(op, terms, narrow(x.device, FLOAT64)))
+    terms = converted(op, terms, narrow(x.device, FLOAT64))
+    return compute(op, kernels.bincount, x, _bin_count(x, least), terms)

@@ -22,23 +22,12 @@ from xgpu._compiler.expression import (
 from xgpu._compiler.view import View, common_shape, contiguous_strides
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.elementwise.maps import apart
-from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.dtypes import INT32, UINT32, NDArray, Shape
 
 # More index arrays than this are first summed into one, to stay within the bindings.
 _MAX_FUSED_INDICES = 3
-
-
-@primitive(lambda indices, extent: np.any((indices < -extent) | (indices >= extent)))
-def any_outside(indices: View, extent: int) -> View:
-    """Whether some index is out of range, as a 0-d view."""
-    limits, dtype = np.iinfo(indices.dtype), indices.dtype
-    outside: Node = np.True_
-    if extent:
-        below = compare("less", indices, constant(max(-extent, limits.min), dtype))
-        above = compare("greater", indices, constant(min(extent - 1, limits.max), dtype))
-        outside = call("logical_or", below, above)
-    return reduce(indices.target, "maximum", outside, indices.shape, range(indices.ndim))
+# Clearing single words beats clearing a table that has this many times more.
+_SPARSE = 64
 
 
 def _wrapped(index: View, extent: int) -> Node:
@@ -106,12 +95,16 @@ def _apart(operand: Any, out: View) -> Any:
 
 
 def _scatter_in_order(
-    out: View, position: Node, values: Node, shape: Shape, key: Node, keys: int, turn: Node
+    out: View, position: Node, values: Node, shape: Shape, key: View, keys: int, turn: Node
 ) -> None:
     """Of the elements that share a `key`, only those with the greatest int32 `turn` write."""
-    winners = sweeps.full(out.target, (keys,), 0, UINT32)
+    winners = View.empty(out.target, (keys,), UINT32)
+    if keys > _SPARSE * key.size:
+        sweeps.scatter(put(winners, key, np.uint32(0)), key.shape)
+    else:
+        sweeps.assign(winners, np.uint32(0))
     rank = cast(turn, UINT32)
-    sweeps.scatter(put(winners, key, rank, method="atomic_max"), shape)
+    sweeps.scatter(put(winners, key, rank, method="atomic_max"), key.shape)
     wins = compare("equal", lookup(winners, key), rank)
     sweeps.scatter(put(out, position, values, wins), shape)
 

@@ -1,4 +1,4 @@
-"""`repeat` and `bincount`. The counts are read back, to give the shape and to be checked."""
+"""`bincount`, and `repeat`, whose counts are read back to give the shape and to be checked."""
 
 from typing import Any
 
@@ -15,7 +15,6 @@ from xgpu._primitives.order.bins import sum_bins
 from xgpu._primitives.order.scan import scan
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.tallies import count_bins
-from xgpu._primitives.reduce.folds import reduce
 from xgpu._primitives.reduce.statistics import total
 from xgpu._runtime.dtypes import INT32, UINT64, NDArray
 
@@ -66,24 +65,12 @@ def repeat(x: View, times: View, axis: int) -> View:
     return _repeated(x, ends, axis, count)
 
 
-@primitive()
-def _greatest(x: View) -> View:
-    return reduce(x.target, "maximum", _capped(x), x.shape, (0,))
-
-
-def _host_bincount(x: NDArray, least: int, weights: NDArray | None = None) -> NDArray:
-    _require_non_negative("bincount: x", x)
-    counts = np.bincount(x.astype(np.int64, copy=False), weights, least)
+def _host_bincount(x: NDArray, bins: int, weights: NDArray | None = None) -> NDArray:
+    counts = np.bincount(x.astype(np.int64, copy=False), weights, bins)
     return counts if weights is None else counts.astype(weights.dtype, copy=False)
 
 
-@primitive(_host_bincount, composite=True, size=lambda x, least, *_: max(x.size, least))
-def bincount(x: View, least: int, weights: View | None = None) -> View:
-    bins = least
-    if x.size:
-        greatest = read_item(_greatest(x))
-        if greatest >= MAX_ELEMENTS:
-            _require_non_negative("bincount: x", x)
-            raise ValueError(f"bincount: x needs more than {MAX_ELEMENTS:,} bins")
-        bins = max(least, greatest + 1)
+@primitive(_host_bincount, size=lambda x, bins, *_: max(x.size, bins))
+def bincount(x: View, bins: int, weights: View | None = None) -> View:
+    """Each element of `x` is known to be a bin's number."""
     return count_bins(x, bins) if weights is None else sum_bins(x, weights, bins)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import Node, call, compare
+from xgpu._compiler.expression import Node, Scalar, call, cast, compare, constant, lookup
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk, halves
 from xgpu._compiler.sweeps import assign, copy, reshape, stored
@@ -13,7 +13,8 @@ from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.radix import key_constants
 from xgpu._primitives.order.sort import sort
-from xgpu._runtime.dtypes import BOOL, INT64, NAMES, UINT32, UINT64, DType, NDArray
+from xgpu._primitives.order.tallies import count_bins
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, NAMES, UINT32, UINT64, DType, NDArray
 from xgpu._runtime.errors import Refused
 
 # A binary search of a table that is larger than the nearest cache fetches a sector for each step.
@@ -101,3 +102,17 @@ def membership(values: View, members: View, across_signs: bool, invert: bool) ->
     if invert:
         found = call("logical_not", found)
     return found if isinstance(found, View) else stored(values.target, found, values.shape)
+
+
+@primitive(lambda values, members, invert, *_: np.isin(values, members, invert=invert))
+def membership_by_table(
+    values: View, members: View, invert: bool, span: int, least: Scalar, first: Scalar
+) -> View:
+    """For integer members that are among the `span` from `least`, which as a uint32 is `first`."""
+    counts = count_bins(reshape(members, (members.size,)), span, first)
+    # Wrapped round, a value below the least is far above the table.
+    offset = call("subtract", cast(values, UINT64), cast(least, UINT64))
+    is_within = compare("less", offset, constant(span, UINT64))
+    found = lookup(copy(counts, BOOL), call("where", is_within, cast(offset, INT32), np.int32(0)))
+    result = call("logical_and", is_within, found)
+    return stored(values.target, call("logical_not", result) if invert else result, values.shape)

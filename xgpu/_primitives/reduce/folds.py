@@ -231,6 +231,25 @@ def reduce(
     return fold(target, [extreme], shape, axes, strides, lambda found: finish(cast(found, BOOL)))
 
 
+def reduce_each(operation: str, nodes: Sequence[Node], x: View) -> View:
+    """The folds over all axes of some expressions of `x`, which is read once if it can be."""
+    target, dtype = x.target, nodes[0].dtype
+    order = memory_order(x.strides, [axis for axis, extent in enumerate(x.shape) if extent > 1])
+    shape, rows = tuple([x.shape[axis] for axis in order]), Rows(tuple(range(len(order))), True)
+    if not order or x.base.segments > 1:
+        out = View.empty(target, (len(nodes),), dtype)
+        for index, node in enumerate(nodes):
+            found = reduce(target, operation, node, x.shape, range(x.ndim), x.strides)
+            assign(out.select(0, index), found)
+        return out
+    partials = View.empty(target, (len(nodes), grid_of(shape, rows).splits), dtype)
+    folds = [Fold(operation, (node,)) for node in permuted(nodes, x.shape, order)]
+    _partials(target, folds, shape, rows, [partials.select(0, n) for n in range(len(nodes))])
+    if partials.shape[1] == 1:
+        return partials.select(1, 0)
+    return reduce(target, operation, partials, partials.shape, (1,))
+
+
 def arg_reduce(comparison: str, x: View, axes: Sequence[int]) -> View:
     """The int64 index over `axes` of the first NaN, else of the first "greater" or "less"."""
     axes = sorted(axes)

@@ -1,0 +1,70 @@
+"""What reads from the device tell of integer arrays. It is kept until they are written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xgpu._api.array import Array
+from xgpu._api.conversion import to_numpy
+from xgpu._api.layouts import is_contiguous
+from xgpu._api.operands import bounds_of, compute
+from xgpu._primitives.index import surveys
+
+# Fewer indices take little more to write in order than to write at once.
+_MIN_TESTED_SIZE = 1 << 16
+# The test takes a bit for each place, which should be little beside the indices.
+_MAX_PLACES_PER_INDEX = 256
+
+
+def _is_whole(x: Array) -> bool:
+    return x.nbytes == x._contents.nbytes and is_contiguous(x)
+
+
+def _known_extremes(x: Array) -> tuple[int, int] | None:
+    if x._contents.trace is None:
+        values = x._host_values()
+        return int(values.min()), int(values.max())
+    version = x._contents.version
+    is_known = version and version.extremes and version.extremes[0] == x.dtype and _is_whole(x)
+    return version.extremes[1:] if is_known else None
+
+
+def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
+    """The least and the greatest element of some integer arrays, in one read at most."""
+    found: list[Any] = [_known_extremes(x) for x in arrays]
+    unknown = [index for index, pair in enumerate(found) if pair is None]
+    if unknown:
+        # Taken first, so that what another thread writes meanwhile discards the answer.
+        versions = [arrays[index]._contents.current_version() for index in unknown]
+        pairs = to_numpy(compute(op, surveys.extremes, *[arrays[index] for index in unknown]))
+        pairs[:, 0] = ~pairs[:, 0]
+        for index, version, pair in zip(unknown, versions, pairs, strict=True):
+            x = arrays[index]
+            found[index] = least, greatest = tuple(map(int, pair.astype(x.dtype)))
+            if _is_whole(x):
+                version.bounds = version.extremes = x.dtype, least, greatest
+    return found
+
+
+def distinct(indices: Array) -> Array:
+    """Note that no two of some new indices are equal, if they are a vector."""
+    if indices._contents.version and indices.ndim == 1:
+        indices._contents.version.repeats = indices.dtype, False
+    return indices
+
+
+def are_distinct(op: str, indices: Sequence[Array]) -> bool:
+    """Whether checked indices are known to select no element twice.
+
+    A large array is tested, with one read, when it is asked about for the second time.
+    """
+    x, version = indices[0], indices[0]._contents.version
+    bounds = len(indices) == 1 and version and bounds_of(x)
+    if not version or not bounds or bounds[0] < 0 or not _is_whole(x):
+        return False
+    if not version.repeats and x.size >= _MIN_TESTED_SIZE:
+        places = bounds[1] + 1
+        if version.has_scattered and x.size <= places <= _MAX_PLACES_PER_INDEX * x.size:
+            words = 1 << (places // 32).bit_length()
+            version.repeats = x.dtype, int(compute(op, surveys.distinct_count, x, words)) < x.size
+        version.has_scattered = True
+    return version.repeats == (x.dtype, False)
