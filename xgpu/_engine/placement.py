@@ -224,10 +224,10 @@ def place(
         require_one_device(op, device, arguments)
         trace = trace_of(device)
     try:
-        if small or primitive.blas or primitive.implementation is None:
+        if small or not primitive.is_plain:
             _require_worthwhile(trace, primitive, arguments, small)
-        if primitive.composite:
-            return Composite(trace, op, device).run(kind, primitive, arguments)
+            if primitive.composite:
+                return Composite(trace, op, device).run(kind, primitive, arguments)
         return record(trace, kind, op, primitive, device, arguments)
     except Refused as refused:
         refusal, reason = refused.refusal, refused.reason

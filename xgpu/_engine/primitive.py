@@ -89,6 +89,8 @@ class Primitive(Generic[_Arguments, _Result]):
         self.writes = writes
         self.composite = composite
         self.blas = blas
+        self.is_plain = not (composite or blas or implementation is None)
+        """Whether a call on a device is just recorded."""
         self.resolve = resolve
         self.refused = refused
         self.size = size

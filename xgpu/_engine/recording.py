@@ -42,37 +42,37 @@ def enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
 
 def _key_of(
     trace: Trace,
+    kind: type[Tensor],
     primitive: Primitive[..., Any],
     arguments: Sequence[Any],
     scalars: list[Any],
     cuts: bool,
 ) -> tuple[Any, ...] | None:
     """What finds the call's step, or None if an array has no slot. Collects the scalars."""
-    scalar_types = NUMPY_SCALARS if primitive.resolve is None else SCALARS
     epoch = trace.epoch
-    key: list[Any] = [primitive]
+    key: tuple[Any, ...] = (primitive,)
     for x in arguments:
-        kind = type(x)
-        if kind in _PLAIN_PARAMETERS:
-            key.append(x)
-        elif kind in scalar_types:
-            key.append(kind)
-            scalars.append(x)
-        elif isinstance(x, Tensor):
-            contents = x._contents
-            if contents.epoch is not epoch and not enter(trace, x, cuts):
-                return None
-            start = x._start
-            key += (
-                x._layout,
-                contents.slot,
-                (x._offset if start is None else start) - contents.anchor,
-            )
-        elif kind is int or kind is bool:
-            key.append((kind, x))
-        else:
-            key.append(parameter_key(x) if kind in NUMBERS else x)
-    return tuple(key)
+        if type(x) is not kind:
+            if (own := type(x)) in _PLAIN_PARAMETERS:
+                key += (x,)
+                continue
+            if own in (NUMPY_SCALARS if primitive.resolve is None else SCALARS):
+                key += (own,)
+                scalars.append(x)
+                continue
+            if not isinstance(x, Tensor):
+                is_whole = own is int or own is bool
+                key += ((own, x) if is_whole else parameter_key(x) if own in NUMBERS else x,)
+                continue
+        contents = x._contents
+        if contents.epoch is not epoch and not enter(trace, x, cuts):
+            return None
+        key += (
+            x._layout,
+            contents.slot,
+            (x._offset if x._start is None else x._start) - contents.anchor,
+        )
+    return key
 
 
 def require_one_device(op: str, device: Device, arguments: Sequence[Any]) -> None:
@@ -150,7 +150,7 @@ def _step_for(
         epoch, scalars = trace.epoch, list[Any]()
         if trace.postponed:
             trace.catch_up([x._contents for x in arrays], primitive.writes)
-        key = _key_of(trace, primitive, arguments, scalars, False)
+        key = _key_of(trace, Tensor, primitive, arguments, scalars, False)
         last = trace.last
         if (step := last.following.get(key)) is not None:
             return step, epoch, scalars
@@ -170,8 +170,6 @@ def _step_for(
             x._layout.is_recorded = True
         step = last.with_call(key, task, operands, sizes, trace.thresholds)
         step.small_cost = cost_of(primitive, kinds_of(primitive, arguments))
-        if task.results and not step.layout.shape:
-            step.layout = step.layout.table.scalar
         return step, epoch, scalars
 
 
@@ -187,19 +185,17 @@ def _commit(
     """The results, or None if the trace has moved on. Only the last statements change anything."""
     task: Task = step.task  # type: ignore[assignment]
     contents, results, slot = {}, [], step.slot
-    for layout, offset, nbytes in task.results:
+    for fields in task.results:
         made = contents[slot] = Contents()
         result = new(kind)
+        result._layout, result._start, made.nbytes = fields
         made.storage = made.memory = made.version = result._values = None
-        made.nbytes = nbytes
         made.trace = trace
         made.on_host = False
         made.epoch = epoch
         made.slot = slot
         made.anchor = 0
         result._contents = made
-        result._start = offset
-        result._layout = layout if layout.shape else layout.table.scalar
         results.append(result)
         slot += 1
     if scalars:
@@ -254,6 +250,25 @@ def _upload_operands(trace: Trace, arguments: Sequence[Any]) -> None:
             require_on_device(trace, x)
 
 
+def _commit_anew(
+    trace: Trace,
+    kind: type[AnyTensor],
+    op: str,
+    primitive: Primitive[..., Any],
+    device: Device,
+    arguments: Sequence[Any],
+) -> tuple[Step, list[AnyTensor]]:
+    """For a call that is new here, or watched."""
+    results = None
+    while results is None:
+        step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
+        results = _commit(trace, kind, op, step, epoch, arguments, scalars)
+    trace.streak.count(step.small_cost)
+    if step.is_watched:
+        _start_at_once(trace, step, arguments, results)
+    return step, results
+
+
 def record(
     trace: Trace,
     kind: type[AnyTensor],
@@ -267,27 +282,22 @@ def record(
     A call that has been made at this point of a stretch before was checked then.
     """
     with trace.lock:
-        epoch, scalars, results = trace.epoch, [], None  # type: ignore[var-annotated]
-        key = _key_of(trace, primitive, arguments, scalars, True)
-        step: Any = trace.last.following.get(key)
-        is_watched = step is None or (step.is_watched and not trace.has_room_for(step))
-        if not is_watched:
-            results = _commit(trace, kind, op, step, epoch, arguments, scalars)
-        if results is None:
+        epoch, scalars = trace.epoch, []  # type: ignore[var-annotated]
+        step: Any = trace.last.following.get(
+            _key_of(trace, kind, primitive, arguments, scalars, True)
+        )
+        if (
+            step is None
+            or (step.is_watched and not trace.has_room_for(step))
+            or (results := _commit(trace, kind, op, step, epoch, arguments, scalars)) is None
+        ):
             arguments = _prepared(trace, op, primitive, device, arguments)
             if step is None:
                 _upload_operands(trace, arguments)
                 queued = run_if_changing(trace, kind, primitive, arguments, device)
                 if queued is not RECORD:
                     return queued
-            while True:
-                if results is not None:
-                    break
-                step, epoch, scalars = _step_for(trace, op, primitive, device, arguments)
-                results = _commit(trace, kind, op, step, epoch, arguments, scalars)
-            is_watched = True
-        if step.small_cost or trace.streak.cost:
+            step, results = _commit_anew(trace, kind, op, primitive, device, arguments)
+        elif step.small_cost or trace.streak.cost:
             trace.streak.count(step.small_cost)
-        if is_watched and step.is_watched:
-            _start_at_once(trace, step, arguments, results)
         return tuple(results) if step.task.is_tuple else results[0] if results else None

@@ -20,7 +20,7 @@ from xgpu._engine.cache import Cached
 from xgpu._engine.devices import Device
 from xgpu._engine.ledger import fallback_mode
 from xgpu._engine.primitive import Primitive
-from xgpu._engine.tensors import Layout, layout_of
+from xgpu._engine.tensors import Layout, result_layout
 from xgpu._runtime.dtypes import NAMES, DType
 from xgpu._runtime.errors import Refused
 from xgpu._runtime.gpu import Gpu
@@ -175,7 +175,8 @@ class Task(Signature, Cached):
         self.is_tuple = isinstance(views, tuple)
         views = self.listed(views)
         self.results = [
-            Result(layout_of(device, x), x.offset * x.dtype.itemsize, x.base.nbytes) for x in views
+            Result(result_layout(device, x), x.offset * x.dtype.itemsize, x.base.nbytes)
+            for x in views
         ]
         self.result_bytes = sum([result.nbytes for result in self.results])
         measures = [(work, *_size_and_cost(work)) for work in draft.work]
