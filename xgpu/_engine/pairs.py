@@ -114,7 +114,7 @@ def repeater(
                 return otherwise(x, other)
 
         trace = own.trace
-        if trace is None or x._start is None:
+        if trace is None:
             # A number that is on the host reaches the kernel as a parameter.
             result = None
             if own is IN_SCALAR and swapped and is_array and other._layout.device is layout.device:
@@ -124,7 +124,7 @@ def repeater(
             epoch = trace.epoch
             key: Any = None
             if own.epoch is epoch or enter(trace, x):
-                start = x._start - own.anchor
+                start = (x._offset if x._start is None else x._start) - own.anchor
                 if not is_array:
                     if reflected:
                         key = primitive, type(other), layout, own.slot, start
@@ -132,9 +132,10 @@ def repeater(
                         key = primitive, layout, own.slot, start
                     else:
                         key = primitive, layout, own.slot, start, type(other)
-                elif reflected or (second := other._start) is None:
+                elif reflected:
                     pass
                 elif (theirs := other._contents).epoch is epoch or enter(trace, other):
+                    second = other._offset if other._start is None else other._start
                     second -= theirs.anchor
                     key = primitive, layout, own.slot, start, other._layout, theirs.slot, second
                 elif (

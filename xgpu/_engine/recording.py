@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from itertools import chain, repeat
-from operator import call
+from operator import call, is_not
 from typing import Any
 
 from xgpu._engine.devices import Device
@@ -291,7 +291,9 @@ def record(
             or (step.is_watched and not trace.has_room_for(step))
             or (results := _commit(trace, kind, op, step, epoch, arguments, scalars)) is None
         ):
-            arguments = _prepared(trace, op, primitive, device, arguments)
+            prepared = _prepared(trace, op, primitive, device, arguments)
+            if any(map(is_not, prepared, arguments)):
+                return record(trace, kind, op, primitive, device, prepared)
             if step is None:
                 _upload_operands(trace, arguments)
                 queued = run_if_changing(trace, kind, primitive, arguments, device)

@@ -159,6 +159,8 @@ class ufunc:
             outs = named if type(named) is tuple else (named,)
             if len(outs) != nout:
                 raise ValueError(f"{op}: out must hold {nout} arrays, not {len(outs)}")
+        if not (outs or options) and named is None and nout == 1:
+            return self(*arguments)
         if unknown := options.keys() - _OPTIONS.keys():
             raise TypeError(f"{op}: unexpected keyword argument {min(unknown)!r}")
         if not options and len(outs) == nout == 1 and type(outs[0]) is Array:

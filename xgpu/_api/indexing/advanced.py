@@ -42,7 +42,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
-from xgpu._engine.primitive import Primitive
+from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
@@ -221,6 +221,9 @@ def write(target: Array, value: Any) -> None:
         same = value._layout is target._layout and value._offset == target._start
         if same and target._layout.writable:
             return
+        if not value._contents.on_host:
+            # The engine would make this copy too, but only after a lookup that fails.
+            return write(target, compute("setitem", c_order_copy, value, value._layout.dtype))
     elif _write_again(target, value) is not None:
         return
     elif (
@@ -235,7 +238,7 @@ def write(target: Array, value: Any) -> None:
 
 def _fill_masked(target: Array, first: int, mask: Array, source: Any) -> None:
     """Writes one value wherever a mask holds. That needs no count, and so no wait."""
-    condition = reshaping.reshape(mask, mask.shape + (1,) * (target.ndim - first - mask.ndim))
+    condition = reshaping.with_rank(mask, target.ndim - first, 0)
     compute("setitem", maps.write_where, target, condition, source)
 
 

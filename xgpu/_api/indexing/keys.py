@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler.view import MAX_RANK, View
-from xgpu._engine.tensors import Tensor
+from xgpu._engine.tensors import Layout, Tensor
 
 
 class Indexer(NamedTuple):
@@ -63,8 +63,17 @@ def _axes_taken(item: Any) -> int:
     return 0 if item is None or item is Ellipsis else 1
 
 
+def _takes_leading_axes(key: Layout, x: Layout) -> bool:
+    """Whether one array is a valid index as it is, and so needs no view."""
+    if key.dtype.kind == "b":
+        return bool(key.shape) and key.shape == x.shape[: len(key.shape)]
+    return key.dtype.kind in "iu" and bool(x.shape)
+
+
 def select(op: str, x: Tensor, key: Any) -> Selection:
     layout, ndim = x._layout, len(x._layout.shape)
+    if type(key) is type(x) and _takes_leading_axes(key._layout, layout):
+        return Selection(x, [Indexer(key, 0)], 0, False)
     items = [_classify(op, item) for item in (key if isinstance(key, tuple) else (key,))]
     ellipses = sum(item is Ellipsis for item in items)
     spare = ndim - sum(map(_axes_taken, items))

@@ -17,7 +17,7 @@ from xgpu._api.manipulation.reshaping import part
 from xgpu._api.operands import as_0d, as_array, as_floats, compute, converted, widened
 from xgpu._api.ordering import searching
 from xgpu._api.statistics import quantiles
-from xgpu._compiler.view import checked_size
+from xgpu._compiler.view import MAX_ELEMENTS, checked_size
 from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import NDArray
 
@@ -49,6 +49,8 @@ def _pairs(name: str, value: Any, x: Array) -> NDArray:
 
 
 def _widths(x: Array, pad_width: Any) -> joins.Widths:
+    if type(pad_width) is int and 0 <= pad_width <= MAX_ELEMENTS:
+        return ((pad_width, pad_width),) * x.ndim
     if isinstance(pad_width, dict):
         named = {normalize_axis("pad", axis, x.ndim): pair for axis, pair in pad_width.items()}
         pad_width = [np.broadcast_to(named.get(axis, 0), 2) for axis in range(x.ndim)]
@@ -63,6 +65,8 @@ def _widths(x: Array, pad_width: Any) -> joins.Widths:
 def _with_constants(x: Array, widths: joins.Widths, constants: Any) -> Array:
     if not any(map(any, widths)):
         return converted("pad", x, x.dtype, copy=True)
+    if type(constants) is int and constants == 0:
+        return compute("pad", joins.pad_with, x, widths, x.dtype.type(0))
     pairs, values = _pairs("constant_values", constants, x), np.empty(2 * x.ndim, x.dtype)
     try:
         # One at a time, since a cast of them all would wrap those that do not fit.

@@ -120,6 +120,18 @@ def permute_dims(a: Any, axes: Sequence[int] | None = None) -> Array:
     return permuted("permute_dims", a, axes)
 
 
+def _with_axes_moved(view: View, source: Axes, destination: Axes) -> View:
+    moved, places = (normalize_axes("moveaxis", axes, view.ndim) for axes in (source, destination))
+    if len(moved) != len(places):
+        raise ValueError(
+            f"moveaxis: source {source} and destination {destination} differ in length"
+        )
+    order = [axis for axis in range(view.ndim) if axis not in moved]
+    for position, axis in sorted(zip(places, moved, strict=True)):
+        order.insert(position, axis)
+    return view.permute(order)
+
+
 def moveaxis(a: Any, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
     """A view of `a` with the axes `source` at the positions `destination`, and the rest in order.
 
@@ -127,15 +139,10 @@ def moveaxis(a: Any, source: int | Sequence[int], destination: int | Sequence[in
     (3, 4, 2)
     """
     x = as_array("moveaxis", a)
-    moved, places = (normalize_axes("moveaxis", axes, x.ndim) for axes in (source, destination))
-    if len(moved) != len(places):
-        raise ValueError(
-            f"moveaxis: source {source} and destination {destination} differ in length"
-        )
-    order = [axis for axis in range(x.ndim) if axis not in moved]
-    for position, axis in sorted(zip(places, moved, strict=True)):
-        order.insert(position, axis)
-    return x._viewed(View.permute, tuple(order))
+    if type(source) is int is type(destination):
+        return x._viewed(_with_axes_moved, source, destination)
+    given = [integers("moveaxis", "axis", axes) for axes in (source, destination)]
+    return x._viewed(_with_axes_moved, *given)
 
 
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
