@@ -283,9 +283,8 @@ def record(
     """
     with trace.lock:
         epoch, scalars = trace.epoch, []  # type: ignore[var-annotated]
-        step: Any = trace.last.following.get(
-            _key_of(trace, kind, primitive, arguments, scalars, True)
-        )
+        key = _key_of(trace, kind, primitive, arguments, scalars, True)
+        step: Any = trace.last.following.get(key)
         if (
             step is None
             or (step.is_watched and not trace.has_room_for(step))
