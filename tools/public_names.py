@@ -16,6 +16,7 @@ MODULES = [
 SCIPY_MODULES = [
     *("xgpu.scipy.ndimage", "xgpu.scipy.signal", "xgpu.scipy.special"),
     *("xgpu.scipy.fft", "xgpu.scipy.linalg"),
+    *("xgpu.scipy.spatial", "xgpu.scipy.spatial.distance", "xgpu.scipy.interpolate"),
     "xgpu.scipy.sparse",
 ]
 

@@ -53,9 +53,16 @@ SPECIAL = """
 sp.special.{log_softmax logsumexp softmax}({v m,0 m,1}); sp.special.polygamma(2, x)
 sp.special.zeta(1 + x, y)
 """
+SPATIAL = """
+sp.spatial.distance.cdist(q, q); sp.spatial.distance.pdist(q); sp.spatial.distance_matrix(q, q)
+sp.spatial.distance.squareform(q + q.T, checks=False); sp.spatial.minkowski_distance(m, m[0])
+sp.spatial.KDTree(places.T).query(places.T, 4)[0]
+sp.interpolate.interpn((np.arange(side + 1.0),) * 2, np.pad(q, (0, 1)), places.T % side)
+sp.interpolate.make_interp_spline(np.arange(len(h)), h)(x)
+"""
 
 CALLS = {
-    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL,
+    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL + SPATIAL,
     "float32 float64 uint8": FILTERS,
     "float32": MASKS,
 }

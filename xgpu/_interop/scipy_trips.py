@@ -10,7 +10,8 @@ import numpy as np
 from xgpu._engine import ledger
 from xgpu._runtime.errors import Refusal
 
-_MODULES = ("fft", "linalg", "ndimage", "signal", "special")
+_MODULES = {"fft", "linalg", "ndimage", "signal", "special"}
+_MODULES |= {"interpolate", "spatial", "spatial.distance"}
 
 
 def _frames_in_scipy(frame: FrameType | None) -> Iterator[tuple[str, FrameType]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._api.conversion import downloaded
+from xgpu._api.foreign import is_foreign
 from xgpu._api.on_host import mapped
 from xgpu._api.operands import as_array, common_device, host_array, uploaded
 from xgpu._api.outputs import into
@@ -21,6 +22,13 @@ def operands(op: str, *values: Any, beside: Any = None) -> list[Any]:
     """Arrays on one device, which is that of `beside` too if it is an array. None stays None."""
     device = common_device(op, *values, beside)
     return [x if x is None or type(x) is Array else as_array(op, x, device) for x in values]
+
+
+def numbers(op: str, value: Any, beside: Any = None) -> Array:
+    """One operand. Data that only NumPy holds becomes floats, as SciPy's classes make it."""
+    if is_foreign(value):
+        value = np.asarray(value, complex if np.iscomplexobj(value) else float)
+    return operands(op, value, beside=beside)[0]
 
 
 def host_values(value: Any, dtype: Any = None) -> NDArray:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._runtime.dtypes import NDArray
-from xgpu.scipy import ndimage, signal, special
+from xgpu.scipy import interpolate, ndimage, signal, spatial, special
 
 _Case: TypeAlias = tuple[str, Callable[..., Any], list[NDArray]]
 _Sample: TypeAlias = Callable[..., NDArray]
@@ -67,9 +67,44 @@ def _special(sample: _Sample) -> Iterator[_Case]:
     yield "gammainc", lambda x: special.gammainc(40 * x, 30), x
 
 
+def _neighbours(data: Any, queries: Any, k: int) -> Any:
+    return spatial.KDTree(data).query(queries, k)[1]
+
+
+def _pairs(data: Any) -> Any:
+    return spatial.KDTree(data).query_pairs(0.2, output_type="ndarray")
+
+
+def _points(sample: _Sample) -> Iterator[_Case]:
+    data, queries, deep = (
+        sample("float32", 700, 3),
+        sample("float32", 1100, 3),
+        sample("float32", 40, 300),
+    )
+    yield "cdist", partial(_in_float32, spatial.distance.cdist), [data[:70], queries[:90]]
+    yield "pdist of long points", partial(_in_float32, spatial.distance.pdist), [deep[:9]]
+    yield "nearest neighbours", partial(_neighbours, k=8), [data, queries]
+    yield "many neighbours, by a scan", partial(_neighbours, k=35), [deep[:, :20], deep[:5, 20:40]]
+    yield "pairs within a radius", _pairs, [data]
+
+
+def _interpolants(sample: _Sample) -> Iterator[_Case]:
+    knots, values = np.linspace(-2, 2, 9) ** 3, sample("float32", 9, 9)
+    at, on_grid = sample("float32", 300, 2), partial(interpolate.interpn, (knots, knots))
+    yield "interpn", partial(_in_float32, on_grid), [values, at]
+    for fit in (interpolate.CubicSpline, interpolate.make_interp_spline):
+        yield (
+            fit.__name__,
+            partial(_in_float32, lambda y, x, fit=fit: fit(knots, y)(x)),
+            [values, at],
+        )
+
+
 def cases(sample: _Sample) -> Iterator[_Case]:
     """`sample` gives seeded values, from a dtype and extents."""
     yield from _filters(sample)
     yield from _regions(sample)
     yield from _signals(sample)
     yield from _special(sample)
+    yield from _points(sample)
+    yield from _interpolants(sample)

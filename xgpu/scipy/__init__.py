@@ -14,13 +14,23 @@ from xgpu._scipy.modules import Borrower as _Borrower
 from xgpu._scipy.modules import publish as _publish
 
 if _typing.TYPE_CHECKING:
-    from xgpu.scipy import fft, linalg, ndimage, signal, sparse, special
+    from xgpu.scipy import fft, interpolate, linalg, ndimage, signal, sparse, spatial, special
 
     def __getattr__(name: str) -> _typing.Any:
         """Any other name is SciPy's."""
 
 
-__all__ = ["fft", "get_array_module", "linalg", "ndimage", "signal", "sparse", "special"]
+__all__ = [
+    "fft",
+    "get_array_module",
+    "interpolate",
+    "linalg",
+    "ndimage",
+    "signal",
+    "sparse",
+    "spatial",
+    "special",
+]
 
 
 def get_array_module(*arrays: object) -> _types.ModuleType:

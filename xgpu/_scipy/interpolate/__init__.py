@@ -1,0 +1,1 @@
+"""Interpolation on grids, and splines of one variable."""

@@ -1,0 +1,152 @@
+"""Splines through given points. SciPy fits them, except for cubic ones through many."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import interpolate as theirs
+
+import xgpu as xp
+from xgpu._api.array import Array
+from xgpu._api.checks import normalize_axis
+from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._scipy.interpolate.knots import doubles
+from xgpu._scipy.interpolate.splines import BSpline, PPoly
+from xgpu._scipy.linalg.banded import solve_banded
+
+_PLAIN_ENDS = ("not-a-knot", "natural", "clamped")
+
+
+def _is_large(*values: Any) -> bool:
+    return any(type(x) is Array and x.size > SMALL_SIZE for x in values)
+
+
+def _samples(op: str, x: Any, y: Any, axis: int) -> tuple[Array, Array, int]:
+    """Checked, with the points along the first axis of `y`."""
+    x, y = doubles(op, x, y), doubles(op, y, x)
+    axis = normalize_axis(op, axis, y.ndim)
+    if x.dtype.kind == "c" or x.shape != (y.shape[axis],) or x.size < 2:
+        raise ValueError(
+            f"{op}: `x` must be real, and have an element for each of 2 or more along axis {axis} "
+            f"of `y`: the shapes are {x.shape} and {y.shape}"
+        )
+    if not xp.isfinite(x).all() & xp.isfinite(y).all() & (x[1:] > x[:-1]).all():
+        raise ValueError(f"{op}: `x` must be strictly increasing, and `x` and `y` finite")
+    return x, xp.moveaxis(y, axis, 0), axis
+
+
+def _chords(x: Array, y: Array) -> tuple[Array, Array]:
+    """The width and the mean slope of each interval."""
+    widths = xp.diff(x).reshape((-1,) + (1,) * (y.ndim - 1))
+    return widths, xp.diff(y, axis=0) / widths
+
+
+def _hermite(x: Array, y: Array, slopes: Array) -> Array:
+    """The coefficients of the cubics that have these values and slopes at their ends."""
+    widths, means = _chords(x, y)
+    before, after = slopes[:-1] - means, slopes[1:] - means
+    cubic, square = (before + after) / widths / widths, -(2 * before + after) / widths
+    return xp.stack([cubic, square, slopes[:-1], y[:-1]])
+
+
+def _end_equation(kind: str, widths: Array, means: Array) -> tuple[Any, Any, Any]:
+    """Its factors for the slopes at an end and next to it, and its right side.
+
+    The intervals are counted from that end.
+    """
+    if kind == "not-a-knot":
+        near, far = widths[0] / (widths[0] + widths[1]), widths[1] / (widths[0] + widths[1])
+        return far.sum(), 1, (near + 2) * far * means[0] + near * near * means[1]
+    return (2, 1, 3 * means[0]) if kind == "natural" else (1, 0, 0)
+
+
+def _smooth_slopes(x: Array, y: Array, ends: tuple[str, str]) -> Array:
+    """Those that make the second derivative continuous."""
+    widths, means = _chords(x, y)
+    share = widths[1:] / (widths[:-1] + widths[1:])
+    bands, sides = xp.full_like(x, 2, shape=(3, x.size)), xp.empty_like(y, order="C")
+    bands[2, :-2], bands[0, 2:] = share.ravel(), 1 - share.ravel()
+    sides[1:-1] = 3 * (share * means[:-1] + (1 - share) * means[1:])
+    bands[1, 0], bands[0, 1], sides[0] = _end_equation(ends[0], widths, means)
+    bands[1, -1], bands[2, -2], sides[-1] = _end_equation(ends[1], widths[::-1], means[::-1])
+    slopes = solve_banded((1, 1), bands, sides.reshape(x.size, -1), check_finite=False)
+    return slopes.reshape(y.shape)
+
+
+class CubicHermiteSpline(PPoly, theirs.CubicHermiteSpline):  # type: ignore[misc]
+    """The piecewise cubic that has the values `y` and the slopes `dydx` at `x`, along `axis`."""
+
+    def __init__(
+        self, x: Any, y: Any, dydx: Any, axis: int = 0, extrapolate: bool | str | None = None
+    ) -> None:
+        op = "CubicHermiteSpline"
+        if not _is_large(x, y, dydx):
+            self._fit(op, theirs.CubicHermiteSpline, x, y, dydx, axis, extrapolate)
+            return
+        if np.shape(dydx) != np.shape(y):
+            raise ValueError(f"{op}: the shapes of `y` and `dydx` must be identical")
+        x, y, axis = _samples(op, x, doubles(op, y, dydx), axis)
+        slopes = _samples(op, x, dydx, axis)[1]
+        self._hold(_hermite(x, y, slopes), x.copy(), extrapolate is None or extrapolate, axis)
+
+
+class CubicSpline(CubicHermiteSpline, theirs.CubicSpline):  # type: ignore[misc]
+    """The piecewise cubic through `y` at `x`, along `axis`, with a continuous second derivative.
+
+    Large arrays are fitted on the device if each end is "not-a-knot", "natural" or "clamped".
+    """
+
+    def __init__(
+        self,
+        x: Any,
+        y: Any,
+        axis: int = 0,
+        bc_type: Any = "not-a-knot",
+        extrapolate: bool | str | None = None,
+    ) -> None:
+        op, ends = "CubicSpline", (bc_type, bc_type) if isinstance(bc_type, str) else bc_type
+        is_plain = isinstance(ends, tuple | list) and len(ends) == 2
+        is_plain = is_plain and all(isinstance(end, str) and end in _PLAIN_ENDS for end in ends)
+        if not (is_plain and _is_large(x, y) and np.size(x) > 3):
+            self._fit(op, theirs.CubicSpline, x, y, axis, bc_type, extrapolate)
+            return
+        x, y, axis = _samples(op, x, y, axis)
+        c = _hermite(x, y, _smooth_slopes(x, y, ends))
+        self._hold(c, x.copy(), extrapolate is None or extrapolate, axis)
+
+
+class PchipInterpolator(CubicHermiteSpline, theirs.PchipInterpolator):  # type: ignore[misc]
+    """The piecewise cubic through `y` at `x` that is monotonic wherever the points are."""
+
+    def __init__(self, x: Any, y: Any, axis: int = 0, extrapolate: bool | None = None) -> None:
+        self._fit("PchipInterpolator", theirs.PchipInterpolator, x, y, axis, extrapolate)
+
+
+class Akima1DInterpolator(CubicHermiteSpline, theirs.Akima1DInterpolator):  # type: ignore[misc]
+    """The piecewise cubic through `y` at `x` with Akima's slopes, or for "makima" modified ones."""
+
+    def __init__(
+        self,
+        x: Any,
+        y: Any,
+        axis: int = 0,
+        *,
+        method: str = "akima",
+        extrapolate: bool | None = None,
+    ) -> None:
+        fit = partial(theirs.Akima1DInterpolator, method=method, extrapolate=extrapolate)
+        self._fit("Akima1DInterpolator", fit, x, y, axis)
+
+
+def make_interp_spline(
+    x: Any,
+    y: Any,
+    k: int = 3,
+    t: Any = None,
+    bc_type: Any = None,
+    axis: int = 0,
+    check_finite: bool = True,
+) -> BSpline:
+    """The `BSpline` of degree `k` through `y` at `x`, along `axis`."""
+    arguments = x, y, k, t, bc_type, axis, check_finite
+    return object.__new__(BSpline)._fit("make_interp_spline", theirs.make_interp_spline, *arguments)
