@@ -17,6 +17,7 @@ from xgpu._api.on_host import mapped
 from xgpu._interop.callers import uploading_statistics
 
 _NAN_POLICY = "scipy.stats._axis_nan_policy"
+_SPARSE = "scipy.sparse._construct"
 _INDEXING = "xarray.core.indexing"
 _Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -78,6 +79,16 @@ def _inferring(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _knowing_scalars(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For the test by which SciPy's `diags` tells one diagonal from a list of them."""
+
+    @functools.wraps(function)
+    def call(value: Any) -> Any:
+        return not value.ndim if type(value) is Array else function(value)
+
+    return call
+
+
 def _indexing(method: Callable[..., Any]) -> Callable[..., Any]:
     """xarray assumes that the standard's arrays lack advanced indexing, so use NumPy's adapter."""
     for_numpy: Any = getattr(sys.modules[_INDEXING], "NdArrayLikeIndexingAdapter", None)
@@ -112,6 +123,7 @@ PATCHES: dict[str, list[tuple[str, str, _Wrapper]]] = {
     "xarray": [
         (f"{_INDEXING}:ArrayApiIndexingAdapter", "_oindex_set _vindex_get _vindex_set", _indexing)
     ],
+    _SPARSE: [(_SPARSE, "isscalarlike", _knowing_scalars)],
     _NAN_POLICY: [(_NAN_POLICY, "_add_reduced_axes", uploading_statistics)],
 }
 """By the module whose import they wait for: a module or a class, its functions, and a wrapper."""

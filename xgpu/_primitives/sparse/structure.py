@@ -6,13 +6,13 @@ from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import coordinate
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk
-from xgpu._compiler.sweeps import copy, stored
+from xgpu._compiler.sweeps import copy, is_packed, stored
 from xgpu._compiler.view import View, ceil_div
-from xgpu._engine.primitive import primitive
+from xgpu._engine.primitive import c_order_copy, primitive
 from xgpu._primitives.index.compact import positions, read_last, tile_ends
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
-from xgpu._runtime.dtypes import INT32, NDArray
+from xgpu._runtime.dtypes import BOOL, INT32, NDArray
 
 
 def _ramp(like: View, count: int) -> View:
@@ -95,6 +95,7 @@ def _positions(mask: View, ends: View, count: int) -> View:
 
 @primitive(lambda mask: np.flatnonzero(mask).astype(np.int32), composite=True)
 def true_positions(mask: View) -> View:
-    """Where a new vector of bools holds. The count is read back."""
+    """Where a vector of bools holds. The count is read back."""
+    mask = mask if is_packed(mask) else c_order_copy(mask, BOOL)
     ends = tile_ends(mask)
     return _positions(mask, ends, read_last(ends))

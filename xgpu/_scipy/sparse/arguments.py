@@ -11,7 +11,7 @@ from xgpu._api.array import Array
 from xgpu._api.foreign import wraps_arrays
 from xgpu._api.operands import as_array, common_device, converted, leading_array
 from xgpu._engine.devices import Device, default_device
-from xgpu._runtime.dtypes import FLOAT64, Shape
+from xgpu._runtime.dtypes import FLOAT16, FLOAT32, FLOAT64, INT32, INT64, Shape
 from xgpu._scipy.sparse.base import FORMATS, Sparse, class_of
 from xgpu._scipy.sparse.checks import (
     Watched,
@@ -36,11 +36,10 @@ def _shape(kind: type[Sparse], shape: Any) -> Shape:
 
 
 def _values(op: str, data: Any, dtype: Any, device: Device, copy: bool = False) -> Array:
-    if dtype is not None and isinstance(data, np.ndarray):
-        data = data.astype(checked_dtype(op, dtype, device), copy=False)
-    elif isinstance(data, np.ndarray):
-        checked_dtype(op, data.dtype, device)
-    x = as_array(op, data.view(np.ndarray) if isinstance(data, np.matrix) else data, device)
+    if type(leading_array(data)) is not Array:
+        data = np.asarray(data)
+        data = data.astype(checked_dtype(op, data.dtype if dtype is None else dtype, device), copy=False)
+    x = as_array(op, data, device)
     wanted = checked_dtype(op, x.dtype if dtype is None else dtype, device)
     return converted(op, x, wanted, copy=copy and x is data)
 
@@ -79,7 +78,7 @@ def _from_arrays(
     index = Watched.of(op, Coordinates if format == "coo" else Pattern, grid, arrays)
     result: Sparse = kind._new(format, values, index, shape, is_flipped)
     stored, structure = result._stored()
-    is_shared = Array in map(type, given) and all(x.dtype.kind == "i" for x in arrays)
+    is_shared = Array in map(type, given) and all(x.dtype in (INT32, INT64) for x in arrays)
     if copy or not is_shared or stored is not values:
         result._hold(stored, Watched(structure), shape, is_flipped)
     return result
@@ -126,8 +125,8 @@ def empty(kind: type[Sparse], shape: Shape, dtype: Any, device: Device) -> Any:
     return kind._of(zeros(0, device, dtype), entries, ndim=len(shape))
 
 
-def from_dense(kind: type[Sparse], dense: Any, device: Device | None = None) -> Any:
-    """COO."""
+def from_dense(kind: type[Sparse], dense: Any, device: Device | None, dtype: Any = None) -> Any:
+    """COO, which the caller will convert to `dtype` if that is given."""
     op = kind.__name__
     if type(dense) is not Array:
         dense = dense.view(np.ndarray) if isinstance(dense, np.matrix) else dense
@@ -135,6 +134,9 @@ def from_dense(kind: type[Sparse], dense: Any, device: Device | None = None) -> 
             dense = as_array(op, dense, device)
         except TypeError as error:
             raise ValueError(f"{op}: cannot be made from this {type(dense).__name__}") from error
+    if dtype is not None and dense.dtype == FLOAT16:
+        dense = dense.astype(FLOAT32)
+    checked_dtype(op, dense.dtype, dense.device)
     if kind._is_array and not dense.ndim:
         raise ValueError(f"{op}: cannot be made from a scalar")
     shape = _shape(kind, dense.shape if kind._is_array else (1, 1)[dense.ndim :] + dense.shape)
@@ -192,7 +194,7 @@ def constructed(kind: type[Sparse], given: Any, shape: Any, dtype: Any, copy: bo
     if isinstance(given, tuple):
         source = _from_tuple(kind, given, shape, dtype, copy)
     elif not isinstance(given, Sparse):
-        source = from_scipy(given) if is_scipys(given) else from_dense(kind, given)
+        source = from_scipy(given) if is_scipys(given) else from_dense(kind, given, None, dtype)
     if source.ndim == 1 and not kind._is_array:
         source = kind._of(*source._entries())
     if _shape(kind, source.shape) != (source.shape if shape is None else _shape(kind, shape)):

@@ -12,7 +12,7 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._runtime.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64
 from xgpu._scipy.sparse import products
-from xgpu._scipy.sparse.arguments import as_operand, is_scalar
+from xgpu._scipy.sparse.arguments import as_operand, is_scalar, is_scipys
 from xgpu._scipy.sparse.base import Sparse
 from xgpu._scipy.sparse.checks import grid_of
 from xgpu._scipy.sparse.diagonals import combined_diagonals
@@ -202,6 +202,9 @@ class Arithmetic(Reductions):
         if other.shape != self._shape:
             raise ValueError(f"divide: inconsistent shapes {self._shape} and {other.shape}")
         return wide.toarray() / other._cast(np.result_type(wide.dtype, other.dtype)).toarray()
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return self._operand("divide", other) / self if is_scipys(other) else NotImplemented
 
     def __imul__(self, other: Any) -> Self:
         if not is_scalar(other):

@@ -71,12 +71,15 @@ class Sparse:
         else:
             format = "coo" if type(structure) is Coordinates else "dia"
         shape = structure.shape[::-1] if is_flipped else structure.shape[2 - ndim :]
-        return cls._new(format, data, Watched(structure), shape, is_flipped)
+        return cls._new(format, data, Watched(structure.unlinked()), shape, is_flipped)
 
     def _like(self, data: Array, structure: Structure, is_flipped: bool = False) -> Any:
         """`_of`, with the rank of this one. It copies values that are this one's own."""
         is_own = data._contents is self._data._contents
-        return self._of(data.copy() if is_own else data, structure, is_flipped, len(self._shape))
+        result = self._of(data.copy() if is_own else data, structure, is_flipped, len(self._shape))
+        if structure is self._index.known:
+            result._index.known = structure
+        return result
 
     def _with_data(self, data: Array) -> Self:
         """With the same structure, and other values."""

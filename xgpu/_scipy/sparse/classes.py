@@ -3,7 +3,7 @@
 import operator
 import sys
 from abc import ABCMeta
-from types import GenericAlias
+from types import FrameType, GenericAlias
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ _OPERATORS = {
     "add": ("__add__", "__radd__"),
     "subtract": ("__sub__", "__rsub__"),
     "multiply": ("__mul__", "__rmul__"),
-    "divide": ("__truediv__", ""),
+    "divide": ("__truediv__", "__rtruediv__"),
     "matmul": ("__matmul__", "__rmatmul__"),
     "power": ("__pow__", ""),
     "maximum": ("maximum", "maximum"),
@@ -37,6 +37,14 @@ _OPERATORS = {
     "negative": ("__neg__",),
 }
 """The methods for one of NumPy's ufuncs, by the place of the sparse operand."""
+
+
+def _is_in_scipys_operator(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("scipy.sparse._"):
+        if any(frame.f_code.co_name == names[0] for names in _OPERATORS.values() if "__" in names[0]):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _index_array(place: int, doc: str) -> Any:
@@ -106,15 +114,8 @@ class _Format(Arithmetic):
         return repr(self) + "\n  ...".join(map(lines, parts))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        # SciPy's operators leave the work to an operand that NumPy takes for one object.
-        caller = sys._getframe(1)
-        if caller.f_globals.get("__name__", "").startswith("scipy.sparse._") and (
-            caller.f_code.co_name in ("_matmul_dispatch", "_comparison", "_divide")
-            or caller.f_code.co_name.startswith("_multiply")
-        ):
-            boxed = np.empty((), object)
-            boxed[()] = None
-            return boxed
+        if _is_in_scipys_operator(sys._getframe(1)):
+            return np.empty((), object)  # It then leaves the work to the other operand.
         raise TypeError(
             f"a {self._op} of xgpu is not a dense array, nor one of SciPy's matrices; "
             "use .toarray() for the one, and .get() for the other"

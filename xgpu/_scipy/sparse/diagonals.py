@@ -63,12 +63,22 @@ class Diagonals(Structure):
         pattern.rows = rows
         return pattern, take(self._uploaded(used), diagonal)
 
+    def _main_pattern(self) -> Pattern:
+        """For the commonest case, a scaling, which products then need not wait to recognise."""
+        indptr, indices = ramp(self.shape[0] + 1, self.device), ramp(self.shape[0], self.device)
+        pattern = Pattern(self.shape, indptr, indices, Order.CANONICAL)
+        pattern.rows = indices
+        pattern.derived("is_diagonal", lambda: True)
+        return pattern
+
     def csr(self, data: Array, transposed: bool) -> Csr:
         """Zeros on the diagonals are entries too."""
         if transposed:
             data, flipped = self.transposed(data)
             return flipped.csr(data, False)
         width = data.shape[1]
+        if len(data) == 1 and width >= self.shape[0] == self.shape[1] and not self.offsets[0]:
+            return Csr(data[0, : self.shape[0]].copy(), self.derived("main", self._main_pattern))
         pattern, diagonal = self.derived(width, lambda: self._pattern(width))
         return Csr(take(data, diagonal, pattern.indices), pattern)
 
@@ -79,7 +89,7 @@ class Diagonals(Structure):
 
     def transposed(self, data: Array) -> tuple[Array, Diagonals]:
         height, width = self.shape
-        flipped = self.derived("T", lambda: Diagonals((width, height), -self.offsets, self.device))
+        flipped = self._linked("T", lambda: Diagonals((width, height), -self.offsets, self.device))
         width = min(width, data.shape[1])
         if not self.count(width):
             return xp.zeros((len(data), 0), dtype=data.dtype, device=self.device), flipped

@@ -59,7 +59,7 @@ def fold_rows(data: Array, indptr: Array, operation: str, dtype: Any = None) -> 
 
 
 def true_positions(mask: Array) -> Array:
-    """Where a new vector of bools holds. This waits for the device."""
+    """Where a vector of bools holds. This waits for the device."""
     return compute(OP, structure.true_positions, mask) if mask.size else zeros(0, mask.device)
 
 

@@ -41,7 +41,7 @@ def disjoint_union(a: Csr, b: Csr) -> Csr:
 
 def combined(function: Callable[[Array, Array], Array], a: Csr, b: Csr) -> Csr:
     """A function that is zero where both are, with no zeros stored. This waits for their count."""
-    if a.pattern is b.pattern:
+    if a.pattern.indices is b.pattern.indices and a.pattern.indptr is b.pattern.indptr:
         return Csr(function(a.data, b.data), a.pattern).without_zeros()
     in_b, in_a = _found(a.pattern, b.pattern)
     first = function(a.data, take_found(b.data, in_b))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import xgpu as xp
 from xgpu._api.array import Array
@@ -79,6 +79,19 @@ class Structure:
     def __init__(self, shape: Grid) -> None:
         self.shape = shape
         self._derived: dict[Hashable, Any] = {}
+        self._links: dict[str, Any] = {}
+
+    def _linked(self, key: str, make: Callable[[], _Value]) -> _Value:
+        """`derived`, for what holds another structure."""
+        if key not in self._links:
+            self._links[key] = make()
+        return self._links[key]
+
+    def unlinked(self) -> Self:
+        """For a new matrix. With the links, a loop of conversions would keep all its results."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _links={})
+        return twin
 
     def derived(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
         """What `make` gives, kept as long as the structure. It must not depend on any values."""
@@ -122,9 +135,9 @@ class Coordinates(Structure):
             self.known_order = Order(int(disorder(self.rows, self.cols)) if self.nnz > 1 else 0)
         return self.known_order
 
-    @cached_property
+    @property
     def transposed(self) -> Coordinates:
-        return Coordinates(self.shape[::-1], self.cols, self.rows)
+        return self._linked("T", lambda: Coordinates(self.shape[::-1], self.cols, self.rows))
 
     def sorted(self) -> tuple[Coordinates, Regrouping]:
         """The same entries in order. Duplicates stay, and keep their order."""
@@ -135,7 +148,7 @@ class Coordinates(Structure):
 
     def merged(self) -> tuple[Coordinates, Regrouping]:
         """The entries in order, with each place once. This waits for their count."""
-        return self.derived("merged", self._merged)
+        return self._linked("merged", self._merged)
 
     def _merged(self) -> tuple[Coordinates, Regrouping]:
         rows, cols, bounds = self.rows, self.cols, None
@@ -177,7 +190,7 @@ class Coordinates(Structure):
     def csr(self, data: Array, transposed: bool) -> Csr:
         source = self.transposed if transposed else self
         merged, regrouping = source.merged()
-        return Csr(regrouping(data), source.derived("compressed", merged.compressed))
+        return Csr(regrouping(data), source._linked("compressed", merged.compressed))
 
     def _grouped(self) -> tuple[Pattern, Regrouping]:
         if self.known_order in (Order.CANONICAL, Order.SORTED):
@@ -187,7 +200,7 @@ class Coordinates(Structure):
 
     def grouped(self, data: Array, transposed: bool) -> Csr:
         source = self.transposed if transposed else self
-        pattern, regrouping = source.derived("grouped", source._grouped)
+        pattern, regrouping = source._linked("grouped", source._grouped)
         return Csr(regrouping(data), pattern)
 
     def entries(self, data: Array) -> tuple[Array, Coordinates]:
@@ -223,9 +236,12 @@ class Pattern(Structure):
         """The row of each entry."""
         return rows_of(self.indptr, self.nnz)
 
-    @cached_property
+    @property
     def coordinates(self) -> Coordinates:
-        return Coordinates(self.shape, self.rows, self.indices, self.known_order)
+        entries = self._linked("coo", lambda: Coordinates(self.shape, self.rows, self.indices))
+        if self.known_order is not None:
+            entries.known_order = self.known_order
+        return entries
 
     @property
     def order(self) -> Order:
@@ -250,7 +266,7 @@ class Pattern(Structure):
 
     def transposed(self) -> tuple[Pattern, Regrouping]:
         """The pattern of the transpose, which is sorted. This takes no wait."""
-        return self.derived("transposed", self._transposed)
+        return self._linked("T", self._transposed)
 
     def _transposed(self) -> tuple[Pattern, Regrouping]:
         cols, order = ordered(self.indices, self.shape[1])
@@ -294,7 +310,7 @@ class Csr(NamedTuple):
         return pattern.coordinates.csr(data, False)
 
     def where(self, mask: Array) -> Csr:
-        """The entries for which a new vector of bools holds. This waits for their count."""
+        """The entries for which a vector of bools holds. This waits for their count."""
         data, pattern = self
         kept = true_positions(mask)
         if kept.size == pattern.nnz:
@@ -308,7 +324,7 @@ class Csr(NamedTuple):
 
 
 def entries_where(data: Array, entries: Coordinates, mask: Array) -> tuple[Array, Coordinates]:
-    """The entries for which a new vector of bools holds. This waits for their count."""
+    """The entries for which a vector of bools holds. This waits for their count."""
     kept = true_positions(mask)
     if kept.size == entries.nnz:
         return data, entries
