@@ -55,6 +55,8 @@ def report_trip(caller: FrameType) -> None:
     module, name = function
     reason = "SciPy downloads its operands"
     is_covered = module.removeprefix("scipy.") in _MODULES
-    if is_covered and name in importlib.import_module(f"xgpu.{module}").__all__:
+    if module == "scipy.sparse":
+        reason += "; the matrices of xgpu.scipy.sparse keep them on the device"
+    elif is_covered and name in importlib.import_module(f"xgpu.{module}").__all__:
         reason += f"; xgpu.{module}.{name} keeps them on the device"
     ledger.report(f"{module}.{name}".rstrip("."), Refusal.UNSUPPORTED, reason)

@@ -38,7 +38,9 @@ def _shape(kind: type[Sparse], shape: Any) -> Shape:
 def _values(op: str, data: Any, dtype: Any, device: Device, copy: bool = False) -> Array:
     if type(leading_array(data)) is not Array:
         data = np.asarray(data)
-        data = data.astype(checked_dtype(op, data.dtype if dtype is None else dtype, device), copy=False)
+        data = data.astype(
+            checked_dtype(op, data.dtype if dtype is None else dtype, device), copy=False
+        )
     x = as_array(op, data, device)
     wanted = checked_dtype(op, x.dtype if dtype is None else dtype, device)
     return converted(op, x, wanted, copy=copy and x is data)

@@ -41,7 +41,9 @@ _OPERATORS = {
 
 def _is_in_scipys_operator(frame: FrameType | None) -> bool:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("scipy.sparse._"):
-        if any(frame.f_code.co_name == names[0] for names in _OPERATORS.values() if "__" in names[0]):
+        if any(
+            frame.f_code.co_name == names[0] for names in _OPERATORS.values() if "__" in names[0]
+        ):
             return True
         frame = frame.f_back
     return False
