@@ -143,7 +143,7 @@ def test_results_share_nothing_with_their_operand(format):
     with ext.Device("cpu"):
         A = made(format)
         for source in results.replace("\n", ";").split(";"):
-            B = eval(source.strip(), globals() | {"A": A})
+            B = eval(source.strip(), {"A": A, "copy": copy, "sparse": sparse})
             for name in ("data", "indices", "indptr", "row", "col", "offsets"):
                 getattr(B, name, xp.zeros(1))[...] = 77
             assert_array_equal(A.toarray(), DENSE, source)
@@ -258,7 +258,7 @@ def test_nan_counts_as_in_the_dense_matrix():
 def test_random(dtype):
     with ext.Device("cpu"):
         A, again = [sparse.random(40, 50, 0.25, "csr", dtype, 3).get() for _ in range(2)]
-    assert (A.nnz, A.dtype, (A != again).nnz) == (500, dtype, 0)
+    assert (A.nnz, A.dtype, (again != A).nnz) == (500, dtype, 0)
     assert 200 < A[:20].nnz < 300 and 200 < A[:, :25].nnz < 300
     assert dtype == "int16" or 0.45 < A.data.real.mean() < 0.55
 
@@ -284,7 +284,7 @@ def test_pickles_and_files(format, kind):
     assert not [x for _, x, _ in pickletools.genops(stored) if "xgpu._" in str(x)]
     sparse.save_npz(file, A)
     theirs = scipy.sparse.load_npz(io.BytesIO(file.getvalue()))
-    assert type(theirs).__name__ == type(A).__name__ and (theirs.toarray() == DENSE.T).all()
+    assert type(theirs).__name__ == type(A).__name__ and np.array_equal(theirs.toarray(), DENSE.T)
     for B in (pickle.loads(stored), sparse.load_npz(io.BytesIO(file.getvalue()))):
         assert type(B) is type(A)
         assert_same(B.toarray(), DENSE.T)
