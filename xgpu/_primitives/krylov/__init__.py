@@ -1,0 +1,1 @@
+"""The steps of iterative solvers, apart from their products."""

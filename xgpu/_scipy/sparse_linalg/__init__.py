@@ -1,0 +1,1 @@
+"""The iterative solvers of `xgpu.scipy.sparse.linalg`, and their operators."""
