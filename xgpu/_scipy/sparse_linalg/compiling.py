@@ -224,7 +224,9 @@ def compiled(
     start.place_stores(lambda x: x)
 
     notes = Notes(dtype)
-    old, new = _traced(method.step, notes, {k: (x.dtype, x.is_vector) for k, x in new.items()}, kinds)
+    old, new = _traced(
+        method.step, notes, {k: (x.dtype, x.is_vector) for k, x in new.items()}, kinds
+    )
     assert all(x.dtype == old[name].dtype for name, x in new.items()), "a variable changed its type"
     runs = is_zero(old["status"])
     new["steps"] += 1

@@ -38,7 +38,10 @@ class _Rotated:
         self.has_broken_down = not below > negligible
         for i, (cos, sin) in enumerate(self._rotations):
             upper, lower = column[i], column[i + 1]
-            column[i], column[i + 1] = cos.conjugate() * upper + sin * lower, cos * lower - sin * upper
+            column[i], column[i + 1] = (
+                cos.conjugate() * upper + sin * lower,
+                cos * lower - sin * upper,
+            )
         pivot = hypot(abs(column[-1]), below)
         if pivot <= negligible:
             return  # The matrix is singular, and this vector adds nothing.

@@ -48,7 +48,9 @@ class Schedule:
         (done, left), per_wait = self._marks[-1], self._per_wait
         # Convergence can be sudden, so a run stays short beside the steps that were needed so far.
         longest = min(max(4 * per_wait, done // 2), _MAX_RUN)
-        rates = [(before - left) / (done - then) for then, before in self._marks[-3:] if then < done]
+        rates = [
+            (before - left) / (done - then) for then, before in self._marks[-3:] if then < done
+        ]
         rate = max(rates, default=0)
         if not (0 < rate < inf and left < inf):
             return longest

@@ -13,7 +13,8 @@ from xgpu._api.promotion import floating, promote
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import COMPLEX64, FLOAT32, INT32, DType
 from xgpu._scipy.sparse.base import Sparse
-from xgpu._scipy.sparse.patterns import Pattern
+from xgpu._scipy.sparse.expansion import is_diagonal
+from xgpu._scipy.sparse.products import dense_product
 from xgpu._scipy.sparse_linalg.compiling import DIAGONAL, GENERAL, IDENTITY
 from xgpu._scipy.sparse_linalg.operators import (
     HostOperator,
@@ -80,12 +81,6 @@ def limit_of(op: str, name: str, given: Any, default: int) -> int:
     return default if given is None else integer(op, name, given)
 
 
-def _is_diagonal(pattern: Pattern) -> bool:
-    """Whether each row holds just its diagonal entry. This waits for the device."""
-    places = xp.arange(pattern.nnz, dtype=INT32, device=pattern.indices.device)
-    return bool(((pattern.indices == places) & (pattern.indptr[:-1] == places)).all())
-
-
 def diagonal_operand(diagonal: Array) -> Operand:
     """Its products are fused into the steps."""
     column = diagonal[:, None]
@@ -96,13 +91,14 @@ def _of_matrix(op: str, matrix: Any, dtype: DType, is_adjoint: bool) -> Operand:
     if type(matrix) is Array:
         dense = converted(op, matrix.T.conj() if is_adjoint else matrix, dtype)
         return Operand(dense.__matmul__, nbytes=dense.nbytes)
-    data, pattern = matrix._csr(is_adjoint)
-    data = converted(op, data.conj() if is_adjoint and data.dtype.kind == "c" else data, dtype)
-    is_square = pattern.shape == (pattern.nnz, pattern.nnz)
-    if is_square and pattern.derived("is diagonal", lambda: _is_diagonal(pattern)):
-        return diagonal_operand(data)
-    rows = matrix._of(data, pattern)
-    return Operand(rows.__matmul__, nbytes=data.nbytes + 4 * pattern.nnz)
+    if matrix.dtype != dtype or (is_adjoint and dtype.kind == "c"):
+        data = converted(op, matrix._stored()[0], dtype)
+        matrix = matrix._with_data(data.conj() if is_adjoint else data)
+    n = matrix.shape[0]
+    if matrix.shape[1] == n == matrix.nnz and is_diagonal((rows := matrix._csr())[1]):
+        return diagonal_operand(rows[0])
+    nbytes = matrix.nnz * (dtype.itemsize + 4)
+    return Operand(lambda x: dense_product(matrix, x, is_adjoint), nbytes=nbytes)
 
 
 def prepared(op: str, A: LinearOperator | None, dtype: DType, is_adjoint: bool = False) -> Operand:
