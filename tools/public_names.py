@@ -18,6 +18,7 @@ SCIPY_MODULES = [
     *("xgpu.scipy.fft", "xgpu.scipy.linalg"),
     *("xgpu.scipy.spatial", "xgpu.scipy.spatial.distance", "xgpu.scipy.interpolate"),
     "xgpu.scipy.sparse",
+    "xgpu.scipy.sparse.linalg",
 ]
 
 

@@ -46,6 +46,36 @@ def nuclei(xp: Any, sp: Any, raw: Any) -> Any:
     return xp.stack([area, brightness, radius], axis=1).astype(xp.float32)
 
 
+# Finite elements: heat in a plate of uneven conductivity, by implicit steps on triangles.
+
+
+def make_fem(scale: float) -> list[np.ndarray]:
+    n, rng = _side(1024, scale), np.random.default_rng(2)
+    points = np.indices((n, n)).reshape(2, -1).T + rng.uniform(-0.2, 0.2, (n * n, 2))
+    corner = np.arange(n * n).reshape(n, n)[:-1, :-1].ravel()[:, None]
+    triangles = np.concatenate([corner + np.array([0, n, 1]), corner + np.array([n + 1, 1, n])])
+    conductivity, heat = rng.lognormal(0, 0.5, len(triangles)), rng.random(n * n)
+    floats = [x.astype(f32) for x in (points, conductivity, heat)]
+    return [floats[0], triangles.astype(np.int32), *floats[1:]]
+
+
+def fem(xp: Any, sp: Any, points: Any, triangles: Any, conductivity: Any, heat: Any) -> Any:
+    """The temperature at each node after three steps."""
+    n = len(points)
+    p = points[triangles]
+    edge = xp.roll(p, 1, axis=1) - xp.roll(p, -1, axis=1)
+    area = xp.abs(edge[:, 0, 0] * edge[:, 1, 1] - edge[:, 0, 1] * edge[:, 1, 0]) / 2
+    local = xp.einsum("tik,tjk->tij", edge, edge) * (conductivity / (4 * area))[:, None, None]
+    rows, cols = xp.repeat(triangles, 3, axis=1).ravel(), xp.tile(triangles, (1, 3)).ravel()
+    stiffness = sp.sparse.coo_matrix((local.ravel(), (rows, cols)), shape=(n, n)).tocsr()
+    mass = xp.bincount(triangles.ravel(), xp.repeat(area / 3, 3), n).astype(xp.float32)
+    system = (sp.sparse.diags(mass) + 5 * stiffness).tocsr()
+    jacobi = sp.sparse.diags(1 / system.diagonal()).tocsr()
+    for _ in range(3):
+        heat, _ = sp.sparse.linalg.cg(system, mass * heat, x0=heat, M=jacobi, maxiter=200)
+    return heat
+
+
 # Electrophysiology: clean many channels, then take band power, envelope and a matched filter.
 
 

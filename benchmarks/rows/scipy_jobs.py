@@ -21,6 +21,7 @@ def row(
 
 ROWS = [
     row(science.make_nuclei, science.nuclei),
+    row(science.make_fem, science.fem),
     # CuPy's answer is 1.4e-3 from xgpu's, which is within 3e-5 of SciPy's in float64.
     row(science.make_eeg, science.eeg, tolerance=3e-3),
     row(science.make_tomography, science.tomography),

@@ -29,12 +29,12 @@ def main() -> int:
 
     root, files = installed_root("scipy") / "scipy", []
     for name in chosen:
-        module, _, topic = name.partition(".")
+        module, _, topic = (name, "", "") if name in FILES else name.rpartition(".")
         topics = FILES.get(module, "").split()
         if not topics or (topic and topic not in topics):
             parser.error(f"{name} is not among {', '.join(topics or FILES)}")
         for each in [topic] if topic else topics:
-            files += sorted(root.glob(f"{module}/**/tests/test_{each}.py"))
+            files += sorted(root.glob(f"{module.replace('.', '/')}/**/tests/test_{each}.py"))
 
     # Workers inherit the environment.
     os.environ.setdefault("XGPU_DEVICE", "gpu")

@@ -12,6 +12,7 @@ FILES = {
     "gamma gammainc loggamma logit logsumexp ndtr ndtri_exp pdtr bdtr trig zeta",
     "fft": "basic helper multithreading real_transforms",
     "linalg": "basic batch decomp decomp_cholesky decomp_lu decomp_polar matfuncs special_matrices",
+    "sparse.linalg": "iterative minres lsqr lsmr interface norm arpack svds lobpcg",
 }
 # In scope whether or not a module lists them, so that losing one fails its tests.
 _PROMISED = {
@@ -30,6 +31,7 @@ _PROMISED = {
         solve inv det lstsq pinv norm eig eigh svd qr cholesky expm lu lu_factor lu_solve cho_factor
         cho_solve solve_triangular solve_banded solveh_banded toeplitz circulant hankel
         block_diag""",
+    "sparse.linalg": "cg bicgstab gmres minres lsqr lsmr eigsh svds lobpcg norm",
 }
 _CALLING_BACK = {"generic_filter", "generic_filter1d", "geometric_transform", "vectorized_filter"}
 _CALLING_BACK |= {"labeled_comprehension", "generic_laplace", "generic_gradient_magnitude"}
@@ -42,6 +44,7 @@ def names_in_scope(module: str) -> set[str]:
     if module == "ndimage":
         promised = set(theirs.__all__) - _CALLING_BACK - ours._designs
     values = {name: getattr(theirs, name, None) for name in promised.union(ours.__all__)}
+    values.pop("aslinearoperator", None)  # SciPy's own solvers must get SciPy's own operators.
     return {name for name, x in values.items() if callable(x) and not inspect.isclass(x)}
 
 

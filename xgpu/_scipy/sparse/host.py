@@ -8,6 +8,7 @@ from xgpu._api.on_host import has_dtype, leaves, mapped
 from xgpu._api.operands import common_device
 from xgpu._scipy.sparse.arguments import from_scipy, is_scipys
 from xgpu._scipy.sparse.base import FORMATS, Sparse
+from xgpu._scipy.sparse.indices import zeros
 
 Runner = Callable[[str, Callable[..., Any], tuple[Any, ...], dict[str, Any], list[Any]], Any]
 
@@ -26,19 +27,26 @@ def with_matrices(
     options: dict[str, Any],
     written: list[Any],
 ) -> Any:
-    """`run_on_host` or its like, for a call whose arguments or results may be sparse."""
+    """`run_on_host` or its like, for a call whose arguments or results may be sparse.
+
+    A `LinearOperator` among the arguments becomes one of SciPy's.
+    """
     given = list(leaves((arguments, tuple(options.values()))))
     matrices = {id(x): x for x in given if isinstance(x, Sparse)}
     values: list[Array] = [x._stored()[0] for x in matrices.values()]
+    # An operator has no values. An empty array on its device puts the call under the policy.
+    operators = {id(x): x for x in given if hasattr(type(x), "_for_scipy")}
+    places = [zeros(0, x._device or common_device(op, *given)) for x in operators.values()]
 
     def call(downloaded: list[Any], /, *arguments: Any, **options: Any) -> Any:
-        pairs = zip(matrices.items(), downloaded, strict=True)
+        pairs = zip(matrices.items(), downloaded, strict=False)
         lent = {key: x._on_host(data.copy()) for (key, x), data in pairs}
+        lent |= {key: x._for_scipy(places[0].device) for key, x in operators.items()}
         plain, named = mapped(lambda x: lent.get(id(x), x), (arguments, tuple(options.values())))
         return theirs(*plain, **dict(zip(options, named, strict=True)))
 
-    if matrices:
-        result = run(op, call, (values, *arguments), options, written)
+    if matrices or operators:
+        result = run(op, call, (values + places, *arguments), options, written)
     else:
         result = run(op, theirs, arguments, options, written)
 

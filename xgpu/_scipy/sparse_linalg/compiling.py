@@ -35,7 +35,7 @@ class Method(NamedTuple):
 
 
 class Program(NamedTuple):
-    """Each action adds its results to a list, which starts with the pack and the state's vectors."""
+    """Each action adds its results to a list, which starts with the pack and the vectors."""
 
     actions: list[tuple[Any, list[int]]]
     """A stage or the name of an operator, and where its arguments are."""
@@ -147,7 +147,7 @@ class _Compiler:
         for number, product in enumerate([*self.notes.products, None]):
             if own := [time for time in times if self._stage_of(time) == number]:
                 roots = [x for time in own for x in self._roots(time)]
-                read = _reached(roots, lambda x: x in places or x in slots)
+                read = _reached(roots, (places | slots).__contains__)
                 given = [x for x in read if x in places]
                 vectors = list(given)
                 passes = tuple([self._pass(t, vectors, slots, tallied.get(t, [])) for t in own])

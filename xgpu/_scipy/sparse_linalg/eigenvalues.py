@@ -12,6 +12,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.operands import as_array, converted
 from xgpu._runtime.dtypes import DType, NDArray, real_dtype
+from xgpu._scipy.linalg.decompositions import eigh
 from xgpu._scipy.sparse.base import Sparse
 from xgpu._scipy.sparse_linalg.inverses import mass_inverse, shifted_inverse
 from xgpu._scipy.sparse_linalg.lanczos import SCORES, Lanczos, Problem, random_block
@@ -25,7 +26,6 @@ from xgpu._scipy.sparse_linalg.operands import (
     working_dtype,
 )
 from xgpu._scipy.sparse_linalg.operators import LinearOperator, MatrixOperator
-from xgpu.scipy.linalg import eigh
 
 _OP = "eigsh"
 # From the operator's eigenvalues and the shift, to those that were asked for.
@@ -126,7 +126,9 @@ def eigsh(
         given, A = (A, M), operator_of(_OP, "A", A, -1)
         n, k = A.shape[0], limit_of(_OP, "k", k, 6)
         names = {"M": M, "Minv": Minv, "OPinv": OPinv}
-        M, Minv, OPinv = [x if x is None else operator_of(_OP, key, x, n) for key, x in names.items()]
+        M, Minv, OPinv = [
+            x if x is None else operator_of(_OP, key, x, n) for key, x in names.items()
+        ]
         if k <= 0:
             raise ValueError(f"{_OP}: k must be greater than 0, not {k}")
         if k >= n:

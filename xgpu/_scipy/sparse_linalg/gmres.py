@@ -102,7 +102,7 @@ def _solve(
 
     def report(residual: float) -> None:
         if kind in ("legacy", "pr_norm"):
-            callback(residual / norm_b)
+            callback(np.float64(residual / norm_b))
 
     # A cycle sees only the preconditioned residual, whose target follows what the true one does.
     cycles, caution = _Cycles(system, restart, report), 1.0

@@ -6,6 +6,7 @@ import numpy as np
 
 import xgpu as xp
 from xgpu._api.array import Array
+from xgpu._api.linalg.factored_solvers import lu_factor, lu_solve
 from xgpu._engine.devices import default_device
 from xgpu._engine.ledger import allows_host
 from xgpu._runtime.dtypes import DType
@@ -14,7 +15,6 @@ from xgpu._scipy.sparse_linalg.direct import splu
 from xgpu._scipy.sparse_linalg.operands import Product, prepared
 from xgpu._scipy.sparse_linalg.operators import LinearOperator, MatrixOperator
 from xgpu._scipy.sparse_linalg.recurrences import cg, minres
-from xgpu.scipy.linalg import lu_factor, lu_solve
 
 # The orders up to which a sparse matrix is factored as a dense one: where that is a small call,
 # and where nothing may leave the device.
@@ -57,7 +57,9 @@ def mass_inverse(M: LinearOperator, dtype: DType) -> Product:
     return lambda b: _converged(cg(given, b, rtol=eps, maxiter=limit, M=jacobi), "Minv")
 
 
-def shifted_inverse(A: LinearOperator, M: LinearOperator | None, sigma: float, dtype: DType) -> Product:
+def shifted_inverse(
+    A: LinearOperator, M: LinearOperator | None, sigma: float, dtype: DType
+) -> Product:
     """Of `A - sigma * M`, where no `M` is the identity."""
     n, eps = A.shape[0], float(np.finfo(dtype).eps)
     M = MatrixOperator(_diagonal(xp.ones(n, dtype))) if M is None else M

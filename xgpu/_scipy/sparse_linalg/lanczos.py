@@ -133,10 +133,9 @@ class Lanczos:
         scores, ends = SCORES[self._problem.which], []
         bonus = self._margins * (np.arange(self._size) < len(self._locked))
         for number, score in enumerate(scores):
-            best = np.argsort(-score(self._values) - bonus, kind="stable")[: count - count // 2]
-            if len(scores) == 1:
-                best = np.argsort(-score(self._values) - bonus, kind="stable")[:count]
-            ends.append((score, best[: count // 2] if number else best))
+            share = len(range(number, count, len(scores)))
+            best = np.argsort(-score(self._values) - bonus, kind="stable")[:share]
+            ends.append((score, best))
             bonus[best] = -np.inf
         return ends
 

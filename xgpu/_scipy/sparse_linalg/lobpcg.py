@@ -14,6 +14,7 @@ from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.operands import as_array, converted
 from xgpu._runtime.dtypes import DType, NDArray, real_dtype
+from xgpu._scipy.linalg.decompositions import eigh
 from xgpu._scipy.sparse_linalg.basis import on_device
 from xgpu._scipy.sparse_linalg.operands import (
     NO_OPERAND,
@@ -25,7 +26,6 @@ from xgpu._scipy.sparse_linalg.operands import (
     working_dtype,
 )
 from xgpu._scipy.sparse_linalg.operators import LinearOperator
-from xgpu.scipy.linalg import eigh
 
 _OP = "lobpcg"
 
@@ -75,7 +75,9 @@ class _Search:
     def _read(self, block: _Block, *others: Array) -> tuple[NDArray, NDArray, NDArray]:
         """The two Gram matrices, and the values of any vectors."""
         left, size = _adjoint(block.x), block.x.shape[1]
-        values = to_numpy(xp.concat([(left @ block.ax).ravel(), (left @ block.bx).ravel(), *others]))
+        values = to_numpy(
+            xp.concat([(left @ block.ax).ravel(), (left @ block.bx).ravel(), *others])
+        )
         if not np.isfinite(values).all():
             raise ValueError(f"{_OP}: met NaN or an infinity in a product")
         values = values.astype(np.promote_types(values.dtype, np.float64))
@@ -182,7 +184,10 @@ def lobpcg(
     """
     with device_of(_OP, A, X, B, M, Y) as device:
         X, Y = _columns("X", X), None if Y is None else _columns("Y", Y)
-        (n, k), given = X.shape, [_operator(*pair, X) for pair in zip("ABM", (A, B, M), strict=True)]
+        (n, k), given = (
+            X.shape,
+            [_operator(*pair, X) for pair in zip("ABM", (A, B, M), strict=True)],
+        )
         if not 0 < k <= n or (Y is not None and len(Y) != n):
             raise ValueError(f"{_OP}: X of shape {X.shape} needs 1 to {n} columns, and Y {n} rows")
         dtype = working_dtype(device, X, *given[:2], others=(given[2], Y))
@@ -206,7 +211,9 @@ def lobpcg(
         def uploaded(values: NDArray) -> Array:
             return as_array(_OP, values.astype(real_dtype(dtype)))
 
-        asked = zip((retLambdaHistory, retResidualNormsHistory), zip(*history, strict=True), strict=True)
+        asked = zip(
+            (retLambdaHistory, retResidualNormsHistory), zip(*history, strict=True), strict=True
+        )
         lists = [list(uploaded(np.array(rows)).squeeze()) for is_asked, rows in asked if is_asked]
         return uploaded(search.values), search.vectors.copy(), *lists
 

@@ -8,6 +8,7 @@ import operator
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from math import prod
 from types import GenericAlias
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ from xgpu._scipy.sparse.base import Sparse
 
 Function = Callable[[Any], Any]
 _OP = "LinearOperator"
+_PRODUCTS = ("matvec", "rmatvec", "matmat", "rmatmat")
 
 
 def _dense(x: Any, device: Device | None = None) -> Array:
@@ -76,10 +78,10 @@ class LinearOperator:
         return made  # type: ignore[return-value]
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        """A subclass gives `dtype` and `shape`."""
+        """A subclass gives `dtype` and `shape`. SciPy's `xp` is accepted, and has no effect."""
         self._describe(*arguments, **options)
 
-    def _describe(self, dtype: Any, shape: Any) -> None:
+    def _describe(self, dtype: Any, shape: Any, xp: Any = None) -> None:
         self.dtype = None if dtype is None else np.dtype(dtype)
         shape = tuple(shape)
         if len(shape) != 2 or not all(hasattr(n, "__index__") and n >= 0 for n in shape):
@@ -101,7 +103,7 @@ class LinearOperator:
         return self.matmat(x.reshape(len(x), 1))
 
     def _matmat(self, X: Array) -> Any:
-        return xp.concat([self.matvec(X[:, j : j + 1]) for j in range(X.shape[1])], axis=1)
+        return xp.stack([self.matvec(x) for x in X.T], axis=1)
 
     def _rmatvec(self, x: Array) -> Any:
         if self._defines("_adjoint"):
@@ -113,7 +115,7 @@ class LinearOperator:
     def _rmatmat(self, X: Array) -> Any:
         if self._defines("_adjoint"):
             return self.H.matmat(X)
-        return xp.concat([self.rmatvec(X[:, j : j + 1]) for j in range(X.shape[1])], axis=1)
+        return xp.stack([self.rmatvec(x) for x in X.T], axis=1)
 
     def _adjoint(self) -> LinearOperator:
         return _Adjoint(self)
@@ -121,39 +123,54 @@ class LinearOperator:
     def _transpose(self) -> LinearOperator:
         return _Transpose(self)
 
-    def _of_vector(self, function: Function, x: Any, rows: int, columns: int) -> Array:
-        x = _dense(x, self._device)
+    def _for_scipy(self, device: Device) -> Any:
+        """For a function of SciPy's that falls back. The products still run on the device."""
+
+        def on_host(product: Function) -> Function:
+            return lambda x: to_numpy(product(_dense(x, self._device or device)), copy=True)
+
+        products = {name: on_host(getattr(self, name)) for name in _PRODUCTS}
+        return scipy.sparse.linalg.LinearOperator(self.shape, dtype=self.dtype, **products)
+
+    def _of_vector(self, x: Any, is_adjoint: bool) -> Array:
+        x, (rows, columns) = _dense(x, self._device), self.shape[:: -1 if is_adjoint else 1]
         if x.shape not in ((columns,), (columns, 1)):
-            raise ValueError(f"{_OP}: dimension mismatch: {rows, columns} @ {x.shape}")
-        y, shape = _dense(function(x), x.device), (rows, *x.shape[1:])
+            if x.shape[-1:] != (columns,):
+                raise ValueError(f"{_OP}: dimension mismatch: {rows, columns} @ {x.shape}")
+            block = x.reshape(prod(x.shape[:-1]), columns).T
+            return self._of_block(block, is_adjoint).T.reshape(*x.shape[:-1], rows)
+        function, shape = self._rmatvec if is_adjoint else self._matvec, (rows, *x.shape[1:])
+        y = _dense(function(x if x.ndim == 1 else x[:, 0]), x.device)
         if y.size != rows:
             raise ValueError(f"{_OP}: a product has shape {y.shape}, where {shape} is expected")
         return y if y.shape == shape else y.reshape(shape)
 
-    def _of_block(self, function: Function, X: Any, rows: int, columns: int) -> Array:
-        X = _dense(X, self._device)
+    def _of_block(self, X: Any, is_adjoint: bool) -> Array:
+        X, (rows, columns) = _dense(X, self._device), self.shape[:: -1 if is_adjoint else 1]
         if X.ndim != 2 or len(X) != columns:
             raise ValueError(f"{_OP}: dimension mismatch: {rows, columns} @ {X.shape}")
-        Y, shape = _dense(function(X), X.device), (rows, X.shape[1])
-        if Y.shape != shape:
+        function, shape = self._rmatmat if is_adjoint else self._matmat, (rows, X.shape[1])
+        if not X.shape[1]:
+            return xp.empty(shape, _common_dtype(self, X), device=X.device)
+        if (Y := _dense(function(X), X.device)).shape != shape:
             raise ValueError(f"{_OP}: a product has shape {Y.shape}, where {shape} is expected")
         return Y
 
     def matvec(self, x: Any) -> Array:
-        """The product with a vector or a column."""
-        return self._of_vector(self._matvec, x, *self.shape)
+        """The product with a vector, a column, or each vector on the last axis."""
+        return self._of_vector(x, False)
 
     def rmatvec(self, x: Any) -> Array:
-        """The adjoint's product with a vector or a column."""
-        return self._of_vector(self._rmatvec, x, self.shape[1], self.shape[0])
+        """`matvec` of the adjoint."""
+        return self._of_vector(x, True)
 
     def matmat(self, X: Any) -> Array:
         """The product with a dense matrix."""
-        return self._of_block(self._matmat, X, *self.shape)
+        return self._of_block(X, False)
 
     def rmatmat(self, X: Any) -> Array:
-        """The adjoint's product with a dense matrix."""
-        return self._of_block(self._rmatmat, X, self.shape[1], self.shape[0])
+        """`matmat` of the adjoint."""
+        return self._of_block(X, True)
 
     def dot(self, x: Any) -> Array | LinearOperator:
         """The product with an array; or an operator, for another or for a number."""
@@ -162,7 +179,8 @@ class LinearOperator:
         if _is_number(x):
             return _Scaled(self, x)
         x = _dense(x, self._device)
-        return self.matvec(x) if x.shape[1:] in ((), (1,)) else self.matmat(x)
+        is_vector = x.shape in ((self.shape[1],), (self.shape[1], 1))
+        return self.matvec(x) if is_vector else self.matmat(x)
 
     def rdot(self, x: Any) -> Array | LinearOperator:
         """`dot`, with `x` on the left."""
@@ -246,6 +264,7 @@ class _Functions(LinearOperator):
         matmat: Function | None = None,
         dtype: Any = None,
         rmatmat: Function | None = None,
+        xp: Any = None,
     ) -> None:
         super().__init__(dtype, shape)
         self._forward, self._backward = (matvec, matmat), (rmatvec, rmatmat)
@@ -303,7 +322,7 @@ class _Derived(LinearOperator):
 
 
 def _back(A: LinearOperator, x: Array) -> Array:
-    return A.rmatvec(x) if x.shape[1:] in ((), (1,)) else A.rmatmat(x)
+    return A.rmatvec(x) if x.ndim == 1 else A.rmatmat(x)
 
 
 class _Adjoint(_Derived):
@@ -415,6 +434,10 @@ class MatrixOperator(_Wrapping):
     def _backward(self, x: Array) -> Array:
         return (self.A.T @ x.conj()).conj() if self.dtype.kind == "c" else self.A.T @ x
 
+    def _for_scipy(self, device: Device) -> Any:
+        on_host = self.A.get() if isinstance(self.A, Sparse) else to_numpy(self.A, copy=True)
+        return scipy.sparse.linalg.aslinearoperator(on_host)
+
     def _adjoint(self) -> LinearOperator:
         return MatrixOperator(self.A.T.conj()) if self.dtype.kind == "c" else self.T
 
@@ -428,8 +451,11 @@ class HostOperator(_Wrapping):
     def __init__(self, A: Any) -> None:
         super().__init__(A.shape, A)
 
+    def _for_scipy(self, device: Device) -> Any:
+        return self.args[0]
+
     def _on_host(self, name: str, x: Array) -> Any:
-        function = getattr(self.args[0], name + ("vec" if x.shape[1:] in ((), (1,)) else "mat"))
+        function = getattr(self.args[0], name + ("vec" if x.ndim == 1 else "mat"))
         if x.size <= SMALL_SIZE:
             return function(to_numpy(x, copy=True))
         op = "scipy.sparse.linalg.LinearOperator"

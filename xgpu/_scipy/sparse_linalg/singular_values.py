@@ -60,8 +60,8 @@ def svds(
 ) -> Array | tuple[Array | None, Array, Array | None]:
     """The `k` largest singular values, or with `which` "SM" the smallest, as `u, s, vh`.
 
-    They ascend. The `solver` "lobpcg" takes that method, and the other two that of `eigsh`, whose
-    arguments the rest are. `return_singular_vectors` may be False, or "u" or "vh" for only one side.
+    They ascend. `return_singular_vectors` may be False, or "u" or "vh" for only one side. The
+    `solver` "lobpcg" takes that method. The other two take that of `eigsh`, with its arguments.
     """
     one_of(_OP, "solver", solver := str(solver).lower(), ("arpack", "lobpcg", "propack"))
     one_of(_OP, "which", which, ("LM", "SM"))
