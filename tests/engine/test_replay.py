@@ -2,14 +2,17 @@
 
 import numpy as np
 import pytest
-from support import DEVICE, assert_same
+from scipy import special
+from support import DEVICE, assert_same, narrowed
 
 import xgpu as xp
 from xgpu import ext
 from xgpu._api.replayed import REPLAYED
 from xgpu._engine.replay import CALLS_BEFORE_REPLAY, replaying
 
-ENOUGH = CALLS_BEFORE_REPLAY + 3
+ENOUGH = CALLS_BEFORE_REPLAY + 6
+# Where terms of about ten cancel, as in a transform.
+ROUNDING = 100 * np.finfo(narrowed(float)).eps
 CALLS = """
     np.arange(5); np.empty(3).shape; np.empty_like(A).shape; np.eye(3, k=1); np.full(3, 2.5)
     np.full_like(A, 2); np.identity(2); np.linspace(0, 1, 5); np.ones((2, 3)); np.ones_like(A)
@@ -31,6 +34,25 @@ CALLS = """
     np.cross(v, w); np.cross(v, v); np.inner(A, v); np.kron(v, w); np.linalg.norm(A, axis=0)
     np.outer(v, v); np.outer(v, w); np.tensordot(A, A, 1); A.trace(); np.vdot(v, w)
     np.vecdot(A, v); np.linalg.vector_norm(v, ord=1); np.diff(v, prepend=s); np.gradient(v, s)
+    np.bartlett(5); np.blackman(i + 2); np.hamming(4); np.hanning(6); np.indices((2, 3)); np.tri(3)
+    np.logspace(0, 1, 4); np.meshgrid(v, w); np.meshgrid(v, v, copy=False); np.vander(v, 3)
+    np.block([[A, A], [A, A]]); A.repeat(2, 1); np.repeat(v, i); np.repeat(v, n); np.tile(i, i)
+    np.resize(A, 11); np.rot90(A); A.transpose(1, 0); np.gradient(A); np.inner(v, w); np.i0(A / 9)
+    np.iscomplex(A); np.isreal(A); np.isneginf(N); np.isposinf(N); np.nan_to_num(N); np.sinc(A)
+    np.nan_to_num(N[0, 0]); np.select([v < 0, w < 0], [v, w], s); np.average(A, 0, abs(v), True)
+    np.corrcoef(A + np.eye(3) / 4); np.cov(v); np.cov(A, aweights=abs(v)); np.ediff1d(A, s)
+    np.median(A, 0); np.nanmedian(N); np.trapezoid(A, v); np.unwrap(A); np.nanargmax(N)
+    np.cumulative_prod(v); np.cumulative_sum(v, include_initial=True); np.nanargmin(N)
+    np.nancumprod(N); np.nancumsum(N, 0); np.nanmax(N); np.nanmin(N); np.nanmean(N); np.nanstd(N)
+    np.nanprod(N, 1); np.nansum(N); np.nanvar(N); np.nanmax(A, initial=N[1, 1]); np.bincount(n)
+    np.argpartition(v * 9 + np.arange(3), 1); np.partition(v, 1); np.partition(v, i)[i]
+    np.digitize(A, np.sort(v + np.arange(3) / 9)[:: 2 * int(i) - 3]); np.isin(A, v); np.lexsort(A)
+    np.lexsort((v, w)); np.fft.fft(A); np.fft.fft2(A); np.fft.fftn(A); np.fft.fftshift(A)
+    np.fft.ifft(A, 4); np.fft.ifft2(A); np.fft.ifftn(A); np.fft.ifftshift(v); np.fft.irfft(A)
+    np.fft.irfft2(A); np.fft.irfftn(A); np.fft.rfft(v, i); np.fft.rfft2(A); np.fft.rfftn(A)
+    sp.softmax(A, 0); sp.log_softmax(A); sp.logsumexp(A); sp.logsumexp(A, 1, v, return_sign=True)
+    np.minmax(A, 0) if np is xp else (A.min(0), A.max(0))
+    np.top_k(v, 2)[0] if np is xp else np.sort(v)[:0:-1]
 """
 CALLS = [call.strip() for call in CALLS.strip().replace("\n", ";").split(";")]
 
@@ -51,13 +73,16 @@ def test_every_turn_gives_numpys_values(call, arrange):
     rng, layouts = np.random.default_rng(0), set()
     for _ in range(ENOUGH):
         values, count = rng.integers(-9, 9, (3, 3)) + 0.5, rng.integers(1, 3, 1)
+        counts = rng.integers(1, 4, 3)
         results = []
         for module in (xp, np):
             A = eval(arrange, {"A": module.asarray(values)})
             names = {"A": A, "v": A[0], "w": A[2], "s": A[1, 1], "i": module.asarray(count)[0]}
-            results.append(eval(call, {"np": module, **names}))
+            names["N"] = module.asarray(np.where((values > 3) & (np.eye(3) > 0), np.nan, values))
+            names |= {"n": module.asarray(counts), "sp": xp.special if module is xp else special}
+            results.append(eval(call, {"np": module, "xp": xp, **names}))
         ours, theirs = results
-        np.testing.assert_allclose(np.asarray(ours), theirs, rtol=1e-5)
+        np.testing.assert_allclose(np.asarray(ours), theirs, rtol=1e-5, atol=ROUNDING)
         if isinstance(ours, xp.Array):
             # A kernel sees the same elements as the host.
             with ext.fallback("error"):
@@ -77,6 +102,23 @@ def test_the_function_is_skipped_and_its_calls_are_counted():
     with ext.record() as ledger:
         assert [int(quick(x * n)) for n in range(20)] == [3 * n for n in range(20)]
     assert len(turns) == CALLS_BEFORE_REPLAY + 1 and ledger.host_calls == 60
+
+
+def test_a_check_of_the_values_is_made_at_every_turn():
+    for _ in range(ENOUGH):
+        assert float(xp.average(xp.ones(2), weights=xp.ones(2))) == 1
+    with pytest.raises(ZeroDivisionError):
+        xp.average(xp.ones(2), weights=xp.zeros(2))
+
+
+def test_several_results_are_replayed_and_share_no_memory():
+    turns = []
+    quick = replaying(lambda x: turns.append(x) or (x + 1, (x * 2)[1:]), xp.Array)
+    for n in range(ENOUGH):
+        first, second = quick(xp.full(2, n))
+        first[...] = -1
+        assert (first.tolist(), second.tolist()) == ([-1, -1], [2 * n])
+    assert len(turns) == CALLS_BEFORE_REPLAY + 1
 
 
 def test_views_share_and_copies_do_not():

@@ -1,7 +1,7 @@
 """The functions and methods whose small calls are replayed, by name.
 
-What each does follows from the layouts of its arrays and from its other arguments. One that looks
-at values, to check them or to find a shape, must not be here.
+What each does follows from the layouts of its arrays, from its other arguments, and from tests that
+it computes only to read them. One that looks at values in any other way must not be here.
 """
 
 from typing import Any
@@ -17,6 +17,13 @@ _NAMES = """
     all amax amin any argmax argmin count_nonzero max mean min prod ptp std sum var
     angle argsort clip cumprod cumsum diff isclose round sort where
     cross gradient inner kron norm outer tensordot trace vdot vecdot vector_norm
+    bartlett blackman hamming hanning indices logspace meshgrid tri vander
+    block repeat resize rot90
+    i0 isneginf isposinf nan_to_num select sinc log_softmax logsumexp softmax
+    average corrcoef cov cumulative_prod cumulative_sum ediff1d median minmax trapezoid unwrap
+    nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanstd nansum
+    nanvar argpartition bincount digitize isin lexsort partition top_k
+    fft fft2 fftn fftshift ifft ifft2 ifftn ifftshift irfft irfft2 irfftn rfft rfft2 rfftn
 """
 REPLAYED = frozenset(_NAMES.split())
 

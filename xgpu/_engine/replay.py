@@ -65,15 +65,25 @@ def _window(shape: Any, dtype: Any, offset: int, strides: Any, memory: Any) -> A
     return np.ndarray(shape, dtype, memory, offset, strides)
 
 
+def _element(dtype: Any, offset: int, memory: Any) -> Any:
+    return np.ndarray((), dtype, memory, offset)[()]
+
+
 def _adopting(op: str, device: Any, function: Callable[..., Any], *values: Any) -> Any:
     return adopted(Tensor, op, device, function(*values), values)._values
+
+
+def _guarding(expected: bytes, function: Callable[..., Any], *values: Any) -> Any:
+    if (made := function(*values)).tobytes() != expected:
+        raise _Unrepeatable
+    return made
 
 
 class _Replay:
     """Steps of NumPy's over a list of values: the constants, the arrays, and each step's result."""
 
     def __init__(
-        self, arrays: list[Any], calls: list[Seen], result: Any, ignores_first: bool
+        self, arrays: list[Any], calls: list[Seen], results: Any, ignores_first: bool
     ) -> None:
         self.constants = [
             value
@@ -81,14 +91,15 @@ class _Replay:
             for value, layout in zip(seen.values, seen.layouts, strict=True)
             if layout is None
         ]
-        self.steps: list[tuple[Callable[..., Any], Callable[..., Any], Any]] = []
+        self.steps: list[tuple[Callable[..., Any], Callable[..., Any], Any, Any]] = []
         self.host_calls, first = len(calls), len(self.constants)
         self._count = first + len(arrays)
         self._known = [(x, x._layout, index) for index, x in enumerate(arrays, first)]
         self._unused = set(range(first + ignores_first, self._count))
-        if len(arrays) == 2 and arrays[0] is arrays[1]:
+        # Integers that are an operand in one place may be read as a count in the other.
+        if len(arrays) == 2 and arrays[0] is arrays[1] and arrays[0].dtype.kind not in "biu":
             self._unused.discard(self._known.pop()[2])
-        constants = iter(range(first))
+        constants, made = iter(range(first)), {}
         for seen in calls:
             places = [
                 next(constants) if layout is None else self._place_of(x, layout)[0]
@@ -99,22 +110,37 @@ class _Replay:
                 raise _Unrepeatable
             if not seen.is_as_given:
                 function = functools.partial(_adopting, seen.op, layout.device, function)
+            made[self._count] = len(self.steps), seen.result
+            self._unused.add(self._count)
             self._known.append((seen.result, layout, self._add(function, places, layout)))
-        self.layout = layout = result._layout
-        self.place, owner, self.offset = self._place_of(result, layout)
-        self.memory = None if owner < first + len(arrays) else owner
-        """The place of a new result's memory; None for a view of the first argument."""
-        is_view = owner == first and not calls and layout.shape and result is not arrays[0]
-        # An array that is no operand has been read, as a shape or an axis is.
-        if self._unused or not layout.writable or (self.memory is None and not is_view):
-            raise _Unrepeatable
+        self.is_tuple = type(results) is tuple
+        self.results: list[tuple[Layout, int, int | None, int]] = []
+        """Each one's layout, place, memory's place (None in the first argument) and offset."""
+        for result in results if self.is_tuple else (results,):
+            layout = result._layout
+            place, owner, offset = self._place_of(result, layout)
+            memory = None if owner < first + len(arrays) else owner
+            is_view = owner == first and not calls and layout.shape and result is not arrays[0]
+            is_new = memory is not None and memory not in [other[2] for other in self.results]
+            if not layout.writable or not (is_new or is_view):
+                raise _Unrepeatable
+            self.results.append((layout, place, memory, offset))
+        # An array that is no operand has been read. An argument may have been a shape or an axis,
+        # and a computed one has chosen the function's way, so it must come out the same.
+        for place in self._unused:
+            if place not in made:
+                raise _Unrepeatable
+            index, read = made[place]
+            function, *rest = self.steps[index]
+            guard = functools.partial(_guarding, read._host_values().tobytes(), function)
+            self.steps[index] = guard, *rest  # type: ignore[assignment]
         del self._known
 
     def _add(self, function: Callable[..., Any], places: Sequence[int], layout: Layout) -> int:
         if not layout.size:
             raise _Unrepeatable
         pick = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
-        self.steps.append((function, pick, _byte_strides(layout)))
+        self.steps.append((function, pick, layout.shape, _byte_strides(layout)))
         self._count += 1
         return self._count - 1
 
@@ -130,11 +156,11 @@ class _Replay:
         offset = x._offset - owner._offset
         if layout is own_layout and not offset:
             return place, place, 0
-        if layout.is_scalar:
-            raise _Unrepeatable
         if own_layout.is_scalar:
             place = self._add(np.array, [place], own_layout)
         view = functools.partial(_window, layout.shape, layout.dtype, offset, _byte_strides(layout))
+        if layout.is_scalar:
+            view = functools.partial(_element, layout.dtype, offset)
         try:
             view(owner._host_values())
         except (TypeError, ValueError):  # NumPy views only dense arrays so.
@@ -158,8 +184,8 @@ def replaying(
 ) -> _Function:
     """The function, which repeats itself quickly on small arrays of a `kind`.
 
-    It must have no effect but its result, and must never read an array that it computes with or
-    that it has computed. With `ignores_first`, only the layout of its first argument matters.
+    It must have no effect but its result, an array or a tuple of them, and must never read an array
+    that it also computes with. With `ignores_first`, only the layout of its first argument matters.
     `bare` is the function without a wrapper that only handles its errors, which large calls skip.
     """
     known: dict[tuple[Any, ...], Any] = {}
@@ -173,7 +199,8 @@ def replaying(
         finally:
             calls, watch.calls = watch.calls, []
         # A write shows in the count of calls but not in their list, and cannot be replayed.
-        if type(result) is kind and totals.host_calls - before == len(calls):
+        kinds = {*map(type, result)} if type(result) is tuple else {type(result)}
+        if kinds == {kind} and totals.host_calls - before == len(calls):
             with suppress(_Unrepeatable):
                 ignores = ignores_first and bool(arguments) and type(arguments[0]) is kind
                 known[key] = _Replay(arrays, calls, result, ignores)
@@ -227,29 +254,35 @@ def replaying(
             return function(*arguments, **options)
         try:
             run = quiet.copy().run
-            for step, pick, strides in replay.steps:
+            for step, pick, shape, strides in replay.steps:
                 made = run(step, *pick(values))
-                if made.strides != strides:
+                if made.strides != strides or made.shape != shape:
                     raise _Unrepeatable
                 values.append(made)
+        except _Unrepeatable:
+            replay = known[key] = None
         except Exception:
             replay = None
         if replay is None:
             return function(*arguments, **options)
         totals.host_calls += replay.host_calls
-        result = new(kind)
-        result._layout = layout = replay.layout
-        result._values, result._start = values[replay.place], replay.offset
-        if layout.is_scalar:
-            result._contents = IN_SCALAR
-        elif replay.memory is None:
-            result._contents, start = arrays[0]._contents, arrays[0]._start
-            result._start = None if start is None else start + replay.offset
-        else:
-            result._contents = contents = Contents()
-            contents.trace = contents.storage = contents.epoch = contents.version = None
-            contents.memory = memory = values[replay.memory]
-            contents.nbytes, contents.on_host = memory.nbytes, True
-        return result
+        results = []
+        for layout, place, memory, offset in replay.results:
+            result = new(kind)
+            result._layout, result._values, result._start = layout, values[place], offset
+            if layout.is_scalar:
+                result._contents, result._start = IN_SCALAR, 0
+            elif memory is None:
+                result._contents, start = arrays[0]._contents, arrays[0]._start
+                result._start = None if start is None else start + offset
+            else:
+                result._contents = contents = Contents()
+                contents.trace = contents.storage = contents.epoch = contents.version = None
+                contents.memory = memory = values[memory]
+                contents.nbytes, contents.on_host = memory.nbytes, True
+            if not replay.is_tuple:
+                return result
+            results.append(result)
+        return tuple(results)
 
     return call  # type: ignore[return-value]

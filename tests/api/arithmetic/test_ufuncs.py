@@ -398,3 +398,15 @@ def test_a_ufunc_takes_a_signature():
     ]:
         with pytest.raises(TypeError, match="add: "):
             xp.add(put([1.5]), 2, **options)
+
+
+@pytest.mark.parametrize("name", ["add", "maximum", "minimum"])
+def test_reduceat_of_rising_indices_takes_few_dispatches(place, name):
+    values = np.arange(6000, dtype="f4").reshape(2, -1) % 7 - 3
+    values[0, [1, 2900]], values[1, 5:9] = np.nan, -0.0
+    starts, x = np.array([3, 5, 9, 10, 2800, 2999]), xp.asarray(values)
+    with xp.ext.record() as ledger:
+        got = np.asarray(getattr(xp, name).reduceat(x, starts, 1))
+    expected = getattr(np, name).reduceat(values, starts, 1)
+    np.testing.assert_array_equal(got, expected, strict=True)
+    assert np.signbit(got[1, 1]) and ledger.dispatches <= 8

@@ -172,11 +172,17 @@ def nan_to_num(
     x = as_array(op, x, common_device(op, x, nan, posinf, neginf))
     # A scalar never changes, and its parts are copies, so the work is done in a 0-d array.
     is_new = bool(copy) or x._layout.is_scalar
+
+    def mended(part: Array) -> Array:
+        largest = float(np.finfo(x.dtype).max)
+        finite = apply(_WHERE, part == np.inf, largest if posinf is None else posinf, part)
+        finite = apply(_WHERE, part == -np.inf, -largest if neginf is None else neginf, finite)
+        return apply(_WHERE, elementwise.isnan(part), nan, finite)
+
+    if is_new and x.dtype.kind == "f" and {*map(type, (nan, posinf, neginf))} <= _NUMBERS_OR_NONE:
+        return mended(x)
     result = as_0d(converted(op, x, x.dtype, copy=is_new))
     if x.dtype.kind in "fc":
-        largest = float(np.finfo(x.dtype).max)
         for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
-            mended = apply(_WHERE, part == np.inf, largest if posinf is None else posinf, part)
-            mended = apply(_WHERE, part == -np.inf, -largest if neginf is None else neginf, mended)
-            part[...] = apply(_WHERE, elementwise.isnan(part), nan, mended)
+            part[...] = mended(part)
     return as_scalar(result) if is_new else result

@@ -20,12 +20,14 @@ from xgpu._api.checks import normalize_axis, require_broadcast_to, require_vecto
 from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced, keys
 from xgpu._api.indexing.facts import are_distinct
+from xgpu._api.manipulation.concatenation import concat
 from xgpu._api.manipulation.reshaping import broadcast_to, moveaxis
 from xgpu._api.operands import (
     as_array,
     bounded,
     common_device,
     compute,
+    constant,
     converted,
     is_small_on_host,
     widened,
@@ -39,6 +41,7 @@ from xgpu._primitives.elementwise.maps import write
 from xgpu._primitives.index.ranges import with_ends
 from xgpu._primitives.index.selection import write_selected
 from xgpu._primitives.order import tallies
+from xgpu._primitives.sparse.segments import reduce_segments
 from xgpu._runtime.dtypes import INT32, DType
 
 if TYPE_CHECKING:
@@ -75,12 +78,27 @@ def _fold_ranges(
     return result
 
 
+def _are_ragged_rows(function: ufunc, rows: Array, starts: Any) -> bool:
+    """Whether the ranges follow one another within the rows, and suit `reduce_segments`."""
+    kinds = {"add": "iufc", "maximum": "iuf", "minimum": "iuf"}.get(function.__name__, "")
+    if rows.dtype.kind not in kinds or rows.ndim > 2 or not (rows.size and starts.size):
+        return False
+    return bool((starts[1:] > starts[:-1]).all() & (starts[0] >= 0) & (starts[-1] < len(rows)))
+
+
 def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, out: Any) -> Array:
     op = f"{function.__name__}.reduceat"
     x, working = folded_operand(op, function, array, dtype, out, indices)
     axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
     require_vector(op, "indices", given.shape)
     rows, start = moveaxis(converted(op, x, working), axis, 0), as_array(op, given, x.device)
+    if _are_ragged_rows(function, rows, given):
+        edges = concat(
+            [converted(op, start, INT32), constant(x.device, np.int32(len(rows)), (1,), op)]
+        )
+        terms = widened(op, rows)
+        result = compute(op, reduce_segments, terms, edges, function.__name__, terms.dtype)
+        return into(op, out, moveaxis(converted(op, result, working), 0, axis), "unsafe")
     for index in (int(given.min()), int(given.max())) if given.size else ():
         if not 0 <= index < len(rows):
             raise keys.out_of_bounds(op, index, axis, len(rows))
@@ -178,7 +196,8 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
 
     # The indexed axes go first, so that each set of indices selects a row.
     count = len(indices)
-    target = moveaxis(target, tuple(range(first, first + count)), tuple(range(count)))
+    if first:
+        target = moveaxis(target, tuple(range(first, first + count)), tuple(range(count)))
     extents, row = target.shape[:count], target.shape[count:]
     rank, bins, picks = len(shape) - len(row), prod(extents), prod(shape) // prod(row)
     # Rounding once at the end is no worse than at each step; truncating once would be.
@@ -186,7 +205,8 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
         values.dtype == a.dtype
         or (a.dtype.kind in "fc" and np.can_cast(values.dtype, a.dtype, "same_kind"))
     )
-    if function.__name__ == "add" and is_exact and not np.ndim(b) and bins <= 4 * picks:
+    is_single = values is not None and not values.ndim
+    if function.__name__ == "add" and is_exact and is_single and bins <= 4 * picks:
         assert values is not None
         counts = compute(op, tallies.count_bins, _positions(op, indices, extents).reshape(-1), bins)
         counts = counts.reshape(extents + (1,) * len(row))
@@ -196,7 +216,8 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
 
     if values is not None:
         values = broadcast_to(values, shape)
-        values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
+        if first:
+            values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
         if (
             function.__name__ in ("add", "subtract")
             and is_exact

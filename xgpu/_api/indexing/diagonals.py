@@ -33,14 +33,16 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     op = "diagonal"
     x = as_array(op, a)
     require_rank(op, x.shape, 2)
-    matrices = reshaping.moveaxis(x, normalize_axes(op, (axis1, axis2), x.ndim), (-2, -1))
-    return matrices._viewed(View.diagonal, integer(op, "offset", offset))
+    axes = normalize_axes(op, (axis1, axis2), x.ndim)
+    if axes != (x.ndim - 2, x.ndim - 1):
+        x = reshaping.moveaxis(x, axes, (-2, -1))
+    return x._viewed(View.diagonal, integer(op, "offset", offset))
 
 
 def _square_with(vector: Array, k: int) -> Array:
     side = vector.size + abs(k)
     square = from_shape.zeros((side, side), dtype=vector.dtype, device=vector.device)
-    diagonal(square, k)[...] = vector
+    square._viewed(View.diagonal, k)[...] = vector
     return square
 
 

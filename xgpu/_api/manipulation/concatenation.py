@@ -92,7 +92,7 @@ def _cast_parts(
     return [converted(op, x, narrow(device, wanted)) for x in parts]
 
 
-def _join(
+def joined_along(
     op: str,
     arrays: Sequence[Any],
     axis: int,
@@ -104,7 +104,7 @@ def _join(
     """Arrays whose other extents agree, along one of their axes or a new one."""
     if out is not None or dtype is not None or casting != "same_kind":
         cast = _cast_parts(op, parts_of(op, arrays), out, dtype, casting)
-        return into(op, out, _join(op, cast, axis, stacks, None, None, "same_kind"))
+        return into(op, out, joined_along(op, cast, axis, stacks, None, None, "same_kind"))
     are_arrays = type(arrays) in (list, tuple) and {*map(type, arrays)} == {Array}
     parts = arrays if are_arrays else parts_of(op, arrays)
     is_short = len(parts) <= joins.MAX_JOINED
@@ -149,7 +149,7 @@ def joined(
         if isinstance(arrays, list | tuple):
             arrays = _numbers_cast(op, arrays, getattr(out, "dtype", dtype), casting)
         arrays, axis = [reshape(x, (-1,)) for x in parts_of(op, arrays)], 0
-    return _join(op, arrays, axis, False, out, dtype, casting)
+    return joined_along(op, arrays, axis, False, out, dtype, casting)
 
 
 def concat(
@@ -190,4 +190,4 @@ def stack(
     >>> xp.stack([[1, 2], [3, 4]], axis=1).tolist()
     [[1, 3], [2, 4]]
     """
-    return _join("stack", arrays, axis, True, out, dtype, casting)
+    return joined_along("stack", arrays, axis, True, out, dtype, casting)

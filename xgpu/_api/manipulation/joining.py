@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Casting
-from xgpu._api.manipulation.concatenation import joined, parts_of
+from xgpu._api.manipulation.concatenation import joined, joined_along, parts_of
 from xgpu._api.manipulation.rearranging import as_volume
 from xgpu._api.manipulation.reshaping import with_rank
 from xgpu._api.operands import as_array, as_arrays, common_device, converted
@@ -44,8 +44,10 @@ def vstack(
     >>> xp.vstack([[1, 2], [3, 4]]).tolist()
     [[1, 2], [3, 4]]
     """
-    parts = [with_rank(x, 2) for x in parts_of("vstack", tup)]
-    return joined("vstack", parts, 0, None, dtype, casting)
+    parts = parts_of("vstack", tup)
+    if len(shapes := {x._layout.shape for x in parts}) == 1 == len(shapes.pop()):
+        return joined_along("vstack", parts, 0, True, None, dtype, casting)
+    return joined("vstack", [with_rank(x, 2) for x in parts], 0, None, dtype, casting)
 
 
 def row_stack(

@@ -192,6 +192,9 @@ def corrcoef(
     matrix = _covariance(widened(op, given), 1)
     spreads = elementwise.sqrt(matrix.diagonal().real)
     result = converted(op, matrix / spreads[:, None] / spreads, given.dtype)
-    for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
-        part[...] = formulas.clip(part, -1, 1)
+    if result.dtype.kind == "c":
+        for part in result.real, result.imag:
+            part[...] = formulas.clip(part, -1, 1)
+    else:
+        result = formulas.clip(result, -1, 1)
     return as_scalar(squeeze(result)) if result.size == 1 else result

@@ -86,7 +86,7 @@ def _listed(op: str, x: Array, bins: Any) -> _Bins:
 
 
 def _is_count(bins: Any) -> bool:
-    return not isinstance(bins, Sequence) and np.ndim(bins) == 0
+    return not isinstance(bins, Sequence) and getattr(bins, "ndim", 0) == 0
 
 
 def _totals(op: str, numbers: Array, slots: int, weights: Array | None) -> Array:

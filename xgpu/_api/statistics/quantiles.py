@@ -1,5 +1,6 @@
 """Medians and quantiles, as NumPy defines them."""
 
+from functools import lru_cache
 from math import nan, prod
 from typing import Any
 
@@ -134,9 +135,17 @@ def _levels(op: str, q: Any) -> Any:
     if type(q) not in (int, float):
         q = np.asarray(q)
         require_kind(op, q.dtype, "biuf")
-    if not np.all((q >= 0) & (q <= whole)):
+    is_inside = (q >= 0) & (q <= whole)
+    if is_inside is not True and not np.all(is_inside):
         raise ValueError(f"{op}: q must lie between 0 and {whole}, not {q}")
     return q if whole == 1 else q / whole
+
+
+@lru_cache(maxsize=256, typed=True)
+def _result_dtype(dtype: DType, levels: Any, method: Any) -> DType:
+    """NumPy's, for levels of a dtype or of one of Python's types."""
+    q = levels() if type(levels) is type else np.zeros(1, levels)
+    return np.quantile(np.zeros(1, dtype), q, method=method).dtype
 
 
 def _quantile(
@@ -150,8 +159,9 @@ def _quantile(
     axes, q = normalize_axes(op, axis, x.ndim), _levels(op, q)
     levels, skip_nan = np.asarray(q, np.float64), op.startswith("nan")
     shape = levels.shape + tuple(n for axis, n in enumerate(x.shape) if axis not in axes)
+    kind: Any = type(q) if type(q) in (int, float) else q.dtype
     try:
-        dtype = narrow(x.device, np.quantile(np.zeros(1, x.dtype), q, method=method).dtype)
+        dtype = narrow(x.device, _result_dtype(x.dtype, kind, method))
     except TypeError:
         raise TypeError(f"{op}: the method {method!r} cannot interpolate {x.dtype}") from None
     count = prod(x.shape[axis] for axis in axes)

@@ -46,6 +46,12 @@ def _sorted_runs(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
 
 
 def _host_unique(x: NDArray, fields: tuple[str, ...], *_: object) -> tuple[NDArray, ...]:
+    if len(fields) == 1:
+        # Unlike NumPy's own, this does not hash, and keeps the first of the two zeros.
+        ordered = np.sort(
+            x, None, stable=x.dtype.kind == "c" or (x.dtype.kind == "f" and not x.all())
+        )
+        return (ordered[np.append(x.size > 0, ordered[1:] != ordered[:-1])[: x.size]],)
     found = np.unique_all(x)
     return tuple([getattr(found, field) for field in fields])
 
