@@ -94,4 +94,13 @@ ROWS = [
         tolerance=1e-3,
         imports=("sklearn.discriminant_analysis",),
     ),
+    Row(
+        "fit_bayes",
+        "GaussianNB fit on X",
+        inputs("X", "labels"),
+        fitting("naive_bayes.GaussianNB", "theta_", "var_"),
+        1,
+        tolerance=1e-3,
+        imports=("sklearn.naive_bayes",),
+    ),
 ]

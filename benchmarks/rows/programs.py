@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.programs import grids, learning, particles
+from benchmarks.programs import fluids, grids, learning, particles
 from benchmarks.row import Row
 
 
@@ -37,4 +37,8 @@ ROWS = [
     # NumPy adds float32 one row after another, and drifts.
     row(particles.make_monte_carlo, particles.monte_carlo, 1e-3),
     row(grids.make_image_pipeline, grids.image_pipeline),
+    row(fluids.make_turbulence, fluids.turbulence),
+    replace(row(fluids.make_cavity, fluids.cavity), traceable=fluids.cavity_jax),
+    # JAX is set to 32 bits, and so would do less work.
+    replace(row(fluids.make_seawater, fluids.seawater, 1e-12), traceable=None),
 ]
