@@ -44,7 +44,7 @@ CALLS = """
     np.median(A, 0); np.nanmedian(N); np.trapezoid(A, v); np.unwrap(A); np.nanargmax(N)
     np.cumulative_prod(v); np.cumulative_sum(v, include_initial=True); np.nanargmin(N)
     np.nancumprod(N); np.nancumsum(N, 0); np.nanmax(N); np.nanmin(N); np.nanmean(N); np.nanstd(N)
-    np.nanprod(N, 1); np.nansum(N); np.nanvar(N); np.nanmax(A, initial=N[1, 1]); np.bincount(n)
+    np.nanprod(N, 1); np.nansum(N); np.nanvar(N); np.nanmax(A, initial=N[1, 1])
     np.argpartition(v * 9 + np.arange(3), 1); np.partition(v, 1); np.partition(v, i)[i]
     np.digitize(A, np.sort(v + np.arange(3) / 9)[:: 2 * int(i) - 3]); np.isin(A, v); np.lexsort(A)
     np.lexsort((v, w)); np.fft.fft(A); np.fft.fft2(A); np.fft.fftn(A); np.fft.fftshift(A)

@@ -22,7 +22,7 @@ _NAMES = """
     i0 isneginf isposinf nan_to_num select sinc log_softmax logsumexp softmax
     average corrcoef cov cumulative_prod cumulative_sum ediff1d median minmax trapezoid unwrap
     nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanstd nansum
-    nanvar argpartition bincount digitize isin lexsort partition top_k
+    nanvar argpartition digitize isin lexsort partition top_k
     fft fft2 fftn fftshift ifft ifft2 ifftn ifftshift irfft irfft2 irfftn rfft rfft2 rfftn
 """
 REPLAYED = frozenset(_NAMES.split())
