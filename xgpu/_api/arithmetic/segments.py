@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operations import OPERATIONS, Operation
 from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.reduction import folded_operand, regroups, step, where
 from xgpu._api.arithmetic.resolution import formula_of
@@ -42,7 +42,7 @@ from xgpu._primitives.index.ranges import with_ends
 from xgpu._primitives.index.selection import write_selected
 from xgpu._primitives.order import tallies
 from xgpu._primitives.sparse.segments import reduce_segments
-from xgpu._runtime.dtypes import INT32, DType
+from xgpu._runtime.dtypes import FLOAT16, FLOAT32, INT32, DType
 
 if TYPE_CHECKING:
     from xgpu._api.arithmetic.ufuncs import ufunc
@@ -55,35 +55,62 @@ _DIVIDING = ("gcd", "lcm")
 _LOGICAL = ("logical_and", "logical_or", "logical_xor")
 
 
+def _regrouped(function: ufunc, rows: Array | None) -> tuple[Operation, Array] | None:
+    """An operation that may be regrouped, and terms that it folds to the same effect."""
+    subtracts = function.__name__ == "subtract"
+    if rows is None or not (subtracts or regroups(function)):
+        return None
+    operation = OPERATIONS["add"] if subtracts else function._rows[0]
+    if formula_of(operation, rows.device, rows.dtype, rows.dtype).dtype != rows.dtype:
+        return None
+    return operation, -rows if subtracts else rows
+
+
+def _fold_segments(operation: Operation, rows: Array, indptr: Array) -> Array:
+    """Zero where a segment is empty."""
+    op, flat = operation.name, rows if rows.ndim < 3 else rows.reshape(len(rows), -1)
+    dtype = FLOAT32 if rows.dtype == FLOAT16 else rows.dtype
+    folded = compute(op, reduce_segments, flat, indptr, op, dtype)
+    return converted(op, folded, rows.dtype).reshape(len(folded), *rows.shape[1:])
+
+
+def _column(x: Array, like: Array) -> Array:
+    return x[(..., *[None] * (like.ndim - 1))]
+
+
 def _fold_ranges(
     function: ufunc, result: Array, rows: Array | None, start: Array, stop: Array
 ) -> Array:
-    """Each row of `result`, with the rows from its `start` up to its `stop` folded in."""
+    """Each row of `result`, with the rows from its `start` up to its `stop` folded in.
+
+    The ranges may overlap.
+    """
     op, longest = function.__name__, max(0, int((stop - start).max()))
-    column = (..., *[None] * (result.ndim - 1))
-    if rows is not None and rows.dtype == result.dtype:
-        operation, subtracts = function._rows[0], op == "subtract"
-        terms, operation = (-rows, OPERATIONS["add"]) if subtracts else (rows, operation)
+    if rows is not None and rows.dtype == result.dtype and (found := _regrouped(function, rows)):
+        operation, terms = found
         formula = formula_of(operation, rows.device, rows.dtype, rows.dtype)
-        if (subtracts or regroups(function)) and formula.dtype == rows.dtype:
-            for level in range(longest.bit_length()):
-                terms = apply(operation, terms[:-1:2], terms[1::2]) if level else terms
-                ranges = start[column], stop[column], np.int32(level)
-                result = compute(op, with_ends, result, terms, *ranges, formula)
-            return result
+        for level in range(longest.bit_length()):
+            terms = apply(operation, terms[:-1:2], terms[1::2]) if level else terms
+            ranges = _column(start, result), _column(stop, result), np.int32(level)
+            result = compute(op, with_ends, result, terms, *ranges, formula)
+        return result
     for _ in range(longest):
         takes = start < stop
         row = [] if rows is None else [advanced.selected(op, rows, 0, [where(takes, start, 0)])]
-        result, start = where(takes[column], step(function, result, *row), result), start + 1
+        result = where(_column(takes, result), step(function, result, *row), result)
+        start = start + 1
     return result
 
 
-def _are_ragged_rows(function: ufunc, rows: Array, starts: Any) -> bool:
-    """Whether the ranges follow one another within the rows, and suit `reduce_segments`."""
-    kinds = {"add": "iufc", "maximum": "iuf", "minimum": "iuf"}.get(function.__name__, "")
-    if rows.dtype.kind not in kinds or rows.ndim > 2 or not (rows.size and starts.size):
-        return False
-    return bool((starts[1:] > starts[:-1]).all() & (starts[0] >= 0) & (starts[-1] < len(rows)))
+def _least_step(op: str, indices: Any, axis: int, extent: int) -> int:
+    """The sign of the least step between indices, which must be in range. It is one read."""
+    later, earlier = indices[1:], indices[:-1]
+    faults = (later <= earlier).any().astype(INT32) + (later < earlier).any()
+    verdict = int(faults + 3 * ((indices < 0) | (indices >= extent)).any())
+    for index in (int(indices.min()), int(indices.max())) if verdict >= 3 else ():
+        if not 0 <= index < extent:
+            raise keys.out_of_bounds(op, index, axis, extent)
+    return 1 - verdict
 
 
 def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, out: Any) -> Array:
@@ -91,25 +118,20 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     x, working = folded_operand(op, function, array, dtype, out, indices)
     axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
     require_vector(op, "indices", given.shape)
-    rows, start = moveaxis(converted(op, x, working), axis, 0), as_array(op, given, x.device)
-    if _are_ragged_rows(function, rows, given):
-        edges = concat(
-            [converted(op, start, INT32), constant(x.device, np.int32(len(rows)), (1,), op)]
-        )
-        terms = widened(op, rows)
-        result = compute(op, reduce_segments, terms, edges, function.__name__, terms.dtype)
-        return into(op, out, moveaxis(converted(op, result, working), 0, axis), "unsafe")
-    for index in (int(given.min()), int(given.max())) if given.size else ():
-        if not 0 <= index < len(rows):
-            raise keys.out_of_bounds(op, index, axis, len(rows))
-    start = converted(op, start, INT32)
-    result = advanced.selected(op, rows, 0, [start])
-    if result.size:
-        stop = start.copy()
-        stop[:-1], stop[-1] = start[1:], len(rows)
+    rows = moveaxis(converted(op, x, working), axis, 0)
+    least = _least_step(op, given, axis, len(rows))
+    start = converted(op, as_array(op, given, x.device), INT32)
+    indptr = concat([start, constant(x.device, np.int32(len(rows)), (1,), op)])
+    is_plain = least >= 0 and given.size and x.size and regroups(function)
+    if is_plain and (found := _regrouped(function, rows)):
+        result = _fold_segments(*found, indptr)
+        if least == 0:
+            firsts = advanced.selected(op, rows, 0, [start])
+            result = where(_column(start < indptr[1:], result), result, firsts)
+    elif (result := advanced.selected(op, rows, 0, [start])).size:
         if function.__name__ in _ACCUMULATING:
             result, rows = widened(op, result), widened(op, rows)
-        result = converted(op, _fold_ranges(function, result, rows, start + 1, stop), working)
+        result = converted(op, _fold_ranges(function, result, rows, start + 1, indptr[1:]), working)
     return into(op, out, moveaxis(result, 0, axis), "unsafe")
 
 
@@ -251,5 +273,13 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     result = advanced.selected(op, target, 0, coordinates)
     if values is not None and is_widened:
         result = converted(op, result, values.dtype)
-    result = _fold_ranges(function, result, values, start, stop)
+    found = _regrouped(function, values) if values is None or values.dtype == result.dtype else None
+    if found:
+        folded = _fold_segments(*found, concat([start, stop[-1:]]))
+        if wanted is positions:
+            # Of repeated indices, the last has the segment.
+            folded = advanced.selected(op, folded, 0, [stop - 1])
+        result = where(_column(start < stop, result), apply(found[0], result, folded), result)
+    else:
+        result = _fold_ranges(function, result, values, start, stop)
     compute(op, write_selected, target, result, 0, True, *coordinates)

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from xgpu._compiler.binding import bindings_of
 from xgpu._compiler.draft import THREADS, Access
-from xgpu._compiler.expression import Node, call, compare, constant
+from xgpu._compiler.expression import Node, call, cast, compare, constant
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import halves
 from xgpu._compiler.sweeps import assign, copy, full, stored
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._engine.tensors import Layout
+from xgpu._primitives.index.selection import select
 from xgpu._runtime.adapters import compiles_slowly, unrolls_well
 from xgpu._runtime.dtypes import INT32, NAMES, UINT32, DType, NDArray
 from xgpu._runtime.errors import Refusal, Refused
@@ -27,7 +29,8 @@ _STAGED_BYTES = 32
 _MAX_STAGED_WIDTH = 2
 # Longer rows repay the folding of blocks.
 _MAX_PLAIN_ROW = 32
-_MAX_LANES = 16
+# The columns that neighbouring threads of walked.wgsl take, unless the tiles are few.
+_SLAB = 64
 _WALKED_TILES = 32, 1024
 # Walked tiles grow until they have about this many columns between them.
 _WALKED_COLUMNS = 1 << 23
@@ -134,7 +137,7 @@ def _launch(s: _Segments, bounds: View, out: View) -> None:
     else:
         span = 1 if compiles_slowly(info, dtype) else 4
         wide = span == 4 and x.strides[1] == 1 and (x.offset | x.strides[0] | width) % 4 == 0
-        lanes = min(_MAX_LANES * 4 // span, ceil_div(width, span))
+        lanes = min(max(_SLAB // span, THREADS // tiles), ceil_div(width, span))
         grid = {"lanes": lanes, "slab_groups": ceil_div(tiles * lanes, THREADS)}
         template, groups = "walked", grid["slab_groups"] * ceil_div(width, lanes * span)
         constants |= {"span": span, "wide": wide}
@@ -150,7 +153,8 @@ def _launch(s: _Segments, bounds: View, out: View) -> None:
     )
     if has_pieces:
         steps = s.longest // s.tiling.tile * _CARRY_LANES // THREADS
-        lanes = _CARRY_LANES if width > _MAX_STAGED_WIDTH and steps <= _MAX_CARRY_STEPS else 1
+        is_wide = not s.tiling.is_staged and steps <= _MAX_CARRY_STEPS
+        lanes = max(_CARRY_LANES, THREADS // next_power_of_two(tiles)) if is_wide else 1
         slabs = ceil_div(width, lanes)
         launch(
             "sparse/carries",
@@ -163,46 +167,58 @@ def _launch(s: _Segments, bounds: View, out: View) -> None:
         )
 
 
-def _by_columns(s: _Segments, bounds: View, out: View) -> None:
+def _by_columns(s: _Segments, out: View) -> None:
     middle = out.shape[1] // 2
     for start, stop in ((0, middle), (middle, out.shape[1])):
         part = View.empty(out.target, (out.shape[0], stop - start), out.dtype)
-        _fold(s._replace(x=copy(s.x.slice(1, start, stop))), bounds, part)
+        _fold(s._replace(x=copy(s.x.slice(1, start, stop))), part)
         assign(out.slice(1, start, stop), part)
 
 
-def _by_terms(refused: Refused, s: _Segments, out: View) -> None:
-    lines = [view.permute([0]) for view in s.along]
-    parts: list[View] = []
+def _by_terms(s: _Segments, ranges: list[tuple[int, int]], out: View) -> None:
+    parts = [View.empty(out.target, out.shape, out.dtype) for _ in ranges]
     is_empty: list[Node] = []
-    for start, stop in halves(refused, lines[0].shape, lines)[1]:
-        ends = constant(start, INT32), constant(stop, INT32)
-        within = call(
-            "subtract", call("minimum", call("maximum", s.indptr, ends[0]), ends[1]), ends[0]
-        )
-        indptr = stored(out.target, within, s.indptr.shape)
+    for part, (start, stop) in zip(parts, ranges, strict=True):
+        low, high = constant(start, INT32), constant(stop, INT32)
+        within = call("minimum", call("maximum", s.indptr, low), high)
+        indptr = stored(out.target, call("subtract", within, low), s.indptr.shape)
         entries = {name: view.slice(0, start, stop) for name, view in s.entries.items()}
         x = s.x if entries else s.x.slice(0, start, stop)
-        parts.append(View.empty(out.target, out.shape, out.dtype))
-        half = s._replace(indptr=indptr, x=x, entries=entries)
-        _fold(half, partition(indptr, stop - start, s.tiling), parts[-1])
+        _fold(s._replace(indptr=indptr, x=x, entries=entries), part)
         column = indptr.expand(1)
         is_empty.append(compare("equal", column.slice(0, 1, None), column.slice(0, 0, -1)))
     both = call("where", is_empty[1], parts[0], call(s.operation, *parts))
     assign(out, call("where", is_empty[0], parts[1], both))
 
 
-def _fold(s: _Segments, bounds: View, out: View) -> None:
-    """In parts, if the operands span too many buffers."""
+def _in_parts(refused: Refused, s: _Segments, out: View) -> None:
+    """Halves whichever operands span the most buffers."""
+    by_row, by_term = bindings_of([s.indptr, out]), bindings_of(s.along)
+    if out.shape[1] > 1 and max(out.base.segments, s.x.base.segments) > 1:
+        _by_columns(s, out)
+    elif s.entries and bindings_of([s.x]) > 1:
+        gathered = select(s.x, 0, s.entries["indices"])
+        factors = [cast(x, out.dtype) for x in (s.entries["data"].expand(1), gathered)]
+        terms = stored(out.target, call("multiply", *factors), gathered.shape)
+        _fold(s._replace(x=terms, entries={}), out)
+        assign(out, call("add", out, out.dtype.type(0)))
+    elif by_row - 2 > by_term - len(s.along):
+        for start, stop in halves(
+            refused, out.shape[:1], [out.permute([0]), s.indptr.slice(0, 1, None)]
+        )[1]:
+            _fold(s._replace(indptr=s.indptr.slice(0, start, stop + 1)), out.slice(0, start, stop))
+    else:
+        lines = [view.permute([0]) for view in s.along]
+        _by_terms(s, halves(refused, lines[0].shape, lines)[1], out)
+
+
+def _fold(s: _Segments, out: View, bounds: View | None = None) -> None:
     try:
-        _launch(s, bounds, out)
+        _launch(s, bounds or partition(s.indptr, s.along[0].shape[0], s.tiling), out)
     except Refused as refused:
         if refused.refusal is not Refusal.TOO_LARGE:
             raise
-        if out.shape[1] > 1 and max(out.base.segments, s.x.base.segments) > 1:
-            _by_columns(s, bounds, out)
-        else:
-            _by_terms(refused, s, out)
+        _in_parts(refused, s, out)
 
 
 def _columns(x: View) -> View:
@@ -233,12 +249,12 @@ def reduce_segments(values: View, indptr: View, operation: str, dtype: DType) ->
     (terms, width), target = x.shape, x.target
     if not (rows and x.size):
         return full(target, (rows, *values.shape[1:]), 0, dtype)
-    is_by_columns = abs(x.strides[0]) < abs(x.strides[1])
+    is_by_columns = abs(x.strides[0]) < abs(x.strides[1]) and terms >= THREADS
     tiling = tiling_of(rows + terms, 1 if is_by_columns else width, dtype)
     shape = (width, rows) if is_by_columns else (rows, width)
     out = View.empty(target, shape, dtype)
     out, indptr = out.mT if is_by_columns else out, _line(indptr, INT32)
-    _fold(_Segments(operation, indptr, x, {}, tiling, terms), partition(indptr, terms, tiling), out)
+    _fold(_Segments(operation, indptr, x, {}, tiling, terms), out)
     return out if values.ndim == 2 else out.select(1, 0)
 
 
@@ -281,5 +297,5 @@ def csr_product(
         x = copy(x)
     entries = {"data": _line(data, data.dtype), "indices": _line(indices, INT32)}
     segments = _Segments("add", _line(indptr, INT32), _columns(x), entries, tiling, longest)
-    _fold(segments, bounds, _columns(out))
+    _fold(segments, _columns(out), bounds)
     return out
