@@ -19,6 +19,7 @@ SCIPY_MODULES = [
     *("xgpu.scipy.spatial", "xgpu.scipy.spatial.distance", "xgpu.scipy.interpolate"),
     "xgpu.scipy.sparse",
     "xgpu.scipy.sparse.linalg",
+    "xgpu.scipy.sparse.csgraph",
 ]
 
 

@@ -1,7 +1,7 @@
 // Connected components, by union and find. Each row of the mask is `p.pitch` words of bits, and a
 // node is a run of set bits in one word, named by the flat position of its first element.
-// A parent is never after its child, so whatever the order of the unions, the root of a component
-// is its first element. Unless `runs`, neighbours in a row are not joined, and each bit is a node.
+// Unless `runs`, neighbours in a row are not joined, and each bit is a node.
+{% set budget = none %}
 
 fn starts_of(word: u32) -> u32 { return word{{" & ~(word << 1u)" if runs}}; }
 fn up_to(bit: u32) -> u32 { return 0xffffffffu >> (31u - bit); }
@@ -15,18 +15,7 @@ fn node_at(row: u32, column: u32) -> u32 {
 {% endif %}
 
 {% if phase in ["join", "roots"] %}
-// It halves the path as it goes.
-fn root_of(start: u32) -> u32 {
-    var node = start;
-    var parent = parents_load(node);
-    while parent != node {
-        let grandparent = parents_load(parent);
-        if grandparent != parent { parents_atomic_min(node, grandparent); }
-        node = parent;
-        parent = grandparent;
-    }
-    return node;
-}
+{% include "regions/forest.wgsl" %}
 {% endif %}
 
 {% if phase == "pack" %}
@@ -53,22 +42,6 @@ fn run(group: u32, thread: u32) {
 {% elif phase == "join" %}
 // The steps to the neighbours that come earlier: two bits for each axis, the last axis lowest.
 var<private> links: array<u32, {{links | length}}> = array({{links | join("u, ")}}u);
-
-fn join(one: u32, other: u32) {
-    var a = one;
-    var b = other;
-    while a != b {
-        let roots = vec2u(root_of(a), root_of(b));
-        let later = max(roots.x, roots.y);
-        b = min(roots.x, roots.y);
-        a = b;
-        if later != b {
-            // If another thread gave it a parent first, that one is still to be joined.
-            let old = parents_atomic_min(later, b);
-            a = select(old, b, old == later);
-        }
-    }
-}
 
 fn word_at(row: u32, place: u32) -> u32 {
     return select(0u, bits_load(row * p.pitch + min(place, p.pitch - 1u)), place < p.pitch);
