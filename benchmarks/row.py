@@ -39,6 +39,8 @@ class Row:
     """The names of the peers that would take minutes, and are left out."""
     takes_scipy: bool = False
     """`work` gets the library's SciPy after its namespace. Peers that have none are left out."""
+    prepare: Callable[..., tuple[Any, ...]] | None = None
+    """Takes what `work` would, and gives the operands that it takes instead. It is not timed."""
 
     def runs_on(self, library: Library) -> bool:
         if library.name in self.too_slow or (self.takes_scipy and not library.scipy):
@@ -51,6 +53,8 @@ class Row:
         work = partial(self.work, first)
         if self.takes_scipy:
             work = partial(work, Package(library.scipy))
+        if self.prepare:
+            arrays = list(self.prepare(*work.args, *arrays))
         if library.jit:
             work = library.jit(partial(self.traceable, first))
 

@@ -10,7 +10,9 @@ from benchmarks.libraries import Library
 from benchmarks.row import Row
 from benchmarks.running import all_rows, seconds_per_run
 
+_SPARSE = ["spmv-power", "spmm-64", "spgemm-uniform", "coo-to-csr", "components"]
 DEFAULT_ROWS = ["chain", "distance", "sum-axis0", "transpose", "gram", "cumsum", "sort", "fft"]
+DEFAULT_ROWS += [f"scipy-{family}-large" for family in _SPARSE]
 FIRST_RESULT = """
 import time
 start = time.perf_counter()

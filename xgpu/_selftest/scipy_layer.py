@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xgpu._runtime.dtypes import NDArray
-from xgpu.scipy import interpolate, ndimage, signal, spatial, special
+from xgpu.scipy import interpolate, ndimage, signal, sparse, spatial, special
+from xgpu.scipy.sparse import csgraph
 
 _Case: TypeAlias = tuple[str, Callable[..., Any], list[NDArray]]
 _Sample: TypeAlias = Callable[..., NDArray]
@@ -40,7 +41,7 @@ def _signals(sample: _Sample) -> Iterator[_Case]:
 
 def _regions(sample: _Sample) -> Iterator[_Case]:
     image, labels = sample("float32", 140, 172), sample("int32", 140, 172)
-    at, sparse = sample("float32", 2, 500) * 50, image > -2.5
+    at, dense = sample("float32", 2, 500) * 50, image > -2.5
     yield "rotate", partial(ndimage.rotate, angle=30), [image]
     yield "zoom", partial(ndimage.zoom, zoom=(20, 0.3), order=2, mode="reflect"), [image[:9]]
     yield "map_coordinates", partial(ndimage.map_coordinates, order=1), [image, at]
@@ -48,7 +49,7 @@ def _regions(sample: _Sample) -> Iterator[_Case]:
     yield "maximum by label", ndimage.maximum, [image, labels, labels[0]]
     yield "mean by label", partial(_in_float32, ndimage.mean), [image, labels, labels[0]]
     yield "find_objects", lambda x: _starts(ndimage.find_objects(x)), [labels]
-    yield "distance_transform_edt", partial(_in_float32, ndimage.distance_transform_edt), [sparse]
+    yield "distance_transform_edt", partial(_in_float32, ndimage.distance_transform_edt), [dense]
 
 
 def _in_float32(function: Callable[..., Any], *arrays: Any) -> Any:
@@ -100,11 +101,26 @@ def _interpolants(sample: _Sample) -> Iterator[_Case]:
         )
 
 
+def _components(graph: Any) -> Any:
+    return csgraph.connected_components(graph)[1]
+
+
+def _matrices(sample: _Sample) -> Iterator[_Case]:
+    short, x = sample("float32", 90, 400), sample("float32", 400, 8)
+    short[short < 2.5] = 0
+    ragged = np.concat([short, sample("float32", 12, 400)])
+    yield "sparse @ vector", lambda a, x: sparse.csr_array(a) @ x[:, 0], [ragged, x]
+    yield "sparse @ dense", lambda a, x: sparse.csr_array(a) @ x, [ragged, x]
+    yield "sparse @ sparse", lambda a: ((m := sparse.csr_array(a)) @ m.T).toarray(), [short]
+    yield "connected_components", _components, [short[:, :90]]
+
+
 def cases(sample: _Sample) -> Iterator[_Case]:
     """`sample` gives seeded values, from a dtype and extents."""
     yield from _filters(sample)
     yield from _regions(sample)
     yield from _signals(sample)
     yield from _special(sample)
+    yield from _matrices(sample)
     yield from _points(sample)
     yield from _interpolants(sample)

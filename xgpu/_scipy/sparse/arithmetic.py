@@ -309,6 +309,8 @@ def _product(a: Any, b: Any) -> Any:
         return result if result.shape == shape else result.reshape(shape) if shape else result[0]
     if not shape:
         return result.sum(dtype=result.dtype)
+    if a.format == b.format == "dia":
+        return result.todia()
     is_csc = a.format == "csc" and len(shape) == 2
     result = a._of(*result._lines(is_csc), is_csc)
     return result if len(shape) == 2 else result.reshape(shape)
