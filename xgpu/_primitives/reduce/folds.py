@@ -15,6 +15,7 @@ from xgpu._compiler.expression import (
     Position,
     call,
     cast,
+    compare,
     nodes_of,
     permuted,
     sliced,
@@ -242,12 +243,15 @@ def reduce_each(operation: str, nodes: Sequence[Node], x: View) -> View:
             found = reduce(target, operation, node, x.shape, range(x.ndim), x.strides)
             assign(out.select(0, index), found)
         return out
-    partials = View.empty(target, (len(nodes), grid_of(shape, rows).splits), dtype)
+    # Fusion takes each store of a sweep to be to a region of its own.
+    splits = grid_of(shape, rows).splits
+    partials = [View.empty(target, (splits,), dtype) for _ in nodes]
     folds = [Fold(operation, (node,)) for node in permuted(nodes, x.shape, order)]
-    _partials(target, folds, shape, rows, [partials.select(0, n) for n in range(len(nodes))])
-    if partials.shape[1] == 1:
-        return partials.select(1, 0)
-    return reduce(target, operation, partials, partials.shape, (1,))
+    _partials(target, folds, shape, rows, partials)
+    chosen: Node = partials[0]
+    for row, own in enumerate(partials[1:], 1):
+        chosen = call("where", compare("equal", Position((1, 0)), np.int32(row)), own, chosen)
+    return reduce(target, operation, chosen, (len(nodes), splits), (1,))
 
 
 def arg_reduce(comparison: str, x: View, axes: Sequence[int]) -> View:
