@@ -44,6 +44,13 @@ ROWS = [
         traffic=2,
     ),
     Row(
+        "fft_real_long",
+        "`rfft`, one row of 2^24",
+        arrays((2**24,)),
+        lambda xp, a: xp.fft.rfft(a),
+        traffic=2,
+    ),
+    Row(
         "fft_real_inverse",
         "`irfft`, 4096 rows of 4096",
         lambda fraction: [np.fft.rfft(*rows_of(4096, 4096, "float32")(fraction))],

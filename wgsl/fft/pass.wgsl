@@ -53,16 +53,15 @@ fn term(line: Line, index: u32) -> {{T}} {
     return z;
 }
 
-// With `paired`, two neighbouring values of a real signal are one complex value of half as many.
+fn source_index(line: Line, element: u32) -> u32 {
+    return {{"element" if whole_rows else "line.x_first + element * p.pitch"}};
+}
+
+// With `halved`, two neighbouring values of a real signal are one complex value of half as many.
 fn fetch(line: Line, element: u32) -> {{T}} {
-    let index = {{"element" if whole_rows else "line.x_first + element * p.pitch"}};
-{% if paired and source == "real" %}
+    let index = source_index(line, element);
+{% if halved and source == "real" %}
     return {{T}}(term(line, 2u * index).x, term(line, 2u * index + 1u).x);
-{% elif paired and source == "hermitian" %}
-    let first = term(line, index);
-    let second = term(line, index + p.signal_length / 2u);
-    let odd = times(first - second, unit_root(index));
-    return first + second + {{T}}(-odd.y, odd.x);
 {% else %}
     return term(line, index);
 {% endif %}

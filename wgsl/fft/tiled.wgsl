@@ -5,6 +5,43 @@
 {% from "fft/rotated.jinja" import rotated with context %}
 {% include "fft/butterflies.wgsl" %}
 {% set parts = ["x", "y"] if tile.split else [""] %}
+{% set pairs = halved and source == "hermitian" %}
+{% set unpairs = halved and result == "hermitian" %}
+{% set mirrored = unpairs and rotates %}
+{% set half = tile.lines // 2 %}
+{# A pass that unpairs has roots of twice the order that its twiddles need. #}
+{% set phase = "2u * line0.phase" if unpairs else "line0.phase" %}
+
+{% if pairs %}
+fn paired(line: Line, element: u32, root: {{T}}) -> {{T}} {
+    let index = source_index(line, element);
+    let first = term(line, index);
+    let second = term(line, index + p.signal_length / 2u);
+    let odd = times(first - second, root);
+    return first + second + {{T}}(-odd.y, odd.x);
+}
+{% endif %}
+
+// The line that a place in a tile holds. It is `p.lines` or more if there is none.
+fn line_number(group: u32, local: u32) -> u32 {
+{% if mirrored %}
+    // The upper half of the tile holds the mirror images of the lower, unless they are their own.
+    let pair = group * {{half}}u + local % {{half}}u;
+    let rest = pair / p.inner;
+    let phases = p.span / 2u + 1u;
+    let outer = rest / phases;
+    let phase = rest - outer * phases;
+    let is_image = local >= {{half}}u;
+    let own = outer * p.span + select(phase, p.span - phase, is_image);
+    return select(own * p.inner + pair - rest * p.inner, p.lines, is_image & is_own_image(phase));
+{% else %}
+    return group * {{tile.lines}}u + local;
+{% endif %}
+}
+
+{% if mirrored %}
+fn is_own_image(phase: u32) -> bool { return (phase == 0u) | (2u * phase == p.span); }
+{% endif %}
 
 fn unpair(z: {{T}}, mirror: {{T}}, root: {{T}}) -> {{T}} {
     let odd = times({{T}}(z.y + mirror.y, mirror.x - z.x), root);
@@ -28,7 +65,7 @@ fn run(group: u32, thread: u32) {
     let lane{{s}} = thread % {{tile.lanes}}u;
 {% endif %}
 {% if loop.first or loop.last %}
-    let number{{s}} = group * {{tile.lines}}u + local{{s}};
+    let number{{s}} = line_number(group, local{{s}});
     let line{{s}} = locate(min(number{{s}}, p.lines - 1u));
 {% endif %}
 {% for t in turns %}
@@ -40,18 +77,25 @@ fn run(group: u32, thread: u32) {
 
 {% if loop.first %}
 {% for t in turns %}
+{% if pairs %}
+    let base{{t}} = unit_root(source_index(line0, j0_{{t}}));
+{% endif %}
 {% for q in range(radix) %}
+{% if pairs %}
+    let in0_{{t}}_{{q}} = paired(line0, j0_{{t}} + {{q * count}}u, {{rotated("base%d" % t, q, 2 * radix)}});
+{% else %}
     let in0_{{t}}_{{q}} = fetch(line0, j0_{{t}} + {{q * count}}u);
+{% endif %}
 {% endfor %}
 {% endfor %}
 {% if rotates and not has_roots %}
     // The twiddles between passes, each a product of two roots, since there are too many to keep.
 {% for q in range(1, [radix, 4] | min) %}
-    let fine{{q}} = unit_root(line0.phase * {{q * count}}u);
+    let fine{{q}} = unit_root({{phase}} * {{q * count}}u);
 {% endfor %}
 {% for t in turns %}
 {% for q in range(0, radix, 4) %}
-    let coarse{{t}}_{{q}} = unit_root(line0.phase * (j0_{{t}} + {{q * count}}u));
+    let coarse{{t}}_{{q}} = unit_root({{phase}} * (j0_{{t}} + {{q * count}}u));
 {% endfor %}
 {% endfor %}
 {% endif %}
@@ -95,7 +139,7 @@ fn run(group: u32, thread: u32) {
 {% if s > 0 and q > 0 %}
         times({{value}}, twiddles_load(j{{s}}_{{t}} % {{span}}u + {{q * span}}u)),
 {% elif s == 0 and rotates and has_roots %}
-        times({{value}}, unit_root(line0.phase * (j0_{{t}} + {{q * count}}u))),
+        times({{value}}, unit_root({{phase}} * (j0_{{t}} + {{q * count}}u))),
 {% elif s == 0 and rotates and q % 4 %}
         times({{value}}, times(coarse{{t}}_{{q - q % 4}}, fine{{q % 4}})),
 {% elif s == 0 and rotates %}
@@ -111,9 +155,10 @@ fn run(group: u32, thread: u32) {
 
 {% set s = tile.stages | length - 1 %}
 {% set radix, span, _, turns, _ = tile.stages[s] %}
-{% set unpairs = paired and source == "real" %}
 {% if unpairs %}
     // Each term of a real signal's spectrum comes from its own and its mirror image's.
+    let image_local = {{"select(local%d ^ %du, local%d, is_own_image(line%d.phase))" % (s, half, s, s) if mirrored else "local%d" % s}};
+    let image_shift = {{"min(line%d.phase, 1u)" % s if mirrored else "0u"}};
 {% for part in parts %}
     workgroupBarrier();
 {% for t in range(turns) %}
@@ -126,7 +171,7 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
 {% for t in range(turns) %}
 {% for q in range(radix) %}
-    let mirror{{t}}_{{q}}{{part}} = cells[local{{s}} * {{tile.pitch}}u + ({{(radix - q) * span}}u - j{{s}}_{{t}}){{"" if q else " %% %du" % (radix * span)}}];
+    let mirror{{t}}_{{q}}{{part}} = cells[image_local * {{tile.pitch}}u + ({{(radix - q) * span}}u - j{{s}}_{{t}} - image_shift){{"" if q else " %% %du" % (radix * span)}}];
 {% if part == "y" %}
     let mirror{{t}}_{{q}} = {{T}}(mirror{{t}}_{{q}}x, mirror{{t}}_{{q}}y);
 {% endif %}
@@ -137,7 +182,7 @@ fn run(group: u32, thread: u32) {
 
 {% for t in range(turns) %}
 {% if unpairs %}
-    let root{{t}} = unit_root(j{{s}}_{{t}});
+    let root{{t}} = unit_root(result_index(line{{s}}, j{{s}}_{{t}}));
 {% endif %}
 {% for q in range(radix) %}
     let index{{t}}_{{q}} = result_index(line{{s}}, j{{s}}_{{t}} + {{q * span}}u);
@@ -155,9 +200,9 @@ fn run(group: u32, thread: u32) {
     }
 {% endfor %}
 {% if unpairs %}
-    if (lane{{s}} == 0u) & (number{{s}} < p.lines) {
+    if (lane{{s}} + line{{s}}.phase == 0u) & (number{{s}} < p.lines) {
         let middle = {{T}}(out{{s}}_0[0].x - out{{s}}_0[0].y, 0.0);
-        deliver(line{{s}}, {{radix * span}}u, finish({{radix * span}}u, middle));
+        deliver(line{{s}}, p.kept - 1u, finish(p.kept - 1u, middle));
     }
 {% endif %}
 }

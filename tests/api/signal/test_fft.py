@@ -134,6 +134,12 @@ def test_other_dtypes_are_promoted(name, dtype):
         ("hfft", (2, 4000), {"n": 2 * 9 * 1024}),
         ("fft", (2, 9 * 1024), {}),
         ("ihfft", (2, 45, 19), {"axis": 1}),
+        ("rfft", (3, 2**15), {}),
+        ("ihfft", (2, 26_000), {"n": 2 * 105 * 135}),
+        ("rfft", (2, 4096, 3), {"axis": 1}),
+        ("rfft", (96, 21), {"axis": 0}),
+        ("fft", (3, 37), {}),
+        ("rfft", (3, 47), {}),
         ("hfft", (2, 20, 3), {"axis": 1, "n": 61}),
     ],
 )
@@ -147,6 +153,14 @@ def test_tiled_kernels(tiled, name, shape, options):
 )
 def test_tiled_kernels_in_double_precision(tiled, shape, axis):
     check("fft", sample(shape, "complex128"), axis=axis)
+
+
+def test_real_rows_are_paired_wherever_they_start(tiled):
+    values = sample((3, 131), "float32")
+    whole = put(values)
+    for key in np.s_[:, :128], np.s_[1, 1:129], np.s_[1, 2:130], np.s_[::-2, 2:130], np.s_[1, :128]:
+        for x, expected in (whole, values), (whole * 2, values * 2):
+            assert_close(xp.fft.rfft(x[key]), np.fft.rfft(expected[key]), eps=8, scale=32)
 
 
 @pytest.mark.parametrize("n", [2**18, 100_003])

@@ -104,9 +104,9 @@ def small_factors(n: int) -> tuple[int, ...] | None:
     return tuple(factors) if n == 1 else None
 
 
-def working_length(n: int) -> int:
-    """`n`, or the length of Bluestein's convolution if a prime factor is too large."""
-    return next_power_of_two(2 * n - 1) if small_factors(n) is None else n
+def convolution_lengths(n: int) -> list[int]:
+    """Those that Bluestein's convolution may have: a power of two, or three or five times one."""
+    return [odd * next_power_of_two(ceil_div(2 * n - 1, odd)) for odd in (1, 3, 5)]
 
 
 def _balanced(n: int, parts: int) -> list[int]:

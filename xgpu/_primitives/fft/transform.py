@@ -20,7 +20,14 @@ from xgpu._engine.recording import record
 from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.passes import Pass, direct_passes, limits_of, tiled_passes, working_length
+from xgpu._primitives.fft.passes import (
+    Pass,
+    convolution_lengths,
+    direct_passes,
+    limits_of,
+    small_factors,
+    tiled_passes,
+)
 from xgpu._runtime.dtypes import DType, NDArray, Shape, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
 
@@ -166,16 +173,22 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
 
 
 def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
-    n, length = job.n, working_length(job.n)
+    n = job.n
+    length, *others = [n] if small_factors(n) is not None else convolution_lengths(n)
     if length * inner > MAX_ELEMENTS:
         raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
-    if length == n and n % 2 == 0 and inner == 1 and "hermitian" in (job.source, job.result):
+    if length == n and n % 2 == 0 and "hermitian" in (job.source, job.result):
         passes = _passes(target, n // 2, 2 * batch, inner, dtype)
-        tile = passes[0].tile
-        # Separating a paired spectrum takes a whole row in workgroup memory.
-        if tile and (job.source == "hermitian" or (len(passes) == 1 and len(tile.stages) > 1)):
+        tile = passes[-1].tile
+        # Real results are stored in pairs, and a spectrum is separated through workgroup memory.
+        if tile and (inner == 1 if job.source == "hermitian" else len(tile.stages) > 1):
             return _Plan(n, n // 2, passes)
-    return _Plan(n, length, _passes(target, length, batch, inner, dtype))
+    best = _Plan(n, length, _passes(target, length, batch, inner, dtype))
+    for other in others:
+        passes = _passes(target, other, batch, inner, dtype)
+        if passes[0].tile and other < best.length and len(passes) <= len(best.passes):
+            best = _Plan(n, other, passes)
+    return best
 
 
 def _twiddles(target: Target, plan: _Plan, dtype: DType) -> _Twiddles:
@@ -206,7 +219,7 @@ def _chirps(target: Target, n: int, length: int, dtype: DType) -> tuple[View, Vi
 
     build = partial(tables.chirp, target, n, n, length, dtype)
     chirp = tables.kept_table(target, (dtype, n, "chirp"), build)
-    return chirp, tables.kept_table(target, (dtype, n, "spectrum"), spectrum)
+    return chirp, tables.kept_table(target, (dtype, n, length, "spectrum"), spectrum)
 
 
 @primitive()
@@ -233,6 +246,8 @@ def _apply(
     if job.result == "real" and plan.length < job.n:
         lines_out = View(out.base, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
         last = _End(scale=job.scale)
+    elif plan.length < job.n and (pairs := _as_pairs(source, job.n)) is not None:
+        source, first = pairs, _PLAIN
 
     def run(given: View, wanted: View) -> None:
         if chirp is None:
@@ -249,6 +264,15 @@ def _apply(
     for start, stop in runs(target, outer, inner * line_bytes):
         over_lines(run, line_bytes, source.slice(0, start, stop), lines_out.slice(0, start, stop))
     return out.permute([order.index(a) for a in range(x.ndim)])
+
+
+def _as_pairs(x: View, n: int) -> View | None:
+    """Rows of `n` reals as complex numbers, which take half the loads, if they lie as those do."""
+    (outer, length, inner), (stride, step, _) = x.shape, x.strides
+    if (length, inner, step) != (n, 1, 1) or stride % 2 or x.offset % 2:
+        return None
+    dtype = complex_dtype(x.dtype)
+    return View(x.base, dtype, (outer, n // 2, 1), (stride // 2, 1, 1), x.offset // 2)
 
 
 def _stockham(
@@ -274,10 +298,10 @@ def _run_pass(
     span = prod(earlier.radix for earlier in passes[:number])
     outer, available, inner = x.shape
     lines = outer * inner * length // radix
-    paired = length < n and number == 0
-    read = n if paired else length
+    halved = length < n and (first.form != "complex" or last.form == "hermitian")
+    read = n if halved and first.form != "complex" else length
     needed = read // 2 + 1 if first.form == "hermitian" else read
-    order = n if paired else span * radix
+    order = n if halved else span * radix
 
     constants = {
         **tables.type_names(dtype),
@@ -285,7 +309,7 @@ def _run_pass(
         "result": last.form,
         "before": first.factors is not None,
         "after": last.factors is not None,
-        "paired": paired,
+        "halved": halved,
         "padded": tile is None or available < needed,
         "cut": tile is None or out.shape[1] < length,
         "whole_rows": tile is not None and not tile.reads_across,
@@ -316,13 +340,15 @@ def _run_pass(
         "x_sign": real_dtype(dtype).type(-1 if first.conjugates else 1),
         "out_scale": dtype.type(complex(last.scale, imaginary_scale)),
     }
+    # A line and its mirror image share a tile, so the lines that are their own leave a gap.
+    places = 2 * outer * inner * (span // 2 + 1) if halved and span > 1 else lines
     launch(
         "fft/tiled" if tile else "fft/direct",
         constants,
         {**operands, "out": writes(out)},
         parameters,
         scalars=scalars,
-        groups=ceil_div(lines, tile.lines) if tile else ceil_div(lines * radix, THREADS),
+        groups=ceil_div(places, tile.lines) if tile else ceil_div(lines * radix, THREADS),
         threads=tile.lines * tile.lanes if tile else THREADS,
         cost=lines * radix * dtype.itemsize * (4 if tile else 2 * radix),
         trusted=True,
