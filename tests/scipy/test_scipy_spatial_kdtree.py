@@ -144,7 +144,7 @@ def test_equal_points_end_a_search_at_once():
 
 def test_the_host_builds_the_same_tree():
     data = cloud("normal", 100, 3).astype(REAL)
-    _, order, nodes = KDTree(put(data))._tree
+    _, order, nodes = KDTree(put(data))._tree()
     _, their_order, their_nodes = tree.kd_tree.host(data, REAL)
     assert_array_equal(np.sort(order[:96].reshape(6, 16)), np.sort(their_order[:96].reshape(6, 16)))
     assert_array_equal(nodes[1:8], their_nodes[1:8])

@@ -39,8 +39,13 @@ _MAX_TURNS = 60_000
 _VISITS = 24
 _MAX_REGISTERS = 32
 _MIN_SORTED_QUERIES = 1024
-# A scan of all the points takes about so many threads, and so many distances at a time.
-_SCAN_THREADS, _BLOCK_SIZE = 1 << 16, 1 << 24
+# Most searches end within so many rounds. Only few queries are given more at first, so that the
+# cost of a dispatch says how long it may run.
+_FIRST_ROUNDS, _FIRST_ROUNDS_IN_ALL = 64, 1 << 24
+# A scan of all the points takes about so many threads. It holds a few distances at a time for each
+# coordinate, within these bounds.
+_SCAN_THREADS = 1 << 16
+_MIN_BLOCK, _MAX_BLOCK = 1 << 21, 1 << 24
 QUERY_WEIGHT = 16
 """A coordinate of a query counts as so many elements in deciding whether a search is small."""
 
@@ -91,7 +96,7 @@ def _unrolled_axes(search: _Search) -> int:
     return 0 if is_long else int(points.shape[1])
 
 
-def _rounds(search: _Search, bounds: View) -> int:
+def _most_rounds(search: _Search, bounds: View) -> int:
     """How many times a thread may look for a leaf and read it, in one dispatch."""
     # A power has a short loop of its own.
     each = 1 if _unrolled_axes(search) else 8 * (search.points.shape[1] + 1)
@@ -111,8 +116,16 @@ def _walks(nodes: View, queries: View) -> View:
     return walks
 
 
-def _walk(walks: View, found: View, bounds: View, pairs: View | None, *given: Any) -> None:
-    """Takes each walk further."""
+def _walk(
+    walks: View,
+    found: View,
+    bounds: View,
+    pairs: View | None,
+    rounds: int,
+    active: int,
+    *given: Any,
+) -> None:
+    """Takes each walk further. At most `active` have not ended."""
     search, sink = _Search(*given), _sink(bounds, pairs)
     points, nodes, periods, queries, metric, exponent, slack = search
     assert nodes is not None
@@ -129,19 +142,19 @@ def _walk(walks: View, found: View, bounds: View, pairs: View | None, *given: An
         {name: reads(contiguous(view)) for name, view in tables.items() if view is not None}
         | {"walks": writes(walks), **_state(found, bounds, pairs)},
         {"queries": count, "dimensions": dimensions, "count": points.shape[0], "splits": 1}
-        | {"k": found.size // count, "rounds": _rounds(search, bounds)}
+        | {"k": found.size // count, "rounds": rounds}
         | {"root_size": nodes.shape[0] // 2 * LEAF_SIZE},
         groups=ceil_div(count, THREADS // 2),
         threads=THREADS // 2,
         scalars={"exponent": exponent} | ({} if slack is None else {"slack": slack}),
-        cost=bounds.nbytes * 64 + queries.nbytes * 256,
+        cost=walks.nbytes + active * rounds * dimensions * points.dtype.itemsize * LEAF_SIZE // 4,
     )
 
 
 @primitive()
-def _last_node(walks: View) -> View:
-    """0 once every walk has ended."""
-    return reduce(walks.target, "maximum", walks.select(0, 1), walks.shape[1:], (0,))
+def _unfinished(walks: View) -> View:
+    has_node = call("minimum", walks.select(0, 1), np.uint32(1))
+    return reduce(walks.target, "add", has_node, walks.shape[1:], (0,))
 
 
 def _offer(found: View, bounds: View, pairs: View | None, block: View, first: Scalar) -> None:
@@ -163,20 +176,31 @@ _WALKS = [primitive(writes=count)(_walk) for count in (3, 4)]
 _OFFERS = [primitive(writes=count)(_offer) for count in (2, 3)]
 
 
+def _walk_tree(search: _Search, nodes: View, found: View, bounds: View, pairs: View | None) -> None:
+    walks, active = _walks(nodes, search.queries), search.queries.shape[0]
+    rounds = max(_FIRST_ROUNDS + found.size // active, _FIRST_ROUNDS_IN_ALL // active)
+    while active:
+        rounds = min(rounds, _most_rounds(search, bounds))
+        _WALKS[pairs is not None](
+            walks, found, bounds, pairs, rounds, next_power_of_two(active), *search
+        )
+        # Each round visits a node, so a small tree needs no wait.
+        active = read_item(_unfinished(walks)) if nodes.shape[0] > rounds else 0
+        rounds *= 4
+
+
 def _run(search: _Search, found: View, bounds: View, pairs: View | None = None) -> None:
     """Offers each search every point that it may want."""
     points, nodes, periods, queries, metric, exponent, _ = search
     if nodes is not None:
-        walks, walk = _walks(nodes, queries), _WALKS[pairs is not None]
-        # Each round visits a node, so a small tree needs no wait.
-        may_pause = nodes.shape[0] > _rounds(search, bounds)
-        walk(walks, found, bounds, pairs, *search)
-        while may_pause and read_item(_last_node(walks)):
-            walk(walks, found, bounds, pairs, *search)
+        _walk_tree(search, nodes, found, bounds, pairs)
         return
-    searches, count = found.shape[0], queries.shape[0]
-    turns = min(max(16, _BLOCK_SIZE // searches), _MAX_TURNS // (1 + _turns_to_take(bounds)))
-    step, by_axis = turns * (searches // count), _transposed(queries).mT
+    searches, size = (
+        found.shape[0],
+        min(max(4 * (points.size + queries.size), _MIN_BLOCK), _MAX_BLOCK),
+    )
+    turns = min(max(16, size // searches), _MAX_TURNS // (1 + _turns_to_take(bounds)))
+    step, by_axis = turns * (searches // queries.shape[0]), _transposed(queries).mT
     for start in range(0, points.shape[0], step):
         block = pairwise(points.slice(0, start, start + step), by_axis, metric, exponent, periods)
         _OFFERS[pairs is not None](found, bounds, pairs, block, np.uint32(start))

@@ -13,6 +13,8 @@ from xgpu._scipy.operands import host_values, numbers
 
 def doubles(op: str, value: Any, beside: Any = None) -> Array:
     """As float64 or complex128, or what the device's precision makes of those."""
+    if type(value) is Array and value.dtype == FLOAT64:
+        return value
     x = numbers(op, value, beside)
     dtype = narrow(x.device, COMPLEX128 if x.dtype.kind == "c" else FLOAT64)
     return x if x.dtype == dtype else x.astype(dtype)

@@ -62,7 +62,8 @@ class Spline:
 
     @classmethod
     def _scipys(cls) -> Any:
-        return next(base for base in cls.__mro__ if base.__module__.startswith("scipy."))
+        bases = [base for base in cls.__mro__ if not issubclass(base, Spline)]
+        return next(base for base in bases if issubclass(base, theirs.PPoly | theirs.BSpline))
 
     @classmethod
     def _twin(cls, first: NDArray, second: NDArray, *others: Any) -> Any:

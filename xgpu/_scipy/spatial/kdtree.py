@@ -1,8 +1,6 @@
 """Nearest neighbours, and neighbours within a radius."""
 
 import copy
-import operator
-from functools import cached_property
 from itertools import pairwise
 from math import inf, isfinite, prod
 from types import GenericAlias
@@ -68,6 +66,8 @@ class cKDTree:
 
     __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
     _theirs: Any = theirs.cKDTree
+    _built: tuple[Array, ...] = ()
+    _copy: Any = None
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class cKDTree:
                 op, np.broadcast_to(host_values(boxsize, FLOAT64), self.m), low, high, data
             )
         if self.n and self._needs_tree(self.data[:0]):
-            _ = self._tree
+            self._tree()
 
     def _enclose(self, op: str, sides: NDArray, low: NDArray, high: NDArray, given: Any) -> None:
         periods, device = np.where(sides > 0, sides, inf), self.data.device
@@ -124,9 +124,9 @@ class cKDTree:
         cKDTree.__init__(self, **state["arguments"])
         vars(self).update(state["attributes"] | {"data": self.data})
 
-    @cached_property
-    def _tree(self) -> tuple[Array, Array, Array]:
-        return compute("KDTree", kd_tree, self.data, self._key_dtype)
+    def _tree(self) -> tuple[Array, ...]:
+        self._built = self._built or compute("KDTree", kd_tree, self.data, self._key_dtype)
+        return self._built
 
     def _needs_tree(self, queries: Array) -> bool:
         is_few = queries.size * QUERY_WEIGHT <= SMALL_SIZE and queries._contents.on_host
@@ -144,7 +144,7 @@ class cKDTree:
         if self._periods is not None:
             metric = metric._replace(axes="periods")
             queries = xp.where(xp.isinf(self._periods), queries, queries % self._periods)
-        tree = self._tree if self._needs_tree(queries) else (self.data, None, None)
+        tree = self._tree() if self._needs_tree(queries) else (self.data, None, None)
         return *tree, self._periods, queries, metric, np.float64(p)
 
     def _queries(self, op: str, x: Any) -> tuple[Array, tuple[int, ...]]:
@@ -341,24 +341,24 @@ class cKDTree:
         boxsize = None if self.boxsize is None else host_values(self.boxsize)
         return self._theirs(data, self.leafsize, copy_data=True, boxsize=boxsize, **self._options)
 
-    @cached_property
     def _structure(self) -> Any:
-        return run_on_host("KDTree.tree", self._scipys, (self.data,), {}, [])
+        self._copy = self._copy or run_on_host("KDTree.tree", self._scipys, (self.data,), {}, [])
+        return self._copy
 
     @property
     def tree(self) -> object:
         """The root of SciPy's tree of these points."""
-        return self._structure.tree
+        return self._structure().tree
 
     @property
     def indices(self) -> Array:
         """The order of the points in `tree`."""
-        return kept_on_host("indices", self._structure.indices, self.data.device)
+        return kept_on_host("indices", self._structure().indices, self.data.device)
 
     @property
     def size(self) -> int:
         """The number of nodes in `tree`."""
-        return operator.index(self._structure.size)
+        return self._structure().size
 
 
 class KDTree(cKDTree):
