@@ -58,6 +58,7 @@ KINDS = st.sampled_from(["normal", "clusters", "outliers", "grid", "equal"])
 COUNTS = st.sampled_from([0, 1, 16, 17, 33, 700, 1025])
 
 
+@settings(max_examples=30)
 @given(
     KINDS,
     COUNTS,

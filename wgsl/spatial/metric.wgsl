@@ -14,8 +14,10 @@ fn joined(a: Total, b: Total) -> Total {
     return Total(where_{{T}}(!isnan_{{T}}(b.first) && b.first > a.first, b.first, a.first), 0.0);
 {% elif is_scaled %}
     let scale = maximum_{{T}}(a.second, b.second);
-    let ratio = pow_{{T}}(divide_{{T}}(minimum_{{T}}(a.second, b.second), scale), exponent());
-    let factor = where_{{T}}(equal_{{T}}(a.second, b.second), 1.0, ratio);
+    // This is far shorter than `pow`, and loses digits only where the power is too small to matter.
+    let ratio = divide_{{T}}(minimum_{{T}}(a.second, b.second), scale);
+    let power = exp_{{T}}(opaque_{{T}}(log_{{T}}(ratio) * exponent()));
+    let factor = where_{{T}}(equal_{{T}}(a.second, b.second), 1.0, power);
     let grows = less_{{T}}(a.second, b.second);
     let lesser = opaque_{{T}}(where_{{T}}(grows, a.first, b.first) * factor);
     return Total(opaque_{{T}}(lesser + where_{{T}}(grows, b.first, a.first)), scale);
@@ -70,7 +72,7 @@ fn term(a: {{T}}, b: {{T}}, axis_value: {{T}}) -> Total {
 // Without `root`, a sum of powers is left as it is, since it orders as its root does.
 fn finished(total: Total) -> {{T}} {
 {% if is_scaled %}
-    let root = pow_{{T}}(total.first, divide_{{T}}(1.0, exponent()));
+    let root = exp_{{T}}(opaque_{{T}}(log_{{T}}(total.first) * opaque_{{T}}(1.0 / exponent())));
     return where_{{T}}(iszero_{{T}}(total.second), 0.0, opaque_{{T}}(total.second * root));
 {% elif metric == "braycurtis" %}
     return divide_{{T}}(total.first, total.second);

@@ -12,7 +12,6 @@ from xgpu._api.checks import normalize_axis
 from xgpu._engine.tensors import SMALL_SIZE
 from xgpu._scipy.interpolate.knots import doubles
 from xgpu._scipy.interpolate.splines import BSpline, PPoly
-from xgpu._scipy.linalg.banded import solve_banded
 
 _PLAIN_ENDS = ("not-a-knot", "natural", "clamped")
 
@@ -49,28 +48,44 @@ def _hermite(x: Array, y: Array, slopes: Array) -> Array:
     return xp.stack([cubic, square, slopes[:-1], y[:-1]])
 
 
-def _end_equation(kind: str, widths: Array, means: Array) -> tuple[Any, Any, Any]:
-    """Its factors for the slopes at an end and next to it, and its right side.
+def _end_slope(kind: str, widths: Array, means: Array) -> tuple[Any, Any]:
+    """The slope at an end is the first of these less the second times the next slope.
 
     The intervals are counted from that end.
     """
     if kind == "not-a-knot":
         near, far = widths[0] / (widths[0] + widths[1]), widths[1] / (widths[0] + widths[1])
-        return far.sum(), 1, (near + 2) * far * means[0] + near * near * means[1]
-    return (2, 1, 3 * means[0]) if kind == "natural" else (1, 0, 0)
+        return (near + 2) * means[0] + near * near / far * means[1], 1 / far
+    return (1.5 * means[0], 0.5) if kind == "natural" else (0 * means[0], 0)
+
+
+def _solved(below: Array, diagonal: Array, above: Array, sides: Array) -> Array:
+    """By cyclic reduction, for a tridiagonal system whose diagonal is twice the rest of its row.
+
+    Each step squares the coupling of the unknowns, so after six it is less than rounding.
+    """
+    for step in (1, 2, 4, 8, 16, 32):
+        below, above, sides = below / diagonal, above / diagonal, sides / diagonal
+        up, down = partial(xp.roll, shift=step, axis=0), partial(xp.roll, shift=-step, axis=0)
+        diagonal = 1 - below * up(above) - above * down(below)
+        sides = sides - below * up(sides) - above * down(sides)
+        below, above = -below * up(below), -above * down(above)
+    return sides / diagonal
 
 
 def _smooth_slopes(x: Array, y: Array, ends: tuple[str, str]) -> Array:
     """Those that make the second derivative continuous."""
     widths, means = _chords(x, y)
-    share = widths[1:] / (widths[:-1] + widths[1:])
-    bands, sides = xp.full_like(x, 2, shape=(3, x.size)), xp.empty_like(y, order="C")
-    bands[2, :-2], bands[0, 2:] = share.ravel(), 1 - share.ravel()
-    sides[1:-1] = 3 * (share * means[:-1] + (1 - share) * means[1:])
-    bands[1, 0], bands[0, 1], sides[0] = _end_equation(ends[0], widths, means)
-    bands[1, -1], bands[2, -2], sides[-1] = _end_equation(ends[1], widths[::-1], means[::-1])
-    slopes = solve_banded((1, 1), bands, sides.reshape(x.size, -1), check_finite=False)
-    return slopes.reshape(y.shape)
+    spans = widths[:-1] + widths[1:]
+    below, diagonal, above = widths[1:] / spans, xp.full_like(spans, 2), widths[:-1] / spans
+    sides = 3 * (below * means[:-1] + above * means[1:])
+    first, last = _end_slope(ends[0], widths, means), _end_slope(ends[1], widths[::-1], means[::-1])
+    for row, outer, (constant, factor) in ((0, below, first), (-1, above, last)):
+        sides[row] -= outer[row] * constant
+        diagonal[row] -= outer[row] * factor
+        outer[row] = 0
+    inner = _solved(below, diagonal, above, sides)
+    return xp.concat([first[0] - first[1] * inner[:1], inner, last[0] - last[1] * inner[-1:]])
 
 
 class CubicHermiteSpline(PPoly, theirs.CubicHermiteSpline):  # type: ignore[misc]
