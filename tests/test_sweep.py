@@ -22,7 +22,9 @@ CALLS = all_calls()
 NO_ARRAY_WORK = """
 __array_namespace_info__ broadcast_shapes can_cast common_type einsum_path finfo iinfo iscomplexobj
 isdtype isfortran isrealobj isscalar may_share_memory min_scalar_type ndenumerate ndim result_type
-shape shares_memory size choose_conv_method
+shape shares_memory size choose_conv_method issparse isspmatrix isspmatrix_bsr
+isspmatrix_coo isspmatrix_csc isspmatrix_csr isspmatrix_dia isspmatrix_dok isspmatrix_lil
+load_npz save_npz
 array2string array_repr array_str format_float_positional format_float_scientific from_dlpack
 frombuffer fromfile fromiter fromstring genfromtxt load loadtxt save savetxt savez savez_compressed
 errstate seterr default_rng get_state seed set_state spawn

@@ -73,6 +73,7 @@ PREPARED = {
     "regions": "np.arange(1, int(labels.max()) + 1)",
     "places": "np.stack([x, y]) * side",
     "sos": "np.asarray([[0.1, 0.2, 0.1, 1, -0.9, 0.3]] * 2)",
+    "S": "sp.sparse.csr_matrix(m * B)",
     "peaks": "sp.signal.find_peaks(v)[0]",
     "spectra": "sp.signal.stft(v, nperseg=64)[2]",
 }

@@ -60,9 +60,18 @@ sp.spatial.KDTree(places.T).query(places.T, 4)[0]
 sp.interpolate.interpn((np.arange(side + 1.0),) * 2, np.pad(q, (0, 1)), places.T % side)
 sp.interpolate.make_interp_spline(np.arange(len(h)), h)(x)
 """
+SPARSE = """
+sp.sparse.{coo csr csc}_matrix((v, (J.ravel(), J.T.ravel())), shape=(side, side))
+sp.sparse.csr_matrix(m); sp.sparse.{eye identity eye_array}(n); sp.sparse.{diags diags_array}(v)
+sp.sparse.spdiags(t.T[:3], [-1, 0, 1], n // 16, n // 16); sp.sparse.{rand random}(n, n, 1 / n)
+sp.sparse.random_array((n, n), density=1 / n); sp.sparse.{hstack vstack block_diag}([S, S])
+sp.sparse.{bmat block_array}([[S, None], [S, S]]); sp.sparse.{tril triu find}(S)
+sp.sparse.{kron kronsum}(S, S[:2, :2]); S.{tocsc tocoo toarray diagonal}(); S.{sum max}(axis={0 1})
+S + S.T; S.multiply(S.T); 2 * S; S[j]; S[:, j]; S[side // 2 :]
+"""
 
 CALLS = {
-    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL + SPATIAL,
+    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL + SPARSE + SPATIAL,
     "float32 float64 uint8": FILTERS,
     "float32": MASKS,
 }

@@ -144,7 +144,7 @@ def test_results_share_nothing_with_their_operand(format):
         A = made(format)
         for source in results.replace("\n", ";").split(";"):
             B = eval(source.strip(), {"A": A, "copy": copy, "sparse": sparse})
-            for name in ("data", "indices", "indptr", "row", "col", "offsets"):
+            for name in ("data", "indices", "indptr", "col", "offsets", "row")[: 4 + B.ndim]:
                 getattr(B, name, xp.zeros(1))[...] = 77
             assert_array_equal(A.toarray(), DENSE, source)
         for x in (*A.nonzero(), *sparse.find(A), A.diagonal(), A.getnnz(1), A.get().data):
@@ -264,16 +264,14 @@ def test_random(dtype):
 
 
 def test_the_sources_of_random():
-    A = sparse.random_array((MILLION, MILLION), density=1e-9, dtype=f32, rng=0).get()
-    assert A.tocsr().nnz == 1000 and min(A.row.max(), A.col.max()) > 0.99 * MILLION
-    ours, theirs = [
-        x.random(9, 8, 0.5, dtype=f32, rng=np.random.default_rng(1)) for x in (sparse, scipy.sparse)
-    ]
-    assert_matrix(ours, theirs)
     with ext.Device("cpu"):
-        assert sparse.random(3, 4, 0.5, data_rvs=np.ones).sum() == 6
+        A = sparse.random_array((MILLION, MILLION), density=1e-9, dtype=f32, rng=0).get()
         drawn = [xp.random.seed(5) or sparse.rand(5, 5, 0.5).get() for _ in range(2)]
+    assert A.tocsr().nnz == 1000 and min(A.row.max(), A.col.max()) > 0.99 * MILLION
     assert (drawn[0] != drawn[1]).nnz == 0
+    assert sparse.random(3, 4, 0.5, data_rvs=np.ones).get().tocsr().data.tolist() == [1] * 6
+    ours = sparse.random(9, 8, 0.5, dtype=f32, rng=np.random.default_rng(1))
+    assert_matrix(ours, scipy.sparse.random(9, 8, 0.5, dtype=f32, rng=np.random.default_rng(1)))
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -363,6 +361,21 @@ def test_scipys_own_matrices_take_arrays_as_a_fallback():
     assert {each.filename for each in caught} == {__file__} and len(caught) == 2
     assert_allclose(result, values**2)
     assert scipy.sparse.diags_array(x[:3], offsets=1).toarray()[2, 3] == 2
+
+
+def test_host_data_is_not_rounded_on_its_way():
+    large = 2**63 + 1
+    for given in (([large, 1], ([0, 0], [0, 1])), [[large, 1]]):
+        assert sparse.csr_array(given, dtype=np.uint64).data.tolist() == [large, 1]
+    A = sparse.coo_array(([1], ([0.0], [2.0**24 + 1])), shape=(1, 2**25))
+    A.col = A.get().col + 2.0
+    assert A.col.tolist() == [2**24 + 3]
+    with pytest.raises(TypeError, match="masked"):
+        made().multiply(np.ma.masked_equal(DENSE, 1))
+
+
+def test_get_array_module():
+    assert (xp.scipy.get_array_module(made()), ext.get_array_module(made())) == (xp.scipy, xp)
 
 
 def test_printing():

@@ -101,6 +101,11 @@ def _interpolants(sample: _Sample) -> Iterator[_Case]:
         )
 
 
+def _assembled(values: Any, rows: Any, cols: Any) -> Any:
+    matrix = sparse.csr_array((values, (rows % 50, cols % 50)), shape=(50, 50))
+    return (matrix + matrix.T).toarray()
+
+
 def _components(graph: Any) -> Any:
     return csgraph.connected_components(graph)[1]
 
@@ -112,6 +117,7 @@ def _matrices(sample: _Sample) -> Iterator[_Case]:
     yield "sparse @ vector", lambda a, x: sparse.csr_array(a) @ x[:, 0], [ragged, x]
     yield "sparse @ dense", lambda a, x: sparse.csr_array(a) @ x, [ragged, x]
     yield "sparse @ sparse", lambda a: ((m := sparse.csr_array(a)) @ m.T).toarray(), [short]
+    yield "sparse + sparse", _assembled, [sample("float32", 900), *sample("int32", 2, 900)]
     yield "connected_components", _components, [short[:, :90]]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from xgpu._api.array import Array
 from xgpu._engine import device_traces
+from xgpu._engine.devices import Device
 from xgpu._engine.ledger import Ledger
 from xgpu._runtime.dtypes import NDArray
 
@@ -41,5 +42,6 @@ def gather(x: Array, /) -> NDArray:
 
 
 def get_array_module(*arrays: object) -> ModuleType:
-    """`xgpu` if any argument is an xgpu array, and otherwise `numpy`."""
-    return sys.modules["xgpu" if any(isinstance(x, Array) for x in arrays) else "numpy"]
+    """`xgpu` if any argument is an array or a sparse matrix of xgpu, and otherwise `numpy`."""
+    is_ours = any(isinstance(getattr(x, "device", None), Device) for x in arrays)
+    return sys.modules["xgpu" if is_ours else "numpy"]

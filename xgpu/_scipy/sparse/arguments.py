@@ -9,12 +9,13 @@ import scipy
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.foreign import wraps_arrays
-from xgpu._api.operands import as_array, common_device, converted, leading_array
+from xgpu._api.operands import as_array, common_device, converted, leading_array, require_plain
 from xgpu._engine.devices import Device, default_device
-from xgpu._runtime.dtypes import FLOAT16, FLOAT32, FLOAT64, INT32, INT64, Shape
+from xgpu._runtime.dtypes import FLOAT64, INT32, INT64, Shape
 from xgpu._scipy.sparse.base import FORMATS, Sparse, class_of
 from xgpu._scipy.sparse.checks import (
     Watched,
+    as_indices,
     checked_diagonals,
     checked_dtype,
     checked_shape,
@@ -36,23 +37,15 @@ def _shape(kind: type[Sparse], shape: Any) -> Shape:
 
 
 def _values(op: str, data: Any, dtype: Any, device: Device, copy: bool = False) -> Array:
+    """Host data takes its dtype there, since the device's default might round it."""
     if type(leading_array(data)) is not Array:
-        data = np.asarray(data)
-        data = data.astype(
-            checked_dtype(op, data.dtype if dtype is None else dtype, device), copy=False
-        )
+        if isinstance(data, np.ndarray):
+            require_plain(op, data)
+        data = np.asarray(data, None if dtype is None else checked_dtype(op, dtype, device))
+        checked_dtype(op, data.dtype, device)
     x = as_array(op, data, device)
-    wanted = checked_dtype(op, x.dtype if dtype is None else dtype, device)
+    wanted = checked_dtype(op, x.dtype if dtype is None else dtype, x.device)
     return converted(op, x, wanted, copy=copy and x is data)
-
-
-def _index_array(op: str, given: Any, device: Device) -> Array:
-    """Floats from the host become integers there, since the device might round them."""
-    if type(leading_array(given)) is not Array:
-        given = np.asarray(given)
-        if given.dtype.kind == "f":
-            given = np.where(abs(given) < 2**32, given, -1).astype(np.int64)
-    return as_array(op, given, device)
 
 
 def _extent(op: str, indices: Array) -> int:
@@ -68,7 +61,7 @@ def _from_arrays(
     op, is_flipped = kind.__name__, format == "csc"
     device = common_device(op, data, *given)
     values = _values(op, data, dtype, device, copy)
-    arrays = [_index_array(op, x, device) for x in given]
+    arrays = [as_indices(op, x, device) for x in given]
     if shape is None and format == "coo":
         shape = [_extent(op, x) for x in arrays]
     elif shape is None:
@@ -128,17 +121,9 @@ def empty(kind: type[Sparse], shape: Shape, dtype: Any, device: Device) -> Any:
 
 
 def from_dense(kind: type[Sparse], dense: Any, device: Device | None, dtype: Any = None) -> Any:
-    """COO, which the caller will convert to `dtype` if that is given."""
+    """As COO."""
     op = kind.__name__
-    if type(dense) is not Array:
-        dense = dense.view(np.ndarray) if isinstance(dense, np.matrix) else dense
-        try:
-            dense = as_array(op, dense, device)
-        except TypeError as error:
-            raise ValueError(f"{op}: cannot be made from this {type(dense).__name__}") from error
-    if dtype is not None and dense.dtype == FLOAT16:
-        dense = dense.astype(FLOAT32)
-    checked_dtype(op, dense.dtype, dense.device)
+    dense = _values(op, dense, dtype, device or default_device())
     if kind._is_array and not dense.ndim:
         raise ValueError(f"{op}: cannot be made from a scalar")
     shape = _shape(kind, dense.shape if kind._is_array else (1, 1)[dense.ndim :] + dense.shape)
@@ -164,6 +149,8 @@ def as_operand(op: str, x: Any, device: Device, dtype: Any = None) -> Any:
         return as_array(op, x, device)
     if wraps_arrays(x) or not (is_scalar(x) or isinstance(x, Sequence) or hasattr(x, "__array__")):
         return NotImplemented
+    if isinstance(x, np.ndarray):
+        require_plain(op, x)
     values = np.asarray(x)
     if values.dtype.kind not in "biufc":
         return NotImplemented

@@ -16,7 +16,7 @@ from xgpu._api.outputs import into
 from xgpu._compiler.view import checked_size
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import DType, NDArray, Shape
-from xgpu._scipy.sparse.checks import Watched, checked_dtype, grid_of, has_stamp, stamp
+from xgpu._scipy.sparse.checks import Watched, as_indices, checked_dtype, grid_of, has_stamp, stamp
 from xgpu._scipy.sparse.diagonals import Diagonals, diagonals_of
 from xgpu._scipy.sparse.indices import put
 from xgpu._scipy.sparse.patterns import Coordinates, Csr, Grid, Pattern, Structure
@@ -171,7 +171,7 @@ class Sparse:
     def _replace_index_array(self, place: int, value: Any) -> None:
         """It is checked at the next use, since the other arrays may be replaced too."""
         arrays = self._index_arrays()
-        arrays[place] = as_array(self._op, value, self.device)
+        arrays[place] = as_indices(self._op, value, self.device)
         self._is_flipped = self.format == "csc"
         kind = {"dia": Diagonals, "coo": Coordinates}.get(self.format, Pattern)
         grid = self._grid[::-1] if self._is_flipped else self._grid

@@ -11,7 +11,7 @@ import numpy as np
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
-from xgpu._api.operands import bounded
+from xgpu._api.operands import as_array, bounded, leading_array
 from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._engine.devices import Device, narrow
 from xgpu._runtime.dtypes import FLOAT16, INT32, INT64, DType, Shape, canonical_dtype, native
@@ -56,6 +56,15 @@ def checked_dtype(op: str, dtype: Any, device: Device) -> DType:
     if found == FLOAT16 or found.kind not in "biufc" or found.char in "gG":
         raise ValueError(f"{op}: sparse matrices do not support dtype {found}")
     return narrow(device, canonical_dtype(op, found))
+
+
+def as_indices(op: str, given: Any, device: Device) -> Array:
+    """Floats from the host become integers there, since the device might round them."""
+    if type(leading_array(given)) is not Array:
+        given = np.asarray(given)
+        if given.dtype.kind == "f":
+            given = np.where(abs(given) < 2**32, given, -1).astype(INT64)
+    return as_array(op, given, device)
 
 
 def _integers(op: str, name: str, x: Array) -> Array:

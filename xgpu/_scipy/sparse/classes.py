@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
+import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.foreign import NEVER_FOREIGN
 from xgpu._api.outputs import into
@@ -182,7 +183,9 @@ class _Coo(_Format):
     @property
     def row(self) -> Array:
         """The row of each value."""
-        return self._index_arrays()[0] if self.ndim == 2 else zeros(self.nnz, self.device)
+        if self.ndim == 1:
+            return xp.broadcast_to(zeros(1, self.device), (self.nnz,))
+        return self._index_arrays()[0]
 
     @row.setter
     def row(self, value: Any) -> None:
@@ -246,7 +249,7 @@ class spmatrix(Arithmetic, metaclass=ABCMeta):
     def __pow__(self, n: Any) -> Any:
         if self._shape[0] != self._shape[1]:
             raise TypeError(f"pow: the matrix is not square: {self._shape}")
-        if not is_scalar(n) or n != int(n) or n < 0:
+        if not is_scalar(n) or n != int(n.real) or n < 0:
             raise ValueError(f"pow: the exponent must be an integer of 0 or more, not {n!r}")
         if not (n := int(n)):
             return self._of(*identity_diagonals(self._grid, 0, self.dtype, self.device))

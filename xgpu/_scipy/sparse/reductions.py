@@ -66,7 +66,8 @@ class Reductions(Indexing):
         return values if self._is_array else xp.expand_dims(values, axis=axis)
 
     def _into(self, op: str, out: Any, result: Array) -> Array:
-        if out is not None and out.shape != result.shape and (result.ndim or out.size != 1):
+        shapes = [result.shape] if self._is_array or result.ndim else [(), (1, 1)]
+        if out is not None and out.shape not in shapes:
             raise ValueError(f"{op}: out has shape {out.shape}, and the result {result.shape}")
         return into(op, out, result if out is None else result.reshape(out.shape), "unsafe")
 
@@ -107,14 +108,18 @@ class Reductions(Indexing):
             raise ValueError(f"{op}: there is nothing to reduce in shape {self._shape}")
         return along
 
+    def _without_padding(self, explicit: bool) -> Any:
+        """The zeros on a diagonal of DIA are not explicit ones."""
+        return self.tocsr() if explicit and self.format == "dia" else self
+
     def _extreme(self, op: str, operation: str, axis: Axis, out: None, explicit: bool) -> Any:
-        along = self._reduced_axis(op, axis, out)
+        along, source = self._reduced_axis(op, axis, out), self._without_padding(explicit)
         if along is None:
-            values, fold = self._values(), getattr(xp, operation)
+            values, fold = source._values(), getattr(xp, operation)
             if values.size and (explicit or values.size == prod(self._shape)):
                 return fold.reduce(values)
             return fold.reduce(values, initial=self.dtype.type(0))
-        found = _extremes(self._lines(along == 0).canonical(), operation, explicit)
+        found = _extremes(source._lines(along == 0).canonical(), operation, explicit)
         data, entries = entries_of_dense(found[None])
         return self._of(data, entries, along == 1 and not self._is_array, 2 - self._is_array)
 
@@ -136,7 +141,7 @@ class Reductions(Indexing):
 
     def _position(self, op: str, operation: str, axis: Axis, out: None, explicit: bool) -> Array:
         along, first_of = self._reduced_axis(op, axis, out), getattr(xp, op)
-        data, pattern = csr = self._lines(along == 0).canonical()
+        data, pattern = csr = self._without_padding(explicit)._lines(along == 0).canonical()
         if along is None and explicit:
             if not pattern.nnz:
                 raise ValueError(f"{op}: with explicit=True, the matrix must have an entry")

@@ -122,7 +122,9 @@ class Shaping(Sparse):
 
     def resize(self, *shape: Any) -> None:
         """Changes the shape in place. Entries keep their places, and those outside are dropped."""
-        new = checked_shape("resize", _given_shape(shape), (self.ndim,))
+        new = checked_shape(
+            "resize", _given_shape(shape), self._ranks() if self.format in ("csr", "coo") else (2,)
+        )
         (data, entries), grid = self._entries(), grid_of(new)
         data, kept = entries_where(
             data, entries, (entries.rows < grid[0]) & (entries.cols < grid[1])
