@@ -18,7 +18,7 @@ _NAMES = """
     angle argsort clip cumprod cumsum diff isclose round sort where
     cross gradient inner kron norm outer tensordot trace vdot vecdot vector_norm
     bartlett blackman hamming hanning indices logspace meshgrid tri vander
-    block repeat resize rot90
+    block repeat resize
     i0 isneginf isposinf nan_to_num select sinc log_softmax logsumexp softmax
     average corrcoef cov cumulative_prod cumulative_sum ediff1d median minmax trapezoid unwrap
     nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanstd nansum

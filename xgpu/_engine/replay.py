@@ -47,6 +47,8 @@ def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
             elif type(item) is kind:
                 arrays.append(item)
                 forms.append(item._layout)
+            elif item is None:
+                raise _Unrepeatable  # It is deprecated there, and a replay would not warn.
             else:
                 forms.append(_form(item, kind, arrays))
         return tuple(forms)

@@ -1,7 +1,6 @@
 """The Fourier transform extension. Every transform is a series of one-dimensional ones."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, TypeAlias
@@ -16,6 +15,7 @@ from xgpu._api.operands import as_array, compute, converted
 from xgpu._api.outputs import Out, into
 from xgpu._api.promotion import floating
 from xgpu._engine.devices import DeviceLike, narrow, resolve_device
+from xgpu._engine.ledger import warn_at_caller
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.ramps import frequencies
 from xgpu._primitives.fft.transform import Form, Transform, transform, transformed_again
@@ -131,7 +131,7 @@ def transformed(
 def _lengths(op: str, s: Sequence[int | None]) -> tuple[int | None, ...]:
     if not (isinstance(s, list | tuple) and any(n is None for n in s)):
         return integers(op, "each length", s)
-    warnings.warn(f"{op}: None in s is deprecated; -1 keeps a length", DeprecationWarning, 5)
+    warn_at_caller(DeprecationWarning(f"{op}: None in s is deprecated; -1 keeps a length"))
     return tuple([None if n is None else integer(op, "each length", n) for n in s])
 
 
