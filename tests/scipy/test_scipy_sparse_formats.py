@@ -202,15 +202,31 @@ def test_a_loop_of_conversions_keeps_none_of_its_results():
     assert kept() is None and first.nnz == A.nnz
 
 
-def test_a_million_rows_and_columns():
-    shape = MILLION, MILLION
+@pytest.mark.parametrize(
+    "shape",
+    [(MILLION, MILLION), (2**31 - 1, 2**31 - 1), (2**15, 2**16), (2**31 - 1, 1), (1, 2**25)],
+)
+def test_many_triplets_are_put_in_order(shape):
+    given = triplets(shape, 9000)
+    A, expected = sparse.coo_array(given, shape=shape), scipy.sparse.coo_array(given, shape=shape)
+    A.sum_duplicates()
+    expected.sum_duplicates()
+    for name in ("row", "col", "data"):
+        assert_same(getattr(A, name), getattr(expected, name))
+
+
+def test_many_entries():
+    shape = 70_000, 70_000
     given, more = triplets(shape, 20_000), triplets(shape, 300, 1)
     A, B = [sparse.coo_array(x, shape=shape).tocsr() for x in (given, more)]
     a, b = [scipy.sparse.coo_array(x, shape=shape).tocsr() for x in (given, more)]
-    assert_same(A.indices, a.indices)
-    assert_same(A.data, a.data)
-    rows = given[1][0][:50]
-    assert_matrix((A - B.T)[rows][:, rows], (a - b.T)[rows][:, rows])
+    rows, cols = given[1][0][:50], given[1][1][:50]
+    assert_matrix((B - A.T)[cols][:, rows], (b - a.T)[cols][:, rows])
+
+
+def test_a_million_rows_and_columns():
+    shape = MILLION, MILLION
+    b = scipy.sparse.csr_array(triplets(shape, 300), shape=shape)
     with ext.Device("cpu"):
         B, line = sparse.csr_array(b), np.arange(MILLION, dtype=f32)
         assert_matrix(B.multiply(line[:, None]), b.multiply(line[:, None]))
@@ -317,6 +333,11 @@ def test_other_arrays_on_the_left():
     assert (theirs != A).nnz == (theirs - A).nnz == 0
     assert_same(x @ A, x @ DENSE)
     assert_same(np.abs(-A).toarray(), DENSE)
+    matrix, square = made("csr", "matrix")[:, :3], DENSE[:, :3]
+    assert_same(square * matrix, square @ square)
+    assert_same(np.multiply(matrix, square).toarray(), square**2)
+    with pytest.raises(TypeError, match="x @ A"):
+        np.multiply(square, matrix)
     total = same = DENSE.copy()
     total += A
     assert total is same and (total == 2 * DENSE).all() and np.sum(A) == 15

@@ -69,7 +69,7 @@ def _from_arrays(
     shape = _shape(kind, shape)
     if format == "coo" and len(arrays) != len(shape):
         raise ValueError(f"{op}: {len(arrays)} index arrays do not fit shape {shape}")
-    grid = grid_of(shape)[:: -1 if is_flipped else 1]
+    grid = grid_of(shape[::-1] if is_flipped else shape)
     index = Watched.of(op, Coordinates if format == "coo" else Pattern, grid, arrays)
     result: Sparse = kind._new(format, values, index, shape, is_flipped)
     stored, structure = result._stored()

@@ -165,7 +165,7 @@ class Arithmetic(Reductions):
             return NotImplemented
         if is_scalar(other):
             return self._scaled(other)
-        if other.shape == self._shape and isinstance(other, Sparse):
+        if other.shape == self._shape and isinstance(other, Arithmetic):
             return self._combined("multiply", operator.mul, other)
         try:
             shape = np.broadcast_shapes(self._shape, other.shape)
@@ -302,8 +302,8 @@ def _product(a: Any, b: Any) -> Any:
         raise ValueError("matmul: a scalar is not allowed; use * instead")
     if a.ndim > 2 or b.ndim > 2 or a.shape[-1] != b.shape[0]:
         raise ValueError(f"matmul: dimension mismatch: {a.shape} @ {b.shape}")
-    left = a._as_2d() if isinstance(a, Sparse) else a
-    right = b._as_2d().T if isinstance(b, Sparse) and b.ndim == 1 else b
+    left = a._as_2d() if isinstance(a, Arithmetic) else a
+    right = b._as_2d().T if isinstance(b, Arithmetic) and b.ndim == 1 else b
     result, shape = products.matmul(left, right), a.shape[:-1] + b.shape[1:]
     if type(result) is Array:
         return result if result.shape == shape else result.reshape(shape) if shape else result[0]

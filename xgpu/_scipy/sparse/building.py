@@ -209,8 +209,9 @@ def _random(
         on_host = sampler and (lambda size: host_values(sampler(size)))
         options = {"density": density, "dtype": dtype, "data_sampler": on_host}
         theirs = scipy.sparse.random_array(shape, rng=rng, **options)
-        return kind._of(*from_scipy(theirs)._stored(), ndim=len(shape))
-    generator = xp.random.default_rng(xp.random._shared if rng is None else rng)
+        data, entries = from_scipy(theirs)._stored()
+        return kind._of(data, entries, ndim=len(shape))
+    generator = xp.random.default_rng(xp.random._shared._generator if rng is None else rng)
     places, width = generator.choice(prod(shape), count, replace=False), max(shape[-1], 1)
     entries = Coordinates(
         grid_of(shape), (places // width).astype(INT32), (places % width).astype(INT32)

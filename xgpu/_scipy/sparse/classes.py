@@ -1,5 +1,6 @@
 """The public classes: four formats, each as an array and as a matrix."""
 
+import opcode
 import operator
 import sys
 from abc import ABCMeta
@@ -22,10 +23,10 @@ from xgpu._scipy.sparse.indices import zeros
 _OPERATORS = {
     "add": ("__add__", "__radd__"),
     "subtract": ("__sub__", "__rsub__"),
-    "multiply": ("__mul__", "__rmul__"),
+    "multiply": ("multiply", "__rmul__"),
     "divide": ("__truediv__", "__rtruediv__"),
     "matmul": ("__matmul__", "__rmatmul__"),
-    "power": ("__pow__", ""),
+    "power": ("power", ""),
     "maximum": ("maximum", "maximum"),
     "minimum": ("minimum", "minimum"),
     "equal": ("__eq__", "__eq__"),
@@ -38,13 +39,15 @@ _OPERATORS = {
     "negative": ("__neg__",),
 }
 """The methods for one of NumPy's ufuncs, by the place of the sparse operand."""
+_DEFERRING = {
+    f"__{name}__" for name in ["matmul", "mul", "truediv", "eq", "ne", "lt", "le", "gt", "ge"]
+}
+_BINARY_OP = opcode.opmap["BINARY_OP"]
 
 
 def _is_in_scipys_operator(frame: FrameType | None) -> bool:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("scipy.sparse._"):
-        if any(
-            frame.f_code.co_name == names[0] for names in _OPERATORS.values() if "__" in names[0]
-        ):
+        if frame.f_code.co_name in _DEFERRING:
             return True
         frame = frame.f_back
     return False
@@ -130,6 +133,11 @@ class _Format(Arithmetic):
         (out,) = options.pop("out", (None,))[:1]
         if method != "__call__" or options or place is None or not hasattr(self, names[place]):
             return NotImplemented
+        if names[place] == "__rmul__" and not self._is_array and not is_scalar(inputs[0]):
+            # NumPy makes this same call for `x * A`, which is the matrix product.
+            caller = sys._getframe(1)
+            if caller.f_code.co_code[caller.f_lasti] != _BINARY_OP:
+                raise TypeError("multiply: for a sparse matrix A, write x @ A or A.multiply(x)")
         result = getattr(self, names[place])(*inputs[:place], *inputs[place + 1 :])
         if out is None or result is NotImplemented:
             return result

@@ -85,7 +85,7 @@ class Indexing(Shaping):
         at = pattern.locate(*places.arrays)
         absent = true_positions(at < 0)
         if absent.size:
-            new = Coordinates(pattern.shape, *[take(x, absent) for x in places.arrays])
+            new = Coordinates(pattern.shape, take(places.rows, absent), take(places.cols, absent))
             data, pattern = disjoint_union(
                 Csr(data, pattern), Csr(take(values, absent), new.compressed())
             )

@@ -101,22 +101,22 @@ def ordered(keys: Array, extent: int) -> tuple[Array, Array]:
     """Keys below an extent in ascending order, and the stable order that gives that."""
     if not keys.size:
         return keys, keys
-    return compute(OP, structure.ordered, keys, 8 * _digits(extent))
-
-
-def _digits(extent: int) -> int:
-    """How many passes a radix sort takes."""
-    return max(1, ((extent - 1).bit_length() + 7) // 8)
+    bits = max((extent - 1).bit_length(), 1)
+    return compute(OP, structure.ordered, keys, bits + -bits % 8)
 
 
 def ordered_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """The rows and the columns in a stable order by row and then by column, and that order."""
-    height, width = shape
-    if height * width < 2**31:
-        keys, order = ordered(rows * width + cols, height * width)
-        rows = keys // max(width, 1)
-        return rows, keys - rows * width, order
-    _, by_column = ordered(cols, width)
-    rows, by_row = ordered(take(rows, by_column), height)
-    order = take(by_column, by_row)
-    return rows, take(cols, order), order
+    """The rows and the columns in a stable order by row and then by column, and that order.
+
+    A sort takes a pass for each byte, so the row's low bits fill up the column's last byte. That
+    makes five passes over 32-bit keys for a million rows and columns.
+    """
+    row_bits, col_bits = [(extent - 1).bit_length() for extent in shape]
+    room = 31 - col_bits
+    spare = row_bits if row_bits <= room else min(-col_bits % 8, room)
+    low, order = ordered((rows & ((1 << spare) - 1)) << col_bits | cols, 1 << (spare + col_bits))
+    high: Any = 0
+    if spare < row_bits:
+        high, again = ordered(take(rows, order) >> spare, 1 << (row_bits - spare))
+        low, order = take(low, again), take(order, again)
+    return high << spare | low >> col_bits, low & ((1 << col_bits) - 1), order

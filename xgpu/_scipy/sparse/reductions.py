@@ -80,7 +80,8 @@ class Reductions(Indexing):
             # Duplicates of bools and integers saturate or wrap in their own dtype.
             is_plain = self.dtype.kind in "fc" and dtype.kind in "fc" and self.format != "dia"
             return (self._stored()[0] if is_plain else self._values()).sum(dtype=dtype)
-        data, pattern = (self._cast(dtype) if self.format == "coo" else self)._lines(axis == 0)
+        data, structure = self._stored()
+        data, pattern = structure.grouped(data, (axis == 0) ^ self._is_flipped)
         return self._along(fold_rows(data, pattern.indptr, "add", dtype), axis)
 
     def sum(self, axis: Axis = None, dtype: Any = None, out: Array | None = None) -> Array:

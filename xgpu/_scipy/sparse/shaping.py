@@ -129,5 +129,5 @@ class Shaping(Sparse):
         data, kept = entries_where(
             data, entries, (entries.rows < grid[0]) & (entries.cols < grid[1])
         )
-        moved = Coordinates(grid, *kept.arrays, kept.known_order)
+        moved = Coordinates(grid, kept.rows, kept.cols, kept.known_order)
         self._become(self._of(data.copy(), moved, ndim=len(new)).asformat(self.format))
