@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -74,6 +75,15 @@ PREPARED = {
     "places": "np.stack([x, y]) * side",
     "sos": "np.asarray([[0.1, 0.2, 0.1, 1, -0.9, 0.3]] * 2)",
     "S": "sp.sparse.csr_matrix(m * B)",
+    "L": "sp.sparse.diags([-1, 2.5, -1], [-1, 0, 1], (len(t),) * 2, 'csr', dtype)",
+    "gram": "sp.sparse.csr_matrix(q + 1)",
+    "cloud": "t[:side]",
+    "points": "np.stack([x, y], 1)[: n // 16]",
+    "near": "4 / side",
+    "tree": "sp.spatial.KDTree(points)",
+    "knots": "np.linspace(0, 1, side, dtype=dtype)",
+    "cubic": "sp.interpolate.CubicSpline(knots, r)",
+    "spline": "sp.interpolate.make_interp_spline(knots, r)",
     "peaks": "sp.signal.find_peaks(v)[0]",
     "spectra": "sp.signal.stft(v, nperseg=64)[2]",
 }
@@ -95,6 +105,8 @@ def scope(library: Library, source: str, bits: int, dtype: str, strided: bool) -
     """The globals that the source needs. `np` and `sp` are the library's NumPy and SciPy."""
     names: dict[str, Any] = extents(bits) | {"numpy": np, "dtype": np.dtype(dtype)}
     names |= {"np": importlib.import_module(library.name.lower()), "sp": Package(library.scipy)}
+    for module in re.findall(r"\bsp\.(\w+\.\w+)\.\w+\(", source):
+        importlib.import_module(f"{library.scipy}.{module}")
     for name in used_names(source):
         if name in VARIED:
             names[name] = _on_device(library, name, bits, dtype, strided)

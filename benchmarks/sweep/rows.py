@@ -41,6 +41,8 @@ class Call:
         def run() -> Any:
             result = call()
             parts = result if isinstance(result, tuple | list) else (result,)
+            if type(result) is not kind and hasattr(result, "tocsr"):
+                parts = (result.data,)
             library.evaluate(*[x for x in parts if isinstance(x, kind)], *targets)
             return result
 

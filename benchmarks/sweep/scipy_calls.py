@@ -54,11 +54,17 @@ sp.special.{log_softmax logsumexp softmax}({v m,0 m,1}); sp.special.polygamma(2,
 sp.special.zeta(1 + x, y)
 """
 SPATIAL = """
-sp.spatial.distance.cdist(q, q); sp.spatial.distance.pdist(q); sp.spatial.distance_matrix(q, q)
-sp.spatial.distance.squareform(q + q.T, checks=False); sp.spatial.minkowski_distance(m, m[0])
-sp.spatial.KDTree(places.T).query(places.T, 4)[0]
-sp.interpolate.interpn((np.arange(side + 1.0),) * 2, np.pad(q, (0, 1)), places.T % side)
-sp.interpolate.make_interp_spline(np.arange(len(h)), h)(x)
+sp.spatial.distance.cdist(cloud, cloud, {'euclidean' 'cosine' 'cityblock'})
+sp.spatial.distance.pdist(cloud); sp.spatial.distance.squareform(m, checks=False)
+sp.spatial.distance_matrix(cloud, cloud); sp.spatial.minkowski_distance(m, k)
+sp.spatial.KDTree(points).data; tree.query(points, {1 8})
+tree.query_pairs(near, output_type='ndarray')
+tree.query_ball_point(points, near, return_length=True); tree.count_neighbors(tree, near)
+sp.interpolate.interpn((knots, knots), m, points, {'linear' 'nearest'})
+sp.interpolate.{CubicSpline make_interp_spline}(knots, {r m}).c
+sp.interpolate.{Pchip Akima1D}Interpolator(knots, {r m}).c
+sp.interpolate.CubicHermiteSpline(knots, m, k).c; {cubic spline}(x)
+{cubic spline}.{derivative antiderivative}().c; {cubic spline}.integrate(0.1, 0.9)
 """
 SPARSE = """
 sp.sparse.{coo csr csc}_matrix((v, (J.ravel(), J.T.ravel())), shape=(side, side))
@@ -66,12 +72,18 @@ sp.sparse.csr_matrix(m); sp.sparse.{eye identity eye_array}(n); sp.sparse.{diags
 sp.sparse.spdiags(t.T[:3], [-1, 0, 1], n // 16, n // 16); sp.sparse.{rand random}(n, n, 1 / n)
 sp.sparse.random_array((n, n), density=1 / n); sp.sparse.{hstack vstack block_diag}([S, S])
 sp.sparse.{bmat block_array}([[S, None], [S, S]]); sp.sparse.{tril triu find}(S)
-sp.sparse.{kron kronsum}(S, S[:2, :2]); S.{tocsc tocoo toarray diagonal}(); S.{sum max}(axis={0 1})
-S + S.T; S.multiply(S.T); 2 * S; S[j]; S[:, j]; S[side // 2 :]
+sp.sparse.{kron kronsum}(S[:order, :order], S[:2, :2]); S.{tocsc tocoo toarray diagonal}()
+S.{sum max argmax mean}(axis={0 1}); S + S.T; S.multiply(S.T); 2 * S; S[j]; S[:, j]; S[side // 2 :]
+{S S.T} @ {r m[:,:16]}; L @ {t[:,0] t L}; sp.sparse.linalg.aslinearoperator(S).matvec(r)
+sp.sparse.linalg.{cg bicgstab gmres minres}(L, t[:, 0], maxiter=10); sp.sparse.linalg.norm(S)
+sp.sparse.linalg.lsqr(L, t[:, 0], iter_lim=10); sp.sparse.linalg.lsmr(L, t[:, 0], maxiter=10)
+sp.sparse.linalg.eigsh(gram, 2); sp.sparse.linalg.svds(gram, 2)
+sp.sparse.linalg.lobpcg(L, t[:, :2].copy(), maxiter=10)
+sp.sparse.csgraph.{connected_components laplacian}({S L})
 """
 
 CALLS = {
-    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL + SPARSE + SPATIAL,
+    "float32 float64": FFT + LINALG + SIGNAL + SPECIAL + SPATIAL + SPARSE,
     "float32 float64 uint8": FILTERS,
     "float32": MASKS,
 }

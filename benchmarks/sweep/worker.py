@@ -59,9 +59,10 @@ def measure(name: str, call: Call, bits: int) -> dict[str, Any]:
     library = _library(name)
     run = call.bind(library, bits)
 
-    def waited() -> None:
-        run()
+    def waited() -> Any:
+        result = run()  # Work whose result has been dropped need not run.
         library.synchronize()
+        return result
 
     def python_seconds() -> float:
         library.synchronize()
