@@ -14,10 +14,17 @@ from xgpu._compiler.sweeps import assign, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.krylov.stages import host_norm
-from xgpu._primitives.product.gemm import matmul
+from xgpu._primitives.product.gemm import matmul, product
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._primitives.reduce.norms import norm
 from xgpu._runtime.dtypes import UINT32, NDArray, real_dtype
+
+HOST_FACTOR = 8
+"""A store may be so many times larger than a small array, and still be quicker on the host."""
+
+
+def _size(store: Any, *_: Any) -> int:
+    return store.size // HOST_FACTOR
 
 
 def _dots(rows: View, w: View) -> View:
@@ -28,12 +35,12 @@ def _dots(rows: View, w: View) -> View:
 def _host_project(store: NDArray, w: NDArray, first: int, count: int, images: int) -> Any:
     found = []
     for rows in store[first:count], store[:count]:
-        found.append((rows[:, images : images + len(w)] @ w.conj()).conj())
+        found.append(np.vecdot(rows[:, images : images + len(w)], w))
         w = w - found[-1] @ rows[:, : len(w)]
     return w, *found
 
 
-@primitive(_host_project)
+@primitive(_host_project, size=_size)
 def project(store: View, w: View, first: int, count: int, images: int) -> tuple[View, ...]:
     """What is left of `w` by the first `count` vectors, and the coefficients of the two passes.
 
@@ -62,7 +69,7 @@ def _host_append(
         note[end - len(values) : end] = values
 
 
-@primitive(_host_append, writes=1)
+@primitive(_host_append, writes=1, size=_size)
 def append(store: View, row: int, w: View, image: View | None, images: int, *passes: View) -> None:
     """Writes `w` with length 1, or zeros if it has none, and the note of its `passes`."""
     real, count, own = real_dtype(w.dtype), store.shape[0], store.select(0, row)
@@ -85,3 +92,26 @@ def append(store: View, row: int, w: View, image: View | None, images: int, *pas
         is_inside = compare("less", cast(place, UINT32), np.uint32(values.size))
         note = call("where", is_inside, lookup(values, place), note)
     assign(own.slice(0, -2 * count, None), note)
+
+
+@primitive(lambda store, weights, n: weights @ store[: weights.shape[-1], :n], size=_size)
+def combine(store: View, weights: View, n: int) -> View:
+    """Sums of the first vectors, which have `n` elements: one, or one for each row of weights."""
+    return product(weights, store.slice(0, 0, weights.shape[-1]).slice(1, 0, n), store.dtype)
+
+
+def _host_restart(store: NDArray, weights: NDArray, n: int, images: int) -> None:
+    count, old = weights.shape
+    for start in {0, images}:
+        part = store[:, start : start + n]
+        part[:count], part[count] = weights @ part[:old], part[old]
+
+
+@primitive(_host_restart, writes=1, size=_size)
+def restart(store: View, weights: View, n: int, images: int) -> None:
+    """Replaces the first vectors by fewer sums of them. The next vector moves up to follow."""
+    count, old = weights.shape
+    for start in {0, images}:
+        part = store.slice(1, start, start + n)
+        assign(part.slice(0, 0, count), combine(part, weights, n))
+        assign(part.select(0, count), part.select(0, old))

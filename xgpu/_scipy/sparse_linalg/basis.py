@@ -1,5 +1,6 @@
 """The orthonormal vectors of `gmres` and `eigsh`, which stay on the device."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, compute
 from xgpu._compiler.view import ceil_div
+from xgpu._engine.devices import default_device
 from xgpu._engine.host import values_of
-from xgpu._primitives.krylov.basis import append, project
+from xgpu._engine.host_calls import on_host
+from xgpu._engine.placement import is_small
+from xgpu._primitives.krylov.basis import HOST_FACTOR, append, combine, project, restart
 from xgpu._runtime.dtypes import DType, NDArray
 from xgpu._scipy.sparse_linalg.operands import Product
 
@@ -36,8 +40,11 @@ class Basis:
         self._op, self._count, self._n, self._B = op, count, n, B
         padded = 4 * ceil_div(n, 4)  # Kernels read aligned rows four elements at a time.
         self._images = 0 if B is None else padded
-        self._end = self._images + padded
-        self.store = xp.empty((count, self._end + 4 * ceil_div(count, 2)), dtype)
+        shape, device = (count, self._images + padded + 4 * ceil_div(count, 2)), default_device()
+        if is_small((prod(shape) // HOST_FACTOR,)):
+            self.store = on_host(Array, device, np.zeros(shape, dtype))
+        else:
+            self.store = xp.empty(shape, dtype)
         self.vectors = self.store[:, :n]
 
     def put(self, row: int, w: Array, first: int = 0) -> None:
@@ -58,14 +65,9 @@ class Basis:
 
     def combined(self, weights: NDArray) -> Array:
         """Sums of the first vectors: one, or one for each row of `weights`."""
-        return on_device(weights, self.store) @ self.vectors[: weights.shape[-1]]
+        return compute(self._op, combine, self.store, on_device(weights, self.store), self._n)
 
     def restart(self, weights: NDArray) -> None:
-        """Replaces the first vectors by orthonormal sums of them."""
-        count, old = weights.shape
-        for start in {0, self._images}:
-            part = self.store[:, start : start + self._n]
-            part[:count] = on_device(weights, part) @ part[:old]
-
-    def move(self, row: int, new_row: int) -> None:
-        self.store[new_row] = self.store[row]
+        """Replaces the first vectors by orthonormal sums of them, which the next one follows."""
+        given = on_device(weights, self.store)
+        compute(self._op, restart, self.store, given, self._n, self._images)

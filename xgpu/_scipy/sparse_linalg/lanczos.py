@@ -27,6 +27,8 @@ SCORES: dict[str, tuple[Any, ...]] = {
 # A search for missed copies ends once the best Ritz pair is this accurate, relative to its distance
 # from where one would be. By then a copy would have grown by many orders of magnitude.
 _SEARCH_ACCURACY = 0.03
+# New directions must differ from the start, and so from what any likely seed gives.
+_SEED = 0x9E3779B97F4A7C15
 
 
 def random_block(rng: Any, shape: tuple[int, ...], dtype: DType) -> Array:
@@ -72,7 +74,7 @@ class Lanczos:
         for attempt in range(4):
             if start is None or attempt:
                 self._draws += 1
-                start = random_block(self._draws, (self._n,), self._dtype)
+                start = random_block((_SEED, self._draws), (self._n,), self._dtype)
             is_mapped = problem.is_inverse and problem.B is not None and attempt < 2
             basis.put(row, problem.operator.product(start) if is_mapped else start)
             notes = basis.notes(row, row + 1)
@@ -153,7 +155,6 @@ class Lanczos:
             self._begin(count)
         else:
             matrix[count, :count] = self._couplings[chosen]
-            self._basis.move(self._size, count)
 
     def _may_miss_copies(self, has_searched: bool) -> bool:
         """One start gives one vector of each eigenvalue, so a search must begin from another."""
