@@ -1,5 +1,6 @@
 """Scientific jobs, written against a library's NumPy, `xp`, and its SciPy, `sp`."""
 
+import importlib
 import math
 from typing import Any
 
@@ -71,8 +72,9 @@ def fem(xp: Any, sp: Any, points: Any, triangles: Any, conductivity: Any, heat: 
     mass = xp.bincount(triangles.ravel(), xp.repeat(area / 3, 3), n).astype(xp.float32)
     system = (sp.sparse.diags(mass) + 5 * stiffness).tocsr()
     jacobi = sp.sparse.diags(1 / system.diagonal()).tocsr()
+    linalg = importlib.import_module(f"{sp.sparse.__name__}.linalg")  # CuPy does not import it.
     for _ in range(3):
-        heat, _ = sp.sparse.linalg.cg(system, mass * heat, x0=heat, M=jacobi, maxiter=200)
+        heat, _ = linalg.cg(system, mass * heat, x0=heat, M=jacobi, maxiter=200)
     return heat
 
 

@@ -5,6 +5,8 @@ depend on the lengths of the rows. docs/internals/sparse.md explains the kernels
 """
 
 from collections.abc import Hashable
+from copy import copy as shallow_copy
+from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -258,6 +260,15 @@ def reduce_segments(values: View, indptr: View, operation: str, dtype: DType) ->
     return out if values.ndim == 2 else out.select(1, 0)
 
 
+@lru_cache(maxsize=16)
+def _blank(shape: tuple[int, int]) -> Any:
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(shape)
+    matrix.indptr = None
+    return matrix
+
+
 def _host_product(
     data: NDArray, indices: NDArray, indptr: NDArray, _: Any, x: NDArray, dtype: DType, *__: Any
 ) -> NDArray:
@@ -265,9 +276,10 @@ def _host_product(
     if data.size * prod(x.shape[1:]) <= _MAX_NUMPY_TERMS:
         terms = x.take(indices, 0) * (data if x.ndim == 1 else data[:, None])
         return host_segments(terms, indptr, "add", dtype) + dtype.type(0)
-    from scipy.sparse import csr_array
-
-    return csr_array((data, indices, indptr), (indptr.size - 1, len(x))) @ x
+    # SciPy's constructor would check the structure again, which takes longer than the product.
+    matrix = shallow_copy(_blank((indptr.size - 1, len(x))))
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
+    return matrix @ x
 
 
 def _product_size(data: Layout, _: Any, indptr: Layout, __: Any, x: Layout, *___: Any) -> float:

@@ -1,6 +1,7 @@
 """Sparse matrices on their way to one of SciPy's own functions, and back."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any
 
 from xgpu._api.array import Array
@@ -37,11 +38,12 @@ def with_matrices(
     # An operator has no values. An empty array on its device puts the call under the policy.
     operators = {id(x): x for x in given if hasattr(type(x), "_for_scipy")}
     places = [zeros(0, x._device or common_device(op, *given)) for x in operators.values()]
+    context = copy_context()
 
     def call(downloaded: list[Any], /, *arguments: Any, **options: Any) -> Any:
         pairs = zip(matrices.items(), downloaded, strict=False)
         lent = {key: x._on_host(data.copy()) for (key, x), data in pairs}
-        lent |= {key: x._for_scipy(places[0].device) for key, x in operators.items()}
+        lent |= {key: x._for_scipy(places[0].device, context) for key, x in operators.items()}
         plain, named = mapped(lambda x: lent.get(id(x), x), (arguments, tuple(options.values())))
         return theirs(*plain, **dict(zip(options, named, strict=True)))
 

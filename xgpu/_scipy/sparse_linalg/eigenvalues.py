@@ -1,7 +1,6 @@
 """`eigsh`: the problem that Lanczos is given in each mode, and the order of the results."""
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from scipy.sparse.linalg import ArpackNoConvergence
 from xgpu._api.array import Array
 from xgpu._api.checks import one_of
 from xgpu._api.operands import as_array, converted
+from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.dtypes import DType, NDArray, real_dtype
 from xgpu._scipy.linalg.decompositions import eigh
 from xgpu._scipy.sparse.base import Sparse
@@ -67,7 +67,7 @@ def eigenpairs(
 def _all_of_dense(A: LinearOperator, M: Any, has_vectors: bool, given: tuple[Any, Any]) -> Any:
     """For a `k` that asks for the whole spectrum."""
     message = f"{_OP}: k >= N for an N * N matrix, so it takes the dense linalg.eigh instead"
-    warnings.warn(message, RuntimeWarning, stacklevel=4)
+    warn_at_caller(RuntimeWarning(message))
     is_dense = isinstance(given[0], Array | np.ndarray) and isinstance(A, MatrixOperator)
     if not is_dense or hasattr(given[1], "matvec"):
         raise TypeError(f"{_OP}: with k >= N, A must be dense, and M no LinearOperator; reduce k")

@@ -4,7 +4,6 @@ A step has one wait, for its Gram matrices and the lengths of its residuals. The
 shapes throughout, and a column that is not needed gets the weight zero.
 """
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.operands import as_array, converted
+from xgpu._engine.ledger import warn_at_caller
 from xgpu._runtime.dtypes import DType, NDArray, real_dtype
 from xgpu._scipy.linalg.decompositions import eigh
 from xgpu._scipy.sparse_linalg.basis import on_device
@@ -111,13 +111,10 @@ class _Search:
     def vectors(self) -> Array:
         return self._block.x[:, : self.k]
 
-    def residuals(self) -> Array:
-        _, ax, bx = self._block
-        return ax[:, : self.k] - bx[:, : self.k] * on_device(self.values, ax)
-
     def look_ahead(self) -> NDArray:
         """Adds the preconditioned residuals to the block, and gives the residuals' lengths."""
-        old, residuals = self._block, self.residuals()
+        old, k = self._block, self.k
+        residuals = old.ax[:, :k] - old.bx[:, :k] * on_device(self.values, old.x)
         w = self._M.product(residuals)
         new = self._extended(w - old.x @ (_adjoint(old.bx) @ w))
         self._wide = old.mapped(lambda *parts: xp.concat(parts, axis=1), new)
@@ -157,10 +154,6 @@ def _by_dense(A: Operand, B: Operand, n: int, k: int, dtype: DType, largest: boo
     return values[kept].copy(), vectors[:, kept].copy()
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, UserWarning, stacklevel=4)
-
-
 def lobpcg(
     A: Any,
     X: Any,
@@ -196,7 +189,8 @@ def lobpcg(
             kind = "standard" if B is NO_OPERAND else "generalized"
             print(f"Solving {kind} eigenvalue problem of order {n} for {k} pairs")
         if n - (0 if Y is None else Y.shape[1]) < 5 * k:
-            _warn(f"The problem size {n} is too small for {k} pairs, so lobpcg takes a dense eigh")
+            message = f"The problem size {n} is too small for {k} pairs, so lobpcg takes eigh"
+            warn_at_caller(UserWarning(message))
             if Y is not None:
                 raise NotImplementedError(f"{_OP}: a problem this small cannot have constraints")
             return _by_dense(A, B, n, k, dtype, largest)
@@ -220,19 +214,20 @@ def lobpcg(
 
 def _iterate(search: _Search, tol: float, limit: int, patience: int) -> list[tuple[Any, Any]]:
     """The values and the residuals' lengths of each step. As in SciPy, steps count from 0."""
-    history, least = list[tuple[Any, Any]](), np.inf
+    history, least, is_fresh = list[tuple[Any, Any]](), np.inf, False
     while True:
         lengths = search.look_ahead()
         history.append((search.values, lengths))
-        if (lengths <= tol).all() or len(history) > limit + 1:
+        if (is_active := lengths > tol).any() and len(history) <= limit + 1:
+            least, is_fresh = min(least, lengths.mean()), False
+            search.advance(is_active, lengths.mean() > 2.0**patience * least)
+        elif is_fresh:
             break
-        least = min(least, lengths.mean())
-        search.advance(lengths > tol, lengths.mean() > 2.0**patience * least)
-    if (lengths > tol).any():
-        _warn(f"Exited at iteration {limit} with accuracies {lengths}, not within {tol}")
-    # The products were only updated so far, and have gathered rounding errors.
-    search.begin(search.vectors)
-    lengths = to_numpy(xp.linalg.vector_norm(search.residuals(), axis=0))
-    if (lengths > tol).any():
-        _warn(f"Exited postprocessing with accuracies {lengths}, not within {tol}")
-    return [*history, (search.values, lengths)]
+        else:
+            # The products were only updated so far, and have gathered rounding errors.
+            search.begin(search.vectors)
+            is_fresh = True
+    if is_active.any():
+        message = f"Exited at iteration {limit} with accuracies {lengths}, not within {tol}"
+        warn_at_caller(UserWarning(message))
+    return history

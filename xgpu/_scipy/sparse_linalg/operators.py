@@ -8,6 +8,8 @@ import operator
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
+from functools import partial
 from math import prod
 from types import GenericAlias
 from typing import Any, Self
@@ -123,13 +125,16 @@ class LinearOperator:
     def _transpose(self) -> LinearOperator:
         return _Transpose(self)
 
-    def _for_scipy(self, device: Device) -> Any:
-        """For a function of SciPy's that falls back. The products still run on the device."""
+    def _for_scipy(self, device: Device, context: Context) -> Any:
+        """For a function of SciPy's that falls back. The products still run on the device.
 
-        def on_host(product: Function) -> Function:
-            return lambda x: to_numpy(product(_dense(x, self._device or device)), copy=True)
+        They run in the caller's `context`, which holds the policy and the default device.
+        """
 
-        products = {name: on_host(getattr(self, name)) for name in _PRODUCTS}
+        def product(name: str, x: Any) -> Any:
+            return to_numpy(getattr(self, name)(_dense(x, self._device or device)), copy=True)
+
+        products = {name: partial(context.run, product, name) for name in _PRODUCTS}
         return scipy.sparse.linalg.LinearOperator(self.shape, dtype=self.dtype, **products)
 
     def _of_vector(self, x: Any, is_adjoint: bool) -> Array:
@@ -434,7 +439,7 @@ class MatrixOperator(_Wrapping):
     def _backward(self, x: Array) -> Array:
         return (self.A.T @ x.conj()).conj() if self.dtype.kind == "c" else self.A.T @ x
 
-    def _for_scipy(self, device: Device) -> Any:
+    def _for_scipy(self, device: Device, context: Context) -> Any:
         on_host = self.A.get() if isinstance(self.A, Sparse) else to_numpy(self.A, copy=True)
         return scipy.sparse.linalg.aslinearoperator(on_host)
 
@@ -451,7 +456,7 @@ class HostOperator(_Wrapping):
     def __init__(self, A: Any) -> None:
         super().__init__(A.shape, A)
 
-    def _for_scipy(self, device: Device) -> Any:
+    def _for_scipy(self, device: Device, context: Context) -> Any:
         return self.args[0]
 
     def _on_host(self, name: str, x: Array) -> Any:
