@@ -11,8 +11,8 @@ from typing import Any
 
 from benchmarks.running import milliseconds
 
-DEFAULT_ROWS = ["add-f64", "sum-f64", "exp-f64", "fit_scaler", "matmul-f64", "fft_complex128"]
-DEFAULT_ROWS += ["solve-pages-*-f64", "argsort-rows", "add", "add-f16"]
+DEFAULT_ROWS = ["add-f64", "sum-f64", "std-f64", "exp-f64", "fit_scaler", "matmul-f64"]
+DEFAULT_ROWS += ["fft_complex128", "solve-pages-*-f64", "argsort-rows", "add", "add-f16"]
 
 
 def measured(arguments: list[str], profile: str, peers: list[str]) -> dict[str, Any]:

@@ -25,6 +25,13 @@ ROWS = [
     row("add", "`a + b`, 2^25", arrays(N, N, dtype="float64"), lambda xp, a, b: a + b, 1.5),
     row("sum", "`sum(a)`, 2^25", arrays(N, dtype="float64"), lambda xp, a: xp.sum(a), 1),
     row("exp", "`exp(a)`, 2^25", arrays(N, dtype="float64"), lambda xp, a: xp.exp(a), 2),
+    row(
+        "std",
+        "`std` of the columns of 1,000,000 x 32",
+        arrays((1_000_000, 32), dtype="float64"),
+        lambda xp, a: xp.std(a, axis=0),
+        1,
+    ),
     solve_row(500_000, 4),
     solve_row(50_000, 16),
 ]

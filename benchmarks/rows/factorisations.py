@@ -48,6 +48,7 @@ ROWS = [
     row("cholesky-32", "`cholesky` of 50,000 32 x 32 pages", dominant(SMALL, symmetric=True)),
     row("cholesky", "`cholesky` 4096", dominant(LARGE, symmetric=True), 0.4),
     row("solve", "`solve` 4096 with 64 columns", dominant(LARGE, (4096, 64)), 0.4),
+    row("solve-1024", "`solve` 1024 with one column", dominant((1024, 1024), (1024, 1))),
     row("solve-odd", "`solve` 3001 with one column", dominant((3001, 3001), (3001, 1))),
     row("inv-f64", "`inv` 2048, float64", dominant((2048, 2048), dtype="float64")),
     Row(

@@ -47,20 +47,50 @@ fn log_weight({{declared}}mean: {{T}}, whole: {{T}}, step: {{T}}) -> {{T}} {
     return total;
 }
 
-fn sample(element: u32, {{declared}}) -> int64 {
-    let mean = opaque_{{T}}({{mean}});
-    // The chance of a count above zero is below the resolution of the random bits.
-    if mean < 1e-20 { return zero_int64(); }
+{% set envelope %}
     let whole = opaque_{{T}}(floor(mean));
     let part = opaque_{{T}}(mean - whole);
     // sqrt(8 / e) and 3 - sqrt(12 / e), rounded up.
     let width = 1.72 * moderate_sqrt_{{T}}({{variance}} + 0.5) + 0.92;
     var found = floor(part + {{to_mode}});
     let peak = log_weight({{parameters | join(", ")}}, mean, whole, found);
+{% endset %}
+{% set is_possible %}{% for margin, sign in cells %}opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step >= 0.0{{" && " if not loop.last}}{% endfor %}{% endset %}
+
+{% if phase == "table" %}
+// For lookup_counts.wgsl: the greatest u.x that each step accepts, from `-entries / 2` on. Then
+// come the centre and the width of the steps, the entry of the mode, and the count of entry 0.
+fn tabulate(entry: u32, {{declared}}) {
+    let mean = opaque_{{T}}({{mean}});
+    let is_zero = mean < 1e-20;
+{{envelope}}
+    let step = {{T}}(entry) - {{entries // 2}}.0;
+    var limit = select(0.0, 2.0, is_zero && entry == {{entries // 2}}u);
+    if !is_zero && {{is_possible}} {
+        let weight = log_weight({{parameters | join(", ")}}, mean, whole, step) - peak;
+        limit = exp_float32(float32_from_{{T}}(max(0.5 * weight, -80.0)));
+    }
+    table_store(entry, bitcast<u32>(limit));
+    if entry == 0u {
+        let origin = to_bits_int64(subtract_int64(int64_from_{{T}}(whole), int64_from_uint32({{entries // 2}}u)));
+        table_store({{entries}}u, bitcast<u32>(float32_from_{{T}}(part + 0.5)));
+        table_store({{entries + 1}}u, select(bitcast<u32>(float32_from_{{T}}(width)), 0u, is_zero));
+        table_store({{entries + 2}}u, {{entries // 2}}u + u32(found > 0.5));
+        table_store({{entries + 3}}u, origin.x);
+        table_store({{entries + 4}}u, origin.y);
+    }
+}
+{% endif %}
+
+fn sample(element: u32, {{declared}}) -> int64 {
+    let mean = opaque_{{T}}({{mean}});
+    // The chance of a count above zero is below the resolution of the random bits.
+    if mean < 1e-20 { return zero_int64(); }
+{{envelope}}
     for (var attempt = 0u; attempt < attempts; attempt++) {
         let u = fractions(element, attempt);
         let step = opaque_{{T}}(floor(part + 0.5 + width * (u.y - 0.5) / u.x));
-        if {% for margin, sign in cells %}opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step >= 0.0{{" && " if not loop.last}}{% endfor %} {
+        if {{is_possible}} {
             if 2.0 * log_{{T}}(u.x) <= log_weight({{parameters | join(", ")}}, mean, whole, step) - peak {
                 found = step;
                 break;

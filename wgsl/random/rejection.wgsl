@@ -1,9 +1,9 @@
 // Draws by rejection, a thread to a few elements. Each distribution defines `sample(element, parameters)`.
 // The counter is (element, attempt, stream), so no value depends on the grid.
+// The `phase` is "all"; or, around lookup_counts.wgsl, its "table" and the "rest" that it leaves.
 {% include "random/bits.wgsl" %}
 
-// Every distribution accepts more than a fifth of its attempts, so all fail with a chance below 2^-80.
-const attempts = 256u;
+const attempts = {{attempts}}u;
 
 // Four independent values in (0, 1).
 fn fractions(element: u32, attempt: u32) -> {{T}}x4 {
@@ -14,14 +14,14 @@ fn fractions(element: u32, attempt: u32) -> {{T}}x4 {
 
 {% include "random/%s.wgsl" % ("counts" if distribution in ["poisson", "binomial", "hypergeometric"] else distribution) %}
 
+{% set given %}{% for is_array in arrays %}given{{loop.index0}}{{"_load(element)" if is_array else "()"}}, {% endfor %}{% endset %}
 fn run(group: u32, thread: u32) {
+{% if phase == "table" %}
+    tabulate(group * {{threads}}u + thread, {{given}});
+{% else %}
     let end = min(p.count, (group + 1u) * {{items * threads}}u);
     for (var element = group * {{items * threads}}u + thread; element < end; element += {{threads}}u) {
-        out_store(element, sample(
-            element,
-{% for is_array in arrays %}
-            given{{loop.index0}}{{"_load(element)" if is_array else "()"}},
-{% endfor %}
-        ));
+        {{"if signbit_int64(out_load(element)) " if phase == "rest"}}{ out_store(element, sample(element, {{given}})); }
     }
+{% endif %}
 }

@@ -126,6 +126,16 @@ def _draws() -> xp.Array:
     return xp.random.default_rng(0).integers(1000, size=5000)
 
 
+def _looked_up_counts() -> xp.Array:
+    """How many differ from those of the sampler itself, which an array of means goes to."""
+    narrow = xp.zeros(1).device.with_precision("f32")
+    looked_up, sampled = [
+        xp.random.default_rng(0).poisson(mean, 1 << 16, device=narrow)
+        for mean in (4.0, xp.full(1 << 16, 4.0, device=narrow))
+    ]
+    return xp.count_nonzero(looked_up != sampled)
+
+
 def _others() -> Iterator[_Case]:
     bins, z = _sample("int32", 5000), _sample("complex64", 999) / 2
     yield "bincount", xp.bincount, [bins]
@@ -140,6 +150,7 @@ def _others() -> Iterator[_Case]:
         ]
         yield name, partial(conv.conv2d, pad=1), operands
     yield "random numbers", _draws, []
+    yield "random counts", _looked_up_counts, []
     yield "random orders", lambda: xp.random.default_rng(0).permutation(5000), []
     yield "sorts of a narrow range", lambda x: xp.argsort(x - 50), [bins]
     yield "complex powers", xp.pow, [z + 2, z]

@@ -56,6 +56,8 @@ def test_tiled_matmul_in_every_dtype(dtype):
         (3000, 100, 10, ("contiguous", "transposed")),
         (3000, 100, 3, ("contiguous", "transposed")),
         (3, 9001, 100, ("transposed", "contiguous")),
+        (8, 4096, 128, ("contiguous", "contiguous")),
+        (3, 4108, 131, ("contiguous", "offset")),
         (37, 8192, 5, ("transposed", "offset")),
         (7, 50, 1000, ("offset", "contiguous")),
         (3, 200_003, 2, ("contiguous", "contiguous")),

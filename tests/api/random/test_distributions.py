@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from scipy import special, stats
-from support import DEVICE, FLOATS, assert_same, narrowed, put
+from support import DEVICE, FLOATS, assert_same, forget_plans, narrowed, put
 
 import xgpu as xp
 from xgpu import ext
+from xgpu._compiler.launch import launch
 from xgpu.random import default_rng
 
 CPU = ext.Device("cpu", DEVICE.precision)
@@ -226,6 +227,51 @@ def test_a_draw_by_rejection_depends_only_on_the_seed_and_the_position():
     )
     assert default_rng(6).poisson([[1], [2]], (0, 2, 3)).shape == (0, 2, 3)
     assert default_rng(6).gamma(2).shape == ()
+
+
+# In software float64, each of these kernels takes many seconds to compile.
+QUICK = DEVICE if DEVICE.info.f64 else DEVICE.with_precision("f32")
+
+
+@pytest.mark.parametrize(
+    ("name", "cases"),
+    [
+        ("poisson", [(0.0,), (1e-3,), (4.0,), (777.5,), (3e6,), (1e15,)]),
+        ("binomial", [(0, 0.5), (1, 0.5), (20, 0.25), (20, 0.875), (10**7, 0.125)]),
+        ("hypergeometric", [(0, 0, 0), (7, 9, 5), (4000, 900, 2500)]),
+    ],
+)
+def test_counts_from_a_table_are_those_of_the_sampler(name, cases, monkeypatch):
+    def drawn():
+        forget_plans()
+        draws = [getattr(default_rng(3), name)(*case, 66_001, device=QUICK) for case in cases]
+        return [np.asarray(x) for x in draws]
+
+    looked_up = drawn()
+    monkeypatch.setattr("xgpu._primitives.random.rejection._MIN_LOOKED_UP", 2**31)
+    np.testing.assert_array_equal(looked_up, drawn())
+    forget_plans()
+
+
+def test_the_table_leaves_few_counts_to_the_sampler(monkeypatch):
+    def all_but_the_rest(template, constants, *arguments, **options):
+        if constants.get("phase") != "rest":
+            launch(template, constants, *arguments, **options)
+
+    monkeypatch.setattr("xgpu._primitives.random.rejection.launch", all_but_the_rest)
+    forget_plans()
+    counts = np.asarray(default_rng(3).poisson(4.0, 66_001, device=QUICK))
+    forget_plans()
+    assert (counts < 0).mean() < 0.001
+
+
+@pytest.mark.f64
+def test_a_seed_keeps_its_gamma_values():
+    """One other verdict on an attempt would move a sum by far more than this."""
+    shapes = put(np.array([0.4, 1, 2.5, 1e4]))
+    sums = np.asarray(default_rng(5).standard_gamma(shapes, (50_000, 4))).sum(0)
+    expected = [19870.127713350554, 49920.66107962042, 124688.41223764536, 499993219.62014365]
+    np.testing.assert_allclose(sums, expected, rtol=1e-12)
 
 
 def test_dirichlet():

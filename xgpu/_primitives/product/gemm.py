@@ -26,6 +26,8 @@ _SMALL_DEPTH = 64
 # A side this short leaves a tile mostly empty.
 _THIN = 8
 _DEEP = 4096
+# The columns that 32 neighbouring threads take.
+_LONG_ROW = 128
 # Workgroups that keep a large GPU busy; with fewer tiles, the inner dimension is split.
 TARGET_GROUPS = 256
 _MIN_SPLIT_DEPTH = 256
@@ -233,19 +235,26 @@ def _is_thin_and_deep(a: View, b: View) -> bool:
 
 
 def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> None:
-    """A few rows against a tall matrix, which is read once, as many short interleaved products."""
+    """A few rows against a tall matrix, which is read once, as many short products."""
     (m, k), n = a.shape[-2:], b.shape[-1]
-    depth = min(_SMALL_DEPTH * 4, max(_SMALL_DEPTH, k * n >> 20))
+    depth = min(_SMALL_DEPTH * 4, max(_SMALL_DEPTH, k * n >> 20)) // 4 * 4
     splits = k // depth
+    # Short rows of `b` are read in order only if the products are interleaved. Otherwise each
+    # takes a run, so that a thread has four steps of both factors in flight.
+    in_runs = n >= _LONG_ROW and _is_wide(a, -1) and a.dtype.itemsize <= 4
+    between, within = (depth, 1) if in_runs else (1, splits)
     a_step, b_step = a.strides[-1], b.strides[-2]
-    left = a.restride((splits, *a.shape[:-1], depth), (a_step, *a.strides[:-1], splits * a_step))
+    left = a.restride(
+        (splits, *a.shape[:-1], depth), (between * a_step, *a.strides[:-1], within * a_step)
+    )
     right = b.restride(
-        (splits, *b.shape[:-2], depth, n), (b_step, *b.strides[:-2], splits * b_step, 1)
+        (splits, *b.shape[:-2], depth, n), (between * b_step, *b.strides[:-2], within * b_step, 1)
     )
     partials = View.empty(out.target, (splits, *out.shape), out.dtype)
     _small_matrices(left, right, partials, None, m)
-    rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
-    _small_matrices(*rest, partials.select(0, 0), out.dtype.type(1), m)
+    if splits * depth < k:
+        rest = a.slice(-1, splits * depth, None), b.slice(-2, splits * depth, None)
+        _small_matrices(*rest, partials.select(0, 0), out.dtype.type(1), m)
     _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)
 
 

@@ -12,7 +12,7 @@ from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.random.draws import arithmetic
-from xgpu._runtime.dtypes import INT64, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT64, UINT32, DType, NDArray, Shape
 
 Distribution: TypeAlias = Literal[
     "gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"
@@ -23,6 +23,14 @@ MAX_COLOUR = 10**9 - 1
 
 # A thread works out what follows from scalar parameters once for this many elements.
 _ITEMS = 8
+# Every distribution accepts over a fifth of its attempts, so all fail with a chance below 2^-80.
+_ATTEMPTS = 256
+# With the same parameters throughout, these take their test of acceptance from a table.
+_COUNTS = ("poisson", "binomial", "hypergeometric")
+_ENTRIES = 8192
+_MIN_LOOKED_UP = 8 * _ENTRIES
+# Well above the relative error of a table's limit, and of the sampler's own test.
+_MARGINS = {FLOAT32: 2.0**-13, FLOAT64: 2.0**-17}
 
 
 def _result_dtype(distribution: Distribution, dtype: DType) -> DType:
@@ -45,6 +53,19 @@ def _host_sampled(
         parameters = [np.minimum(x, MAX_COLOUR).astype(INT64) for x in parameters]
     values = getattr(rng, distribution)(*parameters, size=shape)
     return np.asarray(values, _result_dtype(distribution, given[0].dtype))
+
+
+def _look_up(out: View, table: View, streams: dict[str, Scalar], margin: float) -> None:
+    launch(
+        "random/lookup_counts",
+        {"T": None, "attempts": _ATTEMPTS, "items": _ITEMS, "entries": _ENTRIES, "margin": margin},
+        {"table": reads(table), "out": writes(out)},
+        {"count": out.size},
+        scalars=streams,
+        groups=ceil_div(out.size, _ITEMS * THREADS),
+        cost=4 * out.nbytes,
+        trusted=True,
+    )
 
 
 # NumPy's sampler gives other values, so even a small draw on a GPU must run its kernel.
@@ -77,17 +98,35 @@ def sampled(
         if isinstance(x, View)
     }
     scalars = {name: x for name, x in named.items() if not isinstance(x, View)}
+    streams = {"given_key": key, "given_stream": stream}
+    constants = {
+        **arithmetic(target, dtype),
+        "distribution": distribution,
+        "attempts": _ATTEMPTS,
+        "items": _ITEMS,
+        "arrays": tuple([name in arrays for name in named]),
+        "phase": "all",
+    }
+    has_room = out.base.segments < target.info.max_storage_buffers
+    if distribution in _COUNTS and not arrays and out.size >= _MIN_LOOKED_UP and has_room:
+        table = View.empty(target, (_ENTRIES + 5,), UINT32)
+        launch(
+            "random/rejection",
+            constants | {"phase": "table", "entries": _ENTRIES},
+            {"table": writes(table)},
+            {},
+            scalars=streams | scalars,
+            groups=_ENTRIES // THREADS,
+            cost=_ENTRIES * dtype.itemsize * 40 * len(given),
+        )
+        _look_up(out, table, streams, _MARGINS[dtype])
+        constants["phase"] = "rest"
     launch(
         "random/rejection",
-        {
-            **arithmetic(target, dtype),
-            "distribution": distribution,
-            "items": _ITEMS,
-            "arrays": tuple([name in arrays for name in named]),
-        },
+        constants,
         {**arrays, "out": writes(out)},
         {"count": out.size},
-        scalars={"given_key": key, "given_stream": stream, **scalars},
+        scalars=streams | scalars,
         groups=ceil_div(out.size, _ITEMS * THREADS),
         cost=out.size * dtype.itemsize * (10 if distribution == "gamma" else 40 * len(given)),
         trusted=True,

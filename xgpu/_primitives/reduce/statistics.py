@@ -4,13 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Fold, Node, call, cast, constant
+from xgpu._compiler.expression import Fold, Node, call, cast, compare, constant
 from xgpu._compiler.sweeps import copy, stored
-from xgpu._compiler.view import View
+from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
-from xgpu._primitives.reduce.folds import arg_reduce, count_over, fold, host_sum, reduce, with_axes
-from xgpu._runtime.dtypes import BOOL, INT64, DType, NDArray, Shape, real_dtype
+from xgpu._primitives.reduce.folds import (
+    Finish,
+    arg_reduce,
+    count_over,
+    fold,
+    host_sum,
+    reduce,
+    with_axes,
+)
+from xgpu._runtime.adapters import emulates
+from xgpu._runtime.dtypes import BOOL, FLOAT64, INT64, DType, NDArray, Shape, real_dtype
+
+# In software, merging moments is slow. From this size, a mean is first estimated from one part.
+_MIN_ESTIMATED = 1 << 16
+_ESTIMATED_FROM = 8
 
 _UFUNCS = {name: getattr(np, name) for name in ("add", "multiply", "maximum", "minimum")}
 _LOGICAL: dict[str, Any] = {
@@ -97,6 +110,30 @@ def _host_spread(
     return np.sqrt(variance) if root else variance
 
 
+def _squares_about_estimate(x: View, axes: Shape, first: View, finish: Finish) -> View:
+    """The sum of squared deviations in float64, in four steps for each element and no division.
+
+    They are taken from the mean of a part, and corrected. The mean of one part in k is within
+    sqrt(k) standard deviations of that of the whole, which bounds what the correction cancels.
+    """
+    target, longest = x.target, max(axes, key=x.shape.__getitem__)
+    part = x.slice(longest, 0, ceil_div(x.shape[longest], _ESTIMATED_FROM))
+    shifted = call("subtract", cast(part, FLOAT64), cast(first, FLOAT64))
+    sums = reduce(target, "add", shifted, part.shape, axes, x.strides)
+    step = call("divide", with_axes(sums, axes), constant(count_over(part, axes), FLOAT64))
+    centre = stored(target, call("add", cast(first, FLOAT64), step), first.shape)
+    deviation = call("subtract", cast(x, FLOAT64), centre)
+
+    def corrected(total: Node, squares: Node) -> Node:
+        offset = call("divide", total, constant(count_over(x, axes), FLOAT64))
+        less = call("subtract", squares, call("multiply", total, offset))
+        overflows = call("logical_and", compare("isinf", squares), compare("isfinite", total))
+        return finish(call("where", overflows, squares, less))
+
+    folds = [Fold("add", (term,)) for term in (deviation, call("square", deviation))]
+    return fold(target, folds, x.shape, axes, x.strides, corrected)
+
+
 @in_float32
 @primitive(_host_spread)
 def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, root: bool) -> View:
@@ -124,8 +161,11 @@ def spread(x: View, axes: Shape, keepdims: bool, dtype: DType, freedom: Node, ro
         variance = call("divide", total, freedom)
         return call("sqrt", variance) if root else variance
 
+    is_long = x.size >= _MIN_ESTIMATED and not lone
+    if dtype == FLOAT64 and emulates(x.target.info, dtype) and is_long:
+        result = _squares_about_estimate(x, axes, first, finish)
     # A pass of a long reduction binds each field twice, as its operand and as its result.
-    if len(folds) > 1 and 2 * 3 * len(folds) > x.target.info.max_storage_buffers:
+    elif len(folds) > 1 and 2 * 3 * len(folds) > x.target.info.max_storage_buffers:
         parts = [fold(x.target, [one], x.shape, axes, x.strides, squares) for one in folds]
         result = stored(x.target, finish(call("add", *parts)), parts[0].shape)
     else:
