@@ -304,11 +304,15 @@ def test_pickles_and_files(format, kind):
         assert_same(B.toarray(), DENSE.T)
 
 
-def test_a_malformed_file_is_refused():
-    theirs, file = scipy.sparse.csr_array(DENSE), io.BytesIO()
-    theirs.indices[2] = 4
+@pytest.mark.parametrize("format", ["csr", "bsr"])
+@pytest.mark.parametrize(
+    ("name", "values"), [("indices", [0, 2, 4, 1, 3]), ("indptr", [0, 99_999, 0, 0])]
+)
+def test_a_malformed_file_is_refused(format, name, values):
+    theirs, file = scipy.sparse.csr_array(DENSE).asformat(format), io.BytesIO()
+    getattr(theirs, name)[:] = values
     scipy.sparse.save_npz(file, theirs)
-    with pytest.raises(ValueError, match="indices holds 4"):
+    with pytest.raises(ValueError, match=f"{name} (holds 4|must not decrease)"):
         sparse.load_npz(io.BytesIO(file.getvalue()))
 
 
@@ -393,6 +397,14 @@ def test_host_data_is_not_rounded_on_its_way():
     assert A.col.tolist() == [2**24 + 3]
     with pytest.raises(TypeError, match="masked"):
         made().multiply(np.ma.masked_equal(DENSE, 1))
+
+
+def test_the_tests_of_a_class():
+    for format in FORMATS:
+        test = pickle.loads(pickle.dumps(getattr(sparse, f"isspmatrix_{format}")))
+        assert [test(made(each, "matrix")) for each in FORMATS] == [x == format for x in FORMATS]
+        assert sparse.issparse(made(format)) and not test(made(format)) and not test(DENSE)
+    assert sparse.isspmatrix_lil(sparse.lil_matrix(DENSE))
 
 
 def test_get_array_module():

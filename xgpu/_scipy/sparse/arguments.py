@@ -101,7 +101,13 @@ def from_scipy(theirs: Any, device: Device | None = None) -> Any:
     """One of SciPy's matrices, in its own format if xgpu has that, and else as CSR."""
     is_array = isinstance(theirs, scipy.sparse.sparray)
     if theirs.format == "bsr":
-        theirs.check_format()  # Its conversion would read out of bounds.
+        # Its conversion trusts the indices of the blocks, and its own check misses some faults.
+        blocks = [
+            extent // side for extent, side in zip(theirs.shape, theirs.blocksize, strict=True)
+        ]
+        corners, given = theirs.data[:, 0, 0], (theirs.indices, theirs.indptr)
+        with device or default_device():
+            _from_arrays(class_of("csr", is_array), "csr", corners, given, blocks, None, False)
     if theirs.format not in FORMATS:
         theirs = theirs.tocsr()
     format, shape = theirs.format, theirs.shape

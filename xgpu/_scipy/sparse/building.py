@@ -1,6 +1,7 @@
 """Matrices from diagonals, from random numbers and from files, and tests of a matrix's class."""
 
 import operator
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -17,7 +18,7 @@ from xgpu._engine.devices import default_device
 from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, DType
 from xgpu._scipy.operands import host_values
 from xgpu._scipy.sparse.arguments import from_scipy, is_scipys
-from xgpu._scipy.sparse.base import Sparse
+from xgpu._scipy.sparse.base import FORMATS, Sparse
 from xgpu._scipy.sparse.checks import checked_diagonals, checked_dtype, checked_shape, grid_of
 from xgpu._scipy.sparse.classes import coo_array, coo_matrix, dia_array, dia_matrix, spmatrix
 from xgpu._scipy.sparse.diagonals import identity_diagonals
@@ -37,43 +38,17 @@ def isspmatrix(x: object) -> bool:
     return isinstance(x, spmatrix)
 
 
-def _is_matrix_in(x: Any, format: str) -> bool:
-    return isspmatrix(x) and x.format == format
+def _format_test(format: str) -> Callable[[object], bool]:
+    def test(x: Any) -> bool:
+        return isspmatrix(x) and x.format == format
+
+    test.__name__ = test.__qualname__ = f"isspmatrix_{format}"
+    test.__doc__ = f"Whether it is a `{format}_matrix`."
+    return test
 
 
-def isspmatrix_csr(x: object) -> bool:
-    """Whether it is a `csr_matrix`."""
-    return _is_matrix_in(x, "csr")
-
-
-def isspmatrix_csc(x: object) -> bool:
-    """Whether it is a `csc_matrix`."""
-    return _is_matrix_in(x, "csc")
-
-
-def isspmatrix_coo(x: object) -> bool:
-    """Whether it is a `coo_matrix`."""
-    return _is_matrix_in(x, "coo")
-
-
-def isspmatrix_dia(x: object) -> bool:
-    """Whether it is a `dia_matrix`."""
-    return _is_matrix_in(x, "dia")
-
-
-def isspmatrix_bsr(x: object) -> bool:
-    """Whether it is SciPy's `bsr_matrix`."""
-    return _is_matrix_in(x, "bsr")
-
-
-def isspmatrix_dok(x: object) -> bool:
-    """Whether it is SciPy's `dok_matrix`."""
-    return _is_matrix_in(x, "dok")
-
-
-def isspmatrix_lil(x: object) -> bool:
-    """Whether it is SciPy's `lil_matrix`."""
-    return _is_matrix_in(x, "lil")
+isspmatrix_csr, isspmatrix_csc, isspmatrix_coo, isspmatrix_dia = map(_format_test, FORMATS)
+isspmatrix_bsr, isspmatrix_dok, isspmatrix_lil = map(_format_test, ("bsr", "dok", "lil"))
 
 
 def _eye(kind: type[Sparse], m: Any, n: Any, k: int, dtype: Any, format: str | None) -> Any:
