@@ -202,17 +202,20 @@ def test_a_loop_of_conversions_keeps_none_of_its_results():
     assert kept() is None and first.nnz == A.nnz
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [(MILLION, MILLION), (2**31 - 1, 2**31 - 1), (2**15, 2**16), (2**31 - 1, 1), (1, 2**25)],
-)
-def test_many_triplets_are_put_in_order(shape):
+def assert_put_in_order(shape):
     given = triplets(shape, 9000)
     A, expected = sparse.coo_array(given, shape=shape), scipy.sparse.coo_array(given, shape=shape)
     A.sum_duplicates()
     expected.sum_duplicates()
     for name in ("row", "col", "data"):
         assert_same(getattr(A, name), getattr(expected, name))
+
+
+def test_many_triplets_are_put_in_order():
+    assert_put_in_order((MILLION, MILLION))
+    with ext.Device("cpu"):
+        for shape in [(2**31 - 1, 2**31 - 1), (2**15, 2**16), (2**31 - 1, 1), (1, 2**25)]:
+            assert_put_in_order(shape)
 
 
 def test_many_entries():

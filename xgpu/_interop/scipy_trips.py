@@ -11,7 +11,7 @@ from xgpu._engine import ledger
 from xgpu._runtime.errors import Refusal
 
 _MODULES = {"fft", "linalg", "ndimage", "signal", "special"}
-_MODULES |= {"interpolate", "spatial", "spatial.distance"}
+_MODULES |= {"interpolate", "spatial", "spatial.distance", "sparse.csgraph", "sparse.linalg"}
 
 
 def _frames_in_scipy(frame: FrameType | None) -> Iterator[tuple[str, FrameType]]:

@@ -94,6 +94,8 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
+    from xgpu.scipy.sparse import csgraph as csgraph
+    from xgpu.scipy.sparse import linalg as linalg
 
     def __getattr__(name: str) -> _typing.Any: ...  # Any other name is SciPy's.
 
