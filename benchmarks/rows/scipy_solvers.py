@@ -34,7 +34,7 @@ def _assembled(xp: Any, sp: Any, data: Any, indices: Any, indptr: Any, b: Any) -
     return getattr(sp, "sparse.linalg"), matrix, b
 
 
-def _solution(name: str, xp: Any, sp: Any, linalg: Any, a: Any, b: Any) -> Any:
+def _solution(xp: Any, sp: Any, linalg: Any, a: Any, b: Any, name: str) -> Any:
     return getattr(linalg, name)(a, b)[0].astype(b.dtype, copy=False)
 
 
@@ -68,13 +68,13 @@ def _rows(name: str, work: Callable[..., Any], drift: float = 0, **options: Any)
 
 
 ROWS = [
-    *_rows("cg", partial(_solution, "cg")),
-    *_rows("minres", partial(_solution, "minres")),
-    *_rows("gmres", partial(_solution, "gmres"), 0.3),
-    *_rows("lsmr", partial(_solution, "lsmr"), 0.3),
+    *_rows("cg", partial(_solution, name="cg")),
+    *_rows("minres", partial(_solution, name="minres")),
+    *_rows("gmres", partial(_solution, name="gmres"), 0.3),
+    *_rows("lsmr", partial(_solution, name="lsmr"), 0.3),
     # Not every release of CuPy has the first, and its function of the second name is a direct one.
-    *_rows("bicgstab", partial(_solution, "bicgstab"), 0.3, too_slow=("CuPy",)),
-    *_rows("lsqr", partial(_solution, "lsqr"), 0.3, too_slow=("CuPy",)),
+    *_rows("bicgstab", partial(_solution, name="bicgstab"), 0.3, too_slow=("CuPy",)),
+    *_rows("lsqr", partial(_solution, name="lsqr"), 0.3, too_slow=("CuPy",)),
     *_rows("eigsh", _eigenvalues),
     *_rows("svds", _singular_values, 0.3),
     *_rows("lobpcg", _by_blocks),
