@@ -141,6 +141,23 @@ def test_the_squares_of_a_right_side_may_be_out_of_range(name, scale, place):
     assert_near(x / scale, np.asarray(solver(A, b, M=M)[0]), 1e-5)
 
 
+@pytest.mark.parametrize("name", ["lsqr", "lsmr"])
+@pytest.mark.parametrize("scale", [2.0**-80, 2.0**80])
+def test_the_squares_of_a_matrix_may_be_out_of_range(name, scale, place):
+    (A, b), solver = problem(name, shift=3), getattr(linalg, name)
+    got, expected = solver(A[:, :50] * scale, b * scale), solver(A[:, :50], b)
+    assert got[1:3] == expected[1:3]
+    assert_near(got[0], np.asarray(expected[0]), 1e-5)
+
+
+def test_gmres_follows_scipy_through_many_cycles(place):
+    A, b = problem("gmres", shift=0.1)
+    expected, _, steps = watched(reference.gmres, A, b, restart=4, rtol=1e-4)
+    x, info, seen = watched(linalg.gmres, A, b, restart=4, rtol=1e-4)
+    assert info == 0 and len(seen) == len(steps) > 20
+    assert_near(x, expected, 1e-5)
+
+
 def test_breakdowns_leave_no_nan(on_cpu):
     swap, b = np.array([[0.0, 1], [1, 0]]), np.array([1.0, 0])
     for solver, expected in (linalg.cg, 20), (linalg.bicgstab, -11):

@@ -34,7 +34,8 @@ def _dots(rows: View, w: View) -> View:
 
 def _host_project(store: NDArray, w: NDArray, first: int, count: int, images: int) -> Any:
     found = []
-    for rows in store[first:count], store[:count]:
+    for start in (first, 0) if first < count else (0,):
+        rows = store[start:count]
         found.append(np.vecdot(rows[:, images : images + len(w)], w))
         w = w - found[-1] @ rows[:, : len(w)]
     return w, *found
@@ -42,12 +43,14 @@ def _host_project(store: NDArray, w: NDArray, first: int, count: int, images: in
 
 @primitive(_host_project, size=_size)
 def project(store: View, w: View, first: int, count: int, images: int) -> tuple[View, ...]:
-    """What is left of `w` by the first `count` vectors, and the coefficients of the two passes.
+    """What is left of `w` by the first `count` vectors, and the coefficients of each pass.
 
-    The first pass starts at the vector `first`. `images` is the column where those begin, or 0.
+    A pass over all of them follows one over those from `first`, if there are any. `images` is the
+    column where the images begin, or 0.
     """
     found = []
-    for rows in store.slice(0, first, count), store.slice(0, 0, count):
+    for start in (first, 0) if first < count else (0,):
+        rows = store.slice(0, start, count)
         found.append(_dots(rows.slice(1, images, images + w.size), w))
         part = matmul(found[-1].expand(0), rows.slice(1, 0, w.size)).select(0, 0)
         w = stored(w.target, call("subtract", w, part), w.shape)

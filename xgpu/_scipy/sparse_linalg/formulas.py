@@ -151,8 +151,8 @@ def is_finite(x: Value) -> Value:
 
 
 def power_of_two(x: Value) -> Value:
-    """One near `x`, to scale by without rounding; or zero if `x` is."""
-    return x / (2 * _call("frexp_mantissa", x))
+    """One near `x` whose reciprocal is not subnormal, to scale by; or zero if `x` is."""
+    return minimum(x / (2 * _call("frexp_mantissa", x)), 1 / float(np.finfo(x.dtype).tiny))
 
 
 def epsilon(x: Value) -> float:

@@ -51,10 +51,23 @@ class _Rotated:
         self._right[-1:] = cos.conjugate() * self._right[-1], -sin * self._right[-1]
         self.residual = abs(self._right[-1])
 
+    def _triangle(self, *more: list[Any]) -> NDArray:
+        columns = [*self.columns, *more]
+        return np.array([column + [0] * (len(columns) - len(column)) for column in columns]).T
+
     def solution(self) -> NDArray:
-        count = len(self.columns)
-        lower = np.array([column + [0] * (count - len(column)) for column in self.columns])
-        return scipy.linalg.solve_triangular(lower.T, self._right[:-1], check_finite=False)
+        return scipy.linalg.solve_triangular(self._triangle(), self._right[:-1], check_finite=False)
+
+    def is_benign(self) -> bool:
+        """Whether one pass of Gram-Schmidt would have kept the basis nearly orthogonal.
+
+        It loses the square of the condition of the residual and the products, times `eps`.
+        """
+        if self.has_broken_down or not self.residual:
+            return False
+        triangle = self._triangle(self._right)
+        sizes = np.linalg.svdvals(triangle / abs(triangle).max(axis=0))
+        return bool(sizes[0] ** 2 * self._eps < 0.01 * sizes[-1] ** 2)
 
 
 class _Cycles:
@@ -64,15 +77,18 @@ class _Cycles:
         self._schedule = Schedule(system.b, system.A, system.M)
         self.steps, self.eps = 0, float(np.finfo(system.b.dtype).eps)
 
-    def run(self, r: Array, target: float, limit: int) -> tuple[Array | None, _Rotated]:
-        """The correction for a residual, from at most `limit` steps."""
+    def run(
+        self, r: Array, target: float, limit: int, is_benign: bool
+    ) -> tuple[Array | None, _Rotated]:
+        """The correction for a residual, from at most `limit` steps, of one pass if benign."""
         basis, schedule, (A, M, *_) = self._basis, self._schedule, self._system
         basis.put(0, M.product(r))
         done, problem = 0, None
         while True:
             stop = min(limit, done + (1 if basis.store._contents.on_host else schedule.next_run()))
             for row in range(done, stop):
-                basis.put(row + 1, M.product(A.product(basis.vectors[row])))
+                w = M.product(A.product(basis.vectors[row]))
+                basis.put(row + 1, w, row + 1 if is_benign else 0)
                 schedule.end_step(basis.store)
             notes = basis.notes(done, stop + 1)
             lengths, columns = notes.lengths.tolist(), notes.coefficients.tolist()
@@ -105,11 +121,11 @@ def _solve(
             callback(np.float64(residual / norm_b))
 
     # A cycle sees only the preconditioned residual, whose target follows what the true one does.
-    cycles, caution = _Cycles(system, restart, report), 1.0
+    cycles, caution, is_benign = _Cycles(system, restart, report), 1.0, False
     inner_target = norm_mb * min(1.0, target / norm_b)
     for _ in range(limit):
         steps = min(restart, limit - cycles.steps) if kind == "legacy" else restart
-        correction, problem = cycles.run(r, inner_target, steps)
+        correction, problem = cycles.run(r, inner_target, steps, is_benign)
         x = x.copy() if correction is None else x + correction
         r = b - A.product(x)
         before, norm_r = norm_r, float(xp.linalg.vector_norm(r))
@@ -119,6 +135,7 @@ def _solve(
         is_spent = kind == "legacy" and cycles.steps == limit
         if norm_r <= target or is_stuck or is_spent or not isfinite(norm_r):
             break
+        is_benign = problem.is_benign()  # One cycle is much like the last.
         was_misled = problem.residual <= inner_target
         caution = max(cycles.eps, caution / 4) if was_misled else min(1.0, 1.5 * caution)
         inner_target = problem.residual * min(caution, target / norm_r)

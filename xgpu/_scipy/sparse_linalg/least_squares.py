@@ -23,6 +23,7 @@ from xgpu._scipy.sparse_linalg.formulas import (
     maximum,
     minimum,
     norm,
+    power_of_two,
     where,
 )
 from xgpu._scipy.sparse_linalg.iteration import iterate
@@ -49,21 +50,23 @@ _REASONS = (
 
 
 def _start(s: State, AH: Operator) -> None:
-    """`u` is left with its length `beta`, which saves a pass in each step."""
-    s.norm_b, s.beta = norm(s.b), norm(s.u)
+    """`u` keeps whatever `length` it has, which saves a pass. The `unit` holds that near 1."""
+    s.norm_b = norm(s.b)
+    s.length = s.beta = norm(s.u)
     del s.b
     v = AH(s.u / s.beta)
     s.alpha = norm(v)
-    s.v = v / s.alpha
+    s.v, s.unit = v / s.alpha, power_of_two(s.alpha)
     s.norm_r, s.norm_ar, s.norm_x, s.excess = s.beta, s.alpha * s.beta, 0, 1 / s.atol
     s.status = first_of((is_zero(s.alpha), _SOLVED_ALREADY))
 
 
 def _bidiagonalise(s: State, A: Operator, AH: Operator) -> None:
-    s.u = A(s.v) - s.alpha / s.beta * s.u
-    s.beta = norm(s.u)
+    s.u = (A(s.v) - s.alpha * (s.u / s.length)) / s.unit
+    s.length = norm(s.u)
+    s.beta = s.length * s.unit
     s.norm_a = hypot(s.norm_a, s.alpha, s.beta)
-    v = AH(s.u) / s.beta - s.beta * s.v
+    v = AH(s.u) / s.length - s.beta * s.v
     s.alpha = norm(v)
     s.v = v / s.alpha
 
@@ -131,7 +134,8 @@ def _lsmr_start(s: State, A: Operator, AH: Operator) -> None:
     has_b = ~is_zero(s.norm_b)
     s.x, s.status = mask(has_b, s.x), where(has_b, s.status, _SOLVED_ALREADY)
     s.h, s.h_bar = s.v, 0 * s.v
-    s.alpha_bar, s.zeta_bar, s.beta_ddot = s.alpha, s.alpha * s.beta, s.beta
+    # `zeta_bar` and `zeta` would be products of two lengths, and so are kept in the `unit`.
+    s.alpha_bar, s.zeta_bar, s.beta_ddot = s.alpha, s.alpha / s.unit * s.beta, s.beta
     s.rho = s.rho_bar = s.cos_bar = s.rho_dot = s.condition = s.least = 1
     s.sin_bar = s.beta_dot = s.tau = s.theta = s.zeta = s.damped = s.largest = s.norm_a = 0
 
@@ -147,26 +151,27 @@ def _lsmr_step(s: State, A: Operator, AH: Operator) -> None:
     zeta, s.zeta_bar = s.cos_bar * s.zeta_bar, -s.sin_bar * s.zeta_bar
 
     s.h_bar = s.h - theta_bar / s.rho_bar * (rho / s.rho) * s.h_bar
-    s.x += zeta / rho / rho_bar * s.h_bar
+    s.x += zeta / rho * (s.unit / rho_bar) * s.h_bar
     s.h = s.v - theta / rho * s.h
 
     # One more rotation gives the length of the residual.
     s.damped, beta_acute = hypot(s.damped, sin_hat * s.beta_ddot), cos_hat * s.beta_ddot
     s.beta_ddot = -sin * beta_acute
     cos_tilde, sin_tilde, rho_tilde = _rotation(s.rho_dot, theta_bar)
-    s.tau = (s.zeta - s.theta * s.tau) / rho_tilde
-    s.theta, s.rho_dot = sin_tilde * rho_bar, cos_tilde * rho_bar
+    s.tau = (s.zeta - s.theta * s.tau) * (s.unit / rho_tilde)
+    s.theta, s.rho_dot = sin_tilde * rho_bar / s.unit, cos_tilde * rho_bar
     s.beta_dot = cos_tilde * (cos * beta_acute) - sin_tilde * s.beta_dot
-    s.norm_r = hypot(s.damped, s.beta_dot - (zeta - s.theta * s.tau) / s.rho_dot, s.beta_ddot)
+    tau_dot = (zeta - s.theta * s.tau) * (s.unit / s.rho_dot)
+    s.norm_r = hypot(s.damped, s.beta_dot - tau_dot, s.beta_ddot)
 
     is_first = is_zero(s.steps)
-    s.largest = maximum(s.largest, s.rho_bar)
+    s.largest = where(is_first, 0, maximum(s.largest, s.rho_bar))
     least = where(is_first, pivot, minimum(s.least, pivot))
     s.least = where(is_first, rho_bar, minimum(s.least, rho_bar))
     s.condition = maximum(s.largest, pivot) / least
     s.rho, s.rho_bar, s.zeta = rho, rho_bar, zeta
-    s.norm_x, s.norm_ar = norm(s.x), abs(s.zeta_bar)
-    _judge(s, s.norm_ar / s.norm_r)
+    s.norm_x, s.norm_ar = norm(s.x), abs(s.zeta_bar) * s.unit
+    _judge(s, abs(s.zeta_bar) / s.norm_r * s.unit)
 
 
 _LSQR, _LSMR = Method(_lsqr_start, _lsqr_step, ("x", "var")), Method(_lsmr_start, _lsmr_step)

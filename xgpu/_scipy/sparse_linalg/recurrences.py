@@ -184,12 +184,19 @@ def bicgstab(
     return _to_tolerance("bicgstab", _BICGSTAB, (A, b, x0, M), rtol, atol, maxiter, callback)
 
 
+def _length(r: Value, z: Value) -> tuple[Value, Value]:
+    """That of `r` by the preconditioner, which gave `z`; and whether its square is negative."""
+    if z is r:
+        return norm(r), norm(r) < 0
+    square = dot(r, z).real
+    return sqrt(maximum(square, 0)), square < 0
+
+
 def _minres_start(s: State, A: Operator, M: Operator) -> None:
     s.r += s.shift * s.x
     _scale(s)
     z = M(s.r)
-    square = dot(s.r, z).real
-    s.beta = sqrt(maximum(square, 0))
+    s.beta, is_indefinite = _length(s.r, z)
     s.v = z / s.beta
     s.last_r = s.w = s.last_w = 0 * s.r
     s.first_length = s.length = s.beta * s.unit
@@ -197,7 +204,7 @@ def _minres_start(s: State, A: Operator, M: Operator) -> None:
     s.norm_a, s.coupling, s.ratio = s.length, 0, 0
     s.cos, s.sin, s.delta, s.epsilon, s.largest, s.least = -1, 0, 0, 0, 0, 0
     s.excess = 1 / s.rtol
-    s.status = first_of((square < 0, _INDEFINITE), (is_zero(square), _CONVERGED))
+    s.status = first_of((is_indefinite, _INDEFINITE), (is_zero(s.beta), _CONVERGED))
 
 
 def _minres_step(s: State, A: Operator, M: Operator) -> None:
@@ -206,8 +213,7 @@ def _minres_step(s: State, A: Operator, M: Operator) -> None:
     alpha = dot(s.v, q).real
     s.last_r, s.r = s.r, q - alpha / s.beta * s.r
     z = M(s.r)
-    square = dot(s.r, z).real
-    beta = sqrt(maximum(square, 0))
+    beta, is_indefinite = _length(s.r, z)
     s.norm_a = hypot(s.norm_a, alpha, s.coupling, beta)
 
     delta, pivot = s.cos * s.delta + s.sin * alpha, s.sin * s.delta - s.cos * alpha
@@ -231,7 +237,7 @@ def _minres_step(s: State, A: Operator, M: Operator) -> None:
         | (s.largest * eps >= 0.1 * s.least)
     )
     s.status = first_of(
-        (square < 0, _INDEFINITE), (~is_finite(scale), _FAILED), (has_ended, _CONVERGED)
+        (is_indefinite, _INDEFINITE), (~is_finite(scale), _FAILED), (has_ended, _CONVERGED)
     )
 
 
