@@ -85,6 +85,7 @@ def test_norms(p):
     data, queries = cloud("normal", 300, 2), cloud("normal", 40, 2, 1)
     check_nearest(data, queries, 2, p, distance_upper_bound=0.25)
     check_within(data, queries, 0.5, p)
+    check_within(np.round(4 * data), np.round(4 * queries), 3, p)
 
 
 @pytest.mark.parametrize("dimensions", [2, 17])

@@ -8,15 +8,23 @@
 
 struct Total { first: {{T}}, second: {{T}} }
 
+// `pow` is too long to compile several times over, in software float64 or under FXC. The short form
+// loses few digits where the result is near 1, as in a scaled total.
+fn power_of(base: {{T}}, order: {{T}}) -> {{T}} {
+{% if is_scaled or is_emulated %}
+    return exp_{{T}}(opaque_{{T}}(opaque_{{T}}(log_{{T}}(base)) * order));
+{% else %}
+    return pow_{{T}}(base, order);
+{% endif %}
+}
+
 // A scaled total stands for `first * second ^ exponent`, where `second` is its largest gap.
 fn joined(a: Total, b: Total) -> Total {
 {% if metric == "chebyshev" %}
     return Total(where_{{T}}(!isnan_{{T}}(b.first) && b.first > a.first, b.first, a.first), 0.0);
 {% elif is_scaled %}
     let scale = maximum_{{T}}(a.second, b.second);
-    // This is far shorter than `pow`, and loses digits only where the power is too small to matter.
-    let ratio = divide_{{T}}(minimum_{{T}}(a.second, b.second), scale);
-    let power = exp_{{T}}(opaque_{{T}}(log_{{T}}(ratio) * exponent()));
+    let power = power_of(divide_{{T}}(minimum_{{T}}(a.second, b.second), scale), exponent());
     let factor = where_{{T}}(equal_{{T}}(a.second, b.second), 1.0, power);
     let grows = less_{{T}}(a.second, b.second);
     let lesser = opaque_{{T}}(where_{{T}}(grows, a.first, b.first) * factor);
@@ -34,7 +42,7 @@ fn gap_term(gap: {{T}}, axis_value: {{T}}) -> Total {
 {% elif is_scaled %}
     return Total({{"axis_value" if weighted else "1.0"}}, {{counted}});
 {% elif metric == "minkowski" %}
-    return Total({{rounded}}(pow_{{T}}(gap, exponent()){{weighted}}), 0.0);
+    return Total({{rounded}}(power_of(gap, exponent()){{weighted}}), 0.0);
 {% else %}
     return Total({{rounded}}(gap{{" * gap" if metric != "cityblock"}}{{weighted}}), 0.0);
 {% endif %}
@@ -72,7 +80,7 @@ fn term(a: {{T}}, b: {{T}}, axis_value: {{T}}) -> Total {
 // Without `root`, a sum of powers is left as it is, since it orders as its root does.
 fn finished(total: Total) -> {{T}} {
 {% if is_scaled %}
-    let root = exp_{{T}}(opaque_{{T}}(log_{{T}}(total.first) * opaque_{{T}}(1.0 / exponent())));
+    let root = power_of(total.first, opaque_{{T}}(1.0 / exponent()));
     return where_{{T}}(iszero_{{T}}(total.second), 0.0, opaque_{{T}}(total.second * root));
 {% elif metric == "braycurtis" %}
     return divide_{{T}}(total.first, total.second);
@@ -81,7 +89,7 @@ fn finished(total: Total) -> {{T}} {
 {% elif metric == "cosine" %}
     return minimum_{{T}}(0.5 * total.first, 2.0);
 {% elif root and metric == "minkowski" %}
-    return pow_{{T}}(total.first, divide_{{T}}(1.0, exponent()));
+    return power_of(total.first, divide_{{T}}(1.0, exponent()));
 {% elif root %}
     return sqrt_{{T}}(total.first);
 {% else %}

@@ -45,9 +45,13 @@ class Metric(NamedTuple):
     axes: str | None = None
     """What is given for each axis: "weights" (a matrix for "mahalanobis"), or "periods"."""
 
-    def constants(self, dtype: DType) -> dict[str, Hashable]:
-        """What wgsl/spatial/metric.wgsl needs."""
-        return {"T": NAMES[dtype], "metric": self.name, "root": self.root, "axes": self.axes}
+    def constants(self, x: View) -> dict[str, Hashable]:
+        """What wgsl/spatial/metric.wgsl needs, for points such as these."""
+        types: dict[str, Hashable] = {
+            "T": NAMES[x.dtype],
+            "is_emulated": emulates(x.target.info, x.dtype),
+        }
+        return types | {"metric": self.name, "root": self.root, "axes": self.axes}
 
 
 def norm_of(p: float, dtype: DType) -> Metric:
@@ -116,7 +120,7 @@ def pairwise(a: View, b: View | None, metric: Metric, exponent: Scalar, axes: Vi
     if parts > _MAX_TERMS:
         raise Refused(Refusal.TOO_LARGE, f"the points have {dimensions:,} coordinates")
     totals = View.empty(a.target, (parts, 2, out.size), dtype) if parts > 1 else out
-    constants = metric.constants(dtype) | {"rounds": False, "condensed": condensed}
+    constants = metric.constants(a) | {"rounds": False, "condensed": condensed}
     constants |= {"split": parts > 1, "side": side, "depth": _STAGED_AXES}
     given = {"a": reads(a), "b": reads(b)} | (
         {} if axes is None else {"axes": reads(contiguous(axes))}

@@ -22,7 +22,7 @@ from xgpu._compiler.expression import (
 )
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import assign, contiguous, copy, full, reshape, stored
-from xgpu._compiler.view import MAX_ELEMENTS, View, ceil_div, next_power_of_two
+from xgpu._compiler.view import MAX_ELEMENTS, Target, View, ceil_div, next_power_of_two
 from xgpu._engine.composites import read_item
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.scan import scan
@@ -133,7 +133,7 @@ def _walk(
     tables = {"points": points, "nodes": nodes, "queries": queries, "axes": periods}
     launch(
         "spatial/search",
-        metric.constants(points.dtype)
+        metric.constants(points)
         | sink
         | {"source": "tree", "rounds": True, "dimensions": _unrolled_axes(search)}
         | {"visits": _VISITS, "leaf_size": LEAF_SIZE, "has_slack": slack is not None}
@@ -211,10 +211,12 @@ def _transposed(x: View) -> View:
     return copy(x.mT)
 
 
-def _power(x: Node, metric: Metric, exponent: Node) -> Node:
+def _power(target: Target, x: Node, metric: Metric, exponent: Node) -> Node:
     """A distance as the kernels compare it."""
     if metric.name == "sqeuclidean":
         return call("multiply", x, x)
+    if metric.name == "minkowski" and emulates(target.info, x.dtype):
+        return call("exp", call("multiply", call("log", x), exponent))
     return call("pow", x, exponent) if metric.name == "minkowski" else x
 
 
@@ -233,7 +235,9 @@ def _none_found(
     points: View, searches: int, k: int, limit: Scalar, metric: Metric, exponent: Scalar
 ) -> tuple[View, View]:
     found = stored(points.target, constant(points.shape[0], UINT32), (searches, k))
-    return found, stored(points.target, _power(limit, metric, exponent), (searches, k))
+    return found, stored(
+        points.target, _power(points.target, limit, metric, exponent), (searches, k)
+    )
 
 
 @primitive()
@@ -311,7 +315,7 @@ def nearest(
 
 @primitive()
 def _none_counted(radii: View, splits: int, *norm: Any) -> tuple[View, View]:
-    bounds = _power(radii, *norm)
+    bounds = _power(radii.target, radii, *norm)
     bounds = call("where", compare("isnan", bounds), radii.dtype.type(-1), bounds)
     target = radii.target
     return full(target, (radii.size * splits,), 0, UINT32), stored(target, bounds, radii.shape)
