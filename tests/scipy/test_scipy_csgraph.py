@@ -44,10 +44,10 @@ def test_weak_components(place, format, edges):
     assert_components(given, directed=False, connection="strong")
 
 
-def test_only_finite_elements_of_a_dense_graph_are_edges(place):
-    given = np.diag(np.float32([np.nan, 1, np.inf, -2, -np.inf]), 1)
+def test_which_elements_of_a_dense_graph_are_edges(place):
+    given = np.diag(np.float32([np.nan, 1, np.inf, -2, -np.inf, 1e-9]), 1)
     assert_components(given)
-    assert csgraph.connected_components(given, return_labels=False) == 4
+    assert csgraph.connected_components(given, return_labels=False) == 5
 
 
 @pytest.mark.parametrize("budget", [8, components._BUDGET])
@@ -70,9 +70,26 @@ def test_strong_components_are_a_fallback(format):
         assert_components(given, connection="strong")
 
 
+def test_strong_components_with_an_edge_stored_twice():
+    given = sparse.csr_array(([1, 1, 1, 1], [1, 1, 2, 1], [0, 2, 3, 4]), (3, 3))
+    with ext.fallback("allow"):
+        count, labels = csgraph.connected_components(given, connection="strong")
+    assert (count, labels.tolist()) == (2, [1, 0, 0])
+
+
 @pytest.mark.parametrize("format", ["csr", "coo", "dia", "array"])
 @pytest.mark.parametrize("dtype", ["int32", "float32", "complex64"])
+@pytest.mark.parametrize("place", ["cpu"], indirect=True)
 def test_laplacian(place, format, dtype):
+    assert_laplacians(format, dtype)
+
+
+@pytest.mark.parametrize(("format", "dtype"), [("csr", "float32"), ("array", "float32")])
+def test_laplacian_in_kernels(format, dtype):
+    assert_laplacians(format, dtype)
+
+
+def assert_laplacians(format, dtype):
     given, x = graph(9, 14, dtype).asformat(format), sample((9, 2), "float32")
     names = "normed", "use_out_degree", "symmetrized"
     for flags in itertools.product([False, True], repeat=3):

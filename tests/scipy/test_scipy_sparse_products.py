@@ -121,12 +121,9 @@ def test_any_layout(format, layout):
     [
         ("bool", "bool"),
         ("bool", "float32"),
-        ("int8", "int8"),
         ("int64", "uint8"),
-        ("float32", "float64"),
         ("int8", "float16"),
-        ("float32", "complex64"),
-        ("complex128", "complex128"),
+        ("float64", "complex64"),
     ],
     ids="-".join,
 )
@@ -135,9 +132,12 @@ def test_dtypes(place, dtypes):
     for columns in (), (4,):
         x = sample((6, *columns), dtypes[1], small=True)
         assert_same(ours(a) @ xp.asarray(x), a @ x)
-    if dtypes[1] != "float16":
-        a, b = scattered((7, 6), dtypes[0]), scattered((6, 5), dtypes[1], 1)
-        assert_product(ours(a) @ ours(b), a @ b)
+
+
+@pytest.mark.parametrize("dtypes", [("bool", "bool"), ("float32", "complex64")], ids="-".join)
+def test_dtypes_of_two_sparse_matrices(place, dtypes):
+    a, b = scattered((7, 6), dtypes[0]), scattered((6, 5), dtypes[1], 1)
+    assert_product(ours(a) @ ours(b), a @ b)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -1,6 +1,12 @@
 // Folds the rows of a tile, for many columns. `p.lanes` neighbouring threads walk one tile, with
 // `span` columns each. Slabs of columns come one after another, so that each may stay in the cache.
 {% include "sparse/pieces.wgsl" %}
+{# An index that varies would take the four out of their registers. #}
+{% macro one_of(E, four) -%}
+where_{{E}}((entry & 2u) == 0u,
+    where_{{E}}((entry & 1u) == 0u, {{four}}[0], {{four}}[1]),
+    where_{{E}}((entry & 1u) == 0u, {{four}}[2], {{four}}[3]))
+{%- endmacro %}
 
 fn run(group: u32, thread: u32) {
     let item = group % p.slab_groups * {{threads}}u + thread;
@@ -20,15 +26,31 @@ fn run(group: u32, thread: u32) {
     let column{{k}} = {{"column + %du" % k if wide else "column + %du * p.lanes" % k}};
     var total{{k}} = zero;
 {% endfor %}
+{% if by_quads %}
+    // Each walk is in cache lines of its own, which may be gone by its next step. So it keeps four entries.
+    var quad = 1u;
+    var places = int32x4();
+    var factors = {{A}}x4();
+{% endif %}
 
     // One loop for entries and rows, so that neighbours with rows of other lengths do not wait.
     while row < min(end_row + 1u, p.rows) {
         let low = clamp(start, first, end);
         let high = clamp(stop, first, end);
         if entry < high {
-            let place = {{"u32(indices_load(entry))" if A else "entry"}} * p.x_strides0;
-{% if A %}
+{% if by_quads %}
+            if quad != entry / 4u * 4u {
+                quad = entry / 4u * 4u;
+                places = indices_load4(quad);
+                factors = data_load4(quad);
+            }
+            let place = u32({{one_of("int32", "places")}}) * p.x_strides0;
+            let factor = {{T}}_from_{{A}}({{one_of(A, "factors")}});
+{% elif A %}
+            let place = u32(indices_load(entry)) * p.x_strides0;
             let factor = {{T}}_from_{{A}}(data_load(entry));
+{% else %}
+            let place = entry * p.x_strides0;
 {% endif %}
 {% if wide %}
             let four = x_load4(place + column);

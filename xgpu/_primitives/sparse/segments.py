@@ -16,8 +16,8 @@ from xgpu._compiler.binding import bindings_of
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.expression import Node, call, cast, compare, constant
 from xgpu._compiler.launch import launch, reads, writes
-from xgpu._compiler.splitting import halves
-from xgpu._compiler.sweeps import assign, copy, full, stored
+from xgpu._compiler.splitting import halves, runs
+from xgpu._compiler.sweeps import assign, copy, full, is_packed, stored
 from xgpu._compiler.view import View, ceil_div, next_power_of_two
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._engine.tensors import Layout
@@ -142,7 +142,9 @@ def _launch(s: _Segments, bounds: View, out: View) -> None:
         lanes = min(max(_SLAB // span, THREADS // tiles), ceil_div(width, span))
         grid = {"lanes": lanes, "slab_groups": ceil_div(tiles * lanes, THREADS)}
         template, groups = "walked", grid["slab_groups"] * ceil_div(width, lanes * span)
-        constants |= {"span": span, "wide": wide}
+        by_quads = span == 4 and bool(s.entries) and all(map(is_packed, s.entries.values()))
+        constants |= {"span": span, "wide": wide, "by_quads": by_quads}
+        accesses |= {name: reads(view, wide=by_quads) for name, view in s.entries.items()}
     launch(
         f"sparse/{template}",
         constants,
@@ -193,6 +195,14 @@ def _by_terms(s: _Segments, ranges: list[tuple[int, int]], out: View) -> None:
     assign(out, call("where", is_empty[0], parts[1], both))
 
 
+def _halves(refused: Refused, views: list[View]) -> list[tuple[int, int]]:
+    """Of their first axis. The cut is between two buffers, for views that start with one."""
+    count, lines = views[0].shape[0], [view.permute([0]) for view in views]
+    ranges = runs(views[0].target, count, max([view.dtype.itemsize for view in views]))
+    middle = ranges[len(ranges) // 2][0]
+    return [(0, middle), (middle, count)] if middle else halves(refused, (count,), lines)[1]
+
+
 def _in_parts(refused: Refused, s: _Segments, out: View) -> None:
     """Halves whichever operands span the most buffers."""
     by_row, by_term = bindings_of([s.indptr, out]), bindings_of(s.along)
@@ -205,13 +215,10 @@ def _in_parts(refused: Refused, s: _Segments, out: View) -> None:
         _fold(s._replace(x=terms, entries={}), out)
         assign(out, call("add", out, out.dtype.type(0)))
     elif by_row - 2 > by_term - len(s.along):
-        for start, stop in halves(
-            refused, out.shape[:1], [out.permute([0]), s.indptr.slice(0, 1, None)]
-        )[1]:
+        for start, stop in _halves(refused, [out, s.indptr.slice(0, 1, None)]):
             _fold(s._replace(indptr=s.indptr.slice(0, start, stop + 1)), out.slice(0, start, stop))
     else:
-        lines = [view.permute([0]) for view in s.along]
-        _by_terms(s, halves(refused, lines[0].shape, lines)[1], out)
+        _by_terms(s, _halves(refused, s.along), out)
 
 
 def _fold(s: _Segments, out: View, bounds: View | None = None) -> None:

@@ -20,6 +20,9 @@ from xgpu._scipy.sparse.indices import ramp, take
 from xgpu._scipy.sparse.patterns import Coordinates, entries_of_dense, entries_where
 from xgpu._scipy.sparse_linalg.operators import LinearOperator
 
+# SciPy takes an element of a dense graph that is no larger for zero.
+_NEGLIGIBLE = 1e-8
+
 
 def _graph(op: str, given: Any) -> Any:
     """A square matrix of xgpu's, sparse or dense."""
@@ -47,15 +50,16 @@ def connected_components(
     """The number of components, and with `return_labels` the int32 label of each node.
 
     Each stored entry of a sparse matrix is an edge, and each finite element of a dense one that is
-    not zero. Weak components are numbered in the order of their first nodes. Strong ones are
-    numbered by a depth-first search, which is SciPy's, through the fallback path.
+    over 1e-8 in size. Weak components are numbered in the order of their first nodes. Strong ones
+    are numbered by a depth-first search, which is SciPy's, through the fallback path.
     """
     op = "connected_components"
     if connection.lower() not in ("weak", "strong"):
         raise ValueError(f"{op}: connection must be 'weak' or 'strong', not {connection!r}")
     graph = _graph(op, csgraph)
     if type(graph) is Array:
-        edges = entries_of_dense(xp.isfinite(graph.real) & (graph.real != 0))
+        sizes = abs(graph.real) if graph.dtype.kind in "fc" else graph != 0
+        edges = entries_of_dense(xp.isfinite(sizes) & (sizes > _NEGLIGIBLE))
         graph = class_of("coo", True)._of(*edges)
     nodes = graph.shape[0]
     if not (nodes and graph.nnz):
