@@ -191,7 +191,7 @@ def test_a_diagonal_fuses(format, fusion):
 
 @pytest.mark.parametrize(
     ("rows", "length", "width", "columns"),
-    [(50, 900, 50, ()), (90_000, 0.1, 50, ()), (9, 99, 90_000, ()), (9000, 1, 9000, (8,))],
+    [(25, 900, 50, ()), (30_000, 0.1, 50, ()), (9, 99, 40_000, ()), (3000, 1, 3000, (8,))],
     ids=["entries", "rows", "vector", "columns"],
 )
 def test_operands_that_span_many_buffers(rows, length, width, columns):

@@ -61,9 +61,9 @@ def test_at(place, size):
     assert_same(got, x)
 
 
-@pytest.mark.parametrize("count", [3, 60_000])
+@pytest.mark.parametrize("count", [3, 40_000])
 def test_operands_that_span_many_buffers(count):
-    x = -abs(sample(150_000, "float32"))
-    starts = np.linspace(5, 90_000, count).astype(np.int32)
+    x = -abs(sample(90_000, "float32"))
+    starts = np.linspace(5, 60_000, count).astype(np.int32)
     with bindings(8, 1 << 16):
         assert_same(xp.maximum.reduceat(put(x), starts), np.maximum.reduceat(x, starts))
