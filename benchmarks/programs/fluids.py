@@ -90,7 +90,7 @@ def make_seawater(scale: float) -> list[np.ndarray]:
 
 
 def seawater(xp: Any, salinity: Any, temperature: Any, pressure: Any) -> Any:
-    """A speed of sound from a made-up polynomial for the volume: 600 operations in float64."""
+    """A speed of sound from a made-up polynomial for the volume: 700 operations in float64."""
     s, t, p = xp.sqrt(salinity / 40 + 0.6), temperature / 40, pressure / 1e4
     powers = [[1.0, *itertools.accumulate([x] * DEGREE, xp.multiply)] for x in (s, t, p)]
     volume, slope = 1.0, 1.0

@@ -49,14 +49,17 @@ def draw(results: list[Result], peers: list[str], image: Path) -> None:
     """For each size: the spread of the ratios to the first peer with any, and the worst rows."""
     import matplotlib.pyplot as plt
 
-    peer = next(peer for peer in peers if _ranked(results, peer))
+    peer = next((peer for peer in peers if _ranked(results, peer)), None)
+    if peer is None:
+        raise SystemExit("no chart: no row has the times of both xgpu and a peer")
     sizes = _ranked(results, peer)
     _, grid = plt.subplots(
         len(sizes), 2, figsize=(12, 3.6 * len(sizes)), layout="constrained", squeeze=False
     )
     for (spread, worst), (bits, ranked) in zip(grid, sizes.items(), strict=True):
         spread.ecdf([ratio for ratio, _ in ranked], color="#2a7ab0")
-        spread.set(title=_summary(bits, peer, ranked), ylabel="share of the rows below")
+        spread.set_title(_summary(bits, peer, ranked), fontsize=9)
+        spread.set_ylabel("share of the rows below")
         named = ranked[:NAMED_ROWS][::-1]
         widths = [ratio - 1 for ratio, _ in named]
         worst.barh([row["call"] for _, row in named], widths, left=1, color="#d9822b")

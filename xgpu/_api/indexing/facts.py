@@ -26,9 +26,8 @@ def _known_extremes(x: Array) -> tuple[int, int] | None:
     if x._contents.trace is None:
         values = x._host_values()
         return int(values.min()), int(values.max())
-    version = x._contents.version
-    is_known = version and version.extremes and version.extremes[0] == x.dtype and _is_whole(x)
-    return version.extremes[1:] if is_known else None
+    known = x._contents.version and x._contents.version.extremes
+    return known[1:] if known and known[0] == x.dtype and _is_whole(x) else None
 
 
 def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
