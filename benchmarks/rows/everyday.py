@@ -61,7 +61,7 @@ def draw_row(name: str, *parameters: float) -> Row:
 
     return Row(
         f"random-{name}",
-        f"`{name}{parameters or ''}`, 2^24",
+        f"`random.{name}`, 2^24",
         lambda fraction: [np.array(max(draws.LEAST_COUNT, round(N * fraction)))],
         work,
         summary=draws.moments,

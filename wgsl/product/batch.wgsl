@@ -53,3 +53,11 @@ fn mad_quad(scale: {{T}}, values: {{T}}x4, total: {{T}}x4) -> {{T}}x4 {
     return {{T}}x4({% for lane in range(4) %}mad_{{T}}(scale, values[{{lane}}], total[{{lane}}]), {% endfor %});
 {% endif %}
 }
+
+// A factor may be stored in a narrower dtype than that of the sums.
+{% for name, S in [("a", A), ("b", B)] %}
+fn {{name}}_widened(x: {{S}}) -> {{T}} { return {{"x" if S == T else "%s_from_%s(x)" % (T, S)}}; }
+fn {{name}}_widened4(x: {{S}}x4) -> {{T}}x4 {
+    return {% if S == T %}x{% else %}{{T}}x4({% for lane in range(4) %}{{name}}_widened(x[{{lane}}]), {% endfor %}){% endif %};
+}
+{% endfor %}

@@ -15,6 +15,7 @@ var<private> handed: {{T}}x4;
     ("a", down * rows // 4, "p.m", "p.a_row", "p.a_column", a_along_k, wide_a),
     ("b", across * columns // 4, "p.n", "p.b_column", "p.b_row", b_along_k, wide_b),
 ] %}
+{% set stored = {"a": A, "b": B} %}
 {% macro turns(quads) %}{{(quads * depth + threads - 1) // threads}}{% endmacro %}
 
 {% for name, quads, extent, stride, k_stride, along_k, wide in factors %}
@@ -64,11 +65,11 @@ fn {{name}}_positions(start: u32, first: u32, place: vec2u) -> vec4u {
 {% endif %}
 }
 
-fn {{name}}_fetch(at: vec4u) -> {{T}}x4 {
+fn {{name}}_fetch(at: vec4u) -> {{stored[name]}}x4 {
 {% if wide %}
     return {{name}}_load4(at.x);
 {% else %}
-    return {{T}}x4({{name}}_load(at.x), {{name}}_load(at.y), {{name}}_load(at.z), {{name}}_load(at.w));
+    return {{stored[name]}}x4({{name}}_load(at.x), {{name}}_load(at.y), {{name}}_load(at.z), {{name}}_load(at.w));
 {% endif %}
 }
 {% endif %}
@@ -81,7 +82,7 @@ fn {{name}}_fetch(at: vec4u) -> {{T}}x4 {
 {% if name == "b" and windowed %}
         b_next{{turn}} = next_taps({{k}} + b_place{{turn}}.y < end);
 {% elif guarded %}
-        {{name}}_next{{turn}} = {{T}}x4();
+        {{name}}_next{{turn}} = {{stored[name]}}x4();
         if {{k}} + {{name}}_place{{turn}}.y < end { {{fetch}} }
 {% else %}
         {{fetch}}
@@ -139,7 +140,7 @@ fn run(group: u32, thread: u32) {
 {% elif loop.first %}
     find_windows(b_first + 4u * b_place0.x, begin + b_place0.y);
 {% endif %}
-    var {{name}}_next{{turn}}: {{T}}x4;
+    var {{name}}_next{{turn}}: {{stored[name]}}x4;
 {% endfor %}
 {% endfor %}
 {% for row in range(rows) %}
@@ -153,7 +154,7 @@ fn run(group: u32, thread: u32) {
     for (var k = begin; k < end; k += {{depth}}u) {
 {% for name, quads, extent, stride, k_stride, along_k, wide in factors %}
 {% for turn in range(turns(quads) | int) %}
-        {{name}}_stage((half + {{name}}_place{{turn}}.y) * {{name}}_pitch + {{name}}_place{{turn}}.x, {{name}}_next{{turn}});
+        {{name}}_stage((half + {{name}}_place{{turn}}.y) * {{name}}_pitch + {{name}}_place{{turn}}.x, {{name}}_widened4({{name}}_next{{turn}}));
 {% endfor %}
 {% endfor %}
         workgroupBarrier();

@@ -5,9 +5,9 @@
 
 fn b_quad(row_start: u32, column: u32) -> {{T}}x4 {
 {% if wide_b %}
-    return b_load4(row_start + column);
+    return b_widened4(b_load4(row_start + column));
 {% else %}
-    return {{T}}x4({% for lane in range(4) %}b_load(row_start + min(column + {{lane}}u, p.n - 1u) * p.b_column), {% endfor %});
+    return b_widened4({{B}}x4({% for lane in range(4) %}b_load(row_start + min(column + {{lane}}u, p.n - 1u) * p.b_column), {% endfor %}));
 {% endif %}
 }
 
@@ -29,12 +29,12 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
 {% for row in range(rows) %}
 {% if wide_a %}
-        let left{{row}} = a_load4(a_start{{row}} + k);
+        let left{{row}} = a_widened4(a_load4(a_start{{row}} + k));
 {% for step in range(depth) %}
         total{{row}} = mad_quad(left{{row}}[{{step}}], right{{step}}, total{{row}});
 {% endfor %}
 {% else %}
-        total{{row}} = mad_quad(a_load(a_start{{row}} + k * p.a_column), right0, total{{row}});
+        total{{row}} = mad_quad(a_widened(a_load(a_start{{row}} + k * p.a_column)), right0, total{{row}});
 {% endif %}
 {% endfor %}
     }

@@ -70,6 +70,23 @@ def test_each_variant_of_matmul(m, k, n, layouts):
     assert_same(put(a, layouts[0]) @ put(b, layouts[1]), a @ b)
 
 
+@pytest.mark.parametrize(
+    ("m", "k", "n", "dtypes", "layout"),
+    [
+        (8, 4100, 128, ("float16", "float16"), "contiguous"),
+        (3, 4097, 41, ("float32", "int8"), "offset"),
+        (1001, 70, 12, ("float16", "float16"), "contiguous"),
+        (12, 70, 1004, ("float32", "uint16"), "contiguous"),
+        (9, 7, 5, ("int16", "float32"), "transposed"),
+        (300, 70, 9, ("float32", FLOATS[-1]), "transposed"),
+    ],
+)
+def test_a_thin_product_reads_a_narrower_factor_as_it_is(m, k, n, dtypes, layout):
+    a, b = sample((m, k), dtypes[0], small=True), sample((k, n), dtypes[1], 1, small=True)
+    expected = (a.astype("f8") @ b.astype("f8")).astype(np.result_type(a, b))
+    assert_same(put(a, layout) @ put(b, layout), expected)
+
+
 def test_a_bool_product_is_not_true_throughout():
     a, b = sample((37, 70), "float32") > 1.2, sample((70, 45), "float32", 1) > 1.2
     assert_same(put(a) @ put(b), a @ b)

@@ -36,9 +36,11 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     Each is one of the next larger shape, times exp(-exponential / shape).
     """
     least = of_parameters("minimum", a, b)
-    gap = (draw.exponential() * (least / b) - draw.exponential() * (least / a)) / least
-    first = draw.sampled("gamma", a + 1) * exp(minimum(gap, 0.0))
-    return first, draw.sampled("gamma", b + 1) * exp(minimum(-gap, 0.0))
+    # With all the draws first, the rest is one kernel.
+    u, v = draw.exponential(), draw.exponential()
+    first, second = draw.sampled("gamma", a + 1), draw.sampled("gamma", b + 1)
+    gap = (u * (least / b) - v * (least / a)) / least
+    return first * exp(minimum(gap, 0.0)), second * exp(minimum(-gap, 0.0))
 
 
 class Continuous(Singles):

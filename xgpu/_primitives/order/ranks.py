@@ -1,6 +1,6 @@
 """The elements at a few ranks of long lines, found by radix selection: counting, and no sort."""
 
-from xgpu._compiler.draft import THREADS
+from xgpu._compiler.draft import THREADS, Parameter
 from xgpu._compiler.expression import cast
 from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import copy, full, stored
@@ -52,7 +52,11 @@ def selected_ranks(lines: View, ranks: View, descending: bool = False) -> View:
     state = stored(target, cast(ranks.expand(-1), UINT32), (*out.shape, 3))
     for shift in reversed(range(0, 8 * x.dtype.itemsize, 8)):
         known = (1 << 8 * x.dtype.itemsize) - (256 << shift)
-        common = {"flip": -descending, "shift": shift, "known": divmod(known, 1 << 32)[::-1]}
+        common: dict[str, Parameter] = {
+            "flip": -descending,
+            "shift": shift,
+            "known": divmod(known, 1 << 32)[::-1],
+        }
         launch(
             "order/select",
             constants | counting | {"phase": "count"},

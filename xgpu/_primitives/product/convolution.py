@@ -94,8 +94,8 @@ def _multiply(x: View, weights: View, windows: Windows, output: Output) -> None:
     tiling = choose_tiling(weights, n)
     grid, splits = gemm.tile_grid(tiling, 1, m, n, k)
     lines, across = divmod(min(tiling.depth, 4 * tiling.threads // tiling.width), windows.taps[1])
-    constants = gemm.tile_constants(tiling, weights)
-    constants |= {"T": NAMES[x.dtype], "batch_rank": 0, "accumulates": False}
+    constants = gemm.tile_constants(tiling, weights, weights.dtype)
+    constants |= dict.fromkeys("TAB", NAMES[x.dtype]) | {"batch_rank": 0, "accumulates": False}
     constants["wide_out"] = n % 4 == 0
     constants |= {"windowed": True, "padded": any(windows.pad), "wide_b": False, "b_along_k": False}
     operands = {"a": reads(weights, wide=bool(constants["wide_a"])), "b": reads(x)}

@@ -26,6 +26,8 @@ _SMALL_DEPTH = 64
 # A side this short leaves a tile mostly empty.
 _THIN = 8
 _DEEP = 4096
+# A side this short is within any tile.
+_ONE_TILE = 64
 # The columns that 32 neighbouring threads take.
 _LONG_ROW = 128
 # Workgroups that keep a large GPU busy; with fewer tiles, the inner dimension is split.
@@ -81,22 +83,38 @@ def host_product(a: NDArray, b: NDArray, dtype: DType) -> NDArray:
     return np.matmul(a, b, dtype=dtype)
 
 
+def _factor(x: View, dtype: DType, side: int, other_side: int) -> View:
+    """`x` in a dtype; or as it is, if the kernel reads it just once and can widen it meanwhile."""
+    if x.dtype == dtype:
+        return x
+    is_narrower = dtype.kind == "f" and x.dtype.kind in "iuf" and x.dtype.itemsize < dtype.itemsize
+    is_thin = 1 < other_side <= _ONE_TILE and side > 1
+    return (
+        x if is_narrower and is_thin and not emulates(x.target.info, dtype) else convert(x, dtype)
+    )
+
+
 def product(a: View, b: View, dtype: DType) -> View:
     """`matmul` in a dtype. A vector on the left is a row, and on the right a column."""
-    a, b = (x if x.dtype == dtype else convert(x, dtype) for x in (a, b))
-    out = matmul(a.expand(0) if a.ndim == 1 else a, b.expand(1) if b.ndim == 1 else b)
+    left, right = a.expand(0) if a.ndim == 1 else a, b.expand(1) if b.ndim == 1 else b
+    m, n = left.shape[-2], right.shape[-1]
+    out = matmul(_factor(left, dtype, m, n), _factor(right, dtype, n, m), dtype)
     if a.ndim == 1:
         out = out.select(-2, 0)
     return out.select(-1, 0) if b.ndim == 1 else out
 
 
-def matmul(a: View, b: View) -> View:
-    """The product of (..., m, k) and (..., k, n) views of one dtype, with broadcast batches."""
+def matmul(a: View, b: View, dtype: DType | None = None) -> View:
+    """The product of (..., m, k) and (..., k, n) views, with broadcast batches.
+
+    They have one dtype, except as `_factor` leaves them for a `dtype`.
+    """
+    dtype = a.dtype if dtype is None else dtype
     batch = common_shape(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
     m, n = a.shape[-2], b.shape[-1]
     if m == 1 or n == 1:
-        return _by_reduction(a.broadcast_to((*batch, *a.shape[-2:])), b)
-    out = View.empty(a.target, (*batch, m, n), a.dtype)
+        return _by_reduction(a.broadcast_to((*batch, *a.shape[-2:])), b, dtype)
+    out = View.empty(a.target, (*batch, m, n), dtype)
     gemm(a, b, out)
     return out
 
@@ -113,7 +131,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
     a, b = a.broadcast_to((*batch, m, k)), b.broadcast_to((*batch, k, n))
     alpha = None if alpha is None else out.dtype.type(alpha)
     if m == 1 or n == 1 or k == 0:
-        _finish(out, _by_reduction(a, b), alpha)
+        _finish(out, _by_reduction(a, b, out.dtype), alpha)
         return
     try:
         if emulates(out.target.info, out.dtype):
@@ -149,12 +167,12 @@ def _finish(out: View, terms: Node, alpha: np.generic | None) -> None:
     assign(out, terms if alpha is None else call("mad", alpha, terms, out))
 
 
-def _by_reduction(a: View, b: View) -> View:
+def _by_reduction(a: View, b: View, dtype: DType) -> View:
     """A matrix-vector product is bound by reading the matrix, as a reduction is."""
     shape = (*a.shape, b.shape[-1])
     left, right = a.expand(-1), b.expand(-3)
     matrix = (left if b.shape[-1] == 1 else right).broadcast_to(shape)
-    terms = call("multiply", left, right)
+    terms = call("multiply", cast(left, dtype), cast(right, dtype))
     return reduce(a.target, "add", terms, shape, (len(shape) - 2,), matrix.strides)
 
 
@@ -165,6 +183,8 @@ def product_interface(
     batch, batch_strides = collapse(out.shape[:-2], [v.strides[:-2] for v in (a, b, out)])
     constants: dict[str, Hashable] = {
         "T": NAMES[out.dtype],
+        "A": NAMES[a.dtype],
+        "B": NAMES[b.dtype],
         "batch_rank": len(batch),
         "accumulates": alpha is not None,
         "wide_out": _is_wide(out, -1),
@@ -241,7 +261,7 @@ def _thin_and_deep(a: View, b: View, out: View, alpha: np.generic | None) -> Non
     splits = k // depth
     # Short rows of `b` are read in order only if the products are interleaved. Otherwise each
     # takes a run, so that a thread has four steps of both factors in flight.
-    in_runs = n >= _LONG_ROW and _is_wide(a, -1) and a.dtype.itemsize <= 4
+    in_runs = n >= _LONG_ROW and _is_wide(a, -1) and out.dtype.itemsize <= 4
     between, within = (depth, 1) if in_runs else (1, splits)
     a_step, b_step = a.strides[-1], b.strides[-2]
     left = a.restride(
@@ -342,13 +362,13 @@ def tile_grid(tiling: Tiling, batch: int, m: int, n: int, k: int) -> tuple[dict[
     return grid | {"split_stride": batch * m * n}, ceil_div(k, chunk)
 
 
-def tile_constants(tiling: Tiling, a: View) -> dict[str, Hashable]:
+def tile_constants(tiling: Tiling, a: View, dtype: DType) -> dict[str, Hashable]:
     """What wgsl/product/gemm.wgsl needs to know of the tiles and of the left factor."""
     return {
         **tiling._asdict(),
         # Unrolled, a software adapter or FXC would take seconds to compile it.
-        "unrolled": unrolls_well(a.target.info, a.dtype) and a.dtype.kind in "fc",
-        "planes": ceil_div(a.dtype.itemsize, 4),
+        "unrolled": unrolls_well(a.target.info, dtype) and dtype.kind in "fc",
+        "planes": ceil_div(dtype.itemsize, 4),
         "wide_a": _is_wide(a, -2),
         "a_along_k": abs(a.strides[-1]) < abs(a.strides[-2]),
     }
@@ -367,7 +387,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         "product/gemm",
         {
             **constants,
-            **tile_constants(tiling, a),
+            **tile_constants(tiling, a, out.dtype),
             "windowed": False,
             "wide_out": wide_out,
             "wide_b": wide_b,
