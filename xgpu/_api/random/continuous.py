@@ -36,10 +36,10 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     Each is one of the next larger shape, times exp(-exponential / shape).
     """
     least = of_parameters("minimum", a, b)
-    # With all the draws first, the rest is one kernel.
-    u, v = draw.exponential(), draw.exponential()
+    # With no arithmetic between the draws, all of it is one kernel.
+    u, v = draw.floats("open"), draw.floats("open")
     first, second = draw.sampled("gamma", a + 1), draw.sampled("gamma", b + 1)
-    gap = (u * (least / b) - v * (least / a)) / least
+    gap = (-log(u) * (least / b) - -log(v) * (least / a)) / least
     return first * exp(minimum(gap, 0.0)), second * exp(minimum(-gap, 0.0))
 
 
