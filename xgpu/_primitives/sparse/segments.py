@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xgpu._compiler.binding import bindings_of
-from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.draft import THREADS, Access, Parameter
 from xgpu._compiler.expression import Node, call, cast, compare, constant
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import halves, runs
@@ -125,7 +125,8 @@ def _launch(s: _Segments, bounds: View, out: View) -> None:
     common: dict[str, Hashable] = {"T": NAMES[dtype], "operation": s.operation}
     constants = common | {"X": NAMES[x.dtype], "has_pieces": has_pieces}
     constants["A"] = NAMES[s.entries["data"].dtype] if s.entries else None
-    extents = {"rows": rows, "width": width, "tiles": tiles, "out_strides": out.strides}
+    extents: dict[str, Parameter] = {"rows": rows, "width": width, "tiles": tiles}
+    extents["out_strides"] = out.strides
     structure = {"indptr": reads(s.indptr), "bounds": reads(bounds)}
     accesses: dict[str, Access] = {name: reads(view) for name, view in s.entries.items()}
     if has_pieces:

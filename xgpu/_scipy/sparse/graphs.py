@@ -106,10 +106,10 @@ def _sparse_laplacian(graph: Any, axis: int, normed: bool) -> tuple[Any, Array]:
         diagonal, degrees = degrees != 0, _roots(degrees)
         weights = weights / take(degrees, edges.rows) / take(degrees, edges.cols)
     nodes = ramp(len(degrees), graph.device)
-    places = [xp.concat([ends, nodes]) for ends in edges.arrays]
+    rows, cols = [xp.concat([ends, nodes]) for ends in edges.arrays]
     values = xp.concat([weights, diagonal.astype(weights.dtype)])
     values[: edges.nnz] *= -1
-    result = graph._of(values, Coordinates(graph.shape, *places))
+    result = graph._of(values, Coordinates(graph.shape, rows, cols))
     return result.todia() if graph.format == "dia" and not normed else result, degrees
 
 
