@@ -24,8 +24,8 @@ def _stencil(entries: int) -> tuple[int, np.ndarray, np.ndarray]:
     return grid.size, grid.ravel().repeat(5), np.stack(around, -1).ravel()
 
 
-def _uniform(entries: int) -> tuple[int, np.ndarray, np.ndarray]:
-    order = max(2, entries // _DEGREE)
+def _uniform(entries: int, degree: int = _DEGREE) -> tuple[int, np.ndarray, np.ndarray]:
+    order = max(2, entries // degree)
     rows, cols = np.random.default_rng(0).integers(order, size=(2, entries + entries // 100))
     return order, rows, cols
 
@@ -95,6 +95,8 @@ def _rows(
     ]
 
 
+# One giant component, and many small ones.
+_THIN = partial(_uniform, degree=2)
 # SciPy leaves the rows of a product unsorted.
 _IN_ANY_ORDER: dict[str, Any] = {"summary": lambda values: [np.sort(values)]}
 
@@ -109,5 +111,5 @@ ROWS = [
     *_rows("pagerank", f"PageRank, {_STEPS} steps", _power_law, _pagerank, 2),
     *_rows("coo-to-csr", "COO to CSR", _uniform, _assembly, 0.9, prepare=None),
     # CuPy leaves this to cuGraph.
-    *_rows("components", "connected components", _uniform, _components, 1, too_slow=("CuPy",)),
+    *_rows("components", "connected components", _THIN, _components, 1, too_slow=("CuPy",)),
 ]
