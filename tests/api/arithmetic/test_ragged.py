@@ -38,6 +38,14 @@ def test_reduceat(name, dtype, rest, layout, starts):
     assert_same(got, getattr(np, name).reduceat(x, starts, dtype=dtype))
 
 
+@pytest.mark.parametrize(("index", "dtype"), [(-1, "int8"), (4, "uint8"), (2**32 + 2, "int64")])
+def test_an_index_out_of_range(place, index, dtype):
+    starts = np.array([0, index], dtype)
+    for given in starts, xp.asarray(starts):
+        with pytest.raises(IndexError, match=f"index {index} "):
+            xp.add.reduceat(xp.arange(4), given)
+
+
 def test_a_lone_element_is_kept_as_it_is():
     assert xp.gcd.reduceat(put(np.int32([-4, -6, 9])), [0, 1]).tolist() == [-4, 3]
     assert xp.signbit(xp.add.reduceat(put(np.float32([-0.0, -0.0, -0.0])), [0, 1])).all()

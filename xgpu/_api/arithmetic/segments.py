@@ -27,7 +27,6 @@ from xgpu._api.operands import (
     bounded,
     common_device,
     compute,
-    constant,
     converted,
     is_small_on_host,
     widened,
@@ -38,7 +37,7 @@ from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._engine.tasks import scalar_of
 from xgpu._primitives.elementwise.maps import write
-from xgpu._primitives.index.ranges import with_ends
+from xgpu._primitives.index.ranges import Starts, edges_of, host_edges, with_ends
 from xgpu._primitives.index.selection import write_selected
 from xgpu._primitives.order import tallies
 from xgpu._primitives.sparse.segments import reduce_segments
@@ -102,15 +101,17 @@ def _fold_ranges(
     return result
 
 
-def _least_step(op: str, indices: Any, axis: int, extent: int) -> int:
-    """The sign of the least step between indices, which must be in range. It is one read."""
-    later, earlier = indices[1:], indices[:-1]
-    faults = (later <= earlier).any().astype(INT32) + (later < earlier).any()
-    verdict = int(faults + 3 * ((indices < 0) | (indices >= extent)).any())
-    for index in (int(indices.min()), int(indices.max())) if verdict >= 3 else ():
-        if not 0 <= index < extent:
-            raise keys.out_of_bounds(op, index, axis, extent)
-    return 1 - verdict
+def _edges(op: str, indices: Any, axis: int, rows: Array) -> tuple[Array, int]:
+    """The indices and then the count of rows, and their `Starts`. Those on a device take a read."""
+    if isinstance(indices, Array) and indices.size:
+        edges, worst = compute(op, edges_of, indices, len(rows))
+    else:
+        edges, worst = host_edges(indices if indices.size else np.empty(0, INT32), len(rows))
+    worst = int(worst)
+    for index in (int(indices.min()), int(indices.max())) if worst == Starts.OUTSIDE else ():
+        if not 0 <= index < len(rows):
+            raise keys.out_of_bounds(op, index, axis, len(rows))
+    return as_array(op, edges, rows.device), worst
 
 
 def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, out: Any) -> Array:
@@ -119,13 +120,12 @@ def reduceat(function: ufunc, array: Any, indices: Any, axis: int, dtype: Any, o
     axis, given = normalize_axis(op, axis, x.ndim), keys.as_index_array(op, indices)
     require_vector(op, "indices", given.shape)
     rows = moveaxis(converted(op, x, working), axis, 0)
-    least = _least_step(op, given, axis, len(rows))
-    start = converted(op, as_array(op, given, x.device), INT32)
-    indptr = concat([start, constant(x.device, np.int32(len(rows)), (1,), op)])
-    is_plain = least >= 0 and given.size and x.size and regroups(function)
+    indptr, worst = _edges(op, given, axis, rows)
+    start = indptr[:-1]
+    is_plain = worst < Starts.FALL and given.size and x.size and regroups(function)
     if is_plain and (found := _regrouped(function, rows)):
         result = _fold_segments(*found, indptr)
-        if least == 0:
+        if worst == Starts.REPEAT:
             firsts = advanced.selected(op, rows, 0, [start])
             result = where(_column(start < indptr[1:], result), result, firsts)
     elif (result := advanced.selected(op, rows, 0, [start])).size:

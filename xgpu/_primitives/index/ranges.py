@@ -1,16 +1,59 @@
-"""Folds ranges of rows as a tree, a level at a time. Level k holds the folds of 2^k rows each."""
+"""The ranges of `reduceat`, and the tree that folds those that overlap.
 
+Level k of the tree holds the folds of 2^k rows each.
+"""
+
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, call, cast
+from xgpu._compiler.expression import (
+    Node,
+    Position,
+    call,
+    cast,
+    compare,
+    constant,
+    coordinate,
+    lookup,
+)
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.elementwise.maps import Formula
 from xgpu._primitives.index.selection import picked
-from xgpu._runtime.dtypes import BOOL, NDArray
+from xgpu._primitives.reduce.folds import reduce
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, UINT64, NDArray
+
+
+class Starts(IntEnum):
+    """The worst that the start of some range does."""
+
+    RISE = 0
+    REPEAT = 1
+    FALL = 2
+    OUTSIDE = 3
+
+
+def host_edges(starts: NDArray, extent: int) -> tuple[NDArray, NDArray]:
+    edges = np.append(starts.astype(INT32), np.int32(extent))
+    worst = np.where(starts.astype(UINT64) < extent, 1 - np.sign(np.diff(edges)), Starts.OUTSIDE)
+    return edges, np.asarray(worst.max(initial=0), INT32)
+
+
+@primitive(host_edges)
+def edges_of(starts: View, extent: int) -> tuple[View, View]:
+    """One start or more and then the extent, as int32; and the `Starts` that they are."""
+    start = cast(lookup(starts, Position(starts.strides)), INT32)
+    is_start = compare("less", coordinate(-1), constant(starts.size, INT32))
+    edge = call("where", is_start, start, constant(extent, INT32))
+    edges = stored(starts.target, edge, (starts.size + 1,))
+    steps = call("subtract", edges.slice(0, 1, None), edges.slice(0, 0, -1))
+    is_inside = compare("less", cast(cast(starts, INT64), UINT64), constant(extent, UINT64))
+    order = call("subtract", np.int32(1), call("sign", steps))
+    worst = call("where", is_inside, order, np.int32(Starts.OUTSIDE))
+    return edges, reduce(starts.target, "maximum", worst, starts.shape, (0,))
 
 
 def _host_with_ends(
