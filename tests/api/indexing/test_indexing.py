@@ -190,6 +190,14 @@ def test_a_write_through_a_sorting_order_is_one_dispatch():
     assert int(ranks[0]) == 1999
 
 
+def test_only_the_true_places_of_a_vector_are_distinct():
+    x, mask = xp.zeros(2, dtype=xp.int64), put([[True, True], [False, True]])
+    x[xp.nonzero(mask)[0]] = put([1, 2, 3])
+    assert_same(x, [2, 3])
+    x[xp.nonzero(mask[0])[0]] = put([4, 5])
+    assert_same(x, [4, 5])
+
+
 def test_a_few_writes_into_a_long_array():
     x = xp.zeros((5000, 2), dtype=xp.int32)
     for indices, values in [([7, 9, 9, 9, 7], [1, 2, 3, 4, 5]), ([9, 7], [8, 6]), ([7, 7], [2, 3])]:

@@ -16,7 +16,7 @@ from xgpu._api.checks import (
 )
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
-from xgpu._api.indexing.facts import are_distinct, bounds_of_sum, extremes_of
+from xgpu._api.indexing.facts import are_distinct, bounds_of_sum, distinct, extremes_of
 from xgpu._api.indexing.keys import (
     Selection,
     as_index_array,
@@ -59,6 +59,8 @@ def true_indices(op: str, a: Any) -> tuple[Array, ...]:
     x = as_array(op, a)
     require_rank(op, x.shape, 1)
     found = compute(op, compact.nonzero, x)
+    if x.ndim == 1:
+        return (distinct(bounded(found[0], 0, x.size - 1)),)
     return tuple(
         [bounded(along, 0, extent - 1) for along, extent in zip(found, x.shape, strict=True)]
     )
@@ -257,8 +259,8 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         return
     indices, shape = _resolve(op, x, selection)
     source = _fitted(op, source, shape)
-    distinct = one_mask or (source.size > 1 and are_distinct(op, indices))
-    compute(op, kernels.write_selected, target, source, first, distinct, *indices)
+    at_once = one_mask or (source.size > 1 and are_distinct(op, indices))
+    compute(op, kernels.write_selected, target, source, first, at_once, *indices)
 
 
 def write_where(op: str, x: Array, mask: Array, value: Any) -> None:
