@@ -242,25 +242,3 @@ def test_the_method_choose_takes_each_choice_as_an_argument():
     first, second = put([1, 2]), put([3, 4])
     assert_same(put([1, 0]).choose(first, second), [3, 2])
     assert_same(second, [3, 4])
-
-
-def test_a_repeated_sum_of_indices_is_checked_by_its_terms():
-    values, labels, rows = np.arange(150, dtype="f4"), np.arange(50) % 3, np.arange(50) * 3
-    x, i, j = put(values), put(labels.astype("f4")).astype("int32"), put(rows.astype("i4"))
-    ext.evaluate(i)
-    for _ in range(3):
-        with ext.record() as ledger:
-            taken = xp.take(x, i + j)
-        assert_same(taken, values[labels + rows])
-    assert ledger.bytes_downloaded == 0
-    i[-1] = 3
-    for _ in range(3):
-        with pytest.raises(IndexError, match="150"):
-            xp.take(x, i + j)
-
-
-def test_a_sum_of_indices_that_wraps_is_checked_itself():
-    x, i = put(np.arange(200, dtype="f4"))[:50], put(np.array([1, 100], "i1"))
-    for _ in range(3):
-        with pytest.raises(IndexError, match="-56"):
-            x[i + i]

@@ -16,7 +16,11 @@ from xgpu._api.checks import (
 )
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
+<<<<<<< HEAD
 from xgpu._api.indexing.facts import are_distinct, bounds_of_sum, distinct, extremes_of
+=======
+from xgpu._api.indexing.facts import are_distinct, extremes_of
+>>>>>>> parent of 5cff02f (Check a repeated sum of indices by the ranges of its terms)
 from xgpu._api.indexing.keys import (
     Selection,
     as_index_array,
@@ -80,7 +84,7 @@ def _checked(op: str, x: Array, wanted: Sequence[tuple[Any, int, int]]) -> list[
             if indices.size:
                 found.append(((int(indices.min()), int(indices.max())), axis, extent))
             indices = as_array(op, indices.astype(INT32 if x.device.is_gpu else INT64), x.device)
-        elif indices.size and not _known_within(op, indices, extent):
+        elif indices.size and not _known_within(indices, extent):
             unknown.append((indices, axis, extent))
         arrays.append(indices)
     if unknown:
@@ -101,8 +105,8 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
     return _checked(op, x, [(indices, axis, extent)])[0]
 
 
-def _known_within(op: str, indices: Array, extent: int) -> bool:
-    bounds = bounds_of(indices) or bounds_of_sum(op, indices)
+def _known_within(indices: Array, extent: int) -> bool:
+    bounds = bounds_of(indices)
     return bounds is not None and -extent <= bounds[0] and bounds[1] < extent
 
 

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from xgpu._api.arithmetic.operations import OPERATIONS
 from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.layouts import is_contiguous
@@ -45,42 +42,6 @@ def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
             if _is_whole(x):
                 version.bounds = version.extremes = x.dtype, least, greatest
     return found
-
-
-def _terms_of(x: Array) -> list[Array]:
-    """The two arrays that the latest recorded call adds to give `x`, if both existed before."""
-    contents, trace = x._contents, x._contents.trace
-    with trace.lock:
-        step, slots = trace.last, trace.contents
-        if contents.epoch is not trace.epoch or contents.slot != step.slot or not step.task:
-            return []
-        if step.task.primitive is not OPERATIONS["add"].new or step.layout.dtype != x.dtype:
-            return []
-        terms = [
-            Array._at(slots[slot], operand.layout, slots[slot].anchor + offset)
-            for (slot, offset), operand in zip(step.operands, step.task.operands, strict=True)
-            if not step.written >> slot & 1 and operand.layout.dtype == x.dtype
-        ]
-    return terms if len(terms) == 2 and all(map(_is_whole, terms)) else []
-
-
-def bounds_of_sum(op: str, x: Array) -> tuple[int, int] | None:
-    """A range that holds `x`, if it is a new sum of two arrays that have been met before.
-
-    A loop over `a[starts + offsets]` then reads their extremes once, and not the sum's each time.
-    """
-    terms = [] if x._contents.trace is None else _terms_of(x)
-    versions = [term._contents.version for term in terms]
-    if not terms or versions != [term._contents.current_version() for term in terms]:
-        return None
-    least, greatest = map(sum, zip(*extremes_of(op, terms), strict=True))
-    is_unwritten = versions == [term._contents.version for term in terms]
-    limits = np.iinfo(x.dtype)
-    return (
-        (least, greatest)
-        if is_unwritten and limits.min <= least <= greatest <= limits.max
-        else None
-    )
 
 
 def distinct(indices: Array) -> Array:
