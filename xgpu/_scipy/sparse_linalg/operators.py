@@ -69,15 +69,15 @@ class LinearOperator:
     shape: tuple[int, int]
     dtype: Any
     __array_ufunc__ = None
-    __class_getitem__: Any = classmethod(GenericAlias)  # type: ignore[arg-type]
+    __class_getitem__: Any = classmethod(GenericAlias)
     _device: Device | None = None
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
-        made = super().__new__(_Functions if cls is LinearOperator else cls)
+        made: Any = super().__new__(_Functions if cls is LinearOperator else cls)
         if not (made._defines("_matvec") or made._defines("_matmat")):
             message = "a subclass of LinearOperator should implement at least _matvec or _matmat"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return made  # type: ignore[return-value]
+        return made
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         """A subclass gives `dtype` and `shape`. SciPy's `xp` is accepted, and has no effect."""
@@ -134,7 +134,8 @@ class LinearOperator:
         def product(name: str, x: Any) -> Any:
             return to_numpy(getattr(self, name)(_dense(x, self._device or device)), copy=True)
 
-        products = {name: partial(context.run, product, name) for name in _PRODUCTS}
+        run: Any = context.run
+        products = {name: partial(run, product, name) for name in _PRODUCTS}
         return scipy.sparse.linalg.LinearOperator(self.shape, dtype=self.dtype, **products)
 
     def _of_vector(self, x: Any, is_adjoint: bool) -> Array:
