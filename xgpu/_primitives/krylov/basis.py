@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.expression import Node, Position, call, cast, compare, lookup
-from xgpu._compiler.sweeps import assign, stored
+from xgpu._compiler.sweeps import assign, copy, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.krylov.stages import host_norm
@@ -117,4 +117,5 @@ def restart(store: View, weights: View, n: int, images: int) -> None:
     for start in {0, images}:
         part = store.slice(1, start, start + n)
         assign(part.slice(0, 0, count), combine(part, weights, n))
-        assign(part.select(0, count), part.select(0, old))
+        # By way of a copy, since one kernel would bind all the buffers between the two rows.
+        assign(part.select(0, count), copy(part.select(0, old)))

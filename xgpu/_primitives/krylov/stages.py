@@ -16,7 +16,7 @@ from xgpu._compiler.binding import bindings_of
 from xgpu._compiler.draft import Rows, Sweep, add
 from xgpu._compiler.expression import Fold, Node, Position, call, cast, compare, nodes_of
 from xgpu._compiler.rows import grid_of
-from xgpu._compiler.sweeps import assign, stored
+from xgpu._compiler.sweeps import assign
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import Primitive
 from xgpu._primitives.reduce.folds import reduce
@@ -104,20 +104,22 @@ def _sweep(
 
 def _tally(each: Pass, pack: View, folds: Sequence[Fold], partials: Sequence[View]) -> View:
     """A row of threads to each slot, of which each sums all the partial results for itself."""
-    splits, out = partials[0].size, View.empty(pack.target, pack.shape, pack.dtype)
-    totals: Sequence[Node] = partials
-    if splits > 1:
-        pairs = zip(folds, partials, strict=True)
-        totals = [Fold(fold.operation, (view,)).fields()[0] for fold, view in pairs]
-    nodes = _nodes(each.tally, pack, (), list(map(_finished, folds, totals)))
-    node: Node = pack if splits == 1 else pack.expand(1)
-    place = Position((1,) if splits == 1 else (1, 0))
+    terms: Sequence[Node] = partials
+    if partials[0].size == 1:
+        # A map would hold the code four times over, and be slow to compile. So add a zero.
+        is_first = compare("equal", Position((1,)), np.int32(0))
+        terms = [call("where", is_first, x, x.dtype.type(0)) for x in partials]
+    pairs = zip(folds, terms, strict=True)
+    totals = [_finished(fold, Fold(fold.operation, (term,)).fields()[0]) for fold, term in pairs]
+    nodes, place = _nodes(each.tally, pack, (), totals), Position((1, 0))
+    node: Node = pack.expand(1)
     for slot, number in each.slots:
         is_here = compare("equal", place, np.int32(slot))
         node = call("where", is_here, cast(nodes[number], pack.dtype), node)
-    if splits == 1:
-        return stored(pack.target, node, pack.shape)
-    shape = (pack.size, splits)
+    out, shape = (
+        View.empty(pack.target, pack.shape, pack.dtype),
+        (pack.size, max(partials[0].size, 2)),
+    )
     add(pack.target, Sweep(shape, [(out.expand(1).broadcast_to(shape), node)], Rows((1,), True)))
     return out
 

@@ -89,7 +89,7 @@ class _Cycles:
             for row in range(done, stop):
                 w = M.product(A.product(basis.vectors[row]))
                 basis.put(row + 1, w, row + 1 if is_benign else 0)
-                schedule.end_step(basis.store)
+                schedule.end_stretch(basis.store)
             notes = basis.notes(done, stop + 1)
             lengths, columns = notes.lengths.tolist(), notes.coefficients.tolist()
             problem = problem or _Rotated(lengths[0], self.eps)

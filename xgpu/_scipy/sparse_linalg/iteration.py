@@ -19,6 +19,8 @@ _WAIT_BYTES = 1 << 30
 # Work of this size is submitted, so that the device runs while further steps are recorded.
 _SUBMITTED_BYTES = 3 << 27
 _VECTORS_PER_STEP = 12
+# More would spare a little more Python, but each shorter remainder is a stretch to plan too.
+_STEPS_PER_STRETCH = 2
 _MAX_STEPS_PER_WAIT, _MAX_RUN = 8, 256
 
 
@@ -58,12 +60,12 @@ class Schedule:
         aim = expected + per_wait / 4 if expected <= 4 * per_wait else 0.8 * expected
         return max(ceil(min(aim, longest)), ceil(per_wait / 2))
 
-    def end_step(self, x: Array) -> None:
-        """Queues the step that made `x`. So each is a stretch of its own, and all are alike."""
+    def end_stretch(self, x: Array, steps: int = 1) -> None:
+        """Queues the steps that made `x`. Cut so, a solver's stretches are all alike."""
         if (trace := x._contents.trace) is not None:
             with trace.lock:
                 trace.flush(None)
-            self._unsubmitted += self._bytes
+            self._unsubmitted += steps * self._bytes
             if self._unsubmitted >= _SUBMITTED_BYTES:
                 self._unsubmitted = 0
                 trace.gpu.queue.flush()
@@ -113,7 +115,7 @@ def iterate(
         pack[: len(scalars)] = list(scalars.values())
     state = _runner(op, code.start, operands, x)((uploaded(pack, x.device), *vectors.values()))
     step, schedule = _runner(op, code.step, operands, x), Schedule(x, *operands.values())
-    schedule.end_step(state[0])
+    schedule.end_stretch(state[0])
     status = code.scalars.index("status")
 
     def read() -> State:
@@ -124,12 +126,14 @@ def iterate(
     done, is_careful = 0, watch is not None or schedule.waits_anyway
     now = read() if is_careful or limit <= 0 else None
     while now is None or (not now.status and done < limit):
-        for _ in range(1 if is_careful else min(schedule.next_run(), limit - done)):
+        count = 1 if is_careful else min(schedule.next_run(), limit - done)
+        for number in range(1, count + 1):
             state, done = step(state), done + 1
-            if not state[0]._contents.on_host:
-                schedule.end_step(state[0])
-            elif state[0]._host_values()[status]:
-                break
+            if state[0]._contents.on_host:
+                if state[0]._host_values()[status]:
+                    break
+            elif number == count or not number % _STEPS_PER_STRETCH:
+                schedule.end_stretch(state[0], _STEPS_PER_STRETCH)
         is_first, now = now is None, read()
         if is_first:
             schedule.note(0, now.first_excess)

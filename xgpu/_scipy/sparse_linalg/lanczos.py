@@ -103,7 +103,7 @@ class Lanczos:
             for row in range(done, stop):
                 first = 0 if self._is_delicate or row == self._kept else row - 1
                 basis.put(row + 1, product(basis.vectors[row]), first)
-                self._schedule.end_step(basis.store)
+                self._schedule.end_stretch(basis.store)
             run *= 2
             for length, column, correction in zip(*basis.notes(done + 1, stop + 1), strict=True):
                 if not np.isfinite(length + correction):

@@ -1,5 +1,6 @@
 """A solver's arguments: operators that are ready for many products, and vectors of one dtype."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -75,9 +76,9 @@ def vector_of(op: str, name: str, given: Any, length: int) -> Array:
 
 
 def limit_of(op: str, name: str, given: Any, default: int) -> int:
-    """A limit on steps, which may be a whole float."""
-    if isinstance(given, float) and given.is_integer():
-        given = int(given)
+    """A limit on steps, which may be a whole float or infinite."""
+    if isinstance(given, float) and (given.is_integer() or given == np.inf):
+        given = int(min(given, sys.maxsize))
     return default if given is None else integer(op, name, given)
 
 
