@@ -16,11 +16,7 @@ from xgpu._api.checks import (
 )
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
-<<<<<<< HEAD
-from xgpu._api.indexing.facts import are_distinct, bounds_of_sum, distinct, extremes_of
-=======
-from xgpu._api.indexing.facts import are_distinct, extremes_of
->>>>>>> parent of 5cff02f (Check a repeated sum of indices by the ranges of its terms)
+from xgpu._api.indexing.facts import are_distinct, distinct, extremes_of
 from xgpu._api.indexing.keys import (
     Selection,
     as_index_array,
