@@ -98,8 +98,7 @@ def _unrolled_axes(search: _Search) -> int:
 
 def _most_rounds(search: _Search, bounds: View) -> int:
     """How many times a thread may look for a leaf and read it, in one dispatch."""
-    # A power has a short loop of its own.
-    each = 1 if _unrolled_axes(search) else 8 * (search.points.shape[1] + 1)
+    each = 1 if _unrolled_axes(search) else search.points.shape[1] + 2
     turns = (_VISITS + 1) * each + (LEAF_SIZE + 1) * (each + _turns_to_take(bounds)) + 1
     return max(1, _MAX_TURNS // turns)
 
