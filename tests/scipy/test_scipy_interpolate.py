@@ -97,6 +97,15 @@ def test_ppoly(order, nu, mode, step, layout, seed):
     check(got, theirs.PPoly(c, x, mode, axis=1)(at, nu))
 
 
+@pytest.mark.parametrize(("mode", "step"), [(True, 1), (True, -1), (False, 1), ("periodic", 1)])
+def test_integrals_of_ppoly(mode, step):
+    x, c = knots(9, 3, repeats=True)[::step], sample((4, 8, 2), "float32")
+    f, g = ours.PPoly(put(c), put(x), mode), theirs.PPoly(c, x, mode)
+    check(f.antiderivative()(around(x)), g.antiderivative()(around(x)))
+    for ends in ((x[2] + 0.125, x[6]), (9, -1), (x[0], x[-1]), (1, 1)):
+        check(f.integrate(*ends), g.integrate(*ends))
+
+
 @given(
     st.sampled_from([0, 3, 7]),
     st.integers(0, 3),

@@ -1,11 +1,11 @@
 """Piecewise polynomials and B-splines, whose arrays are xgpu's and which evaluate on the device.
 
-They derive from SciPy's classes, so that its functions take them. Their other methods are those of
-a copy that SciPy holds for the length of the call.
+They derive from SciPy's classes, so that its functions take them. Methods with no kernel are those
+of a copy that SciPy holds for the length of the call.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import perm
 from typing import Any, Self
 
@@ -114,14 +114,6 @@ class Spline:
             return found
         return xp.moveaxis(found, range(x.ndim), range(self.axis, self.axis + x.ndim))
 
-    def integrate(self, a: Any, b: Any, extrapolate: bool | str | None = None) -> Array:
-        """The integral from `a` to `b`."""
-        return in_scipy("integrate", self._scipys().integrate, self, a, b, extrapolate)
-
-    def antiderivative(self, nu: int = 1) -> Self:
-        """The spline whose derivative of order `nu` this is."""
-        return self._made_by("antiderivative", self, nu)
-
 
 class PPoly(Spline, theirs.PPoly):  # type: ignore[misc]
     """The polynomial `sum(c[m, i] * (u - x[i]) ** (len(c) - 1 - m))` between `x[i]` and `x[i + 1]`.
@@ -191,6 +183,29 @@ class PPoly(Spline, theirs.PPoly):  # type: ignore[misc]
         c, x = self._checked()
         return self.construct_fast(_differentiated(c, nu), x, self.extrapolate, self.axis)
 
+    def antiderivative(self, nu: int = 1) -> Self:
+        """The continuous one of order `nu` that starts from zero."""
+        if nu <= 0:
+            return self.derivative(-nu)
+        c, x = self._checked()
+        for _ in range(nu):
+            areas = _areas(c[:, :-1], xp.diff(x[:-1]))
+            starts = xp.cumulative_sum(areas, axis=0, include_initial=True)
+            c = xp.concat([c / _column(range(len(c), 0, -1), c), starts[None]])
+        return self.construct_fast(c, x, _mode(self.extrapolate) is True, self.axis)
+
+    def integrate(self, a: Any, b: Any, extrapolate: bool | str | None = None) -> Array:
+        """The integral from `a` to `b`."""
+        mode = _mode(self.extrapolate if extrapolate is None else extrapolate)
+        c, x = self._checked()
+        a, b = [doubles("integrate", end, x).reshape(()) for end in (a, b)]
+        if mode != "periodic":
+            is_inside = (xp.minimum(a, b) >= x.min()) & (xp.maximum(a, b) <= x.max())
+            return as_0d(xp.where(is_inside | mode, _integral(c, x, a, b), xp.nan))
+        (before, a), (after, b) = [divmod(end - x[0], x[-1] - x[0]) for end in (a, b)]
+        periods = (after - before) * _integral(c, x, x[0], x[-1])
+        return as_0d(periods + _integral(c, x, x[0] + a, x[0] + b))
+
     def solve(
         self, y: float = 0.0, discontinuity: bool = True, extrapolate: bool | str | None = None
     ) -> Array | NDArray:
@@ -213,12 +228,34 @@ class PPoly(Spline, theirs.PPoly):  # type: ignore[misc]
         self._fit("extend", extended, self, c, x)
 
 
+def _column(factors: Sequence[int], c: Array) -> Array:
+    """A factor for each power."""
+    column = np.array(factors, FLOAT64).reshape((-1,) + (1,) * (c.ndim - 1))
+    return constant_array("PPoly", column, c.device)
+
+
 def _differentiated(c: Array, nu: int) -> Array:
-    factors = [float(perm(power, nu)) for power in range(len(c) - 1, nu - 1, -1)]
-    if not factors:
-        return xp.zeros_like(c[:1])
-    column = np.reshape(factors, (-1,) + (1,) * (c.ndim - 1))
-    return c[: len(factors)] * constant_array("derivative", column, c.device)
+    factors = [perm(power, nu) for power in range(len(c) - 1, nu - 1, -1)]
+    return c[: len(factors)] * _column(factors, c) if factors else xp.zeros_like(c[:1])
+
+
+def _areas(c: Array, lengths: Array) -> Array:
+    """The integral of each piece over a length from its breakpoint."""
+    lengths, total = lengths.reshape(lengths.shape + (1,) * (c.ndim - 2)), xp.zeros_like(c[0])
+    for row, power in enumerate(range(len(c), 0, -1)):
+        total = (total + c[row] / power) * lengths
+    return total
+
+
+def _integral(c: Array, x: Array, a: Array, b: Array) -> Array:
+    """A sum of parts of the pieces, with those at the ends continued."""
+    edges = x.copy()
+    edges[-1] = xp.copysign(xp.inf, x[-1] - x[0])
+    edges[0] = -edges[-1]
+    lows, highs = xp.minimum(edges[:-1], edges[1:]), xp.maximum(edges[:-1], edges[1:])
+    start, stop = [xp.clip(end, lows, highs) - x[:-1] for end in (a, b)]
+    is_reached = (start != stop).reshape(start.shape + (1,) * (c.ndim - 2))
+    return xp.where(is_reached, _areas(c, stop) - _areas(c, start), 0).sum(axis=0)
 
 
 class BSpline(Spline, theirs.BSpline):  # type: ignore[misc]
@@ -296,6 +333,14 @@ class BSpline(Spline, theirs.BSpline):  # type: ignore[misc]
     def derivative(self, nu: int = 1) -> Self:
         """The derivative of order `nu`."""
         return self._made_by("derivative", self, nu)
+
+    def integrate(self, a: Any, b: Any, extrapolate: bool | str | None = None) -> Array:
+        """The integral from `a` to `b`."""
+        return in_scipy("integrate", self._scipys().integrate, self, a, b, extrapolate)
+
+    def antiderivative(self, nu: int = 1) -> Self:
+        """The spline whose derivative of order `nu` this is."""
+        return self._made_by("antiderivative", self, nu)
 
     def insert_knot(self, x: float, m: int = 1) -> Self:
         """The same function, with `m` more knots at `x`."""
