@@ -41,7 +41,8 @@ def _host_tree(data: NDArray, key_dtype: DType) -> tuple[NDArray, NDArray, NDArr
         lows, highs = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
         axes = (highs - lows).argmax(1)
         order = order[np.lexsort((data[order, axes[owners]], owners))]
-        medians = np.append(data[order, axes[owners]], inf)[np.minimum(starts + size // 2, count)]
+        middles = starts + size // 2
+        medians = np.where(middles < count, data[order.take(middles, mode="clip"), axes], inf)
         nodes[1 << level :][: len(starts)] = np.column_stack([lows, highs, medians, axes])
     return data[order], order.astype(UINT32), nodes
 
