@@ -116,6 +116,13 @@ def test_a_shifted_sparse_matrix_is_factored_on_the_host():
     assert {placement.op for placement in ledger.fallbacks} == {"splu", "solve"}
 
 
+def test_a_sparse_mass_needs_no_fallback():
+    A, M = hermitian("float32", 130), mass("float32", 130)
+    with ext.fallback("allow"), ext.record() as ledger:
+        assert_pairs(A, linalg.eigsh(A, 1, M, which="LA"), spectrum(A, M)[-1:], M)
+    assert not ledger.fallbacks
+
+
 def test_failures(on_cpu):
     A = theirs.diags_array(np.r_[np.linspace(0, 1, 200), 50]).tocsr()
     with pytest.raises(linalg.ArpackNoConvergence, match="1/3") as caught:

@@ -150,6 +150,13 @@ def test_the_squares_of_a_matrix_may_be_out_of_range(name, scale, place):
     assert_near(got[0], np.asarray(expected[0]), 1e-5)
 
 
+def test_minres_goes_on_for_a_long_right_side(on_cpu):
+    A, b = problem("minres", "float64")
+    x, info = linalg.minres(A, 1e12 * b, rtol=1e-9, shift=2.0)
+    assert info == 0
+    assert_near(x, np.linalg.solve(A.toarray() - 2 * np.eye(len(b)), 1e12 * b), 1e-4)
+
+
 def test_gmres_follows_scipy_through_many_cycles(place):
     A, b = problem("gmres", shift=0.1)
     expected, _, steps = watched(reference.gmres, A, b, restart=4, rtol=1e-4)

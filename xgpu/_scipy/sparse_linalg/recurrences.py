@@ -200,8 +200,7 @@ def _minres_start(s: State, A: Operator, M: Operator) -> None:
     s.v = z / s.beta
     s.last_r = s.w = s.last_w = 0 * s.r
     s.first_length = s.length = s.beta * s.unit
-    # SciPy's estimate of the norm of A starts from the length of the first residual.
-    s.norm_a, s.coupling, s.ratio = s.length, 0, 0
+    s.norm_a = s.coupling = s.ratio = 0
     s.cos, s.sin, s.delta, s.epsilon, s.largest, s.least = -1, 0, 0, 0, 0, 0
     s.excess = 1 / s.rtol
     s.status = first_of((is_indefinite, _INDEFINITE), (is_zero(s.beta), _CONVERGED))
@@ -227,12 +226,15 @@ def _minres_step(s: State, A: Operator, M: Operator) -> None:
 
     s.largest = maximum(s.largest, gamma)
     s.least = where(is_zero(s.steps), gamma, minimum(s.least, gamma))
-    eps, scale = epsilon(beta), s.norm_a * norm(s.x)
+    # SciPy counts the first residual into the norm of A, and so stops at once if `b` is long.
+    # Doing so within a bound gives its steps for ordinary systems, and an answer for the others.
+    norm_a = hypot(s.norm_a, minimum(s.first_length, 100 * s.norm_a))
+    eps, scale = epsilon(beta), norm_a * norm(s.x)
     tolerance = maximum(s.rtol, eps / 2)
     s.excess = s.length / (tolerance * scale)
     has_ended = (
         (s.length <= tolerance * scale)
-        | (hypot(pivot, s.delta) <= tolerance * s.norm_a)
+        | (hypot(pivot, s.delta) <= tolerance * norm_a)
         | (scale * eps >= s.first_length)
         | (s.largest * eps >= 0.1 * s.least)
     )
