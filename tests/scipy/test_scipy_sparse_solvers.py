@@ -109,6 +109,15 @@ def test_a_long_system_takes_few_kernels_and_few_waits(monkeypatch):
     assert_near(x, expected, 1e-5)
 
 
+def test_fusion_changes_no_bit(fusion):
+    """A diagonal product fuses, so one step's last pass meets a kernel that reads its results."""
+    A, b, results = theirs.diags_array(sample(10, "float32")).tocsr(), sample(10, "float32", 1), []
+    for mode in "off", "always":
+        fusion(mode)
+        results.append(np.asarray(linalg.bicgstab(A, b, maxiter=2)[0]))
+    np.testing.assert_array_equal(*results)
+
+
 @pytest.mark.parametrize("name", SQUARE)
 def test_limits_and_trivial_systems(name, place):
     (A, b), solver = problem(name), getattr(linalg, name)

@@ -432,6 +432,7 @@ class Scheduler:
         if not users or kernel.position < users[0].position:
             return None
         # Writes to separate parts of one region need no order.
-        writes_only = users[0] is kernel and not whole and version not in kernel.uses
+        is_partial = not whole and len(item.outputs) == 1
+        writes_only = users[0] is kernel and is_partial and version not in kernel.uses
         is_apart = writes_only and kernel.overwrites and not kernel.spoils(item.out, None)
         return None if is_apart and not version.is_table else Reason.STORED
