@@ -12,13 +12,16 @@ ENGINE_TESTS := $(patsubst %,tests/runtime/test_%.py,compiling faults interrupts
 ENGINE_TESTS += $(patsubst %,tests/engine/test_%.py,new_shapes profile recording residence stretches)
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
-.PHONY: numpy-examples numpy-suite numpy-suite-quick scipy-suite test-newest docs
+.PHONY: numpy-examples numpy-suite numpy-suite-quick scipy-suite test-newest test-scipy docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
 
 test: $(VENV)/test.installed vulkan
-	$(PYTEST)
+	$(PYTEST) --ignore tests/scipy
+
+test-scipy: $(VENV)/test.installed vulkan
+	$(PYTEST) tests/scipy
 
 # The weakest adapter that WebGPU allows.
 test-baseline: $(VENV)/test.installed vulkan

@@ -199,17 +199,17 @@ def lobpcg(
         search.begin(converted(_OP, X, dtype))
         tol = n * search.eps**0.5 if tol is None or tol <= 0 else tol
         history = _iterate(search, tol, limit_of(_OP, "maxiter", maxiter, 20), restartControl)
-        for number, (values, lengths) in enumerate(history if verbosityLevel else ()):
-            print(f"step {number}: values {values}, residuals {lengths}")
+    for number, (values, lengths) in enumerate(history if verbosityLevel else ()):
+        print(f"step {number}: values {values}, residuals {lengths}")
 
-        def uploaded(values: NDArray) -> Array:
-            return as_array(_OP, values.astype(real_dtype(dtype)))
+    def uploaded(values: NDArray) -> Array:
+        return as_array(_OP, values.astype(real_dtype(dtype)), device)
 
-        asked = zip(
-            (retLambdaHistory, retResidualNormsHistory), zip(*history, strict=True), strict=True
-        )
-        lists = [list(uploaded(np.array(rows)).squeeze()) for is_asked, rows in asked if is_asked]
-        return uploaded(search.values), search.vectors.copy(), *lists
+    asked = zip(
+        (retLambdaHistory, retResidualNormsHistory), zip(*history, strict=True), strict=True
+    )
+    lists = [list(uploaded(np.array(rows)).squeeze()) for is_asked, rows in asked if is_asked]
+    return uploaded(search.values), search.vectors.copy(), *lists
 
 
 def _iterate(search: _Search, tol: float, limit: int, patience: int) -> list[tuple[Any, Any]]:
