@@ -39,7 +39,7 @@ fn run(group: u32, thread: u32) {
     // A bit for each of 32 entries of a list, which says whether it goes to the left child.
     let list = item / p.pitch;
     let first = item % p.pitch * 32u;
-    let start = first >> p.shift << p.shift;
+    let start = (first >> p.shift) << p.shift;
     let is_writer = list == 0u && first == start;
     let axis = measured(start, is_writer);
     let middle = start + (1u << (p.shift - 1u));
@@ -70,7 +70,7 @@ fn run(group: u32, thread: u32) {
     let word = item / p.count * p.pitch + position / 32u;
     let marks = bits_load(word) >> (position % 32u);
     let before = ends_load(word) - countOneBits(marks);
-    let start = position >> p.shift << p.shift;
+    let start = (position >> p.shift) << p.shift;
     let moved = select(position - before + (1u << (p.shift - 1u)), start + before, (marks & 1u) != 0u);
     out_store(item - position + moved, lists_load(item));
 {% elif phase == "leaves" %}
