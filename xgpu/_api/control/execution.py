@@ -12,6 +12,8 @@ from xgpu._engine.devices import Device
 from xgpu._engine.ledger import Ledger
 from xgpu._runtime.dtypes import NDArray
 
+__all__ = ["evaluate", "gather", "get_array_module", "record", "synchronize"]
+
 
 def evaluate(*arrays: Array) -> None:
     """Queue any recorded work behind these arrays, without waiting for it."""

@@ -8,6 +8,8 @@ from xgpu._engine.devices import DeviceLike, resolve_device
 from xgpu._engine.trace import Trace
 from xgpu._runtime.memory import default_limit
 
+__all__ = ["MemoryStats", "empty_pool", "memory_stats", "reset_peak_memory", "set_memory_limit"]
+
 
 class MemoryStats(NamedTuple):
     """Bytes of a device's memory, and the entries in its caches."""
