@@ -2,20 +2,9 @@
 
 import typing as _typing
 
-from xgpu._api.control.execution import evaluate as evaluate
-from xgpu._api.control.execution import gather as gather
-from xgpu._api.control.execution import get_array_module as get_array_module
-from xgpu._api.control.execution import record as record
-from xgpu._api.control.execution import synchronize as synchronize
-from xgpu._api.control.memory import MemoryStats as MemoryStats
-from xgpu._api.control.memory import empty_pool as empty_pool
-from xgpu._api.control.memory import memory_stats as memory_stats
-from xgpu._api.control.memory import reset_peak_memory as reset_peak_memory
-from xgpu._api.control.memory import set_memory_limit as set_memory_limit
-from xgpu._api.control.profile import Profile as Profile
-from xgpu._api.control.profile import ProfileKernel as ProfileKernel
-from xgpu._api.control.profile import ProfileRow as ProfileRow
-from xgpu._api.control.profile import profile as profile
+from xgpu._api.control.execution import *
+from xgpu._api.control.memory import *
+from xgpu._api.control.profile import *
 from xgpu._api.control.sharing import as_buffer as as_buffer
 from xgpu._api.control.sharing import from_buffer as from_buffer
 from xgpu._api.kernels.elementwise import elementwise as elementwise

@@ -18,6 +18,8 @@ from xgpu._api.control import reports
 from xgpu._engine import device_traces, profiling
 from xgpu._engine.callers import Call
 
+__all__ = ["Profile", "ProfileKernel", "ProfileRow", "profile"]
+
 
 class ProfileRow(NamedTuple):
     """The time of some calls."""

@@ -50,11 +50,7 @@ def vstack(
     return joined("vstack", [with_rank(x, 2) for x in parts], 0, None, dtype, casting)
 
 
-def row_stack(
-    tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
-) -> Array:
-    """The arrays in `tup` joined as rows. It is an older name of `vstack`, with its arguments."""
-    return vstack(tup, dtype=dtype, casting=casting)
+row_stack = vstack
 
 
 def hstack(
