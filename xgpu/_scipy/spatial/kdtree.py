@@ -315,7 +315,7 @@ class cKDTree:
     ) -> object:
         """The distances of at most `max_distance` from the points here to those of `other`.
 
-        The `output_type`s "coo_array" and "coo_matrix" stay on the device. "dok_array",
+        As `output_type`, "coo_array" and "coo_matrix" stay on the device. "dok_array",
         "dok_matrix", "dict" and "ndarray" (of records) are on the host, as in SciPy.
         """
         op = "sparse_distance_matrix"
