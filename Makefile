@@ -10,15 +10,20 @@ IN_PARALLEL := -m pytest -q -n auto --dist worksteal
 PYTEST := $(ONE_THREAD) $(BIN)/python $(IN_PARALLEL)
 ENGINE_TESTS := $(patsubst %,tests/runtime/test_%.py,compiling faults interrupts memory reentrancy)
 ENGINE_TESTS += $(patsubst %,tests/engine/test_%.py,new_shapes profile recording residence stretches)
+# These start many interpreters, or compile kernels that no other test shares.
+LONG_TESTS := tests/runtime tests/compiler/test_lowering.py tests/engine/test_fuzz.py
 
 .PHONY: demo test test-baseline test-drivers test-drivers-quick estimator-checks lint vulkan
-.PHONY: numpy-examples numpy-suite numpy-suite-quick scipy-suite test-newest test-scipy docs
+.PHONY: numpy-examples numpy-suite numpy-suite-quick scipy-suite test-long test-newest test-scipy docs
 
 demo: $(VENV)/sklearn.installed
 	$(BIN)/python examples/digits_pipeline.py
 
 test: $(VENV)/test.installed vulkan
-	$(PYTEST) --ignore tests/scipy
+	$(PYTEST) $(addprefix --ignore ,tests/scipy $(LONG_TESTS))
+
+test-long: $(VENV)/test.installed vulkan
+	$(PYTEST) $(LONG_TESTS)
 
 test-scipy: $(VENV)/test.installed vulkan
 	$(PYTEST) tests/scipy
