@@ -50,7 +50,11 @@ def vstack(
     return joined("vstack", [with_rank(x, 2) for x in parts], 0, None, dtype, casting)
 
 
-row_stack = vstack
+def row_stack(
+    tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
+    """The arrays in `tup` joined as rows. It is an older name of `vstack`, with its arguments."""
+    return vstack(tup, dtype=dtype, casting=casting)
 
 
 def hstack(
