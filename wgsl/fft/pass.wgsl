@@ -5,25 +5,45 @@
 {% include "fft/roots.wgsl" %}
 
 // Where its row starts in x and in out, its first index in each, and its index within the span.
-struct Line { x_row: u32, out_row: u32, x_first: u32, out_first: u32, phase: u32 }
+struct Line {
+    x_row: u32, out_row: u32, x_first: u32, out_first: u32, phase: u32,
+{% if mirror_axes %}
+    image_row: u32, has_image: u32,
+{% endif %}
+}
 
 fn locate(number: u32) -> Line {
+    var line: Line;
 {% if whole_rows %}
-    return Line(number * p.x_outer, number * p.kept, 0u, 0u, 0u);
+    let row = number;
+    line.x_row = number * p.x_outer;
+    line.out_row = number * p.kept;
 {% else %}
     let rest = number / p.inner;
     let inner = number - rest * p.inner;
     let outer = rest / p.pitch;
-    let first = rest - outer * p.pitch;
-    let phase = first % p.span;
-    return Line(
-        outer * p.x_outer + inner * p.x_inner,
-        outer * p.kept * p.inner + inner,
-        first,
-        (first - phase) * p.radix + phase,
-        phase,
-    );
+    let row = outer * p.inner + inner;
+    line.x_row = outer * p.x_outer + inner * p.x_inner;
+    line.out_row = outer * p.kept * p.inner + inner;
+    line.x_first = rest - outer * p.pitch;
+    line.phase = line.x_first % p.span;
+    line.out_first = (line.x_first - line.phase) * p.radix + line.phase;
 {% endif %}
+{% if mirror_axes %}
+{% set rank, halved_axis = mirror_axes %}
+    // The spectrum of a real array is its own conjugate, with each transformed index negated.
+    line.out_row = 0u;
+    let rest{{rank}} = row;
+{% for axis in range(rank - 1, -1, -1) %}
+    let rest{{axis}} = {{"rest%d / p.extent%d" % (axis + 1, axis) if axis else "0u"}};
+    let at{{axis}} = rest{{axis + 1}} - rest{{axis}} * p.extent{{axis}};
+    let image{{axis}} = select(p.period{{axis}} - at{{axis}}, at{{axis}}, (at{{axis}} == 0u) | (p.period{{axis}} == 0u));
+    line.out_row += at{{axis}} * p.stride{{axis}};
+    line.image_row += image{{axis}} * p.stride{{axis}};
+{% endfor %}
+    line.has_image = u32(image{{halved_axis}} != at{{halved_axis}});
+{% endif %}
+    return line;
 }
 
 // The first and the middle term of a real signal's spectrum have no imaginary part.
@@ -83,8 +103,13 @@ fn deliver(line: Line, index: u32, z: {{T}}) {
 {% if cut %}
     if index >= p.kept { return; }
 {% endif %}
-    out_store(
-        line.out_row + index{{"" if whole_rows else " * p.inner"}},
-        {{dict(complex="z", real="z.x", hermitian="hermitian_term(index, z)")[result]}},
-    );
+{% set step = " * p.out_step" if mirror_axes else "" if whole_rows else " * p.inner" %}
+    let value = {{dict(complex="z", real="z.x", hermitian="hermitian_term(index, z)")[result]}};
+    out_store(line.out_row + index{{step}}, value);
+{% if mirrors %}
+    let image = select(p.kept - index, 0u, index == 0u);
+    if {{"line.has_image != 0u" if mirror_axes else "image != index"}} {
+        out_store(line.{{"image_row" if mirror_axes else "out_row"}} + image{{step}}, conj_{{T}}(value));
+    }
+{% endif %}
 }

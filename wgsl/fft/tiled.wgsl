@@ -1,6 +1,7 @@
 // A pass of one large radix. A workgroup transforms a tile of lines in a few Stockham stages:
 // butterflies in registers, with an exchange through workgroup memory between them.
 // Lines and butterflies past the end repeat the last, and their results are not stored.
+// A tile that convolves takes lines of any length up to half its own, by Bluestein's algorithm.
 {% include "fft/pass.wgsl" %}
 {% from "fft/rotated.jinja" import rotated with context %}
 {% include "fft/butterflies.wgsl" %}
@@ -19,6 +20,19 @@ fn paired(line: Line, element: u32, root: {{T}}) -> {{T}} {
     let second = term(line, index + p.signal_length / 2u);
     let odd = times(first - second, root);
     return first + second + {{T}}(-odd.y, odd.x);
+}
+{% endif %}
+
+{% if tile.convolves %}
+fn chirp(element: u32) -> {{T}} { return twiddles_load({{3 * tile.length}}u + min(element, p.radix - 1u)); }
+
+fn chirped(line: Line, element: u32) -> {{T}} {
+    let own = min(element, p.radix - 1u);
+    var z = times(fetch(line, own), chirp(own));
+{% if rotates %}
+    z = times(z, unit_root(line.phase * own));
+{% endif %}
+    return where_{{T}}(element < p.radix, z, {{T}}());
 }
 {% endif %}
 
@@ -56,6 +70,7 @@ fn run(group: u32, thread: u32) {
 {% for stage in tile.stages %}
 {% set s, radix, span, count = loop.index0, stage.radix, stage.span, stage.butterflies %}
 {% set turns = range(stage.turns) %}
+{% set is_second = tile.convolves and 2 * s >= loop.length %}
     // Neighbouring threads take whatever is adjacent in memory: lines, or elements of one line.
 {% if (tile.reads_across if loop.first else tile.writes_across) %}
     let local{{s}} = thread % {{tile.lines}}u;
@@ -83,12 +98,14 @@ fn run(group: u32, thread: u32) {
 {% for q in range(radix) %}
 {% if pairs %}
     let in0_{{t}}_{{q}} = paired(line0, j0_{{t}} + {{q * count}}u, {{rotated("base%d" % t, q, 2 * radix)}});
+{% elif tile.convolves %}
+    let in0_{{t}}_{{q}} = {{"chirped(line0, j0_%d + %du)" % (t, q * count) if 2 * q < radix else T ~ "()"}};
 {% else %}
     let in0_{{t}}_{{q}} = fetch(line0, j0_{{t}} + {{q * count}}u);
 {% endif %}
 {% endfor %}
 {% endfor %}
-{% if rotates and not has_roots %}
+{% if rotates and not (has_roots or tile.convolves) %}
     // The twiddles between passes, each a product of two roots, since there are too many to keep.
 {% for q in range(1, [radix, 4] | min) %}
     let fine{{q}} = unit_root({{phase}} * {{q * count}}u);
@@ -99,6 +116,13 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
 {% endfor %}
 {% endif %}
+{% elif span == 1 %}
+    // The chirp is even, so a conjugate at each end makes the second transform an inverse.
+{% for t in turns %}
+{% for q in range(radix) %}
+    let in{{s}}_{{t}}_{{q}} = times(conj_{{T}}(out{{s - 1}}_{{t}}[{{q}}]), twiddles_load(j{{s}}_{{t}} + {{2 * tile.length + q * count}}u));
+{% endfor %}
+{% endfor %}
 {% else %}
 {% set last = loop.previtem %}
 {% set block = last.span * last.radix %}
@@ -136,8 +160,10 @@ fn run(group: u32, thread: u32) {
     let out{{s}}_{{t}} = dft{{radix}}(
 {% for q in range(radix) %}
 {% set value = "in%d_%d_%d" % (s, t, q) %}
-{% if s > 0 and q > 0 %}
-        times({{value}}, twiddles_load(j{{s}}_{{t}} % {{span}}u + {{q * span}}u)),
+{% if span > 1 and q > 0 %}
+        times({{value}}, twiddles_load(j{{s}}_{{t}} % {{span}}u + {{q * span + (tile.length if is_second else 0)}}u)),
+{% elif tile.convolves %}
+        {{value}},
 {% elif s == 0 and rotates and has_roots %}
         times({{value}}, unit_root({{phase}} * (j0_{{t}} + {{q * count}}u))),
 {% elif s == 0 and rotates and q % 4 %}
@@ -180,7 +206,17 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
 {% endif %}
 
-{% for t in range(turns) %}
+{% for t in range(turns) if tile.convolves %}
+{% for q in range(radix) if 2 * q < radix %}
+    {
+        let element = j{{s}}_{{t}} + {{q * span}}u;
+        let index = result_index(line{{s}}, element);
+        let result = finish(index, times(conj_{{T}}(out{{s}}_{{t}}[{{q}}]), chirp(element)));
+        if live{{s}}_{{t}} & (number{{s}} < p.lines) & (element < p.radix) { deliver(line{{s}}, index, result); }
+    }
+{% endfor %}
+{% endfor %}
+{% for t in range(turns) if not tile.convolves %}
 {% if unpairs %}
     let root{{t}} = unit_root(result_index(line{{s}}, j{{s}}_{{t}}));
 {% endif %}
@@ -202,7 +238,7 @@ fn run(group: u32, thread: u32) {
 {% if unpairs %}
     if (lane{{s}} + line{{s}}.phase == 0u) & (number{{s}} < p.lines) {
         let middle = {{T}}(out{{s}}_0[0].x - out{{s}}_0[0].y, 0.0);
-        deliver(line{{s}}, p.kept - 1u, finish(p.kept - 1u, middle));
+        deliver(line{{s}}, p.signal_length / 2u, finish(p.signal_length / 2u, middle));
     }
 {% endif %}
 }

@@ -141,10 +141,26 @@ def test_other_dtypes_are_promoted(name, dtype):
         ("fft", (3, 37), {}),
         ("rfft", (3, 47), {}),
         ("hfft", (2, 20, 3), {"axis": 1, "n": 61}),
+        ("ifft", (2, 37 * 41 * 3), {}),
+        ("rfft", (2, 2 * 61 * 100), {}),
+        ("fft", (2, 4099), {}),
     ],
 )
 def test_tiled_kernels(tiled, name, shape, options):
     check(name, signal(name, shape), "offset", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "options"),
+    [
+        ("ifft", (3, 64), {}),
+        ("fft", (96, 5), {"axis": 0}),
+        ("fft2", (2, 12, 16), {"s": (10, 15)}),
+        ("ifftn", (6, 3, 4, 8), {"axes": (3, 2, 0)}),
+    ],
+)
+def test_half_of_a_real_arrays_spectrum_gives_the_whole(tiled, name, shape, options):
+    check(name, sample(shape, "float32"), **options)
 
 
 @pytest.mark.f64
@@ -195,11 +211,16 @@ def test_fxc_gets_only_small_butterflies(n, rows):
 def test_every_plan_fits_its_adapter(limits):
     limits = fft_plan.Limits(*limits)
     lengths = [*range(2, 1500), 31**6, 3**19, 10**9, *[2**k for k in range(11, 31)]]
-    for n in filter(fft_plan.small_factors, lengths):
+    for n in lengths:
         for rows in (False, True):
             passes = fft_plan.tiled_passes(n, rows, limits)
-            assert math.prod(stage.radix for _, tile in passes for stage in tile.stages) == n
-            for _, tile in passes:
+            if passes or fft_plan.small_factors(n):
+                assert math.prod(radix for radix, _ in passes) == n
+            for radix, tile in passes:
+                assert math.prod(s.radix for s in tile.stages) == tile.length ** (
+                    1 + tile.convolves
+                )
+                assert tile.length >= 2 * radix - 1 if tile.convolves else tile.length == radix
                 assert tile.lines * tile.lanes <= limits.threads
                 memory = tile.lines * tile.pitch * limits.itemsize // (1 + tile.split)
                 assert len(tile.stages) == 1 or memory <= limits.workgroup_bytes

@@ -18,7 +18,8 @@ from xgpu._engine.devices import DeviceLike, narrow, resolve_device
 from xgpu._engine.ledger import warn_at_caller
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise.ramps import frequencies
-from xgpu._primitives.fft.transform import Form, Transform, transform, transformed_again
+from xgpu._primitives.fft.stockham import Form
+from xgpu._primitives.fft.transform import Transform, transform, transformed_again
 from xgpu._runtime.dtypes import (
     FLOAT16,
     FLOAT32,
@@ -119,10 +120,9 @@ def transformed(
     jobs, dtype, gives_half = _plan(op, x._layout, lengths, axes, norm, inverse, source)
     if x._layout.dtype != dtype or not jobs:
         x = converted(op, x, dtype, copy=True)
-    remaining = jobs
-    while remaining and (done := transformed_again(op, x, remaining[0])) is not None:
-        x, remaining = done, remaining[1:]
-    result: Array = compute(op, transform, x, remaining) if remaining else x
+    result = transformed_again(op, x, jobs) if jobs else x
+    if result is None:
+        result = compute(op, transform, x, jobs)
     if out is not None:
         return into(op, out, result)
     return converted(op, result, FLOAT16) if gives_half else result

@@ -17,6 +17,8 @@ _MAX_FXC_THREADS = 128
 # In software float64, a longer pass would be interpreted.
 MAX_EMULATED_RADIX, MAX_EMULATED_LENGTH = 4, 16
 MAX_THREADS = 512
+# No workgroup can convolve a longer line.
+_MAX_CONVOLVED_LENGTH = MAX_THREADS * MAX_RADIX // 2
 # Above this a tile is exchanged in halves even if it fits, so that more workgroups run at once.
 MAX_UNSPLIT_BYTES = 24 << 10
 ROW_THREADS = 128
@@ -67,6 +69,13 @@ class Tile(NamedTuple):
     """Real and imaginary parts are exchanged in turn, through half the memory."""
     reads_across: bool
     writes_across: bool
+    convolves: bool = False
+    """The stages make two transforms of at least twice a line, for Bluestein's convolution."""
+
+    @property
+    def length(self) -> int:
+        """Of one transform in the workgroup."""
+        return self.stages[0].radix * self.stages[0].butterflies
 
     def butterflies(self) -> list[tuple[int, int]]:
         """The lengths transformed in registers, each with the factor it splits by, or 1."""
@@ -94,14 +103,22 @@ class Pass(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def small_factors(n: int) -> tuple[int, ...] | None:
-    """The prime factors, largest first; None if one is too large for a butterfly."""
-    factors = []
-    for prime in PRIMES:
-        while n % prime == 0:
+def _prime_factors(n: int) -> tuple[int, ...] | None:
+    """Largest first; None if one is too large for any pass."""
+    factors, prime = [], 2
+    while prime <= min(n, _MAX_CONVOLVED_LENGTH):
+        if n % prime:
+            prime = prime + 1 if prime * prime < n else n
+        else:
             factors.append(prime)
             n //= prime
-    return tuple(factors) if n == 1 else None
+    return tuple(factors[::-1]) if n == 1 else None
+
+
+def small_factors(n: int) -> tuple[int, ...] | None:
+    """The prime factors, largest first; None if one is too large for a butterfly."""
+    factors = _prime_factors(n)
+    return None if factors and factors[0] > PRIMES[0] else factors
 
 
 def convolution_lengths(n: int) -> list[int]:
@@ -112,7 +129,7 @@ def convolution_lengths(n: int) -> list[int]:
 def _balanced(n: int, parts: int) -> list[int]:
     """At most this many factors of about equal size, largest first."""
     factors = [1] * parts
-    for prime in small_factors(n) or ():
+    for prime in _prime_factors(n) or ():
         factors[factors.index(min(factors))] *= prime
     return sorted((factor for factor in factors if factor > 1), reverse=True)
 
@@ -133,17 +150,37 @@ def _radices(length: int, across: bool, most: int) -> list[int]:
     return next(found for found in options if all(r <= most or r in PRIMES for r in found))
 
 
-def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) -> Tile | None:
-    """None if lines of this length do not fit a workgroup."""
-    if length > limits.length:
-        return None
-    radices = _radices(length, reads_across, limits.radix)
-    lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
-    stages, span = [], 1
+def _stages(radices: list[int], lanes: int) -> list[Stage]:
+    stages, span, length = [], 1, math.prod(radices)
     for radix in radices:
         gap = span if span < 16 and radix % 2 == 0 and span * radix < length else 0
         stages.append(Stage(radix, span, length // radix, ceil_div(length // radix, lanes), gap))
         span *= radix
+    return stages
+
+
+def _tile(line: int, reads_across: bool, writes_across: bool, limits: Limits) -> Tile | None:
+    """None if lines of this length do not fit a workgroup."""
+    if small_factors(line) is not None:
+        return _tile_of(line, reads_across, writes_across, False, limits)
+    tiles = [
+        _tile_of(length, reads_across, writes_across, True, limits)
+        for length in convolution_lengths(line)
+    ]
+    return min(filter(None, tiles), key=lambda t: t.length * len(t.stages), default=None)
+
+
+def _tile_of(
+    length: int, reads_across: bool, writes_across: bool, convolves: bool, limits: Limits
+) -> Tile | None:
+    if length > limits.length:
+        return None
+    radices = _radices(length, reads_across, limits.radix)
+    lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
+    stages = _stages(radices, lanes)
+    if convolves:
+        # In reverse order, the second transform starts from the registers where the first ends.
+        stages += _stages(radices[::-1], lanes)
     cells = max(length + length // (s.span * s.radix) * s.gap for s in stages)
 
     if reads_across:
@@ -162,25 +199,26 @@ def _tile(length: int, reads_across: bool, writes_across: bool, limits: Limits) 
             memory = lines * pitch * cell_bytes if len(stages) > 1 else 0
             fits = memory <= limits.workgroup_bytes and (split or memory <= MAX_UNSPLIT_BYTES)
             if fits and lines * lanes <= min(limits.threads, MAX_THREADS):
-                return Tile(tuple(stages), lines, lanes, pitch, split, reads_across, writes_across)
+                across = reads_across, writes_across
+                return Tile(tuple(stages), lines, lanes, pitch, split, *across, convolves)
         lines //= 2
     return None
 
 
 @lru_cache(maxsize=1024)
 def tiled_passes(n: int, rows: bool, limits: Limits) -> tuple[Pass, ...]:
-    """The fewest passes that fit. `rows` says that the transformed axis is the innermost."""
+    """The fewest passes that fit, or none. `rows` says that the transformed axis is innermost."""
+    factors = _prime_factors(n) or ()
     if limits.radix <= MAX_FXC_RADIX:
         limits = limits._replace(threads=min(limits.threads, _MAX_FXC_THREADS))
-        # A prime's butterfly cannot be split.
-        if max(small_factors(n) or (), default=1) > MAX_FXC_RADIX:
-            return direct_passes(n)
-    parts = 1
-    while True:
+        # A prime's butterfly cannot be split, and a convolution is twice the code.
+        if max(factors, default=1) > MAX_FXC_RADIX:
+            return direct_passes(n) if small_factors(n) else ()
+    for parts in range(1, len(factors) + 1):
         passes = tuple(
             Pass(length, _tile(length, parts > 1 or not rows, index > 0 or not rows, limits))
             for index, length in enumerate(_balanced(n, parts))
         )
         if all(tile for _, tile in passes):
             return passes
-        parts += 1
+    return ()

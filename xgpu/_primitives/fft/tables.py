@@ -77,17 +77,25 @@ def _fill(out: View, order: int, period: int, *, chirp: bool) -> None:
     )
 
 
+def fill_twiddles(table: View, tile: Tile) -> None:
+    """Entry `q * span + k` rotates input `q` of butterfly `k`, in the stage with that span.
+
+    Those of a convolution's second transform follow those of its first.
+    """
+    start = -tile.length
+    for radix, span, *_ in tile.stages:
+        if span == 1:
+            start += tile.length
+        else:
+            own = table.slice(0, start + span, start + span * radix)
+            _fill(own, span * radix, span, chirp=False)
+
+
 @primitive()
-def _twiddles(target: Target, tile: Tile, dtype: DType) -> View:
-    table = View.empty(target, (math.prod(stage.radix for stage in tile.stages),), dtype)
-    for radix, span, *_ in tile.stages[1:]:
-        _fill(table.slice(0, span, span * radix), span * radix, span, chirp=False)
-    return table
-
-
 def twiddles(target: Target, tile: Tile, dtype: DType) -> View:
-    """Entry `q * span + k` rotates input `q` of butterfly `k`, in the stage with that span."""
-    return kept_table(target, (dtype, tile.stages), lambda: _twiddles(target, tile, dtype))
+    table = View.empty(target, (tile.length,), dtype)
+    fill_twiddles(table, tile)
+    return table
 
 
 @primitive()

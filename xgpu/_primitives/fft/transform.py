@@ -1,18 +1,17 @@
-"""The discrete Fourier transform along one axis: Stockham passes, and Bluestein's algorithm."""
+"""The discrete Fourier transform: the plan for each axis, and Bluestein's algorithm."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial, reduce
+from functools import partial, reduce
+from itertools import islice
 from math import prod
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import ref
 
 import numpy as np
 
-from xgpu._compiler.draft import THREADS
-from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import over_lines, runs
-from xgpu._compiler.sweeps import reshape
-from xgpu._compiler.view import MAX_ELEMENTS, Target, View, ceil_div, checked_size, memory_order
+from xgpu._compiler.sweeps import assign, reshape
+from xgpu._compiler.view import MAX_ELEMENTS, Target, View, checked_size, memory_order
 from xgpu._engine.cache import Cached
 from xgpu._engine.ledger import allows_host
 from xgpu._engine.primitive import primitive
@@ -22,16 +21,16 @@ from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
 from xgpu._primitives.fft.passes import (
     Pass,
+    Tile,
     convolution_lengths,
     direct_passes,
     limits_of,
     small_factors,
     tiled_passes,
 )
+from xgpu._primitives.fft.stockham import PLAIN, End, Form, Mirror, Plan, Twiddles, stockham
 from xgpu._runtime.dtypes import DType, NDArray, Shape, complex_dtype, real_dtype
 from xgpu._runtime.errors import Refusal, Refused
-
-Form: TypeAlias = Literal["complex", "real", "hermitian"]
 
 # From this many elements a length gets shaders of its own. Powers of two are few, so they get
 # theirs sooner where compiling is quick.
@@ -54,26 +53,14 @@ class Transform(NamedTuple):
         return self.n // 2 + 1 if self.result == "hermitian" else self.n
 
 
-class _Plan(NamedTuple):
-    n: int
-    length: int
-    """What the passes transform: `n`, half of it for paired reals, or a convolution's length."""
-    passes: tuple[Pass, ...]
+class _Route(NamedTuple):
+    """How some transforms run, one after another."""
 
-
-class _End(NamedTuple):
-    """What the first pass does to the values it reads, or the last to those it writes."""
-
-    form: Form = "complex"
-    conjugates: bool = False
-    scale: float = 1.0
-    factors: View | None = None
-    """Multiplies each value that is read, or the conjugate of each that is written."""
-
-
-_PLAIN = _End()
-_Twiddles: TypeAlias = Sequence[View | None]
-"""The table of roots that the passes share, and then each one's own twiddles."""
+    order: Shape
+    """The axes in memory's order, which every result keeps. The jobs count axes in it."""
+    steps: tuple[tuple[Transform, Plan], ...]
+    mirrors: bool
+    """The first job gives half of a real array's spectrum, and the last stores the whole."""
 
 
 def _on_host(values: NDArray, job: Transform) -> NDArray:
@@ -98,172 +85,244 @@ def _largest_size(x: Any, jobs: Sequence[Transform]) -> int:
 @primitive(lambda x, jobs: reduce(_on_host, jobs, x), composite=True, size=_largest_size)
 def transform(x: View, jobs: Sequence[Transform]) -> View:
     """One transform after another. The tables that they need are kept from call to call."""
-    shape = list(x.shape)
+    target, dtype, shape = x.target, complex_dtype(x.dtype), x.shape
     for job in jobs:
-        shape[job.axis] = job.kept
-        checked_size(tuple(shape))
-    return reduce(_along_axis, jobs, x)
-
-
-def _along_axis(x: View, job: Transform) -> View:
-    """A floating-point view's transform, whose axes lie in memory in the order that its own do."""
-    target, dtype = x.target, complex_dtype(x.dtype)
+        shape = _resized(shape, job.axis, job.kept)
+        checked_size(shape)
     if 0 in x.shape:
-        shape = (*x.shape[: job.axis], job.kept, *x.shape[job.axis + 1 :])
-        return fill(target, shape, (real_dtype(dtype) if job.result == "real" else dtype).type(0))
-    order, batch, inner = _lines(x.shape, x.strides, job.axis)
-    plan = _plan(target, job, batch, inner, dtype)
-    chirps = _chirps(target, job.n, plan.length, dtype) if plan.length > job.n else (None, None)
-    views = [*chirps, *_twiddles(target, plan, dtype)]
-    result = _apply(x, job, order, plan, *views)
+        is_real = jobs[-1].result == "real"
+        return fill(target, shape, (real_dtype(dtype) if is_real else dtype).type(0))
+    route = _route(x, jobs, prod(shape))
+    views = [view for _, plan in route.steps for view in _tables(target, plan, dtype)]
+    result = _apply(x, tuple(route), *views)
     composite: Any = target
     used: list[Any] = [None if view is None else composite.tensor(view, Tensor) for view in views]
     layout = composite.tensor(x, Tensor)._layout
-    composite.trace.cache.put((layout, job), _Prepared(order, plan, used))
+    composite.trace.cache.put((layout, jobs), _Prepared(tuple(route), used))
     return result
 
 
 class _Prepared(Cached):
-    """The arguments that `_apply` took for a layout and a job. It keeps no table alive."""
+    """The arguments that `_apply` took for a layout and some jobs. It keeps no table alive."""
 
-    __slots__ = ("order", "plan", "tables")
-    nbytes = 1024
+    __slots__ = ("route", "tables")
+    nbytes = 2048
 
-    def __init__(self, order: tuple[int, ...], plan: _Plan, used: Sequence[Tensor | None]) -> None:
-        self.order, self.plan = order, plan
+    def __init__(self, route: tuple[Any, ...], used: Sequence[Tensor | None]) -> None:
+        self.route = route
         self.tables = [x and (ref(x._contents), x._layout, x._offset) for x in used]
 
 
-def transformed_again(op: str, x: AnyTensor, job: Transform) -> AnyTensor | None:
-    """A transform that the device has made before, as one recorded call; or else None."""
+def transformed_again(op: str, x: AnyTensor, jobs: Sequence[Transform]) -> AnyTensor | None:
+    """Transforms that the device has made before, as one recorded call; or else None."""
     trace, layout = x._contents.trace, x._layout
     if trace is None or (layout.size <= SMALL_SIZE and allows_host()):
         return None
     with trace.lock:
-        prepared = trace.cache.get((layout, job))
+        prepared = trace.cache.get((layout, jobs))
         if prepared is None:
             return None
-        arguments = [x, job, prepared.order, prepared.plan]
+        arguments = [x, prepared.route]
         for table in prepared.tables:
-            if table is not None and (contents := table[0]()) is None:
+            if table is None:
+                arguments.append(None)
+            elif (contents := table[0]()) is None:
                 return None
-            arguments += [table and Tensor._at(contents, table[1], table[2])]
+            else:
+                arguments.append(Tensor._at(contents, table[1], table[2]))
         try:
             return record(trace, type(x), op, _apply, layout.device, arguments)
         except Refused:
             return None
 
 
-@lru_cache(maxsize=256)
-def _lines(shape: Shape, strides: Shape, axis: int) -> tuple[tuple[int, ...], int, int]:
-    """The axes in memory's order, the number of lines along one, and how many lie side by side."""
-    order = tuple(memory_order(strides, range(len(shape))))
-    inner = prod([shape[later] for later in order[order.index(axis) + 1 :]])
-    return order, prod(shape) // shape[axis], inner
+def _resized(shape: Shape, axis: int, extent: int) -> Shape:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
+
+
+def _route(x: View, jobs: Sequence[Transform], size: int) -> _Route:
+    """`size` is that of the result."""
+    target, dtype = x.target, complex_dtype(x.dtype)
+    order = tuple(memory_order(x.strides, range(x.ndim)))
+    first, *others = [job._replace(axis=order.index(job.axis)) for job in jobs]
+
+    def steps(first: Transform) -> tuple[tuple[Transform, Plan], ...]:
+        shape, found = x.permute(order).shape, []
+        for job in first, *others:
+            batch, inner = prod(shape) // shape[job.axis], prod(shape[job.axis + 1 :])
+            found.append((job, _plan(target, job, batch, inner, dtype)))
+            shape = _resized(shape, job.axis, job.kept)
+        return tuple(found)
+
+    is_large = size >= MIN_TILED_SIZE and len({job.axis for job in jobs}) == len(jobs)
+    if is_large and (first.source, first.result) == ("real", "complex"):
+        halved = steps(first._replace(result="hermitian"))
+        last = halved[-1][1]
+        # A line's image may lie anywhere in the result, so that cannot be made in parts.
+        is_whole = last.length <= last.n and size * dtype.itemsize <= target.segment_bytes
+        if is_whole if others else last.length < last.n:
+            return _Route(order, halved, True)
+    return _Route(order, steps(first), False)
 
 
 def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -> tuple[Pass, ...]:
+    """There are none if a prime factor is too large."""
     info = target.info
     least = MIN_TILED_SIZE
     if length.bit_count() == 1 and info.kind != "software":
         least = min(least, _MIN_TILED_POWER_OF_TWO_SIZE)
     if length == 1 or batch * length < least:
-        return direct_passes(length)
+        return () if small_factors(length) is None else direct_passes(length)
     return tiled_passes(length, inner == 1, limits_of(info, dtype))
 
 
-def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> _Plan:
+def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> Plan:
     n = job.n
-    length, *others = [n] if small_factors(n) is not None else convolution_lengths(n)
+    own = _passes(target, n, batch, inner, dtype)
+    length, *others = [n] if own else convolution_lengths(n)
     if length * inner > MAX_ELEMENTS:
         raise Refused(Refusal.TOO_LARGE, f"length {n} takes {length * inner:,} elements to work in")
-    if length == n and n % 2 == 0 and "hermitian" in (job.source, job.result):
+    if n % 2 == 0 and "hermitian" in (job.source, job.result):
         passes = _passes(target, n // 2, 2 * batch, inner, dtype)
-        tile = passes[-1].tile
+        tile = passes and passes[0 if job.source == "hermitian" else -1].tile
         # Real results are stored in pairs, and a spectrum is separated through workgroup memory.
-        if tile and (inner == 1 if job.source == "hermitian" else len(tile.stages) > 1):
-            return _Plan(n, n // 2, passes)
-    best = _Plan(n, length, _passes(target, length, batch, inner, dtype))
+        can_pair = tile and (inner == 1 if job.source == "hermitian" else len(tile.stages) > 1)
+        if tile and can_pair and not tile.convolves:
+            return Plan(n, n // 2, passes)
+    best = Plan(n, length, own or _passes(target, length, batch, inner, dtype))
     for other in others:
         passes = _passes(target, other, batch, inner, dtype)
         if passes[0].tile and other < best.length and len(passes) <= len(best.passes):
-            best = _Plan(n, other, passes)
+            best = Plan(n, other, passes)
     return best
 
 
-def _twiddles(target: Target, plan: _Plan, dtype: DType) -> _Twiddles:
-    own = [
-        tables.twiddles(target, tile, dtype) if tile and len(tile.stages) > 1 else None
-        for _, tile in plan.passes
+def _tables(target: Target, plan: Plan, dtype: DType) -> list[View | None]:
+    """Bluestein's chirp and its spectrum, if the passes make his convolution; then the twiddles."""
+    n, length, _ = plan
+    if length <= n:
+        return [*_twiddles(target, plan, dtype)]
+    chirp = partial(tables.chirp, target, n, n, length, dtype)
+    spectrum = partial(_spectrum, target, n, length, dtype)
+    return [
+        tables.kept_table(target, (dtype, n, "chirp"), chirp),
+        tables.kept_table(target, (dtype, n, length, "spectrum"), spectrum),
+        *_twiddles(target, plan, dtype),
     ]
+
+
+def _twiddles(target: Target, plan: Plan, dtype: DType) -> Twiddles:
+    def of(radix: int, tile: Tile) -> View:
+        def build() -> View:
+            if not tile.convolves:
+                return tables.twiddles(target, tile, dtype)
+            return _convolution_table(_spectrum(target, radix, tile.length, dtype), tile, radix)
+
+        return tables.kept_table(target, (dtype, radix, tile.stages), build)
+
+    own = [of(radix, tile) if tile and tile.stages[1:] else None for radix, tile in plan.passes]
     return [tables.roots(target, max(plan.n, plan.length), dtype), *own]
+
+
+def _spectrum(target: Target, n: int, length: int, dtype: DType) -> View:
+    """That of Bluestein's chirp, over the convolution's length."""
+    plan = Plan(length, length, _passes(target, length, 1, 1, dtype))
+    return _chirp_spectrum(target, plan, n, dtype, *_twiddles(target, plan, dtype))
 
 
 @primitive()
 def _chirp_spectrum(
-    target: Target, plan: _Plan, n: int, dtype: DType, *twiddles: View | None
+    target: Target, plan: Plan, n: int, dtype: DType, *twiddles: View | None
 ) -> View:
     length = plan.length
     wrapped = reshape(tables.chirp(target, n, length, length, dtype), (1, length, 1))
     table = View.empty(target, wrapped.shape, dtype)
-    _stockham(wrapped, table, plan, twiddles, _PLAIN, _End(scale=1 / length))
-    return table
-
-
-def _chirps(target: Target, n: int, length: int, dtype: DType) -> tuple[View, View]:
-    """Bluestein's chirp, and its spectrum over the convolution's length."""
-
-    def spectrum() -> View:
-        plan = _Plan(length, length, _passes(target, length, 1, 1, dtype))
-        return _chirp_spectrum(target, plan, n, dtype, *_twiddles(target, plan, dtype))
-
-    build = partial(tables.chirp, target, n, n, length, dtype)
-    chirp = tables.kept_table(target, (dtype, n, "chirp"), build)
-    return chirp, tables.kept_table(target, (dtype, n, length, "spectrum"), spectrum)
+    stockham(wrapped, table, plan, twiddles, PLAIN, End(scale=1 / length))
+    return reshape(table, (length,))
 
 
 @primitive()
-def _apply(
-    x: View,
-    job: Transform,
-    order: tuple[int, ...],
-    plan: _Plan,
-    chirp: View | None,
-    spectrum: View | None,
-    *twiddles: View | None,
-) -> View:
-    target, dtype = x.target, complex_dtype(x.dtype)
-    x = x.slice(job.axis, 0, job.n // 2 + 1 if job.source == "hermitian" else job.n)
-    x, axis = x.permute(order), order.index(job.axis)
-    shape = (*x.shape[:axis], job.kept, *x.shape[axis + 1 :])
+def _convolution_table(spectrum: View, tile: Tile, n: int) -> View:
+    """The twiddles of a tile's two transforms, the chirp's spectrum, and the chirp."""
+    target, dtype, length = spectrum.target, spectrum.dtype, tile.length
+    table = View.empty(target, (3 * length + n,), dtype)
+    tables.fill_twiddles(table, tile)
+    assign(table.slice(0, 2 * length, 3 * length), spectrum)
+    assign(table.slice(0, 3 * length, None), tables.chirp(target, n, n, length, dtype))
+    return table
+
+
+@primitive()
+def _apply(x: View, route: tuple[Any, ...], *views: View | None) -> View:
+    """`route` is a plain tuple, which is the quickest to record. Each step has its `_tables`."""
+    order, steps, mirrors = _Route(*route)
+    x, unused = x.permute(order), iter(views)
+    for number, (job, plan) in enumerate(steps, 1):
+        own = list(islice(unused, 2 * (plan.length > plan.n) + 1 + len(plan.passes)))
+        is_mirrored = mirrors and number == len(steps)
+        if is_mirrored and number > 1:
+            x = _with_images(x, [job for job, _ in steps], plan, own)
+        else:
+            x = _along_axis(x, job, plan, own, is_mirrored)
+    return x.permute([order.index(a) for a in range(x.ndim)])
+
+
+def _lines(x: View, axis: int) -> View:
+    return reshape(x, (prod(x.shape[:axis]), x.shape[axis], prod(x.shape[axis + 1 :])))
+
+
+def _with_images(half: View, jobs: Sequence[Transform], plan: Plan, twiddles: Twiddles) -> View:
+    """The last of a real array's transforms, which completes the axis that the first has halved."""
+    first, job = jobs[0], jobs[-1]
+    shape = _resized(_resized(half.shape, first.axis, first.n), job.axis, job.n)
+    out = View.empty(half.target, shape, half.dtype)
+    periods = {own.axis: own.n for own in jobs}
+    axes = [axis for axis in range(half.ndim) if axis != job.axis]
+    mirror = Mirror(
+        tuple([half.shape[axis] for axis in axes]),
+        tuple([out.strides[axis] for axis in axes]),
+        tuple([periods.get(axis, 0) for axis in axes]),
+        axes.index(first.axis),
+    )
+    source = _lines(half.slice(job.axis, 0, job.n), job.axis)
+    last = End("complex", job.inverse, job.scale, mirrors=mirror)
+    stockham(source, _lines(out, job.axis), plan, twiddles, End("complex", job.inverse), last)
+    return out
+
+
+def _along_axis(x: View, job: Transform, plan: Plan, views: Twiddles, mirrors: bool) -> View:
+    target, dtype, axis = x.target, complex_dtype(x.dtype), job.axis
+    x = x.slice(axis, 0, job.n // 2 + 1 if job.source == "hermitian" else job.n)
+    shape = _resized(x.shape, axis, job.n if mirrors else job.kept)
     out = View.empty(target, shape, real_dtype(dtype) if job.result == "real" else dtype)
-    outer, inner = prod(shape[:axis]), prod(shape[axis + 1 :])
-    source = reshape(x, (outer, x.shape[axis], inner))
-    lines_out = reshape(out, (outer, job.kept, inner))
+    source, lines_out = _lines(x, axis), _lines(out, axis)
+    outer, _, inner = source.shape
 
     # The inverse is the conjugate of the transform of the conjugate.
-    first, last = _End(job.source, job.inverse), _End(job.result, job.inverse, job.scale)
+    first = End(job.source, job.inverse)
+    last = End(job.result, job.inverse, job.scale, mirrors=mirrors)
     if job.result == "real" and plan.length < job.n:
         lines_out = View(out.base, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
-        last = _End(scale=job.scale)
+        last = End(scale=job.scale)
     elif plan.length < job.n and (pairs := _as_pairs(source, job.n)) is not None:
-        source, first = pairs, _PLAIN
+        source, first = pairs, PLAIN
 
     def run(given: View, wanted: View) -> None:
-        if chirp is None:
-            _stockham(given, wanted, plan, twiddles, first, last)
+        if plan.length <= job.n:
+            stockham(given, wanted, plan, views, first, last)
             return
         # The chirp is even, so a conjugate at each end makes the second transform an inverse.
+        chirp, spectrum, *twiddles = views
         product = View.empty(target, (given.shape[0], plan.length, given.shape[2]), dtype)
         chirped = first._replace(factors=chirp)
-        _stockham(given, product, plan, twiddles, chirped, _End(factors=spectrum))
-        _stockham(product, wanted, plan, twiddles, _PLAIN, last._replace(factors=chirp))
+        stockham(given, product, plan, twiddles, chirped, End(factors=spectrum))
+        stockham(product, wanted, plan, twiddles, PLAIN, last._replace(factors=chirp))
 
     # Batches go in parts even where they could be bound whole, which bounds the working space.
     line_bytes = plan.length * dtype.itemsize
     for start, stop in runs(target, outer, inner * line_bytes):
         over_lines(run, line_bytes, source.slice(0, start, stop), lines_out.slice(0, start, stop))
-    return out.permute([order.index(a) for a in range(x.ndim)])
+    return out
 
 
 def _as_pairs(x: View, n: int) -> View | None:
@@ -273,83 +332,3 @@ def _as_pairs(x: View, n: int) -> View | None:
         return None
     dtype = complex_dtype(x.dtype)
     return View(x.base, dtype, (outer, n // 2, 1), (stride // 2, 1, 1), x.offset // 2)
-
-
-def _stockham(
-    x: View, out: View, plan: _Plan, twiddles: _Twiddles, first: _End, last: _End
-) -> None:
-    """Transform the middle of three axes into a contiguous `out`, which may keep fewer terms."""
-    for number in range(len(plan.passes) - 1):
-        between = View.empty(
-            x.target, (x.shape[0], plan.length, x.shape[2]), complex_dtype(x.dtype)
-        )
-        _run_pass(x, between, plan, number, twiddles, first, _PLAIN)
-        x, first = between, _PLAIN
-    _run_pass(x, out, plan, len(plan.passes) - 1, twiddles, first, last)
-
-
-def _run_pass(
-    x: View, out: View, plan: _Plan, number: int, twiddles: _Twiddles, first: _End, last: _End
-) -> None:
-    dtype = complex_dtype(x.dtype)
-    n, length, passes = plan
-    radix, tile = passes[number]
-    roots, own = twiddles[0], twiddles[1 + number]
-    span = prod(earlier.radix for earlier in passes[:number])
-    outer, available, inner = x.shape
-    lines = outer * inner * length // radix
-    halved = length < n and (first.form != "complex" or last.form == "hermitian")
-    read = n if halved and first.form != "complex" else length
-    needed = read // 2 + 1 if first.form == "hermitian" else read
-    order = n if halved else span * radix
-
-    constants = {
-        **tables.type_names(dtype),
-        "source": first.form,
-        "result": last.form,
-        "before": first.factors is not None,
-        "after": last.factors is not None,
-        "halved": halved,
-        "padded": tile is None or available < needed,
-        "cut": tile is None or out.shape[1] < length,
-        "whole_rows": tile is not None and not tile.reads_across,
-        "rotates": tile is not None and span > 1,
-        "tile": tile,
-        "has_roots": roots is not None,
-    }
-    factors = {"before": first.factors, "after": last.factors}
-    inputs = {"x": x, "twiddles": own, "roots": roots, **factors}
-    operands = {name: reads(view) for name, view in inputs.items() if view is not None}
-    parameters = {
-        "lines": lines,
-        "radix": radix,
-        "span": span,
-        "order": order,
-        "pitch": length // radix,
-        "inner": inner,
-        "available": available,
-        "kept": out.shape[1],
-        "signal_length": n,
-        **dict(zip(("x_outer", "x_step", "x_inner"), x.strides, strict=True)),
-    }
-    if roots is not None:
-        parameters["root_step"] = roots.size // order
-    imaginary_scale = -last.scale if last.conjugates else last.scale
-    scalars: dict[str, np.generic] = {
-        **tables.root_scalars(order, dtype),
-        "x_sign": real_dtype(dtype).type(-1 if first.conjugates else 1),
-        "out_scale": dtype.type(complex(last.scale, imaginary_scale)),
-    }
-    # A line and its mirror image share a tile, so the lines that are their own leave a gap.
-    places = 2 * outer * inner * (span // 2 + 1) if halved and span > 1 else lines
-    launch(
-        "fft/tiled" if tile else "fft/direct",
-        constants,
-        {**operands, "out": writes(out)},
-        parameters,
-        scalars=scalars,
-        groups=ceil_div(places, tile.lines) if tile else ceil_div(lines * radix, THREADS),
-        threads=tile.lines * tile.lanes if tile else THREADS,
-        cost=lines * radix * dtype.itemsize * (4 if tile else 2 * radix),
-        trusted=True,
-    )

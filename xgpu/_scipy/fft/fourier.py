@@ -8,7 +8,7 @@ from xgpu._api.checks import integer
 from xgpu._api.signal import fourier
 from xgpu._api.signal.fourier import Norm, transformed
 from xgpu._engine.devices import DeviceLike
-from xgpu._primitives.fft.transform import Form
+from xgpu._primitives.fft.stockham import Form
 from xgpu._runtime.dtypes import Shape
 from xgpu._scipy.fft.arguments import axis_of, lengths_and_axes, require_points, signal_of
 
