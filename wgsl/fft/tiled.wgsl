@@ -2,10 +2,13 @@
 // butterflies in registers, with an exchange through workgroup memory between them.
 // Lines and butterflies past the end repeat the last, and their results are not stored.
 // A tile that convolves takes lines of any length up to half its own, by Bluestein's algorithm.
+{% if parts is defined %}
+{% include "fft/ends.wgsl" %}
+{% endif %}
 {% include "fft/pass.wgsl" %}
 {% from "fft/rotated.jinja" import rotated with context %}
 {% include "fft/butterflies.wgsl" %}
-{% set parts = ["x", "y"] if tile.split else [""] %}
+{% set halves = ["x", "y"] if tile.split else [""] %}
 {% set pairs = halved and source == "hermitian" %}
 {% set unpairs = halved and result == "hermitian" %}
 {% set mirrored = unpairs and rotates %}
@@ -133,7 +136,7 @@ fn run(group: u32, thread: u32) {
 {% for t in turns %}
     let get{{s}}_{{t}} = local{{s}} * {{tile.pitch}}u + j{{s}}_{{t}} + j{{s}}_{{t}} / {{block}}u * {{last.gap}}u;
 {% endfor %}
-{% for part in parts %}
+{% for part in halves %}
 {% if s > 1 or not loop.first %}
     workgroupBarrier();
 {% endif %}
@@ -185,7 +188,7 @@ fn run(group: u32, thread: u32) {
     // Each term of a real signal's spectrum comes from its own and its mirror image's.
     let image_local = {{"select(local%d ^ %du, local%d, is_own_image(line%d.phase))" % (s, half, s, s) if mirrored else "local%d" % s}};
     let image_shift = {{"min(line%d.phase, 1u)" % s if mirrored else "0u"}};
-{% for part in parts %}
+{% for part in halves %}
     workgroupBarrier();
 {% for t in range(turns) %}
     if live{{s}}_{{t}} {

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from xgpu._compiler.expression import Node, Scalar, Scatter
 from xgpu._compiler.view import Target, View
-from xgpu._runtime.dtypes import Shape
+from xgpu._runtime.dtypes import DType, Shape
 from xgpu._runtime.gpu import Gpu
 
 Parameter: TypeAlias = int | Sequence[int]
@@ -49,6 +49,21 @@ class Access(NamedTuple):
     """All that the launch's workgroups touch of the view, if that is not the whole."""
 
 
+class Ends(NamedTuple):
+    """The maps that a launch can run itself, in place of loading its "x" and storing its "out"."""
+
+    join: Callable[[Launch, Sweep | None, Sweep | None], Launch]
+    """Gives the launch with the map before it and the map after it."""
+    given: DType | None
+    """The dtype of a map that can stand for all the storage that "x" views."""
+    handed: DType | None
+    """The dtype in which the launch hands over each element of the storage of "out", once."""
+    shape: Shape | None
+    """The shape that the map after it must have, if any."""
+    copies: int
+    """How often the code of each map stands in the kernel."""
+
+
 @dataclass(slots=True, eq=False)
 class Launch:
     """A call of a template of wgsl/; `launch.launch` describes the fields."""
@@ -62,8 +77,7 @@ class Launch:
     threads: int = THREADS
     scalars: Mapping[str, Scalar] = field(default_factory=dict)
     trusted: bool = False
-    ending: Callable[[Launch, Sweep], Launch] | None = None
-    """Gives this launch with its contiguous "out" handed to a sweep, and not stored."""
+    ends: Ends | None = None
     first_group: int = 0
     binds_itself: bool = False
     """Whether a user's module declares the bindings. Each view then starts a buffer, in order."""

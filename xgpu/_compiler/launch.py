@@ -4,9 +4,9 @@ A template defines `fn run(group: u32, thread: u32)`. wgsl/prelude.wgsl gives it
 `x`, the functions `x_load`, `x_store` and so on, and each parameter as `p.name`.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 
-from xgpu._compiler.draft import THREADS, Access, Launch, Parameter, Sweep, add
+from xgpu._compiler.draft import THREADS, Access, Ends, Launch, Parameter, add
 from xgpu._compiler.expression import Scalar
 from xgpu._compiler.splitting import Walk, in_passes
 from xgpu._compiler.view import View
@@ -44,7 +44,7 @@ def launch(
     scalars: Mapping[str, Scalar] | None = None,
     cost: int | None = None,
     trusted: bool = False,
-    ending: Callable[[Launch, Sweep], Launch] | None = None,
+    ends: Ends | None = None,
     walk: Walk | None = None,
 ) -> None:
     """Call wgsl/`template`.wgsl with `groups` workgroups.
@@ -64,7 +64,7 @@ def launch(
     whole = Launch(
         template, constants, accesses, parameters, groups, cost, threads, scalars or {}, trusted
     )
-    whole.ending = ending
+    whole.ends = ends
     add_launch(whole, walk)
 
 

@@ -193,7 +193,7 @@ def _over_stretches(launch: Launch, walk: Walk) -> Iterator[Launch]:
             first_group=(count - stop if walk.backwards else start) * walk.width,
             groups=(stop - start) * walk.width,
             cost=launch.cost * (stop - start) // count,
-            ending=None,
+            ends=None,
         )
         start = stop
 
@@ -229,7 +229,7 @@ def _over_outputs(launch: Launch) -> Iterator[Launch]:
                 # The last window overlaps the one before, so that they share a pipeline.
                 segments = spans[name][: start + width][-width:]
                 parts[name] = parts[name]._replace(window=(segments, spares[name]))
-            yield replace(launch, accesses=parts, ending=None)
+            yield replace(launch, accesses=parts, ends=None)
     else:
         yield launch
 

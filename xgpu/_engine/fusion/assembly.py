@@ -149,10 +149,11 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
     if kernel.opaque is None:
         return _sweep(kernel, homes)
     work = _moved(kernel.opaque, homes)
-    if not kernel.stores:
+    if not (kernel.stores or kernel.beginning):
         return work
-    assert isinstance(work, Launch) and work.ending is not None
-    return work.ending(work, _sweep(kernel, homes))
+    assert isinstance(work, Launch) and work.ends is not None
+    before = kernel.beginning and _sweep(kernel.beginning, homes)
+    return work.ends.join(work, before, _sweep(kernel, homes) if kernel.stores else None)
 
 
 def fuse(

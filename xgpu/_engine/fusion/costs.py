@@ -33,6 +33,8 @@ GUARD = 5
 MAX_WEIGHT = 256
 MAX_ENDING_WEIGHT = 64
 """The limit for a map that is fused into a product, which has few registers to spare."""
+MAX_END_CODE = 768
+"""The limit for all the copies of a map at one end of a launch, with a step for each load."""
 MAX_REPEATED_WEIGHT = 24
 """The most code that a kernel may repeat in order to save a dispatch."""
 MAX_LEAVES = 48

@@ -71,6 +71,12 @@ class Store(NamedTuple):
     node: Node
 
 
+def fits_end(launch: Item, weight: int, leaves: int) -> bool:
+    """Whether a map is short enough to run at one end of a launch."""
+    copies = launch.ends.copies if launch.ends else 1
+    return weight <= costs.MAX_ENDING_WEIGHT and copies * (weight + leaves) <= costs.MAX_END_CODE
+
+
 @dataclass(eq=False)
 class Kernel:
     position: int
@@ -78,7 +84,11 @@ class Kernel:
     extents: list[int]
     """Of its indices: the axes that it sweeps, and those in `picked`."""
     opaque: Item | None = None
-    """A launch or a scatter that it runs unchanged, or a product that feeds its sweep."""
+    """A launch or a scatter that it runs unchanged, or a launch that feeds its sweep."""
+    beginning: Kernel | None = None
+    """The map that its launch computes in place of loading an operand."""
+    feeds: Kernel | None = None
+    """The kernel of which it is the beginning. Both have one position, and run as one."""
     rows: Rows | None = None
     """Its reduced axes are given as numbers of indices."""
     picked: dict[int, Node] = field(default_factory=dict)
@@ -242,23 +252,29 @@ class Kernel:
         leaves = total.leaves + stores + copies * (own.leaves + guards)
         words = total.scalar_words + copies * (own.scalar_words + guards)
         weight = total.weight + copies * (own.weight + (costs.GUARD if guards else 0))
-        if weight > (costs.MAX_ENDING_WEIGHT if self.opaque else costs.MAX_WEIGHT):
+        launch = (self.feeds or self).opaque
+        if not (fits_end(launch, weight, leaves) if launch else weight <= costs.MAX_WEIGHT):
             return Reason.CODE_SIZE
 
         needed: set[Version | None] = {*self.uses, *self.held, item.earlier}
+        rank, stored = len(self.axes), self.stores
+        if (other := self.feeds or self.beginning) is not None:
+            needed |= {*other.uses, *other.held}
+            rank, stored = rank + len(other.axes), stored + other.stores
+            leaves, words = leaves + other.total.leaves, words + other.total.scalar_words
         needed |= {version for _, version in item.reads.values()}
         needed -= {None, *([] if stores else item.outputs)}
-        regions = [v.region for v in (*needed, *[store.version for store in self.stores]) if v]
+        regions = [v.region for v in (*needed, *[store.version for store in stored]) if v]
         regions += [version.region for version in item.outputs] * bool(stores)
         # A map can be cut along an axis until each region takes two buffers.
-        divisible = self.rows is None and self.opaque is None and not item.cone.row_length
+        divisible = self.rows is None and launch is None and not item.cone.row_length
         divisible = divisible and not (self.held or self.picked)
         bindings = sum([min(2, x.segments) if divisible else x.segments for x in regions])
         has_room = (
             leaves <= costs.MAX_LEAVES
             and len(self.stores) + stores <= costs.MAX_STORES
             and bindings <= min(costs.MAX_BINDINGS, info.max_storage_buffers)
-            and leaves * (len(self.axes) + 4) + words <= costs.MAX_PARAMETER_WORDS
+            and leaves * (rank + 4) + words <= costs.MAX_PARAMETER_WORDS
         )
         return None if has_room else Reason.OPERANDS
 

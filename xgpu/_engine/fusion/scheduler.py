@@ -9,21 +9,21 @@ A method that tries a move gives None if it has made it, and otherwise the reaso
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from math import prod
 
-from xgpu._compiler.draft import Launch, Region, Rows
-from xgpu._compiler.expression import Handed
+from xgpu._compiler.draft import Ends, Launch, Region, Rows
+from xgpu._compiler.expression import Handed, Node, call
 from xgpu._compiler.rows import grid_of
 from xgpu._compiler.view import View, contiguous_strides, memory_order
 from xgpu._engine.fusion import costs
 from xgpu._engine.fusion.addresses import Address, address_of, index_address
 from xgpu._engine.fusion.background import InSteps
-from xgpu._engine.fusion.kernels import Entry, Kernel, Store, Use
+from xgpu._engine.fusion.kernels import Entry, Kernel, Store, Use, fits_end
 from xgpu._engine.fusion.reasons import Reason
 from xgpu._engine.fusion.versions import Item, Version
 from xgpu._runtime.adapters import DeviceInfo
-from xgpu._runtime.dtypes import Shape
+from xgpu._runtime.dtypes import DType, Shape, real_dtype
 
 _MAX_CANDIDATES = 6
 _MAX_OVERWRITERS = 32
@@ -33,6 +33,16 @@ _Entries = list[tuple[Use, Entry]]
 
 def _identity(shape: Shape, axes: Sequence[int]) -> Address:
     return address_of(0, contiguous_strides(shape), map(index_address, axes))
+
+
+def _handed(kernel: Kernel, dtype: DType) -> dict[Hashable, Node]:
+    """By the keys of their uses: the value that a launch hands to a map, and then its parts."""
+    value, at = Handed(dtype), _identity(kernel.shape, kernel.axes)
+    values: dict[Hashable, Node] = {(dtype, at): value}
+    for start, part in enumerate(("real", "imag") if dtype.kind == "c" else ()):
+        real = real_dtype(dtype)
+        values[real, address_of(start, [2], [at])] = call(part, value, dtype=real)
+    return values
 
 
 class Scheduler:
@@ -53,11 +63,15 @@ class Scheduler:
             if any(version.is_result or version.users for version in item.outputs):
                 self._place(item)
                 yield
+        for kernel in self.kernels:
+            if (beginning := kernel.beginning) is not None:
+                kernel.held |= beginning.held | {*filter(None, beginning.uses)}
+                kernel.members |= beginning.members
         return self.kernels[::-1]
 
     def _place(self, item: Item) -> None:
         users = [kernel for version in item.outputs for kernel in version.users]
-        users.sort(key=lambda kernel: kernel.position)
+        users.sort(key=lambda kernel: (kernel.position, kernel.feeds is None))
         reason = self._move(item, users) if users else None
         if users and reason is None:
             return
@@ -198,7 +212,7 @@ class Scheduler:
     def _covering(kernel: Kernel, version: Version) -> Use | None:
         """A use that visits each element once, at which the kernel can store them all."""
         axes, rows = kernel.axes, kernel.rows
-        for use in kernel.uses.get(version, {}).values():
+        for use in () if kernel.feeds else kernel.uses.get(version, {}).values():
             steps = dict(use.address.terms)
             count = version.region.nbytes // use.dtype.itemsize
             if use.box or not use.address.covers(kernel.extents, count):
@@ -228,7 +242,7 @@ class Scheduler:
         version, sweep = item.outputs[0], item.sweep
         assert sweep.rows is not None
         use, *other_uses = kernel.uses[version].values()
-        if kernel.opaque:
+        if kernel.opaque or kernel.feeds:
             return Reason.TEMPLATE
         if other_uses:
             return Reason.RECOMPUTATION
@@ -262,53 +276,88 @@ class Scheduler:
         return None
 
     def _end_with(self, item: Item, kernel: Kernel, stores: bool) -> Reason | None:
-        """Let a product hand its results to the map that reads them."""
+        """Let a launch hand its results to the map that reads them."""
         launch, version = item.work, item.outputs[0]
-        if not isinstance(launch, Launch) or launch.ending is None:
+        if not isinstance(launch, Launch) or launch.ends is None or launch.ends.handed is None:
             return Reason.TEMPLATE
         self.has_left_out = not self._thorough
         out = launch.accesses["out"].view
-        if reason := self._why_not_end(item, kernel, out):
+        if reason := self._why_not_end(item, kernel, launch.ends, stores):
             return reason
         if reason := self._why_not_fit(item, kernel, stores, []):
             return reason
         if not self._thorough:
             return Reason.TOO_NEW
-        (use,) = kernel.uses.pop(version).values()
+        uses, values = kernel.uses.pop(version), _handed(kernel, launch.ends.handed)
         kernel.opaque = item
         del version.users[kernel]
-        use.resolve(Handed(out.dtype))
+        for key, use in uses.items():
+            use.resolve(values[key])
         for view, source in item.reads.values():
             if view is not out:
                 kernel.hold(source)
         if stores:
-            kernel.store(version, use)
+            kernel.store(version, uses[next(iter(values))])
         return None
 
     @staticmethod
-    def _why_not_end(item: Item, kernel: Kernel, out: View) -> Reason | None:
+    def _why_not_end(item: Item, kernel: Kernel, ends: Ends, stores: bool) -> Reason | None:
         version = item.outputs[0]
-        if kernel.rows or kernel.opaque:
+        if kernel.rows or kernel.opaque or kernel.feeds:
             return Reason.TEMPLATE
         if version in kernel.held:
             return Reason.STORED
-        if kernel.shape != tuple([extent for extent in out.shape if extent > 1]):
+        assert ends.handed is not None
+        is_whole = kernel.size * ends.handed.itemsize == version.region.nbytes
+        if not is_whole or ends.shape not in (None, kernel.shape):
             return Reason.SHAPE
-        uses = [(use.dtype, use.address, use.box) for use in kernel.uses.get(version, {}).values()]
-        reads_in_order = uses == [(out.dtype, _identity(kernel.shape, kernel.axes), {})]
-        if not (reads_in_order and out.is_contiguous and out.nbytes == version.region.nbytes):
+        uses, values = kernel.uses[version], _handed(kernel, ends.handed)
+        in_order = all(key in values and not use.box for key, use in uses.items())
+        if not in_order or (stores and next(iter(values)) not in uses):
             return Reason.INDEXING
-        if kernel.total.weight > costs.MAX_ENDING_WEIGHT:
+        if not fits_end(item, kernel.total.weight, kernel.total.leaves + len(kernel.stores)):
             return Reason.CODE_SIZE
         is_segmented = any(view.base.segments > 1 for view, _ in item.reads.values())
         return Reason.OPERANDS if is_segmented else None
+
+    def _begin_with(self, item: Item, kernel: Kernel, entry: Entry) -> bool:
+        """Says whether the launch that alone reads a map now computes it."""
+        version, launch, cone = item.outputs[0], kernel.opaque, item.cone
+        if launch is None or not isinstance(launch.work, Launch) or launch.ends is None:
+            return False
+        beginning = Kernel(kernel.position, list(item.shape), feeds=kernel)
+        if (
+            launch.ends.given is None
+            or launch.ends.given != item.out.dtype
+            or launch.reads[id(launch.work.accesses["x"].view)][1] is not version
+            or version.is_result
+            or len(version.readers) > 1
+            # What stays behind would be stored in any case.
+            or cone.row_length
+            or not fits_end(launch, cone.weight, cone.loads)
+            or any(view.base.segments > 1 for view, _ in launch.reads.values())
+            or (item.depth and self._is_overwritten(item, beginning))
+            or self._why_not_fit(item, beginning, 0, [entry])
+        ):
+            return False
+        if not self._thorough:
+            self.has_left_out = True
+            return False
+        kernel.beginning = beginning
+        kernel.held.remove(version)
+        identity = _identity(item.shape, range(len(item.shape)))
+        node = beginning.element(item, identity, {}, entry)
+        beginning.stores.append(Store(version, item.out.dtype, identity, node))
+        return True
 
     # Storing an item
 
     def _new_kernel(
         self, item: Item, shape: Shape, users: Sequence[Kernel], reason: Reason
     ) -> Kernel:
-        neighbour = users[0] if users else self.kernels[-1] if self.kernels else None
+        neighbour = (
+            users[0].feeds or users[0] if users else self.kernels[-1] if self.kernels else None
+        )
         self.kernels.append(Kernel(item.number, list(shape), neighbour=neighbour, reason=reason))
         return self.kernels[-1]
 
@@ -363,6 +412,8 @@ class Scheduler:
             at = {axis: index_address(index) for index, axis in enumerate(order)}
             entry = Entry([at.get(axis, Address()) for axis in range(len(sweep.shape))], {})
 
+        if whole and users and self._begin_with(item, users[0], entry):
+            return
         kernel = self._partner(item, shape, entry, whole, users)
         if isinstance(kernel, Reason):
             kernel = self._new_kernel(item, shape, users, reason or kernel)

@@ -84,6 +84,7 @@ class Item:
         self.outputs: list[Version] = []
         self.nodes: list[Node] = [] if isinstance(work, Launch) else nodes_of(work.roots)
         self.is_opaque = isinstance(work, Launch) or work.scatter is not None
+        self.ends = work.ends if isinstance(work, Launch) else None
         self.frame: Frame | None = None
         """Set if its one output can be computed wherever that is read."""
         self.shape: Shape = ()

@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from xgpu._compiler.draft import THREADS, Parameter
+from xgpu._compiler.draft import THREADS, Ends, Parameter
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.view import View, ceil_div
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.passes import Pass
+from xgpu._primitives.fft.ends import joined
+from xgpu._primitives.fft.passes import Pass, Tile
+from xgpu._runtime.adapters import compiles_slowly, emulates
 from xgpu._runtime.dtypes import Shape, complex_dtype, real_dtype
 
 Form: TypeAlias = Literal["complex", "real", "hermitian"]
@@ -46,6 +48,8 @@ class End(NamedTuple):
     """Multiplies each value that is read, or the conjugate of each that is written."""
     mirrors: Mirror | bool = False
     """Each result's conjugate is stored too: in another line, or if True in the same."""
+    paired: bool = False
+    """Each complex value is two neighbours in a real array."""
 
 
 PLAIN = End()
@@ -135,4 +139,17 @@ def _run_pass(
         * dtype.itemsize
         * (2 * radix if tile is None else 8 if tile.convolves else 4),
         trusted=True,
+        ends=tile and _ends(x, out, tile, first, last),
     )
+
+
+def _ends(x: View, out: View, tile: Tile, first: End, last: End) -> Ends | None:
+    info = x.target.info
+    if compiles_slowly(info, x.dtype) or emulates(info, x.dtype):
+        return None
+    given, handed = (
+        real_dtype(v.dtype) if e.paired else v.dtype for v, e in ((x, first), (out, last))
+    )
+    is_doubled = first.paired or last.paired or last.mirrors or first.form != "complex"
+    copies = tile.stages[0].radix * tile.stages[0].turns * (2 if is_doubled else 1)
+    return Ends(joined, given, handed if out.nbytes == out.base.nbytes else None, None, copies)

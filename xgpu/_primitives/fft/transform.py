@@ -303,9 +303,9 @@ def _along_axis(x: View, job: Transform, plan: Plan, views: Twiddles, mirrors: b
     last = End(job.result, job.inverse, job.scale, mirrors=mirrors)
     if job.result == "real" and plan.length < job.n:
         lines_out = View(out.base, dtype, (outer, plan.length, 1), (plan.length, 1, 1))
-        last = End(scale=job.scale)
+        last = End(scale=job.scale, paired=True)
     elif plan.length < job.n and (pairs := _as_pairs(source, job.n)) is not None:
-        source, first = pairs, PLAIN
+        source, first = pairs, End(paired=True)
 
     def run(given: View, wanted: View) -> None:
         if plan.length <= job.n:

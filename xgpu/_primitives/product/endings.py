@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from xgpu._compiler.draft import Launch, Sweep
+from xgpu._compiler.draft import Ends, Launch, Sweep
 from xgpu._compiler.program import Program, Space
+from xgpu._compiler.view import View
 
 
 def ended(launch: Launch, sweep: Sweep, slow_rank: int = -1, lanes: int = 4) -> Launch:
@@ -24,5 +25,17 @@ def ended(launch: Launch, sweep: Sweep, slow_rank: int = -1, lanes: int = 4) -> 
         parameters={**launch.parameters, **space.parameters},
         scalars=program.scalars,
         cost=launch.cost + space.cost,
-        ending=None,
+        ends=None,
     )
+
+
+def _joined(launch: Launch, _: Sweep | None, after: Sweep | None) -> Launch:
+    assert after is not None
+    return ended(launch, after)
+
+
+def ends_of(out: View) -> Ends | None:
+    """Those of a product that stores `out`."""
+    if not (out.is_contiguous and out.nbytes == out.base.nbytes):
+        return None
+    return Ends(_joined, None, out.dtype, tuple([n for n in out.shape if n > 1]), 4)

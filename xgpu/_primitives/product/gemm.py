@@ -14,7 +14,7 @@ from xgpu._compiler.sweeps import assign, copy
 from xgpu._compiler.view import View, ceil_div, collapse, common_shape, next_power_of_two
 from xgpu._primitives.elementwise.maps import convert
 from xgpu._primitives.product import ozaki
-from xgpu._primitives.product.endings import ended
+from xgpu._primitives.product.endings import ends_of
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import compiles_slowly, emulates, is_amd, unrolls_well
 from xgpu._runtime.dtypes import BOOL, COMPLEX128, NAMES, UINT32, DType, NDArray
@@ -404,7 +404,7 @@ def _tiled(a: View, b: View, out: View, alpha: np.generic | None, upper: bool = 
         threads=tiling.threads,
         cost=a.nbytes + b.nbytes + out.nbytes + out.nbytes * k // 20,
         trusted=True,
-        ending=ended if partials is None and alpha is None and not upper else None,
+        ends=ends_of(out) if partials is None and alpha is None and not upper else None,
     )
     if partials is not None:
         _finish(out, reduce(out.target, "add", partials, partials.shape, (0,)), alpha)
