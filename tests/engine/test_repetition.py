@@ -99,6 +99,22 @@ def test_a_guess_keeps_no_memory():
     """)
 
 
+def test_a_wrong_guess_leaves_no_commands_in_wgpu():
+    """They would keep their buffers' memory for good."""
+    import wgpu
+
+    def commands():
+        return wgpu.diagnostics.wgpu_native_counts.get_dict()["CommandBuffer"]["count"]
+
+    x = xp.zeros(10, dtype=xp.int32)
+    ext.synchronize()
+    before = commands()
+    for step in sorted([1, 2, 3] * TURNS):
+        assert int((x + step)[0]) == step
+    ext.empty_pool()
+    assert commands() == before
+
+
 @pytest.mark.parametrize("turn", ["int(x[0, 0, 0])", "xp.linalg.inv(x)"])
 def test_a_device_that_is_lost_within_a_loop_is_reported(turn):
     run(

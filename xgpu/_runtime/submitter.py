@@ -10,17 +10,22 @@ from xgpu._runtime.batches import MAX_BATCH, MAX_PARAMETER_BYTES, Batch, Copy, D
 from xgpu._runtime.native import NativeDevice
 from xgpu._runtime.timestamps import TimedPasses
 
-_Encoded: TypeAlias = tuple[Batch, Handle, bytes]
-"""A batch, its command buffer, and what it needs in the uniform ring."""
+_Encoded: TypeAlias = tuple[Batch, Handle, bytearray]
+"""A batch, its encoder, and what it needs in the uniform ring.
+
+wgpu never frees a command buffer that is not submitted, nor the buffers that it uses. So an encoder
+is finished only as it is submitted.
+"""
 
 _UNIFORM_ALIGNMENT = 256
 # More than are ever in flight.
 _KEPT_INDICES = 16
 _NULL = ffi.NULL
+_NO_DESCRIPTOR = (_NULL,)
 # The header promises that a poll gives 32 bits, but only the low byte is set.
 _IDLE = 0xFF
 # cffi looks a function up in Python the first time, where an interrupt could land.
-_submit = lib.wgpuQueueSubmitForIndex
+_submit, _finish = lib.wgpuQueueSubmitForIndex, lib.wgpuCommandEncoderFinish
 
 
 class Submitter:
@@ -70,22 +75,20 @@ class Submitter:
         return bytes(uniforms)
 
     def _encode(self, batch: Batch, timed: TimedPasses | None, made: list[_Encoded]) -> None:
-        """Adds to `made`, whose command buffers the caller releases."""
+        """Adds to `made`, whose encoders the caller releases."""
         dispatches, copies = batch[0], [] if batch[1] is None else [batch[1]]
         if self.ending is not None:
             last_dispatch, last_copy = self.ending(self.submitted + 1)
             dispatches, copies = [*dispatches, last_dispatch], [*copies, last_copy]
+        uniforms = bytearray()
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device.handle, _NULL)
-        try:
-            if timed is not None:
-                uniforms = timed.encode(encoder, dispatches, self._encode_pass)
-            else:
-                uniforms = self._encode_pass(encoder, dispatches) if dispatches else b""
-            for copy in copies:
-                lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
-            made.append((batch, lib.wgpuCommandEncoderFinish(encoder, _NULL), uniforms))
-        finally:
-            lib.wgpuCommandEncoderRelease(encoder)
+        made.append((batch, encoder, uniforms))
+        if timed is not None:
+            uniforms += timed.encode(encoder, dispatches, self._encode_pass)
+        elif dispatches:
+            uniforms += self._encode_pass(encoder, dispatches)
+        for copy in copies:
+            lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
 
     def encode_ahead(self, batch: Batch | None) -> None:
         """Encode what the next submission will probably be, in place of an earlier guess."""
@@ -99,7 +102,7 @@ class Submitter:
                 made[0], self._ahead = self._ahead, made[0]
         finally:
             if made and made[0] is not None:
-                lib.wgpuCommandBufferRelease(made[0][1])
+                lib.wgpuCommandEncoderRelease(made[0][1])
 
     def submit(
         self,
@@ -121,18 +124,18 @@ class Submitter:
             taken = slice(len(batch[0]))
             guess, self._ahead = self._ahead, None
             made = [] if guess is None else [guess]
+            finished: list[Handle] = []
             try:
-                is_guessed = guess is not None and timed is None and guess[0] == batch
-                if not is_guessed:
-                    # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
+                if guess is None or timed is not None or guess[0] != batch:
                     device.call(self._encode, batch, timed, made, fatal=True)
-                _, commands, uniforms = made[-1]
-                # Queue writes run in order with submissions, so each batch may reuse the whole
-                # ring. Even an empty one reports a device that was lost since the guess.
-                if uniforms or is_guessed:
-                    write = lib.wgpuQueueWriteBuffer
-                    device.call(write, device.queue, self._ring, 0, uniforms, len(uniforms))
-                arguments = device.queue, 1, [commands]
+                _, encoder, uniforms = made[-1]
+                # Queue writes run in order with submissions, so each batch may reuse all the ring.
+                if uniforms:
+                    write, data = lib.wgpuQueueWriteBuffer, bytes(uniforms)
+                    device.call(write, device.queue, self._ring, 0, data, len(data))
+                # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
+                device.call(finished.extend, map(_finish, (encoder,), _NO_DESCRIPTOR), fatal=True)
+                arguments = device.queue, 1, finished
                 # A finalizer or a signal handler may have submitted the same work meanwhile.
                 if self.submitted == previous and device.mapped_storage is None:
                     # Neither can run between these statements, which call and allocate nothing.
@@ -145,8 +148,10 @@ class Submitter:
                         self._indices[place] = index
                     return batch
             finally:
-                for _, commands, _ in made:
-                    lib.wgpuCommandBufferRelease(commands)
+                if finished:
+                    lib.wgpuCommandBufferRelease(finished[0])
+                for _, encoder, _ in made:
+                    lib.wgpuCommandEncoderRelease(encoder)
 
     def is_idle(self) -> bool:
         self._device.require_open()
