@@ -51,6 +51,10 @@ CALLS = """
     np.fft.ifft(A, 4); np.fft.ifft2(A); np.fft.ifftn(A); np.fft.ifftshift(v); np.fft.irfft(A)
     np.fft.irfft2(A); np.fft.irfftn(A); np.fft.rfft(v, i); np.fft.rfft2(A); np.fft.rfftn(A)
     sp.softmax(A, 0); sp.log_softmax(A); sp.logsumexp(A); sp.logsumexp(A, 1, v, return_sign=True)
+    np.diag(v); np.diag(A); np.diagflat(v, 1); np.packbits(A > 0); np.kaiser(4, 2); np.kaiser(4, s)
+    np.unpackbits(n.astype(np.uint8)); np.polyval(v, w); np.polyval([1, s], v); np.polyval(v, v)
+    np.fft.fftfreq(4); np.fft.rfftfreq(5, s); np.add.reduce(A, 1); np.maximum.accumulate(v)
+    np.multiply.outer(v, w); np.subtract.reduce(v, initial=s); np.allclose(v, w, 0, 9)
     np.minmax(A, 0) if np is xp else (A.min(0), A.max(0))
     np.top_k(v, 2)[0] if np is xp else np.sort(v)[:0:-1]
 """

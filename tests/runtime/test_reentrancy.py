@@ -53,7 +53,7 @@ def sweep(*actions, intruders=(records, reads, writes, uploads, empties), each=1
     '''Each point of the actions gets so many intruders, in turn. INTRUDERS=5 gives it all.'''
     seen, turns, landed = set(), itertools.cycle(intruders), 0
     for action in actions:
-        action(), action()
+        action(), action(), action()
         for point in points_of(action, within):
             for _ in range(0 if point in seen else int(os.environ.get("INTRUDERS", each))):
                 landed += intrude(action, point, next(turns))

@@ -28,6 +28,10 @@ def trace_of(device: Device) -> Trace:
     return trace
 
 
+def opened_trace(device: Device) -> Trace | None:
+    return _traces.get(device._gpu)  # type: ignore[arg-type]
+
+
 def any_opened() -> bool:
     return bool(_traces)
 

@@ -2,7 +2,8 @@
 
 On small arrays, checking and arranging the arguments costs several times NumPy's own work. So a
 call that keeps coming is watched once, and from then on only its `HostCall`s run. Whatever cannot
-be repeated, and every error, is left to the function itself.
+be repeated, and every error, is left to the function itself. `step_replay.py` does as much for
+calls on a device.
 """
 
 import functools
@@ -13,10 +14,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from xgpu._engine.device_traces import opened_trace
 from xgpu._engine.devices import default_device
 from xgpu._engine.forms import NUMPY_SCALARS
 from xgpu._engine.host_calls import Seen, Watch, adopted, quiet
 from xgpu._engine.ledger import chosen_mode, fallback, fallback_mode
+from xgpu._engine.step_replay import call_on_device
 from xgpu._engine.tensors import IN_SCALAR, Contents, Layout, Tensor, new
 from xgpu._runtime.counters import totals
 from xgpu._runtime.dtypes import ALL_DTYPES
@@ -25,8 +28,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 CALLS_BEFORE_REPLAY = 8
 _MAX_FORMS, _MAX_ITEMS = 1024, 16
-# No value of one of these types equals one of another.
-_EXACT = frozenset({int, str, type(None), type, *map(type, ALL_DTYPES)})
+EXACT = {int, str, type(None), type, *map(type, ALL_DTYPES)}
+"""Types whose values never change, and never equal one of another type."""
 _TRUTHS = object(), object()
 
 
@@ -37,6 +40,9 @@ class _Unrepeatable(Exception):
 def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
     """What a function may depend on, of one argument. Collects the arrays."""
     own = type(x)
+    if own is kind:
+        arrays.append(x)
+        return x._layout
     if own is tuple or own is list:
         if len(x) > _MAX_ITEMS:
             raise _Unrepeatable
@@ -56,7 +62,7 @@ def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
         return _TRUTHS[x]
     if own is float:
         return own, x or repr(x)  # The two zeros are equal.
-    if own in _EXACT or issubclass(own, type):
+    if own in EXACT or issubclass(own, type):
         return x
     if own in NUMPY_SCALARS:
         return own, x.tobytes()
@@ -182,13 +188,14 @@ def _byte_strides(layout: Layout) -> tuple[int, ...]:
 
 
 def replaying(
-    function: _Function, kind: type[Tensor], *, ignores_first: bool = False, bare: Any = None
+    function: _Function, kind: type[Tensor], *, ignores_first: bool = False, views: Any = None
 ) -> _Function:
-    """The function, which repeats itself quickly on small arrays of a `kind`.
+    """The function, which repeats itself quickly on arrays of a `kind`.
 
     It must have no effect but its result, an array or a tuple of them, and must never read an array
     that it also computes with. With `ignores_first`, only the layout of its first argument matters.
-    `bare` is the function without a wrapper that only handles its errors, which large calls skip.
+    One that mostly gives views records nothing on a device. `views` is then the function without a
+    wrapper that only handles its errors, which such calls skip.
     """
     known: dict[tuple[Any, ...], Any] = {}
 
@@ -210,17 +217,14 @@ def replaying(
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        x = arguments[0] if arguments else None
-        if type(x) is not kind and type(x) in (list, tuple) and x:
-            x = x[0]
-        if type(x) is kind and not x._contents.on_host:
-            if bare is not None:
+        if views is not None and arguments:
+            x = arguments[0]
+            if type(x) is kind and not x._contents.on_host:
                 try:
-                    return bare(*arguments, **options) if options else bare(*arguments)
+                    return views(*arguments, **options) if options else views(*arguments)
                 except (AttributeError, TypeError):
-                    pass
-            return function(*arguments, **options)
-        forms: list[Any] = [chosen_mode()]
+                    return function(*arguments, **options)
+        forms: list[Any] = [chosen_mode(), function]
         arrays: list[Any] = []
         try:
             for x in (*arguments, *options.values()) if options else arguments:
@@ -228,7 +232,7 @@ def replaying(
                     arrays.append(x)
                     forms.append(x._layout)
                 else:
-                    forms.append(x if type(x) in _EXACT else _form(x, kind, arrays))
+                    forms.append(x if type(x) in EXACT else _form(x, kind, arrays))
             if options:
                 forms.append((*options,))
             if not arrays:
@@ -237,16 +241,22 @@ def replaying(
                 forms.append(default_device())
             elif len(arrays) == 2:
                 forms.append(arrays[0] is arrays[1])
-            replay = known.get(key := tuple(forms), 0)
         except _Unrepeatable:
-            replay = None
-        if replay is None:
+            forms.clear()
+        if not forms:
             return function(*arguments, **options)
-        values = [] if type(replay) is int else replay.constants.copy()
+        key, values = tuple(forms), []
         for x in arrays:
             if not x._contents.on_host:
-                return function(*arguments, **options)
+                trace = x._contents.trace
+                return call_on_device(trace, kind, key, arrays, function, arguments, options)
             values.append(x._host_values() if x._values is None else x._values)
+        if (replay := known.get(key, 0)) is None:
+            # Its result may be large.
+            trace = arrays[0]._contents.trace if arrays else opened_trace(forms[-1])
+            if trace is None:
+                return function(*arguments, **options)
+            return call_on_device(trace, kind, key, arrays, function, arguments, options)
         if type(replay) is int:
             if replay >= CALLS_BEFORE_REPLAY and type(forms[0]) is not Watch:
                 return learn(key, arrays, arguments, options)
@@ -255,7 +265,7 @@ def replaying(
             known[key] = replay + 1
             return function(*arguments, **options)
         try:
-            run = quiet.copy().run
+            run, values = quiet.copy().run, replay.constants + values
             for step, pick, shape, strides in replay.steps:
                 made = run(step, *pick(values))
                 if made.strides != strides or made.shape != shape:
@@ -286,5 +296,26 @@ def replaying(
                 return result
             results.append(result)
         return tuple(results)
+
+    return call  # type: ignore[return-value]
+
+
+def replaying_on_device(function: _Function, kind: type[Tensor]) -> _Function:
+    """`replaying`, for a function that may read any array, and so only where a read would show."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        x = arguments[-1 if type(arguments[0]) is str else 0] if arguments else None
+        if type(x) is not kind or x._contents.on_host:
+            return function(*arguments, **options)
+        arrays: list[Any] = []
+        try:
+            given = [_form(each, kind, arrays) for each in (*arguments, *options.values())]
+        except _Unrepeatable:
+            arrays.clear()
+        if not arrays or True in [each._contents.on_host for each in arrays]:
+            return function(*arguments, **options)
+        forms = chosen_mode(), function, *given, (*options,)
+        return call_on_device(x._contents.trace, kind, forms, arrays, function, arguments, options)
 
     return call  # type: ignore[return-value]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Python's data starts on the host up to this size, where a copy costs less than an upload.
 MAX_KEPT_BYTES = 1 << 20
 # Costs are counted in small calls on the device: a wait, a product, and the bytes moved for one.
-WAIT_COST, _PRODUCT_COST, _BYTES_PER_CALL = 16, 24, 12 << 10
+WAIT_COST, _PRODUCT_COST, BYTES_PER_CALL = 16, 24, 12 << 10
 _FIRST_REVIEW = 64
 _MAX_MOVED_BYTES = 1 << 30
 # Up to this size, finding the bounds of integers on their way costs less than a read would.
@@ -73,7 +73,7 @@ class Streak:
         if any(x.is_shared or x.nbytes > _MAX_MOVED_BYTES for x in moved):
             self.postpone()
             return False
-        price = sum([x.nbytes // _BYTES_PER_CALL + (1 if x.on_host else WAIT_COST) for x in moved])
+        price = sum([x.nbytes // BYTES_PER_CALL + (1 if x.on_host else WAIT_COST) for x in moved])
         # The calls that have run on the host since the first move are what that has saved.
         saved = totals.host_calls - self._host_calls if self._spent else 0
         if (lack := self._spent + price - self.cost - saved) > 0:
@@ -105,7 +105,7 @@ def upload_contents(trace: Trace, contents: Contents, dtype: DType) -> None:
             trace.gpu.transfers.upload(storage, 0, data)
             if contents.storage is None and contents.on_host:
                 contents.storage, contents.trace = storage, trace
-                trace.streak.cost += contents.nbytes // _BYTES_PER_CALL
+                trace.streak.cost += contents.nbytes // BYTES_PER_CALL
                 if not data.size % dtype.itemsize:
                     note_bounds(contents, data.view(dtype))
     finally:

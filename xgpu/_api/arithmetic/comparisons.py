@@ -17,6 +17,7 @@ from xgpu._api.operands import (
     unless_scalar,
 )
 from xgpu._api.promotion import floating
+from xgpu._engine.replay import replaying
 
 __all__ = [
     "allclose", "array_equal", "array_equiv", "isclose", "iscomplex", "isneginf", "isposinf",
@@ -47,9 +48,12 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
     return close | ((a != a) & (b != b)) if equal_nan else close
 
 
+_all_close = replaying(lambda *arguments: isclose(*arguments).all(), Array)
+
+
 def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
     """Whether `isclose` holds everywhere, as a Python bool. It waits for the device."""
-    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+    return bool(_all_close(a, b, rtol, atol, equal_nan))
 
 
 def _holds_numbers(value: Any) -> bool:

@@ -1,8 +1,8 @@
 """The class of the elementwise functions."""
 
 import inspect
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,8 +17,10 @@ from xgpu._api.operands import PLAIN, as_array, as_arrays, common_device, host_d
 from xgpu._engine.devices import default_device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import ALONE
+from xgpu._engine.replay import EXACT, replaying
 from xgpu._runtime.dtypes import DType
 
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 _DOUBLES = frozenset({float, np.float64})
 _OPTIONS = {"where": True, "casting": "same_kind", "order": "K", "dtype": None, "subok": True}
 _OPTIONS["signature"] = None
@@ -32,6 +34,10 @@ the dtypes of the operands and results, as in `types`. Unlike NumPy's, it warns 
 """
 _ONE = "The result is a new array, or `out`."
 _TWO = "The result is two new arrays, or `out`."
+
+
+def _replayed(method: _Method) -> _Method:
+    return replaying(method, Array)
 
 
 class Options(TypedDict, total=False):
@@ -177,6 +183,7 @@ class ufunc:
         results = calls.call(self.__name__, self._numpy, self._chosen, given, out, **options)
         return results[0] if self.nout == 1 else results
 
+    @_replayed
     @ufunc_method("outer")
     def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Unpack[_WithOut]) -> Array:
         """The function of each element of `A` with each of `B`, in the shape of both together."""
@@ -188,6 +195,7 @@ class ufunc:
         a, b = as_arrays(op, A, B)
         return self(a[(..., *[None] * b.ndim)], b, **options)
 
+    @_replayed
     @ufunc_method("reduce")
     def reduce(
         self,
@@ -207,6 +215,7 @@ class ufunc:
         """
         return reduction.reduce(self, array, axis, dtype, out, keepdims, initial, where)
 
+    @_replayed
     @ufunc_method("accumulate")
     def accumulate(self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None) -> Array:
         """Each partial result of `reduce` along `axis`, in the shape of `array`."""
@@ -234,6 +243,9 @@ class ufunc:
         [1, 0, 2]
         """
         segments.at(self, a, indices, b)
+
+
+EXACT.add(ufunc)
 
 
 class _ChosenByOperands(ufunc):

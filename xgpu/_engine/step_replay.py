@@ -1,0 +1,242 @@
+"""Repeats the steps that a function recorded before at the same point of a stretch.
+
+A call on a device checks its arguments, and then looks up one step for each primitive. With a wait
+after it, the device is idle all that time. So the trace moves straight to the last of those steps.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from xgpu._engine.cache import Cached
+from xgpu._engine.residence import BYTES_PER_CALL
+from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step
+from xgpu._engine.tensors import Contents, Layout, Tensor, Version, new
+from xgpu._engine.trace import Trace
+from xgpu._runtime.counters import totals
+
+# Every grain of an anchor divides this.
+_ALIGNMENT = 64
+_FACTS = [name for name in Version.__slots__ if name != "__weakref__"]
+_MAX_SEEN = 1 << 12
+_seen: set[int] = set()
+"""The hashes of recent keys. A call whose scalars keep changing is not worth learning."""
+_consume = deque[Any](maxlen=0).extend
+
+
+class _Unrepeatable(Exception):
+    pass
+
+
+class _Refusal(Cached):
+    """In place of the steps of a call that must always be made."""
+
+    nbytes = STEP_BYTES
+
+    def run(self, *_: Any) -> None:
+        return None
+
+
+class _Steps(Cached):
+    """Those that one call added to the trace, which has not moved on since."""
+
+    def __init__(
+        self, trace: Trace, first: Step, arrays: Sequence[Any], results: Any, host_calls: int
+    ) -> None:
+        self.first, self.last, self.host_calls = first, trace.last, host_calls
+        steps = self.last.path()[len(first.path()) :]
+        if not steps or steps[0].parent is not first:
+            raise _Unrepeatable
+        self.calls = [step for step in steps if step.task is not None]
+        self.costs = [step.small_cost for step in self.calls]
+        self.small_cost = sum(self.costs)
+        self.variables = {
+            n: trace.variables[n] for n in range(first.variables, self.last.variables)
+        }
+        self.made = [
+            (slot, result.nbytes)
+            for step in self.calls
+            for slot, result in enumerate(step.task.results, step.slot)  # type: ignore[union-attr]
+        ]
+        self.inputs: list[tuple[int, int | Contents, int]] = []
+        """The slot of each, its argument and the anchor from that, or a table and its anchor."""
+        owners = [x._contents for x in arrays]
+        for step in steps:
+            if step.task is None:
+                own = trace.contents[step.slot]
+                if own in owners:
+                    index = owners.index(own)
+                    self.inputs.append((step.slot, index, own.anchor - arrays[index]._offset))
+                else:
+                    self.inputs.append((step.slot, own, own.anchor))
+        self._check_operands(trace, owners)
+        self.is_tuple = type(results) is tuple
+        self.results = [self._result(trace, x) for x in (results if self.is_tuple else (results,))]
+        self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * len(arrays)
+
+    def _check_operands(self, trace: Trace, owners: list[Contents]) -> None:
+        """The steps must follow from the forms of the arguments, and change none of them."""
+        made, used = dict(self.made), set[Contents]()
+        for step in self.calls:
+            writes = step.task.primitive.writes  # type: ignore[union-attr]
+            for index, (slot, _) in enumerate(step.operands):
+                if slot not in made:
+                    used.add(own := trace.contents[slot])
+                    if index < writes or (slot < self.first.slots and own not in owners):
+                        raise _Unrepeatable
+        tables = used.difference(owners)
+        for own in used:
+            if own.is_shared or trace.gpu.pool.segments(own.nbytes) > 1:
+                raise _Unrepeatable
+        # A longer upload would add to the streak, and its memory is not for the cache to keep.
+        if any(own.nbytes >= BYTES_PER_CALL for own in tables):
+            raise _Unrepeatable
+        # Values on the host can be read unseen, so those must be operands and nothing else.
+        for own in owners:
+            is_operand = own in used and owners.count(own) == 1 and not (tables or self.host_calls)
+            if own.version is not None or (own.on_host and not is_operand):
+                raise _Unrepeatable
+
+    def _result(self, trace: Trace, x: Tensor) -> tuple[int, Layout, int, list[tuple[str, Any]]]:
+        own = x._contents
+        if own.epoch is not trace.epoch or own.slot not in dict(self.made):
+            raise _Unrepeatable
+        facts = [(name, fact) for name in _FACTS if (fact := getattr(own.version, name, None))]
+        return own.slot, x._layout, x._offset, facts
+
+    def evicted(self) -> None:
+        self.last.schedules -= 1
+        self.last.prune()
+
+    def run(self, trace: Trace, epoch: object, kind: type[Tensor], arrays: Sequence[Any]) -> Any:
+        """The results, or None if the calls need more than recording."""
+        streak = trace.streak
+        if trace.observer is not None:
+            return None
+        if self.small_cost and streak.cost + self.small_cost >= streak.review:
+            return None
+        for step in self.calls:
+            if step.is_watched and not trace.has_room_for(step):
+                return None
+        contents, entering = {}, []
+        for slot, source, anchor in self.inputs:
+            if isinstance(source, int):
+                x = arrays[source]
+                source, anchor = x._contents, anchor + x._start
+            if source.epoch is trace.epoch or source.storage is None:
+                return None
+            # These mean nothing until it has the epoch too.
+            source.slot, source.anchor = slot, anchor
+            contents[slot] = source
+            entering.append(source)
+        for slot, nbytes in self.made:
+            made = contents[slot] = Contents()
+            made.storage = made.memory = made.version = None
+            made.trace = trace
+            made.on_host = False
+            made.epoch = epoch
+            made.nbytes = nbytes
+            made.slot = slot
+            made.anchor = 0
+        results = []
+        for slot, layout, start, facts in self.results:
+            result = new(kind)
+            result._contents, result._layout = contents[slot], layout
+            result._start, result._values = start, None
+            for name, fact in facts:
+                setattr(contents[slot].current_version(), name, fact)
+            results.append(result)
+        count = len(entering)
+        changes = map(setattr, entering, ("epoch",) * count, (epoch,) * count)
+        if trace.last is not self.first or trace.epoch is not epoch:
+            return None
+        trace.contents |= contents
+        trace.variables |= self.variables
+        trace.last = self.last
+        _consume(changes)
+        totals.host_calls += self.host_calls
+        if self.small_cost or streak.cost:
+            for cost in self.costs:
+                streak.count(cost)
+        return tuple(results) if self.is_tuple else results[0]
+
+
+def _learned(
+    trace: Trace, first: Step, arrays: Sequence[Any], results: Any, host_calls: int, cost: int
+) -> Cached:
+    """`cost` is that of the streak before the call."""
+    try:
+        steps = _Steps(trace, first, arrays, results, host_calls)
+    except (_Unrepeatable, KeyError):  # A finalizer or a signal handler may have run the stretch.
+        return _Refusal()
+    for small_cost in steps.costs:
+        cost = small_cost and cost + small_cost
+    # A composite counts otherwise than its steps do.
+    if cost != trace.streak.cost:
+        return _Refusal()
+    steps.last.schedules += 1
+    return steps
+
+
+def _key_of(trace: Trace, forms: Hashable, arrays: Sequence[Any]) -> Hashable:
+    """All that a call's steps depend on; None if something is known of an array's values."""
+    epoch, outside = trace.epoch, {}  # type: ignore[var-annotated]
+    key: tuple[Any, ...] = forms, trace.last
+    for x in arrays:
+        own, start = x._contents, x._start
+        if own.trace is not trace or own.version is not None or start is None:
+            return None
+        if own.epoch is epoch:
+            key += own.slot, start - own.anchor, own.on_host
+        elif own.storage is None or own.storage.shared is not None:
+            return None
+        elif own in outside:
+            key += None, outside[own][0], start - outside[own][1]
+        else:
+            outside[own] = len(key), start
+            key += ~own.nbytes, start % _ALIGNMENT, own.on_host
+    return key
+
+
+def call_on_device(
+    trace: Trace,
+    kind: type[Tensor],
+    forms: Hashable,
+    arrays: Sequence[Any],
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    options: dict[str, Any],
+) -> Any:
+    """Calls a function, or repeats its steps. `forms` stands for it and for its arguments."""
+    with trace.lock:
+        epoch, first = trace.epoch, trace.last
+        steps = trace.cache.get(key := _key_of(trace, forms, arrays))
+        if steps is not None and (results := steps.run(trace, epoch, kind, arrays)) is not None:
+            return results
+    if steps is not None or key is None:
+        return function(*arguments, **options)
+    if (mark := hash(key)) not in _seen:
+        if len(_seen) >= _MAX_SEEN:
+            _seen.clear()
+        _seen.add(mark)
+        return function(*arguments, **options)
+
+    host_calls, cost, downloaded = totals.host_calls, trace.streak.cost, totals.bytes_downloaded
+    dispatches = totals.dispatches
+    results = function(*arguments, **options)
+    with trace.lock:
+        last, host_calls = trace.last, totals.host_calls - host_calls
+        # What a generic plan has computed meanwhile would pass for a table.
+        if trace.epoch is not epoch or last is first or totals.dispatches != dispatches:
+            return results
+        kinds = {*map(type, results)} if type(results) is tuple else {type(results)}
+        entry: Cached = _Refusal()
+        if kinds == {kind} and totals.bytes_downloaded == downloaded:
+            entry = _learned(trace, first, arrays, results, host_calls, cost)
+        if trace.epoch is epoch and trace.last is last:
+            trace.cache.put(key, entry)
+        else:
+            entry.evicted()
+    return results
