@@ -4,6 +4,7 @@ It only repeats calls that `place` has made before: on the host by their `HostCa
 device by their step. The keys are those of `host_call` and of `record`.
 """
 
+import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -23,6 +24,9 @@ ALONE = object()
 """In place of a second operand."""
 _NO_CALL = SimpleNamespace(mode=object())
 _run = quiet.run
+# If so, a call that writes nothing needs no lock. Python then changes threads only where it could
+# run a signal handler, and whoever holds the lock allows for those.
+_HAS_GIL = sys.version_info < (3, 13) or sys._is_gil_enabled()
 
 
 def _not_repeated(x: Any, other: Any) -> None:
@@ -45,6 +49,7 @@ def repeater(
     takes_scalars = primitive.takes_scalars and not reflected
     swapped = repeater(primitive, reflected=True) if takes_scalars and not writes else None
     for_scalar = for_scalar or otherwise
+    name = primitive if _HAS_GIL else None  # None finds no step, so each call takes the lock.
 
     known: dict[Layout, dict[Any, HostCall]] = {}
 
@@ -58,15 +63,28 @@ def repeater(
             known.setdefault(layout, {})[form] = call
         return call
 
+    def missed(x: Any, other: Any) -> Any:
+        """For a call on a device that has no step at this point."""
+        trace, is_array = x._contents.trace, type(other) is type(x)
+        if trace is None:
+            return otherwise(x, other)
+        with trace.lock:
+            if was_full := trace.last.is_full:
+                trace.flush(is_cut=True)
+            elif is_array or type(other) in SCALARS or other is ALONE:
+                given = (other, x) if reflected else (x,) if other is ALONE else (x, other)
+                if (result := run_if_changing(trace, type(x), primitive, given)) is not RECORD:
+                    return x if writes else result
+        return (repeat if was_full and not trace.last.is_full else otherwise)(x, other)
+
     def repeat(x: Any, other: Any = ALONE, /) -> Any:
         own = x._contents
         layout = x._layout
         if writes and layout.is_scalar:
             return for_scalar(x, other)
         kind = type(other)
-        is_array = kind is type(x)
-        if own.on_host and (not is_array or other._contents.on_host):
-            if is_array:
+        if own.on_host and (kind is not type(x) or other._contents.on_host):
+            if is_array := kind is type(x):
                 kind = other._layout
                 b = other._values
             else:
@@ -112,79 +130,72 @@ def repeater(
                 return result
             if call.is_small and not (writes and own.trace):
                 return otherwise(x, other)
+            kind = type(other)
 
         trace = own.trace
         if trace is None:
             # A number that is on the host reaches the kernel as a parameter.
             result = None
+            is_array = kind is type(x)
             if own is IN_SCALAR and swapped and is_array and other._layout.device is layout.device:
                 result = swapped(other, x._values)
             return otherwise(x, other) if result is None else result
-        with trace.lock:
-            epoch = trace.epoch
-            key: Any = None
-            if own.epoch is epoch or enter(trace, x):
-                start = (x._offset if x._start is None else x._start) - own.anchor
-                if not is_array:
-                    if reflected:
-                        key = primitive, type(other), layout, own.slot, start
-                    elif other is ALONE:
-                        key = primitive, layout, own.slot, start
-                    else:
-                        key = primitive, layout, own.slot, start, type(other)
-                elif reflected:
-                    pass
-                elif (theirs := other._contents).epoch is epoch or enter(trace, other):
-                    second = other._offset if other._start is None else other._start
-                    second -= theirs.anchor
-                    key = primitive, layout, own.slot, start, other._layout, theirs.slot, second
-                elif (
-                    theirs is IN_SCALAR and takes_scalars and other._layout.device is layout.device
-                ):
-                    other = other._values
-                    key = primitive, layout, own.slot, start, type(other)
-            last = trace.last
-            step = last.following.get(key)
-            if step is not None and (not step.is_watched or trace.has_room_for(step)):
-                streak = trace.streak
-                if step.small_cost:
-                    if streak.cost >= streak.review:
-                        return otherwise(x, other)
-                    streak.cost += step.small_cost
-                elif streak.cost:
-                    streak.end()
-                if step.pack is not None:
-                    try:
-                        packed = step.pack(other)
-                    except PACKING_ERRORS:
-                        return otherwise(x, other)
-                if trace.observer is not None:
-                    trace.observer.note(step)
-                if writes:
-                    if trace.last is not last or trace.epoch is not epoch:
-                        return otherwise(x, other)
-                    own.version, own.on_host, result = None, False, x
-                else:
-                    made, result = Contents(), new(type(x))
-                    if trace.last is not last or trace.epoch is not epoch:
-                        return otherwise(x, other)
-                    made.storage = made.memory = made.version = result._values = None
-                    made.anchor = result._start = 0
-                    made.on_host = False
-                    made.nbytes = step.nbytes
-                    made.trace = trace
-                    made.epoch = epoch
-                    made.slot = slot = step.slot
-                    result._contents = trace.contents[slot] = made
-                    result._layout = step.layout
-                if step.pack is not None:
-                    trace.variables[step.variable] = packed
-                trace.last = step
-                return result
-            if step is None and (is_array or kind in SCALARS or other is ALONE):
-                given = (other, x) if reflected else (x,) if other is ALONE else (x, other)
-                if (result := run_if_changing(trace, type(x), primitive, given)) is not RECORD:
-                    return x if writes else result
-        return otherwise(x, other)
+        epoch = trace.epoch
+        if own.epoch is not epoch and not enter(trace, x):
+            return missed(x, other)
+        start = (x._offset if x._start is None else x._start) - own.anchor
+        key: tuple[Any, ...]
+        if reflected:
+            key = name, kind, layout, own.slot, start
+        elif kind is type(x):
+            theirs = other._contents
+            if theirs.epoch is not epoch and not enter(trace, other):
+                if theirs is IN_SCALAR and takes_scalars and other._layout.device is layout.device:
+                    return repeat(x, other._values)
+                return missed(x, other)
+            second = (other._offset if other._start is None else other._start) - theirs.anchor
+            key = name, layout, own.slot, start, other._layout, theirs.slot, second
+        elif other is ALONE:
+            key = name, layout, own.slot, start
+        else:
+            key = name, layout, own.slot, start, kind
+        last = trace.last
+        step = last.following.get(key)
+        if step is None:
+            return missed(x, other)
+        if (
+            step.is_watched or step.small_cost or trace.streak.cost or trace.observer is not None
+        ) and not trace.admits(step):
+            return otherwise(x, other)
+        if step.pack is not None:
+            try:
+                packed = step.pack(other)
+            except PACKING_ERRORS:
+                return otherwise(x, other)
+        if writes:
+            with trace.lock:
+                if trace.last is last and trace.epoch is epoch:
+                    own.version, own.on_host, trace.last = None, False, step
+                    if step.pack is not None:
+                        trace.variables[step.variable] = packed
+                    return x
+            return otherwise(x, other)
+        made = Contents()
+        result = new(type(x))
+        if trace.last is not last or trace.epoch is not epoch:
+            return otherwise(x, other)
+        made.storage = made.memory = made.version = result._values = None
+        made.anchor = result._start = 0
+        made.on_host = False
+        made.nbytes = step.nbytes
+        made.trace = trace
+        made.epoch = epoch
+        made.slot = slot = step.slot
+        result._contents = trace.contents[slot] = made
+        result._layout = step.layout
+        if step.pack is not None:
+            trace.variables[step.variable] = packed
+        trace.last = step
+        return result
 
     return repeat

@@ -24,20 +24,36 @@ from xgpu._runtime.errors import DeviceError, OutOfMemoryError
 
 # An anchor is a multiple of this, so wide accesses stay aligned, also in a complex array's parts.
 _GRAINS = {d: d.itemsize * (8 if d.itemsize >= 4 and d.kind != "c" else 4) for d in ALL_DTYPES}
+# A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.
+_SHARED_GRAIN = 64
 _PLAIN_PARAMETERS = frozenset({tuple, str, type(None), Device, *map(type, ALL_DTYPES)})
 _consume = deque[Any](maxlen=0).extend
 
 
 def enter(trace: Trace, x: Tensor, cuts: bool = True) -> bool:
-    """Says whether the array's contents now have a slot in the trace."""
-    contents = x._contents
-    if contents.trace is not trace or contents.storage is None:
-        return False
+    """Give a slot to an array's contents, if they are on the device. Says whether they have one.
+
+    Later offsets count from near this array's, so a loop over rows repeats its stretches.
+    """
     # No step has a layout that was never recorded, and its call may not need a slot.
     if cuts and (trace.last.is_full or not x._layout.is_recorded):
         return False
-    trace.enter(contents, x._offset, _GRAINS[x._layout.dtype])
-    return contents.epoch is trace.epoch
+    contents = x._contents
+    with trace.lock:
+        last, epoch, storage = trace.last, trace.epoch, contents.storage
+        if contents.trace is not trace or storage is None:
+            return False
+        if storage.shared is None:
+            step = last.following.get(contents.nbytes) or last.with_input(contents.nbytes, False)
+            grain = _GRAINS[x._layout.dtype]
+        else:
+            step, grain = last.with_input(contents.nbytes, True), _SHARED_GRAIN
+        anchor = x._start != 0 and len(storage.buffers) == 1 and x._offset // grain * grain
+        if trace.last is last and trace.epoch is epoch and contents.epoch is not epoch:
+            trace.contents[step.slot] = contents
+            contents.slot, contents.anchor = step.slot, anchor or 0
+            contents.epoch, trace.last = epoch, step
+        return contents.epoch is trace.epoch
 
 
 def _key_of(

@@ -39,8 +39,6 @@ if TYPE_CHECKING:
     from xgpu._runtime.batches import Dispatch
 
 _FUSED_SIZES = {"auto": 1 << 20, "always": 1, "off": inf}
-# A shared buffer may be seen as several dtypes, and this suits the wide accesses of all.
-_SHARED_GRAIN = 64
 # How many inputs an empty trace may keep alive while generic plans run other calls.
 _MAX_IDLE_SLOTS = 4
 _STORAGE, _VERSION, _ON_HOST = repeat("storage"), repeat("version"), repeat("on_host")
@@ -115,6 +113,21 @@ class Trace:
         """Whether a call that is watched may be recorded with no further check."""
         return step.only_needs_room and self.gpu.pool.has_room(step.needs)
 
+    def admits(self, step: Step) -> bool:
+        """Whether a call that repeats a step may skip `place`. If so, this takes note of it."""
+        streak = self.streak
+        if step.is_watched and not self.has_room_for(step):
+            return False
+        if step.small_cost:
+            if streak.cost >= streak.review:
+                return False
+            streak.cost += step.small_cost
+        elif streak.cost:
+            streak.end()
+        if self.observer is not None:
+            self.observer.note(step)
+        return True
+
     @property
     def is_tight(self) -> bool:
         """Whether calls are postponed, or a recorded write counts on the memory that is free."""
@@ -148,23 +161,6 @@ class Trace:
             storage = self.gpu.pool.take(nbytes)
         self._allocations += 1
         return Contents.of(nbytes, storage, None, self)
-
-    def enter(self, contents: Contents, offset: int, grain: int) -> None:
-        """Give a slot to contents that exist already, and that are first used at `offset`.
-
-        Later offsets count from near this one, so a loop over rows repeats its stretches.
-        """
-        last, epoch, nbytes = self.last, self.epoch, contents.nbytes
-        storage: Storage = contents.storage  # type: ignore[assignment]
-        if storage.shared is None:
-            step = last.following.get(nbytes) or last.with_input(nbytes, False)
-        else:
-            step, grain = last.with_input(nbytes, True), _SHARED_GRAIN
-        whole = len(storage.buffers) == 1
-        if self.last is last and self.epoch is epoch and contents.epoch is not epoch:
-            self.contents[step.slot] = contents
-            contents.slot, contents.anchor = step.slot, offset - offset % grain if whole else 0
-            contents.epoch, self.last = epoch, step
 
     def is_pending(self, contents: Contents) -> bool:
         if contents.epoch is self.epoch and self.last.written >> contents.slot & 1:

@@ -215,6 +215,8 @@ _WRITE = Primitive(
     maps.write.implementation, maps.write.host, writes=1, resolve=_resolve_write, name="setitem"
 )
 _write_again = repeater(_WRITE)
+_COPY: Primitive[..., Any] = Primitive(lambda x: c_order_copy(x, x.dtype), np.copy, name="setitem")
+_copy_again = repeater(_COPY, lambda x, _: compute("setitem", _COPY, x))
 
 
 def write(target: Array, value: Any) -> None:
@@ -225,7 +227,7 @@ def write(target: Array, value: Any) -> None:
             return
         if not value._contents.on_host:
             # The engine would make this copy too, but only after a lookup that fails.
-            return write(target, compute("setitem", c_order_copy, value, value._layout.dtype))
+            return write(target, _copy_again(value))
     elif _write_again(target, value) is not None:
         return
     elif (

@@ -26,6 +26,9 @@ _INTEGERS = frozenset({int, *[kind for kind in NUMPY_SCALARS if issubclass(kind,
 _BASIC = _INTEGERS | {slice, type(None), type(...)}
 _INDICES = frozenset({int, np.int64})
 _SAFE_CASTS = frozenset((a, b) for a in ALL_DTYPES for b in ALL_DTYPES if np.can_cast(a, b))
+# Borders and channels are picked by such integers, again and again. A loop's index is not kept.
+_NEAR_ENDS = frozenset(range(-4, 10))
+_NOTHING: tuple[object, ...] = ()
 _REALS = frozenset({bool, int, float})
 _DOUBLES = _REALS | {np.float64}
 # The general path raises these with a clear message, and is safe if another thread is in `quiet`.
@@ -35,15 +38,18 @@ _ndarray, _run_quietly = np.ndarray, quiet.run
 
 @lru_cache(maxsize=4096)
 def _outcome(layout: Layout, *form: Any) -> tuple[Layout, int, list[tuple[int, int]]]:
-    """A view's layout and offset, and the extent and the stride that each integer picks from."""
+    """A view's layout and offset, and the extent and the stride that each `int` picks from."""
     extents, size, offset, axis = layout.shape, layout.dtype.itemsize, 0, 0
     steps = [stride * size for stride in layout.strides]
     shape: list[int] = []
     strides: list[int] = []
     picks = []
     for item in form:
-        if item is int:
-            picks.append((extents[axis], steps[axis]))
+        if type(item) is tuple:
+            chosen = range(*slice(*item).indices(extents[axis]))
+            offset += chosen.start * steps[axis] if chosen else 0
+            shape.append(len(chosen))
+            strides.append(steps[axis] * (chosen.step if len(chosen) > 1 else 1))
             axis += 1
         elif item is None:
             shape.append(1)
@@ -55,11 +61,11 @@ def _outcome(layout: Layout, *form: Any) -> tuple[Layout, int, list[tuple[int, i
             shape += extents[axis:stop]
             strides += steps[axis:stop]
             axis = stop
+        elif item is int:
+            picks.append((extents[axis], steps[axis]))
+            axis += 1
         else:
-            chosen = range(*slice(*item).indices(extents[axis]))
-            offset += chosen.start * steps[axis] if chosen else 0
-            shape.append(len(chosen))
-            strides.append(steps[axis] * (chosen.step if len(chosen) > 1 else 1))
+            offset += range(extents[axis])[item] * steps[axis]
             axis += 1
     if not extents or len(shape) + len(extents) - axis > MAX_RANK:
         raise IndexError
@@ -67,47 +73,39 @@ def _outcome(layout: Layout, *form: Any) -> tuple[Layout, int, list[tuple[int, i
 
 
 @lru_cache(maxsize=4096)
-def _sliced(layout: Layout, *ranges: tuple[int, int, int]) -> tuple[Layout, int, Any]:
+def _sliced(layout: Layout, *ranges: tuple[int, int, int]) -> tuple[Layout, int]:
     """`_outcome` for what `slice.indices` gives, in which -1 is before the first element."""
     chosen = [(a, None if b < 0 else b, step) if a >= 0 else (0, 0, 1) for a, b, step in ranges]
-    return _outcome.__wrapped__(layout, *chosen)
+    return _outcome.__wrapped__(layout, *chosen)[:2]
 
 
 def _view(x: Array, key: Any) -> Array | None:
     """The view that integers, slices, None and an ellipsis give; None for all else, errors too."""
-    layout = x._layout
+    form: list[Any] = [x._layout]
+    indices: tuple[Any, ...] = ()
     try:
-        if type(key) is not tuple:
-            key = (key,)
-        if len(key) == 2 and type(key[0]) is slice is type(key[1]):
-            # Stencils take many of these, so no loop reads them.
-            shape = layout.shape
-            layout, offset, _ = _sliced(layout, key[0].indices(shape[0]), key[1].indices(shape[1]))
-        else:
-            form: list[Any] = []
-            indices: list[Any] = []
-            for item in key:
-                if type(item) in _INTEGERS:
-                    form.append(int)
-                    indices.append(item)
-                elif item is None or item is ...:
-                    form.append(item)
-                elif type(item) is slice:
-                    item.indices(0)  # A float would equal an integer in the form.
-                    form.append((item.start, item.stop, item.step))
-                else:
-                    return None
-            layout, offset, picks = _outcome(layout, *form)
-            for extent, stride in picks:
-                index = int(indices.pop(0))
-                if not -extent <= index < extent:
-                    return None
-                offset += index % extent * stride
+        for item in key if type(key) is tuple else (key,):
+            if type(item) is slice:
+                _NOTHING[item]  # Refuses a float, which would equal an integer in the form.
+                form.append((item.start, item.stop, item.step))
+            elif (type(item) is int and item in _NEAR_ENDS) or item is None or item is ...:
+                form.append(item)
+            elif type(item) in _INTEGERS:
+                form.append(int)
+                indices += (int(item),)
+            else:
+                return None
+        layout, offset, picks = _outcome(*form)
     except (IndexError, TypeError, ValueError):
         return None
-    view, start = new(Array), x._start
+    for extent, stride in picks:
+        index, indices = indices[0], indices[1:]
+        if not -extent <= index < extent:
+            return None
+        offset += index % extent * stride
+    view = new(Array)
     view._contents, view._layout, view._values = x._contents, layout, None
-    view._start = (x._offset if start is None else start) + offset
+    view._start = (x._offset if x._start is None else x._start) + offset
     return view
 
 
@@ -203,6 +201,24 @@ def getitem(x: Array, key: Any, /) -> Array:
         if result._layout.size <= SMALL_SIZE:
             result._contents, result._start = contents, None
             return result
+    elif (kind is tuple and len(key) == 2 and type(key[0]) is slice is type(key[1])) or (
+        kind is slice
+    ):
+        # Stencils take many of these, so no loop reads them.
+        result, shape = new(Array), layout.shape
+        try:
+            if kind is slice:
+                result._layout, offset = _sliced(layout, key.indices(shape[0]))
+            else:
+                rows, columns = key
+                result._layout, offset = _sliced(
+                    layout, rows.indices(shape[0]), columns.indices(shape[1])
+                )
+        except (IndexError, TypeError, ValueError):
+            return advanced.get_item(x, key)
+        result._contents, result._values = contents, None
+        result._start = (x._offset if x._start is None else x._start) + offset
+        return result
     view = _view(x, key)
     if view is None:
         is_basic = _BASIC.issuperset(map(type, key if kind is tuple else (key,)))
