@@ -1,5 +1,8 @@
 """Calls and loops that come again take shorter paths, which must change no result and no error."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from interpreters import DESTROY, run
@@ -130,3 +133,22 @@ def test_a_device_that_is_lost_within_a_loop_is_reported(turn):
         {turn}
         """,
     )
+
+
+def test_threads_may_repeat_calls_while_others_run_stretches():
+    def work(seed):
+        with ext.fallback("error"):
+            x = xp.arange(8, dtype=xp.int32) + seed
+            for turn in range(60):
+                x = xp.roll(x, 1) + x * 0 + 1
+                x[::2] += 1
+                assert turn % 4 or int(x.sum()) == 28 + 8 * seed + 12 * (turn + 1)
+            return int(x.sum())
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            assert list(pool.map(work, range(3))) == [748, 756, 764]
+    finally:
+        sys.setswitchinterval(interval)
