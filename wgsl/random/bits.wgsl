@@ -4,9 +4,14 @@ fn full_product(a: u32, b: u32) -> vec2u {
     return {{"to_bits_uint64(u64(a) * u64(b))" if int64 else "wide_product(a, b)"}};
 }
 
+// For a kernel that fills several streams: how far its workgroup's is past the given one.
+var<private> streams_on: u32;
+
 // One word for each element of a quad.
 fn words(quad: u32, draw: u32) -> vec4u {
-    var state = vec4u(quad, draw, to_bits_uint64(given_stream()).x, to_bits_uint64(given_stream()).y);
+    let stream = to_bits_uint64(given_stream());
+    let number = stream.x + streams_on;
+    var state = vec4u(quad, draw, number, stream.y + u32(number < stream.x));
     var key = vec2u(to_bits_uint64(given_key()).x, to_bits_uint64(given_key()).y);
 {% for _ in range(10) %}
     {

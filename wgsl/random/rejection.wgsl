@@ -19,9 +19,12 @@ fn run(group: u32, thread: u32) {
 {% if phase == "table" %}
     tabulate(group * {{threads}}u + thread, {{given}});
 {% else %}
-    let end = min(p.count, (group + 1u) * {{items * threads}}u);
-    for (var element = group * {{items * threads}}u + thread; element < end; element += {{threads}}u) {
-        {{"if signbit_int64(out_load(element)) " if phase == "rest"}}{ out_store(element, sample(element, {{given}})); }
+    // Each stream has `p.blocks` workgroups, and fills a row of `p.count` elements.
+    let row = group / p.blocks;
+    let start = group % p.blocks * {{items * threads}}u;
+    streams_on = row * stream_step();
+    for (var element = start + thread; element < min(p.count, start + {{items * threads}}u); element += {{threads}}u) {
+        {{"if signbit_int64(out_load(element)) " if phase == "rest"}}{ out_store(row * p.count + element, sample(element, {{given}})); }
     }
 {% endif %}
 }

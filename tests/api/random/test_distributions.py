@@ -229,6 +229,24 @@ def test_a_draw_by_rejection_depends_only_on_the_seed_and_the_position():
     assert default_rng(6).gamma(2).shape == ()
 
 
+@pytest.mark.parametrize("size", [None, 5, (3, 700)])
+def test_a_loop_of_small_draws_shares_its_waits_and_keeps_its_values(size):
+    def drawn(policy):
+        rng, found = default_rng(), []
+        rng.__setstate__((7, 2**64 - 40))  # The streams wrap.
+        with ext.fallback(policy), ext.record() as ledger:
+            for turn in range(60):
+                found += [rng.poisson(9.5, size), rng.gamma(2, size=size)]
+                if turn in (30, 41):
+                    rng.random(3)  # The step between a form's streams changes.
+        return [np.asarray(x) for x in found], ledger.dispatches
+
+    (together, dispatches), (apart, _) = drawn("warn"), drawn("error")
+    for got, expected in zip(together, apart, strict=True):
+        np.testing.assert_array_equal(got, expected, strict=True)
+    assert dispatches <= len(together) // 5
+
+
 # In software float64, each of these kernels takes many seconds to compile.
 QUICK = DEVICE if DEVICE.info.f64 else DEVICE.with_precision("f32")
 

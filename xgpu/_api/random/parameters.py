@@ -11,6 +11,7 @@ from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.operands import as_array, common_device, converted
 from xgpu._engine.devices import Device, DeviceLike, narrow, resolve_device
+from xgpu._engine.host_calls import quiet
 from xgpu._runtime.dtypes import FLOAT64, INT64, DType, Shape
 
 Size: TypeAlias = int | Sequence[int] | None
@@ -109,8 +110,8 @@ def parameter(
     """A checked parameter: a Python number, or an array on the device."""
     dtype = narrow(device, domain.dtype if dtype is None else dtype)
     is_plain = type(value) is float or (type(value) is int and abs(value) < 2**53)
-    if is_plain and dtype is domain.dtype is FLOAT64 and domain.holds(value):
-        return float(value)
+    if is_plain and dtype is domain.dtype and domain.holds(value):
+        return float(value) if dtype is FLOAT64 else int(value)
     result = checked(op, name, value, domain, dtype)
     if isinstance(result, Array):
         return result
@@ -119,7 +120,6 @@ def parameter(
 
 def of_parameters(name: str, *values: Any) -> Any:
     """An elementwise function, which of Python numbers alone gives one with no device work."""
-    if any(isinstance(value, Array) for value in values):
+    if Array in map(type, values):
         return getattr(elementwise, name)(*values)
-    with np.errstate(all="ignore"):
-        return getattr(np, name)(*values).item()
+    return quiet.copy().run(getattr(np, name), *values).item()

@@ -11,9 +11,10 @@ from xgpu._api.indexing.facts import distinct
 from xgpu._api.operands import as_array, bounded, compute, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
+from xgpu._api.random.read_ahead import small_draw
 from xgpu._engine.devices import Device, DeviceLike, narrow
 from xgpu._engine.host import values_of
-from xgpu._engine.host_calls import adopted
+from xgpu._engine.host_calls import adopted, on_host
 from xgpu._engine.placement import is_small, place
 from xgpu._primitives.order.sort import random_order
 from xgpu._primitives.random import draws, rejection
@@ -119,27 +120,35 @@ class Draws(NamedTuple):
         arrays = [x for x in parameters if isinstance(x, Array)]
         # Small work on the host stays there: only copies go to the kernel, and its values return.
         returns = self.device.is_gpu and is_small(self.shape) and all(map(is_small_on_host, arrays))
-        given = [
+        given: list[Any] = [
             converted(self.op, x, self.dtype, copy=returns)
             if isinstance(x, Array)
             else self.dtype.type(x)
             for x in parameters
         ]
+        if returns and not arrays and 0 not in self.shape:
+            stream = self.source._take_stream()
+            drawn = small_draw(self.op, self.device, stream, self.shape, distribution, given)
+            return on_host(Array, self.device, drawn if self.shape else drawn[()])
         values = self._compute(rejection.sampled, distribution, *given)
         return adopted(Array, self.op, self.device, values_of(values), ()) if returns else values
 
     def binomial(self, n: Any, success: Any, failure: Any) -> Array:
         """Counts the rarer outcome, whose probability has the more digits."""
         rarer = self.sampled("binomial", n, of_parameters("minimum", success, failure))
-        return either(success <= failure, rarer, n - rarer)
+        return _or_rest(success <= failure, rarer, n)
 
     def hypergeometric(self, good: Any, bad: Any, n: Any) -> Array:
         """Counts the rarer kind, in the smaller of the sample and the rest."""
         fewer, more = of_parameters("minimum", good, bad), of_parameters("maximum", good, bad)
         part = of_parameters("minimum", n, good + bad - n)
         in_part = self.sampled("hypergeometric", fewer, more, part)
-        in_sample = either(part == n, in_part, fewer - in_part)
-        return either(fewer == good, in_sample, n - in_sample)
+        return _or_rest(fewer == good, _or_rest(part == n, in_part, fewer), n)
+
+
+def _or_rest(condition: Any, count: Array, total: Any) -> Array:
+    """The count where a condition on parameters holds, and else what it leaves of a total."""
+    return count if condition is True else either(condition, count, total - count)
 
 
 def either(condition: Any, a: Array, b: Array | float) -> Array:

@@ -68,6 +68,60 @@ def _look_up(out: View, table: View, streams: dict[str, Scalar], margin: float) 
     )
 
 
+def _fill(
+    out: View,
+    count: int,
+    streams: dict[str, Scalar],
+    distribution: Distribution,
+    given: tuple[View | Scalar, ...],
+) -> View:
+    """With `count` values from each stream."""
+    target, dtype = out.target, given[0].dtype
+    named = {f"given{index}": x for index, x in enumerate(given)}
+    arrays = {
+        name: reads(contiguous(x.broadcast_to(out.shape)))
+        for name, x in named.items()
+        if isinstance(x, View)
+    }
+    scalars = {name: x for name, x in named.items() if not isinstance(x, View)}
+    constants = {
+        **arithmetic(target, dtype),
+        "distribution": distribution,
+        "attempts": _ATTEMPTS,
+        "items": _ITEMS,
+        "arrays": tuple([name in arrays for name in named]),
+        "phase": "all",
+    }
+    if not count:
+        return out
+    blocks = ceil_div(count, _ITEMS * THREADS)
+    has_room = out.base.segments < target.info.max_storage_buffers
+    if distribution in _COUNTS and not arrays and count >= _MIN_LOOKED_UP and has_room:
+        table = View.empty(target, (_ENTRIES + 5,), UINT32)
+        launch(
+            "random/rejection",
+            constants | {"phase": "table", "entries": _ENTRIES},
+            {"table": writes(table)},
+            {},
+            scalars=streams | scalars,
+            groups=_ENTRIES // THREADS,
+            cost=_ENTRIES * dtype.itemsize * 40 * len(given),
+        )
+        _look_up(out, table, streams, _MARGINS[dtype])
+        constants["phase"] = "rest"
+    launch(
+        "random/rejection",
+        constants,
+        {**arrays, "out": writes(out)},
+        {"count": count, "blocks": blocks},
+        scalars=streams | scalars,
+        groups=out.size // count * blocks,
+        cost=out.size * dtype.itemsize * (10 if distribution == "gamma" else 40 * len(given)),
+        trusted=True,
+    )
+    return out
+
+
 # NumPy's sampler gives other values, so even a small draw on a GPU must run its kernel.
 @primitive(_host_sampled, size=lambda *_: inf)
 def sampled(
@@ -89,46 +143,27 @@ def sampled(
     | binomial | the trials, and a probability of at most one half |
     | hypergeometric | the good, no fewer bad, and a sample of at most half of them all |
     """
-    dtype = given[0].dtype
-    out = View.empty(target, shape, _result_dtype(distribution, dtype))
-    named = {f"given{index}": x for index, x in enumerate(given)}
-    arrays = {
-        name: reads(contiguous(x.broadcast_to(shape)))
-        for name, x in named.items()
-        if isinstance(x, View)
-    }
-    scalars = {name: x for name, x in named.items() if not isinstance(x, View)}
-    streams = {"given_key": key, "given_stream": stream}
-    constants = {
-        **arithmetic(target, dtype),
-        "distribution": distribution,
-        "attempts": _ATTEMPTS,
-        "items": _ITEMS,
-        "arrays": tuple([name in arrays for name in named]),
-        "phase": "all",
-    }
-    has_room = out.base.segments < target.info.max_storage_buffers
-    if distribution in _COUNTS and not arrays and out.size >= _MIN_LOOKED_UP and has_room:
-        table = View.empty(target, (_ENTRIES + 5,), UINT32)
-        launch(
-            "random/rejection",
-            constants | {"phase": "table", "entries": _ENTRIES},
-            {"table": writes(table)},
-            {},
-            scalars=streams | scalars,
-            groups=_ENTRIES // THREADS,
-            cost=_ENTRIES * dtype.itemsize * 40 * len(given),
-        )
-        _look_up(out, table, streams, _MARGINS[dtype])
-        constants["phase"] = "rest"
-    launch(
-        "random/rejection",
-        constants,
-        {**arrays, "out": writes(out)},
-        {"count": out.size},
-        scalars=streams | scalars,
-        groups=ceil_div(out.size, _ITEMS * THREADS),
-        cost=out.size * dtype.itemsize * (10 if distribution == "gamma" else 40 * len(given)),
-        trusted=True,
-    )
-    return out
+    out = View.empty(target, shape, _result_dtype(distribution, given[0].dtype))
+    streams = {"given_key": key, "given_stream": stream, "stream_step": np.uint32(0)}
+    return _fill(out, out.size, streams, distribution, given)
+
+
+def _host_streams(_: Any, key: Any, stream: Any, step: Any, shape: Shape, *rest: Any) -> NDArray:
+    numbers = [(int(stream) + row * int(step)) % 2**64 for row in range(shape[0])]
+    return np.array([_host_sampled(_, key, number, shape[1:], *rest) for number in numbers])
+
+
+@primitive(_host_streams, size=lambda *_: inf)
+def sampled_streams(
+    target: Target,
+    key: Scalar,
+    stream: Scalar,
+    step: Scalar,
+    shape: Shape,
+    distribution: Distribution,
+    *given: Scalar,
+) -> View:
+    """A matrix of short draws of `sampled`. Each row's stream is a uint32 `step` past the last."""
+    out = View.empty(target, shape, _result_dtype(distribution, given[0].dtype))
+    streams = {"given_key": key, "given_stream": stream, "stream_step": step}
+    return _fill(out, shape[1], streams, distribution, given)
