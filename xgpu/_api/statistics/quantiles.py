@@ -23,9 +23,11 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import narrow
 from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order import quantile as kernels
-from xgpu._runtime.dtypes import INT32, DType, Shape
+from xgpu._runtime.dtypes import FLOAT64, INT32, DType, Shape
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+_MAX_SCALAR_LEVELS = 7
 
 
 def _spread_into(op: str, out: Out, result: Array, casting: str = "unsafe") -> Array:
@@ -148,6 +150,14 @@ def _result_dtype(dtype: DType, levels: Any, method: Any) -> DType:
     return np.quantile(np.zeros(1, dtype), q, method=method).dtype
 
 
+@lru_cache(maxsize=256, typed=True)
+def _as_scalars(levels: Any, kind: Any, method: str, count: int, dtype: DType) -> tuple[Any, ...]:
+    """The elements of `neighbours`, for levels of a dtype or of one of Python's types."""
+    q = np.array(levels, FLOAT64 if type(kind) is type else kind)
+    tables = kernels.neighbours(q, method, count, dtype)
+    return tuple([scalar for table in tables if table is not None for scalar in table.flat])
+
+
 def _quantile(
     op: str, a: Any, q: Any, axis: Axes, out: Any, method: Any, keepdims: bool, weights: Any
 ) -> Array:
@@ -175,6 +185,9 @@ def _quantile(
         result = reshape(_weighted(op, _lines(x, axes), weights, q, skip_nan).T, shape)
     elif skip_nan and x.dtype.kind == "f":
         result = reshape(_of_numbers(op, _lines(x, axes), q, method, dtype).T, shape)
+    elif 0 < levels.size <= _MAX_SCALAR_LEVELS and count < 1 << 31:
+        scalars = _as_scalars(tuple(levels.ravel().tolist()), kind, method, count, dtype)
+        result = compute(op, kernels.at_levels, x, axes, levels.shape, *scalars)
     else:
         tables = [t for t in kernels.neighbours(q, method, count, dtype) if t is not None]
         result = compute(

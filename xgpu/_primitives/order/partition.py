@@ -16,7 +16,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
 from xgpu._primitives.order.radix import split
-from xgpu._primitives.order.ranks import selected_ranks, suits_selection
+from xgpu._primitives.order.ranks import listed, selected_ranks, suits_selection
 from xgpu._primitives.order.sort import host_keys, sort, sort_with_indices, sorting_order
 from xgpu._primitives.reduce.folds import itself, reduce
 from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
@@ -60,9 +60,9 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
     def column_of(candidate: Node) -> Node:
         """The candidates are the best blocks, and then what is left after the last whole block."""
         turn = call("bitwise_right_shift", candidate, np.int32(bits))
-        listed = picked(best, {1: call("minimum", turn, np.int32(count - 1))})
+        chosen = picked(best, {1: call("minimum", turn, np.int32(count - 1))})
         block = call(
-            "where", compare("less", turn, np.int32(count)), listed, constant(blocks, INT32)
+            "where", compare("less", turn, np.int32(count)), chosen, constant(blocks, INT32)
         )
         within = call("bitwise_and", candidate, np.int32(width - 1))
         return call("mad", block, np.int32(width), within)
@@ -103,12 +103,9 @@ def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices:
 
 
 def _split(x: View, ranks: Shape, descending: bool, as_indices: bool) -> View:
-    wanted: Node = constant(ranks[0], INT32)
-    for index, rank in enumerate(ranks[1:], 1):
-        is_own = compare("equal", coordinate(-1), np.int32(index))
-        wanted = call("where", is_own, constant(rank, INT32), wanted)
+    wanted = listed(x.target, [constant(rank, INT32) for rank in ranks], (len(ranks),))
     x = x if x.is_contiguous else copy(x)
-    pivots = selected_ranks(x, stored(x.target, wanted, (len(ranks),)), descending)
+    pivots = selected_ranks(x, wanted, descending)
     out = View.empty(x.target, x.shape, INT64 if as_indices else x.dtype)
     split(x.expand(2), pivots, -descending, {"order" if as_indices else "out": out.expand(2)})
     return out

@@ -10,6 +10,7 @@ from xgpu._compiler.binding import bindings_of
 from xgpu._compiler.expression import (
     Node,
     Position,
+    Scalar,
     call,
     cast,
     compare,
@@ -20,11 +21,12 @@ from xgpu._compiler.expression import (
 from xgpu._compiler.sweeps import assign, contiguous, full, reshape, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
+from xgpu._engine.tensors import SMALL_SIZE
 from xgpu._primitives.half import in_float32
-from xgpu._primitives.order.ranks import selected_ranks, suits_selection
+from xgpu._primitives.order.ranks import listed, selected_ranks, suits_selection
 from xgpu._primitives.order.sort import sort
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT32, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT16, FLOAT32, FLOAT64, INT32, DType, NDArray, Shape
 
 _Rank = Callable[[Any, Any], Any]
 
@@ -81,6 +83,12 @@ def _lines(view: View, axes: Shape) -> View:
     return reshape(view.permute([*kept, *axes]), shape)
 
 
+def _host_lines(x: NDArray, axes: Shape) -> NDArray:
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    shape = (*[x.shape[a] for a in kept], prod([x.shape[a] for a in axes]))
+    return x.transpose(*kept, *axes).reshape(shape)
+
+
 def _element(lines: View, rank: Node, dtype: DType, shape: Shape) -> Node:
     element: Node = lookup(lines, call("add", Position(lines.strides[:-1]), rank))
     # A kernel can read a segmented table in windows only if it looks it up just once.
@@ -98,7 +106,20 @@ def _unless_nan(lines: View, result: Node) -> Node:
 def _host_median(x: NDArray, axes: Shape, dtype: DType, skip_nan: bool) -> Any:
     if x.size == 0:
         return np.full(x.sum(axes).shape, np.nan, dtype)
-    return (np.nanmedian if skip_nan else np.median)(x, axes)
+    if x.size > SMALL_SIZE or x.dtype.kind == "c" or x.dtype == FLOAT16:
+        return (np.nanmedian if skip_nan else np.median)(x, axes)
+    # On few elements, a sort takes less time than NumPy's own functions take to set out.
+    lines = np.sort(_host_lines(x, axes))
+    length, last = lines.shape[-1], lines[..., -1]
+    has_nan = x.dtype.kind == "f" and np.count_nonzero(last != last)
+    if has_nan and skip_nan:
+        count = np.maximum((lines == lines).sum(-1, keepdims=True), 1)
+        a, b = [np.take_along_axis(lines, rank // 2, -1)[..., 0] for rank in (count - 1, count)]
+        return np.where(count[..., 0] % 2, a, (a + b) * dtype.type(0.5))
+    middle = lines[..., length // 2].astype(dtype)
+    if length % 2 == 0:
+        middle = (lines[..., length // 2 - 1].astype(dtype) + middle) * dtype.type(0.5)
+    return np.where(last != last, last, middle) if has_nan else middle
 
 
 @in_float32
@@ -158,13 +179,21 @@ def between(near: Any, far: Any, weight: Any, apply: Callable[..., Any] | None =
 
 def _host_at_ranks(x: NDArray, axes: Shape, ranks: NDArray, weights: Any = None) -> NDArray:
     """NumPy's `quantile` gives NaN beside an infinity, and wraps the gap between two integers."""
-    lines = np.moveaxis(x, axes, range(len(axes)))
-    lines = lines.reshape(prod(lines.shape[: len(axes)]), *lines.shape[len(axes) :])
-    lines = np.partition(lines, np.unique([*ranks.flat, len(lines) - 1]), axis=0)
+    lines = _host_lines(x, axes)
+    if x.size <= SMALL_SIZE:
+        lines = np.sort(lines)
+    else:
+        lines = np.partition(lines, np.unique([*ranks.flat, lines.shape[-1] - 1]))
+    lines = lines.transpose(-1, *range(lines.ndim - 1))
     result, far = lines[ranks].astype(x.dtype if weights is None else weights.dtype)
     if weights is not None:
-        result = between(result, far, weights.reshape(weights.shape + (1,) * (lines.ndim - 1)))
-    return np.where(np.isnan(lines[-1]), lines[-1].astype(result.dtype), result)
+        weights = weights.reshape(weights.shape + (1,) * (lines.ndim - 1))
+        gap = far - result
+        is_plain = np.count_nonzero(np.isfinite(gap)) == gap.size and weights.all()
+        result = result + gap * weights if is_plain else between(result, far, weights)
+    last = lines[-1]
+    has_nan = np.count_nonzero(last != last)
+    return np.where(last != last, last.astype(result.dtype), result) if has_nan else result
 
 
 def _ranked_size(x: Any, axes: Shape, ranks: Any, *_: Any) -> int:
@@ -183,9 +212,9 @@ def at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) 
     ranks = ranks if weights is not None else ranks.slice(0, 0, 1)
     if suits_selection(lines, ranks.size + 1):
         # The last element comes too, since it shows whether there is a NaN.
-        listed = lookup(contiguous(ranks), coordinate(-1))
+        given = lookup(contiguous(ranks), coordinate(-1))
         is_listed = compare("less", coordinate(-1), constant(ranks.size, INT32))
-        wanted = call("where", is_listed, listed, constant(lines.shape[-1] - 1, INT32))
+        wanted = call("where", is_listed, given, constant(lines.shape[-1] - 1, INT32))
         lines = selected_ranks(lines, stored(view.target, wanted, (ranks.size + 1,)))
         ranks = reshape(stored(view.target, coordinate(-1), (ranks.size,)), ranks.shape)
     else:
@@ -201,6 +230,27 @@ def at_ranks(view: View, axes: Shape, ranks: View, weights: View | None = None) 
         far, weight = _element(lines, per_line(ranks.select(0, 1)), dtype, shape), per_line(weights)
         result = between(near, far, weight, _evaluate)
     return stored(view.target, _unless_nan(lines, result), shape)
+
+
+def _host_at_levels(x: NDArray, axes: Shape, shape: Shape, *levels: Any) -> NDArray:
+    count = 2 * prod(shape)
+    ranks, weights = np.array(levels[:count]).reshape(2, *shape), levels[count:]
+    return _host_at_ranks(x, axes, ranks, np.array(weights).reshape(shape) if weights else None)
+
+
+@primitive(
+    _host_at_levels,
+    size=lambda x, axes, shape, *_: _ranked_size(x, axes, np.empty((2, *shape))),
+)
+def at_levels(view: View, axes: Shape, shape: Shape, *levels: Scalar) -> View:
+    """`at_ranks` for a few levels of a shape, which come as scalars, and so need no upload.
+
+    They are the elements of `ranks`, and then any of `weights`.
+    """
+    count = 2 * prod(shape)
+    ranks = listed(view.target, levels[:count], (2, *shape))
+    weights = listed(view.target, levels[count:], shape) if levels[count:] else None
+    return at_ranks(view, axes, ranks, weights)
 
 
 def neighbours(q: Any, method: str, count: int, dtype: DType) -> tuple[NDArray, NDArray | None]:

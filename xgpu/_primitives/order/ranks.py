@@ -1,20 +1,32 @@
 """The elements at a few ranks of long lines, found by radix selection: counting, and no sort."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from xgpu._compiler.draft import THREADS, Parameter
-from xgpu._compiler.expression import cast
+from xgpu._compiler.expression import Node, Position, call, cast, compare
 from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import copy, full, stored
-from xgpu._compiler.view import View, ceil_div
+from xgpu._compiler.view import Target, View, ceil_div, contiguous_strides
 from xgpu._primitives.order.radix import DIGITS, WORKGROUP_WORDS
 from xgpu._primitives.order.sort import is_short
 from xgpu._primitives.order.tallies import as_bits
 from xgpu._runtime.adapters import unrolls_well
-from xgpu._runtime.dtypes import NAMES, UINT32
+from xgpu._runtime.dtypes import NAMES, UINT32, Shape
 
 _ITEMS = 8
 # A workgroup takes several tiles once there are this many, which leaves fewer counts to add up.
 _TARGET_GROUPS = 4096
 _MAX_TURNS = 16
+
+
+def listed(target: Target, scalars: Sequence[Node], shape: Shape) -> View:
+    """A few scalars as an array, in C order."""
+    chosen, place = scalars[0], Position(contiguous_strides(shape))
+    for index, scalar in enumerate(scalars[1:], 1):
+        chosen = call("where", compare("equal", place, np.int32(index)), scalar, chosen)
+    return stored(target, chosen, shape)
 
 
 def suits_selection(lines: View, count: int) -> bool:

@@ -100,6 +100,9 @@ def host_keys(x: NDArray, descending: bool) -> NDArray:
 def _host_order(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray:
     keys = host_keys(x, descending)
     if x.ndim == 1 and x.size >= _MIN_UNSTABLE and x.itemsize >= 4 and x.dtype.kind != "c":
+        if x.dtype.kind != "f" and int(keys.max()) - int(least := keys.min()) < 1 << 16:
+            # NumPy sorts these by radix.
+            return (keys - least).astype(np.uint16).argsort(stable=True)
         order = keys.argsort()
         ascending = keys[order]
         if (ascending[1:] > ascending[:-1]).all():

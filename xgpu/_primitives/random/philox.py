@@ -4,8 +4,9 @@ One pass of it costs as much for a few values as for a thousand. A generator tak
 turn, so short draws come from tables that hold the beginnings of many.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import count
 from math import prod
 from typing import Any, Literal, TypeAlias
 
@@ -18,7 +19,9 @@ Distribution: TypeAlias = Literal["uniform", "open", "normal"]
 
 BLOCK = 256
 """The most streams in a table."""
-_TABLE_QUADS, _MAX_TABLES = 1024, 64
+_TABLE_QUADS, _MAX_TABLES = 4096, 32
+# A generator that has made fewer draws than this may make no more, and gets no table.
+_DRAWS_BEFORE_TABLES = 4
 # Longer passes would leave the processor's cache.
 _PASS_LANES = 1 << 13
 # Each accepts more than half of the candidates.
@@ -73,11 +76,15 @@ def _words(key: int, first: int, streams: int, quads: int, draws: int) -> NDArra
     return philox(counter, key).reshape(draws, streams, 4 * quads)
 
 
-@lru_cache(1024)
-def _table_shape(size: int) -> tuple[int, int]:
+@lru_cache(_MAX_TABLES)
+def _draw_counter(key: int) -> Iterator[int]:
+    return count()
+
+
+def _table_shape(key: int, size: int) -> tuple[int, int]:
     """The streams and the quads of the table for a draw. With one stream, it is not kept."""
     quads = 1 << ((size - 1) >> 2).bit_length()
-    if 4 * quads > _TABLE_QUADS:
+    if 4 * quads > _TABLE_QUADS or next(_draw_counter(key)) < _DRAWS_BEFORE_TABLES:
         return 1, ceil_div(size, 4)
     return min(BLOCK, _TABLE_QUADS // quads), quads
 
@@ -119,7 +126,7 @@ _kept_floats = lru_cache(_MAX_TABLES)(_floats)
 
 def floats(key: int, number: int, shape: Shape, dtype: DType, kind: Distribution) -> NDArray:
     size = prod(shape)
-    streams, quads = _table_shape(size)
+    streams, quads = _table_shape(key, size)
     row = number % streams
     table = (_floats if streams == 1 else _kept_floats)(
         key, number - row, streams, quads, dtype, kind
@@ -150,52 +157,54 @@ def first_integer(key: int, number: int, largest: int) -> int:
         for first, second in zip(tries[::2], tries[1::2], strict=True):
             if (value := (second << 32 | first) & mask) <= largest:
                 return value
-    return int(_by_rejection(key, number, (), np.uint64(largest))[0])
+    return int(_by_rejection(key, number, 1, largest)[0])
 
 
-def _candidates(first: NDArray, second: NDArray, largest: NDArray) -> tuple[NDArray, NDArray]:
-    """Values from 0 to `largest`, and whether each is accepted."""
+def _products(words: NDArray, largest: Any) -> tuple[NDArray, NDArray]:
+    """Values from 0 to a `largest` of under 32 bits, and whether each is accepted."""
+    products = words * (largest + 1)
+    return products >> _HALF, (products & _LOW) >= 2**32 % (largest + 1)
+
+
+def _candidates(first: NDArray, second: NDArray, largest: Any) -> tuple[NDArray, NDArray]:
+    """Values from 0 to `largest`, an integer or an array, and whether each is accepted."""
+    if type(largest) is int:
+        if largest < _WORD:
+            return _products(first, largest)
+        masked = (second << _HALF | first) & (1 << largest.bit_length()) - 1
+        return masked, masked <= largest
     narrow = largest < _WORD
-    count = np.minimum(largest, _WORD - 1) + 1
-    product = first * count
+    scaled, is_fair = _products(first, np.minimum(largest, _WORD - 1))
     high_bits = np.frexp(largest >> 32)[1].astype(np.uint64)
     masked = (second & ((np.uint64(1) << high_bits) - 1)) << 32 | first
-    accepted = np.where(narrow, (product & _WORD) >= 2**32 % count, masked <= largest)
-    return np.where(narrow, product >> 32, masked), accepted
+    return np.where(narrow, scaled, masked), np.where(narrow, is_fair, masked <= largest)
 
 
-def _at_first_try(key: int, number: int, size: int, largest: int) -> NDArray | None:
-    """Values from 0 to one bound, if none of them is rejected."""
-    is_narrow = largest < _WORD
-    if not is_narrow and largest & (largest + 1):
-        return None
-    streams, quads = _table_shape(size)
-    row = number % streams
+def _by_rejection(key: int, number: int, size: int, largest: Any) -> NDArray:
+    """`largest` is an integer, or a vector of uint64 with an element for each value."""
+    is_one = type(largest) is int
+    streams, quads = _table_shape(key, size)
+    row, draws = number % streams, 1 if is_one and largest < _WORD else 2
     table = _words if streams == 1 else _kept_words
-    words = table(key, number - row, streams, quads, 2 - is_narrow)[:, row, :size]
-    if not is_narrow:
-        return (words[1] << _HALF | words[0]) & largest
-    products, excess = words[0] * (largest + 1), 2**32 % (largest + 1)
-    is_rejected = excess and np.count_nonzero(products.astype(np.uint32) < excess)
-    return None if is_rejected else products >> _HALF
-
-
-def _by_rejection(key: int, number: int, shape: Shape, largest: Any) -> NDArray:
-    size = prod(shape)
-    limits = np.zeros((ceil_div(size, 4), 4), np.uint64)
-    limits.ravel()[:size] = np.broadcast_to(largest, shape).ravel()
-    found, done = np.zeros_like(limits), np.zeros(limits.shape, bool)
-    quads, draw = np.arange(len(limits)), 0
-    while quads.size:
-        tries = max(1, min(_TRIES, _TABLE_QUADS // quads.size))
-        draws = np.arange(draw, draw + 2 * tries)[:, None]
-        words = philox((quads, draws, number & _WORD, number >> 32), key)
-        values, accepted = _candidates(words[::2], words[1::2], limits[quads])
-        first = np.take_along_axis(values, accepted.argmax(0)[None], 0)[0]
-        found[quads] = np.where(done[quads], found[quads], first)
-        done[quads] |= accepted.any(0)
-        quads, draw = quads[~done[quads].all(axis=1)], draw + 2 * tries
-    return found.ravel()[:size]
+    words = table(key, number - row, streams, quads, draws)[:, row, :size]
+    found, accepted = _candidates(words[0], words[-1], largest)
+    if np.count_nonzero(accepted) == size:
+        return found
+    left, draw = (~accepted).nonzero()[0], 2
+    while left.size:
+        # A pass has a large fixed cost, so it makes several attempts for the quads that are left.
+        starts = np.append(True, left[1:] >> 2 != left[:-1] >> 2)
+        numbers, places = left[starts] >> 2, 4 * starts.cumsum() - 4 + (left & 3)
+        tries = max(1, min(2 * _TRIES, _TABLE_QUADS // 4 // numbers.size))
+        counter = numbers, np.arange(draw, draw + 2 * tries)[:, None], number & _WORD, number >> 32
+        words = philox(counter, key).reshape(2 * tries, -1).take(places, 1)
+        values, accepted = _candidates(
+            words[::2], words[1::2], largest if is_one else largest[left]
+        )
+        first = accepted.argmax(0), np.arange(left.size)
+        found[left] = values[first]
+        left, draw = left[~accepted[first]], draw + 2 * tries
+    return found
 
 
 def integers(key: int, number: int, shape: Shape, dtype: DType, low: Any, largest: Any) -> NDArray:
@@ -204,7 +213,6 @@ def integers(key: int, number: int, shape: Shape, dtype: DType, low: Any, larges
         return np.array(
             (first_integer(key, number, int(largest)) + int(low)) % 2**64, UINT64
         ).astype(dtype)
-    found = None if largest.ndim else _at_first_try(key, number, prod(shape), int(largest))
-    if found is None:
-        found = _by_rejection(key, number, shape, largest)
-    return np.add(found.reshape(shape), low).astype(dtype)
+    limits = np.broadcast_to(largest, shape).ravel() if largest.ndim else int(largest)
+    found = _by_rejection(key, number, prod(shape), limits).reshape(shape)
+    return (found + low if low.ndim or low else found).astype(dtype)
