@@ -67,6 +67,9 @@ class Cone:
     traffic: float = 0.0
     """For all the elements."""
     sources: frozenset[Region] = frozenset()
+    """Its result, and the regions that it loads."""
+    loaded: Sequence[Region] = ()
+    """The last few of the latter."""
     row_length: int = 0
     """Of a fold among that work."""
     has_users_code: bool = False
@@ -159,7 +162,7 @@ def _measure(item: Item) -> None:
     size = prod(item.sweep.shape)
     item.own = costs.demand_of(item.nodes, item.sweep.stores[0][0].target.info)
     cone = Cone(item.own.weight, item.own.work, has_users_code=item.own.has_users_code)
-    sources = {item.out.base}
+    loaded: dict[Region, None] = {}
     reads = list(item.reads.values())
     if item.depth:
         cone.weight, cone.work = cone.weight + costs.GUARD, cone.work + costs.GUARD * costs.STEP
@@ -179,15 +182,16 @@ def _measure(item: Item) -> None:
                 cone.has_users_code |= writer.cone.has_users_code
                 cone.loads += writer.cone.loads
                 cone.traffic += writer.cone.traffic
-                sources |= writer.cone.sources
+                loaded |= dict.fromkeys(writer.cone.loaded)
                 continue
         cone.work, cone.loads = cone.work + costs.LOAD, cone.loads + 1
-        if version.region not in sources or version.region is item.out.base:
+        if version.region not in loaded or version.region is item.out.base:
             cone.traffic += min(version.region.nbytes, view.nbytes)
-        sources.add(version.region)
+        loaded[version.region] = None
     if item.sweep.rows and any(isinstance(node, Fold) for node in item.nodes):
         cone.row_length = prod([item.sweep.shape[axis] for axis in item.sweep.rows.reduced])
-    cone.sources = frozenset(sources if len(sources) <= _MAX_SOURCES else [item.out.base])
+    cone.loaded = list(loaded)[-_MAX_SOURCES:]
+    cone.sources = frozenset([item.out.base, *cone.loaded])
     item.cone = cone
 
 
