@@ -40,6 +40,8 @@ class _Unrepeatable(Exception):
 def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
     """What a function may depend on, of one argument. Collects the arrays."""
     own = type(x)
+    if own is tuple and len(x) == 2 and type(x[0]) is int is type(x[1]):
+        return x
     if own is kind:
         arrays.append(x)
         return x._layout
@@ -245,18 +247,18 @@ def replaying(
             forms.clear()
         if not forms:
             return function(*arguments, **options)
-        key, values = tuple(forms), []
+        values = []
         for x in arrays:
             if not x._contents.on_host:
                 trace = x._contents.trace
-                return call_on_device(trace, kind, key, arrays, function, arguments, options)
+                return call_on_device(trace, kind, forms, arrays, function, arguments, options)
             values.append(x._host_values() if x._values is None else x._values)
-        if (replay := known.get(key, 0)) is None:
+        if (replay := known.get(key := tuple(forms), 0)) is None:
             # Its result may be large.
             trace = arrays[0]._contents.trace if arrays else opened_trace(forms[-1])
             if trace is None:
                 return function(*arguments, **options)
-            return call_on_device(trace, kind, key, arrays, function, arguments, options)
+            return call_on_device(trace, kind, forms, arrays, function, arguments, options)
         if type(replay) is int:
             if replay >= CALLS_BEFORE_REPLAY and type(forms[0]) is not Watch:
                 return learn(key, arrays, arguments, options)
@@ -315,7 +317,7 @@ def replaying_on_device(function: _Function, kind: type[Tensor]) -> _Function:
             arrays.clear()
         if not arrays or True in [each._contents.on_host for each in arrays]:
             return function(*arguments, **options)
-        forms = chosen_mode(), function, *given, (*options,)
+        forms = [chosen_mode(), function, *given, (*options,)]
         return call_on_device(x._contents.trace, kind, forms, arrays, function, arguments, options)
 
     return call  # type: ignore[return-value]

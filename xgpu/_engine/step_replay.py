@@ -7,7 +7,8 @@ after it, the device is idle all that time. So the trace moves straight to the l
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from xgpu._engine.cache import Cached
@@ -110,17 +111,10 @@ class _Steps(Cached):
         self.last.schedules -= 1
         self.last.prune()
 
-    def run(self, trace: Trace, epoch: object, kind: type[Tensor], arrays: Sequence[Any]) -> Any:
-        """The results, or None if the calls need more than recording."""
-        streak = trace.streak
-        if trace.observer is not None:
-            return None
-        if self.small_cost and streak.cost + self.small_cost >= streak.review:
-            return None
-        for step in self.calls:
-            if step.is_watched and not trace.has_room_for(step):
-                return None
-        contents, entering = {}, []
+    def _entering(
+        self, trace: Trace, epoch: object, arrays: Sequence[Any], contents: dict[int, Contents]
+    ) -> Iterable[None] | None:
+        """Adds the inputs to `contents`. They enter the epoch as the result is consumed."""
         for slot, source, anchor in self.inputs:
             if isinstance(source, int):
                 x = arrays[source]
@@ -130,7 +124,21 @@ class _Steps(Cached):
             # These mean nothing until it has the epoch too.
             source.slot, source.anchor = slot, anchor
             contents[slot] = source
-            entering.append(source)
+        return map(setattr, [*contents.values()], repeat("epoch"), repeat(epoch))
+
+    def run(self, trace: Trace, epoch: object, kind: type[Tensor], arrays: Sequence[Any]) -> Any:
+        """The results, or None if the calls need more than recording."""
+        streak, changes = trace.streak, None
+        if trace.observer is not None:
+            return None
+        if self.small_cost and streak.cost + self.small_cost >= streak.review:
+            return None
+        for step in self.calls:
+            if step.is_watched and not trace.has_room_for(step):
+                return None
+        contents: dict[int, Contents] = {}
+        if self.inputs and (changes := self._entering(trace, epoch, arrays, contents)) is None:
+            return None
         for slot, nbytes in self.made:
             made = contents[slot] = Contents()
             made.storage = made.memory = made.version = None
@@ -145,22 +153,24 @@ class _Steps(Cached):
             result = new(kind)
             result._contents, result._layout = contents[slot], layout
             result._start, result._values = start, None
-            for name, fact in facts:
-                setattr(contents[slot].current_version(), name, fact)
+            if facts:
+                for name, fact in facts:
+                    setattr(contents[slot].current_version(), name, fact)
             results.append(result)
-        count = len(entering)
-        changes = map(setattr, entering, ("epoch",) * count, (epoch,) * count)
         if trace.last is not self.first or trace.epoch is not epoch:
             return None
         trace.contents |= contents
-        trace.variables |= self.variables
+        if self.variables:
+            trace.variables |= self.variables
         trace.last = self.last
-        _consume(changes)
-        totals.host_calls += self.host_calls
+        if changes is not None:
+            _consume(changes)
+        if self.host_calls:
+            totals.host_calls += self.host_calls
         if self.small_cost or streak.cost:
             for cost in self.costs:
                 streak.count(cost)
-        return tuple(results) if self.is_tuple else results[0]
+        return tuple(results) if self.is_tuple else result
 
 
 def _learned(
@@ -180,42 +190,44 @@ def _learned(
     return steps
 
 
-def _key_of(trace: Trace, forms: Hashable, arrays: Sequence[Any]) -> Hashable:
-    """All that a call's steps depend on; None if something is known of an array's values."""
-    epoch, outside = trace.epoch, {}  # type: ignore[var-annotated]
-    key: tuple[Any, ...] = forms, trace.last
-    for x in arrays:
-        own, start = x._contents, x._start
-        if own.trace is not trace or own.version is not None or start is None:
-            return None
-        if own.epoch is epoch:
-            key += own.slot, start - own.anchor, own.on_host
-        elif own.storage is None or own.storage.shared is not None:
-            return None
-        elif own in outside:
-            key += None, outside[own][0], start - outside[own][1]
-        else:
-            outside[own] = len(key), start
-            key += ~own.nbytes, start % _ALIGNMENT, own.on_host
-    return key
+def _place_outside(trace: Trace, x: Any, arrays: Sequence[Any]) -> tuple[Any, ...] | None:
+    """For an array with no slot: its size, its alignment, and which argument first views it."""
+    own = x._contents
+    if own.trace is not trace or own.storage is None or own.storage.shared is not None:
+        return None
+    index = 0
+    while arrays[index]._contents is not own:
+        index += 1
+    return ~own.nbytes, index, x._start - arrays[index]._start, x._start % _ALIGNMENT, own.on_host
 
 
 def call_on_device(
     trace: Trace,
     kind: type[Tensor],
-    forms: Hashable,
+    forms: list[Any],
     arrays: Sequence[Any],
     function: Callable[..., Any],
     arguments: Sequence[Any],
     options: dict[str, Any],
 ) -> Any:
     """Calls a function, or repeats its steps. `forms` stands for it and for its arguments."""
+    epoch, first = trace.epoch, trace.last
+    for x in arrays:
+        own = x._contents
+        if own.version is not None or x._start is None:
+            return function(*arguments, **options)
+        if own.epoch is epoch:
+            forms += own.slot, x._start - own.anchor, own.on_host
+        elif (place := _place_outside(trace, x, arrays)) is not None:
+            forms += place
+        else:
+            return function(*arguments, **options)
+    key = first, *forms
     with trace.lock:
-        epoch, first = trace.epoch, trace.last
-        steps = trace.cache.get(key := _key_of(trace, forms, arrays))
+        steps = trace.cache.get(key)
         if steps is not None and (results := steps.run(trace, epoch, kind, arrays)) is not None:
             return results
-    if steps is not None or key is None:
+    if steps is not None:
         return function(*arguments, **options)
     if (mark := hash(key)) not in _seen:
         if len(_seen) >= _MAX_SEEN:
