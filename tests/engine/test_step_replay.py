@@ -99,6 +99,16 @@ def test_a_table_is_kept_and_results_are_new_arrays():
     assert len(turns) == 2
 
 
+def test_a_long_table_serves_only_while_the_function_keeps_it():
+    tables = [xp.asarray(np.full(4096, 1, "f"))]
+    quick, turns = counted(lambda x: x + tables[0][:2])
+    for step in 1, 2:
+        for n in range(TURNS):
+            assert quick(quick(floats(n, 0))).tolist() == [n + 2 * step, 2 * step]
+        assert step > 1 or len(turns) == 4
+        tables[0] = xp.asarray(np.full(4096, 2, "f"))
+
+
 def test_what_a_generic_plan_has_computed_is_no_table():
     quick, x = replaying(lambda x: xp.sum(x * 2), xp.Array), xp.asarray(np.arange(99, dtype="f"))
     ext.evaluate(*[x[:n] * 2 for n in range(2, 40)])

@@ -15,9 +15,9 @@ from xgpu._engine.host_calls import MAX_HOST_CALLS, HostCall, quiet
 from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import enter
-from xgpu._engine.residence import host_writes
+from xgpu._engine.residence import host_writes, require_on_device
 from xgpu._engine.tasks import PACKING_ERRORS
-from xgpu._engine.tensors import IN_SCALAR, Contents, Layout, new
+from xgpu._engine.tensors import IN_SCALAR, SMALL_SIZE, Contents, Layout, new
 from xgpu._runtime.counters import totals
 
 ALONE = object()
@@ -31,6 +31,17 @@ _HAS_GIL = sys.version_info < (3, 13) or sys._is_gil_enabled()
 
 def _not_repeated(x: Any, other: Any) -> None:
     return None
+
+
+def _uploads(x: Any, other: Any) -> bool:
+    """Sends an array on the host to the device of a large one beside it, as `record` would."""
+    layout, trace = x._layout, other._contents.trace
+    if x._contents.trace is not None or trace is None or other._layout.size <= SMALL_SIZE:
+        return False
+    if not (layout.shape and layout.is_recorded and layout.device is other._layout.device):
+        return False
+    require_on_device(trace, x)
+    return x._contents.trace is trace
 
 
 def repeater(
@@ -64,8 +75,10 @@ def repeater(
         return call
 
     def missed(x: Any, other: Any) -> Any:
-        """For a call on a device that has no step at this point."""
+        """For a call that is not small on the host, and has no step at this point."""
         trace, is_array = x._contents.trace, type(other) is type(x)
+        if is_array and not writes and (_uploads(x, other) or _uploads(other, x)):
+            return repeat(x, other)
         if trace is None:
             return otherwise(x, other)
         with trace.lock:
@@ -135,9 +148,10 @@ def repeater(
         trace = own.trace
         if trace is None:
             # A number that is on the host reaches the kernel as a parameter.
-            result = None
-            is_array = kind is type(x)
-            if own is IN_SCALAR and swapped and is_array and other._layout.device is layout.device:
+            result, is_array = None, kind is type(x)
+            if own is not IN_SCALAR:
+                return missed(x, other) if is_array else otherwise(x, other)
+            if swapped and is_array and other._layout.device is layout.device:
                 result = swapped(other, x._values)
             return otherwise(x, other) if result is None else result
         epoch = trace.epoch

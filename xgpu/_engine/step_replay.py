@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any
+from weakref import ref
 
 from xgpu._engine.cache import Cached
 from xgpu._engine.residence import BYTES_PER_CALL
@@ -61,7 +62,7 @@ class _Steps(Cached):
             for step in self.calls
             for slot, result in enumerate(step.task.results, step.slot)  # type: ignore[union-attr]
         ]
-        self.inputs: list[tuple[int, int | Contents, int]] = []
+        self.inputs: list[tuple[int, int | ref[Contents], int]] = []
         """The slot of each, its argument and the anchor from that, or a table and its anchor."""
         owners = [x._contents for x in arrays]
         for step in steps:
@@ -71,34 +72,36 @@ class _Steps(Cached):
                     index = owners.index(own)
                     self.inputs.append((step.slot, index, own.anchor - arrays[index]._offset))
                 else:
-                    self.inputs.append((step.slot, own, own.anchor))
-        self._check_operands(trace, owners)
+                    self.inputs.append((step.slot, ref(own), own.anchor))
+        tables = self._tables(trace, owners)
+        self.present = [(x.slot, ref(x), x.anchor) for x in tables if x.slot < first.slots]
+        """The tables that had a slot already, with that and their anchors."""
+        self.kept = [x for x in tables if x.nbytes < BYTES_PER_CALL]
+        """A longer one serves only while the function itself keeps it, as an FFT does."""
         self.is_tuple = type(results) is tuple
         self.results = [self._result(trace, x) for x in (results if self.is_tuple else (results,))]
         self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * len(arrays)
 
-    def _check_operands(self, trace: Trace, owners: list[Contents]) -> None:
-        """The steps must follow from the forms of the arguments, and change none of them."""
+    def _tables(self, trace: Trace, owners: list[Contents]) -> set[Contents]:
+        """What the steps read besides the arguments. They must follow from the forms of those."""
         made, used = dict(self.made), set[Contents]()
         for step in self.calls:
             writes = step.task.primitive.writes  # type: ignore[union-attr]
             for index, (slot, _) in enumerate(step.operands):
                 if slot not in made:
-                    used.add(own := trace.contents[slot])
-                    if index < writes or (slot < self.first.slots and own not in owners):
+                    used.add(trace.contents[slot])
+                    if index < writes:
                         raise _Unrepeatable
         tables = used.difference(owners)
         for own in used:
             if own.is_shared or trace.gpu.pool.segments(own.nbytes) > 1:
                 raise _Unrepeatable
-        # A longer upload would add to the streak, and its memory is not for the cache to keep.
-        if any(own.nbytes >= BYTES_PER_CALL for own in tables):
-            raise _Unrepeatable
         # Values on the host can be read unseen, so those must be operands and nothing else.
         for own in owners:
             is_operand = own in used and owners.count(own) == 1 and not (tables or self.host_calls)
             if own.version is not None or (own.on_host and not is_operand):
                 raise _Unrepeatable
+        return tables
 
     def _result(self, trace: Trace, x: Tensor) -> tuple[int, Layout, int, list[tuple[str, Any]]]:
         own = x._contents
@@ -115,11 +118,17 @@ class _Steps(Cached):
         self, trace: Trace, epoch: object, arrays: Sequence[Any], contents: dict[int, Contents]
     ) -> Iterable[None] | None:
         """Adds the inputs to `contents`. They enter the epoch as the result is consumed."""
-        for slot, source, anchor in self.inputs:
-            if isinstance(source, int):
-                x = arrays[source]
+        for slot, table, anchor in self.present:
+            source = table()
+            if source is None or source is not trace.contents.get(slot) or source.anchor != anchor:
+                return None
+        for slot, origin, anchor in self.inputs:
+            if isinstance(origin, int):
+                x = arrays[origin]
                 source, anchor = x._contents, anchor + x._start
-            if source.epoch is trace.epoch or source.storage is None:
+            else:
+                source = origin()
+            if source is None or source.epoch is trace.epoch or source.storage is None:
                 return None
             # These mean nothing until it has the epoch too.
             source.slot, source.anchor = slot, anchor
@@ -137,8 +146,10 @@ class _Steps(Cached):
             if step.is_watched and not trace.has_room_for(step):
                 return None
         contents: dict[int, Contents] = {}
-        if self.inputs and (changes := self._entering(trace, epoch, arrays, contents)) is None:
-            return None
+        if self.inputs or self.present:
+            changes = self._entering(trace, epoch, arrays, contents)
+            if changes is None:
+                return None
         for slot, nbytes in self.made:
             made = contents[slot] = Contents()
             made.storage = made.memory = made.version = None
