@@ -74,6 +74,7 @@ def _matrices(dtype: str) -> Iterator[_Case]:
     yield "product of interleaved matrices", _interleaved_product, [sample(8, 8, 64)]
     yield "product in small tiles", xp.matmul, [sample(70, 601), sample(601, 70)]
     yield "product in large tiles", xp.matmul, [sample(128, 128, 16), sample(128, 16, 128)]
+    yield "convolve", xp.convolve, [sample(140_000), sample(31)]
     # What a thread holds, and a panel, under FXC's limits too.
     small = [(40, 2), (8, 8)] if np.dtype(dtype).kind == "c" else [(40, 4), (8, 16)]
     for batch, n in [*small, (1, 70)]:
@@ -95,8 +96,8 @@ def _matrices(dtype: str) -> Iterator[_Case]:
 
 
 def _transforms(dtype: str) -> Iterator[_Case]:
-    for rows, n in [(4, 360), (2, 101), (64, 4096)]:
-        yield f"fft of length {n}", xp.fft.fft, [_sample(dtype, rows, n)]
+    for rows, n in [(4, 360), (2, 101), (64, 4096), (2600, 101)]:
+        yield f"fft of {rows} rows of {n}", xp.fft.fft, [_sample(dtype, rows, n)]
 
 
 def _lines(dtype: str) -> Iterator[_Case]:

@@ -18,8 +18,8 @@ import xgpu as xp
 from xgpu import ext, linalg
 from xgpu._api.operands import compute
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.linalg import lu
-from xgpu._primitives.linalg.triangular import solve_triangular
+from xgpu._primitives.linalg import lu, triangular
+from xgpu._runtime.adapters import compiles_slowly
 
 INEXACT = FLOATS + COMPLEXES
 WIDEST = COMPLEXES[-1]
@@ -117,6 +117,7 @@ def test_panels_too_tall_for_the_registers(monkeypatch):
     # At their real size they take thousands of rows. No other test has this shape, or its plan.
     monkeypatch.setattr(lu, "PANEL_BYTES", 16)
     monkeypatch.setattr(lu, "PANEL_THREADS", 256)
+    monkeypatch.setattr(lu, "_CACHED_BYTES", 200_000)
     a, b = square((2, 270), "float32"), sample((2, 270, 5), "float32")
     assert_solves(a, linalg.solve(put(a), put(b)), b)
     assert_same(linalg.slogdet(put(a)).sign, np.linalg.slogdet(a).sign)
@@ -309,13 +310,17 @@ def test_matrix_power(power):
 
 @primitive(writes=1)
 def triangular_solve(x, a, lower, unit):
-    solve_triangular(a, x, lower=lower, unit=unit)
+    triangular.solve_triangular(a, x, lower=lower, unit=unit)
 
 
 @pytest.mark.parametrize("lower", [True, False])
 @pytest.mark.parametrize("unit", [True, False])
-def test_triangular_solve(lower, unit):
-    n = 133
+def test_triangular_solve(monkeypatch, lower, unit):
+    # The upper triangles go by halves, and the others take the longest blocks that a GPU does.
+    n = 333 if lower else 133
+    monkeypatch.setattr(triangular, "BLOCK", 512 if lower else 64)
+    if lower and not compiles_slowly(DEVICE.info, np.dtype("float32")):
+        monkeypatch.setattr(triangular, "unrolls_well", lambda *_: True)
     full = square((2, n), "float32") / n + 2 * np.eye(n, dtype="float32")
     b = sample((2, n, 5), "float32", 1)
     x = put(b)

@@ -20,6 +20,7 @@ import xgpu as xp
 from xgpu import ext
 from xgpu._api.operands import compute
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.product import gram
 from xgpu._primitives.product.gemm import gemm
 
 
@@ -38,6 +39,13 @@ def factors(left, right, dtype):
 def test_matmul_over_shapes_and_layouts(shapes, dtype, layouts):
     a, b = factors(*shapes.input_shapes, dtype)
     assert_same(put(a, layouts[0]) @ put(b, layouts[1]), a @ b)
+
+
+def test_a_product_with_its_own_transpose_computes_one_triangle(monkeypatch):
+    monkeypatch.setattr(gram, "_MIN_TERMS", 0)
+    x = put(sample((521, 257), "float32"))
+    assert gram.is_gram(x, x.T) and not gram.is_gram(x[1:], x[:-1].T)
+    assert_same(x @ x.T, ext.gather(x @ x.copy().T))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -62,25 +62,42 @@ test_windows = table(
 
 
 @pytest.mark.parametrize(
-    ("banded_up_to", "dtype"), [(99, "float32"), (99, "int32"), (9, "float32"), (9, "complex64")]
+    ("direct_up_to", "dtype"), [(99, "float32"), (9, "float32"), (9, "complex64")]
 )
-def test_long_convolutions_go_by_blocks(monkeypatch, banded_up_to, dtype):
+def test_long_convolutions_go_by_blocks(monkeypatch, direct_up_to, dtype):
     monkeypatch.setattr(filtering, "_MIN_BLOCKED_TERMS", 0)
-    monkeypatch.setattr(filtering, "_MAX_BANDED_TAPS", banded_up_to)
-    monkeypatch.setattr(filtering, "sliding_sums", None)
+    monkeypatch.setattr(filtering, "_MAX_DIRECT_TAPS", direct_up_to)
+    monkeypatch.setattr(filtering, "emulates", lambda *_: True)
     a, v = sample(700, dtype, small=True), sample(50, dtype, 1, small=True)
-    for mode in MODES:
-        got, expected = xp.convolve(put(a), put(v), mode), np.convolve(a, v, mode)
-        if banded_up_to > v.size:
-            assert_same(got, expected)
-        else:
-            assert_close(got, expected, 4, abs(expected).max())
+    with monkeypatch.context() as without:
+        without.setattr(filtering, "sliding_sums", None)
+        for mode in MODES:
+            got, expected = xp.convolve(put(a), put(v), mode), np.convolve(a, v, mode)
+            if direct_up_to > v.size:
+                assert_same(got, expected)
+            else:
+                assert_close(got, expected, 4, abs(expected).max())
+    if dtype == "float32":
+        a[300] = np.nan
+        assert_same(xp.convolve(put(a), put(v)), np.convolve(a, v))
 
 
-def test_nan_stays_in_its_own_windows_of_a_long_convolution(monkeypatch):
-    monkeypatch.setattr(filtering, "_MIN_BLOCKED_TERMS", 0)
-    a, v = sample(700, "float32", small=True), sample(50, "float32", 1, small=True)
-    a[300] = np.nan
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "int8", "int64", "bool"])
+def test_convolutions_in_tiles(monkeypatch, dtype):
+    monkeypatch.setattr(sliding, "_by_reduction", None)
+    # The first has many tiles, each over all the taps. The second splits them.
+    for n, m in (800_001, 6), (7001, 771):
+        a, v = sample(n, dtype, small=True), sample(m, dtype, 1, small=True)
+        for mode in MODES if m > 6 else MODES[:1]:
+            assert_same(xp.convolve(put(a, "offset"), put(v), mode), np.convolve(a, v, mode))
+
+
+def test_what_is_not_finite_stays_in_its_own_windows_of_a_tile(monkeypatch):
+    monkeypatch.setattr(sliding, "TARGET_GROUPS", 1)
+    a, v = abs(sample(9000, "float32", small=True)) + 1, sample(601, "float32", 1, small=True)
+    a[4000] = np.nan
+    assert_same(xp.convolve(put(a), put(v)), np.convolve(a, v))
+    v[290] = np.inf
     assert_same(xp.convolve(put(a), put(v)), np.convolve(a, v))
 
 

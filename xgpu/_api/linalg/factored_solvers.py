@@ -1,6 +1,8 @@
 """SciPy's functions that factor a matrix once, and solve with the factors many times."""
 
 import sys
+from functools import reduce
+from operator import and_
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -20,7 +22,6 @@ from xgpu._api.linalg.matrices import (
 from xgpu._api.linalg.products import diagonal
 from xgpu._api.linalg.solvers import cholesky
 from xgpu._api.linalg.spectral import adjoint
-from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.manipulation.rearranging import atleast_2d
 from xgpu._api.operands import as_arrays, bounded, compute, converted, widened
 from xgpu._api.ordering.searching import where
@@ -35,14 +36,17 @@ Trans: TypeAlias = Literal[0, 1, 2, "N", "T", "C"]
 _TRANSPOSES = (0, 1, 2, "N", "T", "C")
 
 
+def all_finite(*arrays: Array) -> bool:
+    """It waits for the device, once."""
+    return bool(reduce(and_, [elementwise.isfinite(x).all() for x in arrays]))
+
+
 def _operands(op: str, check_finite: bool, **given: Any) -> list[Array]:
     """Arrays in one floating dtype, which is float32 at least."""
     arrays = floating_arrays(op, *[widened(op, x) for x in as_arrays(op, *given.values())])
-    if check_finite:
-        finite = stack([elementwise.isfinite(x).all() for x in arrays]).tolist()
-        for name, is_finite in zip(given, finite, strict=True):
-            if not is_finite:
-                raise ValueError(f"{op}: {name} must not contain infs or NaNs")
+    if check_finite and not all_finite(*arrays):
+        name = next(name for name, x in zip(given, arrays, strict=True) if not all_finite(x))
+        raise ValueError(f"{op}: {name} must not contain infs or NaNs")
     return arrays
 
 
@@ -98,12 +102,16 @@ def solve_triangular(
     [2. 3.]
     """
     op = "solve_triangular"
-    a, b = _operands(op, check_finite, a=a, b=b)
+    a, b = _operands(op, False, a=a, b=b)
     x = _columns(op, a, b)
     t, swapped = _transposed(op, a, trans)
-    if b.size and not unit_diagonal and (zero := _first_zero(a)):
-        raise page_error(op, a.shape[:-2], zero[0], f"is singular: diagonal {zero[1]} is zero")
     x = _substituted(op, t, x, lower=bool(lower) != swapped, unit=bool(unit_diagonal))
+    # A fault of `b` or of the diagonal spoils the solution, so a sound system costs one wait.
+    watched = [x, a] if check_finite else [] if unit_diagonal else [x]
+    if watched and not (x.size and all_finite(*watched)):
+        _operands(op, check_finite, a=a, b=b)
+        if b.size and not unit_diagonal and (zero := _first_zero(a)):
+            raise page_error(op, a.shape[:-2], zero[0], f"is singular: diagonal {zero[1]} is zero")
     return x[..., 0] if b.ndim == 1 else x
 
 

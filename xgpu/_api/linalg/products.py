@@ -32,6 +32,7 @@ from xgpu._engine.primitive import Primitive
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.product import gemm
+from xgpu._primitives.product.gram import gram, is_gram
 from xgpu._primitives.reduce.statistics import vector_dot
 from xgpu._runtime.dtypes import FLOAT16, DType
 
@@ -65,7 +66,12 @@ def _matmul_shortcut(x1: Layout, x2: Layout, dtype: DType) -> Any:
 def _new_product(x1: Array, x2: Any) -> Array:
     if not is_operand(x2):
         return foreign.operate("matmul", x1, x2)
-    return compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
+    return _product(x1, x2)
+
+
+def _product(x1: ArrayLike, x2: ArrayLike) -> Array:
+    a, b = as_arrays("matmul", x1, x2)
+    return compute("matmul", gram, a) if is_gram(a, b) else compute("matmul", _MATMUL, a, b)
 
 
 _MATMUL = in_float32(
@@ -103,7 +109,7 @@ def matmul(
         return with_options("matmul", matmul, _matmul_core, x1, x2, out, options)
     result = matmul_again(x1, x2) if type(x1) is Array else None
     if result is None:
-        result = compute("matmul", _MATMUL, *as_arrays("matmul", x1, x2))
+        result = _product(x1, x2)
     return result if out is None else into("matmul", out, result)
 
 

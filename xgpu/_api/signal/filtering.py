@@ -13,12 +13,13 @@ from xgpu._api.signal import fourier
 from xgpu._api.statistics import reductions
 from xgpu._compiler.view import MAX_ELEMENTS, View, ceil_div, next_power_of_two
 from xgpu._primitives.product.sliding import sliding_sums
+from xgpu._runtime.adapters import emulates
 
-# With fewer taps or terms than these, one reduction beats the several passes of the other methods.
+# With fewer taps or terms than these, direct sums beat the several passes of the other methods.
 _MIN_BLOCKED_TAPS = 48
 _MIN_BLOCKED_TERMS = 1 << 26
-# With more taps, a matrix product takes longer than the transforms.
-_MAX_BANDED_TAPS = 1024
+# With more taps, direct sums take longer than the transforms.
+_MAX_DIRECT_TAPS = 1024
 
 
 def _windows(x: Array, lead: int, count: int, length: int, step: int) -> Array:
@@ -30,7 +31,10 @@ def _windows(x: Array, lead: int, count: int, length: int, step: int) -> Array:
 
 
 def _banded(signal: Array, taps: Array, lead: int, count: int) -> Array:
-    """Each block of results is a window of the signal times one banded matrix of the taps."""
+    """Each block of results is a window of the signal times one banded matrix of the taps.
+
+    That is for software float64, in which only matrix products are fast.
+    """
     block = 64 if taps.size <= 256 else 128
     length = 4 * ceil_div(block + taps.size - 1, 4)
     band = _windows(taps, block - 1, length, block, 1)[:, ::-1].copy()
@@ -49,20 +53,20 @@ def _transformed(signal: Array, taps: Array, lead: int, count: int) -> Array:
 
 def _sliding(op: str, signal: Array, taps: Array, lead: int, count: int) -> Array:
     """Element `i` of `count` is the sum over `k` of `signal[i + k - lead] * taps[k]`."""
-    inexact, terms = signal.dtype.kind in "fc", count * taps.size
+    by_transform = signal.dtype.kind in "fc" and taps.size > _MAX_DIRECT_TAPS
     if (
-        signal.device.is_gpu
+        count * taps.size >= _MIN_BLOCKED_TERMS
         and min(count, taps.size) >= _MIN_BLOCKED_TAPS
-        and terms >= _MIN_BLOCKED_TERMS
-    ):
-        by_transform = inexact and taps.size > _MAX_BANDED_TAPS
+        and signal.device.is_gpu
+        and (by_transform or emulates(signal.device.info, signal.dtype))
         # The windows overlap, and their view must still be small enough to index.
-        if (count + taps.size) * (4 if by_transform else 6 + taps.size // 128) <= MAX_ELEMENTS:
-            blocks = (_transformed if by_transform else _banded)(signal, taps, lead, count)
-            result = reshape(blocks, (-1,))[:count]
-            # Both methods would spread NaN or infinity over a whole block.
-            if not inexact or reductions.all(elementwise.isfinite(result)):
-                return result
+        and (count + taps.size) * (4 if by_transform else 6 + taps.size // 128) <= MAX_ELEMENTS
+    ):
+        blocks = (_transformed if by_transform else _banded)(signal, taps, lead, count)
+        result = reshape(blocks, (-1,))[:count]
+        # Both methods would spread NaN or infinity over a whole block.
+        if reductions.all(elementwise.isfinite(result)):
+            return result
     return compute(op, sliding_sums, signal, taps, lead, count)
 
 

@@ -31,12 +31,15 @@ from xgpu._runtime.errors import Refusal, Refused
 
 # Panels update only their own block of columns; the rest is updated once for each block.
 BLOCK = 128
+# A rest of so many bytes stays in the cache, and is updated after each panel.
+_CACHED_BYTES = 6 << 20
 # A panel is as wide as lets each of its threads hold this many bytes in registers. One that
 # is too tall for that even at its narrowest stays in storage.
 PANEL_BYTES = 256
 PANEL_THREADS = 512
 _PANEL_WIDTHS = 4, 32
 _COLUMN_THREADS = 128
+_DETERMINANT_LANES = 32
 # A thread passes over its rows of a tall panel five times, within the bound on its loops.
 _MAX_THREAD_ROWS = 8192
 
@@ -110,31 +113,25 @@ def _eliminate(work: View, failed: View, *, lapack: bool = False) -> View:
     moves = View.empty(target, (batch, min(n, _PANEL_WIDTHS[1]), 2), UINT32)
     for first in range(0, n, BLOCK):
         last = min(n, first + BLOCK)
-        # The last block takes the right-hand sides with it, and has no later use for L.
-        reach = last if last < n else columns
+        # A block that takes all the other columns with it has no later use for L.
+        is_whole = last == n or block(work, (first, None), (first, None)).nbytes <= _CACHED_BYTES
+        reach = columns if is_whole else last
         panel = _choose_panel(work, height - first)
         for start in range(first, last, panel.width):
             own = start, min(last, start + panel.width)
-            left = 0 if lapack else first if last < n else start
-            below, right = (own[1], height), (own[1], reach)
+            left = 0 if lapack else start if is_whole else first
             rows = work.slice(1, start, None)
             _factor_panel(rows.slice(2, *own), panel, pivots.slice(1, *own), moves, failed)
             rows = rows.slice(2, left, None)
             follow_panel(rows, moves, (start - left, own[1] - left), reach - left)
-            _update(work, below, own, right)
-        if last < n:
+        if not is_whole:
             own, right = (first, last), (last, columns)
             solve_triangular(block(work, own, own), block(work, own, right), lower=True, unit=True)
-            _update(work, (last, height), own, right)
+            below = last, height
+            subtract_product(
+                block(work, below, right), block(work, below, own), block(work, own, right)
+            )
     return pivots
-
-
-def _update(
-    work: View, rows: tuple[int, int], inner: tuple[int, int], columns: tuple[int, int]
-) -> None:
-    subtract_product(
-        block(work, rows, columns), block(work, rows, inner), block(work, inner, columns)
-    )
 
 
 def _augmented(a: View, count: int) -> View:
@@ -246,12 +243,13 @@ def determinant(a: View, *, logarithmic: bool) -> tuple[View, ...]:
     results = {"out": View.empty(a.target, batch, a.dtype)}
     if logarithmic:
         results["logarithm"] = View.empty(a.target, batch, real_dtype(a.dtype))
+    lanes = _DETERMINANT_LANES if n > 2 * _DETERMINANT_LANES else 1
     launch_linalg(
         "determinant",
         a.dtype,
-        {"logarithmic": logarithmic},
+        {"logarithmic": logarithmic, "lanes": lanes},
         {"pivots": reads(pivots)} | {name: writes(view) for name, view in results.items()},
         {"batch": prod(batch), "order": n},
-        groups=ceil_div(prod(batch), THREADS),
+        groups=ceil_div(prod(batch), THREADS // lanes),
     )
     return tuple(results.values())

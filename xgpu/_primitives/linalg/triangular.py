@@ -2,7 +2,7 @@
 
 from xgpu._compiler.draft import THREADS, Access
 from xgpu._compiler.launch import reads, writes
-from xgpu._compiler.sweeps import assign, reshape
+from xgpu._compiler.sweeps import assign, copy, reshape
 from xgpu._compiler.view import View, ceil_div, common_shape, next_power_of_two
 from xgpu._primitives.linalg.batches import (
     as_batch,
@@ -13,8 +13,13 @@ from xgpu._primitives.linalg.batches import (
     stride_parameters,
 )
 from xgpu._primitives.product.gemm import gemm
+from xgpu._runtime.adapters import compiles_slowly, unrolls_well
 
-BLOCK = 128
+# One kernel solves up to this order. Above it, products are the faster.
+BLOCK = 512
+# A thread holds its row of a diagonal block in this many bytes of registers.
+_ROW_BYTES = 128
+_WORKGROUP_BYTES = 8 << 10
 
 
 def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
@@ -25,7 +30,10 @@ def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
         sides, solution = (shared_as_columns(t, x) for x in (b.broadcast_to(shape), out))
         work = column_workspace(t, out.size * t.shape[-1] // t.size)
         assign(reshape(work, sides.shape), sides)
-        solve_triangular(as_batch(t), work, lower=lower, unit=unit)
+        t = as_batch(t)
+        if t.shape[-1] * t.dtype.itemsize > _ROW_BYTES and abs(t.strides[1]) != 1:
+            t = copy(t.mT).mT
+        solve_triangular(t, work, lower=lower, unit=unit)
         assign(solution, reshape(work, sides.shape))
     return out
 
@@ -39,7 +47,7 @@ def solve_triangular(t: View, b: View, *, lower: bool, unit: bool = False) -> No
     n = t.shape[-1]
     if 0 in b.shape:
         return
-    if n <= BLOCK:
+    if n <= BLOCK * (2 if b.shape[-1] <= 4 else 1):
         if not lower:
             t = t.slice(1, None, None, -1).slice(2, None, None, -1)
             b = b.slice(1, None, None, -1)
@@ -63,27 +71,41 @@ def subtract_product(out: View, a: View, b: View) -> None:
 def follow_panel(rows: View, moves: View, panel: tuple[int, int], solved_end: int) -> None:
     """Repeat the row exchanges of an LU panel in the other columns of `rows`.
 
-    Those from the panel's end up to `solved_end` are also solved with its unit lower triangle.
+    Those from the panel's end up to `solved_end` are also eliminated: solved with its unit lower
+    triangle, and updated below that.
     The panel's start is a multiple of 4, as is the number solved unless they reach the last.
     """
     width = panel[1] - panel[0]
     limits = {"gap": panel[0], "solved_end": solved_end - width}
-    triangle = block(rows, (0, width), panel)
-    _substitute(triangle, rows, rows.shape[-1] - width, True, {"moves": reads(moves)}, limits)
+    count = rows.shape[-1] - width
+    _substitute(rows.slice(2, *panel), rows, count, True, {"moves": reads(moves)}, limits)
 
 
 def _substitute(
     t: View, b: View, count: int, unit: bool, moves: dict[str, Access], limits: dict[str, int]
 ) -> None:
-    batch, order, _ = t.shape
-    lanes, quads = max(4, next_power_of_two(order)), ceil_div(count, 4)
-    sizes = {"order": order, "count": count, "lanes": lanes, "quads": quads, "items": batch * quads}
+    (batch, height, order), info, itemsize = t.shape, t.target.info, t.dtype.itemsize
+    is_slow, unrolls = compiles_slowly(info, t.dtype), unrolls_well(info, t.dtype)
+    widest = max(4, _ROW_BYTES // itemsize // (1 if unrolls else 4))
+    width = max(4, min(widest, next_power_of_two(order)))
+    span = max(width, next_power_of_two(order)) if moves else width
+    quads = 2 if count > 4 and itemsize <= 8 and not is_slow else 1
+    rows = 4 if height > THREADS + width and itemsize <= 8 and not is_slow else 1
+    cells = _WORKGROUP_BYTES // (4 * itemsize)
+    lanes = max(span * quads, 2 * width * quads * THREADS // cells)
+    lanes = min(THREADS, max(lanes, next_power_of_two(max(1, height - width))))
+    shares = ceil_div(count, 4 * quads)
+    sizes = {"order": order, "height": height, "count": count, "width": width, "span": span}
+    sizes |= {"lanes": lanes, "shares": shares, "items": batch * shares}
+    live = 1 if count == 1 else 4
+    depth = min(widest, 2 * widest // rows // (quads if rows > 1 else 1)) if unrolls else 1
+    shape = {"width": widest, "quads": quads, "live": live, "rows": rows, "depth": depth}
     launch_linalg(
         "substitution",
         b.dtype,
-        {"unit": unit, "exchanges": bool(moves)},
+        {"unit": unit, "exchanges": bool(moves), "cells": cells, **shape},
         {"t": reads(t), "b": writes(b), **moves},
         stride_parameters("t", t) | stride_parameters("b", b) | sizes | limits,
-        groups=ceil_div(batch * quads, THREADS // lanes),
-        cost=t.nbytes * quads,
+        groups=ceil_div(batch * shares, THREADS // lanes),
+        cost=t.nbytes * shares + 2 * b.nbytes,
     )

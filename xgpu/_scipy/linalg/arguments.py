@@ -5,6 +5,7 @@ from typing import Any
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast
+from xgpu._api.linalg.factored_solvers import all_finite
 from xgpu._api.linalg.matrices import LinAlgError, floating_arrays
 from xgpu._api.operands import as_arrays, converted, widened
 from xgpu._api.promotion import smallest_floating
@@ -12,8 +13,7 @@ from xgpu._api.promotion import smallest_floating
 
 def require_finite(op: str, *arrays: Array) -> None:
     """It waits for the device."""
-    finite = [xp.isfinite(x).all() for x in arrays]
-    if not (finite[0] if len(finite) == 1 else xp.stack(finite).all()):
+    if not all_finite(*arrays):
         raise ValueError(f"{op}: the array must not contain infs or NaNs")
 
 
