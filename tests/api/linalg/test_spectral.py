@@ -9,7 +9,7 @@ from xgpu import ext, linalg
 from xgpu._api.linalg.failures import failed_pages_as_nan
 from xgpu._compiler.draft import Draft
 from xgpu._compiler.view import View
-from xgpu._primitives.linalg import jacobi
+from xgpu._primitives.linalg import jacobi, svd
 
 FLOATING = FLOATS + COMPLEXES
 
@@ -101,6 +101,25 @@ def check_svd(a, x=None, *, full=False):
 def test_small_pages_are_backward_stable(n, dtype):
     check_eigh(hard_matrices(n, n, dtype, hermitian=True))
     check_svd(hard_matrices(n, n, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_the_svd_of_hermitian_pages_comes_from_their_eigenpairs(dtype, monkeypatch):
+    monkeypatch.setattr(svd, "_MIN_REDUCED_ORDER", 0)
+    a = hard_matrices(35, 35, dtype, hermitian=True)[:8]
+    a = (a + adjoint(a)) / 2
+    with monkeypatch.context() as without:
+        without.setattr(svd, "diagonalize", None)
+        check_svd(a)
+        expected = np.linalg.svdvals(a)
+        assert_close(
+            linalg.svdvals(put(a)) / put(expected[:, :1]), expected / expected[:, :1], 64, 1
+        )
+    monkeypatch.setattr(svd, "by_reduction", None)
+    scales = np.geomspace(1, 1e-3, 35, dtype="float32")
+    check_svd(a[:1] * (scales * scales[:, None]))
+    a[3, 1, 0] += 1
+    check_svd(a)
 
 
 @pytest.mark.parametrize("dtype", FLOATING)

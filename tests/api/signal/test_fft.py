@@ -144,6 +144,7 @@ def test_other_dtypes_are_promoted(name, dtype):
         ("ifft", (2, 37 * 41 * 3), {}),
         ("rfft", (2, 2 * 61 * 100), {}),
         ("fft", (2, 4099), {}),
+        ("irfft", (2, 4096), {}),
     ],
 )
 def test_tiled_kernels(tiled, name, shape, options):

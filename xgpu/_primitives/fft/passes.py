@@ -176,7 +176,11 @@ def _tile_of(
     if length > limits.length:
         return None
     radices = _radices(length, reads_across, limits.radix)
-    lanes = max(ceil_div(length // radix, radices[0] // radix) for radix in radices)
+    # A thread holds what its largest butterfly takes, or more if the line would not fit otherwise.
+    for held in radices[0], max(radices[0], limits.radix):
+        lanes = max(ceil_div(length // radix, held // radix) for radix in radices)
+        if lanes <= min(limits.threads, MAX_THREADS):
+            break
     stages = _stages(radices, lanes)
     if convolves:
         # In reverse order, the second transform starts from the registers where the first ends.
