@@ -81,8 +81,13 @@ fn direction_{{T}}(v: {{V}}) -> {{V}} {
 }
 
 fn atan2_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
-    let point = direction_{{T}}({{V}}(b, a));
+    var point = {{V}}(opaque_{{T}}(b), opaque_{{T}}(a));
+    var invalid = false;
+    if !are_moderate_{{T}}(a, b) {
+        point = direction_{{T}}(point);
+        invalid = isnan_{{T}}(a) | isnan_{{T}}(b);
+    }
     let angle = copysign_{{T}}(bearing_radians_{{T}}(bearing_{{T}}(point.y, point.x)), a);
-    return where_{{T}}(isnan_{{T}}(a) | isnan_{{T}}(b), nan_{{T}}(), angle);
+    return where_{{T}}(invalid, nan_{{T}}(), angle);
 }
 {% endfor %}

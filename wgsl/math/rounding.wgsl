@@ -40,7 +40,34 @@ fn modulo_{{T}}(a: {{T}}, b: {{T}}, complement: bool) -> {{T}} {
     return scalbn_{{T}}({{F}}(rest), exponent_{{T}}(b) - {{M}});
 }
 
+// Whether one step of that division is enough, with nothing to normalise.
+fn divides_at_once_{{T}}(a: {{T}}, b: {{T}}) -> bool {
+    return are_moderate_{{T}}(a, b) & (magnitude_bits_{{T}}(a) < magnitude_bits_{{T}}(b) + {{(M - 5) * 2 ** M}});
+}
+
+// The whole part of |a / b|, and the remainder in last places of b, or 1 if |a| < |b|.
+fn short_division_{{T}}(a: {{T}}, b: {{T}}) -> vec2<{{I}}> {
+    let top = bitcast<{{I}}>(magnitude_bits_{{T}}(a));
+    let bottom = bitcast<{{I}}>(magnitude_bits_{{T}}(b));
+    let divisor = (bottom & {{2 ** M - 1}}) | {{2 ** M}};
+    let dividend = ((top & {{2 ** M - 1}}) | {{2 ** M}}) << (u32((top >> {{M}}u) - (bottom >> {{M}}u)) & {{U[1:] | int - 1}}u);
+    let near = bitcast<{{I}}>(abs(a) / abs(b) + {{2.0 ** M}}) - {{(BIAS + M) * 2 ** M}};
+    let rest = dividend - near * divisor;
+    let below = select(vec2(near, rest), vec2(near - 1, rest + divisor), rest < 0);
+    return select(below, vec2<{{I}}>(0, 1), top < bottom);
+}
+
 fn remainder_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+{% if F == "f32" or int64 %}
+    if divides_at_once_{{T}}(a, b) {
+        let unit = bitcast<{{F}}>((bitcast<{{U}}>(b) & {{(2 * BIAS + 1) * 2 ** M}}) - {{M * 2 ** M}});
+        let places = short_division_{{T}}(a, b).y;
+        let is_less = magnitude_bits_{{T}}(a) < magnitude_bits_{{T}}(b);
+        let size = where_{{T}}(is_less, abs_{{T}}(a), {{F}}(places) * unit);
+        let wraps = (signbit_{{T}}(a) != signbit_{{T}}(b)) & (places != 0);
+        return copysign_{{T}}(where_{{T}}(wraps, abs_{{T}}(b) - size, size), b);
+    }
+{% endif %}
     let opposed = (signbit_{{T}}(a) != signbit_{{T}}(b)) & !iszero_{{T}}(a);
     if !isfinite_{{T}}(a) | isnan_{{T}}(b) | iszero_{{T}}(b) { return nan_{{T}}(); }
     var rest: {{T}};
@@ -54,8 +81,14 @@ fn remainder_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
 
 // Taking the remainder off first keeps a quotient just short of a whole number from rounding up.
 fn floor_divide_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
-    let regular = isregular_{{T}}(a) & isregular_{{T}}(b);
     let opposed = signbit_{{T}}(a) != signbit_{{T}}(b);
+{% if F == "f32" or int64 %}
+    if divides_at_once_{{T}}(a, b) {
+        let parts = short_division_{{T}}(a, b);
+        return {{F}}(select(parts.x, -parts.x - {{I}}(parts.y != 0), opposed));
+    }
+{% endif %}
+    let regular = isregular_{{T}}(a) & isregular_{{T}}(b);
     var dividend = where_{{T}}(regular, 0.0, abs_{{T}}(a));
     var divisor = abs_{{T}}(b);
     var inexact = regular;

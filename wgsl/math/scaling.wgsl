@@ -27,6 +27,12 @@ fn iswithin_{{T}}(x: {{T}}, limit: {{T}}) -> bool {
     return magnitude_bits_{{T}}(x) < bitcast<{{U}}>(limit);
 }
 
+// Whether both lie from 2^-{{BIAS // 4}} to 2^{{BIAS // 4}}, so that their products and quotients are far from subnormal.
+fn are_moderate_{{T}}(a: {{T}}, b: {{T}}) -> bool {
+    let least = {{U}}({{(BIAS - BIAS // 4) * 2 ** M}});
+    return max(magnitude_bits_{{T}}(a) - least, magnitude_bits_{{T}}(b) - least) < {{BIAS // 4 * 2 * 2 ** M}};
+}
+
 fn negate_if_{{T}}(condition: bool, x: {{T}}) -> {{T}} {
     return bitcast<{{F}}>(bitcast<{{U}}>(x) ^ ({{U}}(condition) << {{U[1:] | int - 1}}u));
 }
