@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from numpy_cases import Fixed, case, table
 from size_cases import bindings
-from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, forget_plans, put, sample
+from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, output_of, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -109,21 +109,23 @@ def test_variance_survives_a_large_mean():
     assert_close(xp.var(put(a), correction=1), a.astype("f8").var(ddof=1), eps=200, dtype="float32")
 
 
-@pytest.mark.f64
-@pytest.mark.parametrize("axis", [0, 1, None])
-def test_variance_as_software_float64_takes_it(axis, monkeypatch):
-    monkeypatch.setattr("xgpu._primitives.reduce.statistics.emulates", lambda *_: True)
-    forget_plans()
-    a = 1e12 + np.random.default_rng(0).standard_normal((9, 8200))
-    # The part that gives the estimate is as far from the rest as it can be.
-    a[1, :1025] += 1e6
-    a[2], a[3, 0] = 0.1, 0
-    expected = (a - a.mean(axis, keepdims=True)).var(axis)
-    assert_close(xp.var(put(a), axis=axis), expected, eps=32, scale=1e-30)
-    a[4, 5], a[5, -1], a[6, -1], a[7, -1] = np.inf, -np.inf, np.nan, 1e200
-    found = ext.gather(xp.std(put(a), axis=1))
-    forget_plans()
-    np.testing.assert_array_equal(found[[2, 4, 5, 6, 7]], [0, np.nan, np.nan, np.nan, np.inf])
+def test_a_long_variance_in_software_float64():
+    code = """
+        import numpy as np, xgpu as xp
+        a = 1e12 + np.random.default_rng(0).standard_normal((12, 8200))
+        # The part that gives the estimate is as far from the rest as it can be.
+        a[1, :1025] += 1e6
+        a[2], a[3, 0] = -0.1, 0
+        a[9:] = (a[9:] - 1e12) * [[1], [1e-150], [1e140]]
+        for axis in 0, 1, None:
+            expected = (a - a.mean(axis, keepdims=True)).var(axis)
+            found = xp.var(xp.asarray(a), axis=axis).get()
+            np.testing.assert_allclose(found, expected, 32 * np.finfo(float).eps, 1e-320)
+        a[4, 5], a[5, -1], a[6, -1], a[7, -1] = np.inf, -np.inf, np.nan, 1e200
+        found = xp.var(xp.asarray(a), axis=1).get()
+        np.testing.assert_array_equal(found[[2, 4, 5, 6, 7]], [0, np.nan, np.nan, np.nan, np.inf])
+    """
+    output_of(code, XGPU_PROFILE="baseline", XGPU_PRECISION="f64")
 
 
 def test_moments_of_too_few_elements_are_nan():

@@ -19,7 +19,7 @@ from xgpu._primitives.reduce.folds import (
     with_axes,
 )
 from xgpu._runtime.adapters import emulates
-from xgpu._runtime.dtypes import BOOL, FLOAT64, INT64, DType, NDArray, Shape, real_dtype
+from xgpu._runtime.dtypes import BOOL, COMPLEX128, FLOAT64, INT64, DType, NDArray, Shape, real_dtype
 
 # In software, merging moments is slow. From this size, a mean is first estimated from one part.
 _MIN_ESTIMATED = 1 << 16
@@ -111,7 +111,7 @@ def _host_spread(
 
 
 def _squares_about_estimate(x: View, axes: Shape, first: View, finish: Finish) -> View:
-    """The sum of squared deviations in float64, in four steps for each element and no division.
+    """The sum of squared deviations in software float64, with no rounding and no division.
 
     They are taken from the mean of a part, and corrected. The mean of one part in k is within
     sqrt(k) standard deviations of that of the whole, which bounds what the correction cancels.
@@ -122,15 +122,16 @@ def _squares_about_estimate(x: View, axes: Shape, first: View, finish: Finish) -
     sums = reduce(target, "add", shifted, part.shape, axes, x.strides)
     step = call("divide", with_axes(sums, axes), constant(count_over(part, axes), FLOAT64))
     centre = stored(target, call("add", cast(first, FLOAT64), step), first.shape)
-    deviation = call("subtract", cast(x, FLOAT64), centre)
+    deviation = call("unrounded_subtract", cast(x, FLOAT64), centre, dtype=COMPLEX128)
 
-    def corrected(total: Node, squares: Node) -> Node:
+    def corrected(*sums: Node) -> Node:
+        total, squares = [call("rounded", each, dtype=FLOAT64) for each in sums]
         offset = call("divide", total, constant(count_over(x, axes), FLOAT64))
         less = call("subtract", squares, call("multiply", total, offset))
         overflows = call("logical_and", compare("isinf", squares), compare("isfinite", total))
         return finish(call("where", overflows, squares, less))
 
-    folds = [Fold("add", (term,)) for term in (deviation, call("square", deviation))]
+    folds = [Fold("unrounded_add", (d,)) for d in (deviation, call("unrounded_square", deviation))]
     return fold(target, folds, x.shape, axes, x.strides, corrected)
 
 
