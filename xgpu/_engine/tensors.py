@@ -136,7 +136,10 @@ def _view_layout(layout: Layout, method: Callable[..., Any], *parameters: Any) -
 class Version:
     """Stands for the present values of some contents on a device. A write discards it."""
 
-    __slots__ = ("__weakref__", "bounds", "count", "extremes", "has_scattered", "repeats")
+    __slots__ = (
+        "__weakref__", "bounds", "count", "derived", "distinct", "extremes", "has_scattered",
+        "repeats",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self.bounds: tuple[DType, int, int] | None = None
@@ -149,6 +152,10 @@ class Version:
         """Whether they have been the indices of a write."""
         self.count: tuple[Any, View, int] | None = None
         """For a mask: the geometry of a view, the ends of its tiles, and how many are true."""
+        self.distinct: tuple[Any, int] | None = None
+        """The geometry of a view, and how many distinct values it has."""
+        self.derived: tuple[Any, tuple[int, int]] | None = None
+        """The origin of some integers that were computed from these values, and their extremes."""
 
 
 class Contents:

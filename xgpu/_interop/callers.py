@@ -29,6 +29,7 @@ _ESTIMATORS = {
     "_BaseKMeans.fit_transform": "self",
     "KMeans.fit": "self",
 }
+_WATCHED = {"axis_nan_policy_wrapper", *[name.rpartition(".")[2] for name in _ESTIMATORS]}
 _FITTING = ("__sklearn_tags__", "_prepare_data", "fit", "partial_fit")
 _SIGNS_OF_A_PORT = ("array_api_support", "get_namespace", "get_namespace_and_device")
 # How far above a request for the namespace the function that matters can be.
@@ -116,9 +117,21 @@ def _is_numpy_only(estimator: type) -> bool:
     return estimator.__module__.startswith("sklearn.") and names.isdisjoint(_SIGNS_OF_A_PORT)
 
 
+def _may_matter(frame: FrameType | None) -> bool:
+    """By names alone, which is quick. A fit asks for the namespace hundreds of times."""
+    for _ in range(_DEPTH):
+        if frame is None:
+            break
+        if frame.f_code.co_name in _WATCHED:
+            return True
+        frame = frame.f_back
+    return False
+
+
 def namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
     """`Array.__array_namespace__`."""
-    for frame in _frames_in_libraries(sys._getframe().f_back):
+    caller = sys._getframe().f_back
+    for frame in _frames_in_libraries(caller) if _may_matter(caller) else ():
         name = frame.f_code.co_qualname
         if name.endswith(".axis_nan_policy_wrapper"):
             if _needs_nan_policy(frame.f_locals):

@@ -7,6 +7,7 @@ from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.layouts import is_contiguous
 from xgpu._api.operands import bounds_of, compute
+from xgpu._engine.origins import origin_of
 from xgpu._primitives.index import surveys
 
 # Fewer indices take little more to write in order than to write at once.
@@ -30,6 +31,10 @@ def _known_extremes(x: Array) -> tuple[int, int] | None:
 def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
     """The least and the greatest element of some integer arrays, in one read at most."""
     found: list[Any] = [_known_extremes(x) for x in arrays]
+    origins = [None if pair else origin_of(x) for x, pair in zip(arrays, found, strict=True)]
+    for index, origin in enumerate(origins):
+        if origin and (known := origin[0].derived) and known[0] == origin[1]:
+            found[index] = known[1]
     unknown = [index for index, pair in enumerate(found) if pair is None]
     if unknown:
         # Taken first, so that what another thread writes meanwhile discards the answer.
@@ -39,6 +44,8 @@ def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
         for index, version, pair in zip(unknown, versions, pairs, strict=True):
             x = arrays[index]
             found[index] = least, greatest = tuple(map(int, pair.astype(x.dtype)))
+            if (origin := origins[index]) and x._contents.version is version:
+                origin[0].derived = origin[1], (least, greatest)
             if _is_whole(x):
                 version.bounds = version.extremes = x.dtype, least, greatest
     return found

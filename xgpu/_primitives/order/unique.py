@@ -4,6 +4,7 @@ Integers of a narrow range are counted instead, which takes one pass where a sor
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from xgpu._compiler.expression import Scalar, call, cast, compare, lookup, put
 from xgpu._compiler.sweeps import assign, copy, reshape, scatter, stored
 from xgpu._compiler.view import View
 from xgpu._engine.primitive import primitive
+from xgpu._engine.tensors import Version
 from xgpu._primitives.index.compact import chosen, positions, read_last, tile_ends
 from xgpu._primitives.order.scan import scan
 from xgpu._primitives.order.sort import sort, sort_with_indices
@@ -56,13 +58,28 @@ def _host_unique(x: NDArray, fields: tuple[str, ...], *_: object) -> tuple[NDArr
     return tuple([getattr(found, field) for field in fields])
 
 
+def _distinct_count(x: View, version: Version, ends: View, extra: int = 0) -> int:
+    """The last of `ends`, which counts `extra` more. Labels are often asked for many times over."""
+    view, known = x.geometry, version.distinct
+    if known is None or known[0] != view:
+        known = version.distinct = view, read_last(ends) - extra
+    return known[1] + extra
+
+
+def _version_of(x: View) -> Version:
+    composite: Any = x.target
+    return composite.version_of(x)
+
+
 @primitive(_host_unique, composite=True)
 def unique(x: View, fields: tuple[str, ...]) -> tuple[View, ...]:
     """The "values", and those of "indices", "inverse_indices" and "counts" that are named."""
+    version = _version_of(x)
     ends, flags, ordered, *order = _sorted_runs(x, fields)
+    count = _distinct_count(x, version, ends, len(fields) > 1)
     if len(fields) == 1:
-        return (chosen(ordered, 0, flags.slice(0, 0, -1), ends, read_last(ends)),)
-    return _fields(fields, x.shape, read_last(ends), ends, flags, ordered, *order)
+        return (chosen(ordered, 0, flags.slice(0, 0, -1), ends, count),)
+    return _fields(fields, x.shape, count, ends, flags, ordered, *order)
 
 
 @primitive()
@@ -119,5 +136,7 @@ def _tallied_fields(
 @primitive(_host_unique, composite=True)
 def unique_by_counting(x: View, fields: tuple[str, ...], least: int, span: int) -> tuple[View, ...]:
     """`unique` with no "indices", of integers that are among the `span` from `least`."""
+    version = _version_of(x)
     ends, flags, counts = _tallied(x, span, UINT32.type(least % 2**32))
-    return _tallied_fields(x, fields, x.dtype.type(least), read_last(ends), ends, flags, counts)
+    count = _distinct_count(x, version, ends)
+    return _tallied_fields(x, fields, x.dtype.type(least), count, ends, flags, counts)
