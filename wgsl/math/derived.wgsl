@@ -107,3 +107,13 @@ fn cbrt_{{T}}(x: {{T}}) -> {{T}} {
     return where_{{T}}(isregular_{{T}}(x), copysign_{{T}}(shift_exponent_{{T}}(root, third), x), x);
 }
 {% endfor %}
+
+// A byte for each bit, from the lowest or from the highest. The product sets a nibble's bits 8 apart.
+fn little_bits_uint8(x: uint8) -> uint64 {
+    return from_bits_uint64((vec2u(x & 15u, shift_right_uint8(x, 4u)) * 0x204081u) & vec2u(0x1010101u));
+}
+fn big_bits_uint8(x: uint8) -> uint64 { return little_bits_uint8(reverseBits(x) >> 24u); }
+
+// Integers that order as floats do, and in which NaN wins. A fold compares them in one step.
+fn greater_key_float32(x: float32) -> int32 { return select(rank_float32(x), highest_int32(), isnan_float32(x)); }
+fn less_key_float32(x: float32) -> int32 { return select(rank_float32(x), lowest_int32(), isnan_float32(x)); }

@@ -265,3 +265,25 @@ def test_fortran_order_is_kept():
     padded = [xp.pad(x, 1, mode) for mode in ("constant", "edge", "linear_ramp", "maximum")]
     for result in (*padded, xp.delete(x, 1, 1), xp.insert(x, [0, 2], 5, 0)):
         assert result.flags.f_contiguous
+
+
+def test_many_parts_of_one_array_are_joined_as_one_view():
+    values = np.arange(40 * 6, dtype="float32").reshape(40, 2, 3)
+    for join in (
+        lambda np, x: np.vstack(list(x)),
+        lambda np, x: np.stack(list(x[::-2]), 2),
+        lambda np, x: np.concatenate(list(x[:, 1:]), -1),
+        lambda np, x: np.stack([x[1]] * 20),
+        lambda np, x: np.stack([x[n * n % 40] for n in range(20)]),
+    ):
+        assert_same(join(xp, put(values)), join(np, values))
+
+
+def test_unpacked_bits_fuse_as_bytes(fusion):
+    def worked(np, x):
+        bits = np.unpackbits(x)
+        bits[3:30] += 7
+        return bits[1:] * 2 + bits[:-1]
+
+    fusion("always")
+    assert_same(worked(xp, put(BYTES)), worked(np, BYTES))

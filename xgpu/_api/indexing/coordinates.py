@@ -15,9 +15,11 @@ from xgpu._api.creation.ranges import arange
 from xgpu._api.indexing import advanced
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.concatenation import stack
-from xgpu._api.operands import as_array, as_arrays, bounded, bounded_like, converted
+from xgpu._api.operands import as_array, as_arrays, bounded, compute, converted
 from xgpu._api.ordering import searching
-from xgpu._runtime.dtypes import INT64, Shape
+from xgpu._engine.devices import default_device, narrow
+from xgpu._primitives.elementwise import ramps
+from xgpu._runtime.dtypes import INT64, Shape, canonical_dtype
 
 __all__ = ["broadcast", "indices", "ix_", "ndenumerate", "ravel_multi_index", "unravel_index"]
 
@@ -54,12 +56,16 @@ def indices(dimensions: Sequence[int], dtype: Any = int, sparse: bool = False) -
     """
     op = "indices"
     shape = normalize_shape(op, dimensions)
-    vectors = [arange(extent).astype(dtype, copy=False) for extent in shape]
     if sparse:
-        return open_grid(op, vectors)
+        return open_grid(op, [arange(extent).astype(dtype, copy=False) for extent in shape])
     if not shape:
         return from_shape.empty((0,), dtype=dtype)
-    return bounded_like(dense_grid(op, vectors), vectors[shape.index(max(shape))])
+    require_rank_limit(op, len(shape) + 1)
+    device, last = default_device(), max(shape) - 1
+    wanted = narrow(device, canonical_dtype(op, dtype))
+    grid: Array = compute(op, ramps.grid_indices, device, shape, wanted)
+    fits = wanted.kind in "iu" and 0 <= last <= np.iinfo(wanted).max
+    return bounded(grid, 0, last) if fits else grid
 
 
 def ix_(*args: Any) -> tuple[Array, ...]:

@@ -11,9 +11,10 @@ from xgpu._api.checks import integer, normalize_axes, require_rank
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
 from xgpu._api.manipulation import reshaping
-from xgpu._api.operands import as_array, bounded
+from xgpu._api.operands import as_array, bounded, compute
 from xgpu._api.ordering import searching
 from xgpu._compiler.view import View
+from xgpu._primitives.elementwise import ramps
 from xgpu._runtime.dtypes import INT64
 
 __all__ = [
@@ -39,11 +40,10 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     return x._viewed(View.diagonal, integer(op, "offset", offset))
 
 
-def _square_with(vector: Array, k: int) -> Array:
-    side = vector.size + abs(k)
-    square = from_shape.zeros((side, side), dtype=vector.dtype, device=vector.device)
-    square._viewed(View.diagonal, k)[...] = vector
-    return square
+def _square_with(op: str, vector: Array, k: int) -> Array:
+    if not vector.size:
+        return from_shape.zeros((abs(k),) * 2, dtype=vector.dtype, device=vector.device)
+    return compute(op, ramps.on_diagonal, vector, k)
 
 
 def diag(v: ArrayLike, k: int = 0) -> Array:
@@ -55,12 +55,13 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
     x, k = as_array("diag", v), integer("diag", "k", k)
     if x.ndim not in (1, 2):
         raise ValueError(f"diag: expected a vector or a matrix, not shape {x.shape}")
-    return diagonal(x, k) if x.ndim == 2 else _square_with(x, k)
+    return diagonal(x, k) if x.ndim == 2 else _square_with("diag", x, k)
 
 
 def diagflat(v: ArrayLike, k: int = 0) -> Array:
     """A new matrix with the flattened `v` on diagonal `k`, and zeros elsewhere."""
-    return _square_with(reshaping.flattened("diagflat", v), integer("diagflat", "k", k))
+    op = "diagflat"
+    return _square_with(op, reshaping.flattened(op, v), integer(op, "k", k))
 
 
 def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:

@@ -137,12 +137,14 @@ def fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
     require_rank(op, x.shape, 2)
     if x.ndim > 2 and len(set(x.shape)) > 1:
         raise ValueError(f"{op}: the extents of shape {x.shape} must be equal")
-    values = _vector_for(op, x, val)
-    if not values.size:
+    diagonal = x._viewed(View.restride, (min(x.shape),), (sum(x._layout.strides),))
+    wraps = wrap and x.shape[0] > x.shape[1]
+    if type(val) in (int, float) and x.dtype.kind in "fc" and not wraps:
+        diagonal[...] = val
+    elif not (values := _vector_for(op, x, val)).size:
         return
-    if wrap and x.shape[0] > x.shape[1]:
+    elif wraps:
         indices = arange(0, x.size, x.shape[1] + 1, device=x.device)
         advanced.write_flat(op, x, indices, cycled(values, indices.size))
     else:
-        diagonal = x._viewed(View.restride, (min(x.shape),), (sum(x._layout.strides),))
         diagonal[...] = cycled(values, diagonal.size)

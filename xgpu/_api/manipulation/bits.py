@@ -7,15 +7,20 @@ from xgpu._api.checks import integer, one_of, require_kind
 from xgpu._api.creation.ranges import arange
 from xgpu._api.manipulation import padding, reshaping
 from xgpu._api.manipulation.reshaping import lines, part, with_rank
-from xgpu._api.operands import as_array, converted
+from xgpu._api.operands import as_array, compute, converted
+from xgpu._primitives.elementwise.bits import unpacked
 from xgpu._runtime.dtypes import UINT8
+
+
+def _require_order(op: str, bitorder: str) -> None:
+    if not isinstance(bitorder, str):
+        raise TypeError(f"{op}: bitorder must be a string, not {bitorder!r}")
+    one_of(op, "bitorder", bitorder, ("big", "little"))
 
 
 def _shifts(op: str, x: Array, axis: int, bitorder: str) -> Array:
     """The place of each of eight bits, along a new axis that follows `axis`."""
-    if not isinstance(bitorder, str):
-        raise TypeError(f"{op}: bitorder must be a string, not {bitorder!r}")
-    one_of(op, "bitorder", bitorder, ("big", "little"))
+    _require_order(op, bitorder)
     places = arange(8, dtype=UINT8, device=x.device)
     return with_rank(places[:: -1 if bitorder == "big" else 1], x.ndim - axis, 0)
 
@@ -61,6 +66,10 @@ def unpackbits(
     length = total if count is None else integer(op, "count", count)
     if length < -total:
         raise ValueError(f"{op}: cannot leave {-length} bits off {total}")
-    eights = (reshaping.expand_dims(x, axis + 1) >> _shifts(op, x, axis, bitorder)) & 1
-    bits = reshaping.reshape(eights, (*x.shape[:axis], total, *x.shape[axis + 1 :]))
+    if axis == x.ndim - 1:
+        _require_order(op, bitorder)
+        bits = compute(op, unpacked, x, bitorder)
+    else:
+        eights = (reshaping.expand_dims(x, axis + 1) >> _shifts(op, x, axis, bitorder)) & 1
+        bits = reshaping.reshape(eights, (*x.shape[:axis], total, *x.shape[axis + 1 :]))
     return _with_length(bits, axis, length + total if length < 0 else length)

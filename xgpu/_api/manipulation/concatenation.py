@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, sub
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import Casting, normalize_axis, require_cast, require_rank_limit
-from xgpu._api.manipulation.reshaping import part, reshape
+from xgpu._api.manipulation.reshaping import c_order_copy, moveaxis, part, reshape
 from xgpu._api.operands import (
     as_array,
     as_arrays,
@@ -21,6 +21,7 @@ from xgpu._api.operands import (
 )
 from xgpu._api.outputs import check_out, into
 from xgpu._api.promotion import dtype_or_weak, number_as, promote
+from xgpu._compiler.view import MAX_RANK, View
 from xgpu._engine.device_traces import trace_of
 from xgpu._engine.devices import narrow
 from xgpu._engine.host import allocated
@@ -30,6 +31,7 @@ from xgpu._primitives.index import joins
 from xgpu._runtime.dtypes import DType, Shape, canonical_dtype
 
 _layout_of = attrgetter("_layout")
+_contents_and_layout = attrgetter("_contents", "_layout")
 
 
 def in_common_dtype(op: str, values: Sequence[Any]) -> list[Array]:
@@ -74,6 +76,20 @@ def _outline(op: str, axis: int, stacks: bool, *parts: Layout) -> tuple[Shape, D
 _known_outline = lru_cache(maxsize=1024)(_outline)
 
 
+def _as_one_view(parts: Sequence[Array]) -> Array | None:
+    """The stack of parts that are evenly spaced in one array on a device, as its rows are."""
+    first, layout = parts[0], parts[0]._layout
+    if first._contents.on_host or not layout.shape or len(layout.shape) >= MAX_RANK:
+        return None
+    if len({*map(_contents_and_layout, parts)}) > 1:
+        return None
+    step, spare = divmod(parts[1]._offset - first._offset, layout.dtype.itemsize)
+    starts = [x._offset for x in parts]
+    if spare or len({*map(sub, starts[1:], starts)}) > 1:
+        return None
+    return first._viewed(View.restride, (len(parts), *layout.shape), (step, *layout.strides))
+
+
 def _cast_parts(
     op: str, parts: list[Array], out: Array | None, dtype: DTypeLike | None, casting: Casting
 ) -> list[Array]:
@@ -109,6 +125,10 @@ def joined_along(
     parts = arrays if are_arrays else parts_of(op, arrays)
     is_short = len(parts) <= joins.MAX_JOINED
     outline = _known_outline if is_short and type(axis) is int else _outline
+    if not is_short and (whole := _as_one_view(parts)) is not None:
+        shape, _, axis = _outline(op, axis, stacks, parts[0]._layout)
+        shape = (*shape[:axis], shape[axis] * len(parts), *shape[axis + 1 :])
+        return c_order_copy(op, moveaxis(whole, 0, axis), shape)
     shape, common, axis = outline(op, axis, stacks, *map(_layout_of, parts))
     if is_short or not parts[0].device.is_gpu or all(map(is_small_on_host, parts)):
         return compute(op, joins.join, shape, common, axis, stacks, *parts)

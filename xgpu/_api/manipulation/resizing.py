@@ -17,7 +17,7 @@ from xgpu._api.indexing.advanced import masked
 from xgpu._api.indexing.keys import as_index_array, out_of_bounds
 from xgpu._api.layouts import ordered_like
 from xgpu._api.manipulation import reshaping
-from xgpu._api.manipulation.concatenation import joined, stack
+from xgpu._api.manipulation.concatenation import concat, joined, stack
 from xgpu._api.manipulation.reshaping import c_order_copy, flattened, lines, part
 from xgpu._api.operands import as_0d, as_array, bounded, common_device, converted, host_array
 from xgpu._api.ordering import searching, sorting
@@ -58,6 +58,8 @@ def resize(a: ArrayLike, new_shape: Any) -> Array:
     x, shape = flattened("resize", a), normalize_shape("resize", new_shape)
     if x.size == 0:
         return from_shape.zeros(shape, dtype=x.dtype, device=x.device)
+    if x.size < prod(shape) <= 2 * x.size:
+        return reshaping.reshape(concat([x, x[: prod(shape) - x.size]]), shape)
     return reshaping.c_order_copy("resize", cycled(x, prod(shape)), shape)
 
 

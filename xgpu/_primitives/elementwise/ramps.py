@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._compiler.expression import Node, Position, call, cast, compare, coordinate
+from xgpu._compiler.expression import Node, Position, call, cast, compare, coordinate, lookup
 from xgpu._compiler.sweeps import stored
 from xgpu._compiler.view import Target, View, checked_size
 from xgpu._engine.primitive import primitive
@@ -122,3 +122,27 @@ def triangle(x: View, k: int, lower: bool) -> View:
     side = "less_equal" if lower else "greater_equal"
     kept = compare(side, _above_diagonal(k, x.shape), np.int32(0))
     return stored(x.target, call("where", kept, x, x.dtype.type(0)), x.shape)
+
+
+@primitive(np.diag, size=lambda x, k: (x.size + abs(k)) ** 2)
+def on_diagonal(x: View, k: int) -> View:
+    """A square of zeros, with a vector that has elements on diagonal `k`."""
+    shape = (x.size + abs(k),) * 2
+    checked_size(shape)
+    position = Position((x.strides[0], 0), min(k, 0) * x.strides[0])
+    is_on = compare("iszero", _above_diagonal(k, shape))
+    return stored(x.target, call("where", is_on, lookup(x, position), x.dtype.type(0)), shape)
+
+
+@primitive(
+    lambda _, shape, dtype: np.indices(shape).astype(dtype, copy=False),
+    size=lambda _, shape, __: len(shape) * prod(shape),
+)
+def grid_indices(target: Target, shape: Shape, dtype: DType) -> View:
+    """The index along each axis of a shape that has some, stacked."""
+    checked_size((len(shape), *shape))
+    index: Node = coordinate(-1)
+    for axis in range(len(shape) - 1):
+        is_own = compare("iszero", coordinate(-1 - len(shape), -axis))
+        index = call("where", is_own, coordinate(axis - len(shape)), index)
+    return stored(target, cast(index, dtype), (len(shape), *shape))

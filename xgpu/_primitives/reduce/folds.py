@@ -30,6 +30,7 @@ from xgpu._runtime.dtypes import (
     COMPLEX128,
     FLOAT32,
     FLOAT64,
+    INT32,
     INT64,
     UINT8,
     DType,
@@ -259,7 +260,10 @@ def arg_reduce(comparison: str, x: View, axes: Sequence[int]) -> View:
     axes = sorted(axes)
     steps = dict(zip(axes, contiguous_strides(tuple([x.shape[a] for a in axes])), strict=True))
     index = Position(tuple([steps.get(axis, 0) for axis in range(x.ndim)]))
-    best = Fold(comparison, (cast(x, UINT8) if x.dtype == BOOL else x, index))
+    key = cast(x, UINT8) if x.dtype == BOOL else x
+    if x.dtype == FLOAT32:
+        key = call(f"{comparison}_key", x, dtype=INT32)
+    best = Fold(comparison, (key, index))
     return fold(x.target, [best], x.shape, axes, x.strides, lambda _, found: cast(found, INT64))
 
 

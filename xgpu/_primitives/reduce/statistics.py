@@ -92,10 +92,13 @@ def mean(x: View, axes: Shape, keepdims: bool, dtype: DType) -> View:
     def divided(summed: Node) -> Node:
         """A complex sum is divided part by part, so that an infinite part spares the other."""
         count = constant(count_over(x, axes), real_dtype(dtype))
-        parts = [call("divide", part, count) for part in _parts(summed)]
+        parts = [call("divide", part, count) for part in _parts(cast(summed, dtype))]
         return call("complex", *parts, dtype=dtype) if dtype.kind == "c" else parts[0]
 
-    found = reduce(x.target, "add", cast(x, dtype), x.shape, axes, x.strides, divided)
+    # Narrow integers add up exactly, and most GPUs add doubles slowly.
+    is_whole = x.dtype.kind in "biu" and x.dtype.itemsize <= 4 and dtype == FLOAT64
+    terms = cast(x, INT64 if is_whole else dtype)
+    found = reduce(x.target, "add", terms, x.shape, axes, x.strides, divided)
     return with_axes(found, axes, keepdims)
 
 
