@@ -302,7 +302,7 @@ class Pool:
         with self._queue.lock:
             self.trim(0)
             self._trimmed_sizes, self._regretted_bytes = set(), 0
-            self._queue.synchronize()
+            self._queue.wait(self._queue.submit())
 
     def trim(self, keep_bytes: int) -> None:
         """Give idle buffers back to the driver, largest first, down to `keep_bytes`."""

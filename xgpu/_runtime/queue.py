@@ -120,7 +120,9 @@ class Queue:
         """Submit what is waiting, then a copy, and give the number to `wait` on."""
         with self.lock:
             self._submit_batches(copy)
-            self._batch_cost = min(max(self._wake_cost, 2 * self._cost), self.max_batch_cost)
+            self._batch_cost = self._wake_cost
+            if 2 * self._cost > self._wake_cost:
+                self._batch_cost = min(2 * self._cost, self.max_batch_cost)
             self._cost = 0
             return self.submitter.submitted
 
@@ -173,5 +175,10 @@ class Queue:
 
     def synchronize(self) -> None:
         with self.lock:
-            # Even an empty submission carries the queue writes that are waiting for one.
-            self.wait(self.submit())
+            native = self._native
+            # Even an empty submission carries queue writes, and follows others' submissions.
+            if self.waiting or native.waiting_writes or native.is_polled_by_others:
+                self.wait(self.submit())
+            else:
+                self.submitter.write_ring(b"")  # This reports a device that has been lost.
+                self.wait(self.submitter.submitted)

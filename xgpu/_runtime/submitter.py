@@ -90,6 +90,11 @@ class Submitter:
         for copy in copies:
             lib.wgpuCommandEncoderCopyBufferToBuffer(encoder, *copy)
 
+    def write_ring(self, uniforms: bytes) -> None:
+        """Queue writes run in order with submissions, so each batch may reuse the whole ring."""
+        device = self._device
+        device.call(lib.wgpuQueueWriteBuffer, device.queue, self._ring, 0, uniforms, len(uniforms))
+
     def encode_ahead(self, batch: Batch | None) -> None:
         """Encode what the next submission will probably be, in place of an earlier guess."""
         previous, made = self.submitted, list[Any]()
@@ -129,10 +134,8 @@ class Submitter:
                 if guess is None or timed is not None or guess[0] != batch:
                     device.call(self._encode, batch, timed, made, fatal=True)
                 _, encoder, uniforms = made[-1]
-                # Queue writes run in order with submissions, so each batch may reuse all the ring.
                 if uniforms:
-                    write, data = lib.wgpuQueueWriteBuffer, bytes(uniforms)
-                    device.call(write, device.queue, self._ring, 0, data, len(data))
+                    self.write_ring(bytes(uniforms))
                 # wgpu discards the whole of a batch that fails, which leaves its outputs stale.
                 device.call(finished.extend, map(_finish, (encoder,), _NO_DESCRIPTOR), fatal=True)
                 arguments = device.queue, 1, finished
