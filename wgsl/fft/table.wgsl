@@ -2,15 +2,18 @@
 {% include "fft/roots.wgsl" %}
 
 {% if chirp %}
-// By doubling and adding, since the square does not fit a word. The order is at most 2^31.
+// Ten bits of one factor at a time, since the square does not fit a word. Each quotient is small
+// enough to estimate in floats, and each remainder is signed, as the order is at most 2^31.
 fn square_modulo_order(k: u32) -> u32 {
     var square = 0u;
-    for (var bit = 1u << 30u; bit != 0u; bit >>= 1u) {
-        square = min(2u * square, 2u * square - p.order);
-        square += select(0u, k, (k & bit) != 0u);
-        square = min(square, square - p.order);
+{% for shift in [20, 10, 0] %}
+    {
+        let digit = (k >> {{shift}}u) & 1023u;
+        let quotient = (f32(bitcast<i32>(square)) * 1024.0 + f32(k) * f32(digit)) / f32(p.order);
+        square = square * 1024u + k * digit - bitcast<u32>(i32(round(quotient))) * p.order;
     }
-    return square;
+{% endfor %}
+    return square + (square >> 31u) * p.order;
 }
 
 // exp(-pi i k^2 / n) for |k| < n, where the order is 2 n and k wraps round at the period.

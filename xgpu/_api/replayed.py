@@ -5,10 +5,13 @@ it computes only to read them. One that looks at values in any other way can be 
 device, where every read is seen. None may warn, or keep any state.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from xgpu._api.array import Array
 from xgpu._engine.replay import replaying, replaying_on_device
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _NAMES = """
     arange empty empty_like eye full full_like identity linspace ones ones_like zeros zeros_like
@@ -35,6 +38,11 @@ _ON_DEVICE = """
 """
 REPLAYED_ON_DEVICE = frozenset(_ON_DEVICE.split())
 REPLAYED = _VIEWS.union(_NAMES.split())
+
+
+def replayed_on_device(function: _Function) -> _Function:
+    """For a function of `xgpu.scipy`, or a private one, that could be named above."""
+    return replaying_on_device(function, Array)
 
 
 def quickened(function: Any, name: str, bare: Any = None) -> Any:

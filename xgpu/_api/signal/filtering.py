@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.checks import named_mode
-from xgpu._api.creation import from_shape
-from xgpu._api.manipulation.concatenation import concat
+from xgpu._api.manipulation.padding import pad
 from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import compute, converted, promoted, widened
 from xgpu._api.signal import fourier
@@ -25,9 +24,7 @@ _MAX_DIRECT_TAPS = 1024
 def _windows(x: Array, lead: int, count: int, length: int, step: int) -> Array:
     """`count` rows of `length`, `step` apart, from `lead` places before `x`; zero outside it."""
     trail = max(0, (count - 1) * step + length - lead - x.size)
-    before, after = (from_shape.zeros(n, dtype=x.dtype, device=x.device) for n in (lead, trail))
-    padded = concat([before, x, after])
-    return padded._viewed(View.restride, (count, length), (step, 1))
+    return pad(x, (lead, trail))._viewed(View.restride, (count, length), (step, 1))
 
 
 def _banded(signal: Array, taps: Array, lead: int, count: int) -> Array:

@@ -15,6 +15,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import integer
 from xgpu._api.operands import converted, uploaded
 from xgpu._api.promotion import floating
+from xgpu._api.replayed import replayed_on_device
 from xgpu._api.signal.fourier import Norm, fft, irfft, rfft
 from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import DType, Shape, complex_dtype
@@ -164,6 +165,7 @@ def _over(kind: _Kind, x: Array, s: Any, axes: Any) -> Array:
     return _transform(kind, x, *lengths_and_axes(kind.op, x.shape, s, axes))
 
 
+@replayed_on_device
 def dct(
     x: Any,
     type: int = 2,
@@ -183,6 +185,7 @@ def dct(
     return _along(_kind("dct", type, norm, orthogonalize), x, n, axis)
 
 
+@replayed_on_device
 def dctn(
     x: Any,
     type: int = 2,
@@ -199,6 +202,7 @@ def dctn(
     return _over(_kind("dctn", type, norm, orthogonalize), x, s, axes)
 
 
+@replayed_on_device
 def dst(
     x: Any,
     type: int = 2,
@@ -214,6 +218,7 @@ def dst(
     return _along(_kind("dst", type, norm, orthogonalize), x, n, axis)
 
 
+@replayed_on_device
 def dstn(
     x: Any,
     type: int = 2,
@@ -229,6 +234,7 @@ def dstn(
     return _over(_kind("dstn", type, norm, orthogonalize), x, s, axes)
 
 
+@replayed_on_device
 def idct(
     x: Any,
     type: int = 2,
@@ -244,6 +250,7 @@ def idct(
     return _along(_kind("idct", type, norm, orthogonalize), x, n, axis)
 
 
+@replayed_on_device
 def idctn(
     x: Any,
     type: int = 2,
@@ -259,6 +266,7 @@ def idctn(
     return _over(_kind("idctn", type, norm, orthogonalize), x, s, axes)
 
 
+@replayed_on_device
 def idst(
     x: Any,
     type: int = 2,
@@ -274,6 +282,7 @@ def idst(
     return _along(_kind("idst", type, norm, orthogonalize), x, n, axis)
 
 
+@replayed_on_device
 def idstn(
     x: Any,
     type: int = 2,

@@ -9,6 +9,7 @@ from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer, normalize_axis, one_of
 from xgpu._api.linalg.matrices import LinAlgError, require_matrices
 from xgpu._api.operands import as_array, as_arrays, promoted
+from xgpu._api.replayed import replayed_on_device
 from xgpu._scipy.linalg.arguments import floats
 
 
@@ -28,6 +29,7 @@ def _windows(values: Array, rows: int, columns: int, *, backwards: bool) -> Arra
     return (windows[..., ::-1] if backwards else windows).copy(order="C")
 
 
+@replayed_on_device
 def toeplitz(c: Any, r: Any = None) -> Array:
     """The matrix with constant diagonals, first column `c` and first row `r`, or `conj(c)`."""
     c, r = _hermitian(c) if r is None else _vectors("toeplitz", c, r)
@@ -40,18 +42,21 @@ def _hermitian(c: Any) -> list[Array]:
     return [c, xp.conj(c) if c.dtype.kind == "c" else c]
 
 
+@replayed_on_device
 def circulant(c: Any) -> Array:
     """The matrix whose columns are `c`, each rolled one place further."""
     (c,) = _vectors("circulant", c)
     return _windows(xp.concat([c[..., 1:], c], axis=-1), c.shape[-1], c.shape[-1], backwards=True)
 
 
+@replayed_on_device
 def hankel(c: Any, r: Any = None) -> Array:
     """The matrix with constant antidiagonals, first column `c` and last row `r`, or zeros."""
     c, r = promoted("hankel", c, xp.zeros_like(c) if r is None else r)
     return _windows(xp.concat([c.ravel(), r.ravel()[1:]]), c.size, r.size, backwards=False)
 
 
+@replayed_on_device
 def convolution_matrix(a: Any, n: int, mode: str = "full") -> Array:
     """The matrix whose product with a vector `v` of length `n` is `convolve(a, v, mode)`."""
     op = "convolution_matrix"
@@ -87,6 +92,7 @@ def companion(a: Any) -> Array:
     return _with_subdiagonal(first_row, xp.ones_like(first_row[..., 1:]))
 
 
+@replayed_on_device
 def leslie(f: Any, s: Any) -> Array:
     """The matrix of a population, with fecundities `f` in its first row and survivals `s` below."""
     op = "leslie"
@@ -102,6 +108,7 @@ def fiedler(a: Any) -> Array:
     return xp.abs(a[..., None] - a[..., None, :])
 
 
+@replayed_on_device
 def block_diag(*arrs: Any) -> Array:
     """The matrices one after another along the diagonal, with zeros elsewhere."""
     op = "block_diag"
@@ -114,6 +121,7 @@ def block_diag(*arrs: Any) -> Array:
     return result
 
 
+@replayed_on_device
 def diagsvd(s: Any, M: int, N: int) -> Array:
     """The M by N matrix with the singular values `s` on its diagonal."""
     (s,) = _vectors("diagsvd", s)
@@ -123,6 +131,7 @@ def diagsvd(s: Any, M: int, N: int) -> Array:
     return xp.where(is_on, s[..., None] if M <= N else s[..., None, :], 0)
 
 
+@replayed_on_device
 def khatri_rao(a: Any, b: Any) -> Array:
     """The Kronecker product of each column of `a` with the same column of `b`."""
     op = "khatri_rao"
