@@ -4,6 +4,7 @@ import io
 
 import array_api_compat
 import array_api_extra as xpx
+import dask.array as da
 import einops.array_api as einops
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import scipy.special
 import scipy.stats
 import xarray as xr
 from matplotlib.figure import Figure
-from support import DEVICE, assert_close, assert_same, narrowed, output_of, put, sample
+from support import DEVICE, DTYPES, assert_close, assert_same, narrowed, output_of, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -110,6 +111,15 @@ def test_pandas():
     pd.testing.assert_series_equal(pd.Series(x[1]), pd.Series(VALUES[1]))
     pd.testing.assert_series_equal(frame["b"] * x[:, 2], frame["b"] * VALUES[:, 2])
     assert_same(xp.asarray(frame[list("abcd")]), VALUES)
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_libraries_take_the_dtypes(name):
+    ours, real = getattr(xp, name), np.dtype(name)
+    assert da.ones(2, dtype=ours).astype(ours).sum(dtype=ours).compute().dtype == real
+    assert xr.DataArray([1, 0]).astype(ours).dtype == real
+    assert pd.DataFrame([[1]], dtype=ours).astype(ours).to_numpy(ours).dtype == real
+    assert pd.Series([1, 0], dtype=ours).astype("c16").dtype == np.complex128
 
 
 def test_matplotlib_draws_what_it_draws_for_numpy():

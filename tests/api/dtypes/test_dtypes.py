@@ -3,11 +3,8 @@
 import copy
 import pickle
 
-import dask.array as da
 import numpy as np
-import pandas as pd
 import pytest
-import xarray
 from numpy_cases import case, table
 from support import DTYPES, assert_same, narrowed, put, sample
 
@@ -146,10 +143,6 @@ def test_a_dtype_of_the_namespace_acts_as_numpys(real):
     assert np.ones(2, ours).dtype == np.ones(2, bool).astype(ours).dtype == real
     assert np.result_type(ours, ours) == np.add(True, True, dtype=ours).dtype == real
     assert np.issubdtype(ours, real.type) and np.issubdtype(real, ours) and np.isdtype(ours, real)
-    assert da.ones(2, dtype=ours).astype(ours).sum(dtype=ours).compute().dtype == real
-    assert xarray.DataArray([1, 0]).astype(ours).dtype == real
-    assert pd.DataFrame([[1]], dtype=ours).astype(ours).to_numpy(ours).dtype == real
-    assert pd.Series([1, 0], dtype=ours).astype("c16").dtype == np.complex128
     assert type(xp.empty(1, ours).dtype) is type(narrowed(real))
 
 
