@@ -52,7 +52,7 @@ def test_a_fused_kernel_gives_the_shader_that_ran(x, fusion):
         (lambda x: x[:5] - xp.max(x, axis=0), ("max", "subtract", "ROWS")),
         (lambda x: xp.diff(xp.sum(x, axis=1)), ("sum", "diff", "RECOMPUTATION")),
         (lambda x: xp.sort(x @ x), ("matmul", "sort", "TEMPLATE")),
-        (lambda x: (x // 3) * 2, ("floor_divide", "multiply", "LOOP")),
+        (lambda x: xp.logaddexp(x, 3) * 2, ("logaddexp", "multiply", "LOOP")),
     ],
 )
 def test_the_reason_names_what_keeps_two_kernels_apart(x, fusion, program, expected):

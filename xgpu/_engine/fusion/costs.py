@@ -14,8 +14,8 @@ from xgpu._compiler.effort import EMULATED_OPERATIONS, has_loop, operation_count
 from xgpu._compiler.expression import Call, Fold, Lookup, Node, Pick, Position, UserCall, Variable
 from xgpu._compiler.user.backends import is_interpretable
 from xgpu._compiler.view import View
-from xgpu._runtime.adapters import DeviceInfo, emulates, uses_fxc
-from xgpu._runtime.dtypes import COMPLEX128, FLOAT64
+from xgpu._runtime.adapters import DeviceInfo, divides_int64, emulates, uses_fxc
+from xgpu._runtime.dtypes import COMPLEX128, FLOAT64, DType
 
 STEP = 0.25
 """One of an element type's own operations, for one element."""
@@ -49,7 +49,10 @@ _LIBRARY_TURNS = 8
 _INSTRUCTIONS_PER_STEP = 4
 _SLOWDOWNS = {FLOAT64: 2, COMPLEX128: 2}
 # lavapipe ends a thread's loops after 65,535 turns in all, so these keep a kernel to themselves.
-_LOOPING = ("floor_divide_", "remainder_", "logaddexp_", "pow_int", "pow_uint")
+_LOOPING = ("logaddexp_", "pow_int", "pow_uint")
+_DIVIDING = ("floor_divide_", "remainder_")
+# For each byte of an integer, since no GPU has an instruction that divides them.
+_DIVISION_STEPS = 2
 
 
 @dataclass
@@ -66,6 +69,13 @@ class Demand:
     has_users_code: bool = False
 
 
+def _divides_by_long_loop(dtype: DType, info: DeviceInfo) -> bool:
+    """Floats loop only for huge quotients, but lavapipe counts those turns and FXC is slow."""
+    if dtype.kind == "f":
+        return info.kind == "software" or uses_fxc(info) or emulates(info, dtype)
+    return dtype.itemsize == 8 and not divides_int64(info)
+
+
 def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
     demand = Demand()
     for node in nodes:
@@ -80,6 +90,9 @@ def demand_of(nodes: Sequence[Node], info: DeviceInfo) -> Demand:
             rare = (whole - common) // (4 * _INSTRUCTIONS_PER_STEP)
             if node.function.startswith(_LOOPING):
                 demand.loops = True
+            elif node.function.startswith(_DIVIDING):
+                weight += _DIVISION_STEPS * max(4, node.dtype.itemsize)
+                demand.loops |= _divides_by_long_loop(node.dtype, info)
             elif has_loop(node.function):
                 demand.loops |= info.kind == "software"
                 demand.work += whole * STEP * _LIBRARY_TURNS / _INSTRUCTIONS_PER_STEP
