@@ -382,6 +382,8 @@ class Array(Tensor):
     def __iter__(self) -> Iterator[Array]:
         if not self.shape:
             raise TypeError("iteration over a 0-d array")
+        if self.ndim > 1 and not self._contents.on_host:
+            return reshaping.slices_along(self, 0)
         return map(self.__getitem__, range(self.shape[0]))
 
     def __contains__(self, value: Any, /) -> bool:

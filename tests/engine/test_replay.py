@@ -55,6 +55,7 @@ CALLS = """
     np.unpackbits(n.astype(np.uint8)); np.polyval(v, w); np.polyval([1, s], v); np.polyval(v, v)
     np.fft.fftfreq(4); np.fft.rfftfreq(5, s); np.add.reduce(A, 1); np.maximum.accumulate(v)
     np.multiply.outer(v, w); np.subtract.reduce(v, initial=s); np.allclose(v, w, 0, 9)
+    np.geomspace(1, 8, 4); np.geomspace(abs(s), 8, 4)
     np.minmax(A, 0) if np is xp else (A.min(0), A.max(0))
     np.top_k(v, 2)[0] if np is xp else np.sort(v)[:0:-1]
 """

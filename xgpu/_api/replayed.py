@@ -20,7 +20,7 @@ _NAMES = """
     all amax amin any argmax argmin count_nonzero max mean min prod ptp std sum var
     angle argsort clip cumprod cumsum diff isclose round sort where
     cross gradient inner kron norm outer tensordot trace vdot vecdot vector_norm
-    bartlett blackman hamming hanning indices kaiser logspace meshgrid polyval tri vander
+    bartlett blackman hamming hanning indices geomspace kaiser logspace meshgrid polyval tri vander
     block diag diagflat packbits repeat resize unpackbits
     i0 isneginf isposinf nan_to_num select sinc log_softmax logsumexp softmax
     average corrcoef cov cumulative_prod cumulative_sum ediff1d median minmax trapezoid unwrap

@@ -73,7 +73,7 @@ class _Steps(Cached):
                     self.inputs.append((step.slot, index, own.anchor - arrays[index]._offset))
                 else:
                     self.inputs.append((step.slot, ref(own), own.anchor))
-        tables = self._tables(trace, owners)
+        tables = self._tables(trace, arrays)
         self.present = [(x.slot, ref(x), x.anchor) for x in tables if x.slot < first.slots]
         """The tables that had a slot already, with that and their anchors."""
         self.kept = [x for x in tables if x.nbytes < BYTES_PER_CALL]
@@ -82,7 +82,7 @@ class _Steps(Cached):
         self.results = [self._result(trace, x) for x in (results if self.is_tuple else (results,))]
         self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * len(arrays)
 
-    def _tables(self, trace: Trace, owners: list[Contents]) -> set[Contents]:
+    def _tables(self, trace: Trace, arrays: Sequence[Any]) -> set[Contents]:
         """What the steps read besides the arguments. They must follow from the forms of those."""
         made, used = dict(self.made), set[Contents]()
         for step in self.calls:
@@ -92,11 +92,14 @@ class _Steps(Cached):
                     used.add(trace.contents[slot])
                     if index < writes:
                         raise _Unrepeatable
-        tables = used.difference(owners)
+        tables = used.difference([x._contents for x in arrays])
         for own in used:
             if own.is_shared or trace.gpu.pool.segments(own.nbytes) > 1:
                 raise _Unrepeatable
         # Values on the host can be read unseen, so those must be operands and nothing else.
+        # Floats that are given twice are never read as a count in one of their places.
+        givens = {id(x) if x.dtype.kind in "fc" else n: x._contents for n, x in enumerate(arrays)}
+        owners = list(givens.values())
         for own in owners:
             is_operand = own in used and owners.count(own) == 1 and not (tables or self.host_calls)
             if own.version is not None or (own.on_host and not is_operand):

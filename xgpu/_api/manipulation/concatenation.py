@@ -53,6 +53,9 @@ def parts_of(op: str, arrays: Sequence[ArrayLike]) -> list[Array]:
         raise TypeError(f"{op}: expected a sequence of arrays, not a {type(arrays).__name__}")
     if len(arrays) == 0:
         raise ValueError(f"{op}: expected at least one array")
+    is_plain = type(arrays) is list and {*map(type, arrays)} == {Array}
+    if is_plain and len({*map(_layout_of, arrays)}) == 1:
+        return arrays  # type: ignore[return-value]
     return as_arrays(op, *arrays)
 
 
@@ -84,7 +87,7 @@ def _as_one_view(parts: Sequence[Array]) -> Array | None:
     if len({*map(_contents_and_layout, parts)}) > 1:
         return None
     step, spare = divmod(parts[1]._offset - first._offset, layout.dtype.itemsize)
-    starts = [x._offset for x in parts]
+    starts = [x._offset if x._start is None else x._start for x in parts]
     if spare or len({*map(sub, starts[1:], starts)}) > 1:
         return None
     return first._viewed(View.restride, (len(parts), *layout.shape), (step, *layout.strides))

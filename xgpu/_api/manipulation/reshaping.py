@@ -1,6 +1,6 @@
 """Changes of shape and of the order of axes. They give views wherever strides allow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -22,6 +22,7 @@ from xgpu._api.checks import (
 from xgpu._api.operands import as_array, as_arrays, bounded_like, compute, unless_scalar
 from xgpu._compiler.view import View
 from xgpu._engine import primitive
+from xgpu._engine.tensors import new
 from xgpu._runtime.dtypes import Shape
 
 __all__ = [
@@ -154,7 +155,20 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[Array, ...]:
     axis = normalize_axis("unstack", axis, x.ndim)
     if x.ndim == 1:
         return tuple(x)
-    return tuple(x._viewed(View.select, axis, index) for index in range(x.shape[axis]))
+    return tuple(slices_along(x, axis))
+
+
+def slices_along(x: Array, axis: int) -> Iterator[Array]:
+    """The view at each index along one of several axes. All have one layout."""
+    if count := x.shape[axis]:
+        first = x._viewed(View.select, axis, 0)
+        contents, layout, start = first._contents, first._layout, first._start
+        pitch = x._layout.strides[axis] * x.itemsize
+        for index in range(count):
+            view = new(Array)
+            view._contents, view._layout = contents, layout
+            view._start, view._values = start + index * pitch, None
+            yield view
 
 
 def c_order_copy(op: str, x: Array, shape: Shape) -> Array:
