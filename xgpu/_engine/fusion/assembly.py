@@ -152,7 +152,7 @@ def _work(kernel: Kernel, homes: _Homes) -> Work:
     if not (kernel.stores or kernel.beginning):
         return work
     assert isinstance(work, Launch) and work.ends is not None
-    before = kernel.beginning and _sweep(kernel.beginning, homes)
+    before = _sweep(kernel.beginning, homes) if kernel.beginning else None
     return work.ends.join(work, before, _sweep(kernel, homes) if kernel.stores else None)
 
 

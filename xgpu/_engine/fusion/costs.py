@@ -32,7 +32,7 @@ GUARD = 5
 
 MAX_WEIGHT = 256
 MAX_ENDING_WEIGHT = 64
-"""The limit for a map that is fused into a product, which has few registers to spare."""
+"""The limit for a map that is fused into a launch, which has few registers to spare."""
 MAX_END_CODE = 768
 """The limit for all the copies of a map at one end of a launch, with a step for each load."""
 MAX_REPEATED_WEIGHT = 24
