@@ -11,12 +11,16 @@ fn long_exp_{{T}}(x: {{T}}) -> LongExponential_{{T}} {
     let rest = twofold_add_{{T}}(
         {{V}}(head, 0.0), twofold_multiply_{{T}}({{V}}(-power, 0.0), ln2_past_short_{{T}})
     );
-    var ratio = {{V}}(1.0, 0.0);
+    // The series times a factorial, so that its coefficients are whole numbers, and exact.
+    var coefficient = {{F}}(1.0);
+    var series = {{V}}(1.0, 0.0);
     for (var n = {{11 if F == "f32" else 22}}; n > 1; n--) {
-        let term = twofold_divide_{{T}}(twofold_multiply_{{T}}(ratio, rest), {{V}}({{F}}(n), 0.0));
-        ratio = twofold_add_{{T}}({{V}}(1.0, 0.0), term);
+        coefficient = opaque_{{T}}(coefficient * {{F}}(n));
+        let term = twofold_multiply_{{T}}(series, rest);
+        let sum = ordered_sum_{{T}}(coefficient, term.x);
+        series = {{V}}(sum.x, sum.y + term.y);
     }
-    return LongExponential_{{T}}(i32(power), rest, ratio);
+    return LongExponential_{{T}}(i32(power), rest, twofold_divide_{{T}}(series, {{V}}(coefficient, 0.0)));
 }
 
 // exp(larger) + exp(smaller) - 1, where that is near zero. It is summed at the scale of its terms.
