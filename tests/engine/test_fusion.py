@@ -284,6 +284,25 @@ def test_a_stencil_in_place_takes_a_kernel_a_step(fusion):
     assert_same(x, diffused(a))
 
 
+@pytest.mark.parametrize("beside", [(1, -2), (-2, 1)], ids=["mirrored", "periodic"])
+def test_a_stencil_takes_in_the_writes_to_its_borders(fusion, beside):
+    def relaxed(p):
+        for turn in range(6):
+            old = p.copy()
+            p[1:-1, 1:-1] = old[2:, 1:-1] + old[:-2, 1:-1] - old[1:-1, 2:] + old[1:-1, :-2]
+            p[:, 0], p[:, -1] = p[:, beside[0]], p[:, beside[1]]
+            p[0, :], p[-1, :] = p[beside[0], :], turn
+        return p
+
+    fusion("always")
+    a = sample((14, 9), "int32")
+    x = put(a)
+    with ext.record() as ledger:
+        ext.evaluate(relaxed(x))
+    assert ledger.dispatches <= 8
+    assert_same(x, relaxed(a))
+
+
 def test_work_in_place_takes_no_second_array(fusion):
     fusion("auto")
     x = xp.ones(2**21, dtype=xp.float32)

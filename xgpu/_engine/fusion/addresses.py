@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -26,6 +26,15 @@ class Address(NamedTuple):
             low += coefficient * (least if coefficient > 0 else greatest)
             high += coefficient * (greatest if coefficient > 0 else least)
         return low, high
+
+    def narrowed(self, ranges: Sequence[Range], low: int, high: int) -> Iterator[tuple[int, Range]]:
+        """Each index, and the part of its range in which the address can be between two bounds."""
+        for index, step in self.terms:
+            others = Address(self.start, tuple([term for term in self.terms if term[0] != index]))
+            least, greatest = others.reach(ranges)
+            ends = (low - greatest, high - least)[:: 1 if step > 0 else -1]
+            first, last = ranges[index]
+            yield index, (max(first, -(-ends[0] // step)), min(last, ends[1] // step))
 
     def covers(self, extents: Sequence[int], count: int) -> bool:
         """Whether it takes each of `count` neighbouring values once."""

@@ -25,6 +25,8 @@ PICK = 2.5
 """What a load takes beyond that, when its position comes from data."""
 LAUNCH = 8 << 20
 """One more dispatch, on the host and on the device."""
+BORDER = 3 * LAUNCH
+"""A dispatch for a small write. Work in its place is partly hidden behind the reader's traffic."""
 SECTOR = 32
 """The least that memory moves at once."""
 GUARD = 5

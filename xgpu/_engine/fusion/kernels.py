@@ -141,14 +141,11 @@ class Kernel:
                 coordinates[axis] = inside
             if low < first or last < high:
                 guards.append((inside, last - first + 1))
-                if len(at.terms) == 1:
-                    ((index, step),) = at.terms
-                    ends = (first, last) if step > 0 else (last, first)
-                    least = max(ranges[index][0], -((at.start - ends[0]) // step))
-                    greatest = min(ranges[index][1], (ends[1] - at.start) // step)
+                for index, (least, greatest) in at.narrowed(ranges, first, last):
                     if least > greatest:
                         return Entry([], box, misses=True)
-                    box[index] = least, greatest
+                    if (least, greatest) != ranges[index]:
+                        box[index] = least, greatest
         return Entry(coordinates, box, guards)
 
     def use(

@@ -193,7 +193,20 @@ class Scheduler:
             once -= nbytes  # The first reader would store it, and so not load it.
         elif (len(uses) - 1) * (cone.weight + cone.loads) <= costs.MAX_REPEATED_WEIGHT:
             once += costs.LAUNCH
-        return again <= once and item.depth <= costs.MAX_CHAINED_WRITES
+        repays = again <= once or (not stored_anyway and self._is_slight(item, uses))
+        return repays and item.depth <= costs.MAX_CHAINED_WRITES
+
+    @staticmethod
+    def _is_slight(item: Item, uses: Sequence[tuple[Kernel, Use]]) -> bool:
+        """Whether a small write costs less at the uses that reach it than as a dispatch."""
+        if not item.depth or 2 * item.out.nbytes > item.out.base.nbytes:
+            return False
+        entries = [(kernel, kernel.enter(item, use.address, use.box)) for kernel, use in uses]
+        evaluations = sum(
+            [kernel.size for kernel, entry in entries if not (entry and entry.misses)]
+        )
+        work = item.own.work + costs.GUARD * costs.STEP + item.own.leaves * costs.LOAD
+        return evaluations * work <= costs.BORDER
 
     def _inline(self, item: Item, users: Sequence[Kernel]) -> Reason | None:
         """Compute the item in every kernel that reads it, and store nothing."""
