@@ -303,6 +303,24 @@ def test_a_stencil_takes_in_the_writes_to_its_borders(fusion, beside):
     assert_same(x, relaxed(a))
 
 
+def test_a_formula_is_not_cut_while_its_temporaries_are_alive_but_a_loop_is(fusion):
+    def formula(x, is_loop):
+        terms = [x]
+        for n in range(130):
+            terms.append(terms[-1] + x if is_loop or n.bit_count() % 3 else terms[n // 2] ^ x)
+            x = x if is_loop or n % 37 else -x
+        return terms[-1]
+
+    fusion("always")
+    a = sample(10, "int32")
+    for is_loop in False, True:
+        x = put(a)
+        with ext.record() as ledger:
+            result = formula(x, is_loop)
+        assert bool(ledger.dispatches) == is_loop
+        assert_same(result, formula(a, is_loop))
+
+
 def test_work_in_place_takes_no_second_array(fusion):
     fusion("auto")
     x = xp.ones(2**21, dtype=xp.float32)

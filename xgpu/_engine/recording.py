@@ -17,7 +17,7 @@ from xgpu._engine.residence import cost_of, require_on_device
 from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
 from xgpu._engine.tasks import PACKING_ERRORS, Task
-from xgpu._engine.tensors import AnyTensor, Contents, Tensor, new
+from xgpu._engine.tensors import AnyTensor, Contents, Tensor, liveness, new
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import ALL_DTYPES
 from xgpu._runtime.errors import DeviceError, OutOfMemoryError
@@ -167,7 +167,7 @@ def _step_for(
         if trace.postponed:
             trace.catch_up([x._contents for x in arrays], primitive.writes)
         key = _key_of(trace, Tensor, primitive, arguments, scalars, False)
-        last = trace.last
+        last, slots = trace.last, trace.contents
         if (step := last.following.get(key)) is not None:
             return step, epoch, scalars
         if key is None:
@@ -185,6 +185,8 @@ def _step_for(
         for x in arrays:
             x._layout.is_recorded = True
         step = last.with_call(key, task, operands, sizes, trace.thresholds)
+        if step.is_full:
+            step.put_off_cut(liveness(slots, last.slots), trace.thresholds.fused_size)
         step.small_cost = cost_of(primitive, kinds_of(primitive, arguments))
         return step, epoch, scalars
 

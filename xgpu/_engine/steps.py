@@ -13,8 +13,11 @@ from typing import Any, NamedTuple
 
 from xgpu._engine.tasks import Task
 
-# From this many calls a stretch ends with the next turn of its loop, and at the most in any case.
+# From this many calls a stretch ends with the next turn of its loop, and else at the most.
 FLUSH_CALLS, MAX_CALLS = 96, 256
+# It goes on while more than a few large results are alive, up to so many calls, unless it has
+# repeated a run of some length.
+_FEW_ALIVE, _MAX_FORMULA_CALLS, _LEAST_RUN = 8, 1000, 32
 _MAX_SLOTS = 1024
 # A stretch keeps its inputs alive: at most so many bytes, or four times the largest.
 _MAX_RETAINED_BYTES = 512 << 20
@@ -29,6 +32,17 @@ STEP_BYTES, OPERAND_BYTES = 800, 100
 @lru_cache(maxsize=4096)
 def _shared(operand: tuple[int, int]) -> tuple[int, int]:
     return operand
+
+
+def _ends_in_repetition(tasks: list[Task]) -> bool:
+    text = "".join([chr(task.serial & 0xFFFF) for task in tasks])
+    tail, end = text[-_LEAST_RUN:], len(text) - _LEAST_RUN
+    while (start := text.rfind(tail, 0, max(end, 0))) >= 0:
+        end = start + _LEAST_RUN
+        if text.endswith(text[end:], 0, end):
+            return True
+        end -= 1
+    return False
 
 
 class Thresholds(NamedTuple):
@@ -185,6 +199,15 @@ class Step:
             or (self.cost >= 4 * thresholds.flush_cost and self.calls >= 16)
             or self._holds_too_much()
         )
+
+    def put_off_cut(self, live: bytes, least_size: float) -> None:
+        """A cut stores each result that is alive, so a formula with many goes on to its end."""
+        if live.count(1) <= _FEW_ALIVE or self.calls >= _MAX_FORMULA_CALLS:
+            return
+        calls = [(step.slot, step.task) for step in self.path() if step.task]
+        alive = [task for slot, task in calls[:-1] if task.results and live[slot]]
+        if sum([task.is_map and task.size >= least_size for task in alive]) > _FEW_ALIVE:
+            self.is_full = self._holds_too_much() or _ends_in_repetition([x for _, x in calls])
 
     def _holds_too_much(self) -> bool:
         most_bytes = max(_MAX_RETAINED_BYTES, 4 * self.largest)
