@@ -221,6 +221,19 @@ def test_sparse_products_in_batches(monkeypatch, lengths, batch):
     assert_product(ours(a) @ ours(b), a @ b)
 
 
+@pytest.mark.parametrize("width", [7, 100_000])
+@pytest.mark.parametrize("lengths", ["short", "medium", "power law", "mostly empty"])
+def test_sparse_products_with_rows_of_any_lengths(place, lengths, width):
+    a, b = ragged(LENGTHS[lengths]), scattered((50, width), seed=1)
+    assert_product(ours(a) @ ours(b), a @ b)
+
+
+def test_a_sparse_product_that_spans_many_buffers():
+    a, b = ragged([40] * 600), scattered((50, 3000), seed=1)
+    with bindings(8, 1 << 16):
+        assert_product(ours(a) @ ours(b), a @ b)
+
+
 def test_sparse_products_with_a_diagonal_or_no_terms(place):
     a, d = scattered((8, 8)), scipy.sparse.diags_array(np.arange(8, dtype="float32"))
     corner = scipy.sparse.csr_array(([1, 2], ([0, 1], [7, 7])), (8, 8), "float32")

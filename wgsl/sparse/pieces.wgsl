@@ -1,15 +1,6 @@
 // What the kernels that fold tiles share. A long row is cut into pieces. Its last piece is the head
 // of a tile, and each other piece is a tail; carries.wgsl joins them.
-{% if T == "bool" %}
-// Workgroup memory cannot hold bools on every driver.
-alias Held = u32;
-fn held(x: bool) -> Held { return u32(x); }
-fn value_of(x: Held) -> bool { return x != 0u; }
-{% else %}
-alias Held = {{T}};
-fn held(x: {{T}}) -> Held { return x; }
-fn value_of(x: Held) -> {{T}} { return x; }
-{% endif %}
+{% include "sparse/held.wgsl" %}
 
 fn combine(a: {{T}}, b: {{T}}) -> {{T}} { return opaque_{{T}}({{operation}}_{{T}}(a, b)); }
 

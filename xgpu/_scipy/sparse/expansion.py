@@ -9,10 +9,19 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import compute, converted
 from xgpu._compiler.view import MAX_ELEMENTS
-from xgpu._primitives.sparse.merging import MAX_ROW, MAX_STEPS, merged_rows
 from xgpu._primitives.sparse.segments import reduce_segments
+from xgpu._primitives.sparse.short_rows import max_row, short_product
 from xgpu._runtime.dtypes import INT32, INT64, DType
-from xgpu._scipy.sparse.indices import count_below, ramp, rows_of, take, zeros
+from xgpu._scipy.sparse.indices import (
+    concatenated_ranges,
+    count_below,
+    put,
+    ramp,
+    rows_of,
+    take,
+    true_positions,
+    zeros,
+)
 from xgpu._scipy.sparse.patterns import Coordinates, Csr, Order, Pattern
 
 _OP = "matmul"
@@ -33,17 +42,28 @@ def is_diagonal(pattern: Pattern) -> bool:
 class _Terms:
     """Each entry of `a` in column k has a term for each entry in row k of `b`."""
 
-    def __init__(self, a: Csr, b: Csr, dtype: DType) -> None:
+    def __init__(self, a: Csr, b: Csr, dtype: DType, left_out: Array | None = None) -> None:
+        """`left_out` says which rows to take as empty."""
         self.a, self.b, self.dtype = a, b, dtype
         self.sources = take(b.pattern.indptr, a.pattern.indices)
         self.counts = take(b.pattern.indptr[1:], a.pattern.indices) - self.sources
+        if left_out is not None:
+            self.counts = xp.where(take(left_out, a.pattern.rows), 0, self.counts)
         self.by_entry = xp.cumulative_sum(self.counts, dtype=INT64, include_initial=True)
         self.by_row = take(self.by_entry, a.pattern.indptr)
         self.lengths = self.by_row[1:] - self.by_row[:-1]
-        squares = xp.square(xp.minimum(self.lengths, MAX_ROW)).sum()
-        facts = xp.stack([self.by_row[-1], self.lengths.max(), squares]).tolist()
-        self.total, self.longest, steps = facts
-        self.has_short_rows = self.longest <= MAX_ROW and steps <= MAX_STEPS * self.total
+        self.total, self.longest = xp.stack([self.by_row[-1], self.lengths.max()]).tolist()
+
+    def in_tiles(self, others: Array | None = None) -> Csr | None:
+        """The result, if all rows are short. Those left out get room for `others` entries."""
+        (a, left), (b, right) = self.a, self.b
+        terms = self.by_row, self.by_entry, self.sources, self.total, self.longest
+        made = compute(
+            _OP, short_product, a, left.indptr, b, right.indices, *terms, others, self.dtype
+        )
+        if not made:
+            return None
+        return Csr(made[0], Pattern((left.shape[0], right.shape[1]), *made[1:], Order.CANONICAL))
 
     def _cuts(self) -> list[list[int]]:
         """The row, the entry and the term at which each batch starts, and the last one ends."""
@@ -56,7 +76,7 @@ class _Terms:
         return [*cuts.tolist(), last]
 
     def batches(self) -> Iterator[Csr]:
-        """The result, a range of rows at a time."""
+        """The result, a range of rows at a time, by a sort of their terms."""
         for start, stop in pairwise(self._cuts()):
             if start[0] < stop[0]:
                 yield self._batch(*map(slice, start, stop))
@@ -65,18 +85,12 @@ class _Terms:
         (a, left), (b, right), count = self.a, self.b, terms.stop - terms.start
         shape = rows.stop - rows.start, right.shape[1]
         starts = (self.by_entry[entries.start : entries.stop + 1] - terms.start).astype(INT32)
-        indptr = (self.by_row[rows.start : rows.stop + 1] - terms.start).astype(INT32)
         owners = rows_of(starts, count)
         places = take(self.sources[entries] - starts[:-1], owners) + ramp(count, a.device)
         values = _times(take(a[entries], owners), take(b, places), self.dtype)
         cols, own = take(right.indices, places), take(left.rows[entries], owners) - rows.start
         del owners, places
-        if not self.has_short_rows:
-            return Coordinates(shape, own, cols).csr(values, False).without_zeros()
-        if count:
-            values, cols = compute(_OP, merged_rows, values, cols, indptr, own)
-        # Without its zeros, this is canonical.
-        return Csr(values, Pattern(shape, indptr, cols, Order.CANONICAL)).without_zeros()
+        return Coordinates(shape, own, cols).csr(values, False).without_zeros()
 
     def require_room(self) -> None:
         """Refuses a result past the limit on elements. Where bounds cannot tell, it is counted."""
@@ -111,6 +125,35 @@ def _stacked(batches: list[Csr]) -> Csr:
     return Csr(data, Pattern(shape, indptr, indices, Order.CANONICAL))
 
 
+def _by_length(terms: _Terms) -> Csr | None:
+    """Short rows go by tiles, and the others by sorts. None if all must be sorted."""
+    a, b, dtype, device = terms.a, terms.b, terms.dtype, terms.a.data.device
+    limit = max_row(device.info, dtype)
+    if terms.longest <= limit:
+        return terms.in_tiles() if terms.total else None
+    is_long = terms.lengths > limit
+    short = _Terms(a, b, dtype, is_long)
+    if not short.total:
+        return None
+    rows = true_positions(is_long)
+    starts, lengths = take(a.pattern.indptr, rows), take(a.pattern.lengths, rows)
+    indptr, owners, entries = concatenated_ranges(starts, lengths)
+    pattern = Pattern((rows.size, a.pattern.shape[1]), indptr, take(a.pattern.indices, entries))
+    pattern.rows = owners
+    batches = list(_Terms(Csr(take(a.data, entries), pattern), b, dtype).batches())
+    lengths = xp.concat([batch.pattern.lengths for batch in batches])
+    result = short.in_tiles(put(zeros(is_long.size, device), lengths, rows))
+    if result is None:
+        return None
+    starts = take(result.pattern.indptr, rows)
+    for data, pattern in batches:
+        own, starts = starts[: pattern.shape[0]], starts[pattern.shape[0] :]
+        places = take(own - pattern.indptr[:-1], pattern.rows) + ramp(pattern.nnz, device)
+        put(result.data, data, places)
+        put(result.pattern.indices, pattern.indices, places)
+    return result
+
+
 def sparse_product(a: Csr, b: Csr, dtype: DType) -> Csr:
     """It is canonical, and has no zeros."""
     (height, _), (_, width), device = a.pattern.shape, b.pattern.shape, a.data.device
@@ -130,4 +173,5 @@ def sparse_product(a: Csr, b: Csr, dtype: DType) -> Csr:
         a, b = [Csr(converted(_OP, data, dtype), pattern).canonical() for data, pattern in (a, b)]
         terms = _Terms(a, b, dtype)
         terms.require_room()
-    return _stacked(list(terms.batches()))
+    result = _by_length(terms) if terms.total <= MAX_ELEMENTS else None
+    return result or _stacked(list(terms.batches()))
