@@ -66,8 +66,9 @@ fn scalbn_{{T}}(x: {{T}}, n: i32) -> {{T}} {
 
 // x * 2^n for a result that does not overflow. Zero takes the place of a subnormal result.
 fn shift_exponent_{{T}}(x: {{T}}, n: i32) -> {{T}} {
-    let bits = unbounded_bits_{{T}}(x) + ({{I}}(n) << {{M}}u);
-    let normal = exponent_{{T}}(x) + n > -{{BIAS}};
+    let unbounded = unbounded_bits_{{T}}(x);
+    let bits = unbounded + ({{I}}(n) << {{M}}u);
+    let normal = i32(unbounded >> {{M}}u) + n > 0;
     let shifted = copysign_{{T}}(where_{{T}}(normal, bitcast<{{F}}>(bits), 0.0), x);
     return where_{{T}}(isregular_{{T}}(x), shifted, x);
 }

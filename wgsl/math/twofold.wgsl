@@ -6,9 +6,10 @@
 
 // a + b exactly, if a is zero or at least as large as b.
 fn ordered_sum_{{T}}(a: {{T}}, b: {{T}}) -> {{V}} {
-    let high = opaque_{{T}}(opaque_{{T}}(a) + opaque_{{T}}(b));
-    let absorbed = opaque_{{T}}(high - opaque_{{T}}(a));
-    return {{V}}(high, opaque_{{T}}(opaque_{{T}}(b) - absorbed));
+    let x = opaque_{{T}}(a);
+    let y = opaque_{{T}}(b);
+    let high = opaque_{{T}}(x + y);
+    return {{V}}(high, opaque_{{T}}(y - opaque_{{T}}(high - x)));
 }
 fn exact_sum_{{T}}(a: {{T}}, b: {{T}}) -> {{V}} {
     let swap = abs(a) < abs(b);

@@ -8,12 +8,19 @@
 {% set C = complex_of[T] %}
 const far_from_origin_{{T}} = {{F}}({{12 if F == "f32" else 25}}.0);
 
-// exp(scale) (x / 2)^v / gamma(v + 1).
+// exp(scale) (x / 2)^v / gamma(v + 1), for an order near the origin.
 fn bessel_leading_{{T}}(v: {{T}}, x: {{T}}, scale: {{T}}) -> Scaled_{{T}} {
-    let power = twofold_add_{{T}}(twofold_multiply_{{T}}(twofold_log_{{T}}(x, -1), twofold_{{T}}(v)), twofold_{{T}}(scale));
-    if iswithin_{{T}}(v, negligible_{{T}}) { return Scaled_{{T}}(power, 1.0); }
-    let parts = gamma_parts_{{T}}(v);
-    return Scaled_{{T}}(twofold_add_{{T}}(power, twofold_negative_{{T}}(parts.exponent)), reciprocal_{{T}}(parts.factor * v));
+    let whole = floor_{{T}}(v);
+    let base = opaque_{{T}}(v - whole);
+    // This leads from gamma(base + 1) up to gamma(v + 1), or down.
+    var product = {{F}}(1.0);
+    for (var k = {{F}}(hidden_zero); k < abs(whole); k += 1.0) {
+        product *= opaque_{{T}}(v + where_{{T}}(whole < 0.0, k + 1.0, -k));
+    }
+    let power = twofold_multiply_{{T}}(twofold_log_{{T}}(x, -1), twofold_{{T}}(v));
+    let fitted = where_{{T}}(iszero_{{T}}(base), 1.0, peak_fit_{{T}}(base));
+    let factor = where_{{T}}(whole < 0.0, fitted * product, fitted / product);
+    return Scaled_{{T}}(twofold_add_{{T}}(power, exact_sum_{{T}}(scale, base)), factor);
 }
 
 // The power series over its first term. `quarter` is x^2 / 4 for I, and its negative for J.
@@ -65,8 +72,8 @@ fn descent_{{T}}(even: {{C}}, odd: {{T}}, u: {{C}}) -> Descent_{{T}} {
     var cosine = {{C}}(1.0, 0.0);
     var sine = {{C}}(1.0, 0.0);
     {% for k in range(16 if F == "f32" else 28, 2, -2) %}
-    cosine = multiply_{{C}}(cosine, square) * {{1 / (k * (k - 1))}} + {{C}}(1.0, 0.0);
-    sine = multiply_{{C}}(sine, square) * {{1 / (k * (k + 1))}} + {{C}}(1.0, 0.0);
+    cosine = mad_{{C}}(cosine, square * {{1 / (k * (k - 1))}}, {{C}}(1.0, 0.0));
+    sine = mad_{{C}}(sine, square * {{1 / (k * (k + 1))}}, {{C}}(1.0, 0.0));
     {% endfor %}
     cosine = 0.5 * multiply_{{C}}(cosine, square);
     sine = multiply_{{C}}(multiply_{{C}}(sine, square), u) * (0.5 * third_{{T}}.x);
@@ -84,7 +91,10 @@ fn leg_integral_{{T}}(even: {{C}}, odd: {{T}}, guess: {{C}}, is_open: bool) -> {
         let node = select(gauss_node_{{T}}(turn - 3u), {{V}}(1.0, 0.0), turn < 3u);
         let at = descent_{{T}}(even, odd, end * node.x);
         if turn < 3u {
-            end -= divide_{{C}}(at.value + {{C}}(depth_{{T}}, 0.0), at.slope);
+            let unit = 1.0 / max(abs(at.slope.x), abs(at.slope.y));
+            let slope = opaque_{{C}}(at.slope * unit);
+            let step = multiply_{{C}}(at.value + {{C}}(depth_{{T}}, 0.0), conj_{{C}}(slope));
+            end -= step * (unit / fma(slope.x, slope.x, slope.y * slope.y));
         } else {
             sum += sincospi_{{T}}(at.value.y * inverse_pi_{{T}}.x).yx * (node.y * exp_{{T}}(at.value.x));
         }
@@ -96,9 +106,9 @@ fn leg_integral_{{T}}(even: {{C}}, odd: {{T}}, guess: {{C}}, is_open: bool) -> {
 // the exponent, and at the second if the cubic does.
 fn leg_end_{{T}}(even: {{T}}, odd: {{T}}, turns: {{V}}) -> {{C}} {
     let square = even * (0.5 / depth_{{T}});
-    let cube = cbrt_{{T}}(odd * (0.5 * third_{{T}}.x / depth_{{T}}));
+    let cube = exp_{{T}}(third_{{T}}.x * moderate_log_{{T}}(max(odd * (0.5 * third_{{T}}.x / depth_{{T}}), least_normal_{{T}})));
     let total = square + cube * cube;
-    return sincospi_{{T}}(turns.y + (turns.x - turns.y) * (square / total)).yx / sqrt(total);
+    return moderate_sincospi_{{T}}(turns.y + (turns.x - turns.y) * (square / total)).yx / sqrt(total);
 }
 
 // sqrt(|v^2 + sign x^2|).
@@ -110,8 +120,8 @@ fn saddle_height_{{T}}(v: {{T}}, x: {{T}}, sign: {{T}}) -> {{V}} {
     return shift_exponents_{{T}}(twofold_sqrt_{{T}}(square * copysign_{{T}}(1.0, square.x)), shift);
 }
 
-// The point at the phase height - v acos(v / x), for x > v.
-fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}) -> {{C}} {
+// The point at the phase height - v acos(v / x), for x > v. The height is x - v * lack.
+fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}, lack: {{V}}) -> {{C}} {
     let is_near = height.x < v;
     let t = twofold_ratio_{{T}}(select(twofold_{{T}}(v), height, is_near), select(height, twofold_{{T}}(v), is_near));
     // Halved three times, the angle is within the reach of the twofold arc.
@@ -122,12 +132,11 @@ fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}) -> {{C}} {
     }
     angle = 8.0 * twofold_arc_{{T}}(angle, -1.0);
     // Far out, x and v pi / 2 are taken apart from the rest, since they are exact.
-    let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
     let rest = select(twofold_add_{{T}}(angle, twofold_negative_{{T}}(lack)), twofold_add_{{T}}(t, twofold_negative_{{T}}(angle)), is_near);
     let turns = twofold_multiply_{{T}}(twofold_multiply_{{T}}(rest, twofold_{{T}}(v)), inverse_pi_{{T}});
-    let point = sincospi_of_twofold_{{T}}(turns).yx;
-    let exact = multiply_{{C}}(sincos_{{T}}(x).yx, sincospi_{{T}}(-0.5 * v).yx);
-    return select(multiply_{{C}}(point, exact), point, is_near);
+    let lag = where_{{T}}(is_near, 0.0, opaque_{{T}}(fma(floor_{{T}}(0.25 * v), 2.0, -0.5 * v)));
+    let point = sincospi_of_twofold_{{T}}(twofold_add_{{T}}(turns, twofold_{{T}}(lag))).yx;
+    return select(multiply_{{C}}(point, sincos_{{T}}(x).yx), point, is_near);
 }
 
 // exp(scale) times J if `sign` is -1, and I if it is 1, away from the origin.
@@ -139,10 +148,10 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
     let mix = select({{V}}(0.0, 1.0), sincospi_{{T}}(v), signbit_{{T}}(order));
     let reach = twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * v));
     let distance = log_ratio_{{T}}(reach, twofold_{{T}}(x), 1);
+    let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
     var lead = height;
     if sign > 0.0 {
-        // The height is x plus this, so a scale of -x cancels exactly.
-        let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
+        // The height is x + v * lack, so a scale of -x cancels exactly.
         lead = twofold_add_{{T}}(twofold_multiply_{{T}}(lack, twofold_{{T}}(v)), twofold_{{T}}(opaque_{{T}}(x + scale)));
     }
     let exponent = twofold_add_{{T}}(lead, twofold_negative_{{T}}(bounded_product_{{T}}(distance, twofold_{{T}}(v))));
@@ -164,7 +173,7 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
         if leg == 0u { first = part; } else { second += where_{{T}}(leg == 1u, -1.0, 1.0) * part; }
     }
     if oscillates {
-        let hankel = multiply_{{C}}(saddle_phase_{{T}}(v, x, height), first + second);
+        let hankel = multiply_{{C}}(saddle_phase_{{T}}(v, x, height, lack), first + second);
         return fma(mix.y, hankel.y, mix.x * hankel.x) * inverse_pi_{{T}}.x;
     }
     let own = where_{{T}}(sign < 0.0, fma(mix.y, first.y, mix.x * first.x), first.y);

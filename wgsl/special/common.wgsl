@@ -1,6 +1,7 @@
 // What the special functions share. A result that may leave the range on the way is kept as a
 // factor and a twofold exponent, since an error in the exponent is a relative error in the result.
-// Loops start from `hidden_zero`: FXC simulates one whose start it knows, which is slow.
+// Loops start from `hidden_zero`: FXC simulates one whose start it knows, which is slow. It also inlines
+// every call, and its time grows faster than the code, so branches share their long steps.
 {% from "math/formats.jinja" import formats %}
 {% for T, F, V, U, I, M, BIAS in formats %}
 
@@ -38,6 +39,12 @@ fn twofold_ratio_{{T}}(a: {{V}}, b: {{V}}) -> {{V}} {
     return twofold_divide_{{T}}(shift_exponents_{{T}}(a, shift), shift_exponents_{{T}}(b, shift));
 }
 
+// a / b, for a positive divisor that is not subnormal. It is a third of the code of `divide`.
+fn normal_divide_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
+    let scale = where_{{T}}(b > {{2.0 ** (BIAS // 2)}}, {{2.0 ** -(BIAS // 2)}}, 1.0);
+    return moderate_divide_{{T}}(opaque_{{T}}(a * scale), opaque_{{T}}(b * scale));
+}
+
 // log(2^power * a / b), for positive numbers of any size.
 fn log_ratio_{{T}}(a: {{V}}, b: {{V}}, power: i32) -> {{V}} {
     let above = exponent_{{T}}(a.x);
@@ -49,18 +56,28 @@ fn log_ratio_{{T}}(a: {{V}}, b: {{V}}, power: i32) -> {{V}} {
 // m - a - a log(m / a), where m = 2^power * digits = a + gap.
 fn deviance_{{T}}(a: {{T}}, digits: {{V}}, power: i32, gap: {{V}}) -> {{V}} {
     let mean = twofold_add_{{T}}(twofold_{{T}}(a), 0.5 * gap);
-    var first = gap;
-    var logarithm: {{V}};
-    if abs(gap.x) < 0.34 * mean.x {
-        // The logarithm is 2 atanh(s), whose first term cancels most of the gap.
-        let s = 0.5 * twofold_ratio_{{T}}(gap, mean);
-        let square = twofold_multiply_{{T}}(s, s);
-        let series = ordered_sum_{{T}}(third_{{T}}.x, fma(square.x, atanh_series_{{T}}(square.x), third_{{T}}.y));
-        first = twofold_multiply_{{T}}(gap, s);
-        logarithm = 2.0 * twofold_multiply_{{T}}(twofold_multiply_{{T}}(s, square), series);
-    } else {
-        logarithm = log_ratio_{{T}}(digits, twofold_{{T}}(a), power);
-    }
+    let is_near = abs(gap.x) < 0.34 * mean.x;
+    // The logarithm is n log(2) + 2 atanh(s). Near a, n is 0 and s is half the gap over the mean.
+    let below = exponent_{{T}}(where_{{T}}(is_near, mean.x, a));
+    let above = select(exponent_{{T}}(digits.x), below, is_near);
+    var top = shift_exponents_{{T}}(select(digits, gap, is_near), -above);
+    var bottom = shift_exponents_{{T}}(select(twofold_{{T}}(a), mean, is_near), -below);
+    let rises = top.x * root_half_{{T}}.x > bottom.x;
+    let falls = !is_near & (bottom.x * root_half_{{T}}.x > top.x);
+    top = select(top, 2.0 * top, falls);
+    bottom = select(bottom, 2.0 * bottom, rises);
+    let n = {{F}}(power + above - below + i32(rises) - i32(falls));
+    let s = twofold_divide_{{T}}(
+        twofold_add_{{T}}(top, select(twofold_negative_{{T}}(bottom), {{V}}(), is_near)),
+        twofold_add_{{T}}(bottom, select(top, bottom, is_near)),
+    );
+    let square = twofold_multiply_{{T}}(s, s);
+    let series = ordered_sum_{{T}}(third_{{T}}.x, fma(square.x, atanh_series_{{T}}(square.x), third_{{T}}.y));
+    let rest = 2.0 * twofold_multiply_{{T}}(twofold_multiply_{{T}}(s, square), series);
+    // Near a, the first term of atanh cancels the gap but for gap * s.
+    let lead = twofold_multiply_{{T}}(select(ln2_{{T}}, gap, is_near), select(twofold_{{T}}(n), s, is_near));
+    let first = select(gap, lead, is_near);
+    let logarithm = select(twofold_add_{{T}}(lead, twofold_add_{{T}}(2.0 * s, rest)), rest, is_near);
     let total = twofold_add_{{T}}(first, twofold_negative_{{T}}(bounded_product_{{T}}(logarithm, twofold_{{T}}(a))));
     return select(twofold_{{T}}({{2.0 ** (BIAS - 3)}}), total, less_equal_{{T}}(0.0, total.x));
 }

@@ -58,7 +58,8 @@ fn f_tail_{{T}}(dfn: {{T}}, dfd: {{T}}, x: {{T}}, upper: bool) -> {{T}} {
 
 fn fdtri_{{T}}(dfn: {{T}}, dfd: {{T}}, p: {{T}}) -> {{T}} {
     let at = beta_root_{{T}}(0.5 * dfn, 0.5 * dfd, p, false);
-    let x = scaled_exp_{{T}}(at.rest, divide_{{T}}(dfd, dfn) * divide_{{T}}(at.x, at.y));
+    let odds = where_{{T}}(iszero_{{T}}(at.y), infinity_{{T}}(), moderate_divide_{{T}}(at.x, at.y));
+    let x = scaled_exp_{{T}}(at.rest, divide_{{T}}(dfd, dfn) * odds);
     return nan_unless_{{T}}(!isnan_{{T}}(at.x), x);
 }
 
@@ -76,10 +77,10 @@ fn stdtr_{{T}}(df: {{T}}, t: {{T}}) -> {{T}} {
 }
 
 fn stdtrit_{{T}}(df: {{T}}, p: {{T}}) -> {{T}} {
-    if equal_{{T}}(df, infinity_{{T}}()) { return ndtri_{{T}}(p); }
     let freedom = minimum_{{T}}(df, most_freedom_{{T}});
     let at = beta_root_{{T}}(0.5, 0.5 * freedom, 2.0 * minimum_{{T}}(p, 1.0 - p), true);
-    let size = divide_{{T}}(sqrt_{{T}}(freedom * at.x), sqrt_{{T}}(at.y));
+    let ratio = moderate_divide_{{T}}(moderate_sqrt_{{T}}(freedom * at.x), moderate_sqrt_{{T}}(at.y));
+    let size = where_{{T}}(iszero_{{T}}(at.y), infinity_{{T}}(), ratio);
     let t = negate_if_{{T}}(p < 0.5, scaled_exp_{{T}}(0.5 * at.rest, size));
     return nan_unless_{{T}}(!isnan_{{T}}(at.x), t);
 }

@@ -13,21 +13,26 @@ fn gamma_exponent_{{T}}(x: {{T}}) -> {{V}} {
     return exact_sum_{{T}}(parts.x, parts.y);
 }
 
-// gamma(x) for a finite x that is no pole.
-fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
-    let size = abs_{{T}}(x);
-    if iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) {
-        return Scaled_{{T}}(twofold_negative_{{T}}(twofold_log_{{T}}(x, 0)), copysign_{{T}}(1.0, x));
-    }
+// gamma(x) for a finite x > 0.
+fn positive_gamma_{{T}}(x: {{T}}) -> Scaled_{{T}} {
     if iswhole_{{T}}(x) & (x < {{15 if F == "f32" else 24}}.0) {
         // These factorials are exact.
         var product = {{F}}(1.0);
         for (var k = {{F}}(2u + hidden_zero); k < x; k += 1.0) { product *= k; }
         return Scaled_{{T}}({{V}}(), product);
     }
-    let exponent = gamma_exponent_{{T}}(size);
-    if signbit_{{T}}(x) { return Scaled_{{T}}(twofold_negative_{{T}}(exponent), divide_{{T}}(pi_{{T}}.x, size * sincospi_{{T}}(x).x)); }
-    return Scaled_{{T}}(exponent, 1.0);
+    return Scaled_{{T}}(gamma_exponent_{{T}}(x), 1.0);
+}
+
+// gamma(x) for a finite x that is no pole.
+fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
+    let size = abs_{{T}}(x);
+    if iswithin_{{T}}(x, {{2.0 ** -(M + 2)}}) {
+        return Scaled_{{T}}(twofold_negative_{{T}}(twofold_log_{{T}}(x, 0)), copysign_{{T}}(1.0, x));
+    }
+    let parts = positive_gamma_{{T}}(size);
+    if signbit_{{T}}(x) { return Scaled_{{T}}(twofold_negative_{{T}}(parts.exponent), divide_{{T}}(pi_{{T}}.x, size * sincospi_{{T}}(x).x)); }
+    return parts;
 }
 
 fn gamma_{{T}}(x: {{T}}) -> {{T}} {
@@ -184,7 +189,7 @@ fn hurwitz_zeta_{{T}}(s: {{T}}, q: {{T}}) -> {{T}} { return scaled_zeta_{{T}}(s,
 fn polygamma_{{T}}(n: {{T}}, x: {{T}}) -> {{T}} {
     if iszero_{{T}}(n) { return psi_{{T}}(x); }
     if !(ispositive_{{T}}(n) & iswhole_{{T}}(n) & isfinite_{{T}}(n)) { return nan_{{T}}(); }
-    return negate_if_{{T}}(iswhole_{{T}}(0.5 * n), scaled_zeta_{{T}}(n + 1.0, x, gamma_parts_{{T}}(n + 1.0)));
+    return negate_if_{{T}}(iswhole_{{T}}(0.5 * n), scaled_zeta_{{T}}(n + 1.0, x, positive_gamma_{{T}}(n + 1.0)));
 }
 
 fn riemann_zeta_{{T}}(x: {{T}}) -> {{T}} {

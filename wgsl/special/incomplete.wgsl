@@ -52,7 +52,7 @@ fn rising_series_{{T}}(a: {{T}}, first: {{T}}, step: {{T}}) -> {{T}} {
 struct Fraction_{{T}} { first: {{T}}, rest: {{T}}, change: {{T}}, inverse: {{T}} }
 
 fn start_fraction_{{T}}(denominator: {{T}}) -> Fraction_{{T}} {
-    let first = reciprocal_{{T}}(denominator);
+    let first = normal_divide_{{T}}(1.0, denominator);
     return Fraction_{{T}}(first, 0.0, first, first);
 }
 fn extend_fraction_{{T}}(f: Fraction_{{T}}, numerator: {{T}}, denominator: {{T}}) -> Fraction_{{T}} {
@@ -151,7 +151,7 @@ fn near_beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     }
     let exponent = beta_deviance_{{T}}(a, b, sum, x, y, gap);
     let lifted = max(a, 1.0);
-    let weight = min(lifted, b) * divide_{{T}}(max(lifted, b), sum.x);
+    let weight = min(lifted, b) * normal_divide_{{T}}(max(lifted, b), sum.x);
     return Tail_{{T}}(twofold_negative_{{T}}(exponent), weight * peak_ratio_{{T}}(a, b) * ratio, min(a, 1.0) / ratio);
 }
 

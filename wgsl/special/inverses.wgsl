@@ -5,8 +5,13 @@
 
 // log(tail / p).
 fn tail_excess_{{T}}(tail: Tail_{{T}}, p: {{T}}) -> {{V}} {
-    let factor = max(tail.factor, least_normal_{{T}});
-    return twofold_add_{{T}}(tail.exponent, log_ratio_{{T}}(twofold_{{T}}(factor), twofold_{{T}}(p), 0));
+    let above = log_reduce_{{T}}(max(tail.factor, least_normal_{{T}}));
+    let below = log_reduce_{{T}}(p);
+    // Both terms of this sum are exact, and what they lack is under a tenth.
+    let power = above.x - below.x;
+    let sum = exact_sum_{{T}}(power * short_ln2_{{T}}.x, above.y - below.y);
+    let rest = opaque_{{T}}(fma(power, short_ln2_{{T}}.y, log_excess_{{T}}(above.y) - log_excess_{{T}}(below.y)));
+    return twofold_add_{{T}}(tail.exponent, {{V}}(sum.x, sum.y + rest));
 }
 
 // Whether a step of this relative size leaves an error that needs another.
@@ -45,8 +50,9 @@ struct Shares_{{T}} { x: {{T}}, y: {{T}}, rest: {{V}} }
 
 // Where betainc(a, b, x) is p, for 0 < p <= 1/2.
 fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
-    let total = max(a, 1.0) + max(b, 1.0);
-    var at = Shares_{{T}}(divide_{{T}}(max(a, 1.0), total), divide_{{T}}(max(b, 1.0), total), {{V}}());
+    let least = normal_divide_{{T}}(max(min(a, b), 1.0), max(a, 1.0) + max(b, 1.0));
+    let start = select({{V}}(1.0 - least, least), {{V}}(least, 1.0 - least), a < b);
+    var at = Shares_{{T}}(start.x, start.y, {{V}}());
     var goes_on = true;
     for (var turn = hidden_zero; goes_on & (turn < 30u); turn++) {
         let is_left = at.x < at.y;
@@ -60,12 +66,12 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
         let is_stuck = (small.x <= least_normal_{{T}}) & (is_left == (step < 0.0));
         // To the left the tail falls as a power of x, so there the step is in log(x).
         let fall = where_{{T}}(step < 0.0, y * step, negative_{{T}}(step));
-        let change = expm1_{{T}}(fall);
+        let change = expm1_{{T}}(where_{{T}}(is_stuck, excess.x, fall));
         let kept = where_{{T}}(fall > -0.5, 1.0 + change, exp_{{T}}(fall));
         if is_stuck {
             // By now this tail is a multiple of x^a, or the other one of y^b.
             let to_left = bounded_product_{{T}}(twofold_negative_{{T}}(excess), twofold_ratio_{{T}}(twofold_{{T}}(1.0), twofold_{{T}}(a)));
-            let to_right = (log1p_{{T}}(-tail_value_{{T}}(tail)) - log1p_{{T}}(negative_{{T}}(p))) / b;
+            let to_right = log1p_{{T}}(-change * (p / (1.0 - p))) / b;
             at.rest = select(twofold_{{T}}(bounded_step_{{T}}(to_right)), to_left, is_left);
         } else if step < 0.0 {
             at = Shares_{{T}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y), {{V}}());
