@@ -8,8 +8,8 @@
 {% set C = complex_of[T] %}
 const far_from_origin_{{T}} = {{F}}({{12 if F == "f32" else 25}}.0);
 
-// exp(scale) (x / 2)^v / gamma(v + 1), for an order near the origin.
-fn bessel_leading_{{T}}(v: {{T}}, x: {{T}}, scale: {{T}}) -> Scaled_{{T}} {
+// exp(scale) (x / 2)^v / gamma(v + 1), for an order near the origin, from log(x / 2).
+fn bessel_leading_{{T}}(v: {{T}}, logarithm: {{V}}, scale: {{T}}) -> Scaled_{{T}} {
     let whole = floor_{{T}}(v);
     let base = opaque_{{T}}(v - whole);
     // This leads from gamma(base + 1) up to gamma(v + 1), or down.
@@ -17,7 +17,7 @@ fn bessel_leading_{{T}}(v: {{T}}, x: {{T}}, scale: {{T}}) -> Scaled_{{T}} {
     for (var k = {{F}}(hidden_zero); k < abs(whole); k += 1.0) {
         product *= opaque_{{T}}(v + where_{{T}}(whole < 0.0, k + 1.0, -k));
     }
-    let power = twofold_multiply_{{T}}(twofold_log_{{T}}(x, -1), twofold_{{T}}(v));
+    let power = twofold_multiply_{{T}}(logarithm, twofold_{{T}}(v));
     let fitted = where_{{T}}(iszero_{{T}}(base), 1.0, peak_fit_{{T}}(base));
     let factor = where_{{T}}(whole < 0.0, fitted * product, fitted / product);
     return Scaled_{{T}}(twofold_add_{{T}}(power, exact_sum_{{T}}(scale, base)), factor);
@@ -96,7 +96,9 @@ fn leg_integral_{{T}}(even: {{C}}, odd: {{T}}, guess: {{C}}, is_open: bool) -> {
             let step = multiply_{{C}}(at.value + {{C}}(depth_{{T}}, 0.0), conj_{{C}}(slope));
             end -= step * (unit / fma(slope.x, slope.x, slope.y * slope.y));
         } else {
-            sum += sincospi_{{T}}(at.value.y * inverse_pi_{{T}}.x).yx * (node.y * exp_{{T}}(at.value.x));
+            let turns = opaque_{{T}}(abs(at.value.y) * inverse_pi_{{T}}.x);
+            let point = moderate_sincospi_{{T}}(opaque_{{T}}(fma(floor(0.5 * turns), -2.0, turns)));
+            sum += {{C}}(point.y, negate_if_{{T}}(at.value.y < 0.0, point.x)) * (node.y * exp_{{T}}(at.value.x));
         }
     }
     return multiply_{{C}}(sum, end);
@@ -120,39 +122,43 @@ fn saddle_height_{{T}}(v: {{T}}, x: {{T}}, sign: {{T}}) -> {{V}} {
     return shift_exponents_{{T}}(twofold_sqrt_{{T}}(square * copysign_{{T}}(1.0, square.x)), shift);
 }
 
-// The point at the phase height - v acos(v / x), for x > v. The height is x - v * lack.
-fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, height: {{V}}, lack: {{V}}) -> {{C}} {
-    let is_near = height.x < v;
-    let t = twofold_ratio_{{T}}(select(twofold_{{T}}(v), height, is_near), select(height, twofold_{{T}}(v), is_near));
+// The point at the phase height - v acos(v / x), for x > v. If it `is_near` the turning point, `t` is
+// height / v, the tangent of that arc. If not, it is v / (height + x), that of half the complement.
+fn saddle_phase_{{T}}(v: {{T}}, x: {{T}}, t: {{V}}, is_near: bool) -> {{C}} {
     // Halved three times, the angle is within the reach of the twofold arc.
     var angle = t;
-    for (var k = hidden_zero; k < 3u; k++) {
+    for (var k = select(1u, hidden_zero, is_near); k < 3u; k++) {
         let secant = twofold_sqrt_{{T}}(twofold_add_{{T}}(twofold_{{T}}(1.0), twofold_multiply_{{T}}(angle, angle)));
         angle = twofold_divide_{{T}}(angle, twofold_add_{{T}}(twofold_{{T}}(1.0), secant));
     }
     angle = 8.0 * twofold_arc_{{T}}(angle, -1.0);
     // Far out, x and v pi / 2 are taken apart from the rest, since they are exact.
-    let rest = select(twofold_add_{{T}}(angle, twofold_negative_{{T}}(lack)), twofold_add_{{T}}(t, twofold_negative_{{T}}(angle)), is_near);
+    let rest = twofold_add_{{T}}(select(angle, t, is_near), twofold_negative_{{T}}(select(t, angle, is_near)));
     let turns = twofold_multiply_{{T}}(twofold_multiply_{{T}}(rest, twofold_{{T}}(v)), inverse_pi_{{T}});
     let lag = where_{{T}}(is_near, 0.0, opaque_{{T}}(fma(floor_{{T}}(0.25 * v), 2.0, -0.5 * v)));
     let point = sincospi_of_twofold_{{T}}(twofold_add_{{T}}(turns, twofold_{{T}}(lag))).yx;
     return select(multiply_{{C}}(point, sincos_{{T}}(x).yx), point, is_near);
 }
 
-// exp(scale) times J if `sign` is -1, and I if it is 1, away from the origin.
-fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} {
+// A function is the sum of these.
+struct Bessel_{{T}} { own: Scaled_{{T}}, other: {{T}} }
+
+// exp(scale) times J if `sign` is -1, and I if it is 1, away from the origin. `distance` is
+// log((height + |order|) / x).
+fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}, height: {{V}}, distance: {{V}}) -> Bessel_{{T}} {
     let v = abs_{{T}}(order);
-    let height = saddle_height_{{T}}(v, x, sign);
     let oscillates = (sign < 0.0) & (x > v);
     // A negative order mixes in Y or K, whose path runs along the real axis.
     let mix = select({{V}}(0.0, 1.0), sincospi_{{T}}(v), signbit_{{T}}(order));
-    let reach = twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * v));
-    let distance = log_ratio_{{T}}(reach, twofold_{{T}}(x), 1);
-    let lack = twofold_ratio_{{T}}(twofold_{{T}}(0.5 * v), twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)));
+    let is_near = oscillates & (height.x < v);
+    let t = twofold_ratio_{{T}}(
+        select(twofold_{{T}}(0.5 * v), height, is_near),
+        select(twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * x)), twofold_{{T}}(v), is_near),
+    );
     var lead = height;
     if sign > 0.0 {
-        // The height is x + v * lack, so a scale of -x cancels exactly.
-        lead = twofold_add_{{T}}(twofold_multiply_{{T}}(lack, twofold_{{T}}(v)), twofold_{{T}}(opaque_{{T}}(x + scale)));
+        // The height is x + v t, so a scale of -x cancels exactly.
+        lead = twofold_add_{{T}}(twofold_multiply_{{T}}(t, twofold_{{T}}(v)), twofold_{{T}}(opaque_{{T}}(x + scale)));
     }
     let exponent = twofold_add_{{T}}(lead, twofold_negative_{{T}}(bounded_product_{{T}}(distance, twofold_{{T}}(v))));
     // Y's second leg ends at the other saddle, unless the integrand has died before.
@@ -172,13 +178,43 @@ fn far_bessel_{{T}}(order: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} 
         let part = leg_integral_{{T}}(even, v, end, (leg < 2u) | !meets_saddle);
         if leg == 0u { first = part; } else { second += where_{{T}}(leg == 1u, -1.0, 1.0) * part; }
     }
-    if oscillates {
-        let hankel = multiply_{{C}}(saddle_phase_{{T}}(v, x, height, lack), first + second);
-        return fma(mix.y, hankel.y, mix.x * hankel.x) * inverse_pi_{{T}}.x;
-    }
+    if oscillates { first = multiply_{{C}}(saddle_phase_{{T}}(v, x, t, is_near), first + second); }
     let own = where_{{T}}(sign < 0.0, fma(mix.y, first.y, mix.x * first.x), first.y);
     let other = scaled_exp_{{T}}(twofold_add_{{T}}(twofold_{{T}}(2.0 * scale), twofold_negative_{{T}}(exponent)), mix.x * second.x * inverse_pi_{{T}}.x);
-    return scaled_exp_{{T}}(exponent, own * inverse_pi_{{T}}.x) + other;
+    return Bessel_{{T}}(Scaled_{{T}}(select(exponent, {{V}}(), oscillates), own * inverse_pi_{{T}}.x), where_{{T}}(oscillates, 0.0, other));
+}
+
+fn near_bessel_{{T}}(v: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}, logarithm: {{V}}) -> Bessel_{{T}} {
+    let quarter = exact_product_{{T}}(0.5 * x, copysign_{{T}}(0.5 * x, sign));
+    let takes_series = (sign > 0.0) | (abs(quarter.x) < fma(0.5, abs(v), 1.0));
+    let base = where_{{T}}(takes_series, v, opaque_{{T}}(v - floor_{{T}}(v)));
+    var share: {{T}};
+    if takes_series {
+        share = bessel_series_{{T}}(v, quarter);
+    } else {
+        share = bessel_recurrence_{{T}}(v, base, x);
+    }
+    let leading = bessel_leading_{{T}}(base, logarithm, scale);
+    return Bessel_{{T}}(Scaled_{{T}}(leading.exponent, leading.factor * share), 0.0);
+}
+
+// For a finite order, and a finite x > 0. Both methods start from a logarithm, which they share.
+fn finite_bessel_{{T}}(v: {{T}}, x: {{T}}, sign: {{T}}, scale: {{T}}) -> {{T}} {
+    let is_far = max(abs(v), x) >= far_from_origin_{{T}};
+    var height = {{V}}();
+    var above = twofold_{{T}}(x);
+    if is_far {
+        height = saddle_height_{{T}}(abs_{{T}}(v), x, sign);
+        above = twofold_add_{{T}}(0.5 * height, twofold_{{T}}(0.5 * abs_{{T}}(v)));
+    }
+    let logarithm = log_ratio_{{T}}(above, twofold_{{T}}(where_{{T}}(is_far, x, 1.0)), select(-1, 1, is_far));
+    var parts: Bessel_{{T}};
+    if is_far {
+        parts = far_bessel_{{T}}(v, x, sign, scale, height, logarithm);
+    } else {
+        parts = near_bessel_{{T}}(v, x, sign, scale, logarithm);
+    }
+    return scaled_exp_{{T}}(parts.own.exponent, parts.own.factor) + parts.other;
 }
 
 // exp(scale) times J if `sign` is -1, and I if it is 1. The scale is 0 or -|x|.
@@ -190,23 +226,14 @@ fn any_bessel_{{T}}(order: {{T}}, given: {{T}}, sign: {{T}}, scale: {{T}}) -> {{
     let x = abs_{{T}}(given);
     var result: {{T}};
     if iszero_{{T}}(x) {
-        result = where_{{T}}(signbit_{{T}}(v), gammasgn_{{T}}(v + 1.0) * infinity_{{T}}(), {{F}}(iszero_{{T}}(v)));
+        // A negative order has a pole here, with the sign of gamma(v + 1).
+        let half = opaque_{{T}}(fma(0.5, v, 0.5));
+        let pole = negate_if_{{T}}(opaque_{{T}}(half - floor_{{T}}(half)) > 0.5, infinity_{{T}}());
+        result = where_{{T}}(signbit_{{T}}(v), pole, {{F}}(iszero_{{T}}(v)));
     } else if isinf_{{T}}(x) {
         result = nan_unless_{{T}}((sign > 0.0) & iszero_{{T}}(scale), x);
-    } else if max(abs(v), x) >= far_from_origin_{{T}} {
-        result = far_bessel_{{T}}(v, x, sign, scale);
     } else {
-        let quarter = exact_product_{{T}}(0.5 * x, copysign_{{T}}(0.5 * x, sign));
-        let takes_series = (sign > 0.0) | (abs(quarter.x) < fma(0.5, abs(v), 1.0));
-        let base = where_{{T}}(takes_series, v, opaque_{{T}}(v - floor_{{T}}(v)));
-        var share: {{T}};
-        if takes_series {
-            share = bessel_series_{{T}}(v, quarter);
-        } else {
-            share = bessel_recurrence_{{T}}(v, base, x);
-        }
-        let leading = bessel_leading_{{T}}(base, x, scale);
-        result = scaled_exp_{{T}}(leading.exponent, leading.factor * share);
+        result = finite_bessel_{{T}}(v, x, sign, scale);
     }
     let flips = isnegative_{{T}}(given) != ((sign < 0.0) & isnegative_{{T}}(order));
     return negate_if_{{T}}(is_whole & !iswhole_{{T}}(0.5 * v) & flips, result);

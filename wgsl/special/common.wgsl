@@ -84,7 +84,7 @@ fn deviance_{{T}}(a: {{T}}, digits: {{V}}, power: i32, gap: {{V}}) -> {{V}} {
 
 // a^a exp(-a) / gamma(a + 1) for a > 0. It falls slowly from 1.
 fn peak_{{T}}(a: {{T}}) -> {{T}} {
-    if a < 1.0 { return peak_fit_{{T}}(a) * exp_{{T}}(a * log_{{T}}(a)); }
+    if a < 1.0 { return peak_fit_{{T}}(a) * exp_{{T}}(a * moderate_log_{{T}}(max(a, least_normal_{{T}}))); }
     return peak_far_fit_{{T}}(1.0 / (a + 2.0)) / sqrt_{{T}}(a);
 }
 

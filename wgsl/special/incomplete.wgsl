@@ -155,6 +155,9 @@ fn near_beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     return Tail_{{T}}(twofold_negative_{{T}}(exponent), weight * peak_ratio_{{T}}(a, b) * ratio, min(a, 1.0) / ratio);
 }
 
+// log(x) for an x between 1/2 and 1.
+fn log_of_share_{{T}}(x: {{V}}) -> {{T}} { return moderate_log_{{T}}(x.x) + opaque_{{T}}(x.y / x.x); }
+
 // betainc(a, b, x) for positive, finite arguments, where y is 1 - x.
 fn beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     let is_beyond = below_mean_{{T}}(max(a, 1.0), max(b, 1.0), x, y).x < 0.0;
@@ -164,17 +167,18 @@ fn beta_tail_{{T}}(a: {{T}}, b: {{T}}, x: {{V}}, y: {{V}}) -> Tail_{{T}} {
     let logarithm = log_{{T}}(r);
     let is_continued = is_beyond & (b < 1.0) & (b * logarithm > -1.0);
     let swaps = is_beyond & !is_continued;
+    let before = ordered_sum_{{T}}(1.0, negative_{{T}}(start));
     var tail = near_beta_tail_{{T}}(
         where_{{T}}(swaps, b, a),
         where_{{T}}(swaps, a, b),
-        select(select(x, y, swaps), ordered_sum_{{T}}(1.0, negative_{{T}}(start)), is_continued),
+        select(select(x, y, swaps), before, is_continued),
         select(select(y, x, swaps), twofold_{{T}}(start), is_continued),
     );
     if is_continued {
-        let density = tail.rate * exp_{{T}}(-a * log1p_{{T}}(negative_{{T}}(start)));
+        let density = tail.rate * exp_{{T}}(-a * log_of_share_{{T}}(before));
         let growth = fma(density, head_integral_{{T}}(b, r, logarithm, a * start, start), 1.0);
         tail.factor *= growth;
-        tail.rate = density * exp_{{T}}(b * logarithm + a * log1p_{{T}}(negative_{{T}}(y.x))) / growth;
+        tail.rate = density * exp_{{T}}(b * logarithm + a * log_of_share_{{T}}(x)) / growth;
     }
     if swaps { return other_tail_{{T}}(tail); }
     return tail;

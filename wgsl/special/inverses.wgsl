@@ -51,8 +51,9 @@ struct Shares_{{T}} { x: {{T}}, y: {{T}}, rest: {{V}} }
 // Where betainc(a, b, x) is p, for 0 < p <= 1/2.
 fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
     let least = normal_divide_{{T}}(max(min(a, b), 1.0), max(a, 1.0) + max(b, 1.0));
-    let start = select({{V}}(1.0 - least, least), {{V}}(least, 1.0 - least), a < b);
-    var at = Shares_{{T}}(start.x, start.y, {{V}}());
+    var at = select({{V}}(1.0 - least, least), {{V}}(least, 1.0 - least), a < b);
+    var excess = {{V}}();
+    var is_stuck = false;
     var goes_on = true;
     for (var turn = hidden_zero; goes_on & (turn < 30u); turn++) {
         let is_left = at.x < at.y;
@@ -61,27 +62,28 @@ fn lower_beta_root_{{T}}(a: {{T}}, b: {{T}}, p: {{T}}) -> Shares_{{T}} {
         let x = where_{{T}}(is_left, small.x, large.x);
         let y = where_{{T}}(is_left, large.x, small.x);
         let tail = beta_tail_{{T}}(a, b, select(large, small, is_left), select(small, large, is_left));
-        let excess = tail_excess_{{T}}(tail, p);
+        excess = tail_excess_{{T}}(tail, p);
         let step = bounded_step_{{T}}(-excess.x / tail.rate);
-        let is_stuck = (small.x <= least_normal_{{T}}) & (is_left == (step < 0.0));
+        is_stuck = (small.x <= least_normal_{{T}}) & (is_left == (step < 0.0));
         // To the left the tail falls as a power of x, so there the step is in log(x).
         let fall = where_{{T}}(step < 0.0, y * step, negative_{{T}}(step));
-        let change = expm1_{{T}}(where_{{T}}(is_stuck, excess.x, fall));
+        let change = expm1_{{T}}(fall);
         let kept = where_{{T}}(fall > -0.5, 1.0 + change, exp_{{T}}(fall));
-        if is_stuck {
-            // By now this tail is a multiple of x^a, or the other one of y^b.
-            let to_left = bounded_product_{{T}}(twofold_negative_{{T}}(excess), twofold_ratio_{{T}}(twofold_{{T}}(1.0), twofold_{{T}}(a)));
-            let to_right = log1p_{{T}}(-change * (p / (1.0 - p))) / b;
-            at.rest = select(twofold_{{T}}(bounded_step_{{T}}(to_right)), to_left, is_left);
-        } else if step < 0.0 {
-            at = Shares_{{T}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y), {{V}}());
-        } else {
-            let sum = where_{{T}}(fall > -0.5, fma(y, change, 1.0), fma(y, kept, x));
-            at = Shares_{{T}}(x / sum, max(y * kept / sum, least_normal_{{T}}), {{V}}());
-        }
+        let sum = where_{{T}}(fall > -0.5, fma(y, change, 1.0), fma(y, kept, x));
+        let leftwards = {{V}}(max(x * kept, least_normal_{{T}}), fma(-x, change, y));
+        let rightwards = {{V}}(x / sum, max(y * kept / sum, least_normal_{{T}}));
+        at = select(select(rightwards, leftwards, step < 0.0), at, is_stuck);
         goes_on = needs_step_{{T}}(excess.x, step) & !is_stuck;
     }
-    return at;
+    var rest = {{V}}();
+    if is_stuck {
+        // By now this tail is a multiple of x^a, or the other one of y^b. Below the bound on a, any
+        // excess makes x underflow.
+        let to_left = twofold_divide_{{T}}(twofold_negative_{{T}}(excess), twofold_{{T}}(max(a, {{2.0 ** (-3 * M)}})));
+        let to_right = log1p_{{T}}(-expm1_{{T}}(excess.x) * (p / (1.0 - p))) / b;
+        rest = select(twofold_{{T}}(bounded_step_{{T}}(to_right)), to_left, at.x < at.y);
+    }
+    return Shares_{{T}}(at.x, at.y, rest);
 }
 
 // Where either tail is `given`. The shares are NaN for arguments outside the domain.
