@@ -12,7 +12,7 @@ fn run(group: u32, thread: u32) {
         + thread / {{patch_rows}}u % {{quads}}u * {{4 if pitch == 1 else 1}}u;
 {% else %}
     let slow = 0u;
-    let first = group * {{4 * threads}}u + thread * {{4 if pitch == 1 else 1}}u;
+    let first = group * {{parts[0].lanes * threads}}u + thread * {{4 if pitch == 1 else 1}}u;
 {% endif %}
     if slow < p.slow_count && first < p.fast_count { quad_all(slow, first, 0u); }
 }
