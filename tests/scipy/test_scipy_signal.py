@@ -139,6 +139,21 @@ def test_spectra():
     check("istft", theirs.stft(LINES, nperseg=32, noverlap=22)[2], noverlap=22)
 
 
+@pytest.mark.parametrize("window", ["boxcar", "hann", "hamming", "blackman"])
+def test_long_spectra_take_nothing_long_from_the_host(window):
+    x = put(sample(1 << 17, "float32"))
+    with xp.ext.record() as ledger:
+        xp.ext.evaluate(*ours.periodogram(x, 10, window))
+    assert ledger.bytes_uploaded < x.nbytes // 4
+    check("periodogram", np.asarray(x), 10, window)
+    check("periodogram", np.asarray(x), 10, window, return_onesided=False, scaling="spectrum")
+
+
+def test_many_segments_have_their_times():
+    check("stft", x := sample(40_000, "float32"), 3, nperseg=4)
+    check("istft", theirs.stft(x, nperseg=4)[2], 3)
+
+
 def test_find_peaks():
     walk = np.cumsum(sample(5000, "float32"))
     every = {"height": -20, "threshold": (None, 2), "prominence": 0.5, "width": 1}

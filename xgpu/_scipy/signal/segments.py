@@ -1,81 +1,69 @@
 """Cuts signals into windowed segments and transforms them, for the estimates of spectra."""
 
 import warnings
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import signal
 
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import NDArray
+from xgpu._engine.devices import Device
+from xgpu._engine.tensors import SMALL_SIZE
+from xgpu._runtime.dtypes import FLOAT64, INT32
 from xgpu._scipy.on_host import kept_on_host
-from xgpu._scipy.operands import host_values, operands
+from xgpu._scipy.operands import operands
 from xgpu._scipy.signal import trends
-from xgpu._scipy.signal.lines import weights
+from xgpu._scipy.signal.lines import real_dtype, weights
+from xgpu._scipy.signal.windows import Window, is_named, window_of
 
 _DEFAULT_LENGTH = 256
-_MAX_CACHED_LENGTH = 1 << 16
 
 
-@lru_cache(maxsize=64)
-def _cached_window(window: Any, length: int) -> NDArray:
-    return signal.get_window(window, length)
-
-
-def is_named(window: Any) -> bool:
-    return isinstance(window, str | tuple)
-
-
-def window_values(op: str, window: Any, length: int | None) -> NDArray:
-    """A named window of that length, or the given values, which must have it if it is given."""
-    if is_named(window):
-        if length and length <= _MAX_CACHED_LENGTH and all(map(np.isscalar, window)):
-            return _cached_window(window, length)
-        return signal.get_window(window, length)
-    values = host_values(window)
-    if values.ndim != 1:
-        raise ValueError(f"{op}: window must be 1-D, not of shape {values.shape}")
-    if length not in (None, values.size):
-        raise ValueError(
-            f"{op}: value specified for nperseg, {length}, is different from length of window, "
-            f"{values.size}"
-        )
-    return values
+def spaced(op: str, count: int, step: int, first: float, fs: float, device: Device) -> Array:
+    """The times of evenly spaced samples. A few stay on the host, to be read without a wait."""
+    if count <= SMALL_SIZE:
+        return kept_on_host(op, (np.arange(count) * step + first) / fs, device)
+    return (xp.arange(count, dtype=FLOAT64, device=device) * float(step) + first) / fs
 
 
 class Segments(NamedTuple):
-    window: NDArray
+    window: Window
     step: int
     nfft: int
     is_onesided: bool
     fs: float
 
     def frequencies(self, x: Array) -> Array:
+        if self.nfft > 2 * SMALL_SIZE:
+            ours = xp.fft.rfftfreq if self.is_onesided else xp.fft.fftfreq
+            return ours(self.nfft, d=1 / self.fs, device=x.device)
         values = (np.fft.rfftfreq if self.is_onesided else np.fft.fftfreq)(self.nfft, 1 / self.fs)
         return kept_on_host("fftfreq", values, x.device)
 
     def times(self, spectra: Array, first: float) -> Array:
         """Of the middles of the segments, of which the first is at sample `first`."""
-        values = (np.arange(spectra.shape[-2]) * self.step + first) / self.fs
-        return kept_on_host("times", values, spectra.device)
+        return spaced("times", spectra.shape[-2], self.step, first, self.fs, spectra.device)
 
     def power_scale(self, op: str, scaling: str) -> float:
         if scaling == "density":
-            return float(1 / (self.fs * np.sum(np.abs(self.window) ** 2, dtype=float)))
+            return float(1 / (self.fs * self.window.energy()))
         if scaling != "spectrum":
             raise ValueError(f"{op}: Parameter scaling={scaling!r} not in ['spectrum', 'density']")
-        return float(1 / np.abs(self.window.sum(dtype=complex)) ** 2)
+        return float(1 / self.window.gain() ** 2)
 
     def power_weights(self, op: str, scaling: str, x: Array) -> Array | float:
         """A one-sided spectrum also has the power of the negative frequencies."""
         scale = self.power_scale(op, scaling)
         if not self.is_onesided:
             return scale
-        values = np.full(self.nfft // 2 + 1, scale)
-        values[1 : (self.nfft + 1) // 2] *= 2
+        count, doubled = self.nfft // 2 + 1, (self.nfft + 1) // 2
+        if count > SMALL_SIZE:
+            bins = xp.arange(count, dtype=INT32, device=x.device)
+            single = real_dtype(x.dtype).type(scale)
+            return xp.where((bins > 0) & (bins < doubled), 2 * single, single)
+        values = np.full(count, scale)
+        values[1:doubled] *= 2
         return weights(op, values, x)
 
     def transformed(self, op: str, x: Array, detrend: Any, scale: float = 1) -> Array:
@@ -90,7 +78,7 @@ class Segments(NamedTuple):
             (pieces,) = operands(op, detrend(pieces.copy()), beside=x)
         elif detrend:
             pieces = trends.detrend(pieces, type=detrend)
-        pieces = pieces * weights(op, self.window * scale, x)
+        pieces = self.window.times(op, pieces, scale, x)
         if self.is_onesided:
             return xp.fft.rfft(pieces.real, self.nfft)
         return xp.fft.fft(pieces, self.nfft)
@@ -116,7 +104,7 @@ def segments_of(
             message = f"nperseg={nperseg} is greater than signal length {n}, using nperseg={n}"
             warnings.warn(f"{op}: {message}", stacklevel=4)
             nperseg = n
-    values = window_values(op, window, nperseg)
+    values = window_of(op, window, nperseg)
     length = values.size
     if length > n:
         raise ValueError(f"{op}: window is longer than input signal: {length} > {n}")

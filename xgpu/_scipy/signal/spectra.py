@@ -12,11 +12,11 @@ from xgpu._api.checks import normalize_axis, one_of
 from xgpu._api.operands import compute
 from xgpu._compiler.view import View, ceil_div
 from xgpu._primitives.signal.direct import polyphase
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64
-from xgpu._scipy.on_host import kept_on_host
+from xgpu._runtime.dtypes import FLOAT32
 from xgpu._scipy.operands import operands
 from xgpu._scipy.signal.lines import extended, padded, part, real_dtype, typed, weights
-from xgpu._scipy.signal.segments import segments_of, window_values
+from xgpu._scipy.signal.segments import segments_of, spaced
+from xgpu._scipy.signal.windows import window_values
 
 # Where the squares of the windows sum to less, the inverse cannot divide by them.
 _MIN_COVERAGE = 1e-10
@@ -335,4 +335,4 @@ def istft(
     x = (x / xp.where(coverage > _MIN_COVERAGE, coverage, 1))[..., kept]
     x = xp.moveaxis(x, -1, time_axis - (freq_axis < time_axis))
     # As in SciPy, the times count along the first axis.
-    return kept_on_host(op, np.arange(x.shape[0], dtype=FLOAT64) / float(fs), x.device), x
+    return spaced(op, x.shape[0], 1, 0, float(fs), x.device), x
