@@ -169,8 +169,25 @@ def test_many_points_are_fitted_on_the_device(ends):
     assert ledger.bytes_downloaded < 100
     check(f(at), theirs.CubicSpline(x, y, -1, ends)(at), 64)
     check(h(at), theirs.CubicHermiteSpline(x, y * 1j, y, 1)(at))
-    with pytest.raises(ext.FallbackError, match="PchipInterpolator"):
-        ours.PchipInterpolator(x, put(y), 1)
+    with pytest.raises(ext.FallbackError, match="make_interp_spline"):
+        ours.make_interp_spline(x, put(y), axis=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("PchipInterpolator", {}),
+        ("Akima1DInterpolator", {}),
+        ("Akima1DInterpolator", {"method": "makima", "extrapolate": True}),
+    ],
+)
+def test_local_slopes_are_found_on_the_device(name, options):
+    """Small whole values have level and straight stretches, where the rules have special cases."""
+    rng = np.random.default_rng(0)
+    x, y = np.cumsum(2.0 ** rng.integers(0, 3, 30)), rng.integers(-2, 3, (600, 30)).astype(float)
+    f, g = [getattr(m, name)(x, v, 1, **options) for m, v in ((ours, put(y)), (theirs, y))]
+    assert (f.extrapolate, f.axis) == (g.extrapolate, g.axis)
+    check(f.c, g.c)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Splines through given points. SciPy fits them, except for cubic ones through many."""
+"""Splines through given points. SciPy fits them, except for piecewise cubics through many."""
 
 from functools import partial
 from typing import Any
@@ -14,6 +14,8 @@ from xgpu._scipy.interpolate.knots import doubles
 from xgpu._scipy.interpolate.splines import BSpline, PPoly
 
 _PLAIN_ENDS = ("not-a-knot", "natural", "clamped")
+# As in SciPy, weights under this share of the largest count as zero.
+_AKIMA_CUTOFF = 1e-9
 
 
 def _is_large(*values: Any) -> bool:
@@ -88,6 +90,44 @@ def _smooth_slopes(x: Array, y: Array, ends: tuple[str, str]) -> Array:
     return xp.concat([first[0] - first[1] * inner[:1], inner, last[0] - last[1] * inner[-1:]])
 
 
+def _monotonic_end(widths: Array, means: Array) -> Array:
+    """The slope of the parabola through the first three points, held to what keeps the shape."""
+    slope = ((2 * widths[0] + widths[1]) * means[0] - widths[0] * means[1]) / (
+        widths[0] + widths[1]
+    )
+    overshoots = (xp.sign(means[0]) != xp.sign(means[1])) & (abs(slope) > 3 * abs(means[0]))
+    bounded = xp.where(overshoots, 3 * means[0], slope)
+    return xp.where(xp.sign(slope) == xp.sign(means[0]), bounded, 0)[None]
+
+
+def _monotonic_slopes(x: Array, y: Array) -> Array:
+    """Fritsch and Butland's: a weighted harmonic mean of the two chords, or zero at an extreme."""
+    widths, means = _chords(x, y)
+    before, after = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1]
+    harmonic = (before + after) / (before / means[:-1] + after / means[1:])
+    inner = xp.where(xp.sign(means[:-1]) * xp.sign(means[1:]) > 0, harmonic, 0)
+    first, last = _monotonic_end(widths, means), _monotonic_end(widths[::-1], means[::-1])
+    return xp.concat([first, inner, last])
+
+
+def _akima_slopes(x: Array, y: Array, is_modified: bool) -> Array:
+    """A mean of the two chords, each weighted by how much those on the other side differ."""
+    means = _chords(x, y)[1]
+    for _ in range(2):
+        means = xp.concat([2 * means[:1] - means[1:2], means, 2 * means[-1:] - means[-2:-1]])
+    changes = abs(xp.diff(means, axis=0))
+    if is_modified:
+        changes = changes + abs(means[1:] + means[:-1]) / 2
+    total, before, after = changes[2:] + changes[:-2], means[1:-2], means[2:-1]
+    weighted = before + changes[:-2] / total * (after - before)
+    return xp.where(total > _AKIMA_CUTOFF * total.max(), weighted, (means[3:] + means[:-3]) / 2)
+
+
+def _is_fitted_here(x: Any, y: Any) -> bool:
+    """For the interpolants that take only real values."""
+    return _is_large(x, y) and np.size(x) > 3 and not np.iscomplexobj(y)
+
+
 class CubicHermiteSpline(PPoly, theirs.CubicHermiteSpline):  # type: ignore[misc]
     """The piecewise cubic that has the values `y` and the slopes `dydx` at `x`, along `axis`."""
 
@@ -134,7 +174,13 @@ class PchipInterpolator(CubicHermiteSpline, theirs.PchipInterpolator):  # type: 
     """The piecewise cubic through `y` at `x` that is monotonic wherever the points are."""
 
     def __init__(self, x: Any, y: Any, axis: int = 0, extrapolate: bool | None = None) -> None:
-        self._fit("PchipInterpolator", theirs.PchipInterpolator, x, y, axis, extrapolate)
+        op = "PchipInterpolator"
+        if not _is_fitted_here(x, y):
+            self._fit(op, theirs.PchipInterpolator, x, y, axis, extrapolate)
+            return
+        x, y, axis = _samples(op, x, y, axis)
+        c = _hermite(x, y, _monotonic_slopes(x, y))
+        self._hold(c, x.copy(), extrapolate is None or extrapolate, axis)
 
 
 class Akima1DInterpolator(CubicHermiteSpline, theirs.Akima1DInterpolator):  # type: ignore[misc]
@@ -149,8 +195,14 @@ class Akima1DInterpolator(CubicHermiteSpline, theirs.Akima1DInterpolator):  # ty
         method: str = "akima",
         extrapolate: bool | None = None,
     ) -> None:
-        fit = partial(theirs.Akima1DInterpolator, method=method, extrapolate=extrapolate)
-        self._fit("Akima1DInterpolator", fit, x, y, axis)
+        op = "Akima1DInterpolator"
+        if not (_is_fitted_here(x, y) and method in ("akima", "makima")):
+            fit = partial(theirs.Akima1DInterpolator, method=method, extrapolate=extrapolate)
+            self._fit(op, fit, x, y, axis)
+            return
+        x, y, axis = _samples(op, x, y, axis)
+        c = _hermite(x, y, _akima_slopes(x, y, method == "makima"))
+        self._hold(c, x.copy(), extrapolate or False, axis)
 
 
 def make_interp_spline(
