@@ -9,15 +9,17 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import compute, converted
 from xgpu._compiler.view import MAX_ELEMENTS
-from xgpu._primitives.sparse.segments import reduce_segments
 from xgpu._primitives.sparse.short_rows import max_row, short_product
 from xgpu._runtime.dtypes import INT32, INT64, DType
 from xgpu._scipy.sparse.indices import (
     concatenated_ranges,
     count_below,
+    fold_rows,
+    formula,
     put,
     ramp,
     rows_of,
+    spans,
     take,
     true_positions,
     zeros,
@@ -39,20 +41,33 @@ def is_diagonal(pattern: Pattern) -> bool:
     return pattern.shape == (pattern.nnz,) * 2 and pattern.derived("is_diagonal", compared)
 
 
+@formula
+def _counted(
+    indices: Array, indptr: Array, other_indptr: Array, skipped: Array | None
+) -> tuple[Array, ...]:
+    """Each entry's first partner; the terms before each entry and row; their total and most."""
+    sources, stops = spans(other_indptr, indices)
+    counts = stops - sources if skipped is None else xp.where(skipped, 0, stops - sources)
+    by_entry = xp.cumulative_sum(counts, dtype=INT64, include_initial=True)
+    by_row = take(by_entry, indptr)
+    return sources, by_entry, by_row, xp.stack([by_row[-1], xp.diff(by_row).max()])
+
+
 class _Terms:
     """Each entry of `a` in column k has a term for each entry in row k of `b`."""
 
     def __init__(self, a: Csr, b: Csr, dtype: DType, left_out: Array | None = None) -> None:
         """`left_out` says which rows to take as empty."""
         self.a, self.b, self.dtype = a, b, dtype
-        self.sources = take(b.pattern.indptr, a.pattern.indices)
-        self.counts = take(b.pattern.indptr[1:], a.pattern.indices) - self.sources
-        if left_out is not None:
-            self.counts = xp.where(take(left_out, a.pattern.rows), 0, self.counts)
-        self.by_entry = xp.cumulative_sum(self.counts, dtype=INT64, include_initial=True)
-        self.by_row = take(self.by_entry, a.pattern.indptr)
-        self.lengths = self.by_row[1:] - self.by_row[:-1]
-        self.total, self.longest = xp.stack([self.by_row[-1], self.lengths.max()]).tolist()
+        skipped = None if left_out is None else take(left_out, a.pattern.rows)
+        self.sources, self.by_entry, self.by_row, facts = _counted(
+            *a.pattern.arrays, b.pattern.indptr, skipped
+        )
+        self.total, self.longest = facts.tolist()
+
+    @property
+    def lengths(self) -> Array:
+        return xp.diff(self.by_row)
 
     def in_tiles(self, others: Array | None = None) -> Csr | None:
         """The result, if all rows are short. Those left out get room for `others` entries."""
@@ -95,7 +110,7 @@ class _Terms:
     def require_room(self) -> None:
         """Refuses a result past the limit on elements. Where bounds cannot tell, it is counted."""
         indptr, width = self.a.pattern.indptr, self.b.pattern.shape[1]
-        count = int(compute(_OP, reduce_segments, self.counts, indptr, "maximum", INT64).sum())
+        count = int(fold_rows(xp.diff(self.by_entry), indptr, "maximum").sum())
         if count <= MAX_ELEMENTS < int(xp.minimum(self.lengths, width).sum()):
             count = 0
             for batch in self.batches():
@@ -136,8 +151,7 @@ def _by_length(terms: _Terms) -> Csr | None:
     if not short.total:
         return None
     rows = true_positions(is_long)
-    starts, lengths = take(a.pattern.indptr, rows), take(a.pattern.lengths, rows)
-    indptr, owners, entries = concatenated_ranges(starts, lengths)
+    indptr, owners, entries = concatenated_ranges(*spans(a.pattern.indptr, rows))
     pattern = Pattern((rows.size, a.pattern.shape[1]), indptr, take(a.pattern.indices, entries))
     pattern.rows = owners
     batches = list(_Terms(Csr(take(a.data, entries), pattern), b, dtype).batches())

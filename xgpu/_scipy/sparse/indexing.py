@@ -15,7 +15,7 @@ from xgpu._compiler.view import checked_size
 from xgpu._runtime.dtypes import Shape
 from xgpu._scipy.sparse.arguments import as_operand
 from xgpu._scipy.sparse.base import Sparse
-from xgpu._scipy.sparse.indices import put, ramp, take, true_positions, zeros
+from xgpu._scipy.sparse.indices import put, ramp, take, take_found, true_positions, zeros
 from xgpu._scipy.sparse.keys import Key, as_vector, parsed
 from xgpu._scipy.sparse.merging import disjoint_union
 from xgpu._scipy.sparse.patterns import Coordinates, Csr, Order, entries_of_dense
@@ -168,7 +168,16 @@ class Indexing(Shaping):
 
     def diagonal(self, k: int = 0) -> Array:
         """The diagonal that lies `k` above the main one, as a dense vector."""
-        return self._elements(*self._diagonal_places("diagonal", k))
+        self._require_2d("diagonal")
+        data, pattern = self._csr(self.format == "csc").canonical()
+
+        def located() -> Array:
+            return pattern.locate(*self._oriented(*self._diagonal_places("diagonal", k)))
+
+        # A preconditioner takes the main diagonal again whenever the values have changed.
+        return take_found(
+            data, located() if operator.index(k) else pattern.derived("diagonal", located)
+        )
 
     def trace(self, offset: int = 0) -> Array:
         """The sum of a diagonal."""

@@ -1,6 +1,7 @@
 """Steps on vectors of int32 indices that are known to be in range, and so take no check."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from xgpu._api.array import Array
 from xgpu._api.operands import compute
 from xgpu._compiler.view import checked_size
 from xgpu._engine.devices import Device
+from xgpu._engine.replay import replaying_on_device
 from xgpu._primitives.index.selection import select, write_selected
 from xgpu._primitives.sparse import structure
 from xgpu._primitives.sparse.segments import reduce_segments
@@ -16,6 +18,13 @@ from xgpu._runtime.dtypes import INT32, INT64
 
 OP = "sparse"
 """The name under which these steps show in a profile."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def formula(function: _Function) -> _Function:
+    """For a function of arrays and numbers with no state. A repeated call skips its Python."""
+    return replaying_on_device(function, Array)
 
 
 def ramp(count: int, device: Device) -> Array:
@@ -36,6 +45,7 @@ def take(x: Array, *indices: Array) -> Array:
     return compute(OP, select, x, 0, *indices)
 
 
+@formula
 def take_found(x: Array, positions: Array) -> Array:
     """The elements of a vector, with zero for each negative position."""
     if not x.size:
@@ -84,17 +94,33 @@ def indptr_of(rows: Array, extent: int) -> Array:
     return compute(OP, structure.indptr_of, rows, extent)
 
 
-def indptr_from_lengths(lengths: Array) -> tuple[Array, int]:
-    """Where rows of these lengths start, and their total, which is read and held to the limit."""
-    total = checked_size((int(lengths.sum(dtype=INT64)),))
-    return xp.cumulative_sum(lengths, dtype=INT32, include_initial=True), total
+@formula
+def _laid_out(starts: Array, stops: Array) -> tuple[Array, Array, Array]:
+    """Where each range goes, how far that is from where it starts, and their total length."""
+    lengths = stops - starts
+    indptr = xp.cumulative_sum(lengths, dtype=INT32, include_initial=True)
+    return indptr, starts - indptr[:-1], lengths.sum(dtype=INT64)
 
 
-def concatenated_ranges(starts: Array, lengths: Array) -> tuple[Array, Array, Array]:
-    """Where each range starts in their concatenation, each element's range, and the elements."""
-    indptr, total = indptr_from_lengths(lengths)
-    owners = rows_of(indptr, total)
-    return indptr, owners, ramp(total, starts.device) + take(starts - indptr[:-1], owners)
+@formula
+def _members(indptr: Array, shifts: Array, count: int) -> tuple[Array, Array]:
+    owners = rows_of(indptr, count)
+    return owners, ramp(count, indptr.device) + take(shifts, owners)
+
+
+def concatenated_ranges(starts: Array, stops: Array) -> tuple[Array, Array, Array]:
+    """Where each range starts in their concatenation, each element's range, and the elements.
+
+    Their count is read, and held to the limit.
+    """
+    indptr, shifts, count = _laid_out(starts, stops)
+    return indptr, *_members(indptr, shifts, checked_size((int(count),)))
+
+
+@formula
+def spans(indptr: Array, rows: Array) -> tuple[Array, Array]:
+    """Where each of some rows starts and stops."""
+    return take(indptr, rows), take(indptr[1:], rows)
 
 
 def ordered(keys: Array, extent: int) -> tuple[Array, Array]:
@@ -105,6 +131,7 @@ def ordered(keys: Array, extent: int) -> tuple[Array, Array]:
     return compute(OP, structure.ordered, keys, bits + -bits % 8)
 
 
+@formula
 def ordered_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> tuple[Array, Array, Array]:
     """The rows and the columns in a stable order by row and then by column, and that order.
 

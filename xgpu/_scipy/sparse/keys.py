@@ -13,7 +13,7 @@ from xgpu._engine.devices import Device
 from xgpu._runtime.dtypes import BOOL, INT32, Shape
 from xgpu._scipy.sparse.arguments import from_scipy, is_scipys
 from xgpu._scipy.sparse.base import Sparse
-from xgpu._scipy.sparse.indices import ramp
+from xgpu._scipy.sparse.indices import formula, ramp
 
 Selector: TypeAlias = int | range | Array
 """Within the axis, and never negative. An array is int32."""
@@ -74,6 +74,12 @@ def _axes_of(item: Any) -> int:
     return item.ndim if getattr(item, "dtype", None) == BOOL else 1
 
 
+@formula
+def _wrapped(indices: Array, extent: int) -> Array:
+    x = indices.astype(INT32, copy=False)
+    return xp.where(x < 0, x + extent, x)
+
+
 def _selectors(matrix: Sparse, item: Any, axis: int) -> list[Selector]:
     extent = matrix.shape[axis]
     if isinstance(item, slice):
@@ -83,8 +89,7 @@ def _selectors(matrix: Sparse, item: Any, axis: int) -> list[Selector]:
             raise IndexError(f"index {item} is out of range for axis {axis} of size {extent}")
         return [item % extent]
     if item.dtype != BOOL:
-        x = checked_indices("getitem", matrix.data, item, axis, extent).astype(INT32, copy=False)
-        return [xp.where(x < 0, x + extent, x)]
+        return [_wrapped(checked_indices("getitem", matrix.data, item, axis, extent), extent)]
     if item.shape != (covered := matrix.shape[axis : axis + item.ndim]):
         raise IndexError(f"a mask of shape {item.shape} does not fit shape {covered}")
     return [as_array("getitem", x, matrix.device).astype(INT32) for x in item.nonzero()]

@@ -14,8 +14,8 @@ from xgpu._api.promotion import floating
 from xgpu._runtime.dtypes import INT64, UINT64, DType
 from xgpu._scipy.sparse.checks import checked_dtype
 from xgpu._scipy.sparse.indexing import Indexing
-from xgpu._scipy.sparse.indices import fold_rows, ramp, take
-from xgpu._scipy.sparse.patterns import Csr, entries_of_dense, entries_where
+from xgpu._scipy.sparse.indices import fold_rows, formula, ramp, take
+from xgpu._scipy.sparse.patterns import entries_of_dense, entries_where
 
 Axis = int | tuple[int, ...] | None
 
@@ -24,27 +24,35 @@ def _sum_dtype(dtype: DType) -> DType:
     return dtype if dtype.kind in "fc" else UINT64 if dtype.kind == "u" else INT64
 
 
-def _extremes(csr: Csr, operation: str, explicit: bool) -> Array:
+@formula
+def _extremes(data: Array, indptr: Array, width: int, operation: str, explicit: bool) -> Array:
     """Of each row of a canonical matrix."""
-    data, pattern = csr
-    found = fold_rows(data, pattern.indptr, operation)
+    found = fold_rows(data, indptr, operation)
     if explicit:
         return found
     with_zero = getattr(xp, operation)(found, data.dtype.type(0))
-    return xp.where(pattern.lengths < pattern.shape[1], with_zero, found)
+    return xp.where(xp.diff(indptr) < width, with_zero, found)
 
 
-def _first_extremes(csr: Csr, extremes: Array, explicit: bool) -> Array:
+@formula
+def _first_extremes(
+    data: Array,
+    indices: Array,
+    indptr: Array,
+    rows: Array,
+    extremes: Array,
+    width: int,
+    explicit: bool,
+) -> Array:
     """The first column of each row of a canonical matrix that holds its extreme."""
-    data, pattern = csr
-    wanted, width = take(extremes, pattern.rows), pattern.shape[1]
-    cols = xp.where((data == wanted) | xp.isnan(data), pattern.indices, width)
+    wanted = take(extremes, rows)
+    cols = xp.where((data == wanted) | xp.isnan(data), indices, width)
     if not explicit:
         # The first entry that lies beyond its rank follows a gap. So may the last entry.
-        ranks = ramp(pattern.nnz, data.device) - take(pattern.indptr, pattern.rows)
-        gaps = xp.where(pattern.indices != ranks, ranks, take(pattern.lengths, pattern.rows))
+        ranks = ramp(data.size, data.device) - take(indptr, rows)
+        gaps = xp.where(indices != ranks, ranks, take(xp.diff(indptr), rows))
         cols = xp.where(wanted == 0, xp.minimum(cols, gaps), cols)
-    return fold_rows(cols, pattern.indptr, "minimum").astype(INT64)
+    return fold_rows(cols, indptr, "minimum").astype(INT64)
 
 
 class Reductions(Indexing):
@@ -120,7 +128,8 @@ class Reductions(Indexing):
             if values.size and (explicit or values.size == prod(self._shape)):
                 return fold.reduce(values)
             return fold.reduce(values, initial=self.dtype.type(0))
-        found = _extremes(source._lines(along == 0).canonical(), operation, explicit)
+        data, pattern = source._lines(along == 0).canonical()
+        found = _extremes(data, pattern.indptr, pattern.shape[1], operation, explicit)
         data, entries = entries_of_dense(found[None])
         return self._of(data, entries, along == 1 and not self._is_array, 2 - self._is_array)
 
@@ -142,7 +151,7 @@ class Reductions(Indexing):
 
     def _position(self, op: str, operation: str, axis: Axis, out: None, explicit: bool) -> Array:
         along, first_of = self._reduced_axis(op, axis, out), getattr(xp, op)
-        data, pattern = csr = self._without_padding(explicit)._lines(along == 0).canonical()
+        data, pattern = self._without_padding(explicit)._lines(along == 0).canonical()
         if along is None and explicit:
             if not pattern.nnz:
                 raise ValueError(f"{op}: with explicit=True, the matrix must have an entry")
@@ -150,8 +159,8 @@ class Reductions(Indexing):
             return take(pattern.rows, at).astype(INT64) * pattern.shape[1] + take(
                 pattern.indices, at
             )
-        extremes = _extremes(csr, operation, explicit)
-        cols = _first_extremes(csr, extremes, explicit)
+        extremes = _extremes(data, pattern.indptr, width := pattern.shape[1], operation, explicit)
+        cols = _first_extremes(data, *pattern.arrays, pattern.rows, extremes, width, explicit)
         if along is not None:
             return self._along(cols, along)
         row = first_of(extremes)
