@@ -112,6 +112,9 @@ class _Planner:
             x, y = _arranged(a, labels), _arranged(b, labels)
             products = _term(lambda arrays: x(arrays) * y(arrays), labels, self._shape(labels))
             return self.summed(products, kept)
+        # A product reads C-ordered factors faster than transposed ones.
+        if [*a.axes][-1] in rows and [*b.axes][-1] in inner:
+            a, b, rows, columns = b, a, columns, rows
         x, y = self._matrices(a, batch, rows, inner), self._matrices(b, batch, inner, columns)
         labels = batch + rows + columns
         shape = (*self._shape(batch), prod(self._shape(rows)), prod(self._shape(columns)))

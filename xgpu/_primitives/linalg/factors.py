@@ -14,10 +14,29 @@ from xgpu._primitives.linalg import lu, triangular
 from xgpu._primitives.linalg.batches import in_parts, launch_linalg
 from xgpu._runtime.dtypes import INT32, NDArray
 
+# Up to this order, factoring a triangle again takes less time than the Python of halving it.
+_MAX_LAPACK_ORDER = 32
+
+
+def _host_solved_whole(t: NDArray, b: NDArray, lower: bool, unit: bool) -> bool:
+    """In place, unless the result is not finite. LU leaves an upper triangle as it is."""
+    if lower:
+        t, b = t[..., ::-1, ::-1], b[..., ::-1, :]
+    upper = np.triu(t, 1) + np.eye(t.shape[-1], dtype=t.dtype) if unit else np.triu(t)
+    try:
+        x = np.linalg.solve(upper, b)
+    except np.linalg.LinAlgError:
+        return False
+    if is_finite := bool(np.isfinite(x).all()):
+        b[...] = x
+    return is_finite
+
 
 def _host_substitute(t: NDArray, b: NDArray, lower: bool, unit: bool) -> None:
     """In place, and by halves, so that most of the work is matrix products."""
     n = t.shape[-1]
+    if 4 < n <= _MAX_LAPACK_ORDER and t.ndim == 2 and _host_solved_whole(t, b, lower, unit):
+        return
     if n > 1:
         first, second = (slice(n // 2), slice(n // 2, n))[:: 1 if lower else -1]
         _host_substitute(t[..., first, first], b[..., first, :], lower, unit)
