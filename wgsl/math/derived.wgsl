@@ -117,3 +117,11 @@ fn big_bits_uint8(x: uint8) -> uint64 { return little_bits_uint8(reverseBits(x) 
 // Integers that order as floats do, and in which NaN wins. A fold compares them in one step.
 fn greater_key_float32(x: float32) -> int32 { return select(rank_float32(x), highest_int32(), isnan_float32(x)); }
 fn less_key_float32(x: float32) -> int32 { return select(rank_float32(x), lowest_int32(), isnan_float32(x)); }
+// These keep the two zeros apart, so that `from_key` gives the float back.
+fn flipped_bits(bits: i32) -> i32 { return bits ^ ((bits >> 31u) & 0x7fffffff); }
+fn maximum_key_float32(x: float32) -> int32 { return select(flipped_bits(bitcast<i32>(x)), highest_int32(), isnan_float32(x)); }
+fn minimum_key_float32(x: float32) -> int32 { return select(flipped_bits(bitcast<i32>(x)), lowest_int32(), isnan_float32(x)); }
+fn from_key_int32(key: int32) -> float32 {
+    let x = bitcast<f32>(flipped_bits(key));
+    return where_float32(isnan_float32(x), nan_float32(), x);
+}

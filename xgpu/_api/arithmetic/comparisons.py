@@ -1,5 +1,6 @@
 """Comparisons of whole arrays, and tests of what kind of number an element is."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,9 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
     return close | ((a != a) & (b != b)) if equal_nan else close
 
 
-_all_close = replaying(lambda *arguments: isclose(*arguments).all(), Array)
+@partial(replaying, kind=Array)
+def _all_close(*arguments: Any) -> Array:
+    return isclose(*arguments).all()
 
 
 def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:

@@ -224,6 +224,13 @@ def reduce(
         kept = tuple([extent for axis, extent in enumerate(shape) if axis not in axes])
         return stored(target, finish(node.dtype.type(operation in ("multiply", "minimum"))), kept)
     strides = _layout(node, shape, strides)
+    if node.dtype == FLOAT32 and operation in ("maximum", "minimum"):
+
+        def decoded(key: Node) -> Node:
+            return finish(call("from_key", key, dtype=FLOAT32))
+
+        keys = Fold(operation, (call(f"{operation}_key", node, dtype=INT32),))
+        return fold(target, [keys], shape, axes, strides, decoded)
     if node.dtype != BOOL:
         return fold(target, [Fold(operation, (node,))], shape, axes, strides, finish)
     # Workgroup memory cannot hold bool; its sums and products are extremes of 0 and 1.
