@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FLOATS, assert_close, assert_same, put, sample
+from support import FLOATS, assert_close, assert_same, gpu, put, sample
 
 import xgpu as xp
 from xgpu import ext
 from xgpu._engine.fusion.kernels import Kernel
+from xgpu._runtime.adapters import compiles_slowly
 
 SIDE = 6
 VIEWS = [
@@ -319,6 +320,19 @@ def test_a_formula_is_not_cut_while_its_temporaries_are_alive_but_a_loop_is(fusi
             result = formula(x, is_loop)
         assert bool(ledger.dispatches) == is_loop
         assert_same(result, formula(a, is_loop))
+
+
+@pytest.mark.parametrize(("axis", "dtype"), [(0, "float32"), (1, "float32"), (1, "int8")])
+def test_a_scan_of_short_lines_computes_the_maps_around_it(fusion, axis, dtype):
+    x, bits = put(sample((21, 37), dtype)), {}
+    for mode in ("off", "always"):
+        fusion(mode)
+        with ext.record() as ledger:
+            result = xp.cumsum((x * x - x[0])[1:], axis, dtype=dtype) * 3 + x[1:]
+            ext.evaluate(result)
+        bits[mode] = result.tobytes()
+    assert ledger.dispatches == 1 or compiles_slowly(gpu().info, x.dtype)
+    assert bits["always"] == bits["off"]
 
 
 def test_work_in_place_takes_no_second_array(fusion):

@@ -3,7 +3,7 @@
 // Lines and butterflies past the end repeat the last, and their results are not stored.
 // A tile that convolves takes lines of any length up to half its own, by Bluestein's algorithm.
 {% if parts is defined %}
-{% include "fft/ends.wgsl" %}
+{% include "elementwise/ends.wgsl" %}
 {% endif %}
 {% include "fft/pass.wgsl" %}
 {% from "fft/rotated.jinja" import rotated with context %}

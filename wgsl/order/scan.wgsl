@@ -6,6 +6,9 @@
 // the way. Running sums of non-negative floats therefore never decrease, and zeros change nothing.
 {% from "order/each.jinja" import each with context %}
 {% include "order/running.wgsl" %}
+{% if parts is defined %}
+{% include "elementwise/ends.wgsl" %}
+{% endif %}
 
 var<workgroup> published: array<Running, {{threads}}>;
 {% if staged %}

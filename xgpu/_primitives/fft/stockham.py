@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from xgpu._compiler.draft import THREADS, Ends, Parameter
+from xgpu._compiler.ends import joined
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.view import View, ceil_div
 from xgpu._primitives.fft import tables
-from xgpu._primitives.fft.ends import joined
 from xgpu._primitives.fft.passes import Pass, Tile
 from xgpu._runtime.adapters import compiles_slowly, emulates
 from xgpu._runtime.dtypes import Shape, complex_dtype, real_dtype

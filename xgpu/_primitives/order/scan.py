@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xgpu._compiler.draft import THREADS, Access
+from xgpu._compiler.draft import THREADS, Access, Ends
+from xgpu._compiler.ends import joined
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk, over_lines
 from xgpu._compiler.sweeps import assign, copy, reshape
@@ -15,7 +16,7 @@ from xgpu._compiler.view import View, ceil_div, memory_order
 from xgpu._engine.primitive import cast_host, primitive
 from xgpu._primitives.half import in_float32
 from xgpu._primitives.reduce.folds import DOUBLED, MAX_PLAIN_TERMS
-from xgpu._runtime.adapters import unrolls_well
+from xgpu._runtime.adapters import compiles_slowly, unrolls_well
 from xgpu._runtime.dtypes import BOOL, INT32, NAMES, UINT32, DType, NDArray
 
 # The totals of a line's chunks form a tree with 32 children to a node; five levels cover any line.
@@ -110,6 +111,15 @@ def _scan_totals(
         pitch <<= _LEVEL_BITS
 
 
+def _ends(x: View, out: View, plan: _Plan) -> Ends | None:
+    """For lines that one pass reads and writes an element at a time."""
+    info, items = x.target.info, plan.constants["items"]
+    if compiles_slowly(info, x.dtype) or compiles_slowly(info, out.dtype):
+        return None
+    assert isinstance(items, int)
+    return Ends(joined, x.dtype, out.dtype if out.nbytes == out.base.nbytes else None, None, items)
+
+
 def _scan_contiguous(operation: str, x: View, out: View) -> None:
     """Along the middle of three axes. A lone row may overwrite the three elements after it."""
     target, dtype, (outer, length, inner) = x.target, out.dtype, x.shape
@@ -131,7 +141,7 @@ def _scan_contiguous(operation: str, x: View, out: View) -> None:
         "unrolled": unrolls_well(target.info, dtype),
     }
 
-    def run(phase: str, chunks: int, **operands: Access) -> None:
+    def run(phase: str, chunks: int, ends: Ends | None = None, /, **operands: Access) -> None:
         steps = dict.fromkeys(("x", "out"), plan.chunk_length * inner)
         launch(
             f"order/{plan.template}",
@@ -140,11 +150,12 @@ def _scan_contiguous(operation: str, x: View, out: View) -> None:
             plan.parameters | {"launched_chunks": chunks},
             groups=plan.tiles * chunks,
             trusted=True,
+            ends=ends,
             walk=Walk(steps, plan.tiles, backwards=phase == "finish") if outer == 1 else None,
         )
 
     if plan.chunks == 1:
-        run("whole", 1, out=writes(out, wide=wide))
+        run("whole", 1, None if wide else _ends(x, out, plan), out=writes(out, wide=wide))
         return
     lines, count = outer * inner, plan.chunks - 1
     kept = {"totals": dtype, "exponents": INT32} if scaled else {"totals": dtype}

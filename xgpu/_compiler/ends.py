@@ -1,4 +1,4 @@
-"""Lets a pass compute the map before it as it loads, and the map after it as it stores."""
+"""Lets a launch compute the map before it as it loads, and the map after it as it stores."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ def _over_more_axes(sweep: Sweep, shape: Shape) -> tuple[View, Node]:
 
 
 def joined(launch: Launch, before: Sweep | None, after: Sweep | None) -> Launch:
-    """The two are one program, whose slow axes are those of `before`. See wgsl/fft/ends.wgsl."""
+    """The two are one program, whose slow axes are those of `before`. See elementwise/ends.wgsl."""
     slow, fast = (sweep.shape if sweep else () for sweep in (before, after))
     stores = [(out.broadcast_to(slow + fast), node) for out, node in after.stores] if after else []
     own = [_over_more_axes(before, fast)] if before else []

@@ -1,4 +1,4 @@
-// Stands in for the accessors of x and out, where a map is fused with the pass. `given_as` and
+// Stands in for the accessors of x and out, where a map is fused with a launch. `given_as` and
 // `handed_as` name the dtype of the accessor and that of the map, which differ for paired reals.
 {% if handed_as is defined %}
 var<private> handed: {{handed_as[1]}}x4;
