@@ -38,6 +38,11 @@ def _power_law(entries: int) -> tuple[int, np.ndarray, np.ndarray]:
     return order, rng.permutation(order)[ranks], rng.integers(order, size=count)
 
 
+def _crowded(entries: int) -> tuple[int, np.ndarray, np.ndarray]:
+    """A tenth of the entries, 100 to a row. Its square has as many terms as a uniform one's."""
+    return _uniform(entries // 10, 100)
+
+
 def _triplets(edges: _Edges, entries: int, columns: int, fraction: float) -> list[np.ndarray]:
     """Positive values, their rows and their columns, and a dense operand."""
     order, rows, cols = edges(max(1, round(entries * fraction)))
@@ -78,6 +83,10 @@ def _square(xp: Any, sp: Any, a: Any, x: Any) -> Any:
     return (a @ a).data
 
 
+def _transposed_times(xp: Any, sp: Any, a: Any, x: Any) -> Any:
+    return a.T @ x
+
+
 def _rows(
     family: str, title: str, edges: _Edges, work: Any, target: float, columns: int = 0, **more: Any
 ) -> list[Row]:
@@ -104,10 +113,13 @@ ROWS = [
     *_rows("spmv-stencil", "stencil @ vector", _stencil, _times, 0.9),
     *_rows("spmv-uniform", "uniform @ vector", _uniform, _times, 0.9),
     *_rows("spmv-power", "power law @ vector", _power_law, _times, 0.9),
+    *_rows("spmv-transposed", "transposed power law @ vector", _power_law, _transposed_times, 0.9),
     *_rows("spmm-4", "stencil @ 4 columns", _stencil, _times, 0.8, 4),
     *_rows("spmm-64", "power law @ 64 columns", _power_law, _times, 0.8, 64),
     *_rows("spgemm-stencil", "stencil squared", _stencil, _square, 0.5, **_IN_ANY_ORDER),
     *_rows("spgemm-uniform", "uniform squared", _uniform, _square, 0.5, **_IN_ANY_ORDER),
+    *_rows("spgemm-power", "power law squared", _power_law, _square, 0.5, **_IN_ANY_ORDER),
+    *_rows("spgemm-crowded", "long rows squared", _crowded, _square, 0.5, **_IN_ANY_ORDER),
     *_rows("pagerank", f"PageRank, {_STEPS} steps", _power_law, _pagerank, 2),
     *_rows("coo-to-csr", "COO to CSR", _uniform, _assembly, 0.9, prepare=None),
     # CuPy leaves this to cuGraph.

@@ -2,6 +2,7 @@
 // forms the terms, sorts each row by column, and sums the runs in order. It then counts the sums
 // that are not zero, or stores them. A thread keeps its terms, and only their columns move.
 {% from "order/each.jinja" import each with context %}
+{% from "sparse/owner.jinja" import owner %}
 {% include "sparse/held.wgsl" %}
 {% set capacity = items * threads %}
 
@@ -10,21 +11,8 @@ var<workgroup> values: array<Held, {{capacity}}>;
 // A bit for each place, which says whether its sum is kept.
 var<workgroup> kept: array<u32, {{capacity // 32}}>;
 
-{% for table in ["by_row", "by_entry"] %}
-// The row or the entry of a range that a term belongs to.
-fn owner_{{table}}(start: u32, stop: u32, term: u32) -> u32 {
-    var low = start;
-    var high = stop;
-    while low + 1u < high {
-        let middle = (low + high) / 2u;
-        let has_begun = u32({{table}}_load(middle)) <= term;
-        low = select(low, middle, has_begun);
-        high = select(middle, high, has_begun);
-    }
-    return low;
-}
-{% endfor %}
-
+{{owner("owner_by_row", "by_row")}}
+{{owner("owner_by_entry", "by_entry")}}
 // Where a term goes when its block is sorted. Neighbouring threads read the same words.
 fn sorted_place(place: u32, column: u32, start: u32, stop: u32) -> u32 {
     let first = place - (place - start) % {{block}}u;

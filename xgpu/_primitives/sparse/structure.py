@@ -6,13 +6,16 @@ from xgpu._compiler.draft import THREADS
 from xgpu._compiler.expression import coordinate
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk
-from xgpu._compiler.sweeps import copy, is_packed, stored
+from xgpu._compiler.sweeps import contiguous, copy, is_packed, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import c_order_copy, primitive
 from xgpu._primitives.index.compact import positions, read_last, tile_ends
 from xgpu._primitives.order.search import searchsorted
 from xgpu._primitives.order.sort import sort_with_indices
 from xgpu._runtime.dtypes import BOOL, INT32, NDArray
+from xgpu._runtime.errors import Refused
+
+_OWNERS_TILE = 8 * THREADS
 
 
 def _ramp(like: View, count: int) -> View:
@@ -33,8 +36,23 @@ def count_below(table: View, values: View) -> View:
     size=lambda indptr, count: max(indptr.size, count),
 )
 def rows_of(indptr: View, count: int) -> View:
-    """The row of each of the `count` entries."""
-    return searchsorted(indptr.slice(0, 1, None), _ramp(indptr, count), right=True, dtype=INT32)
+    """The row of each of the `count` entries, from an `indptr` that runs from 0 to that."""
+    out = View.empty(indptr.target, (count,), INT32)
+    try:
+        launch(
+            "sparse/owners",
+            {},
+            {"indptr": reads(contiguous(indptr)), "out": writes(out, wide=True)},
+            {"size": count, "rows": indptr.size - 1},
+            groups=ceil_div(count, _OWNERS_TILE),
+            cost=4 * out.nbytes,
+            trusted=True,
+            walk=Walk({"out": _OWNERS_TILE}),
+        )
+    except Refused:
+        # The general search takes a table that spans any number of buffers.
+        return searchsorted(indptr.slice(0, 1, None), _ramp(indptr, count), right=True, dtype=INT32)
+    return out
 
 
 def _host_indptr(rows: NDArray, extent: int) -> NDArray:

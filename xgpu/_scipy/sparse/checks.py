@@ -16,7 +16,7 @@ from xgpu._compiler.view import MAX_ELEMENTS
 from xgpu._engine.devices import Device, narrow
 from xgpu._runtime.dtypes import FLOAT16, INT32, INT64, DType, Shape, canonical_dtype, native
 from xgpu._scipy.sparse.diagonals import Diagonals
-from xgpu._scipy.sparse.indices import put, zeros
+from xgpu._scipy.sparse.indices import formula, put, zeros
 from xgpu._scipy.sparse.patterns import (
     Coordinates,
     Grid,
@@ -88,30 +88,48 @@ def _require_within(op: str, name: str, x: Array, extent: int) -> None:
             raise ValueError(f"{op}: {name} holds {index}, which is out of range for size {extent}")
 
 
-def _checked_pattern(op: str, shape: Grid, indices: Array, indptr: Array) -> Pattern:
-    """The one read also tells whether the rows are in order."""
-    indices, indptr = _integers(op, "indices", indices), _integers(op, "indptr", indptr)
-    if indptr.size != shape[0] + 1:
-        raise ValueError(f"{op}: indptr has {indptr.size} elements, and should have {shape[0] + 1}")
-    falls = (indptr[1:] < indptr[:-1]).any()
-    is_odd = falls | (indptr[0] != 0) | (indptr[-1] != indices.size) | _outside(indices, shape[1])
+def _falls(indptr: Array) -> Array:
+    return (indptr[1:] < indptr[:-1]).any()
+
+
+@formula
+def _judged_pattern(indices: Array, indptr: Array, width: int) -> tuple[Array, Array, Array]:
+    """Copies of `indptr` and `indices`, and their `Order` or else `_OUTSIDE`."""
+    is_odd = _falls(indptr) | (indptr[0] != 0) | (indptr[-1] != indices.size)
     own = indptr.astype(INT32), indices.astype(INT32)
     is_start = put(
         zeros(indices.size + 1, indptr.device), np.int32(1), own[0].clip(0, indices.size)
     )
     order = xp.where(is_start[1:-1] == 0, steps_of(own[1]), 0).max(initial=0)
-    if (verdict := int(xp.where(is_odd, _OUTSIDE, order))) == _OUTSIDE:
+    return *own, xp.where(is_odd | _outside(indices, width), _OUTSIDE, order)
+
+
+@formula
+def _judged_coordinates(rows: Array, cols: Array, shape: Grid) -> tuple[Array, Array, Array]:
+    """Copies of both, and their `Order` or else `_OUTSIDE`."""
+    own = rows.astype(INT32), cols.astype(INT32)
+    is_outside = _outside(rows, shape[0]) | _outside(cols, shape[1])
+    return *own, xp.where(is_outside, _OUTSIDE, disorder(*own))
+
+
+def _checked_pattern(op: str, shape: Grid, indices: Array, indptr: Array) -> Pattern:
+    """The one read also tells whether the rows are in order."""
+    indices, indptr = _integers(op, "indices", indices), _integers(op, "indptr", indptr)
+    if indptr.size != shape[0] + 1:
+        raise ValueError(f"{op}: indptr has {indptr.size} elements, and should have {shape[0] + 1}")
+    *own, found = _judged_pattern(indices, indptr, shape[1])
+    if (verdict := int(found)) == _OUTSIDE:
         first, last = int(indptr[0]), int(indptr[-1])
         if first:
             raise ValueError(f"{op}: indptr must start with 0, not {first}")
-        if falls:
+        if _falls(indptr):
             raise ValueError(f"{op}: indptr must not decrease")
         if last > indices.size:
             raise ValueError(f"{op}: indptr ends with {last}, but indices has {indices.size}")
         if last < indices.size:  # SciPy allows spare room after the last row.
             return _checked_pattern(op, shape, indices[:last], indptr)
         _require_within(op, "indices", indices, shape[1])
-    return Pattern(shape, *own, Order(verdict))
+    return Pattern(shape, own[0], own[1], Order(verdict))
 
 
 def _checked_coordinates(op: str, shape: Grid, *coords: Array) -> Coordinates:
@@ -120,13 +138,12 @@ def _checked_coordinates(op: str, shape: Grid, *coords: Array) -> Coordinates:
     rows = _integers(op, "row", coords[0]) if len(coords) == 2 else zeros(cols.size, cols.device)
     if rows.size != cols.size:
         raise ValueError(f"{op}: the lengths of row and col differ: {rows.size} and {cols.size}")
-    own = rows.astype(INT32), cols.astype(INT32)
-    is_outside = _outside(rows, shape[0]) | _outside(cols, shape[1])
-    verdict = int(xp.where(is_outside, _OUTSIDE, disorder(*own))) if cols.size else 0
+    *own, found = _judged_coordinates(rows, cols, shape)
+    verdict = int(found) if cols.size else 0
     if verdict == _OUTSIDE:
         _require_within(op, "row", rows, shape[0])
         _require_within(op, "col", cols, shape[1])
-    return Coordinates(shape, *own, Order(verdict))
+    return Coordinates(shape, own[0], own[1], Order(verdict))
 
 
 def checked_diagonals(op: str, shape: Grid, offsets: Any, device: Device) -> Diagonals:
