@@ -23,8 +23,6 @@ WARM_SECONDS = 0.3
 STALL_SECONDS, MAX_STALLS = 0.03, 8
 # A library may compile in any of its first few runs, so these many follow the very first one.
 SETTLING_RUNS = 4
-# If each of those is slower than this, the quickest stands as the time.
-LONG_SECONDS = 0.3
 CHECKED_ELEMENTS = 1 << 20
 
 
@@ -83,7 +81,7 @@ def _median_seconds(
 
     # The quickest run is the measure throughout, so that a compile never counts as warming.
     quickest = min(sample(1) for _ in range(SETTLING_RUNS))
-    if quickest > LONG_SECONDS:
+    if quickest > warm_seconds:  # Each of those was warming enough for the next.
         return quickest
     warmed, stalls, samples = 0.0, 0, list[float]()
     while len(samples) < SAMPLES:
