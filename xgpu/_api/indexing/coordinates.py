@@ -19,7 +19,7 @@ from xgpu._api.operands import as_array, as_arrays, bounded, compute, converted
 from xgpu._api.ordering import searching
 from xgpu._engine.devices import default_device, narrow
 from xgpu._primitives.elementwise import ramps
-from xgpu._runtime.dtypes import INT64, Shape, canonical_dtype
+from xgpu._runtime.dtypes import INT64, UINT32, Shape, canonical_dtype
 
 __all__ = ["broadcast", "indices", "ix_", "ndenumerate", "ravel_multi_index", "unravel_index"]
 
@@ -114,9 +114,10 @@ def unravel_index(
         raise ValueError(f"{op}: index {index} is out of bounds for shape {extents}")
     if given.ndim and not extents:
         raise ValueError(f"{op}: a 0d array has one position, and indices have shape {given.shape}")
-    flat = converted(op, given, INT64)
+    # Narrow integers with no sign divide several times as fast.
+    flat = converted(op, given, UINT32 if 0 < prod(extents) < 2**32 else INT64)
     return tuple(
-        bounded(flat // pitch % extent, 0, extent - 1)
+        bounded(converted(op, flat // pitch % extent, INT64), 0, extent - 1)
         for pitch, extent in zip(pitches, extents, strict=True)
     )
 

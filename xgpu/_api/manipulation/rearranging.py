@@ -88,9 +88,14 @@ def rot90(m: ArrayLike, k: float = 1, axes: Sequence[int] = (0, 1)) -> Array:
     if (turns := int(k)) != k:
         message = f"rot90: k is truncated from {k} to {turns}; a fraction is deprecated"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
-    turns %= 4
-    mirrored = reshaping.flip(x, [(), plane[1:], plane, plane[:1]][turns])
-    return swapaxes(mirrored, *plane) if turns % 2 else mirrored
+    return x._viewed(_turned, plane, turns % 4)
+
+
+def _turned(view: View, plane: tuple[int, ...], turns: int) -> View:
+    for axis in [(), plane[1:], plane, plane[:1]][turns]:
+        view = view.slice(axis, None, None, -1)
+    swapped = dict(zip(plane, plane[::-1], strict=True)) if turns % 2 else {}
+    return view.permute([swapped.get(axis, axis) for axis in range(view.ndim)])
 
 
 def _as_in_memory(x: Array) -> Array:
