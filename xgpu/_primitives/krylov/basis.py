@@ -97,6 +97,18 @@ def append(store: View, row: int, w: View, image: View | None, images: int, *pas
     assign(own.slice(0, -2 * count, None), note)
 
 
+def _host_extend(store: NDArray, row: int, w: NDArray, first: int) -> None:
+    w, *passes = _host_project(store, w, first, row, 0)
+    _host_append(store, row, w, None, 0, *passes)
+
+
+@primitive(_host_extend, writes=1, size=_size)
+def extend(store: View, row: int, w: View, first: int) -> None:
+    """`project` and `append` as one call, where the inner product has no matrix."""
+    w, *passes = project(store, w, first, row, 0)
+    append(store, row, w, None, 0, *passes)
+
+
 @primitive(lambda store, weights, n: weights @ store[: weights.shape[-1], :n], size=_size)
 def combine(store: View, weights: View, n: int) -> View:
     """Sums of the first vectors, which have `n` elements: one, or one for each row of weights."""

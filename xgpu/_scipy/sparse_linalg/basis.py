@@ -13,7 +13,7 @@ from xgpu._engine.devices import default_device
 from xgpu._engine.host import values_of
 from xgpu._engine.host_calls import on_host
 from xgpu._engine.placement import is_small
-from xgpu._primitives.krylov.basis import HOST_FACTOR, append, combine, project, restart
+from xgpu._primitives.krylov.basis import HOST_FACTOR, append, combine, extend, project, restart
 from xgpu._runtime.dtypes import DType, NDArray
 from xgpu._scipy.sparse_linalg.operands import Product
 
@@ -50,6 +50,9 @@ class Basis:
     def put(self, row: int, w: Array, first: int = 0) -> None:
         """Makes `w` orthonormal to the earlier rows. It is nearly so to those before `first`."""
         op, store, passes = self._op, self.store, []
+        if row and self._B is None:
+            compute(op, extend, store, row, w, first)
+            return
         if row:
             w, *passes = compute(op, project, store, w, first, row, self._images)
         compute(op, append, store, row, w, self._B and self._B(w), self._images, *passes)

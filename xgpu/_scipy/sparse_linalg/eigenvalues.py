@@ -28,6 +28,8 @@ from xgpu._scipy.sparse_linalg.operands import (
 from xgpu._scipy.sparse_linalg.operators import LinearOperator, MatrixOperator
 
 _OP = "eigsh"
+# More than ARPACK takes, since each restart is a wait.
+_SPARE_VECTORS = 22
 # From the operator's eigenvalues and the shift, to those that were asked for.
 _UNSHIFTED: dict[str, Callable[[NDArray, float], NDArray]] = {
     "normal": lambda values, sigma: sigma + 1 / values,
@@ -48,7 +50,7 @@ def eigenpairs(
 ) -> tuple[NDArray, Array]:
     """Ascending values, and their vectors as columns. Raises if some do not converge."""
     n, k = start.size, problem.k
-    size = min(n, limit_of(op, "ncv", ncv, max(2 * k + 1, 20)))
+    size = min(n, limit_of(op, "ncv", ncv, max(2 * k + 1, k + _SPARE_VECTORS)))
     if size <= k < n:
         raise ValueError(f"{op}: ncv must be greater than k, {k}, and is {size}")
     if (limit := limit_of(op, "maxiter", maxiter, 10 * n)) <= 0:
@@ -119,8 +121,8 @@ def eigsh(
     `A - sigma * M`; without the latter, a large sparse matrix is factored on the host.
 
     It takes at most `maxiter` cycles with `ncv` vectors, from `v0` or a vector drawn by `rng`.
-    `tol` is relative, and 0 is the precision of the dtype. `ArpackNoConvergence` holds the pairs
-    that did converge.
+    The default `ncv` is `max(2 * k + 1, k + 22)`. `tol` is relative, and 0 is the precision of the
+    dtype. `ArpackNoConvergence` holds the pairs that did converge.
     """
     with device_of(_OP, A, M, v0, Minv, OPinv) as device:
         given, A = (A, M), operator_of(_OP, "A", A, -1)
