@@ -1,9 +1,24 @@
 """Tells when a recorded result is sure to have the values that an earlier one had."""
 
 from collections.abc import Hashable
+from typing import Any
 from weakref import ref
 
+from xgpu._engine.steps import Step
 from xgpu._engine.tensors import Tensor, Version
+
+
+def _sole_maker(last: Step, slot: int) -> Step | None:
+    """The call that made a slot from inputs alone, if the stretch has changed none of them."""
+    step: Any = last
+    if not 0 <= slot < last.slots:
+        return None
+    while step.slot > slot:
+        if step.task is not None and step.task.primitive.writes:
+            return None
+        step = step.parent
+    is_derived = any(last.written >> own & 1 for own, _ in step.operands)
+    return step if step.operands and not is_derived else None
 
 
 def origin_of(x: Tensor) -> tuple[Version, Hashable] | None:
@@ -14,14 +29,8 @@ def origin_of(x: Tensor) -> tuple[Version, Hashable] | None:
     trace = x._contents.trace
     with trace.lock:
         epoch, last, contents, variables = trace.epoch, trace.last, trace.contents, trace.variables
-        step, slot = last, x._contents.slot if x._contents.epoch is epoch else -1
-        if not 0 <= slot < last.slots:
-            return None
-        while step.slot > slot:
-            if step.task is not None and step.task.primitive.writes:
-                return None
-            step = step.parent
-        if not step.operands or any(last.written >> own & 1 for own, _ in step.operands):
+        slot = x._contents.slot if x._contents.epoch is epoch else -1
+        if (step := _sole_maker(last, slot)) is None:
             return None
         versions = [contents[own].current_version() for own, _ in step.operands]
         starts = [contents[own].anchor + offset for own, offset in step.operands]
