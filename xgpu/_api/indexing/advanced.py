@@ -42,7 +42,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
-from xgpu._engine.primitive import Primitive, c_order_copy
+from xgpu._engine.primitive import Primitive, c_order_copy, primitive
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
@@ -215,8 +215,14 @@ _WRITE = Primitive(
     maps.write.implementation, maps.write.host, writes=1, resolve=_resolve_write, name="setitem"
 )
 _write_again = repeater(_WRITE)
-_COPY: Primitive[..., Any] = Primitive(lambda x: c_order_copy(x, x.dtype), np.copy, name="setitem")
-_copy_again = repeater(_COPY, lambda x, _: compute("setitem", _COPY, x))
+
+
+@primitive(np.copy)
+def _set_aside(x: View) -> View:
+    return c_order_copy(x, x.dtype)
+
+
+_copy_again = repeater(_set_aside, lambda x, _: compute("setitem", _set_aside, x))
 
 
 def write(target: Array, value: Any) -> None:
