@@ -193,14 +193,17 @@ class Scheduler:
             once -= nbytes  # The first reader would store it, and so not load it.
         elif (len(uses) - 1) * (cone.weight + cone.loads) <= costs.MAX_REPEATED_WEIGHT:
             once += costs.LAUNCH
-        repays = again <= once or (not stored_anyway and self._is_slight(item, uses))
+        repays = again <= once
+        if item.depth and 2 * item.out.nbytes <= nbytes and not stored_anyway:
+            # Around such a write lie stored values, so in place it would cost only its dispatch.
+            writer = item.earlier and item.earlier.writer
+            is_stored = item.earlier is not None and (writer is None or writer.depth > 0)
+            repays = self._is_slight(item, uses) or (repays and not is_stored)
         return repays and item.depth <= costs.MAX_CHAINED_WRITES
 
     @staticmethod
     def _is_slight(item: Item, uses: Sequence[tuple[Kernel, Use]]) -> bool:
         """Whether a small write costs less at the uses that reach it than as a dispatch."""
-        if not item.depth or 2 * item.out.nbytes > item.out.base.nbytes:
-            return False
         entries = [(kernel, kernel.enter(item, use.address, use.box)) for kernel, use in uses]
         evaluations = sum(
             [kernel.size for kernel, entry in entries if not (entry and entry.misses)]
