@@ -1,4 +1,4 @@
-"""A call's arguments, as far as a plan may depend on them."""
+"""A call's arguments, as far as a plan or a replay may depend on them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +16,48 @@ NUMPY_SCALARS = frozenset(
 )
 SCALARS = NUMPY_SCALARS | {bool, int, float, complex}
 NUMBERS = frozenset({bool, int, float, complex})
+_MAX_ITEMS = 16
+EXACT = {int, str, type(None), type, *map(type, ALL_DTYPES)}
+"""Types whose values never change, and never equal one of another type."""
+_TRUTHS = object(), object()
+
+
+class Unrepeatable(Exception):
+    """A call cannot be replayed."""
+
+
+def form_of(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
+    """What a function may depend on, of one argument. Collects the arrays."""
+    own = type(x)
+    if own is tuple and len(x) == 2 and type(x[0]) is int is type(x[1]):
+        return x
+    if own is kind:
+        arrays.append(x)
+        return x._layout
+    if own is tuple or own is list:
+        if len(x) > _MAX_ITEMS:
+            raise Unrepeatable
+        forms: list[Any] = [own]
+        for item in x:
+            if type(item) is int:
+                forms.append(item)
+            elif type(item) is kind:
+                arrays.append(item)
+                forms.append(item._layout)
+            elif item is None:
+                raise Unrepeatable  # It is deprecated there, and a replay would not warn.
+            else:
+                forms.append(form_of(item, kind, arrays))
+        return tuple(forms)
+    if own is bool:
+        return _TRUTHS[x]
+    if own is float:
+        return own, x or repr(x)  # The two zeros are equal.
+    if own in EXACT or issubclass(own, type):
+        return x
+    if own in NUMPY_SCALARS:
+        return own, x.tobytes()
+    raise Unrepeatable
 
 
 def parameter_key(x: Any) -> Any:

@@ -16,59 +16,17 @@ import numpy as np
 
 from xgpu._engine.device_traces import opened_trace
 from xgpu._engine.devices import default_device
-from xgpu._engine.forms import NUMPY_SCALARS
+from xgpu._engine.forms import EXACT, Unrepeatable, form_of
 from xgpu._engine.host_calls import Seen, Watch, adopted, quiet
 from xgpu._engine.ledger import chosen_mode, fallback, fallback_mode
 from xgpu._engine.step_replay import call_on_device
 from xgpu._engine.tensors import IN_SCALAR, Contents, Layout, Tensor, new
 from xgpu._runtime.counters import totals
-from xgpu._runtime.dtypes import ALL_DTYPES
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 CALLS_BEFORE_REPLAY = 8
-_MAX_FORMS, _MAX_ITEMS = 1024, 16
-EXACT = {int, str, type(None), type, *map(type, ALL_DTYPES)}
-"""Types whose values never change, and never equal one of another type."""
-_TRUTHS = object(), object()
-
-
-class _Unrepeatable(Exception):
-    pass
-
-
-def _form(x: Any, kind: type[Tensor], arrays: list[Any]) -> Any:
-    """What a function may depend on, of one argument. Collects the arrays."""
-    own = type(x)
-    if own is tuple and len(x) == 2 and type(x[0]) is int is type(x[1]):
-        return x
-    if own is kind:
-        arrays.append(x)
-        return x._layout
-    if own is tuple or own is list:
-        if len(x) > _MAX_ITEMS:
-            raise _Unrepeatable
-        forms: list[Any] = [own]
-        for item in x:
-            if type(item) is int:
-                forms.append(item)
-            elif type(item) is kind:
-                arrays.append(item)
-                forms.append(item._layout)
-            elif item is None:
-                raise _Unrepeatable  # It is deprecated there, and a replay would not warn.
-            else:
-                forms.append(_form(item, kind, arrays))
-        return tuple(forms)
-    if own is bool:
-        return _TRUTHS[x]
-    if own is float:
-        return own, x or repr(x)  # The two zeros are equal.
-    if own in EXACT or issubclass(own, type):
-        return x
-    if own in NUMPY_SCALARS:
-        return own, x.tobytes()
-    raise _Unrepeatable
+_MAX_FORMS = 1024
 
 
 def _window(shape: Any, dtype: Any, offset: int, strides: Any, memory: Any) -> Any:
@@ -85,7 +43,7 @@ def _adopting(op: str, device: Any, function: Callable[..., Any], *values: Any) 
 
 def _guarding(expected: bytes, function: Callable[..., Any], *values: Any) -> Any:
     if (made := function(*values)).tobytes() != expected:
-        raise _Unrepeatable
+        raise Unrepeatable
     return made
 
 
@@ -117,7 +75,7 @@ class _Replay:
             ]
             function, layout = seen.call.function, seen.layout
             if layout is None or seen.result._contents.trace is not None:
-                raise _Unrepeatable
+                raise Unrepeatable
             if not seen.is_as_given:
                 function = functools.partial(_adopting, seen.op, layout.device, function)
             made[self._count] = len(self.steps), seen.result
@@ -133,13 +91,13 @@ class _Replay:
             is_view = owner == first and not calls and layout.shape and result is not arrays[0]
             is_new = memory is not None and memory not in [other[2] for other in self.results]
             if not layout.writable or not (is_new or is_view):
-                raise _Unrepeatable
+                raise Unrepeatable
             self.results.append((layout, place, memory, offset))
         # An array that is no operand has been read. An argument may have been a shape or an axis,
         # and a computed one has chosen the function's way, so it must come out the same.
         for place in self._unused:
             if place not in made:
-                raise _Unrepeatable
+                raise Unrepeatable
             index, read = made[place]
             function, *rest = self.steps[index]
             guard = functools.partial(_guarding, read._host_values().tobytes(), function)
@@ -148,7 +106,7 @@ class _Replay:
 
     def _add(self, function: Callable[..., Any], places: Sequence[int], layout: Layout) -> int:
         if not layout.size:
-            raise _Unrepeatable
+            raise Unrepeatable
         pick = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
         self.steps.append((function, pick, layout.shape, _byte_strides(layout)))
         self._count += 1
@@ -160,7 +118,7 @@ class _Replay:
             known for known in self._known if _lies_in(x, known[0])
         ]
         if len(owners) != 1:
-            raise _Unrepeatable
+            raise Unrepeatable
         owner, own_layout, place = owners[0]
         self._unused.discard(place)
         offset = x._offset - owner._offset
@@ -174,7 +132,7 @@ class _Replay:
         try:
             view(owner._host_values())
         except (TypeError, ValueError):  # NumPy views only dense arrays so.
-            raise _Unrepeatable from None
+            raise Unrepeatable from None
         return self._add(view, [place], layout), place, offset
 
 
@@ -212,21 +170,21 @@ def replaying(
         # A write shows in the count of calls but not in their list, and cannot be replayed.
         kinds = {*map(type, result)} if type(result) is tuple else {type(result)}
         if kinds == {kind} and totals.host_calls - before == len(calls):
-            with suppress(_Unrepeatable):
+            with suppress(Unrepeatable):
                 ignores = ignores_first and bool(arguments) and type(arguments[0]) is kind
                 known[key] = _Replay(arrays, calls, result, ignores)
         return result
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        if views is not None and arguments:
-            x = arguments[0]
-            if type(x) is kind and not x._contents.on_host:
-                try:
-                    return views(*arguments, **options) if options else views(*arguments)
-                except (AttributeError, TypeError):
-                    return function(*arguments, **options)
-        forms: list[Any] = [chosen_mode(), function]
+        if arguments and type(x := arguments[0]) is kind and not x._contents.on_host:
+            if views is None:
+                return call_on_device(x._contents.trace, kind, function, arguments, options)
+            try:
+                return views(*arguments, **options) if options else views(*arguments)
+            except (AttributeError, TypeError):
+                return function(*arguments, **options)
+        forms: list[Any] = [chosen_mode()]
         arrays: list[Any] = []
         try:
             for x in (*arguments, *options.values()) if options else arguments:
@@ -234,31 +192,32 @@ def replaying(
                     arrays.append(x)
                     forms.append(x._layout)
                 else:
-                    forms.append(x if type(x) in EXACT else _form(x, kind, arrays))
+                    forms.append(x if type(x) in EXACT else form_of(x, kind, arrays))
             if options:
                 forms.append((*options,))
             if not arrays:
                 if "device" in options:
-                    raise _Unrepeatable  # Asking for the default might look for adapters.
+                    raise Unrepeatable  # Asking for the default might look for adapters.
                 forms.append(default_device())
             elif len(arrays) == 2:
                 forms.append(arrays[0] is arrays[1])
-        except _Unrepeatable:
+        except Unrepeatable:
             forms.clear()
         if not forms:
             return function(*arguments, **options)
         values = []
         for x in arrays:
             if not x._contents.on_host:
-                trace = x._contents.trace
-                return call_on_device(trace, kind, forms, arrays, function, arguments, options)
+                return call_on_device(x._contents.trace, kind, function, arguments, options)
             values.append(x._host_values() if x._values is None else x._values)
         if (replay := known.get(key := tuple(forms), 0)) is None:
             # Its result may be large.
             trace = arrays[0]._contents.trace if arrays else opened_trace(forms[-1])
             if trace is None:
                 return function(*arguments, **options)
-            return call_on_device(trace, kind, forms, arrays, function, arguments, options)
+            return call_on_device(
+                trace, kind, function, arguments, options, None if arrays else forms[-1]
+            )
         if type(replay) is int:
             if replay >= CALLS_BEFORE_REPLAY and type(forms[0]) is not Watch:
                 return learn(key, arrays, arguments, options)
@@ -271,9 +230,9 @@ def replaying(
             for step, pick, shape, strides in replay.steps:
                 made = run(step, *pick(values))
                 if made.strides != strides or made.shape != shape:
-                    raise _Unrepeatable
+                    raise Unrepeatable
                 values.append(made)
-        except _Unrepeatable:
+        except Unrepeatable:
             replay = known[key] = None
         except Exception:
             replay = None
@@ -310,14 +269,6 @@ def replaying_on_device(function: _Function, kind: type[Tensor]) -> _Function:
         x = arguments[-1 if type(arguments[0]) is str else 0] if arguments else None
         if type(x) is not kind or x._contents.on_host:
             return function(*arguments, **options)
-        arrays: list[Any] = []
-        try:
-            given = [_form(each, kind, arrays) for each in (*arguments, *options.values())]
-        except _Unrepeatable:
-            arrays.clear()
-        if not arrays or True in [each._contents.on_host for each in arrays]:
-            return function(*arguments, **options)
-        forms = [chosen_mode(), function, *given, (*options,)]
-        return call_on_device(x._contents.trace, kind, forms, arrays, function, arguments, options)
+        return call_on_device(x._contents.trace, kind, function, arguments, options, may_read=True)
 
     return call  # type: ignore[return-value]

@@ -13,6 +13,9 @@ from typing import Any
 from weakref import ref
 
 from xgpu._engine.cache import Cached
+from xgpu._engine.devices import Device
+from xgpu._engine.forms import EXACT, Unrepeatable, form_of
+from xgpu._engine.ledger import chosen_mode
 from xgpu._engine.residence import BYTES_PER_CALL
 from xgpu._engine.steps import OPERAND_BYTES, STEP_BYTES, Step
 from xgpu._engine.tensors import Contents, Layout, Tensor, Version, new
@@ -26,10 +29,6 @@ _MAX_SEEN = 1 << 12
 _seen: set[int] = set()
 """The hashes of recent keys. A call whose scalars keep changing is not worth learning."""
 _consume = deque[Any](maxlen=0).extend
-
-
-class _Unrepeatable(Exception):
-    pass
 
 
 class _Refusal(Cached):
@@ -50,7 +49,7 @@ class _Steps(Cached):
         self.first, self.last, self.host_calls = first, trace.last, host_calls
         steps = self.last.path()[len(first.path()) :]
         if not steps or steps[0].parent is not first:
-            raise _Unrepeatable
+            raise Unrepeatable
         self.calls = [step for step in steps if step.task is not None]
         self.costs = [step.small_cost for step in self.calls]
         self.small_cost = sum(self.costs)
@@ -91,11 +90,11 @@ class _Steps(Cached):
                 if slot not in made:
                     used.add(trace.contents[slot])
                     if index < writes:
-                        raise _Unrepeatable
+                        raise Unrepeatable
         tables = used.difference([x._contents for x in arrays])
         for own in used:
             if own.is_shared or trace.gpu.pool.segments(own.nbytes) > 1:
-                raise _Unrepeatable
+                raise Unrepeatable
         # Values on the host can be read unseen, so those must be operands and nothing else.
         # Floats that are given twice are never read as a count in one of their places.
         givens = {id(x) if x.dtype.kind in "fc" else n: x._contents for n, x in enumerate(arrays)}
@@ -103,13 +102,13 @@ class _Steps(Cached):
         for own in owners:
             is_operand = own in used and owners.count(own) == 1 and not (tables or self.host_calls)
             if own.version is not None or (own.on_host and not is_operand):
-                raise _Unrepeatable
+                raise Unrepeatable
         return tables
 
     def _result(self, trace: Trace, x: Tensor) -> tuple[int, Layout, int, list[tuple[str, Any]]]:
         own = x._contents
         if own.epoch is not trace.epoch or own.slot not in dict(self.made):
-            raise _Unrepeatable
+            raise Unrepeatable
         facts = [(name, fact) for name in _FACTS if (fact := getattr(own.version, name, None))]
         return own.slot, x._layout, x._offset, facts
 
@@ -193,7 +192,7 @@ def _learned(
     """`cost` is that of the streak before the call."""
     try:
         steps = _Steps(trace, first, arrays, results, host_calls)
-    except (_Unrepeatable, KeyError):  # A finalizer or a signal handler may have run the stretch.
+    except (Unrepeatable, KeyError):  # A finalizer or a signal handler may have run the stretch.
         return _Refusal()
     for small_cost in steps.costs:
         cost = small_cost and cost + small_cost
@@ -212,36 +211,55 @@ def _place_outside(trace: Trace, x: Any, arrays: Sequence[Any]) -> tuple[Any, ..
     index = 0
     while arrays[index]._contents is not own:
         index += 1
-    return ~own.nbytes, index, x._start - arrays[index]._start, x._start % _ALIGNMENT, own.on_host
+    return ~own.nbytes, index, x._start - arrays[index]._start, x._start % _ALIGNMENT
 
 
 def call_on_device(
     trace: Trace,
     kind: type[Tensor],
-    forms: list[Any],
-    arrays: Sequence[Any],
     function: Callable[..., Any],
     arguments: Sequence[Any],
     options: dict[str, Any],
+    device: Device | None = None,
+    may_read: bool = False,
 ) -> Any:
-    """Calls a function, or repeats its steps. `forms` stands for it and for its arguments."""
-    epoch, first = trace.epoch, trace.last
-    for x in arrays:
-        own = x._contents
-        if own.version is not None or x._start is None:
-            return function(*arguments, **options)
-        if own.epoch is epoch:
-            forms += own.slot, x._start - own.anchor, own.on_host
-        elif (place := _place_outside(trace, x, arrays)) is not None:
-            forms += place
+    """Calls a function, or repeats its steps.
+
+    `device` is the default, if the call has no array. One that `may_read` any array is never
+    repeated for values that are on the host too.
+    """
+    epoch, first, items = trace.epoch, trace.last, [*arguments]
+    forms, arrays, key = [first, function, chosen_mode(), device], [], None
+    if options:
+        items += options.values()
+        forms.append((*options,))
+    try:
+        # The arrays in a sequence are added to the items.
+        for x in items:
+            if type(x) is not kind:
+                forms.append(x if type(x) in EXACT else form_of(x, kind, items))
+                continue
+            own = x._contents
+            arrays.append(x)
+            if own.version is not None or x._start is None:
+                break
+            if own.epoch is epoch:
+                forms += x._layout, own.on_host, own.slot, x._start - own.anchor
+            elif (place := _place_outside(trace, x, arrays)) is not None:
+                forms += x._layout, own.on_host, place
+            else:
+                break
         else:
-            return function(*arguments, **options)
-    key = first, *forms
+            key = tuple(forms)
+    except Unrepeatable:
+        pass
+    if key is None:
+        return function(*arguments, **options)
     with trace.lock:
         steps = trace.cache.get(key)
         if steps is not None and (results := steps.run(trace, epoch, kind, arrays)) is not None:
             return results
-    if steps is not None:
+    if steps is not None or (may_read and any(x._contents.on_host for x in arrays)):
         return function(*arguments, **options)
     if (mark := hash(key)) not in _seen:
         if len(_seen) >= _MAX_SEEN:

@@ -15,9 +15,9 @@ from xgpu._api.checks import Axes, Casting
 from xgpu._api.foreign import ufunc_method
 from xgpu._api.operands import PLAIN, as_array, as_arrays, common_device, host_double
 from xgpu._engine.devices import default_device
-from xgpu._engine.forms import SCALARS
+from xgpu._engine.forms import EXACT, SCALARS
 from xgpu._engine.pairs import ALONE
-from xgpu._engine.replay import EXACT, replaying
+from xgpu._engine.replay import replaying
 from xgpu._runtime.dtypes import DType
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
