@@ -7,34 +7,43 @@
 //
 // With `exchanges`, t is a panel of an LU, and b has the rows from the panel's first down. They
 // move as `moves` says (see lu_panel.wgsl), except in the panel's own columns, which start at
-// `p.gap`. Of the other columns, those from there up to `p.solved_end` are solved.
+// `p.gap`. Of the other columns, those from there up to `p.solved_end` are solved, by the first
+// `p.solving` teams of each matrix. The later teams only move rows, of as many columns as they can.
 {% set reports = false %}
 {% include "linalg/elimination.wgsl" %}
 
 // Two blocks for each team: this one and the next.
 var<workgroup> blocks: array<{{T}}x4, {{cells}}>;
+// For each row, its first three entries in the four columns around the diagonal, and its diagonal.
+var<workgroup> corners: array<{{T}}x4, {{cells // 2 // quads}}>;
 
-// Where four columns start, how many of them exist, and how many are solved.
-struct Quad { start: u32, count: u32, solved: u32 }
+// Where four columns start, the last that exists, how many are this team's, and how many it solves.
+struct Quad { start: u32, last: u32, count: u32, solved: u32 }
 
 fn quad_of(item: u32, part: u32) -> Quad {
-    let column = (item % p.shares * {{quads}}u + part) * 4u;
-    let count = select(0u, p.count - column, item < p.items && part < {{quads}}u && column < p.count);
-    let start = item / p.shares * p.b_batch + column * p.b_column;
+    let share = item % p.shares;
 {% if exchanges %}
-    if column < p.gap { return Quad(start, count, 0u); }
-    return Quad(start + p.order * p.b_column, count, select(0u, count, column < p.solved_end));
+    let solves = share < p.solving;
+    let other = ((share - p.solving) * (p.lanes / p.span) + part) * 4u;
+    let wanted = select(other + select(0u, p.solved_end - p.gap, other >= p.gap), p.gap + (share * {{quads}}u + part) * 4u, solves);
+    let exists = select(wanted < p.count, part < {{quads}}u && wanted < p.solved_end, solves);
 {% else %}
-    return Quad(start, count, count);
+    let solves = true;
+    let wanted = (share * {{quads}}u + part) * 4u;
+    let exists = part < {{quads}}u && wanted < p.count;
 {% endif %}
+    let column = min(wanted, (p.count - 1u) & ~3u);
+    let last = min(3u, p.count - 1u - column);
+    let count = select(0u, last + 1u, item < p.items && exists);
+    let place = column{{" + select(0u, p.order, column >= p.gap)" if exchanges else ""}};
+    let start = min(item, p.items - 1u) / p.shares * p.b_batch + place * p.b_column;
+    return Quad(start, last, count, select(0u, count, solves));
 }
 
-fn load_row(start: u32, row: u32, count: u32) -> {{T}}x4 {
-    var x = {{T}}x4();
-{% for c in range(live) %}
-    if {{c}}u < count { x[{{c}}] = b_load(start + row * p.b_row + {{c}}u * p.b_column); }
-{% endfor %}
-    return x;
+// Places past an edge repeat the last, so that no branch guards a load.
+fn load_row(quad: Quad, row: u32) -> {{T}}x4 {
+    let start = quad.start + min(row, p.height - 1u) * p.b_row;
+    return {{T}}x4({% for c in range(4) %}{{"b_load(start + min(%du, quad.last) * p.b_column)" % c if c < live else T ~ "()"}}, {% endfor %});
 }
 
 fn store_row(start: u32, row: u32, count: u32, x: {{T}}x4) {
@@ -52,51 +61,40 @@ fn less_product(x: {{T}}x4, factor: {{T}}, known: {{T}}x4) -> {{T}}x4 {
     return {{each("mad_%s(-factor, known[C], x[C])" % T)}};
 }
 
-// The solver's row of the block that starts at `first`.
-{% macro fetch_factors(first) %}
-    reach = select(0u, own, solver.solved > 0u && {{first}} + own < p.order);
-    row_start = t_start + ({{first}} + own) * p.t_row + {{first}} * p.t_column;
-{% for k in range(width) %}
-    if {{k}}u < reach { factor{{k}} = t_load(row_start + {{k}}u * p.t_column); }
-{% endfor %}
 {% if not unit %}
-    diagonal = one_{{T}}();
-    if solver.solved > 0u && {{first}} + own < p.order { diagonal = t_load(row_start + own * p.t_column); }
+fn quotient(x: {{T}}x4, diagonal: {{T}}) -> {{T}}x4 {
+    let divisor = prepare_divisor(diagonal);
+    return {{each("divide_by(x[C], divisor)")}};
+}
 {% endif %}
-{% endmacro %}
 
 fn run(group: u32, thread: u32) {
     let team = thread / p.lanes;
     let lane = thread % p.lanes;
     let item = group * ({{threads}}u / p.lanes) + team;
-    let t_start = item / p.shares * p.t_batch;
+    let matrix = min(item, p.items - 1u) / p.shares;
+    let t_start = matrix * p.t_batch;
     let size = p.width * {{quads}}u;
     var block = 2u * team * size;
 
     let own = lane % p.width;
     let part = lane / p.width;
     let solver = quad_of(item, part);
-    var reach: u32;
-    var row_start: u32;
-    var diagonal: {{T}};
-{% for k in range(width) %}
-    var factor{{k}}: {{T}};
-{% endfor %}
-{{fetch_factors("0u")}}
 
 {% if exchanges %}
     {
         let row = lane % p.span;
         let quad = quad_of(item, lane / p.span);
         let count = select(0u, quad.count, row < p.order);
-        var source = row;
-        var destination = row;
+        var destination = 0u;
+        var old: {{T}}x4;
+        var arrived: {{T}}x4;
         if count > 0u {
-            source = moves_load(2u * (item / p.shares * p.order + row));
-            destination = moves_load(2u * (item / p.shares * p.order + row) + 1u);
+            let source = moves_load(2u * (matrix * p.order + row));
+            destination = moves_load(2u * (matrix * p.order + row) + 1u);
+            old = load_row(quad, row);
+            arrived = load_row(quad, source);
         }
-        let old = load_row(quad.start, row, count);
-        let arrived = load_row(quad.start, source, count);
         storageBarrier();
         store_row(quad.start, destination, select(0u, count, destination >= p.order), old);
         if row < p.width && quad.solved > 0u {
@@ -107,7 +105,7 @@ fn run(group: u32, thread: u32) {
     }
 {% else %}
     if solver.solved > 0u && own < p.order {
-        blocks[block + own * {{quads}}u + part] = load_row(solver.start, own, solver.solved);
+        blocks[block + own * {{quads}}u + part] = load_row(solver, own);
     }
 {% endif %}
 
@@ -118,56 +116,84 @@ fn run(group: u32, thread: u32) {
     for (var first = 0u; first < p.order; first += p.width) {
         let steps = min(p.width, p.order - first);
         let stop = first + steps;
+        let solves = solver.solved > 0u && own < steps;
+        let reach = select(0u, own, solves);
+        let cell = block + own * {{quads}}u + part;
+        var diagonal = {{T}}();
+{% for k in range(width) %}
+        var factor{{k}} = {{T}}();
+{% endfor %}
+        if solves {
+            let row_start = t_start + (first + own) * p.t_row + first * p.t_column;
+{% for k in range(width) %}
+            factor{{k}} = t_load(row_start + min({{k}}u, own) * p.t_column);
+{% endfor %}
+{% if not unit %}
+            diagonal = t_load(row_start + own * p.t_column);
+{% endif %}
+        }
         workgroupBarrier();
         var x = {{T}}x4();
-        if solver.solved > 0u && own < steps { x = blocks[block + own * {{quads}}u + part]; }
-{% if not unit %}
-        let divisor = prepare_divisor(diagonal);
-{% endif %}
+        if solves { x = blocks[cell]; }
+
+        // Four rows take one barrier, since each thread solves their corner of t for itself.
         for (var done = 0u; done < steps; done += 4u) {
-{% for k in range(4) %}
-            if own == done + {{k}}u && part < {{quads}}u {
-                blocks[block + own * {{quads}}u + part] = {{"x" if unit else each("divide_by(x[C], divisor)")}};
+            if solves && own / 4u * 4u == done {
+                blocks[cell] = x;
+                if part == 0u { corners[team * p.width + own] = {{T}}x4(factor0, factor1, factor2, diagonal); }
             }
             workgroupBarrier();
-            if done + {{k}}u < reach { x = less_product(x, factor{{k}}, blocks[block + (done + {{k}}u) * {{quads}}u + part]); }
+            if done < reach {
+{% for k in range(4) %}
+                let corner{{k}} = corners[team * p.width + done + {{k}}u];
+                var y{{k}} = blocks[block + (done + {{k}}u) * {{quads}}u + part];
 {% endfor %}
+{% for k in range(4) %}
+{% if not unit %}
+                y{{k}} = quotient(y{{k}}, corner{{k}}[3]);
+{% endif %}
+{% for later in range(k + 1, 4) %}
+                y{{later}} = less_product(y{{later}}, corner{{later}}[{{k}}], y{{k}});
+{% endfor %}
+                if done + {{k}}u < reach { x = less_product(x, factor{{k}}, y{{k}}); }
+{% endfor %}
+            }
             // Rotating the registers saves unrolling the loop.
 {% for k in range(4, width) %}
             factor{{k - 4}} = factor{{k}};
 {% endfor %}
         }
-{{fetch_factors("stop")}}
+        workgroupBarrier();
+        if solves { blocks[cell] = {{"x" if unit else "quotient(x, diagonal)"}}; }
+        workgroupBarrier();
 {% if exchanges %}
         storageBarrier();
 {% endif %}
 
         let next_block = (4u * team + 1u) * size - block;
         let turn = p.lanes * {{rows}}u;
-        for (var top = first / turn * turn; top < p.height; top += turn) {
+        for (var top = first / turn * turn; top < select(0u, p.height, has_work); top += turn) {
             // Rows past the edge repeat the last, and their results are not stored.
 {% for r in range(rows) %}
             let row{{r}} = top + lane / 32u * {{32 * rows}}u + lane % 32u + {{32 * r}}u;
-            let is_below{{r}} = row{{r}} >= stop && row{{r}} < p.height;
             let at{{r}} = t_start + min(row{{r}}, p.height - 1u) * p.t_row;
 {% for q in range(quads) %}
-            let old{{r}}_{{q}} = load_row(quad{{q}}.start, row{{r}}, select(0u, quad{{q}}.solved, is_below{{r}}));
+            let old{{r}}_{{q}} = load_row(quad{{q}}, row{{r}});
             var change{{r}}_{{q}} = {{T}}x4();
 {% endfor %}
 {% endfor %}
-            let terms = select(0u, steps, has_work && row{{rows - 1}} >= stop && row0 < p.height);
+            let terms = select(0u, steps, row{{rows - 1}} >= stop && row0 < p.height);
             for (var done = 0u; done < terms; done += {{depth}}u) {
+                // Terms past the block's end repeat the last, times zero.
 {% for k in range(depth) %}
                 let step{{k}} = min(done + {{k}}u, steps - 1u);
 {% for r in range(rows) %}
                 let entry{{r}}_{{k}} = where_{{T}}(done + {{k}}u < steps, t_load(at{{r}} + (first + step{{k}}) * p.t_column), {{T}}());
 {% endfor %}
 {% endfor %}
-                // Terms past the block's end are products of zeros.
 {% for k in range(depth) %}
 {% for q in range(quads) %}
-                var known{{k}}_{{q}} = {{T}}x4();
-                if done + {{k}}u < steps { known{{k}}_{{q}} = blocks[block + step{{k}} * {{quads}}u + {{q}}u]; }
+                let known{{k}}_{{q}} = blocks[block + step{{k}} * {{quads}}u + {{q}}u];
 {% for r in range(rows) %}
                 change{{r}}_{{q}} = less_product(change{{r}}_{{q}}, entry{{r}}_{{k}}, known{{k}}_{{q}});
 {% endfor %}

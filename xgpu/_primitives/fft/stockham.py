@@ -150,6 +150,6 @@ def _ends(x: View, out: View, tile: Tile, first: End, last: End) -> Ends | None:
     given, handed = (
         real_dtype(v.dtype) if e.paired else v.dtype for v, e in ((x, first), (out, last))
     )
-    is_doubled = first.paired or last.paired or last.mirrors or first.form != "complex"
+    is_doubled = last.paired or last.mirrors or first.form == "hermitian"
     copies = tile.stages[0].radix * tile.stages[0].turns * (2 if is_doubled else 1)
     return Ends(joined, given, handed if out.nbytes == out.base.nbytes else None, None, copies)

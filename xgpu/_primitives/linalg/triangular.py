@@ -95,11 +95,16 @@ def _substitute(
     lanes = max(span * quads, 2 * width * quads * THREADS // cells)
     lanes = min(THREADS, max(lanes, next_power_of_two(max(1, height - width))))
     shares = ceil_div(count, 4 * quads)
+    if moves:
+        solved = limits["solved_end"] - limits["gap"]
+        limits = limits | {"solving": ceil_div(solved, 4 * quads)}
+        shares = limits["solving"] + ceil_div(count - solved, 4 * lanes // span)
     sizes = {"order": order, "height": height, "count": count, "width": width, "span": span}
     sizes |= {"lanes": lanes, "shares": shares, "items": batch * shares}
     live = 1 if count == 1 else 4
-    depth = min(widest, 2 * widest // rows // (quads if rows > 1 else 1)) if unrolls else 1
-    shape = {"width": widest, "quads": quads, "live": live, "rows": rows, "depth": depth}
+    held = min(widest, max(8, width))
+    depth = min(held, 2 * widest // rows // (quads if rows > 1 else 1)) if unrolls else 1
+    shape = {"width": held, "quads": quads, "live": live, "rows": rows, "depth": depth}
     launch_linalg(
         "substitution",
         b.dtype,

@@ -25,7 +25,7 @@ SMALL_SIDE = 16
 _SMALL_DEPTH = 64
 # A side this short leaves a tile mostly empty.
 _THIN = 8
-_DEEP = 4096
+_SHORT, _DEEP = 1024, 4096
 # A side this short is within any tile.
 _ONE_TILE = 64
 # The columns that 32 neighbouring threads take.
@@ -300,6 +300,11 @@ def _small_matrices(a: View, b: View, out: View, alpha: np.generic | None, rows:
     )
 
 
+def _fills_once(groups: int) -> bool:
+    """Whether so many full workgroups are about one to each multiprocessor of a large GPU."""
+    return 3 * TARGET_GROUPS // 8 < groups <= TARGET_GROUPS // 2
+
+
 def choose_tiling(out: View, k: int) -> Tiling:
     """The largest tile that the result fills, and that leaves enough workgroups."""
     (m, n), batch, dtype = out.shape[-2:], prod(out.shape[:-2]), out.dtype
@@ -321,6 +326,9 @@ def choose_tiling(out: View, k: int) -> Tiling:
     (down, rows), (across, columns) = side(m), side(n)
     if n <= _THIN:
         across = 2
+    # Halving the tiles fills the GPU as well as splitting a short product, and adds no pass.
+    if (across, columns) == (16, 8) and k <= _SHORT and _fills_once(2 * large_tiles):
+        columns = 4
     # A narrow result needs few threads across, so more go along its long side.
     if across <= 8 and m >= 256:
         down, rows = 128 // across, 4
@@ -356,6 +364,8 @@ def tile_grid(tiling: Tiling, batch: int, m: int, n: int, k: int) -> tuple[dict[
     down, across = ceil_div(m, tiling.height), ceil_div(n, tiling.width)
     tiles = batch * down * across
     wanted = TARGET_GROUPS * max(1, THREADS // tiling.threads) // tiles
+    if k <= _SHORT and tiling.threads == THREADS and _fills_once(tiles):
+        wanted = 1
     splits = max(1, min(wanted, k // _MIN_SPLIT_DEPTH), ceil_div(k, _MAX_SPLIT_DEPTH))
     chunk = ceil_div(ceil_div(k, splits), tiling.depth) * tiling.depth
     grid = {"tiles_down": down, "tiles_across": across, "tiles": tiles, "chunk": chunk}
