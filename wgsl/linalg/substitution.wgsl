@@ -172,7 +172,9 @@ fn run(group: u32, thread: u32) {
 
         let next_block = (4u * team + 1u) * size - block;
         let turn = p.lanes * {{rows}}u;
-        for (var top = first / turn * turn; top < select(0u, p.height, has_work); top += turn) {
+        // FXC refuses the barriers above if the length of this loop varies.
+        let end = {{"p.height" if fxc else "select(0u, p.height, has_work)"}};
+        for (var top = first / turn * turn; top < end; top += turn) {
             // Rows past the edge repeat the last, and their results are not stored.
 {% for r in range(rows) %}
             let row{{r}} = top + lane / 32u * {{32 * rows}}u + lane % 32u + {{32 * r}}u;
@@ -182,7 +184,7 @@ fn run(group: u32, thread: u32) {
             var change{{r}}_{{q}} = {{T}}x4();
 {% endfor %}
 {% endfor %}
-            let terms = select(0u, steps, row{{rows - 1}} >= stop && row0 < p.height);
+            let terms = select(0u, steps, has_work && row{{rows - 1}} >= stop && row0 < p.height);
             for (var done = 0u; done < terms; done += {{depth}}u) {
                 // Terms past the block's end repeat the last, times zero.
 {% for k in range(depth) %}
