@@ -8,6 +8,7 @@ from size_cases import bindings
 import xgpu as xp
 from tests.support import assert_close, assert_same, narrowed, put, sample
 from xgpu import ext
+from xgpu._primitives.sparse import short_rows
 from xgpu._scipy.sparse import expansion
 from xgpu.scipy import sparse
 
@@ -225,6 +226,12 @@ def test_sparse_products_in_batches(monkeypatch, lengths, batch):
 @pytest.mark.parametrize("lengths", ["short", "medium", "power law", "mostly empty"])
 def test_sparse_products_with_rows_of_any_lengths(place, lengths, width):
     a, b = ragged(LENGTHS[lengths]), scattered((50, width), seed=1)
+    assert_product(ours(a) @ ours(b), a @ b)
+
+
+def test_a_sparse_product_with_no_room_to_spare(monkeypatch):
+    monkeypatch.setattr(short_rows, "_MAX_SPARE_BYTES", 0)
+    a, b = ragged(LENGTHS["power law"]), scattered((50, 300), seed=1)
     assert_product(ours(a) @ ours(b), a @ b)
 
 

@@ -1,6 +1,6 @@
 // Multiplies two sparse matrices, for a tile of whole rows whose terms fit in workgroup memory. It
 // forms the terms, sorts each row by column, and sums the runs in order. It then counts the sums
-// that are not zero, or stores them. A thread keeps its terms, and only their columns move.
+// that are not zero, or stores them, or both. A thread keeps its terms, and only their columns move.
 {% from "order/each.jinja" import each with context %}
 {% from "sparse/owner.jinja" import owner %}
 {% include "sparse/held.wgsl" %}
@@ -138,11 +138,13 @@ fn run(group: u32, thread: u32) {
     workgroupBarrier();
 
 {% call each_term() %}
-{% if phase == "count" %}
-            if own + 1u == stop { counts_store(rows[k], i32(kept_between(start, own) + columns[own])); }
-{% else %}
+            let rank = kept_between(start, own);
+{% if phase != "store" %}
+            if own + 1u == stop { counts_store(rows[k], i32(rank + columns[own])); }
+{% endif %}
+{% if phase != "count" %}
             if columns[own] != 0u {
-                let place = u32(indptr_load(rows[k])) + kept_between(start, own);
+                let place = {{"u32(indptr_load(rows[k]))" if phase == "store" else "first + start"}} + rank;
                 out_store(place, terms[k]);
                 out_indices_store(place, i32(keys[k]));
             }

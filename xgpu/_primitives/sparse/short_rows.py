@@ -1,7 +1,7 @@
 """The product of two sparse matrices, for rows whose terms fit in workgroup memory.
 
-One kernel counts the entries of each row, and the same one then stores them. So no term is ever
-written to the device's memory.
+One kernel sums the terms of each row, and counts its entries. It stores them with room for every
+term, and a second kernel closes the gaps. Where that room is too much, the first runs twice instead.
 """
 
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from xgpu._runtime.errors import Refusal, Refused
 _FEW_ITEMS, _MAX_ITEMS = 4, 8
 # Blocks of this many terms are sorted by counting, and then merged.
 _BLOCK = 32
+_MAX_SPARE_BYTES = 1 << 29
 
 
 def _max_items(info: DeviceInfo, dtype: DType) -> int:
@@ -105,22 +106,51 @@ def _launch(phase: str, tiles: _Tiles, dtype: DType, given: list[View], **own: A
     )
 
 
+def _outputs(like: View, count: int, dtype: DType) -> dict[str, View]:
+    kinds = {"out": dtype, "out_indices": INT32}
+    return {name: View.empty(like.target, (count,), each) for name, each in kinds.items()}
+
+
 @primitive()
-def _indptr(tiles: _Tiles, dtype: DType, others: View | None, *given: View) -> View:
+def _counted(
+    tiles: _Tiles, dtype: DType, keeps: bool, others: View | None, *given: View
+) -> tuple[View, ...]:
+    """The `indptr`; and if it `keeps` them, the values and the indices with gaps."""
     counts = full(given[0].target, (tiles.rows,), 0, INT32) if others is None else copy(others)
-    _launch("count", tiles, dtype, [*given], counts=writes(counts))
-    return scan("add", counts, 0, initial=True)
+    kept = _outputs(counts, tiles.terms, dtype) if keeps else {}
+    own = {name: writes(view) for name, view in kept.items()}
+    _launch("both" if keeps else "count", tiles, dtype, [*given], counts=writes(counts), **own)
+    return scan("add", counts, 0, initial=True), *kept.values()
 
 
 @primitive()
 def _entries(
     tiles: _Tiles, dtype: DType, indptr: View, count: int, *given: View
-) -> tuple[View, View]:
-    out, indices = [View.empty(indptr.target, (count,), each) for each in (dtype, INT32)]
+) -> tuple[View, ...]:
+    outs = _outputs(indptr, count, dtype)
     if count:
-        own = {"indptr": reads(indptr), "out": writes(out), "out_indices": writes(indices)}
-        _launch("store", tiles, dtype, [*given], **own)
-    return out, indices
+        own = {name: writes(view) for name, view in outs.items()}
+        _launch("store", tiles, dtype, [*given], indptr=reads(indptr), **own)
+    return (*outs.values(),)
+
+
+@primitive()
+def _closed(
+    tiles: _Tiles, table: View, indptr: View, count: int, values: View, indices: View
+) -> tuple[View, ...]:
+    parts, outs = tiles.split(table), _outputs(indptr, count, values.dtype)
+    given = {name: parts[name] for name in ("by_row", "bounds")}
+    given |= {"indptr": indptr, "values": values, "indices": indices}
+    launch(
+        "sparse/closing",
+        {},
+        {name: reads(view) for name, view in given.items()}
+        | {name: writes(view) for name, view in outs.items()},
+        {},
+        groups=tiles.count if count else 0,
+        trusted=True,
+    )
+    return (*outs.values(),)
 
 
 def _on_host(
@@ -185,8 +215,16 @@ def short_product(
     tiles = _Tiles(starts.size - 1, a.size, terms, longest, items)
     try:
         given = _table(tiles, starts, by_row, by_entry, sources), a, b, indices
-        indptr = _indptr(tiles, dtype, others, *given)
-        out, out_indices = _entries(tiles, dtype, indptr, read_last(indptr), *given)
+        spare = terms * (dtype.itemsize + INT32.itemsize)
+        keeps = spare <= min(_MAX_SPARE_BYTES, a.target.segment_bytes)
+        indptr, *kept = _counted(tiles, dtype, keeps, others, *given)
+        count = read_last(indptr)
+        if not keeps:
+            out, out_indices = _entries(tiles, dtype, indptr, count, *given)
+        elif count == terms and others is None:
+            out, out_indices = kept
+        else:
+            out, out_indices = _closed(tiles, given[0], indptr, count, *kept)
     except Refused as refused:
         if refused.refusal is not Refusal.TOO_LARGE:
             raise
