@@ -53,6 +53,18 @@ fn log_ratio_{{T}}(a: {{V}}, b: {{V}}, power: i32) -> {{V}} {
     return twofold_add_{{T}}(twofold_log_{{T}}(q.x, power + above - below), twofold_{{T}}(q.y / q.x));
 }
 
+// log(a / b) for positive numbers of any size, in a quarter of the steps. Its absolute error is that
+// of rounding a tenth.
+fn short_log_ratio_{{T}}(a: {{T}}, b: {{T}}) -> {{V}} {
+    let above = log_reduce_{{T}}(a);
+    let below = log_reduce_{{T}}(b);
+    let power = above.x - below.x;
+    // Both terms of this sum are exact.
+    let sum = exact_sum_{{T}}(power * short_ln2_{{T}}.x, above.y - below.y);
+    let rest = fma(power, short_ln2_{{T}}.y, opaque_{{T}}(log_excess_{{T}}(above.y) - log_excess_{{T}}(below.y)));
+    return {{V}}(sum.x, opaque_{{T}}(sum.y + opaque_{{T}}(rest)));
+}
+
 // m - a - a log(m / a), where m = 2^power * digits = a + gap.
 fn deviance_{{T}}(a: {{T}}, digits: {{V}}, power: i32, gap: {{V}}) -> {{V}} {
     let mean = twofold_add_{{T}}(twofold_{{T}}(a), 0.5 * gap);

@@ -7,17 +7,48 @@ fn entr_{{T}}(x: {{T}}) -> {{T}} {
     return where_{{T}}(isnegative_{{T}}(x), lowest_{{T}}(), inside);
 }
 
+// Whether both are positive, and far from the ends of the range.
+fn are_usual_shares_{{T}}(x: {{T}}, y: {{T}}) -> bool {
+    let least = bitcast<{{U}}>({{F}}({{2.0 ** -(BIAS // 3)}}));
+    return max(bitcast<{{U}}>(x) - least, bitcast<{{U}}>(y) - least) < {{2 * (BIAS // 3) * 2 ** M}};
+}
+
+// log(x / y) = 2 atanh(s), as (s, 2 atanh(s) - 2 s), if they are within a factor of sqrt(2).
+fn close_log_ratio_{{T}}(x: {{T}}, y: {{T}}) -> {{V}} {
+    let s = twofold_round_{{T}}(twofold_divide_{{T}}(twofold_{{T}}(opaque_{{T}}(x - y)), exact_sum_{{T}}(x, y)));
+    let square = s * s;
+    return {{V}}(s, opaque_{{T}}(2.0 * s * square * fma(square, atanh_series_{{T}}(square), third_{{T}}.x)));
+}
+
+fn are_close_{{T}}(x: {{T}}, y: {{T}}) -> bool { return min(x, y) > root_half_{{T}}.x * max(x, y); }
+
 fn rel_entr_{{T}}(x: {{T}}, y: {{T}}) -> {{T}} {
+    if !are_usual_shares_{{T}}(x, y) { return extreme_rel_entr_{{T}}(x, y); }
+    let close = close_log_ratio_{{T}}(x, y);
+    let logarithm = select(short_log_ratio_{{T}}(x, y), {{V}}(2.0 * close.x, close.y), are_close_{{T}}(x, y));
+    return fma(x, logarithm.x, opaque_{{T}}(x * logarithm.y));
+}
+
+fn extreme_rel_entr_{{T}}(x: {{T}}, y: {{T}}) -> {{T}} {
     if isnan_{{T}}(x) | isnan_{{T}}(y) { return nan_{{T}}(); }
     if iszero_{{T}}(x) & !isnegative_{{T}}(y) { return 0.0; }
     if !(ispositive_{{T}}(x) & ispositive_{{T}}(y)) { return infinity_{{T}}(); }
     if isinf_{{T}}(x) | isinf_{{T}}(y) { return nan_unless_{{T}}(!equal_{{T}}(x, y), copysign_{{T}}(infinity_{{T}}(), x - y)); }
     let is_close = (0.5 * x < y) & (0.5 * y < x);
     if is_close { return x * log1p_{{T}}(divide_{{T}}(x - y, y)); }
-    return x * log_ratio_{{T}}(twofold_{{T}}(x), twofold_{{T}}(y), 0).x;
+    return x * twofold_round_{{T}}(short_log_ratio_{{T}}(x, y));
 }
 
 fn kl_div_{{T}}(x: {{T}}, y: {{T}}) -> {{T}} {
+    if !are_usual_shares_{{T}}(x, y) { return extreme_kl_div_{{T}}(x, y); }
+    let gap = exact_sum_{{T}}(y, negative_{{T}}(x));
+    let close = close_log_ratio_{{T}}(x, y);
+    let far = twofold_add_{{T}}(twofold_multiply_{{T}}(short_log_ratio_{{T}}(x, y), twofold_{{T}}(x)), gap);
+    // Where they are close, the first term of atanh cancels the gap but for gap * s.
+    return where_{{T}}(are_close_{{T}}(x, y), abs_{{T}}(fma(-gap.x, close.x, opaque_{{T}}(x * close.y))), far.x);
+}
+
+fn extreme_kl_div_{{T}}(x: {{T}}, y: {{T}}) -> {{T}} {
     if isnan_{{T}}(x) | isnan_{{T}}(y) { return nan_{{T}}(); }
     if iszero_{{T}}(x) & !isnegative_{{T}}(y) { return y; }
     if !(ispositive_{{T}}(x) & ispositive_{{T}}(y)) { return infinity_{{T}}(); }

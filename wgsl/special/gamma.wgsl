@@ -35,18 +35,44 @@ fn gamma_parts_{{T}}(x: {{T}}) -> Scaled_{{T}} {
     return parts;
 }
 
+// Whether gamma(x) is gamma(2 + t) times or over a short product, for t within 1/2 of zero.
+fn is_small_argument_{{T}}(x: {{T}}) -> bool {
+    return !signbit_{{T}}(x) & iswithin_{{T}}(x, 7.5) & !iswithin_{{T}}(x, {{2.0 ** -(M + 2)}});
+}
+
+// That gamma(x), as a numerator and a denominator.
+fn small_gamma_{{T}}(x: {{T}}) -> {{V}} {
+    let whole = round_{{T}}(x);
+    let t = opaque_{{T}}(x - whole);
+    let exponent = t * opaque_{{T}}(fma(t, gammaln_series_{{T}}(t), one_minus_euler_{{T}}.x));
+    var product = {{F}}(1.0);
+{% for k in range(2, 7) %}
+    product = opaque_{{T}}(product * where_{{T}}(whole > {{k}}.0, opaque_{{T}}(t + {{k}}.0), 1.0));
+{% endfor %}
+    let below = where_{{T}}(whole == 0.0, fma(x, x, x), where_{{T}}(whole == 1.0, x, 1.0));
+    return {{V}}(opaque_{{T}}(exp_{{T}}(exponent) * product), below);
+}
+
 fn gamma_{{T}}(x: {{T}}) -> {{T}} {
-    if iszero_{{T}}(x) { return copysign_{{T}}(infinity_{{T}}(), x); }
-    if ispole_{{T}}(x) | !isfinite_{{T}}(x) { return nan_unless_{{T}}(ispositive_{{T}}(x), x); }
-    let parts = gamma_parts_{{T}}(x);
-    return scaled_exp_{{T}}(parts.exponent, parts.factor);
+    if !is_small_argument_{{T}}(x) {
+        if iszero_{{T}}(x) { return copysign_{{T}}(infinity_{{T}}(), x); }
+        if ispole_{{T}}(x) | !isfinite_{{T}}(x) { return nan_unless_{{T}}(ispositive_{{T}}(x), x); }
+        let parts = gamma_parts_{{T}}(x);
+        return scaled_exp_{{T}}(parts.exponent, parts.factor);
+    }
+    let ratio = small_gamma_{{T}}(x);
+    return moderate_divide_{{T}}(ratio.x, ratio.y);
 }
 
 fn rgamma_{{T}}(x: {{T}}) -> {{T}} {
-    if iszero_{{T}}(x) | isnan_{{T}}(x) { return x; }
-    if ispole_{{T}}(x) | isinf_{{T}}(x) { return 0.0; }
-    let parts = gamma_parts_{{T}}(x);
-    return scaled_exp_{{T}}(twofold_negative_{{T}}(parts.exponent), reciprocal_{{T}}(parts.factor));
+    if !is_small_argument_{{T}}(x) {
+        if iszero_{{T}}(x) | isnan_{{T}}(x) { return x; }
+        if ispole_{{T}}(x) | isinf_{{T}}(x) { return 0.0; }
+        let parts = gamma_parts_{{T}}(x);
+        return scaled_exp_{{T}}(twofold_negative_{{T}}(parts.exponent), reciprocal_{{T}}(parts.factor));
+    }
+    let ratio = small_gamma_{{T}}(x);
+    return moderate_divide_{{T}}(ratio.y, ratio.x);
 }
 
 fn gammasgn_{{T}}(x: {{T}}) -> {{T}} {

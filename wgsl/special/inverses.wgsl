@@ -5,13 +5,7 @@
 
 // log(tail / p).
 fn tail_excess_{{T}}(tail: Tail_{{T}}, p: {{T}}) -> {{V}} {
-    let above = log_reduce_{{T}}(max(tail.factor, least_normal_{{T}}));
-    let below = log_reduce_{{T}}(p);
-    // Both terms of this sum are exact, and what they lack is under a tenth.
-    let power = above.x - below.x;
-    let sum = exact_sum_{{T}}(power * short_ln2_{{T}}.x, above.y - below.y);
-    let rest = opaque_{{T}}(fma(power, short_ln2_{{T}}.y, log_excess_{{T}}(above.y) - log_excess_{{T}}(below.y)));
-    return twofold_add_{{T}}(tail.exponent, {{V}}(sum.x, sum.y + rest));
+    return twofold_add_{{T}}(tail.exponent, short_log_ratio_{{T}}(max(tail.factor, least_normal_{{T}}), p));
 }
 
 // Whether a step of this relative size leaves an error that needs another.
