@@ -53,6 +53,27 @@ def _counted(
     return sources, by_entry, by_row, xp.stack([by_row[-1], xp.diff(by_row).max()])
 
 
+@formula
+def _formed(
+    a: Array,
+    rows: Array,
+    sources: Array,
+    by_entry: Array,
+    b: Array,
+    cols: Array,
+    first_row: int,
+    first_term: int,
+    count: int,
+    dtype: DType,
+) -> tuple[Array, Array, Array]:
+    """The value, the row and the column of each term of some entries."""
+    starts = (by_entry - first_term).astype(INT32)
+    owners = rows_of(starts, count)
+    places = take(sources - starts[:-1], owners) + ramp(count, a.device)
+    values = _times(take(a, owners), take(b, places), dtype)
+    return values, take(rows, owners) - first_row, take(cols, places)
+
+
 class _Terms:
     """Each entry of `a` in column k has a term for each entry in row k of `b`."""
 
@@ -97,14 +118,12 @@ class _Terms:
                 yield self._batch(*map(slice, start, stop))
 
     def _batch(self, rows: slice, entries: slice, terms: slice) -> Csr:
-        (a, left), (b, right), count = self.a, self.b, terms.stop - terms.start
+        (a, left), (b, right) = self.a, self.b
         shape = rows.stop - rows.start, right.shape[1]
-        starts = (self.by_entry[entries.start : entries.stop + 1] - terms.start).astype(INT32)
-        owners = rows_of(starts, count)
-        places = take(self.sources[entries] - starts[:-1], owners) + ramp(count, a.device)
-        values = _times(take(a[entries], owners), take(b, places), self.dtype)
-        cols, own = take(right.indices, places), take(left.rows[entries], owners) - rows.start
-        del owners, places
+        given = a[entries], left.rows[entries], self.sources[entries]
+        by_entry = self.by_entry[entries.start : entries.stop + 1]
+        counts = rows.start, terms.start, terms.stop - terms.start
+        values, own, cols = _formed(*given, by_entry, b, right.indices, *counts, self.dtype)
         return Coordinates(shape, own, cols).csr(values, False).without_zeros()
 
     def require_room(self) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._compiler.view import checked_size
-from xgpu._scipy.sparse.indices import put, ramp, take_found
+from xgpu._scipy.sparse.indices import formula, put, ramp, take_found
 from xgpu._scipy.sparse.patterns import Csr, Order, Pattern
 
 
@@ -19,9 +19,10 @@ def _found(a: Pattern, b: Pattern) -> tuple[Array, Array]:
     return b.locate(a.rows, a.indices), a.locate(b.rows, b.indices)
 
 
-def _interleaved(a: Csr, b: Csr, in_b: Array, in_a: Array) -> Csr:
-    """All the entries of both, in order. Of two at one place, the caller must drop the second."""
-    device = a.data.device
+@formula
+def _merged(in_b: Array, in_a: Array, *pairs: Array) -> tuple[Array, ...]:
+    """Each pair of vectors as one. They have a value for each entry of `a`, and of `b`."""
+    device = in_b.device
     first = ramp(in_b.size, device) + xp.where(in_b < 0, ~in_b, in_b)
     second = ramp(in_a.size, device) + xp.where(in_a < 0, ~in_a, in_a + 1)
 
@@ -29,9 +30,14 @@ def _interleaved(a: Csr, b: Csr, in_b: Array, in_a: Array) -> Csr:
         both = xp.empty(x.size + y.size, dtype=x.dtype, device=device)
         return put(put(both, x, first), y, second)
 
+    return tuple(map(merged, pairs[::2], pairs[1::2]))
+
+
+def _interleaved(a: Csr, b: Csr, in_b: Array, in_a: Array) -> Csr:
+    """All the entries of both, in order. Of two at one place, the caller must drop the second."""
+    data, indices = _merged(in_b, in_a, a.data, b.data, a.pattern.indices, b.pattern.indices)
     indptr = a.pattern.indptr + b.pattern.indptr
-    indices = merged(a.pattern.indices, b.pattern.indices)
-    return Csr(merged(a.data, b.data), Pattern(a.pattern.shape, indptr, indices, Order.CANONICAL))
+    return Csr(data, Pattern(a.pattern.shape, indptr, indices, Order.CANONICAL))
 
 
 def disjoint_union(a: Csr, b: Csr) -> Csr:

@@ -21,6 +21,7 @@ from xgpu._scipy.sparse.indices import (
     OP,
     count_below,
     fold_rows,
+    formula,
     indptr_of,
     ordered,
     ordered_pairs,
@@ -52,6 +53,13 @@ def steps_of(indices: Array) -> Array:
 def disorder(rows: Array, cols: Array) -> Array:
     """The `Order` of some entries, as a number on the device."""
     return xp.where(rows[1:] == rows[:-1], steps_of(cols), steps_of(rows)).max(initial=0)
+
+
+@formula
+def _run_bounds(rows: Array, cols: Array) -> Array:
+    """For each entry and the end, whether a run of entries at one place begins there."""
+    end = xp.ones(1, dtype=BOOL, device=rows.device)
+    return xp.concat([end, (rows[1:] != rows[:-1]) | (cols[1:] != cols[:-1]), end])
 
 
 class Regrouping(NamedTuple):
@@ -156,9 +164,7 @@ class Coordinates(Structure):
             return Coordinates(self.shape, rows, cols, Order.CANONICAL), Regrouping()
         in_order, regrouping = self.sorted()
         rows, cols = in_order.arrays
-        end = xp.ones(1, dtype=BOOL, device=rows.device)
-        differs = (rows[1:] != rows[:-1]) | (cols[1:] != cols[:-1])
-        starts = true_positions(xp.concat([end, differs, end]))
+        starts = true_positions(_run_bounds(rows, cols))
         if starts.size <= self.nnz:
             rows, cols, bounds = take(rows, starts[:-1]), take(cols, starts[:-1]), starts
         merged = Coordinates(self.shape, rows, cols, Order.CANONICAL)
