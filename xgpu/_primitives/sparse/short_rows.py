@@ -1,7 +1,7 @@
 """The product of two sparse matrices, for rows whose terms fit in workgroup memory.
 
 One kernel sums the terms of each row, and counts its entries. It stores them with room for every
-term, and a second kernel closes the gaps. Where that room is too much, the first runs twice instead.
+term, and a second kernel closes the gaps. Where that room is too much, the first runs twice.
 """
 
 from typing import Any, NamedTuple
