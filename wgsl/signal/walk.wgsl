@@ -8,10 +8,18 @@ struct Walk { stop: i32, least: {{T}} }
 fn {{name}}(start: i32, limit: i32, step: i32, level: {{T}}) -> Walk {
     var at = start;
     var least = highest_{{T}}();
+    var is_stopped = false;
+    // Most walks are short, and these steps are cheaper than those below.
+    let nearby = clamp((limit - at) * step, -1, {{3 * 2 ** bits}}) + 1;
+    for (var taken = 0; !is_stopped && taken < nearby; taken++) {
+        let sample = x_load(u32(at));
+        is_stopped = !{{test}}_{{T}}(sample, level);
+        least = where_{{T}}(!is_stopped & (rank_{{T}}(sample) < rank_{{T}}(least)), sample, least);
+        at += select(step, 0, is_stopped);
+    }
     var shift = 0u;
     // Where the present level ends in the tables.
     var end = 0u;
-    var is_stopped = false;
     var may_climb = true;
     while !is_stopped && (limit - at) * step >= 0 {
         let larger = 1u << (shift + {{bits}}u);
