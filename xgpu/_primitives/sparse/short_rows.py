@@ -53,7 +53,7 @@ class _Tiles(NamedTuple):
         return self.items * THREADS + 1 - self.longest
 
     @property
-    def count(self) -> int:
+    def number(self) -> int:
         return ceil_div(self.terms, self.step)
 
     @property
@@ -63,7 +63,7 @@ class _Tiles(NamedTuple):
         return (
             by_row
             | dict.fromkeys(("by_entry", "shifts"), self.entries)
-            | {"bounds": self.count + 1}
+            | {"bounds": self.number + 1}
         )
 
     def split(self, table: View) -> dict[str, View]:
@@ -81,7 +81,7 @@ def _table(tiles: _Tiles, starts: View, by_row: View, by_entry: View, sources: V
     parts, firsts = tiles.split(table), cast(by_entry.slice(0, 0, -1), INT32)
     cuts = call("multiply", cast(coordinate(-1), by_row.dtype), constant(tiles.step, by_row.dtype))
     cuts = call("minimum", cuts, constant(tiles.terms, by_row.dtype))
-    bounds = searchsorted(by_row, stored(starts.target, cuts, (tiles.count + 1,)), dtype=INT32)
+    bounds = searchsorted(by_row, stored(starts.target, cuts, (tiles.number + 1,)), dtype=INT32)
     assign(parts["starts"], starts)
     assign(parts["by_row"], cast(by_row, INT32))
     assign(parts["by_entry"], firsts)
@@ -100,7 +100,7 @@ def _launch(phase: str, tiles: _Tiles, dtype: DType, given: list[View], **own: A
         | {"unrolled": unrolls_well(table.target.info, dtype)},
         {name: reads(view) for name, view in operands.items()} | own,
         {"longest": tiles.longest},
-        groups=tiles.count,
+        groups=tiles.number,
         cost=tiles.terms * 64,
         trusted=True,
     )
@@ -147,7 +147,7 @@ def _closed(
         {name: reads(view) for name, view in given.items()}
         | {name: writes(view) for name, view in outs.items()},
         {},
-        groups=tiles.count if count else 0,
+        groups=tiles.number if count else 0,
         trusted=True,
     )
     return (*outs.values(),)

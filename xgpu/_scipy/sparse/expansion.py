@@ -82,7 +82,7 @@ class _Terms:
         self.a, self.b, self.dtype = a, b, dtype
         skipped = None if left_out is None else take(left_out, a.pattern.rows)
         self.sources, self.by_entry, self.by_row, facts = _counted(
-            *a.pattern.arrays, b.pattern.indptr, skipped
+            a.pattern.indices, a.pattern.indptr, b.pattern.indptr, skipped
         )
         self.total, self.longest = facts.tolist()
 
@@ -99,7 +99,9 @@ class _Terms:
         )
         if not made:
             return None
-        return Csr(made[0], Pattern((left.shape[0], right.shape[1]), *made[1:], Order.CANONICAL))
+        return Csr(
+            made[0], Pattern((left.shape[0], right.shape[1]), made[1], made[2], Order.CANONICAL)
+        )
 
     def _cuts(self) -> list[list[int]]:
         """The row, the entry and the term at which each batch starts, and the last one ends."""

@@ -160,7 +160,8 @@ class Reductions(Indexing):
                 pattern.indices, at
             )
         extremes = _extremes(data, pattern.indptr, width := pattern.shape[1], operation, explicit)
-        cols = _first_extremes(data, *pattern.arrays, pattern.rows, extremes, width, explicit)
+        places = pattern.indices, pattern.indptr, pattern.rows
+        cols = _first_extremes(data, *places, extremes, width, explicit)
         if along is not None:
             return self._along(cols, along)
         row = first_of(extremes)
