@@ -124,7 +124,7 @@ def run_if_changing(
             if x._start is None:
                 x._start = x._offset
             form.append(layout.kind)
-            if writes and used and contents is used[0]:
+            if writes and used and contents is used[0] and primitive.needs_copies:
                 if layout is not extents[0] or x._start != arguments[0]._start:
                     return RECORD
                 form.append("target")

@@ -77,7 +77,7 @@ def kinds_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[A
 def forms_of(primitive: Primitive[..., Any], arguments: Sequence[Any]) -> list[Any]:
     """The arguments, as far as a task may depend on them."""
     scalars = NUMPY_SCALARS if primitive.resolve is None else SCALARS
-    target = arguments[0]._contents if primitive.writes else None
+    target = arguments[0]._contents if primitive.needs_copies else None
     forms: list[Any] = []
     for x in arguments:
         if isinstance(x, Tensor):

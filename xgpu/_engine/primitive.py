@@ -58,6 +58,7 @@ class Primitive(Generic[_Arguments, _Result]):
         size: Callable[..., float] = largest_operand,
         shortcut: Callable[..., Callable[..., Any] | None] | None = None,
         takes_scalars: bool = False,
+        reads_first: bool = False,
         name: str = "",
     ) -> None:
         """`writes` says how many of the first arguments it changes.
@@ -69,6 +70,9 @@ class Primitive(Generic[_Arguments, _Result]):
         NumPy's that does just what `host` does, on the arguments as they are.
 
         With `takes_scalars`, a NumPy scalar means the same as a 0-d array, and spares its upload.
+
+        With `reads_first`, no kernel of it both reads an operand and writes the target. So the two
+        may share contents, and the engine makes no copy.
 
         A `composite` one runs at each call, on the arrays themselves. It adds no work of its
         own, but calls other primitives, and may read their results.
@@ -95,6 +99,8 @@ class Primitive(Generic[_Arguments, _Result]):
         self.refused = refused
         self.size = size
         self.takes_scalars = takes_scalars
+        self.needs_copies = bool(writes) and not reads_first
+        """Whether other views of its target are copied before the call."""
         self.shortcut = shortcut
         self.name = name or getattr(implementation or host, "__name__", "")
         self.host_calls: dict[tuple[Any, ...], Any] = {}

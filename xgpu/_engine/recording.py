@@ -144,7 +144,7 @@ def _prepared(
             storage = x._contents.storage
             if storage is not None and storage.shared is not None:
                 storage.shared.require_usable(op)
-    if primitive.writes:
+    if primitive.needs_copies:
         arguments = _apart_from_target(trace, op, device, arguments)
     return arguments
 

@@ -155,6 +155,8 @@ class Step:
         step.cost += 0 if age else task.cost
         step.written |= (1 << step.slots) - (1 << step.slot)
         scratch = 0 if task.is_map and task.work_count < 2 else sum(sizes) + task.result_bytes
+        if task.primitive.writes and not task.primitive.needs_copies:
+            scratch = task.operands[-1].layout.nbytes
         step.allocated += (task.result_bytes + scratch) * 9 // 8 + _LEAST_BYTES * len(task.results)
         for index in range(task.primitive.writes):
             step.promised = step.allocated

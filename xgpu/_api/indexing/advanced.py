@@ -1,6 +1,7 @@
 """Reading and writing by any index, arrays and masks included, and `take` and its like."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ from xgpu._compiler.view import View
 from xgpu._engine.devices import Device
 from xgpu._engine.forms import SCALARS
 from xgpu._engine.pairs import repeater
-from xgpu._engine.primitive import Primitive, c_order_copy, primitive
+from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.tasks import scalar_of
 from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
@@ -217,12 +218,14 @@ _WRITE = Primitive(
 _write_again = repeater(_WRITE)
 
 
-@primitive(np.copy)
-def _set_aside(x: View) -> View:
-    return c_order_copy(x, x.dtype)
+def _write_within(out: View, source: View, /) -> None:
+    maps.write(out, c_order_copy(source, source.dtype))
 
 
-_copy_again = repeater(_set_aside, lambda x, _: compute("setitem", _set_aside, x))
+_WRITE_WITHIN = Primitive(
+    _write_within, maps.write.host, writes=1, resolve=_resolve_write, reads_first=True
+)
+_write_within_again = repeater(_WRITE_WITHIN, partial(compute, "setitem", _WRITE_WITHIN))
 
 
 def write(target: Array, value: Any) -> None:
@@ -232,8 +235,9 @@ def write(target: Array, value: Any) -> None:
         if same and target._layout.writable:
             return
         if not value._contents.on_host:
-            # The engine would make this copy too, but only after a lookup that fails.
-            return write(target, _copy_again(value))
+            # The engine would record a copy as well, and only after a lookup that fails.
+            _write_within_again(target, value)
+            return
     elif _write_again(target, value) is not None:
         return
     elif (

@@ -198,7 +198,9 @@ class Scheduler:
             # Around such a write lie stored values, so in place it would cost only its dispatch.
             writer = item.earlier and item.earlier.writer
             is_stored = item.earlier is not None and (writer is None or writer.depth > 0)
-            repays = self._is_slight(item, uses) or (repays and not is_stored)
+            repays = repays and not is_stored
+            if not repays and self._is_slight(item, uses):
+                repays, self.has_left_out = self._thorough, not self._thorough
         return repays and item.depth <= costs.MAX_CHAINED_WRITES
 
     @staticmethod
