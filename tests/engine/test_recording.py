@@ -54,6 +54,17 @@ def test_a_long_loop_comes_to_one_stretch_and_starts_without_a_read(fusion):
     assert_same(x, np.full(8, 4500, "int32"))
 
 
+def test_the_turns_of_an_outer_loop_come_to_the_same_stretches(fusion):
+    fusion("auto")
+    x, ends = xp.zeros(8, dtype=xp.int32), set()
+    for _ in range(8):
+        for _ in range(75):
+            x = x * 1 + 1
+        x = abs(-x)
+        ends.add(trace().last)
+    assert len(ends) <= 3 and x.tolist() == [600] * 8
+
+
 def test_recorded_work_keeps_a_bounded_amount_of_memory(fusion, monkeypatch):
     fusion("auto")
     monkeypatch.setattr("xgpu._engine.steps._MAX_RETAINED_BYTES", 0)

@@ -187,6 +187,8 @@ def _step_for(
         step = last.with_call(key, task, operands, sizes, trace.thresholds)
         if step.is_full:
             step.put_off_cut(liveness(slots, last.slots), trace.thresholds.fused_size)
+        elif trace.follows_cut:
+            step.is_full = step.leaves_loop()
         step.small_cost = cost_of(primitive, kinds_of(primitive, arguments))
         return step, epoch, scalars
 

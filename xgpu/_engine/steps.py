@@ -34,11 +34,12 @@ def _shared(operand: tuple[int, int]) -> tuple[int, int]:
     return operand
 
 
-def _ends_in_repetition(tasks: list[Task]) -> bool:
+def _ends_in_repetition(tasks: list[Task], least: int) -> bool:
+    """Whether they end in two like runs of at least so many calls."""
     text = "".join([chr(task.serial & 0xFFFF) for task in tasks])
-    tail, end = text[-_LEAST_RUN:], len(text) - _LEAST_RUN
+    tail, end = text[-least:], len(text) - least
     while (start := text.rfind(tail, 0, max(end, 0))) >= 0:
-        end = start + _LEAST_RUN
+        end = start + least
         if text.endswith(text[end:], 0, end):
             return True
         end -= 1
@@ -209,7 +210,19 @@ class Step:
         calls = [(step.slot, step.task) for step in self.path() if step.task]
         alive = [task for slot, task in calls[:-1] if task.results and live[slot]]
         if sum([task.is_map and task.size >= least_size for task in alive]) > _FEW_ALIVE:
-            self.is_full = self._holds_too_much() or _ends_in_repetition([x for _, x in calls])
+            is_loop = _ends_in_repetition([task for _, task in calls], _LEAST_RUN)
+            self.is_full = is_loop or self._holds_too_much()
+
+    def leaves_loop(self) -> bool:
+        """Whether the stretch so far has only repeated some calls, of which this is none.
+
+        After a cut here, all turns of an outer loop have the same stretches.
+        """
+        if not _LEAST_RUN < self.calls <= MAX_CALLS:
+            return False
+        *tasks, own = [step.task for step in self.path() if step.task and not step.age]
+        is_one_loop = own not in tasks and {*tasks} == {*tasks[len(tasks) // 2 :]}
+        return is_one_loop and _ends_in_repetition(tasks, _LEAST_RUN // 2)
 
     def _holds_too_much(self) -> bool:
         most_bytes = max(_MAX_RETAINED_BYTES, 4 * self.largest)

@@ -90,6 +90,8 @@ class Trace:
         self.variables: dict[int, bytes] = {}
         self.postponed: list[Postponed] = []
         """It is replaced, and never changed."""
+        self.follows_cut = False
+        """Whether the last stretch ended for its length, and so perhaps within a loop."""
         self._allocations = 0
         self._steady_cost = 0
         """Of the work since a stretch was last seen for the first time."""
@@ -177,6 +179,7 @@ class Trace:
         A call that cannot run is postponed, with what depends on it; that is an error only if it
         is wanted.
         """
+        self.follows_cut = is_cut
         if self.postponed:
             self.catch_up(wanted or ())
         self._run(wanted, is_cut)
