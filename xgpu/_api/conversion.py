@@ -4,6 +4,7 @@ import ctypes
 import enum
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -167,8 +168,13 @@ def to_dlpack(
     return capsule
 
 
+@cache
+def _capsule_pointer() -> Any:
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    return signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+
+
 def _mark_as_copy(capsule: Any) -> None:
     """A download is a copy already, and NumPy would set the flag only by making another."""
-    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    address = _capsule_pointer()(capsule, b"dltensor_versioned")
     _VersionedTensor.from_address(address).flags |= _IS_COPIED
