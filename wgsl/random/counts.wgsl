@@ -23,7 +23,7 @@
 fn log_poisson(x: {{T}}, mean: {{T}}, excess: {{T}}) -> {{T}} {
     let small = x < 16.0;
     var divisor = select(x * 6.283185307179586, one_{{T}}(), small);
-    for (var k = 2u; small && {{T}}(k) <= x; k++) { divisor *= {{T}}(k); }
+    for (var k = 2.0 * one_{{T}}(); small && k <= x; k += 1.0) { divisor *= k; }
     let power = x * log_{{T}}(opaque_{{T}}(mean / select(x, one_{{T}}(), small)));
     let log_divisor = log_{{T}}(opaque_{{T}}(divisor));
     if small { return power - mean - log_divisor; }
@@ -52,9 +52,14 @@ fn log_weight({{declared}}mean: {{T}}, whole: {{T}}, step: {{T}}) -> {{T}} {
     let part = opaque_{{T}}(mean - whole);
     // sqrt(8 / e) and 3 - sqrt(12 / e), rounded up.
     let width = 1.72 * moderate_sqrt_{{T}}({{variance}} + 0.5) + 0.92;
-    var found = floor(part + {{to_mode}});
-    let peak = log_weight({{parameters | join(", ")}}, mean, whole, found);
 {% endset %}
+
+// The `log_weight` of the mode.
+fn prepared({{declared}}) -> {{T}} {
+    let mean = opaque_{{T}}({{mean}});
+{{envelope}}
+    return log_weight({{parameters | join(", ")}}, mean, whole, floor(part + {{to_mode}}));
+}
 {% set is_possible %}{% for margin, sign in cells %}opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step >= 0.0{{" && " if not loop.last}}{% endfor %}{% endset %}
 
 {% if phase == "table" %}
@@ -67,7 +72,7 @@ fn tabulate(entry: u32, {{declared}}) {
     let step = {{T}}(entry) - {{entries // 2}}.0;
     var limit = select(0.0, 2.0, is_zero && entry == {{entries // 2}}u);
     if !is_zero && {{is_possible}} {
-        let weight = log_weight({{parameters | join(", ")}}, mean, whole, step) - peak;
+        let weight = log_weight({{parameters | join(", ")}}, mean, whole, step) - prepared({{parameters | join(", ")}});
         limit = exp_float32(float32_from_{{T}}(max(0.5 * weight, -80.0)));
     }
     table_store(entry, bitcast<u32>(limit));
@@ -75,27 +80,29 @@ fn tabulate(entry: u32, {{declared}}) {
         let origin = to_bits_int64(subtract_int64(int64_from_{{T}}(whole), int64_from_uint32({{entries // 2}}u)));
         table_store({{entries}}u, bitcast<u32>(float32_from_{{T}}(part + 0.5)));
         table_store({{entries + 1}}u, select(bitcast<u32>(float32_from_{{T}}(width)), 0u, is_zero));
-        table_store({{entries + 2}}u, {{entries // 2}}u + u32(found > 0.5));
+        table_store({{entries + 2}}u, {{entries // 2}}u + u32(floor(part + {{to_mode}}) > 0.5));
         table_store({{entries + 3}}u, origin.x);
         table_store({{entries + 4}}u, origin.y);
     }
 }
 {% endif %}
 
-fn sample(element: u32, {{declared}}) -> int64 {
+fn attempted(element: u32, attempt: u32, peak: {{T}}, {{declared}}) -> Attempt {
     let mean = opaque_{{T}}({{mean}});
-    // The chance of a count above zero is below the resolution of the random bits.
-    if mean < 1e-20 { return zero_int64(); }
 {{envelope}}
-    for (var attempt = 0u; attempt < attempts; attempt++) {
-        let u = fractions(element, attempt);
-        let step = opaque_{{T}}(floor(part + 0.5 + width * (u.y - 0.5) / u.x));
-        if {{is_possible}} {
-            if 2.0 * log_{{T}}(u.x) <= log_weight({{parameters | join(", ")}}, mean, whole, step) - peak {
-                found = step;
-                break;
-            }
+    let bits = bits_of(element, attempt);
+    let u = fraction_at(bits, 0u);
+    let step = opaque_{{T}}(floor(part + 0.5 + width * (fraction_at(bits, 1u) - 0.5) / u));
+    // The chance of a count above zero may be below the resolution of the random bits.
+    var outcome = Attempt(mean < 1e-20, zero_{{T}}());
+    if !outcome.accepted && {{is_possible}} {
+        if 2.0 * log_{{T}}(u) <= log_weight({{parameters | join(", ")}}, mean, whole, step) - peak {
+            outcome = Attempt(true, step);
         }
     }
-    return add_int64(int64_from_{{T}}(whole), int64_from_{{T}}(found));
+    return outcome;
+}
+
+fn finished(step: {{T}}, {{declared}}) -> int64 {
+    return add_int64(int64_from_{{T}}(floor(opaque_{{T}}({{mean}}))), int64_from_{{T}}(step));
 }

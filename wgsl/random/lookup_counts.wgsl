@@ -1,23 +1,24 @@
 // Draws the counts of counts.wgsl from its table, in float32 and with half the random bits. Where
-// that precision cannot tell what the sampler would do, it stores -1 and leaves the element to it.
+// that precision cannot tell what the sampler would do, it leaves the element to it: a thread's word
+// of `doubts` has a bit for each such item.
 {% include "random/bits.wgsl" %}
+{% include "random/items.wgsl" %}
 
 // A thread starts its next element as soon as one is settled, and so seldom waits for its
 // neighbours. It keeps the chosen entries here, to store them in step with those.
 var<workgroup> chosen: array<u32, {{items * threads}}>;
-const undecided = 0u;
 
 fn number(at: u32) -> f32 { return bitcast<f32>(table_load(at)); }
 
 fn run(group: u32, thread: u32) {
-    let first = group * {{items * threads}}u + thread;
     let centre = number({{entries}}u);
     let width = number({{entries + 1}}u);
     let mode = table_load({{entries + 2}}u);
     var item = 0u;
     var attempt = 0u;
+    var doubts = 0u;
     while item < {{items}}u {
-        let u = (vec2f(words(first + item * {{threads}}u, 2u * attempt).xy) + 0.5) * {{2.0 ** -32}};
+        let u = (vec2f(words(element_of(group, thread, item), 2u * attempt).xy) + 0.5) * {{2.0 ** -32}};
         // What the missing bits can add to the error of u.x, relative to it.
         let missing = {{2.0 ** -32}} / u.x;
         let reach = width / u.x;
@@ -33,16 +34,17 @@ fn run(group: u32, thread: u32) {
         if u.x - doubt > limit && attempt + 1u < {{attempts}}u {
             attempt++;
         } else {
-            let accepted = low == high && high < {{entries - 1}}u && u.x + doubt < limit;
-            chosen[item * {{threads}}u + thread] = select(undecided, low, accepted);
+            let accepted = low == high && low > 0u && high < {{entries - 1}}u && u.x + doubt < limit;
+            chosen[item * {{threads}}u + thread] = low;
+            doubts |= u32(!accepted) << item;
             item++;
             attempt = 0u;
         }
     }
     let origin = from_bits_int64(vec2u(table_load({{entries + 3}}u), table_load({{entries + 4}}u)));
-    for (var k = 0u; k < {{items}}u; k++) {
-        let entry = chosen[k * {{threads}}u + thread];
-        let count = where_int64(entry == undecided, int64_from_int32(-1), add_int64(origin, int64_from_uint32(entry)));
-        if first + k * {{threads}}u < p.count { out_store(first + k * {{threads}}u, count); }
+    doubts_store(group * {{threads}}u + thread, doubts);
+    for (var k = 0u; k < {{items}}u; k += 4u) {
+        let counts = int64x4({% for lane in range(4) %}add_int64(origin, int64_from_uint32(chosen[(k + {{lane}}u) * {{threads}}u + thread])), {% endfor %});
+        if element_of(group, thread, k) < p.count { out_store4(element_of(group, thread, k), counts); }
     }
 }

@@ -1,6 +1,8 @@
 // Random values from Philox4x32-10. A thread fills a few quads of a new array, the last one whole.
 // The counter is (quad, draw, stream), so no value depends on the grid or on the adapter.
 {% include "random/bits.wgsl" %}
+{% set R = T %}
+{% include "random/results.wgsl" %}
 
 {% if distribution == "integers" %}
 // A candidate from 0 to `largest` as (low word, high word, whether it is accepted).
@@ -38,6 +40,12 @@ fn generate(quad: u32) -> {{T}}x4 {
 {% endfor %}
     );
 }
+{% elif distribution == "high_words" %}
+// Those of the integers of the whole range of uint64.
+fn generate(quad: u32) -> uint32x4 {
+    let high = words(quad, 1u);
+    return uint32x4(high.x, high.y, high.z, high.w);
+}
 {% else %}
 {% if distribution == "normal" %}
 {% if fuses %}
@@ -64,6 +72,7 @@ fn generate(quad: u32) -> {{T}}x4 {
 }
 {% endif %}
 
+{% set together = 1 if parts is defined else together %}
 fn run(group: u32, thread: u32) {
     let end = min((p.count + 3u) / 4u, (group + 1u) * {{quads * threads}}u);
     for (var quad = group * {{quads * threads}}u + thread; quad < end; quad += {{together * threads}}u) {
@@ -71,7 +80,7 @@ fn run(group: u32, thread: u32) {
         let values{{n}} = generate(quad + {{n * threads}}u);
 {% endfor %}
 {% for n in range(together) %}
-        if quad + {{n * threads}}u < end { out_store4(4u * (quad + {{n * threads}}u), values{{n}}); }
+        if quad + {{n * threads}}u < end { give(4u * (quad + {{n * threads}}u), values{{n}}); }
 {% endfor %}
     }
 }

@@ -62,6 +62,8 @@ class Ends(NamedTuple):
     """The shape that the map after it must have, if any."""
     copies: int
     """How often the code of each map stands in the kernel."""
+    has_registers: bool = False
+    """Whether the kernel holds so little at its end that a long map does not slow it."""
 
 
 @dataclass(slots=True, eq=False)

@@ -276,11 +276,12 @@ def test_the_table_leaves_few_counts_to_the_sampler(monkeypatch):
         if constants.get("phase") != "rest":
             launch(template, constants, *arguments, **options)
 
+    expected = np.asarray(default_rng(3).poisson(4.0, 66_001, device=QUICK))
     monkeypatch.setattr("xgpu._primitives.random.rejection.launch", all_but_the_rest)
     forget_plans()
     counts = np.asarray(default_rng(3).poisson(4.0, 66_001, device=QUICK))
     forget_plans()
-    assert (counts < 0).mean() < 0.001
+    assert (counts != expected).mean() < 0.001
 
 
 @pytest.mark.f64

@@ -39,7 +39,7 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     # With no arithmetic between the draws, all of it is one kernel.
     u, v = draw.floats("open"), draw.floats("open")
     first, second = draw.sampled("gamma", a + 1), draw.sampled("gamma", b + 1)
-    gap = (-log(u) * (least / b) - -log(v) * (least / a)) / least
+    gap = (log(v) * (least / a) - log(u) * (least / b)) / least
     return first * exp(minimum(gap, 0.0)), second * exp(minimum(-gap, 0.0))
 
 

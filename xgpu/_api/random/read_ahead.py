@@ -1,7 +1,7 @@
 """Small draws by rejection, of which a loop's next turns are drawn together.
 
-Only the kernel gives a seed's values, and a wait for it costs far more than a small draw. A stream's
-values depend on nothing but its number, so one kernel can fill the streams that a loop will take.
+Only the kernel gives a seed's values, and a wait for it costs far more than a small draw. Those
+of a stream depend on nothing but its number, so one kernel can fill the ones that a loop will take.
 """
 
 from functools import lru_cache
@@ -54,9 +54,9 @@ def small_draw(
         count = min(_GROWTH * block.uses, _MAX_STREAMS, _MAX_VALUES // size)
         step, count = (gcd(step, gap), count) if count and 0 < gap < 1 << 16 else (0, 1)
         streams = np.uint64(key), np.uint64(number), np.uint32(step)
-        given = device, *streams, (count, size), distribution, *parameters
+        given = device, *streams, (count, size + -size % 4), distribution, *parameters
         rows = values_of(place(Array, op, sampled_streams, device, given), False)
         block.drawn, block.uses, row = (number, step, rows), 0, 0
     block.last = number
     block.uses += 1
-    return rows[row].reshape(shape).copy()
+    return rows[row, :size].reshape(shape).copy()

@@ -23,7 +23,7 @@ def ended(launch: Launch, sweep: Sweep, slow_rank: int = -1, lanes: int = 4) -> 
         constants={**launch.constants, **space.constants, "parts": parts},
         accesses=operands | space.accesses,
         parameters={**launch.parameters, **space.parameters},
-        scalars=program.scalars,
+        scalars={**launch.scalars, **program.scalars},
         cost=launch.cost + space.cost,
         ends=None,
     )

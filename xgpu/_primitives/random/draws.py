@@ -4,12 +4,13 @@ from collections.abc import Hashable, Mapping
 from math import prod
 from typing import Any
 
-from xgpu._compiler.draft import THREADS
+from xgpu._compiler.draft import THREADS, Ends, Launch, Sweep
 from xgpu._compiler.expression import Scalar
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.product.endings import ended
 from xgpu._primitives.random import philox
 from xgpu._primitives.random.philox import Distribution
 from xgpu._runtime.adapters import fuses_fma, unrolls_well
@@ -26,7 +27,17 @@ def arithmetic(target: Target, dtype: DType) -> dict[str, Hashable]:
     return {"T": NAMES[dtype], "fuses": fuses_fma(target.info, dtype)}
 
 
-def _generate(
+def _joined(launch: Launch, _: Sweep | None, after: Sweep | None) -> Launch:
+    assert after is not None
+    return ended(launch, after, 0)
+
+
+def ends_of(out: View) -> Ends | None:
+    """Those of a draw, which hands its quads to the map after it."""
+    return Ends(_joined, None, out.dtype, None, 4, True) if out.base.segments == 1 else None
+
+
+def generate(
     out: View, key: Scalar, stream: Scalar, constants: Mapping[str, Hashable], **bounds: Any
 ) -> View:
     arrays = {
@@ -50,11 +61,13 @@ def _generate(
         groups=ceil_div(out.size, 4 * _QUADS * THREADS),
         cost=4 * out.nbytes,
         trusted=True,
+        # The kernel of normal values lets the compiler regroup, which a map's bits must not show.
+        ends=None if constants["distribution"] == "normal" else ends_of(out),
     )
     return out
 
 
-def _drawn_size(_: Any, key: Any, stream: Any, shape: Shape, *__: Any) -> int:
+def drawn_size(_: Any, key: Any, stream: Any, shape: Shape, *__: Any) -> int:
     return prod(shape)
 
 
@@ -62,12 +75,12 @@ def _host_floats(_: Any, key: Any, stream: Any, *rest: Any) -> NDArray:
     return philox.floats(int(key), int(stream), *rest)
 
 
-@primitive(_host_floats, size=_drawn_size)
+@primitive(_host_floats, size=drawn_size)
 def floats(
     target: Target, key: Scalar, stream: Scalar, shape: Shape, dtype: DType, kind: Distribution
 ) -> View:
     """Uniform values in [0, 1) or (0, 1), or normal ones, from a uint64 key and stream."""
-    return _generate(View.empty(target, shape, dtype), key, stream, {"distribution": kind})
+    return generate(View.empty(target, shape, dtype), key, stream, {"distribution": kind})
 
 
 def _host_integers(
@@ -76,7 +89,7 @@ def _host_integers(
     return philox.integers(int(key), int(stream), shape, dtype, low, largest)
 
 
-@primitive(_host_integers, size=_drawn_size)
+@primitive(_host_integers, size=drawn_size)
 def integers(
     target: Target,
     key: Scalar,
@@ -93,4 +106,4 @@ def integers(
     """
     constants = {"distribution": "integers", "wide": wide}
     out = View.empty(target, shape, dtype)
-    return _generate(out, key, stream, constants, low=low, largest=largest)
+    return generate(out, key, stream, constants, low=low, largest=largest)

@@ -11,8 +11,8 @@ from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.sweeps import contiguous
 from xgpu._compiler.view import Target, View, ceil_div
 from xgpu._engine.primitive import primitive
-from xgpu._primitives.random.draws import arithmetic
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT64, UINT32, DType, NDArray, Shape
+from xgpu._primitives.random.draws import arithmetic, ends_of
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT64, NAMES, UINT32, DType, NDArray, Shape
 
 Distribution: TypeAlias = Literal[
     "gamma", "vonmises", "zipf", "poisson", "binomial", "hypergeometric"
@@ -55,17 +55,21 @@ def _host_sampled(
     return np.asarray(values, _result_dtype(distribution, given[0].dtype))
 
 
-def _look_up(out: View, table: View, streams: dict[str, Scalar], margin: float) -> None:
+def _look_up(out: View, table: View, streams: dict[str, Scalar], margin: float) -> View:
+    """Gives a word for each thread, with a bit for each item that it left to the sampler."""
+    groups = ceil_div(out.size, _ITEMS * THREADS)
+    doubts = View.empty(out.target, (groups * THREADS,), UINT32)
     launch(
         "random/lookup_counts",
         {"T": None, "attempts": _ATTEMPTS, "items": _ITEMS, "entries": _ENTRIES, "margin": margin},
-        {"table": reads(table), "out": writes(out)},
+        {"table": reads(table), "out": writes(out, wide=True), "doubts": writes(doubts)},
         {"count": out.size},
         scalars=streams,
-        groups=ceil_div(out.size, _ITEMS * THREADS),
+        groups=groups,
         cost=4 * out.nbytes,
         trusted=True,
     )
+    return doubts
 
 
 def _fill(
@@ -91,11 +95,12 @@ def _fill(
         "items": _ITEMS,
         "arrays": tuple([name in arrays for name in named]),
         "phase": "all",
+        "R": NAMES[out.dtype],
     }
     if not count:
         return out
     blocks = ceil_div(count, _ITEMS * THREADS)
-    has_room = out.base.segments < target.info.max_storage_buffers
+    has_room = out.base.segments + ceil_div(out.base.segments, 16) < target.info.max_storage_buffers
     if distribution in _COUNTS and not arrays and count >= _MIN_LOOKED_UP and has_room:
         table = View.empty(target, (_ENTRIES + 5,), UINT32)
         launch(
@@ -107,17 +112,18 @@ def _fill(
             groups=_ENTRIES // THREADS,
             cost=_ENTRIES * dtype.itemsize * 40 * len(given),
         )
-        _look_up(out, table, streams, _MARGINS[dtype])
+        arrays = {"doubts": reads(_look_up(out, table, streams, _MARGINS[dtype]))}
         constants["phase"] = "rest"
     launch(
         "random/rejection",
         constants,
-        {**arrays, "out": writes(out)},
+        {**arrays, "out": writes(out, wide=True)},
         {"count": count, "blocks": blocks},
         scalars=streams | scalars,
         groups=out.size // count * blocks,
         cost=out.size * dtype.itemsize * (10 if distribution == "gamma" else 40 * len(given)),
         trusted=True,
+        ends=ends_of(out) if constants["phase"] == "all" else None,
     )
     return out
 
@@ -163,7 +169,10 @@ def sampled_streams(
     distribution: Distribution,
     *given: Scalar,
 ) -> View:
-    """A matrix of short draws of `sampled`. Each row's stream is a uint32 `step` past the last."""
+    """A matrix of short draws of `sampled`. Each row's stream is a uint32 `step` past the last.
+
+    The length of a row is a multiple of four.
+    """
     out = View.empty(target, shape, _result_dtype(distribution, given[0].dtype))
     streams = {"given_key": key, "given_stream": stream, "stream_step": step}
     return _fill(out, shape[1], streams, distribution, given)
