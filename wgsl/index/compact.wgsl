@@ -1,5 +1,6 @@
 // Keeps what a mask selects, in order. The phase "count" counts each tile's true elements. Given
 // the counts' running sums, "positions" stores where they are, and "values" what x holds there.
+// "expand" goes the other way: it stores the elements of `values`, in order, at those places of x.
 {% set tile = items * threads %}
 var<workgroup> cells: array<atomic<u32>, {{1024 if phase == "count" else tile}}>;
 {% include "order/prefix.wgsl" %}
@@ -38,10 +39,16 @@ fn run(group: u32, thread: u32) {
     for (var base = thread; base < count; base += {{4 * threads}}u) {
 {% for turn in range(4) %}
         let at{{turn}} = atomicLoad(&cells[min(base + {{turn * threads}}u, count - 1u)]);
+{% if phase == "expand" %}
+        let value{{turn}} = values_load(start + min(base + {{turn * threads}}u, count - 1u));
+{% else %}
         let value{{turn}} = {{"x_load(at%d * p.stride)" % turn if phase == "values" else "%s_from_uint32(at%d)" % (T, turn)}};
+{% endif %}
 {% endfor %}
 {% for turn in range(4) %}
-        if base + {{turn * threads}}u < count { out_store(start + base + {{turn * threads}}u, value{{turn}}); }
+        if base + {{turn * threads}}u < count {
+            {{"x_store(at%d" % turn if phase == "expand" else "out_store(start + base + %du" % (turn * threads)}}, value{{turn}});
+        }
 {% endfor %}
     }
 {% endif %}

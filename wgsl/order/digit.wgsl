@@ -1,8 +1,9 @@
 // The digit, from 0 to 255, by which a radix pass orders an element. A kernel calls `prepare` first.
 // The `rule` is one of:
-// - "fixed": byte `p.turn` of the key;
-// - "planned": eight bits of the key less a base, as radix_plan.wgsl chose them;
+// - "fixed": eight bits of the key from `p.shift`, which lie in one word;
+// - "planned": eight bits of the key less a base, as radix_plan.wgsl chose them for `p.turn`;
 // - "pivots": the key's place among, and between, the `pivot_count` ascending pivots of its row.
+// A planned pass does nothing while word `p.gate` of the plan is zero.
 {% include "order/key.wgsl" %}
 
 {% if rule == "pivots" %}
@@ -23,7 +24,7 @@ var<private> base: Key;
 var<private> shift: u32;
 fn prepare(row: u32) {
     base = Key({% for word in range(words) %}plan_load({{word}}u), {% endfor %});
-    shift = plan_load(2u + p.turn);
+    shift = plan_load(4u + p.turn);
 }
 fn digit_of(x: {{T}}) -> u32 {
     let key = key_of(x);
@@ -40,12 +41,16 @@ fn digit_of(x: {{T}}) -> u32 {
 {% else %}
 fn prepare(row: u32) {}
 fn digit_of(x: {{T}}) -> u32 {
-    return (key_of(x){{"" if words == 1 else "[p.turn / 4u]"}} >> (p.turn % 4u * 8u)) & 255u;
+    return (key_of(x){{"" if words == 1 else "[p.shift / 32u]"}} >> (p.shift % 32u)) & 255u;
 }
 {% endif %}
 
 // Where a block's elements end. In a pass that the plan skips, it has none.
 fn end_of(block: u32) -> u32 {
     let end = min(p.length, (block + 1u) * p.block_size);
-    return {{"select(end, 0u, plan_load(2u + p.turn) == ~0u)" if rule == "planned" else "end"}};
+{% if rule == "planned" %}
+    return select(end, 0u, plan_load(p.gate) == 0u || plan_load(4u + p.turn) == ~0u);
+{% else %}
+    return end;
+{% endif %}
 }

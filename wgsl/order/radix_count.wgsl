@@ -1,4 +1,6 @@
 // Counts the digits in each block of each row: counts[row, block, digit]. There is a thread per digit.
+// It also adds them to the levels of the row's tree, in which a node has the sum of `fan` below it.
+// The trees have `p.nodes` nodes each, and start as zeros at node `p.trees`.
 // One that `surveys` also leaves six words in `found` for each block.
 {% from "order/each.jinja" import each with context %}
 {% include "order/digit.wgsl" %}
@@ -23,7 +25,7 @@ fn run(group: u32, thread: u32) {
     for (var start = block_start + thread; start < block_end; start += {{tile}}u) {
         var values: array<{{T}}, {{items}}>;
 {% call each(items) %}
-        values[k] = x_load(origin + min(start + k * {{threads}}u, block_end - 1u));
+        values[k] = x_load({{pitch}}u * (origin + min(start + k * {{threads}}u, block_end - 1u)));
 {% endcall %}
 {% call each(items) %}
         if start + k * {{threads}}u < block_end { atomicAdd(&tally[digit_of(values[k])], 1u); }
@@ -33,7 +35,17 @@ fn run(group: u32, thread: u32) {
 {% endcall %}
     }
     workgroupBarrier();
-    counts_store(group * 256u + thread, atomicLoad(&tally[thread]));
+    let found = atomicLoad(&tally[thread]);
+    if block_end > 0u { counts_store(group * 256u + thread, found); }
+    var level = p.trees + group / p.blocks * p.nodes;
+    var node = group % p.blocks;
+    var width = select(0u, p.blocks, found > 0u);
+    while width > {{fan}}u {
+        width = (width + {{fan - 1}}u) / {{fan}}u;
+        node /= {{fan}}u;
+        counts_atomic_add((level + node) * 256u + thread, found);
+        level += width;
+    }
 {% if surveys %}
     survey = survey_of_all(thread, survey);
     if thread == 0u {

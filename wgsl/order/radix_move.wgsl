@@ -1,8 +1,9 @@
 // One pass of the radix sort: moves each block of a row to where its digits belong, stably.
-// `ends` holds the counts of radix_count.wgsl, summed along the blocks. There is a thread per
-// digit.
+// `counts` is from radix_count.wgsl. There is a thread per digit.
 // A tile is first put in order in workgroup memory, so that it leaves in runs of equal digits.
 // `index_from` is "position" or "indices" when the elements' first positions travel with them.
+// The `indices` may be any unsigned integers, of `carried` words. With `pairs`, each element of 4
+// bytes is stored beside its index: runs that are twice as long leave fewer sectors partly written.
 {% from "order/each.jinja" import each with context %}
 {% include "order/digit.wgsl" %}
 {% set tile = items * threads %}
@@ -14,6 +15,28 @@ var<workgroup> cells: array<atomic<u32>, {{items + 1}} * 256>;
 // Neighbouring teams keep one digit's counters in different banks.
 fn counter(team: u32, digit: u32) -> u32 { return digit ^ (team * 272u); }
 
+// How many elements have the digit in the blocks before this one, and in the whole row.
+fn counted(row: u32, block: u32, blocks: u32, digit: u32) -> vec2u {
+    var sums = vec2u();
+    var level = row * p.blocks;
+    var above = p.trees + row * p.nodes;
+    var node = block;
+    var width = blocks;
+    while width > 0u {
+        let first = node - node % {{fan}}u;
+        sums.y = 0u;
+{% call each(fan) %}
+        let found = counts_load((level + min(first + k, width - 1u)) * 256u + digit);
+        sums += select(vec2u(), vec2u(found), vec2u(first + k) < vec2u(node, width));
+{% endcall %}
+        width = select(0u, (width + {{fan - 1}}u) / {{fan}}u, width > {{fan}}u);
+        node /= {{fan}}u;
+        level = above;
+        above += width;
+    }
+    return sums;
+}
+
 fn run(launched: u32, thread: u32) {
     // The last blocks that were counted may still be in the cache.
     let group = p.groups - 1u - launched;
@@ -23,9 +46,8 @@ fn run(launched: u32, thread: u32) {
     let block_end = end_of(block);
     prepare(row);
 
-    var next = origin;
-    if block > 0u { next += ends_load((group - 1u) * 256u + thread); }
-    next += sum_before(thread, ends_load(((row + 1u) * p.blocks - 1u) * 256u + thread));
+    let sums = counted(row, block, select(p.blocks, 0u, block_end == 0u), thread);
+    var next = origin + sums.x + sum_before(thread, sums.y);
 
     // Sixteen teams of sixteen threads each take a stretch of the tile, a row of sixteen at a time.
     let team = thread / 16u;
@@ -36,7 +58,7 @@ fn run(launched: u32, thread: u32) {
         let count = min({{tile}}u, block_end - start);
         var values: array<{{T}}, {{items}}>;
 {% call each(items) %}
-        values[k] = x_load(origin + start + min(first + 16u * k, count - 1u));
+        values[k] = x_load({{pitch}}u * (origin + start + min(first + 16u * k, count - 1u)));
 {% endcall %}
 {% call each(16) %}
         atomicStore(&cells[k * 256u + thread], 0u);
@@ -104,20 +126,30 @@ fn run(launched: u32, thread: u32) {
         workgroupBarrier();
 
 {% if index_from %}
-        var sources: array<u32, {{items}}>;
+        var sources: array<{{"uint32" if carried == 1 else "vec2u"}}, {{items}}>;
 {% call each(items) %}
         let at = start + min(first + 16u * k, count - 1u);
-        sources[k] = {{"at" if index_from == "position" else "indices_load(origin + at)"}};
+        sources[k] = {{"at" if index_from == "position" else "to_bits_uint%d(indices_load(%du * (origin + at)))" % (32 * carried, pitch)}};
 {% endcall %}
+{% for word in range(carried) %}
+{% set part = "" if carried == 1 else "[%d]" % word %}
 {% call each(items) %}
-        atomicStore(&cells[places[k]], sources[k]);
+        atomicStore(&cells[places[k]], sources[k]{{part}});
 {% endcall %}
         workgroupBarrier();
 {% call each(items) %}
-        let in_tile = k * 256u + thread;
-        if in_tile < count { order_store(destinations[k], {{I}}_from_uint32(atomicLoad(&cells[in_tile]))); }
+        sources[k]{{part}} = atomicLoad(&cells[k * 256u + thread]);
 {% endcall %}
         workgroupBarrier();
+{% endfor %}
+{% call each(items) %}
+{% if pairs %}
+        if k * 256u + thread < count { pairs_store(destinations[k], from_bits_uint64(vec2u(moved[k], sources[k]))); }
+{% else %}
+        let source = {{I ~ "_from_uint32" if carried == 1 else "from_bits_" ~ I}}(sources[k]);
+        if k * 256u + thread < count { order_store(destinations[k], source); }
+{% endif %}
+{% endcall %}
 {% endif %}
     }
 }

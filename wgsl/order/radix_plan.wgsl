@@ -1,5 +1,7 @@
-// Chooses the digits of a radix sort from the surveys of its blocks, in one workgroup. The plan is
-// a base of two words, and then the shift of each pass, or all ones for a pass that is skipped.
+// Chooses the digits of a radix sort from the surveys of its blocks, in one workgroup. The plan has:
+// - a base of two words;
+// - whether the `p.passes` passes over all digits run, and whether the `p.leading` passes do;
+// - the shift of each pass of both kinds, or all ones for one that is skipped.
 // Passes are skipped in pairs after the first, so that the others find their input where it was.
 {% include "order/survey.wgsl" %}
 
@@ -26,10 +28,16 @@ fn run(group: u32, thread: u32) {
     let later = p.passes - 1u - skipped;
     let step = min(8u, (top - low + later - 1u) / later);
 
+    // Settling the ties costs about as much as a pass.
+    let leads = p.leading > 0u && later > p.leading + 1u;
+
     plan_store(0u, base.x);
     plan_store(1u, base.y);
-    plan_store(2u, 0u);
+    plan_store(2u, u32(!leads));
+    plan_store(3u, u32(leads));
+    plan_store(4u, 0u);
     for (var turn = 1u; turn < p.passes; turn++) {
-        plan_store(2u + turn, select(min(low + step * (turn - 1u - skipped), top - 1u), ~0u, turn <= skipped));
+        plan_store(4u + turn, select(min(low + step * (turn - 1u - skipped), top - 1u), ~0u, turn <= skipped));
     }
+    for (var turn = 0u; turn < p.leading; turn++) { plan_store(4u + p.passes + turn, top - 8u * (p.leading - turn)); }
 }

@@ -1,5 +1,5 @@
 // A binary search of an ascending table for each value. It gives the number of elements before the
-// value, counting its equals if `p.right`; or, where `I` is bool, whether the table holds it.
+// value, counting its equals if `p.right`; or, if it `finds`, whether the table holds it.
 // With `bits`, the tree of search_tree.wgsl first narrows the search to 2^bits elements.
 {% include "order/key.wgsl" %}
 {% if bits %}
@@ -39,8 +39,8 @@ fn run(group: u32, thread: u32) {
         low = select(low, middle + 1u, passed);
         high = select(middle, high, passed);
     }
-{% if I == "bool" %}
-    out_store(item, low < p.length && equal_{{T}}(table_load(low * p.stride), value));
+{% if finds %}
+    out_store(item, u32(low < p.length && equal_{{T}}(table_load(low * p.stride), value)));
 {% else %}
     out_store(item, {{I}}_from_uint32(low));
 {% endif %}

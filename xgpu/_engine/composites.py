@@ -12,7 +12,7 @@ from xgpu._engine.host import item_of, uploaded
 from xgpu._engine.primitive import Primitive
 from xgpu._engine.recording import record, require_one_device
 from xgpu._engine.residence import WAIT_COST, Streak, cost_of, require_on_device
-from xgpu._engine.tensors import AnyTensor, Contents, Tensor, Version
+from xgpu._engine.tensors import AnyTensor, Contents, Layout, Tensor, Version, layout_of
 from xgpu._engine.trace import Trace
 from xgpu._runtime.dtypes import NDArray
 
@@ -39,10 +39,20 @@ class Composite:
             disproved.finish()
 
     def view(self, x: Tensor) -> View:
-        return x._view.on(_Base(x._contents, self))
+        view = x._view
+        view.base = _Base(
+            x._contents, self, x._layout if x._layout.writable and view.shape else None
+        )
+        return view
 
     def tensor(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
-        return kind._of(view.on(view.base.contents), self._device)
+        base, offset = view.base, view.offset * view.dtype.itemsize
+        layout = base.layout
+        # Most views are passed on as they came, and finding a layout takes long.
+        is_same = layout and view.shape is layout.shape and view.strides is layout.strides
+        if not is_same or view.dtype is not layout.dtype:
+            layout = layout_of(self._device, view)
+        return kind._at(base.contents, layout, offset)
 
     def allocate(self, nbytes: int) -> _Base:
         return _Base(self.trace.allocate(nbytes), self)
@@ -56,7 +66,8 @@ class Composite:
 
     def version_of(self, view: View) -> Version:
         """Stands for the present values, which are on the device from now on."""
-        require_on_device(self.trace, self.tensor(view, Tensor))
+        if view.base.contents.on_host:
+            require_on_device(self.trace, self.tensor(view, Tensor))
         return view.base.contents.current_version()
 
     def record_inner(self, primitive: Primitive[..., Any], arguments: Sequence[Any]) -> Any:
@@ -91,7 +102,7 @@ class Composite:
             streak.count(cost_of(primitive, kinds_of(primitive, arguments)) and WAIT_COST)
         if isinstance(results, tuple):
             return tuple([self._result(view, kind) for view in results])
-        return self._result(results, kind)
+        return results and self._result(results, kind)
 
     def _result(self, view: View, kind: type[AnyTensor]) -> AnyTensor:
         result = self.tensor(view, kind)
@@ -101,10 +112,10 @@ class Composite:
 
 
 class _Base:
-    __slots__ = ("contents", "target")
+    __slots__ = ("contents", "layout", "target")
 
-    def __init__(self, contents: Contents, target: Composite) -> None:
-        self.contents, self.target = contents, target
+    def __init__(self, contents: Contents, target: Composite, layout: Layout | None = None) -> None:
+        self.contents, self.target, self.layout = contents, target, layout
 
 
 def read_item(view: View) -> Any:

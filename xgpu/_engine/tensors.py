@@ -138,7 +138,7 @@ class Version:
 
     __slots__ = (
         "__weakref__", "bounds", "count", "derived", "distinct", "extremes", "has_scattered",
-        "repeats",
+        "of_views", "repeats",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -156,6 +156,8 @@ class Version:
         """The geometry of a view, and how many distinct values it has."""
         self.derived: tuple[Any, tuple[int, int]] | None = None
         """The origin of some integers that were computed from these values, and their extremes."""
+        self.of_views: dict[Any, Any] | None = None
+        """What has been read of a few views, by the question, the layout and the offset."""
 
 
 class Contents:

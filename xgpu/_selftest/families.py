@@ -140,6 +140,8 @@ def _looked_up_counts() -> xp.Array:
 def _others() -> Iterator[_Case]:
     bins, z = _sample("int32", 5000), _sample("complex64", 999) / 2
     yield "bincount", xp.bincount, [bins]
+    yield "isin among many integers", xp.isin, [bins, np.arange(0, 1 << 21, 15, dtype="int32")]
+    yield "permutation", lambda: xp.random.default_rng(0).permutation(5000), []
     for name, spacing in [("exact", 1), ("exact, in many bins", 70), ("sorted", 1000)]:
         weighted = [bins * spacing, _sample("float32", 5000)]
         yield f"weighted bincount, {name}", _weighted_counts, weighted

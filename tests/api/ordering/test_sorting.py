@@ -6,12 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 from numpy_cases import case, table
-from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, put, sample
+from support import DTYPES, FLOATS, LAYOUTS, assert_close, assert_same, forget_plans, put, sample
 
 import xgpu as xp
 from xgpu import ext
-from xgpu._api.operands import compute
-from xgpu._primitives.order.sort import random_order
 
 METHODS = [
     *("linear", "lower", "higher", "nearest", "midpoint", "hazen", "weibull"),
@@ -141,15 +139,58 @@ def test_known_bounds_spare_passes(bits):
         assert_same(xp.argsort(put(a), descending=descending), order_of(a, -1, descending))
 
 
-def test_random_keys_that_tie_in_their_leading_bits():
+@pytest.mark.parametrize(("shape", "axis"), [((400_000,), 0), ((3, 40_000, 2), 1), ((9, 1800), 1)])
+def test_a_random_order_sorts_the_keys_of_its_stream(shape, axis):
+    """Among 400,000 keys, about twenty pairs have the same high word."""
+    keys = xp.random.default_rng(1).integers(0, 2**64, shape, xp.uint64)
+    places = put(np.indices(shape)[axis])
+    assert_same(
+        xp.random.default_rng(1).permuted(places, axis=axis), order_of(np.asarray(keys), axis)
+    )
+
+
+@pytest.mark.parametrize("dtype", ["int64", *FLOATS[1:]])
+def test_wide_keys_that_tie_in_their_leading_bits(dtype, monkeypatch):
+    monkeypatch.setattr("xgpu._primitives.order.radix._MIN_LED_SIZE", 0)
+    forget_plans()
     rng = np.random.default_rng(0)
-    a = rng.integers(0, 2000, (2, 4000), "uint64") << 50 | rng.integers(0, 4, (2, 4000), "uint64")
-    assert_same(compute("shuffle", random_order, put(a), 1), order_of(a))
-    assert_same(compute("shuffle", random_order, put(a.T), 0), order_of(a.T, 0))
+    spread = rng.integers(-(2**62), 2**62, (2, 5003))
+    # Runs of ties on both sides of the longest that is settled, out of order and all equal.
+    for run, variety in [(1, 1), (9, 4), (64, 99), (65, 99), (100, 2), (129, 99), (3000, 1)]:
+        a = spread.copy()
+        a[1, :run] = 2**50 + rng.integers(0, variety, run)
+        a = rng.permuted(a, axis=1).astype(dtype)
+        if a.dtype.kind == "f":
+            a[0, :200] = [0.0, -0.0, np.nan, -np.inf] * 50
+        for descending in (False, True):
+            x, expected = xp.maximum(put(a), put(a)), order_of(a, -1, descending)
+            assert_same(xp.argsort(x, descending=descending), expected)
+        assert_same(xp.sort(x), np.sort(np.asarray(x), stable=True))
+    forget_plans()
 
 
 def test_equal_elements_stay_in_place():
     assert_same(xp.argsort(xp.ones(9000, dtype=xp.float32)), np.arange(9000))
+
+
+def test_lexsort_of_long_rows():
+    keys = np.random.default_rng(0).integers(-9, 9, (3, 4100, 2))
+    assert_same(xp.lexsort(put(keys), 0), np.lexsort(keys, 0))
+    mixed = [keys[0, :, 0].astype("float32"), keys[1, :, 0].astype("int8")]
+    assert_same(xp.lexsort([put(key) for key in mixed]), np.lexsort(mixed))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "length"),
+    [("uint8", 1), ("float32", 15), ("float32", 16), ("uint64", 1023), (FLOATS[-1], 1024)],
+)
+def test_many_searches_of_a_short_table(dtype, length):
+    values = awkward((2**18 + 3,), dtype)
+    table = np.sort(values[:length])
+    for side in ("left", "right"):
+        found = xp.searchsorted(put(table, "reversed"), put(values), side)
+        assert_same(found, np.searchsorted(table, values, side))
+    assert_same(xp.isin(put(values), put(table)), np.isin(values, table))
 
 
 def test_rows_share_their_dispatches():

@@ -174,6 +174,8 @@ def _survives_cast(function: ufunc, values: Array, dtype: DType) -> bool:
 
 def _values(op: str, function: ufunc, a: Array, b: ArrayLike) -> Array:
     """The second operand: in the dtype of `a` where that changes nothing, or in the common one."""
+    if type(b) is Array and b._layout.dtype == a._layout.dtype:
+        return b
     given = operand_of(op, b, a.device)
     dtype = promote(a.device, a.dtype, dtype_or_weak(given))
     if not isinstance(given, Array):
@@ -191,9 +193,10 @@ def _sum_into(op: str, target: Array, indices: list[Array], values: Array) -> No
     cells = indices[0] if len(indices) == width == 1 else _positions(op, indices, extents)
     if width > 1:
         cells = cells[..., None] * width + arange(width, dtype=INT32, device=target.device)
-    start = converted(op, target, values.dtype).reshape(-1)
-    sums = compute(op, tallies.exact_sums, cells.reshape(-1), values.reshape(-1), start.size, start)
-    compute(op, write, target, sums.reshape(target.shape))
+    start = converted(op, target, values.dtype)
+    cells, values, start = [x if x.ndim == 1 else x.reshape(-1) for x in (cells, values, start)]
+    sums = compute(op, tallies.exact_sums, cells, values, start.size, start)
+    compute(op, write, target, sums if target.ndim == 1 else sums.reshape(target.shape))
 
 
 def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
@@ -211,7 +214,8 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
     indices, shape = advanced._resolve(op, a, selection)
     values = None if b is None else _values(op, function, a, b)
     if values is not None:
-        require_broadcast_to(op, values.shape, shape)
+        if values.shape != shape:
+            require_broadcast_to(op, values.shape, shape)
         values = widened(op, values) if function.__name__ in _ACCUMULATING else values
     if 0 in shape:
         return
@@ -237,7 +241,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
         return
 
     if values is not None:
-        values = broadcast_to(values, shape)
+        values = values if values.shape == shape else broadcast_to(values, shape)
         if first:
             values = moveaxis(values, tuple(range(first, first + rank)), tuple(range(rank)))
         if (
@@ -254,6 +258,7 @@ def at(function: ufunc, a: Any, key: Any, b: Any) -> None:
 
     is_widened = values is not None and is_exact and function.__name__ != "ldexp"
     if are_distinct(op, indices):
+        indices, values = advanced.for_locality(op, target, indices, values)
         result = advanced.selected(op, target, 0, indices)
         terms = [] if values is None else [values]
         result = converted(op, result, terms[0].dtype) if is_widened else result

@@ -17,7 +17,13 @@ from xgpu._api.checks import (
 )
 from xgpu._api.creation import from_shape
 from xgpu._api.creation.ranges import arange
-from xgpu._api.indexing.facts import are_distinct, distinct, extremes_of
+from xgpu._api.indexing.facts import (
+    are_distinct,
+    are_scattered,
+    distinct,
+    extremes_of,
+    known_extremes,
+)
 from xgpu._api.indexing.keys import (
     Selection,
     as_index_array,
@@ -25,6 +31,7 @@ from xgpu._api.indexing.keys import (
     require_index_rank,
     select,
 )
+from xgpu._api.layouts import is_contiguous
 from xgpu._api.manipulation import reshaping
 from xgpu._api.operands import (
     as_0d,
@@ -49,6 +56,7 @@ from xgpu._engine.tensors import Layout
 from xgpu._primitives.elementwise import maps
 from xgpu._primitives.index import compact
 from xgpu._primitives.index import selection as kernels
+from xgpu._primitives.order import locality
 from xgpu._runtime.dtypes import INT32, INT64, DType, NDArray, NumPyOnly, Shape
 
 __all__ = ["put_along_axis", "take", "take_along_axis"]
@@ -99,11 +107,19 @@ def checked_indices(op: str, x: Array, indices: Array | NDArray, axis: int, exte
 
     Indices that are on a GPU cost one small read, unless their bounds are known.
     """
+    if type(indices) is Array and indices._layout.device is x._layout.device and indices.size:
+        if _known_within(indices, extent):
+            return indices
+        if indices._contents.trace is None and _is_within(known_extremes(indices), extent):
+            return indices
     return _checked(op, x, [(indices, axis, extent)])[0]
 
 
 def _known_within(indices: Array, extent: int) -> bool:
-    bounds = bounds_of(indices)
+    return _is_within(bounds_of(indices), extent)
+
+
+def _is_within(bounds: tuple[int, int] | None, extent: int) -> bool:
     return bounds is not None and -extent <= bounds[0] and bounds[1] < extent
 
 
@@ -141,6 +157,13 @@ def _used(indices: Array | NDArray, common: Shape) -> Array | NDArray:
 def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shape]:
     """One integer array for each indexed axis, and the shape of what they select."""
     view, indexers, first, _ = selection
+    values, axis = indexers[0]
+    if len(indexers) == 1 and type(values) is Array and values._layout.dtype.kind != "b":
+        extents = view._layout.shape
+        checked = checked_indices(op, x, values, axis, extents[first])
+        shape = extents[:first] + values._layout.shape + extents[first + 1 :]
+        require_index_rank(op, len(shape))
+        return [checked], shape
     given: list[tuple[Any, int]] = []
     for values, axis in indexers:
         if values.dtype.kind != "b":
@@ -162,7 +185,8 @@ def _resolve(op: str, x: Array, selection: Selection) -> tuple[list[Array], Shap
 
 def selected(op: str, x: Array, first: int, indices: Sequence[Array]) -> Array:
     """`x` with its axes from `first` indexed by integer arrays that are known to be in range."""
-    require_rank_limit(op, x.ndim - len(indices) + max(index.ndim for index in indices))
+    rank = max([len(index._layout.shape) for index in indices])
+    require_rank_limit(op, len(x._layout.shape) - len(indices) + rank)
     return bounded_like(compute(op, kernels.select, x, first, *indices), x)
 
 
@@ -256,6 +280,34 @@ def _fill_masked(target: Array, first: int, mask: Array, source: Any) -> None:
     compute("setitem", maps.write_where, target, condition, source)
 
 
+def _can_expand(x: Array, mask: Any, source: Any) -> bool:
+    """Whether a write through a mask needs no indices."""
+    if type(mask) is not Array or type(source) is not Array or x._contents.on_host:
+        return False
+    are_apart = x._contents is not mask._contents and x._contents is not source._contents
+    fits = max(x._layout.nbytes, source._layout.nbytes) <= x.device.info.max_binding_bytes // 2
+    is_plain = mask.shape == x.shape and source.ndim == 1 and source.size > 1
+    return are_apart and fits and is_plain and is_contiguous(x)
+
+
+def for_locality(op: str, x: Array, indices: list[Array], values: Any) -> tuple[list[Array], Any]:
+    """Checked indices and the values to write there, in an order that is quicker to write.
+
+    Equal indices keep their order.
+    """
+    if x._layout.nbytes < locality.MIN_TABLE_BYTES or x.ndim > 1 or not isinstance(values, Array):
+        return indices, values
+    bounds = bounds_of(indices[0])
+    if not bounds or bounds[0] < 0 or not x.device.is_gpu:
+        return indices, values
+    extent = bounds[1] + 1
+    suits = locality.suits_grouping(x.device.info, indices[0], values, extent * x.itemsize)
+    if not suits or not are_scattered(op, indices[0], extent):
+        return indices, values
+    numbers, values = compute(op, locality.grouped, indices[0], values, extent)
+    return [numbers], values
+
+
 def set_item(x: Array, key: Any, value: Any) -> None:
     op = "setitem"
     # A view of a scalar would be a copy, so the write goes to a 0-d array on its contents.
@@ -269,9 +321,14 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     if one_mask and mask.size and source.ndim == 0:
         _fill_masked(target, first, as_array(op, mask, common_device(op, x, mask)), source)
         return
+    if one_mask and _can_expand(target, mask, source):
+        compute(op, compact.write_masked, target, source, mask)
+        return
     indices, shape = _resolve(op, x, selection)
     source = _fitted(op, source, shape)
     at_once = one_mask or (source.size > 1 and are_distinct(op, indices))
+    if not one_mask:
+        indices, source = for_locality(op, target, indices, source)
     compute(op, kernels.write_selected, target, source, first, at_once, *indices)
 
 
@@ -281,11 +338,17 @@ def write_where(op: str, x: Array, mask: Array, value: Any) -> None:
     compute(op, maps.write_where, x, mask, _fitted(op, _source(op, x, value), x.shape))
 
 
+def _flat(x: Array) -> Array:
+    return x if len(x._layout.shape) == 1 else reshaping.reshape(x, (-1,))
+
+
 def write_flat(op: str, x: Array, indices: Array, value: Any) -> None:
     """Assign at checked positions of the flattened array. Of repeated ones, the last wins."""
-    flat = reshaping.reshape(x, (-1,))
+    flat = _flat(x)
     source = _fitted(op, _source(op, x, value), indices.shape)
-    compute(op, kernels.write_selected, flat, source, 0, are_distinct(op, [indices]), indices)
+    at_once = are_distinct(op, [indices])
+    places, source = for_locality(op, flat, [indices], source)
+    compute(op, kernels.write_selected, flat, source, 0, at_once, *places)
     if flat._contents is not x._contents:
         compute(op, _WRITE, x, reshaping.reshape(flat, x.shape))
 
@@ -321,7 +384,7 @@ def take(
     """
     x = as_array("take", a, common_device("take", a, indices))
     if axis is None or not x._layout.shape:
-        x, axis = reshaping.reshape(x, (-1,)), axis or 0
+        x, axis = _flat(x), axis or 0
     axis = normalize_axis("take", axis, x.ndim)
     if 0 in x.shape[:axis] and mode == "raise":
         # The array is empty, so no index is used and none can be out of bounds.

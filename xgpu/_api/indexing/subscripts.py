@@ -168,6 +168,10 @@ def _host_key(x: Array, key: Any) -> Any:
                 count *= item.size
         elif type(item) not in _BASIC:
             return None
+        elif type(item) is slice and axis >= 0:
+            items.append(item)
+            axis += 1
+            continue
         elif type(item) not in _INTEGERS:
             axis = -1
         if 0 <= axis < len(layout.shape):

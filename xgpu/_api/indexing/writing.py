@@ -15,7 +15,7 @@ from xgpu._api.operands import as_array, common_device, converted
 from xgpu._api.promotion import number_as
 from xgpu._compiler.view import View
 from xgpu._primitives.elementwise.maps import apart
-from xgpu._runtime.dtypes import BOOL, NDArray
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, NDArray
 
 __all__ = ["copyto", "fill_diagonal", "place", "put", "putmask"]
 
@@ -111,8 +111,8 @@ def place(arr: Array, mask: Any, vals: Any) -> None:
     x = advanced.destination(op, arr)
     flags, source = _mask_for(op, x, mask), _vector_for(op, x, vals)
     if source.size > 1:
-        turns = reshape(flags.cumsum() - 1, x.shape)
-        source = advanced.take(source, turns, mode="wrap")
+        counts = flags.cumsum(dtype=INT32 if max(x.size, source.size) < 2**31 else INT64)
+        source = advanced.selected(op, source, 0, [reshape((counts - 1) % source.size, x.shape)])
     elif not source.size:
         if flags.any():
             raise ValueError(f"{op}: vals is empty, but the mask selects elements")

@@ -11,12 +11,13 @@ from xgpu._api.array import Array
 from xgpu._api.checks import one_of, require_kind, require_vector
 from xgpu._api.indexing import advanced
 from xgpu._api.indexing.advanced import true_indices
+from xgpu._api.indexing.facts import turns_of
 from xgpu._api.manipulation import reshaping
-from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.numpy_forms import numpy_form_of
 from xgpu._api.operands import as_0d, as_array, as_arrays, bounded, common_device, compute, promoted
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._engine.tasks import scalar_of
+from xgpu._primitives.index import compact
 from xgpu._primitives.order import search
 
 __all__ = ["argwhere", "digitize", "flatnonzero", "nonzero", "searchsorted", "where"]
@@ -66,7 +67,7 @@ def argwhere(a: ArrayLike) -> Array:
     [[0, 1], [1, 0]]
     """
     x = as_array("argwhere", a)
-    found = stack(true_indices("argwhere", reshaping.with_rank(x, 1)), axis=1)
+    found = compute("argwhere", compact.argwhere, reshaping.with_rank(x, 1))
     return bounded(found, 0, max(x.shape) - 1) if x.ndim else found[:, :0]
 
 
@@ -135,7 +136,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """For each element of `x`, the number of its interval among the edges `bins`.
 
     The edges rise or fall, and an element before the first is in interval 0. An interval includes
-    its lower edge, or with `right` its upper one. Checking edges on the device costs a small read.
+    its lower edge, or with `right` its upper one. Edges on the device cost a read when first used.
 
     >>> xp.digitize([-1, 0, 7, 10], [0, 5, 10]).tolist()
     [0, 1, 2, 3]
@@ -146,11 +147,10 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     require_kind(op, values.dtype, "biuf")
     require_kind(op, table.dtype, "biuf")
     require_vector(op, "bins", table.shape)
-    ascends, descends = (edges[1:] >= edges[:-1]).all(), (edges[1:] <= edges[:-1]).all()
-    trend = int(ascends + 2 * descends)
-    if not trend:
+    falls, rises = turns_of(op, edges)
+    if falls and rises:
         raise ValueError(f"{op}: bins must only rise or only fall, and hold no NaN")
     side: Side = "left" if right else "right"
-    if trend == 2:
+    if falls:
         return bounded(table.size - searchsorted(table[::-1], values, side), 0, table.size)
     return searchsorted(table, values, side)

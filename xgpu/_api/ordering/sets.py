@@ -25,6 +25,8 @@ __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "u
 
 # Below this size, reading the range of some integers costs more than counting them would save.
 _MIN_COUNTED_SIZE = 1 << 16
+# Their bits fit the smallest binding.
+_MAX_FLAGS = 1 << 30
 
 
 class UniqueAllResult(NamedTuple):
@@ -52,7 +54,7 @@ class UniqueInverseResult(NamedTuple):
 
 def _narrow_range(op: str, x: Array, limit: int) -> tuple[int, int] | None:
     """The start and the length of a range that holds all of `x`, if it is within a limit."""
-    if x.dtype.kind not in "iu" or x.size < _MIN_COUNTED_SIZE or not x.device.is_gpu:
+    if x.size < _MIN_COUNTED_SIZE or x.dtype.kind not in "iu" or not x.device.is_gpu:
         return None
     bounds = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if x.itemsize == 1 else None
     bounds = bounds or bounds_of(x)
@@ -63,11 +65,15 @@ def _narrow_range(op: str, x: Array, limit: int) -> tuple[int, int] | None:
     return (bounds[0], next_power_of_two(span)) if span <= limit else None
 
 
-def _distinct(op: str, x: Array, fields: tuple[str, ...]) -> dict[str, Array]:
-    """At least these fields of `UniqueAllResult`. Each NaN is a value of its own."""
-    counted = None if "indices" in fields else _narrow_range(op, x, x.size // 4)
+def _distinct(
+    op: str, x: Array, fields: tuple[str, ...], equal_nan: bool = False
+) -> dict[str, Array]:
+    """At least these fields of `UniqueAllResult`."""
+    # The values alone need only a flag for each integer of the range.
+    limit = x.size // 4 if fields[1:] else min(4 * x.size, _MAX_FLAGS)
+    counted = None if "indices" in fields else _narrow_range(op, x, limit)
     kernel = runs.unique_by_counting if counted else runs.unique
-    found = dict(zip(fields, compute(op, kernel, x, fields, *counted or ()), strict=True))
+    found = dict(zip(fields, compute(op, kernel, x, fields, *counted or (equal_nan,)), strict=True))
     for field, count in (("indices", x.size), ("inverse_indices", found["values"].size)):
         if field in found:
             bounded(found[field], 0, count - 1)
@@ -108,23 +114,6 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
 def unique_values(x: ArrayLike, /) -> Array:
     """The distinct values of `x`, of which each NaN is one. Unlike NumPy's, they come sorted."""
     return _fields("unique_values", x, ("values",))[0]
-
-
-def _merge_nans(found: dict[str, Array]) -> dict[str, Array]:
-    """Merges the NaNs, which sort last, into one value."""
-    values = found["values"]
-    nans = int((values != values).sum()) if values.dtype.kind in "fc" and values.size > 1 else 0
-    if nans < 2:
-        return found
-    last = values.size - nans
-    if "counts" in found:
-        found["counts"][last] = found["counts"][last:].sum()
-    return {
-        field: advanced.confined(x, last + 1, "clip")
-        if field == "inverse_indices"
-        else x[: last + 1]
-        for field, x in found.items()
-    }
 
 
 def _distinct_slices(x: Array, axis: int, fields: tuple[str, ...]) -> dict[str, Array]:
@@ -200,8 +189,7 @@ def unique(
     if along is not None and x.ndim > 1:
         found = _distinct_slices(x, along, fields)
     else:
-        found = _distinct(op, x, fields)
-        found = _merge_nans(found) if equal_nan else found
+        found = _distinct(op, x, fields, bool(equal_nan) and x.dtype.kind in "fc")
     return tuple([found[field] for field in fields]) if fields[1:] else found["values"]
 
 
@@ -235,7 +223,8 @@ def isin(
     # Such integers can agree only below 2^63.
     dtype = INT64 if across_signs else promote(elements.device, elements.dtype, members.dtype)
     arrays = [converted("isin", x, dtype) for x in (elements, members)]
-    if not across_signs and (counted := _narrow_range("isin", arrays[1], 2 * members.size)):
+    limit = min(16 * members.size, _MAX_FLAGS)
+    if not across_signs and (counted := _narrow_range("isin", arrays[1], limit)):
         least, span = counted
         table = span, dtype.type(least), np.uint32(least % 2**32)
         return as_0d(compute("isin", membership_by_table, *arrays, bool(invert), *table))

@@ -157,9 +157,8 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
         arrays = list(whole)
     order = argsort(arrays[0], axis)
     for key in arrays[1:]:
-        turn = argsort(advanced.take_along_axis(key, order, axis), axis)
-        order = advanced.take_along_axis(order, turn, axis)
-    return order
+        order = compute(op, sorts.reordered, key, order, axis, _known_bits(key))
+    return distinct(bounded(order, 0, shape[axis] - 1))
 
 
 def _ranks(op: str, x: Array, kth: ArrayLike, axis: int) -> Shape:

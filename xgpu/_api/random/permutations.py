@@ -79,8 +79,12 @@ def _weighted_distinct(draw: Draws, p: Any) -> Array:
 def _distinct(draw: Draws, population: int) -> Array:
     count = prod(draw.shape)
     if population > max(_SMALL_POPULATION, _SPARSE * count):
-        # The first distinct values of a sample with replacement. Few of them repeat.
-        values = draw._replace(shape=(2 * count + 16,)).integers(INT64, 0, population - 1)
+        # The first distinct values of a sample with replacement. The spare ones are over three
+        # times as many as repeat on average, and are too few with a chance below 2^-64.
+        size = count + min(count + 16, 48 + 2 * count * count // population)
+        values = bounded(
+            draw._replace(shape=(size,)).integers(INT64, 0, population - 1), 0, population - 1
+        )
         order = argsort(values, stable=True)
         ascending, is_new = values[order], ones(values.shape, dtype=BOOL, device=draw.device)
         is_new[order[1:]] = ascending[1:] != ascending[:-1]

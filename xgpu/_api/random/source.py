@@ -8,7 +8,7 @@ import numpy as np
 from xgpu._api.arithmetic import elementwise
 from xgpu._api.array import Array
 from xgpu._api.indexing.facts import distinct
-from xgpu._api.operands import as_array, bounded, compute, converted, is_small_on_host
+from xgpu._api.operands import as_array, bounded, converted, is_small_on_host
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import Domain, Size, device_of, of_parameters, parameter, shape_of
 from xgpu._api.random.read_ahead import small_draw
@@ -16,8 +16,8 @@ from xgpu._engine.devices import Device, DeviceLike, narrow
 from xgpu._engine.host import values_of
 from xgpu._engine.host_calls import adopted, on_host
 from xgpu._engine.placement import is_small, place
-from xgpu._primitives.order.sort import random_order
 from xgpu._primitives.random import draws, rejection
+from xgpu._primitives.random.orders import random_order
 from xgpu._primitives.random.philox import Distribution
 from xgpu._runtime.dtypes import FLOAT64, UINT64, DType, NDArray, Shape
 
@@ -113,7 +113,7 @@ class Draws(NamedTuple):
 
     def order(self, axis: int) -> Array:
         """The indices along an axis, in a random order for each line."""
-        indices = compute(self.op, random_order, self.integers(UINT64, 0, 2**64 - 1), axis)
+        indices = self._compute(random_order, axis)
         return distinct(bounded(indices, 0, self.shape[axis] - 1))
 
     def sampled(self, distribution: rejection.Distribution, *parameters: Any) -> Array:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from xgpu._api.array import Array
 from xgpu._api.checks import integer, one_of, require_kind
+from xgpu._api.indexing.facts import turns_of
 from xgpu._api.manipulation.concatenation import stack
 from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, common_device, compute, converted, host_array, widened
@@ -80,7 +81,7 @@ def _listed(op: str, x: Array, bins: Any) -> _Bins:
     require_kind(f"{op}: bins", given.dtype, "iuf")
     if given.ndim != 1 or given.size < 2:
         raise ValueError(f"{op}: edges must be a vector of two or more, not shape {given.shape}")
-    if not (given[:-1] <= given[1:]).all():
+    if turns_of(op, given)[0]:
         raise ValueError(f"{op}: the edges must ascend, and hold no NaN")
     return _Bins(as_array(op, given, common_device(op, x, given)))
 

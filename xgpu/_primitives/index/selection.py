@@ -142,6 +142,14 @@ def picked(x: View, indices: dict[int, Node]) -> Node:
     return pick(x.restride([*walked, *extents], [*x.strides, *strides]), *indices.values())
 
 
+def one_of(nodes: Sequence[Node], number: Node) -> Node:
+    """The one of a few expressions that an int32 numbers."""
+    chosen = nodes[0]
+    for index, node in enumerate(nodes[1:], 1):
+        chosen = call("where", compare("equal", number, np.int32(index)), node, chosen)
+    return chosen
+
+
 def _shape_along(x: Any, indices: Any, axis: int) -> Shape:
     return common_shape((*x.shape[:axis], 1, *x.shape[axis + 1 :]), indices.shape)
 

@@ -17,7 +17,7 @@ from xgpu._engine.primitive import primitive
 from xgpu._primitives.index.selection import picked
 from xgpu._primitives.order.radix import split
 from xgpu._primitives.order.ranks import listed, selected_ranks, suits_selection
-from xgpu._primitives.order.sort import host_keys, sort, sort_with_indices, sorting_order
+from xgpu._primitives.order.sort import host_keys, ordinal, sort, sort_with_indices, sorting_order
 from xgpu._primitives.reduce.folds import itself, reduce
 from xgpu._runtime.dtypes import INT32, INT64, NDArray, Shape
 
@@ -28,21 +28,6 @@ _MIN_RATIO = 16
 
 def _is_worth_selecting(length: int, count: int) -> bool:
     return length >= max(_MIN_LENGTH, _MIN_RATIO * count)
-
-
-def _key(x: Node, descending: bool, from_end: bool = False) -> Node:
-    """An integer that orders as the sort does, or from its end.
-
-    A minimum of floats would take NaN for the least, and NaN is last in either direction.
-    """
-    if x.dtype.kind != "f":
-        key = cast(x, INT32) if x.dtype.itemsize < 4 else x
-        return call("bitwise_invert", key) if descending != from_end else key
-    whole = INT32 if x.dtype.itemsize <= 4 else INT64
-    key = call("rank", x, dtype=whole)
-    key = call("bitwise_invert", key) if descending != from_end else key
-    last = whole.type(np.iinfo(whole).min if from_end else np.iinfo(whole).max)
-    return call("where", compare("isnan", x), last, key)
 
 
 def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
@@ -75,7 +60,7 @@ def _least(x: View, count: int, key: Callable[[Node], Node]) -> View:
 def _selected(x: View, count: int, descending: bool, from_end: bool, as_indices: bool) -> View:
     """Each row with its extreme elements in order at their end, and those displaced swapped."""
     target, length = x.target, x.shape[1]
-    best = _least(x, count, partial(_key, descending=descending, from_end=from_end))
+    best = _least(x, count, partial(ordinal, descending=descending, from_end=from_end))
 
     def mirrored(column: Node) -> Node:
         """Between a column and its distance from the end that is filled."""
@@ -170,7 +155,7 @@ def _host_leading(x: NDArray, count: int, axis: int, descending: bool) -> NDArra
 def leading_order(x: View, count: int, axis: int, descending: bool) -> View:
     """The indices of the elements that a sort would put first, in that order."""
     if count and _can_select(x, axis, count):
-        key = partial(_key, descending=descending)
+        key = partial(ordinal, descending=descending)
         best = _by_rows(x, axis, lambda matrix: _least(matrix, count, key))
     else:
         best = sort_with_indices(x, axis, descending=descending, dtype=INT32)[1]

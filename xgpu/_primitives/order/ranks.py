@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from xgpu._compiler.draft import THREADS, Parameter
-from xgpu._compiler.expression import Node, Position, call, cast, compare
+from xgpu._compiler.expression import Node, Position, cast
 from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.sweeps import copy, full, stored
 from xgpu._compiler.view import Target, View, ceil_div, contiguous_strides
-from xgpu._primitives.order.radix import DIGITS, WORKGROUP_WORDS
+from xgpu._primitives.index.selection import one_of
+from xgpu._primitives.order.radix import DIGITS, WORKGROUP_WORDS, as_bits
 from xgpu._primitives.order.sort import is_short
-from xgpu._primitives.order.tallies import as_bits
 from xgpu._runtime.adapters import unrolls_well
 from xgpu._runtime.dtypes import NAMES, UINT32, Shape
 
@@ -23,10 +21,7 @@ _MAX_TURNS = 16
 
 def listed(target: Target, scalars: Sequence[Node], shape: Shape) -> View:
     """A few scalars as an array, in C order."""
-    chosen, place = scalars[0], Position(contiguous_strides(shape))
-    for index, scalar in enumerate(scalars[1:], 1):
-        chosen = call("where", compare("equal", place, np.int32(index)), scalar, chosen)
-    return stored(target, chosen, shape)
+    return stored(target, one_of(scalars, Position(contiguous_strides(shape))), shape)
 
 
 def suits_selection(lines: View, count: int) -> bool:

@@ -5,21 +5,33 @@ from collections.abc import Hashable
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import Node, Scalar, call, cast, compare, constant, lookup
+from xgpu._compiler.expression import (
+    Node,
+    Position,
+    Scalar,
+    call,
+    cast,
+    compare,
+    constant,
+    lookup,
+    pick,
+)
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk, halves
 from xgpu._compiler.sweeps import assign, copy, reshape, stored
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.order.radix import key_constants
-from xgpu._primitives.order.sort import sort
-from xgpu._primitives.order.tallies import count_bins
+from xgpu._primitives.order.sort import ordinal, sort
+from xgpu._primitives.order.tallies import occurs
 from xgpu._runtime.dtypes import BOOL, INT32, INT64, NAMES, UINT32, UINT64, DType, NDArray
 from xgpu._runtime.errors import Refused
 
 # A binary search of a table that is larger than the nearest cache fetches a sector for each step.
 _SECTOR_BYTES = 32
 _MIN_TREE_BYTES = 1 << 18
+# Each number of steps is a kernel of its own, which only many values repay.
+_UNROLLED_STEPS, _MIN_UNROLLED_SIZE = (4, 7, 10, 13), 1 << 18
 
 
 def _node_bits(table: View, values: View) -> int:
@@ -46,12 +58,39 @@ def _tree(
     return tree
 
 
+def _bisected(table: View, values: View, right: bool, dtype: DType) -> Node:
+    """`searchsorted` of a short table as an expression, which fuses with the work around it."""
+    steps = next(steps for steps in _UNROLLED_STEPS if table.size < 1 << steps)
+    place, last, key = Position((1,)), constant(table.size - 1, INT32), ordinal(values)
+    # The greatest key fills the table up to a power of two, so that no step needs a bound.
+    own = ordinal(pick(table, call("minimum", place, last)))
+    filler = key.dtype.type(np.iinfo(key.dtype.name).max)
+    padded = call("where", compare("less_equal", place, last), own, filler)
+    keys = stored(table.target, padded, ((1 << steps) - 1,))
+    # The last element that is known to come before the value.
+    low: Node = np.int32(-1)
+    for step in reversed(range(steps)):
+        middle = call("add", low, np.int32(1 << step))
+        is_passed = compare("less_equal" if right else "less", lookup(keys, middle), key)
+        low = call("where", is_passed, middle, low)
+    if dtype == BOOL:
+        following = call("minimum", call("add", low, np.int32(1)), last)
+        return compare("equal", pick(table, following), values)
+    return cast(call("add", call("minimum", low, last), np.int32(1)), dtype)
+
+
 def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType = INT64) -> View:
     """How many elements of the table come before each value; with `right`, its equals too."""
     out = View.empty(values.target, values.shape, dtype)
     if not out.size:
         return out
+    is_short = 0 < table.size < 1 << _UNROLLED_STEPS[-1] and table.base.segments == 1
+    if is_short and values.size >= _MIN_UNROLLED_SIZE and values.dtype.kind != "c":
+        assign(out, _bisected(table, values, right, dtype))
+        return out
     flat = values if values.is_contiguous else copy(values)
+    # Bools share their words, and so would be stored by atomics.
+    stores = View.empty(out.target, out.shape, UINT32) if dtype == BOOL else out
     bits, operands = _node_bits(table, values), {}
     constants = key_constants(values.dtype) | {"bits": bits}
     parameters = {"flip": 0, "length": table.size, "stride": table.strides[0]}
@@ -62,8 +101,8 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
     try:
         launch(
             "order/search",
-            constants | {"I": NAMES[dtype]},
-            {"table": reads(table), "values": reads(flat), "out": writes(out), **operands},
+            constants | {"I": NAMES[stores.dtype], "finds": dtype == BOOL},
+            {"table": reads(table), "values": reads(flat), "out": writes(stores), **operands},
             parameters | {"right": int(right), "size": out.size},
             groups=ceil_div(out.size, THREADS),
             cost=out.nbytes + values.nbytes * (1 + table.size.bit_length()),
@@ -79,6 +118,9 @@ def searchsorted(table: View, values: View, *, right: bool = False, dtype: DType
             searchsorted(table.slice(0, *ends), flat, right=right, dtype=dtype) for ends in ranges
         ]
         assign(out, call("logical_or" if dtype == BOOL else "add", *found))
+        return out
+    if stores is not out:
+        assign(out, cast(stores, BOOL))
     return out
 
 
@@ -109,10 +151,10 @@ def membership_by_table(
     values: View, members: View, invert: bool, span: int, least: Scalar, first: Scalar
 ) -> View:
     """For integer members that are among the `span` from `least`, which as a uint32 is `first`."""
-    counts = count_bins(reshape(members, (members.size,)), span, first)
     # Wrapped round, a value below the least is far above the table.
     offset = call("subtract", cast(values, UINT64), cast(least, UINT64))
     is_within = compare("less", offset, constant(span, UINT64))
-    found = lookup(copy(counts, BOOL), call("where", is_within, cast(offset, INT32), np.int32(0)))
+    place = call("where", is_within, cast(offset, INT32), np.int32(0))
+    found = occurs(reshape(members, (members.size,)), span, first, place)
     result = call("logical_and", is_within, found)
     return stored(values.target, call("logical_not", result) if invert else result, values.shape)

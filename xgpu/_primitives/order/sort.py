@@ -3,20 +3,19 @@
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import call, cast
-from xgpu._compiler.launch import launch, reads, writes
+from xgpu._compiler.expression import Node, call, cast, compare
+from xgpu._compiler.launch import launch, reads
 from xgpu._compiler.splitting import over_lines
-from xgpu._compiler.sweeps import copy, reshape, stored
+from xgpu._compiler.sweeps import copy, reshape
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.index.selection import select_along
 from xgpu._primitives.order.radix import WORKGROUP_WORDS, Outputs, key_constants, radix_sort, stores
 from xgpu._runtime.adapters import unrolls_well
-from xgpu._runtime.dtypes import INT64, NAMES, UINT32, DType, NDArray
+from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32, DType, NDArray
 
 # From this size, NumPy's unstable sort is quicker even with a check that it changes nothing.
 _MIN_UNSTABLE = 512
-# Of random keys, one in 2^6 at most ties with another in the bits that are sorted.
-_SPARE_BITS = 6
 
 
 def _merge_items(dtype: DType) -> int:
@@ -92,17 +91,40 @@ def sort_with_indices(
     return values, indices
 
 
+def ordinal(x: Node, descending: bool = False, from_end: bool = False) -> Node:
+    """An integer that orders as the sort does, or from its end.
+
+    A minimum of floats would take NaN for the least, and NaN is last in either direction.
+    """
+    if x.dtype.kind != "f":
+        key = cast(x, INT32) if x.dtype.itemsize < 4 else x
+        return call("bitwise_invert", key) if descending != from_end else key
+    whole = INT32 if x.dtype.itemsize <= 4 else INT64
+    key = call("rank", x, dtype=whole)
+    key = call("bitwise_invert", key) if descending != from_end else key
+    last = whole.type(np.iinfo(whole).min if from_end else np.iinfo(whole).max)
+    return call("where", compare("isnan", x), last, key)
+
+
 def host_keys(x: NDArray, descending: bool) -> NDArray:
     """Values that ascend in the wanted order, with NaN last."""
     return (-x if x.dtype.kind in "fc" else ~x) if descending else x
 
 
-def _host_order(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray:
+def host_order(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray:
     keys = host_keys(x, descending)
     if x.ndim == 1 and x.size >= _MIN_UNSTABLE and x.itemsize >= 4 and x.dtype.kind != "c":
-        if x.dtype.kind != "f" and int(keys.max()) - int(least := keys.min()) < 1 << 16:
-            # NumPy sorts these by radix.
-            return (keys - least).astype(np.uint16).argsort(stable=True)
+        if x.dtype.kind != "f":
+            least, bits = keys.min(), x.size.bit_length()
+            span = int(keys.max()) - int(least)
+            if span < 1 << 16:
+                # NumPy sorts these by radix.
+                return (keys - least).astype(np.uint16).argsort(stable=True)
+            if span < 1 << 63 - bits:
+                packed = np.subtract(keys, least, dtype=INT64, casting="unsafe") << bits
+                packed |= np.arange(x.size)
+                packed.sort()
+                return packed & (1 << bits) - 1
         order = keys.argsort()
         ascending = keys[order]
         if (ascending[1:] > ascending[:-1]).all():
@@ -116,7 +138,7 @@ def _host_sorted(x: NDArray, axis: int, descending: bool, _: int = 0) -> NDArray
         kind = x.dtype.kind
         is_plain = x.size >= _MIN_UNSTABLE and (kind in "iu" or (kind == "f" and abs(x).min() > 0))
         return np.sort(x, axis, stable=not is_plain)
-    return np.take_along_axis(x, _host_order(x, axis, descending), axis)
+    return np.take_along_axis(x, host_order(x, axis, descending), axis)
 
 
 @primitive(_host_sorted)
@@ -124,36 +146,31 @@ def sorted_values(x: View, axis: int, descending: bool, bits: int = 0) -> View:
     return _sorted(x, axis, descending, {"out": x.dtype}, bits)[0]
 
 
-@primitive(_host_order)
+@primitive(host_order)
 def sorting_order(x: View, axis: int, descending: bool, bits: int = 0) -> View:
     return _sorted(x, axis, descending, {"order": INT64}, bits)[0]
 
 
-@primitive(lambda keys, axis: _host_order(keys, axis, False))
-def random_order(keys: View, axis: int) -> View:
-    """`sorting_order` of uniformly random uint64, which their leading bits all but decide."""
-    length = keys.shape[axis]
-    if is_short(length, keys.dtype) or keys.base.segments > 1 or not keys.size:
-        return sorting_order(keys, axis, False)
-    lines = keys.move_axis(axis, -1)
-    lines = lines if lines.is_contiguous else copy(lines)
-    bits = min(32, 8 * ceil_div(length.bit_length() + _SPARE_BITS, 8))
-    leading = cast(call("bitwise_right_shift", lines, np.uint64(64 - bits)), UINT32)
-    ordered, order = sort_with_indices(
-        stored(keys.target, leading, lines.shape), dtype=UINT32, bits=bits
-    )
-    out = View.empty(keys.target, lines.shape, INT64)
-    launch(
-        "order/ties",
-        {},
-        {
-            "keys": reads(lines),
-            "leading": reads(ordered),
-            "order": reads(order),
-            "out": writes(out),
-        },
-        {"size": out.size, "length": length},
-        groups=ceil_div(out.size, THREADS),
-        trusted=True,
-    )
+def _host_reordered(x: NDArray, order: NDArray, axis: int, _: int) -> NDArray:
+    if x.ndim == 1:
+        return order[host_order(x[order], 0, False)]
+    turn = host_order(np.take_along_axis(x, order, axis), axis, False)
+    return np.take_along_axis(order, turn, axis)
+
+
+@primitive(_host_reordered)
+def reordered(x: View, order: View, axis: int, bits: int) -> View:
+    """The indices that sort `x`, with its equal elements as they come in an earlier `order`."""
+    length = x.shape[axis]
+    if is_short(length, x.dtype) or max(8, x.dtype.itemsize) * x.size > x.target.segment_bytes:
+        return select_along(
+            order, sorting_order(select_along(x, order, axis), axis, False, bits), axis
+        )
+    indices = order.move_axis(axis, -1)
+    keys = select_along(x.move_axis(axis, -1), indices, x.ndim - 1)
+    out = View.empty(x.target, keys.shape, INT64)
+    rows, given, result = [
+        reshape(own, (x.size // length, length, 1)) for own in (keys, copy(indices, UINT32), out)
+    ]
+    radix_sort(rows, 0, bits or 8 * x.dtype.itemsize, {"order": result}, given)
     return out.move_axis(-1, axis)

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from xgpu._compiler.draft import THREADS, Access
-from xgpu._compiler.expression import Node, Scalar, call, cast, compare
+from xgpu._compiler.expression import Node, Scalar, call, cast, compare, lookup
 from xgpu._compiler.launch import atomics, launch, reads, writes
 from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import assign, contiguous, copy, full
 from xgpu._compiler.view import MAX_ELEMENTS, View, ceil_div
 from xgpu._engine.primitive import primitive
+from xgpu._primitives.index.surveys import marks
+from xgpu._primitives.order.radix import as_bits
 from xgpu._primitives.reduce.folds import reduce
 from xgpu._runtime.adapters import DeviceInfo, uses_fxc
-from xgpu._runtime.dtypes import INT32, INT64, NAMES, UINT32, UINT64, DType, NDArray, real_dtype
+from xgpu._runtime.dtypes import BOOL, INT32, INT64, NAMES, UINT32, DType, NDArray, real_dtype
 
 # The elements that a thread takes.
 _ITEMS = 128
@@ -28,6 +30,8 @@ _MOST_THREADS = 1024
 _FEW_CELLS, _MOST_CELLS = 4096, 12288
 # Twice the elements that are sampled to choose a bin for workgroup memory.
 _SHARED_SEATS = 2 * THREADS
+# A bit for each of this many bins stays in the cache, and is not crowded.
+_MIN_MARKED_BINS = 1 << 21
 # Room in a sum for 2^31 terms and a sign.
 _SPARE_BITS = 32
 # Exact sums may take as much memory as sorting their terms would, or else this many words.
@@ -51,11 +55,6 @@ def suits_exact_sums(info: DeviceInfo, bins: int, terms: int, dtype: DType) -> b
     """Whether the words of the bins fit one binding, and are worth clearing and reading."""
     room = min(info.max_binding_bytes // 4, _WORDS_PER_TERM * terms + _FREE_WORDS, MAX_ELEMENTS)
     return _rows(real_dtype(dtype)) * bins <= room
-
-
-def as_bits(view: View) -> View:
-    """Elements of 4 or 8 bytes as unsigned integers."""
-    return View(view.base, UINT64 if view.dtype.itemsize == 8 else UINT32, *view.geometry[1:])
 
 
 def _format(dtype: DType) -> dict[str, Hashable]:
@@ -125,6 +124,17 @@ def _tally(
 def count_bins(x: View, bins: int, least: Scalar | None = None) -> View:
     """As int64. `least` is the number of the first bin, as a uint32 that may have wrapped."""
     return copy(_tally(x, bins, least=least).select(0, 0), INT64)
+
+
+def occurs(x: View, bins: int, least: Scalar, number: Node) -> Node:
+    """Whether the bin of an int32 number has an element of `x`. `least` is as in `count_bins`."""
+    if bins < _MIN_MARKED_BINS:
+        return lookup(copy(count_bins(x, bins, least), BOOL), number)
+    word = lookup(
+        marks(x, ceil_div(bins, 32), least), call("bitwise_right_shift", number, np.int32(5))
+    )
+    shift = cast(call("bitwise_and", number, np.int32(31)), UINT32)
+    return cast(call("bitwise_and", call("bitwise_right_shift", word, shift), np.uint32(1)), BOOL)
 
 
 def _sum_integers(out: View, x: View, weights: View, start: View | None) -> None:
