@@ -245,6 +245,9 @@ ONE_KERNEL = {
     "writes to slices": stencil,
     "small broadcast operand": lambda m, x: x * m.exp(x[0] * 0.5) + x[:, :1] * 2,
     "bias and activation": lambda m, x: m.tanh(x @ x.T + x[:, 0]),
+    "bias of small products": lambda m, x: (
+        x[:66].reshape(3, 22, -1)[..., :7] @ x[:7, :22] + x[0, :22]
+    ),
 }
 
 

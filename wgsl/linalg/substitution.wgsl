@@ -42,7 +42,7 @@ fn quad_of(item: u32, part: u32) -> Quad {
 
 // Places past an edge repeat the last, so that no branch guards a load.
 fn load_row(quad: Quad, row: u32) -> {{T}}x4 {
-    let start = quad.start + min(row, p.height - 1u) * p.b_row;
+    let start = quad.start + min(row, p.b_rows - 1u) * p.b_row;
     return {{T}}x4({% for c in range(4) %}{{"b_load(start + min(%du, quad.last) * p.b_column)" % c if c < live else T ~ "()"}}, {% endfor %});
 }
 
@@ -184,7 +184,7 @@ fn run(group: u32, thread: u32) {
             var change{{r}}_{{q}} = {{T}}x4();
 {% endfor %}
 {% endfor %}
-            let terms = select(0u, steps, has_work && row{{rows - 1}} >= stop && row0 < p.height);
+            let terms = select(0u, steps, has_work && row{{rows - 1}} >= stop && max(row0, stop) < p.height);
             for (var done = 0u; done < terms; done += {{depth}}u) {
                 // Terms past the block's end repeat the last, times zero.
 {% for k in range(depth) %}

@@ -16,7 +16,11 @@ fn matrix_starts(matrix: u32) -> vec3u {
     return starts;
 }
 
-{% if parts is not defined %}
+{% if parts is defined %}
+// The results are not stored, but handed to the parts of a sweep over (matrices * m, n).
+var<private> handed: {{T}}x4;
+{% include "elementwise/expression.wgsl" %}
+{% else %}
 // Stores those of four neighbours in a row that lie inside the result.
 fn store_quad(start: u32, row: u32, column: u32, values: {{T}}x4) {
     if row >= p.m { return; }

@@ -5,11 +5,6 @@
 // Rows and columns past the edge repeat the last, and their results are not stored, so only
 // the last slab needs a guard. With `windowed`, b is the unfolded matrix of some images.
 {% include "product/batch.wgsl" %}
-{% if parts is defined %}
-// The results are not stored, but handed to the parts of a sweep over (matrices * m, n).
-var<private> handed: {{T}}x4;
-{% include "elementwise/expression.wgsl" %}
-{% endif %}
 
 {% set factors = [
     ("a", down * rows // 4, "p.m", "p.a_row", "p.a_column", a_along_k, wide_a),

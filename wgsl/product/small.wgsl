@@ -39,6 +39,11 @@ fn run(group: u32, thread: u32) {
 {% endfor %}
     }
 {% for row in range(rows) %}
+{% if parts is defined %}
+    handed = total{{row}};
+    if first + {{row}}u < p.m { quad_all(item / p.quads / p.bands * p.m + first + {{row}}u, column, 0u); }
+{% else %}
     store_quad(starts.z, first + {{row}}u, column, total{{row}});
+{% endif %}
 {% endfor %}
 }

@@ -118,6 +118,7 @@ def test_panels_too_tall_for_the_registers(monkeypatch):
     monkeypatch.setattr(lu, "PANEL_BYTES", 16)
     monkeypatch.setattr(lu, "PANEL_THREADS", 256)
     monkeypatch.setattr(lu, "_CACHED_BYTES", 200_000)
+    monkeypatch.setattr(triangular, "_MAX_UPDATED_ROWS", 200)
     a, b = square((2, 270), "float32"), sample((2, 270, 5), "float32")
     assert_solves(a, linalg.solve(put(a), put(b)), b)
     assert_same(linalg.slogdet(put(a)).sign, np.linalg.slogdet(a).sign)

@@ -63,6 +63,7 @@ def test_tiled_matmul_in_every_dtype(dtype):
         (130, 1001, 67, ("strided", "reversed")),
         (3000, 100, 10, ("contiguous", "transposed")),
         (3000, 100, 3, ("contiguous", "transposed")),
+        (3001, 16, 30, ("contiguous", "transposed")),
         (3, 9001, 100, ("transposed", "contiguous")),
         (8, 4096, 128, ("contiguous", "contiguous")),
         (3, 4108, 131, ("contiguous", "offset")),

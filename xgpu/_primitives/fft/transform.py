@@ -20,7 +20,6 @@ from xgpu._engine.tensors import SMALL_SIZE, AnyTensor, Tensor
 from xgpu._primitives.elementwise.maps import fill
 from xgpu._primitives.fft import tables
 from xgpu._primitives.fft.passes import (
-    COLUMN_THREADS,
     Pass,
     Tile,
     convolution_lengths,
@@ -37,8 +36,6 @@ from xgpu._runtime.errors import Refusal, Refused
 # theirs sooner where compiling is quick.
 MIN_TILED_SIZE = 1 << 18
 _MIN_TILED_POWER_OF_TWO_SIZE = 1 << 12
-# Up to this many elements, the largest tiles would be too few to keep a GPU busy.
-_MAX_NARROW_SIZE = 1 << 20
 
 
 class Transform(NamedTuple):
@@ -176,12 +173,7 @@ def _passes(target: Target, length: int, batch: int, inner: int, dtype: DType) -
         least = min(least, _MIN_TILED_POWER_OF_TWO_SIZE)
     if length == 1 or batch * length < least:
         return () if small_factors(length) is None else direct_passes(length)
-    limits = limits_of(info, dtype)
-    passes = tiled_passes(length, inner == 1, limits)
-    if batch * length <= _MAX_NARROW_SIZE:
-        narrow = tiled_passes(length, inner == 1, limits._replace(threads=COLUMN_THREADS))
-        return narrow if len(narrow) == len(passes) and limits.threads > COLUMN_THREADS else passes
-    return passes
+    return tiled_passes(length, inner == 1, limits_of(info, dtype))
 
 
 def _plan(target: Target, job: Transform, batch: int, inner: int, dtype: DType) -> Plan:

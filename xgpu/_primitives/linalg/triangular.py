@@ -20,6 +20,8 @@ BLOCK = 512
 # A thread holds its row of a diagonal block in this many bytes of registers.
 _ROW_BYTES = 128
 _WORKGROUP_BYTES = 8 << 10
+# Beyond either, a product updates the rows below a panel faster, and repays its dispatch.
+_MAX_UPDATED_ROWS, _MAX_UPDATED_COLUMNS = 1 << 12, 1 << 13
 
 
 def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
@@ -30,10 +32,7 @@ def solve(t: View, b: View, *, lower: bool, unit: bool) -> View:
         sides, solution = (shared_as_columns(t, x) for x in (b.broadcast_to(shape), out))
         work = column_workspace(t, out.size * t.shape[-1] // t.size)
         assign(reshape(work, sides.shape), sides)
-        t = as_batch(t)
-        if t.shape[-1] * t.dtype.itemsize > _ROW_BYTES and abs(t.strides[1]) != 1:
-            t = copy(t.mT).mT
-        solve_triangular(t, work, lower=lower, unit=unit)
+        solve_triangular(as_batch(t), work, lower=lower, unit=unit)
         assign(solution, reshape(work, sides.shape))
     return out
 
@@ -48,6 +47,8 @@ def solve_triangular(t: View, b: View, *, lower: bool, unit: bool = False) -> No
     if 0 in b.shape:
         return
     if n <= BLOCK * (2 if b.shape[-1] <= 4 else 1):
+        if n * t.dtype.itemsize > _ROW_BYTES and abs(t.strides[1]) != 1:
+            t = copy(t.mT).mT
         if not lower:
             t = t.slice(1, None, None, -1).slice(2, None, None, -1)
             b = b.slice(1, None, None, -1)
@@ -78,7 +79,15 @@ def follow_panel(rows: View, moves: View, panel: tuple[int, int], solved_end: in
     width = panel[1] - panel[0]
     limits = {"gap": panel[0], "solved_end": solved_end - width}
     count = rows.shape[-1] - width
-    _substitute(rows.slice(2, *panel), rows, count, True, {"moves": reads(moves)}, limits)
+    (batch, height, _), top, right = rows.shape, (0, width), (panel[1], solved_end)
+    is_apart = height > _MAX_UPDATED_ROWS or batch * (solved_end - panel[1]) > _MAX_UPDATED_COLUMNS
+    t = block(rows, top if is_apart else (0, None), panel)
+    _substitute(t, rows, count, True, {"moves": reads(moves)}, limits)
+    if is_apart:
+        below = width, None
+        subtract_product(
+            block(rows, below, right), block(rows, below, panel), block(rows, top, right)
+        )
 
 
 def _substitute(
@@ -100,10 +109,11 @@ def _substitute(
         limits = limits | {"solving": ceil_div(solved, 4 * quads)}
         shares = limits["solving"] + ceil_div(count - solved, 4 * lanes // span)
     sizes = {"order": order, "height": height, "count": count, "width": width, "span": span}
-    sizes |= {"lanes": lanes, "shares": shares, "items": batch * shares}
+    sizes |= {"lanes": lanes, "shares": shares, "items": batch * shares, "b_rows": b.shape[1]}
     live = 1 if count == 1 else 4
     held = min(widest, max(8, width))
-    depth = min(held, 2 * widest // rows // (quads if rows > 1 else 1)) if unrolls else 1
+    depth = min(held, 2 * widest // rows // (quads if rows > 1 else 1))
+    depth = depth if unrolls and height > width else 1
     shape = {"width": held, "quads": quads, "live": live, "rows": rows, "depth": depth}
     launch_linalg(
         "substitution",

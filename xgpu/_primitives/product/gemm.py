@@ -26,6 +26,7 @@ _SMALL_DEPTH = 64
 # A side this short leaves a tile mostly empty.
 _THIN = 8
 _SHORT, _DEEP = 1024, 4096
+_TALL, _NARROW = 256, 32
 # A side this short is within any tile.
 _ONE_TILE = 64
 # The columns that 32 neighbouring threads take.
@@ -136,7 +137,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
     try:
         if emulates(out.target.info, out.dtype):
             _in_software(a, b, out, alpha)
-        elif _is_small(out, k):
+        elif _is_small(out, k) or _is_tall_and_narrow(a, out):
             _small_matrices(a, b, out, alpha)
         elif _is_thin_and_deep(a, b):
             _thin_and_deep(a, b, out, alpha)
@@ -213,6 +214,13 @@ def _is_small(out: View, k: int) -> bool:
     side = max(m, n)
     sparse = out.dtype.itemsize <= 4 and side <= 48 and m * n < 0.6 * next_power_of_two(side) ** 2
     return k <= _SMALL_DEPTH and (side <= SMALL_SIDE or sparse)
+
+
+def _is_tall_and_narrow(a: View, out: View) -> bool:
+    """Whether many short rows meet a small matrix, which stays in the cache."""
+    (m, n), k = out.shape[-2:], a.shape[-1]
+    is_by_rows = a.strides[-1] == out.strides[-1] == 1 and out.dtype.itemsize == 4
+    return is_by_rows and m >= _TALL and max(n, k) <= _NARROW
 
 
 def _in_software(a: View, b: View, out: View, alpha: np.generic | None) -> None:
@@ -297,6 +305,7 @@ def _small_matrices(a: View, b: View, out: View, alpha: np.generic | None, rows:
         scalars=None if alpha is None else {"alpha": alpha},
         groups=ceil_div(items, THREADS),
         trusted=True,
+        ends=ends_of(out) if alpha is None and rows <= 4 else None,
     )
 
 
