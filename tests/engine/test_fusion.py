@@ -338,6 +338,19 @@ def test_a_scan_of_short_lines_computes_the_maps_around_it(fusion, axis, dtype):
     assert bits["always"] == bits["off"]
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_costly_values_are_kept_from_one_pass_of_a_row_to_the_next(fusion, axis):
+    x, bits = put(sample((29, 70), "float32")), {}
+    for mode in ("off", "always"):
+        fusion(mode)
+        scores = xp.where(x > -0.5, x / 3, -9)
+        weights = xp.exp(scores - scores.max(axis, keepdims=True))
+        del scores
+        weights = weights / weights.sum(axis, keepdims=True)
+        bits[mode] = weights.tobytes()
+    assert bits["always"] == bits["off"]
+
+
 def test_work_in_place_takes_no_second_array(fusion):
     fusion("auto")
     x = xp.ones(2**21, dtype=xp.float32)

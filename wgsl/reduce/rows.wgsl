@@ -3,6 +3,7 @@
 // ones; otherwise the kept axes are, and a thread carries four rows.
 {% set parts = (phases | map(attribute="before") | list + phases | map(attribute="during") | list + [finish]) | select | list %}
 {% set folds = phases | map(attribute="folds") | sum(start=()) %}
+{% set ring = dict(rings) %}
 {% set carried = 1 if along_rows else 4 %}
 {% include "elementwise/expression.wgsl" %}
 {% include "reduce/folds.wgsl" %}
@@ -70,7 +71,7 @@ fn run(group: u32, thread: u32) {
     let end = min(p.steps, (split + 1u) * p.chunk);
 
 {% for phase in phases %}
-{% for n in phase.keeps %}
+{% for n in phase.keeps if ring[n] == n %}
 {% for turn in range(kept_steps) %}
     var kept{{n}}_{{turn}}: {{dict(held)[n]}}x4;
 {% endfor %}
@@ -104,17 +105,17 @@ fn run(group: u32, thread: u32) {
         for (var turn = 0u; turn < {{kept_steps}}u; turn++) {
             // The kept values are rotated, because an array at a varying index would be moved out
             // of registers.
-{% for n in phase.recalls + phase.keeps %}
-            held{{n}} = kept{{n}}_0;
+{% for n in phase.recalls + phase.keeps if n in phase.recalls or ring[n] == n %}
+            held{{n}} = kept{{ring[n]}}_0;
 {% for turn in range(1, kept_steps) %}
-            kept{{n}}_{{turn - 1}} = kept{{n}}_{{turn}};
+            kept{{ring[n]}}_{{turn - 1}} = kept{{ring[n]}}_{{turn}};
 {% endfor %}
-            kept{{n}}_{{kept_steps - 1}} = held{{n}};
+            kept{{ring[n]}}_{{kept_steps - 1}} = held{{n}};
 {% endfor %}
             if step < end {
                 let values = quad_{{phase.during.name}}({{at("step")}}, 0u);
 {% for n in phase.keeps %}
-                kept{{n}}_{{kept_steps - 1}} = values.v{{n}};
+                kept{{ring[n]}}_{{kept_steps - 1}} = values.v{{n}};
 {% endfor %}
 {{accumulate(phase, "values", true)}}
             }

@@ -171,6 +171,16 @@ def _phases(
     return phases, held + made
 
 
+def _rings(program: Program, phases: list[Phase]) -> dict[int, int]:
+    """For each kept step, the step whose registers hold it: itself, or one that is done with."""
+    rings: dict[int, int] = {}
+    for depth, phase in enumerate(phases):
+        later = {number for other in phases[depth + 1 :] for number in other.recalls}
+        free = {program.steps[n].dtype: rings[n] for n in phase.recalls if n not in later}
+        rings |= {n: free.pop(program.steps[n].dtype, n) for n in phase.keeps}
+    return rings
+
+
 def rows_launch(sweep: Sweep) -> Launch:
     program, rows = Program(sweep), sweep.rows
     assert rows is not None
@@ -193,6 +203,7 @@ def rows_launch(sweep: Sweep) -> Launch:
         "held": tuple([(number, program.steps[number].dtype) for number in held]),
         "along_rows": rows.along,
         "kept_steps": MIN_STEPS,
+        "rings": tuple(_rings(program, phases).items()),
     }
     return Launch(
         "reduce/rows",
