@@ -196,7 +196,7 @@ class Scheduler:
         repays = again <= once
         if item.depth and 2 * item.out.nbytes <= nbytes and not stored_anyway:
             # Around such a write lie stored values, so in place it would cost only its dispatch.
-            writer = item.earlier and item.earlier.writer
+            writer = item.earlier.writer if item.earlier else None
             is_stored = item.earlier is not None and (writer is None or writer.depth > 0)
             repays = repays and not is_stored
             if not repays and self._is_slight(item, uses):
