@@ -149,7 +149,7 @@ def test_a_random_order_sorts_the_keys_of_its_stream(shape, axis):
     )
 
 
-@pytest.mark.parametrize("dtype", ["int64", *FLOATS[1:]])
+@pytest.mark.parametrize("dtype", ["uint64", *FLOATS[1:]])
 def test_wide_keys_that_tie_in_their_leading_bits(dtype, monkeypatch):
     monkeypatch.setattr("xgpu._primitives.order.radix._MIN_LED_SIZE", 0)
     forget_plans()

@@ -12,7 +12,7 @@ from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import assign
 from xgpu._compiler.view import View, ceil_div
 from xgpu._runtime.adapters import unrolls_well
-from xgpu._runtime.dtypes import FLOAT64, NAMES, UINT32, UINT64, DType
+from xgpu._runtime.dtypes import FLOAT64, INT64, NAMES, UINT32, UINT64, DType
 from xgpu._runtime.errors import Refused
 
 WORKGROUP_WORDS = 4096
@@ -217,9 +217,10 @@ def radix_sort(
 ) -> None:
     """Sort contiguous (rows, length, 1) by the bits of their keys from `start` up to `bits`.
 
-    The uint32 `indices` take the place of the elements' positions.
+    With no `bits`, nothing is known of their range. The uint32 `indices` take the place of the
+    elements' positions.
     """
-    count = ceil_div(bits - start, 8)
+    count = ceil_div((bits or 8 * x.dtype.itemsize) - start, 8)
     passes = _Passes(x, flip, count)
     # The keys of float32 seldom agree in enough bits.
     may_agree = x.dtype.kind in "iu" or x.dtype == FLOAT64
@@ -230,7 +231,9 @@ def radix_sort(
     pair = [temporaries(x, outs) for _ in range(2 * plans)]
     if plans:
         leading = ceil_div((x.shape[1] - 1).bit_length() + _SPARE_BITS, 8)
-        leading = leading if x.size >= _MIN_LED_SIZE and count > leading + 2 else 0
+        # Most int64 are small, and would only pay for more passes that find no work.
+        is_wide = count > leading + 2 and (bits or x.dtype != INT64)
+        leading = leading if is_wide and x.size >= _MIN_LED_SIZE else 0
         plan = passes.count_and_plan(x, count, leading)
         if leading:
             first, moved, order = _Passes(x, flip, leading), {"out": x}, indices

@@ -68,7 +68,7 @@ def _sorted(
         if is_short(rows.shape[1], x.dtype):
             _merge_sort(rows, flip, outs)
         else:
-            radix_sort(rows, flip, bits or 8 * x.dtype.itemsize, outs)
+            radix_sort(rows, flip, bits, outs)
 
     if x.size:
         length, views = x.shape[-1], [x if x.is_contiguous else copy(x), *results]
@@ -172,5 +172,5 @@ def reordered(x: View, order: View, axis: int, bits: int) -> View:
     rows, given, result = [
         reshape(own, (x.size // length, length, 1)) for own in (keys, copy(indices, UINT32), out)
     ]
-    radix_sort(rows, 0, bits or 8 * x.dtype.itemsize, {"order": result}, given)
+    radix_sort(rows, 0, bits, {"order": result}, given)
     return out.move_axis(-1, axis)
