@@ -351,6 +351,28 @@ def test_costly_values_are_kept_from_one_pass_of_a_row_to_the_next(fusion, axis)
     assert bits["always"] == bits["off"]
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda rng, x: rng.random(x.shape, xp.float32) * x[0] + x,
+        lambda rng, x: rng.integers(-9, 9, x.size, xp.int8).reshape(x.shape) * x[:, :1],
+        lambda rng, x: xp.where(rng.integers(0, 2, x.shape, bool), x, 1),
+        lambda rng, x: rng.random((), xp.float32) * 3,
+        lambda rng, x: rng.standard_gamma(2.5, x.shape, xp.float32) * 3 + x,
+    ],
+)
+def test_a_draw_computes_the_map_after_it(fusion, formula):
+    x, bits = put(sample((67, 37), "float32")), {}
+    for mode in ("off", "always"):
+        fusion(mode)
+        with ext.record() as ledger:
+            result = formula(xp.random.default_rng(0), x)
+            ext.evaluate(result)
+        bits[mode] = np.asarray(result).tobytes()
+    assert ledger.dispatches == 1
+    assert bits["always"] == bits["off"]
+
+
 def test_work_in_place_takes_no_second_array(fusion):
     fusion("auto")
     x = xp.ones(2**21, dtype=xp.float32)

@@ -62,8 +62,8 @@ class Ends(NamedTuple):
     """The shape that the map after it must have, if any."""
     copies: int
     """How often the code of each map stands in the kernel."""
-    has_registers: bool = False
-    """Whether the kernel holds so little at its end that a long map does not slow it."""
+    is_light: bool = False
+    """Whether the kernel compiles as quickly as a map, and has the registers for a long one."""
 
 
 @dataclass(slots=True, eq=False)

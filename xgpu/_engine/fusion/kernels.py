@@ -74,8 +74,8 @@ class Store(NamedTuple):
 def fits_end(launch: Item, weight: int, leaves: int) -> bool:
     """Whether a map is short enough to run at one end of a launch."""
     copies = launch.ends.copies if launch.ends else 1
-    is_light = weight <= costs.MAX_ENDING_WEIGHT or bool(launch.ends and launch.ends.has_registers)
-    return is_light and copies * (weight + leaves) <= costs.MAX_END_CODE
+    has_room = weight <= costs.MAX_ENDING_WEIGHT or bool(launch.ends and launch.ends.is_light)
+    return has_room and copies * (weight + leaves) <= costs.MAX_END_CODE
 
 
 @dataclass(eq=False)

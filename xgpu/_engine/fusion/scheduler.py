@@ -304,7 +304,7 @@ class Scheduler:
             return reason
         if reason := self._why_not_fit(item, kernel, stores, []):
             return reason
-        if not self._thorough:
+        if not (self._thorough or launch.ends.is_light):
             return Reason.TOO_NEW
         uses, values = kernel.uses.pop(version), _handed(kernel, launch.ends.handed)
         kernel.opaque = item

@@ -32,9 +32,9 @@ def _joined(launch: Launch, _: Sweep | None, after: Sweep | None) -> Launch:
     return ended(launch, after, 0)
 
 
-def ends_of(out: View) -> Ends | None:
+def ends_of(out: View, is_light: bool = False) -> Ends | None:
     """Those of a draw, which hands its quads to the map after it."""
-    return Ends(_joined, None, out.dtype, None, 4, True) if out.base.segments == 1 else None
+    return Ends(_joined, None, out.dtype, None, 4, is_light) if out.base.segments == 1 else None
 
 
 def generate(
@@ -62,7 +62,7 @@ def generate(
         cost=4 * out.nbytes,
         trusted=True,
         # The kernel of normal values lets the compiler regroup, which a map's bits must not show.
-        ends=None if constants["distribution"] == "normal" else ends_of(out),
+        ends=None if constants["distribution"] == "normal" else ends_of(out, True),
     )
     return out
 
