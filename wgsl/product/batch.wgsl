@@ -16,7 +16,9 @@ fn matrix_starts(matrix: u32) -> vec3u {
     return starts;
 }
 
-{% if parts is defined %}
+{% if parts is defined and parts is none %}
+// The kernel stores its own results.
+{% elif parts is defined %}
 // The results are not stored, but handed to the parts of a sweep over (matrices * m, n).
 var<private> handed: {{T}}x4;
 {% include "elementwise/expression.wgsl" %}
