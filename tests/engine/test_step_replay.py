@@ -120,3 +120,20 @@ def test_known_bounds_are_kept():
     for n in range(TURNS):
         found = xp.argmax(floats(0, n, 2))
         assert bounds_of(found) == (0, 2) and int(found) == (1 if n >= 2 else 2)
+
+
+def test_a_call_that_another_thread_makes_meanwhile_is_not_kept():
+    x, others = floats(1, 2), []
+
+    def interrupted(x):
+        others[0] * 3
+        return x + 1
+
+    function, _ = counted(interrupted)
+    ext.synchronize()
+    before = ext.memory_stats().in_use
+    for _ in range(TURNS):
+        others[:] = [floats(3, 4)]
+        assert function(x).tolist() == [2, 3]
+    others.clear()
+    assert ext.memory_stats().in_use <= before

@@ -40,6 +40,16 @@ class _Refusal(Cached):
         return None
 
 
+def _require_needed(steps: Sequence[Step], slots: set[int]) -> None:
+    """A step that the results in these slots do not need may be another thread's."""
+    for step in reversed(steps):
+        operands = [slot for slot, _ in step.operands]
+        written = operands[: step.task.primitive.writes] if step.task else []
+        if slots.isdisjoint([*range(step.slot, step.slots), *written]):
+            raise Unrepeatable
+        slots.update(operands)
+
+
 class _Steps(Cached):
     """Those that one call added to the trace, which has not moved on since."""
 
@@ -50,6 +60,11 @@ class _Steps(Cached):
         steps = self.last.path()[len(first.path()) :]
         if not steps or steps[0].parent is not first:
             raise Unrepeatable
+        self.is_tuple = type(results) is tuple
+        results = results if self.is_tuple else (results,)
+        _require_needed(
+            steps, {x._contents.slot for x in results if x._contents.epoch is trace.epoch}
+        )
         self.calls = [step for step in steps if step.task is not None]
         self.costs = [step.small_cost for step in self.calls]
         self.small_cost = sum(self.costs)
@@ -77,8 +92,7 @@ class _Steps(Cached):
         """The tables that had a slot already, with that and their anchors."""
         self.kept = [x for x in tables if x.nbytes < BYTES_PER_CALL]
         """A longer one serves only while the function itself keeps it, as an FFT does."""
-        self.is_tuple = type(results) is tuple
-        self.results = [self._result(trace, x) for x in (results if self.is_tuple else (results,))]
+        self.results = [self._result(trace, x) for x in results]
         self.nbytes = STEP_BYTES * (1 + len(steps)) + OPERAND_BYTES * len(arrays)
 
     def _tables(self, trace: Trace, arrays: Sequence[Any]) -> set[Contents]:
