@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p, minimum, sqrt, tan
+from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p, sqrt, tan
 from xgpu._api.array import Array
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import (
@@ -40,7 +40,8 @@ def _gamma_pair(draw: Draws, a: Any, b: Any) -> tuple[Array, Array]:
     u, v = draw.floats("open"), draw.floats("open")
     first, second = draw.sampled("gamma", a + 1), draw.sampled("gamma", b + 1)
     gap = (log(v) * (least / a) - log(u) * (least / b)) / least
-    return first * exp(minimum(gap, 0.0)), second * exp(minimum(-gap, 0.0))
+    factor = exp(-abs(gap))
+    return first * where(gap >= 0, 1.0, factor), second * where(gap <= 0, 1.0, factor)
 
 
 class Continuous(Singles):
