@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy_cases import case, check, table
-from support import assert_close, assert_same, put, sample
+from support import DEVICE, assert_close, assert_same, put, sample
 
 import xgpu as xp
 from xgpu import ext
@@ -62,7 +62,7 @@ def test_pinv_has_the_standards_cutoff_unless_it_is_called_numpys_way():
 
 @pytest.mark.parametrize("precision", ["f32", pytest.param("f64", marks=pytest.mark.f64)])
 def test_float32_keeps_small_singular_values_and_drops_rounding_errors(precision):
-    with ext.Device("gpu", precision):
+    with DEVICE.with_precision(precision):
         x, residuals, rank, _ = xp.linalg.lstsq(put(LINE), put(2 * (YEARS - 1990)))
         assert rank == 2 and residuals.shape == (1,)
         assert_close(x, np.float32([2, -3980]), 1000)
