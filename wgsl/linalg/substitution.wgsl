@@ -136,31 +136,31 @@ fn run(group: u32, thread: u32) {
         var x = {{T}}x4();
         if solves { x = blocks[cell]; }
 
-        // Four rows take one barrier, since each thread solves their corner of t for itself.
-        for (var done = 0u; done < steps; done += 4u) {
-            if solves && own / 4u * 4u == done {
+        // `corner` rows take one barrier, since each thread solves their corner of t for itself.
+        for (var done = 0u; done < steps; done += {{corner}}u) {
+            if solves && own / {{corner}}u * {{corner}}u == done {
                 blocks[cell] = x;
                 if part == 0u { corners[team * p.width + own] = {{T}}x4(factor0, factor1, factor2, diagonal); }
             }
             workgroupBarrier();
             if done < reach {
-{% for k in range(4) %}
+{% for k in range(corner) %}
                 let corner{{k}} = corners[team * p.width + done + {{k}}u];
                 var y{{k}} = blocks[block + (done + {{k}}u) * {{quads}}u + part];
 {% endfor %}
-{% for k in range(4) %}
+{% for k in range(corner) %}
 {% if not unit %}
                 y{{k}} = quotient(y{{k}}, corner{{k}}[3]);
 {% endif %}
-{% for later in range(k + 1, 4) %}
+{% for later in range(k + 1, corner) %}
                 y{{later}} = less_product(y{{later}}, corner{{later}}[{{k}}], y{{k}});
 {% endfor %}
                 if done + {{k}}u < reach { x = less_product(x, factor{{k}}, y{{k}}); }
 {% endfor %}
             }
             // Rotating the registers saves unrolling the loop.
-{% for k in range(4, width) %}
-            factor{{k - 4}} = factor{{k}};
+{% for k in range(corner, width) %}
+            factor{{k - corner}} = factor{{k}};
 {% endfor %}
         }
         workgroupBarrier();

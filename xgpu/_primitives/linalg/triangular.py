@@ -94,7 +94,9 @@ def _substitute(
     t: View, b: View, count: int, unit: bool, moves: dict[str, Access], limits: dict[str, int]
 ) -> None:
     (batch, height, order), info, itemsize = t.shape, t.target.info, t.dtype.itemsize
-    is_slow, unrolls = compiles_slowly(info, t.dtype), unrolls_well(info, t.dtype)
+    # Each access to storage of several buffers is a switch, of which many overwhelm a compiler.
+    is_slow = compiles_slowly(info, t.dtype) or max(t.base.segments, b.base.segments) > 1
+    unrolls = unrolls_well(info, t.dtype) and not is_slow
     widest = max(4, _ROW_BYTES // itemsize // (1 if unrolls else 4))
     width = max(4, min(widest, next_power_of_two(order)))
     span = max(width, next_power_of_two(order)) if moves else width
@@ -115,6 +117,7 @@ def _substitute(
     depth = min(held, 2 * widest // rows // (quads if rows > 1 else 1))
     depth = depth if unrolls and height > width else 1
     shape = {"width": held, "quads": quads, "live": live, "rows": rows, "depth": depth}
+    shape["corner"] = 1 if is_slow else 4
     launch_linalg(
         "substitution",
         b.dtype,
