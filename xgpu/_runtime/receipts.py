@@ -26,6 +26,7 @@ class Receipts:
         self._native = native
         self._checked = 0
         self._count = native.create_buffer(_WORD)
+        native.write_buffer(self._count, 0, bytes(_WORD))  # Under Wine, a new buffer may be dirty.
         self._stagings = [StagingBuffer(native, _WORD, "download") for _ in range(_PLACES)]
         self._spares: list[StagingBuffer] = []
         layout, source = native.create_layout([True]), (WGSL / "receipt.wgsl").read_text("utf-8")
