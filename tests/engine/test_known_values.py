@@ -7,13 +7,10 @@ import xgpu as xp
 from xgpu import ext
 
 
-def test_indices_that_are_computed_again_are_checked_once():
+def test_indices_that_are_computed_again_are_checked_again():
     table, offsets = xp.arange(9, dtype="f"), xp.asarray(np.int32([0, 3, 6]))
     labels = xp.asarray(np.int32([2, 0, 1, 3]))
     assert table.take(labels[:3] + offsets).tolist() == [2, 3, 7]
-    with ext.record() as ledger:
-        taken = table.take(labels[:3] + offsets)
-    assert not ledger.bytes_downloaded and taken.tolist() == [2, 3, 7]
 
     def written_after():
         indices = labels[:3] + offsets

@@ -100,13 +100,3 @@ def test_a_fused_stretch_gives_the_bits_of_its_calls(fusion, seed):
         fusion(mode)
         bits[mode] = [x.tobytes() for x in outcome(xp, seed, "float32")]
     assert bits["always"] == bits["off"]
-
-
-def test_a_long_thin_product_starts_at_its_call(monkeypatch):
-    tall, few = xp.asarray(np.ones((4096, 64), "f")), xp.asarray(np.ones((64, 3), "f"))
-    trace = tall._contents.trace
-    monkeypatch.setattr(trace, "thresholds", trace.thresholds._replace(flush_cost=16 * tall.nbytes))
-    thin = tall @ few
-    assert not trace.is_pending(thin._contents) and float(thin[5, 1]) == 64
-    shorter = tall[:2048] @ few
-    assert trace.is_pending(shorter._contents)

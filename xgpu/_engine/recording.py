@@ -14,7 +14,7 @@ from xgpu._engine.forms import NUMBERS, NUMPY_SCALARS, SCALARS, forms_of, kinds_
 from xgpu._engine.ledger import FallbackError
 from xgpu._engine.primitive import Primitive, c_order_copy
 from xgpu._engine.residence import cost_of, require_on_device
-from xgpu._engine.steps import Step, is_thin_product
+from xgpu._engine.steps import Step
 from xgpu._engine.stretches import task_of
 from xgpu._engine.tasks import PACKING_ERRORS, Task
 from xgpu._engine.tensors import AnyTensor, Contents, Tensor, liveness, new
@@ -259,8 +259,6 @@ def _start_at_once(trace: Trace, step: Step, arguments: Sequence[Any], made: Seq
             trace.gpu.queue.flush()
         elif step.is_urgent or lacks_room or (trace.postponed and trace.is_overdue):
             trace.flush(written, is_cut=True)
-            if is_thin_product(task, trace.thresholds):
-                trace.gpu.queue.wake()
     except (OutOfMemoryError, FallbackError):
         trace.withdraw(task, written)
         raise

@@ -57,17 +57,6 @@ class Thresholds(NamedTuple):
     """A write is checked for memory if its stretch may allocate this much first. At 0, all are."""
 
 
-def is_thin_product(task: Task, thresholds: Thresholds) -> bool:
-    """Whether it reads much, and its result is too small to gain from fusion.
-
-    The device can work on such a call while the program records those that lead to a read.
-    """
-    if not (task.primitive.blas and task.launches):
-        return False
-    operand_bytes = sum([x.layout.nbytes for x in task.operands])
-    return operand_bytes >= max(thresholds.flush_cost // 16, 16 * task.result_bytes)
-
-
 class Step:
     """A call, or with no task the first use of some contents that exist already.
 
@@ -196,7 +185,6 @@ class Step:
         self.is_urgent = (
             task.stands_alone
             or task.fixed_cost >= thresholds.flush_cost
-            or is_thin_product(task, thresholds)
             or allocates >= PROMPT_BYTES
             or thresholds.fused_size == inf
         )

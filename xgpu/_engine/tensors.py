@@ -137,8 +137,7 @@ class Version:
     """Stands for the present values of some contents on a device. A write discards it."""
 
     __slots__ = (
-        "__weakref__", "bounds", "count", "derived", "distinct", "extremes", "has_scattered",
-        "of_views", "repeats",
+        "bounds", "count", "distinct", "extremes", "has_scattered", "of_views", "repeats",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -154,8 +153,6 @@ class Version:
         """For a mask: the geometry of a view, the ends of its tiles, and how many are true."""
         self.distinct: tuple[Any, int] | None = None
         """The geometry of a view, and how many distinct values it has."""
-        self.derived: tuple[Any, tuple[int, int]] | None = None
-        """The origin of some integers that were computed from these values, and their extremes."""
         self.of_views: dict[Any, Any] | None = None
         """What has been read of a few views, by the question, the layout and the offset."""
 

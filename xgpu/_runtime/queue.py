@@ -67,11 +67,6 @@ class Queue:
         ):
             self._flush_unless_held()
 
-    def wake(self) -> None:
-        """Submit what is waiting, if the device has nothing else to do."""
-        if self.waiting and self._is_idle():
-            self._flush_unless_held()
-
     def _flush_unless_held(self) -> None:
         if not (self.held and must_hold(self.held, self.waiting)):
             self.flush()

@@ -7,7 +7,6 @@ from xgpu._api.array import Array
 from xgpu._api.conversion import to_numpy
 from xgpu._api.layouts import is_contiguous
 from xgpu._api.operands import bounds_of, compute
-from xgpu._engine.origins import origin_of
 from xgpu._engine.tensors import Version
 from xgpu._primitives.index import surveys
 from xgpu._primitives.order import locality
@@ -59,10 +58,6 @@ def known_extremes(x: Array) -> tuple[int, int] | None:
 def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
     """The least and the greatest element of some integer arrays, in one read at most."""
     found: list[Any] = [known_extremes(x) for x in arrays]
-    origins = [None if pair else origin_of(x) for x, pair in zip(arrays, found, strict=True)]
-    for index, origin in enumerate(origins):
-        if origin and (known := origin[0].derived) and known[0] == origin[1]:
-            found[index] = known[1]
     unknown = [index for index, pair in enumerate(found) if pair is None]
     if unknown:
         # Taken first, so that what another thread writes meanwhile discards the answer.
@@ -72,8 +67,6 @@ def extremes_of(op: str, arrays: Sequence[Array]) -> list[tuple[int, int]]:
         for index, version, pair in zip(unknown, versions, pairs, strict=True):
             x = arrays[index]
             found[index] = least, greatest = tuple(map(int, pair.astype(x.dtype)))
-            if (origin := origins[index]) and x._contents.version is version:
-                origin[0].derived = origin[1], (least, greatest)
             if _is_whole(x):
                 version.bounds = version.extremes = x.dtype, least, greatest
             else:
