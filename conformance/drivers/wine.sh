@@ -21,8 +21,13 @@ until [ -s "$number" ]; do
 done
 read -r display <"$number"
 
-DISPLAY=:$display /usr/lib/wine/wine64 "$folder/python/python.exe" "$@"
+exec 9>"$folder/runs.lock"
+flock --shared 9
+DISPLAY=:$display /usr/lib/wine/wine64 "$folder/python/python.exe" "$@" 9>&-
 status=$?
 # Wine's first start can leave a second desktop process, which keeps the server alive for ever.
-timeout 20 /usr/lib/wine/wineserver64 -w || /usr/lib/wine/wineserver64 -k
+# Only the last run may end it: a program that it ends has the status 0.
+if flock --exclusive --nonblock 9; then
+    timeout 20 /usr/lib/wine/wineserver64 -w || /usr/lib/wine/wineserver64 -k
+fi
 exit $status
