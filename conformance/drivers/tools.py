@@ -13,7 +13,7 @@ _USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("XGPU_DRIVERS_CACHE") or _USER_CACHE / "xgpu-drivers").absolute()
 
 _PROGRAMS = {
-    "d3d12": ("apt-get", "dpkg", "micromamba", "npm", "unshare"),
+    "d3d12": ("apt-get", "dpkg", "flock", "micromamba", "npm", "unshare"),
     "swiftshader": ("apt-get", "dpkg-deb"),
     "tint": ("micromamba", "node", "npm"),
     "metal": ("micromamba", "node", "npm"),
@@ -70,8 +70,10 @@ def _vulkan_driver(manifest: Path | str) -> list[str]:
 
 
 def windows_python() -> list[str]:
+    """Runs take turns, since each ends Wine's server, and a program that ends so has status 0."""
     folder = install("d3d12")
-    return [*_in_debian(folder), "sh", str(HERE / "wine.sh"), str(folder)]
+    in_turn = ["flock", "--close", str(folder / "turn.lock")]
+    return [*in_turn, *_in_debian(folder), "sh", str(HERE / "wine.sh"), str(folder)]
 
 
 def swiftshader_python() -> list[str]:

@@ -21,13 +21,8 @@ until [ -s "$number" ]; do
 done
 read -r display <"$number"
 
-exec 9>"$folder/runs.lock"
-flock --shared 9
-DISPLAY=:$display /usr/lib/wine/wine64 "$folder/python/python.exe" "$@" 9>&-
+DISPLAY=:$display /usr/lib/wine/wine64 "$folder/python/python.exe" "$@"
 status=$?
 # Wine's first start can leave a second desktop process, which keeps the server alive for ever.
-# Only the last run may end it: a program that it ends has the status 0.
-if flock --exclusive --nonblock 9; then
-    timeout 20 /usr/lib/wine/wineserver64 -w || /usr/lib/wine/wineserver64 -k
-fi
+timeout 20 /usr/lib/wine/wineserver64 -w || /usr/lib/wine/wineserver64 -k
 exit $status
