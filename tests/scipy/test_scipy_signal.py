@@ -163,6 +163,23 @@ def test_find_peaks():
     check("find_peaks", steps, plateau_size=2, width=0, wlen=600, rel_height=1, tolerance=1e-12)
 
 
+@pytest.mark.f64
+@pytest.mark.parametrize("wlen", [2, 97, 98, None])
+def test_the_measures_of_any_sample(place, wlen):
+    steps = np.round(np.cumsum(sample(3000, "float32")))
+    steps[700] = np.nan
+    every = np.arange(steps.size)
+    with pytest.warns(RuntimeWarning, match="of 0"):
+        check("peak_prominences", steps, every, wlen, tolerance=0)
+        check("peak_widths", steps, every, 0.9, wlen=wlen, tolerance=0)
+
+
+@pytest.mark.parametrize("peak", [-1, 3, 2**31 - 1])
+def test_a_peak_outside_the_signal(place, peak):
+    with pytest.raises(ValueError, match=f"peak_widths: peak {peak} is not a valid index"):
+        ours.peak_widths(xp.asarray([0, 1, 0], dtype=xp.float32), [1, peak])
+
+
 def test_distance_settles_down_a_long_slope():
     x = np.zeros(20_000, np.float32)
     x[1::2] = np.arange(10_000)

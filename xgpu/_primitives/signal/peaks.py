@@ -10,12 +10,14 @@ from xgpu._compiler.sweeps import assign, contiguous, copy
 from xgpu._compiler.view import View, ceil_div
 from xgpu._engine.primitive import primitive
 from xgpu._primitives.reduce.folds import reduce
-from xgpu._runtime.dtypes import INT32, NAMES, NDArray
+from xgpu._runtime.dtypes import NAMES, DType, NDArray
 from xgpu._runtime.errors import Refusal, Refused
 
 UNDECIDED, KEPT, REMOVED = range(3)
 
 _BLOCK_BITS = 4
+# So many steps from a peak go sample by sample, and need no table of extremes.
+_NEAR = 48
 _ROUNDS = 4
 # A thread begins no other peak after so many steps, and one peak takes at most its neighbours.
 _BUDGET = 1024
@@ -37,52 +39,64 @@ def _extremes(x: View, operation: str) -> View:
     return table
 
 
-def _walk(phase: str, x: View, peaks: View, limits: View, **others: Access) -> View:
-    out = View.empty(x.target, limits.shape, INT32)
-    given = {"x": x, "lows": _extremes(x, "minimum"), "peaks": peaks, "limits": limits}
+def _walk(phase: str, x: View, peaks: View, reach: int, out: View, **others: Access) -> None:
+    x, is_far = contiguous(x), bool(reach > _NEAR)
+    if is_far:
+        others["lows"] = reads(_extremes(x, "minimum"))
+        if phase == "bases":
+            others["highs"] = reads(_extremes(x, "maximum"))
+    types = {"T": NAMES[x.dtype], "I": NAMES[peaks.dtype], "D": NAMES[out.dtype]}
     launch(
         "signal/walk",
-        {"T": NAMES[x.dtype], "phase": phase, "bits": _BLOCK_BITS},
-        {name: reads(contiguous(view)) for name, view in given.items()}
-        | {"out": writes(out), **others},
-        {"length": x.size, "peaks": peaks.size},
-        groups=ceil_div(out.size, THREADS),
-        cost=1024 * out.size,
+        types | {"phase": phase, "bits": _BLOCK_BITS, "near": _NEAR, "is_far": is_far},
+        {"x": reads(x), "peaks": reads(contiguous(peaks)), "out": writes(out), **others},
+        {"length": x.size, "peaks": peaks.size, "reach": reach},
+        groups=ceil_div(peaks.size, THREADS),
+        cost=2048 * peaks.size,
     )
-    return out
 
 
-def _host_bases(x: NDArray, peaks: NDArray, limits: NDArray, reach: int) -> NDArray:
+def _host_prominences(x: NDArray, peaks: NDArray, reach: int, dtype: DType) -> tuple[NDArray, ...]:
     from scipy import signal
 
+    places = np.where((peaks >= 0) & (peaks < x.size), peaks, 0)
     with warnings.catch_warnings(action="ignore"):
-        _, left, right = signal.peak_prominences(x, peaks, 2 * reach + 1)
-    return np.array([left, right], INT32)
+        heights, *bases = signal.peak_prominences(x, places, 2 * reach + 1)
+    return np.where(places == peaks, heights, 0).astype(dtype), np.array(bases, peaks.dtype)
 
 
-@primitive(_host_bases)
-def bases(x: View, peaks: View, limits: View, reach: int) -> View:
-    """The lowest point on each side of each peak, before a higher sample.
+@primitive(_host_prominences)
+def prominences_of(x: View, peaks: View, reach: int, dtype: DType) -> tuple[View, View]:
+    """The prominence of each peak, which is 0 if it is outside `x`, and the bases as two rows.
 
-    `limits` and the result are (2, peaks), left and then right. Limits are `reach` from their
-    peaks, or the ends of `x`. Positions are int32.
+    A base is the lowest point on one side, within `reach` and before a higher sample.
     """
-    x = contiguous(x)
-    return _walk("bases", x, peaks, limits, highs=reads(_extremes(x, "maximum")))
+    out = View.empty(x.target, peaks.shape, dtype)
+    bases = View.empty(x.target, (2, peaks.size), peaks.dtype)
+    _walk("bases", x, peaks, reach, out, bases=writes(bases))
+    return out, bases
 
 
-def _host_crossings(x: NDArray, peaks: NDArray, limits: NDArray, levels: NDArray) -> NDArray:
-    out = np.empty_like(limits)
-    for i, (peak, left, right, level) in enumerate(zip(peaks, *limits, levels, strict=True)):
-        out[0, i] = peak - np.argmin(np.append(x[peak:left:-1] > level, False))
-        out[1, i] = peak + np.argmin(np.append(x[peak:right] > level, False))
+def _host_widths(
+    x: NDArray, peaks: NDArray, drops: NDArray, left: NDArray, right: NDArray, reach: int
+) -> NDArray:
+    from scipy import signal
+
+    measures = drops.astype(float), left.astype(np.intp), right.astype(np.intp)
+    with warnings.catch_warnings(action="ignore"):
+        return np.array(signal.peak_widths(x, peaks, 1.0, measures), drops.dtype)
+
+
+@primitive(_host_widths)
+def widths_of(x: View, peaks: View, drops: View, left: View, right: View, reach: int) -> View:
+    """Four rows: the width at a level that is `drops` below each peak, that, and its crossings.
+
+    These lie between the bases, which have the dtype of `peaks` and are within `reach` of them.
+    """
+    out = View.empty(x.target, (4, peaks.size), drops.dtype)
+    given = {"drops": drops, "left": left, "right": right}
+    _walk("crossings", x, peaks, reach, out, **{k: reads(contiguous(v)) for k, v in given.items()})
     return out
-
-
-@primitive(_host_crossings)
-def crossings(x: View, peaks: View, limits: View, levels: View) -> View:
-    """The first point on each side of each peak that is not above its level, or else the limit."""
-    return _walk("crossings", contiguous(x), peaks, limits, levels=reads(contiguous(levels)))
 
 
 def _host_thinned(states: NDArray, positions: NDArray, heights: NDArray, distance: int) -> NDArray:

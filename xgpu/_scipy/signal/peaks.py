@@ -10,7 +10,8 @@ from scipy.signal._peak_finding_utils import PeakPropertyWarning
 import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.operands import compute
-from xgpu._primitives.signal.peaks import KEPT, UNDECIDED, bases, crossings, thinned
+from xgpu._engine.devices import narrow
+from xgpu._primitives.signal.peaks import KEPT, UNDECIDED, prominences_of, thinned, widths_of
 from xgpu._runtime.dtypes import FLOAT64, INT32, INT64, UINT32
 from xgpu._scipy.operands import operands
 from xgpu._scipy.signal.lines import typed
@@ -38,44 +39,41 @@ def _reach(op: str, wlen: Any, x: Array) -> int:
     return max(1, x.size if wlen is None else min(math.ceil(wlen) // 2, x.size))
 
 
-def _warn_of_zeros(op: str, values: Array, name: str) -> None:
-    if xp.any(values == 0):
-        warnings.warn(f"{op}: some peaks have a {name} of 0", PeakPropertyWarning, stacklevel=5)
+def _warn_of_zeros(op: str, name: str) -> None:
+    warnings.warn(f"{op}: some peaks have a {name} of 0", PeakPropertyWarning, stacklevel=5)
+
+
+def _require_inside(op: str, peaks: Array, x: Array) -> None:
+    if xp.any(outside := (peaks < 0) | (peaks >= x.size)):
+        raise ValueError(f"{op}: peak {int(peaks[outside][0])} is not a valid index for `x`")
 
 
 def _prominences(op: str, x: Array, peaks: Array, reach: int) -> tuple[Array, ...]:
     if not peaks.size:
         return typed(op, peaks, FLOAT64), peaks.copy(), peaks.copy()
-    limits = typed(op, xp.clip(xp.stack([peaks - reach, peaks + reach]), 0, x.size - 1), INT32)
-    found = typed(op, compute(op, bases, x, typed(op, peaks, INT32), limits, reach), INT64)
-    prominences = _at(x, peaks) - _at(x, found).max(axis=0)
-    _warn_of_zeros(op, prominences, "prominence")
-    return prominences, found[0].copy(), found[1].copy()
+    if not x.size:
+        _require_inside(op, peaks, x)
+    prominences, bases = compute(op, prominences_of, x, peaks, reach, narrow(x.device, FLOAT64))
+    # A peak outside the signal gives 0 too, so sound ones cost one wait.
+    if xp.any(prominences == 0):
+        _require_inside(op, peaks, x)
+        _warn_of_zeros(op, "prominence")
+    return prominences, bases[0], bases[1]
 
 
 def _widths(
-    op: str, x: Array, peaks: Array, rel_height: float, measures: tuple[Array, ...]
+    op: str, x: Array, peaks: Array, rel_height: float, measures: tuple[Array, ...], reach: int
 ) -> tuple[Array, ...]:
     if rel_height < 0:
         raise ValueError(f"{op}: `rel_height` must be greater or equal to 0.0, not {rel_height}")
     if not peaks.size:
         return tuple([typed(op, peaks, FLOAT64) for _ in _WIDTHS])
-    x, (prominences, *ends) = typed(op, x, FLOAT64), measures
-    levels = _at(x, peaks) - prominences * rel_height
-    limits = typed(op, xp.stack(ends), INT32)
-    stops = compute(op, crossings, x, typed(op, peaks, INT32), limits, levels)
-    points = []
-    for side, inwards in enumerate((1, -1)):
-        stop = stops[side]
-        outer, inner = _at(x, stop), _at(x, stop + inwards)
-        points.append(
-            stop
-            + inwards
-            * xp.where((outer < levels) & (inner != outer), (levels - outer) / (inner - outer), 0)
-        )
-    widths = points[1] - points[0]
-    _warn_of_zeros(op, widths, "width")
-    return widths, levels, *points
+    drops = typed(op, measures[0], FLOAT64) * rel_height
+    left, right = [typed(op, bases, INT64) for bases in measures[1:]]
+    found = tuple(compute(op, widths_of, x, peaks, drops, left, right, reach))
+    if xp.any(found[0] == 0):
+        _warn_of_zeros(op, "width")
+    return found
 
 
 def _given_peaks(op: str, peaks: Any, x: Array) -> Array:
@@ -87,18 +85,11 @@ def _given_peaks(op: str, peaks: Any, x: Array) -> Array:
     return typed(op, given, INT64)
 
 
-def _require_inside(op: str, peaks: Array, x: Array) -> None:
-    if xp.any(outside := (peaks < 0) | (peaks >= x.size)):
-        raise ValueError(f"{op}: peak {int(peaks[outside][0])} is not a valid index for `x`")
-
-
 def peak_prominences(x: Any, peaks: Any, wlen: float | None = None) -> tuple[Array, ...]:
     """How far each peak rises above the higher of its two bases, and the positions of those."""
     op = "peak_prominences"
     x = _signal(op, x, peaks)
-    peaks, reach = _given_peaks(op, peaks, x), _reach(op, wlen, x)
-    _require_inside(op, peaks, x)
-    return _prominences(op, x, peaks, reach)
+    return _prominences(op, x, _given_peaks(op, peaks, x), _reach(op, wlen, x))
 
 
 def _given_measures(op: str, given: Any, peaks: Array, x: Array) -> tuple[Array, ...]:
@@ -126,11 +117,11 @@ def peak_widths(
     x = _signal(op, x, peaks)
     peaks = _given_peaks(op, peaks, x)
     if prominence_data is None:
-        _require_inside(op, peaks, x)
-        measures = _prominences(op, x, peaks, _reach(op, wlen, x))
+        reach = _reach(op, wlen, x)
+        measures = _prominences(op, x, peaks, reach)
     else:
-        measures = _given_measures(op, prominence_data, peaks, x)
-    return _widths(op, x, peaks, rel_height, measures)
+        reach, measures = x.size, _given_measures(op, prominence_data, peaks, x)
+    return _widths(op, x, peaks, rel_height, measures, reach)
 
 
 def _plateaus(x: Array) -> tuple[Array, Array]:
@@ -225,7 +216,7 @@ def find_peaks(
             found.within(prominence, measures[0], measures[0])
     if width is not None:
         known = tuple([found.properties[name] for name in _PROMINENCES])
-        measures = _widths(op, x, found.peaks, rel_height, known)
+        measures = _widths(op, x, found.peaks, rel_height, known, _reach(op, wlen, x))
         found.properties.update(zip(_WIDTHS, measures, strict=True))
         found.within(width, measures[0], measures[0])
     return found.peaks, found.properties
