@@ -51,6 +51,8 @@ def check(name, *arguments, **options):
         ("solve_circulant", (VECTOR, A[0]), {}),
         ("toeplitz", (VECTOR, TALL[0]), {}),
         ("hankel", (VECTOR,), {}),
+        ("hankel", (VECTOR, TALL[0]), {}),
+        ("leslie", (VECTOR, VECTOR[1:]), {}),
         ("circulant", (TALL,), {}),
         ("companion", (VECTOR,), {}),
         ("block_diag", (A, TALL), {}),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xgpu._compiler.draft import THREADS
-from xgpu._compiler.expression import coordinate
+from xgpu._compiler.expression import call, compare, coordinate, pick
 from xgpu._compiler.launch import launch, reads, writes
 from xgpu._compiler.splitting import Walk
 from xgpu._compiler.sweeps import contiguous, copy, is_packed, stored
@@ -93,6 +93,17 @@ def locate(rows: View, cols: View, indptr: View, indices: View) -> View:
         walk=Walk(dict.fromkeys(("rows", "cols", "out"), THREADS)),
     )
     return out
+
+
+@primitive(
+    lambda x, found: np.where(found >= 0, x.take(found, mode="clip"), x.dtype.type(0)),
+    size=lambda x, found: found.size,
+)
+def take_found(x: View, found: View) -> View:
+    """The elements of a vector that is not empty, with zero for each negative position."""
+    value = pick(x, call("maximum", found, np.int32(0)))
+    node = call("where", compare("less", found, np.int32(0)), x.dtype.type(0), value)
+    return stored(x.target, node, found.shape)
 
 
 def _host_ordered(keys: NDArray, bits: int) -> tuple[NDArray, NDArray]:

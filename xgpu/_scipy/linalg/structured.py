@@ -1,6 +1,7 @@
 """Matrices that a few vectors define, and products and systems with them."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -8,33 +9,43 @@ import xgpu as xp
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, integer, normalize_axis, one_of
 from xgpu._api.linalg.matrices import LinAlgError, require_matrices
-from xgpu._api.operands import as_array, as_arrays, promoted
+from xgpu._api.operands import as_array, as_arrays, compute, promoted
 from xgpu._api.replayed import replayed_on_device
+from xgpu._engine.replay import replaying
+from xgpu._primitives.linalg.structured import windows, with_subdiagonal
 from xgpu._scipy.linalg.arguments import floats
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _replayed(function: _Function) -> _Function:
+    """For one that reads no values. Its repeated calls skip its Python, on the host too."""
+    return replaying(function, Array)
 
 
 def _vectors(op: str, *values: Any) -> list[Array]:
     """In one dtype, with the same batch axes."""
-    arrays = [xp.atleast_1d(x) for x in promoted(op, *values)]
+    arrays = promoted(op, *values)
+    if all(x.ndim == 1 for x in arrays):
+        return arrays
+    arrays = [xp.atleast_1d(x) for x in arrays]
     batch = broadcast(op, *[x.shape[:-1] for x in arrays])
     return [xp.broadcast_to(x, (*batch, x.shape[-1])) for x in arrays]
 
 
-def _windows(values: Array, rows: int, columns: int, *, backwards: bool) -> Array:
-    """Matrices whose row i starts at `values[i]`, or runs `backwards` to it."""
-    if not rows * columns:
-        shape = (*values.shape[:-1], rows, columns)
-        return xp.empty(shape, dtype=values.dtype, device=values.device)
-    windows = xp.lib.stride_tricks.sliding_window_view(values, columns, axis=-1)
-    return (windows[..., ::-1] if backwards else windows).copy(order="C")
+def _windows(op: str, rows: int, columns: int, step: int, *parts: Array, lead: int = 0) -> Array:
+    first, shape = parts[0], (*parts[0].shape[:-1], rows, columns)
+    if 0 in shape:
+        return xp.empty(shape, dtype=first.dtype, device=first.device)
+    first, *others = [x for x in parts if x.size]
+    return compute(op, windows, first, shape, step, lead, *others)
 
 
-@replayed_on_device
+@_replayed
 def toeplitz(c: Any, r: Any = None) -> Array:
     """The matrix with constant diagonals, first column `c` and first row `r`, or `conj(c)`."""
     c, r = _hermitian(c) if r is None else _vectors("toeplitz", c, r)
-    values = xp.concat([r[..., :0:-1], c], axis=-1)
-    return _windows(values, c.shape[-1], r.shape[-1], backwards=True)
+    return _windows("toeplitz", c.shape[-1], r.shape[-1], -1, r[..., :0:-1], c)
 
 
 def _hermitian(c: Any) -> list[Array]:
@@ -42,25 +53,25 @@ def _hermitian(c: Any) -> list[Array]:
     return [c, xp.conj(c) if c.dtype.kind == "c" else c]
 
 
-@replayed_on_device
+@_replayed
 def circulant(c: Any) -> Array:
     """The matrix whose columns are `c`, each rolled one place further."""
     (c,) = _vectors("circulant", c)
-    return _windows(xp.concat([c[..., 1:], c], axis=-1), c.shape[-1], c.shape[-1], backwards=True)
+    return _windows("circulant", c.shape[-1], c.shape[-1], -1, c[..., 1:], c)
 
 
-@replayed_on_device
+@_replayed
 def hankel(c: Any, r: Any = None) -> Array:
     """The matrix with constant antidiagonals, first column `c` and last row `r`, or zeros."""
-    c, r = promoted("hankel", c, xp.zeros_like(c) if r is None else r)
-    return _windows(xp.concat([c.ravel(), r.ravel()[1:]]), c.size, r.size, backwards=False)
+    c, *last = [x.ravel() for x in promoted("hankel", *([c] if r is None else [c, r]))]
+    return _windows("hankel", c.size, (last or [c])[0].size, 1, c, *[x[1:] for x in last])
 
 
 @replayed_on_device
 def convolution_matrix(a: Any, n: int, mode: str = "full") -> Array:
     """The matrix whose product with a vector `v` of length `n` is `convolve(a, v, mode)`."""
     op = "convolution_matrix"
-    if integer(op, "n", n) < 1:
+    if (n := integer(op, "n", n)) < 1:
         raise ValueError(f"{op}: n must be a positive integer, not {n}")
     (a,) = _vectors(op, a)
     if not a.shape[-1]:
@@ -69,15 +80,7 @@ def convolution_matrix(a: Any, n: int, mode: str = "full") -> Array:
     short, long = sorted((n, a.shape[-1]))
     dropped = {"full": 0, "same": short - 1, "valid": 2 * (short - 1)}[mode]
     rows = short + long - 1 - dropped
-    padded = xp.pad(a, [*[(0, 0)] * (a.ndim - 1), (n - 1, n - 1)])
-    return _windows(padded[..., dropped // 2 :][..., : rows + n - 1], rows, n, backwards=True)
-
-
-def _with_subdiagonal(first_row: Array, subdiagonal: Array) -> Array:
-    n = first_row.shape[-1]
-    is_on = xp.eye(n - 1, n, dtype=bool, device=first_row.device)
-    rest = xp.where(is_on, subdiagonal[..., None], xp.zeros_like(subdiagonal, shape=()))
-    return xp.concat([first_row[..., None, :], rest], axis=-2)
+    return _windows(op, rows, n, -1, a, lead=n - 1 - dropped // 2)
 
 
 def companion(a: Any) -> Array:
@@ -89,17 +92,17 @@ def companion(a: Any) -> Array:
     if not a[..., 0].all():
         raise ValueError(f"{op}: the first coefficient of a must not be zero")
     first_row = -a[..., 1:] / (1.0 * a[..., :1])
-    return _with_subdiagonal(first_row, xp.ones_like(first_row[..., 1:]))
+    return compute(op, with_subdiagonal, first_row, first_row.dtype.type(1))
 
 
-@replayed_on_device
+@_replayed
 def leslie(f: Any, s: Any) -> Array:
     """The matrix of a population, with fecundities `f` in its first row and survivals `s` below."""
     op = "leslie"
     f, s = _vectors(op, f, s)
     if f.shape[-1] != s.shape[-1] + 1 or not s.shape[-1]:
         raise ValueError(f"{op}: s must be one shorter than f, and not empty: {s.shape}, {f.shape}")
-    return _with_subdiagonal(f, s)
+    return compute(op, with_subdiagonal, f, s)
 
 
 def fiedler(a: Any) -> Array:

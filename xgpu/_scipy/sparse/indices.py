@@ -45,12 +45,11 @@ def take(x: Array, *indices: Array) -> Array:
     return compute(OP, select, x, 0, *indices)
 
 
-@formula
 def take_found(x: Array, positions: Array) -> Array:
     """The elements of a vector, with zero for each negative position."""
-    if not x.size:
+    if not x.size or not positions.size:
         return xp.zeros(positions.shape, dtype=x.dtype, device=x.device)
-    return xp.where(positions >= 0, take(x, xp.maximum(positions, 0)), x.dtype.type(0))
+    return compute(OP, structure.take_found, x, positions)
 
 
 def put(x: Array, values: Any, *indices: Array) -> Array:
