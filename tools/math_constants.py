@@ -58,6 +58,11 @@ def scaled_erfc(t: mpf) -> mpf:
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x) - 1
 
 
+def log_erfc(t: mpf) -> mpf:
+    """erfc is about 1/4 at t = 0."""
+    return mp.log(4 * mp.erfc(0.8125 + t))
+
+
 def stirling(z: mpf) -> mpf:
     x = 1 / mp.sqrt(z)
     return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
@@ -66,7 +71,12 @@ def stirling(z: mpf) -> mpf:
 def all_series(form: Format) -> list[Series]:
     erfc_end = float(mp.sqrt((form.max_exponent + form.digits) * mp.ln2))
     # fmt: off
-    return [
+    single = [
+        Series("log_erfc", "log(erfc(0.8125 + x) / erfc(0.8125)) / x",
+               lambda t: (log_erfc(t) - log_erfc(0)) / t, -0.0625, 3.1875,
+               lambda t: abs(t) * mp.erfc(0.8125 + t), 0.05),
+    ]
+    return single * (form.width == 32) + [
         Series("exp", "(exp(x) - 1 - x) / x^2",
                lambda x: (mp.expm1(x) - x) / x**2, -0.347, 0.347, abs, 0.25),
         Series("log", "2 (atanh(s) - s) / s^3 at x = s^2",
@@ -134,7 +144,8 @@ def polynomial(series: Series, form: Format) -> Iterator[str]:
     coefficients = fit(series, form.digits)
     reach = max(-series.low, series.high)
     sums = accumulate(map(abs, reversed(coefficients)), lambda total, c: total * reach + c)
-    assert reach <= 1 and max(sums) < 0.75, "out of the range of wgsl/types/fixed.wgsl"
+    is_fixed = reach <= 1 and max(sums) < 0.75
+    assert is_fixed or form.width == 32, "out of the range of wgsl/types/fixed.wgsl"
     yield ""
     yield f"// {series.formula}, for x in [{series.low:.4g}, {series.high:.4g}]."
     yield f'{{{{polynomial("{series.name}_series", "{form.name}", ['
@@ -160,6 +171,9 @@ def constants(form: Format) -> Iterator[str]:
     }.items():
         yield form.constant(name, *split(value, digits, digits))
 
+    if form.width == 32:
+        yield "// log(4 erfc(0.8125))."
+        yield form.constant("log_erfc_offset", log_erfc(0))
     yield "// The first part is short: its product with twice any exponent is exact."
     short = digits - form.max_exponent.bit_length() - 1
     for name, value in {"ln2": +mp.ln2, "log10_2": mp.log10(2)}.items():

@@ -11,6 +11,8 @@ const atan_quarter_float32 = vec2<f32>(0.244978666305542, -3.1786777654474463e-0
 const atan_half_float32 = vec2<f32>(0.46364760398864746, 5.01215868808913e-09);
 const one_minus_euler_float32 = vec2<f32>(0.42278432846069336, 6.637773886097875e-09);
 const stirling_offset_float32 = vec2<f32>(0.418938547372818, -1.4168144879533884e-08);
+// log(4 erfc(0.8125)).
+const log_erfc_offset_float32 = f32(0.0021416028030216694);
 // The first part is short: its product with twice any exponent is exact.
 const short_ln2_float32 = vec2<f32>(0.693145751953125, 1.428606765330187e-06);
 const short_log10_2_float32 = vec2<f32>(0.301025390625, 4.605039066518657e-06);
@@ -21,6 +23,17 @@ const halved_log2_e_float32 = vec2<f32>(1.44287109375, -0.00017605285393074155);
 const halved_log10_e_float32 = vec2<f32>(0.434326171875, -3.168997136526741e-05);
 // pi / 2. The first three parts have half the digits, and the second ends at 2^-digits.
 const quarter_turn_float32 = vec4<f32>(1.57080078125, -4.470348358154297e-06, 1.5890691429376602e-08, 2.5633440682570896e-12);
+
+// log(erfc(0.8125 + x) / erfc(0.8125)) / x, for x in [-0.0625, 3.188].
+{{polynomial("log_erfc_series", "float32", [
+    -2.0128374671912752e-05,
+    0.0003074742271564901,
+    -0.0023264128249138594,
+    0.012055676430463791,
+    -0.04982198029756546,
+    -0.817477822303772,
+    -2.327462673187256,
+])}}
 
 // (exp(x) - 1 - x) / x^2, for x in [-0.347, 0.347].
 {{polynomial("exp_series", "float32", [

@@ -91,6 +91,23 @@ fn twofold_log_{{T}}(x: {{T}}, exponent: i32) -> {{V}} {
     return twofold_add_{{T}}(whole, 2.0 * twofold_arc_{{T}}(s, 1.0));
 }
 
+// The same to 4 more bits than a float, in a third of the steps. Its low part may be up to 0.004.
+fn short_log_{{T}}(x: {{T}}, exponent: i32) -> {{V}} {
+    let reduced = log_reduce_{{T}}(x);
+    let f = halves_{{T}}(reduced.y);
+    // s = f / (2 + f), as a short part, whose products with halves are exact, and a rest.
+    let inverse = 1.0 / (2.0 + reduced.y);
+    let short = halves_{{T}}(reduced.y * inverse).x;
+    let excess = opaque_{{T}}(fma(-short, f.x, opaque_{{T}}(fma(-2.0, short, reduced.y))));
+    let rest = opaque_{{T}}(fma(-short, f.y, excess) * inverse);
+    let s = opaque_{{T}}(short + rest);
+    let square = s * s;
+    let tail = fma(s * square, fma(square, atanh_series_{{T}}(square), third_{{T}}.x), rest);
+    let power = reduced.x + {{F}}(exponent);
+    let sum = ordered_sum_{{T}}(power * short_ln2_{{T}}.x, 2.0 * short);
+    return {{V}}(sum.x, opaque_{{T}}(fma(2.0, tail, fma(power, short_ln2_{{T}}.y, sum.y))));
+}
+
 // log(x + sqrt(x^2 + offset)) for x >= 0. For large x that is log(2 x).
 fn log_hyperbola_{{T}}(x: {{T}}, offset: {{T}}) -> {{T}} {
     let square = twofold_add_{{T}}(exact_product_{{T}}(x, x), {{V}}(offset, 0.0));

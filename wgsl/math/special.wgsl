@@ -7,12 +7,17 @@
 fn erfc_tail_{{T}}(w: {{V}}, power: i32) -> {{T}} {
     let square = twofold_multiply_{{T}}(w, w);
     let e = exp_parts_{{T}}(-square.x, -square.y);
-    let fitted = ordered_sum_{{T}}(1.0, erfc_series_{{T}}((w.x - 3.0) / (w.x + 3.0)));
-    let divisor = ordered_sum_{{T}}(2.0 * w.x, 1.0) + {{V}}(0.0, 2.0 * w.y);
-    let digits = twofold_divide_{{T}}(
-        twofold_multiply_{{T}}(exp_twofold_{{T}}(e, 1.0), fitted), divisor
-    );
-    return rescale_{{T}}(twofold_round_{{T}}(digits), e.power + power);
+    // The factor (1 + fit) / (1 + 2 w), as a short part, whose products with halves are exact, and a rest.
+    let fit = opaque_{{T}}(erfc_series_{{T}}((w.x - 3.0) / (w.x + 3.0)));
+    let inverse = 1.0 / fma(2.0, w.x, 1.0);
+    let short = halves_{{T}}(fma(fit, inverse, inverse)).x;
+    let parts = halves_{{T}}(w.x);
+    let excess = opaque_{{T}}(opaque_{{T}}(fma(-2.0 * short, parts.x, opaque_{{T}}(1.0 - short))) + fit);
+    let rest = opaque_{{T}}(fma(-2.0 * short, parts.y + w.y, excess) * inverse);
+    let head = halves_{{T}}(e.head);
+    let sum = ordered_sum_{{T}}(short, short * head.x);
+    let least = opaque_{{T}}(fma(rest, exp_digits_{{T}}(e), fma(short, head.y, sum.y)));
+    return rescale_{{T}}(sum.x + opaque_{{T}}(fma(short, e.tail, least)), e.power + power);
 }
 
 // erfc(w) * 2^power for any twofold w that bounded_erf_argument has let through.
@@ -34,7 +39,15 @@ fn erf_{{T}}(x: {{T}}) -> {{T}} {
     // Scaled up, so that the second term of a tiny result is not subnormal.
     let lifted = opaque_{{T}}(x * {{2.0 ** M}});
     let central = opaque_{{T}}(fma(lifted, erf_series_{{T}}(x * x), lifted)) * {{2.0 ** -M}};
+{% if F == "f32" %}
+    // erfc is a quarter of an exponential, whose argument is small where erfc is large enough to matter.
+    let t = opaque_{{T}}(min(abs(x), 4.0) - 0.8125);
+    let e = exp_parts_{{T}}(t * log_erfc_series_{{T}}(t), log_erfc_offset_{{T}});
+    let unit = power_of_two_{{T}}(e.power - 2);
+    let outer = fma(-unit, opaque_{{T}}(e.head + e.tail), opaque_{{T}}(1.0 - unit));
+{% else %}
     let outer = 1.0 - erfc_tail_{{T}}({{V}}(abs(bounded_erf_argument_{{T}}(x)), 0.0), 0);
+{% endif %}
     return copysign_{{T}}(where_{{T}}(iswithin_{{T}}(x, 0.75) | isnan_{{T}}(x), central, outer), x);
 }
 fn erfc_{{T}}(x: {{T}}) -> {{T}} {
@@ -71,27 +84,29 @@ fn logit_{{T}}(x: {{T}}) -> {{T}} {
         + where_{{T}}(isinf_{{T}}(x), nan_{{T}}(), 0.0);
 }
 
-// The twofold gammaln of a positive, finite x.
-fn twofold_gammaln_{{T}}(x: {{T}}) -> {{V}} {
+// The twofold gammaln of a positive, finite x. Its exponential needs the more precise logarithm.
+{% for name, log in [("twofold_gammaln", "twofold_log"), ("short_gammaln", "short_log")] %}
+fn {{name}}_{{T}}(x: {{T}}) -> {{V}} {
     // Below 7.5, gamma(x) is gamma(2 + t) times or over a short product.
     let whole = round_{{T}}(x);
     let t = opaque_{{T}}(x - whole);
-    var product = exact_product_{{T}}(
-        where_{{T}}(
-            whole == 2.0, 1.0, where_{{T}}(whole > 2.0, t + 2.0, shift_exponent_{{T}}(x, {{2 * M}}))
-        ),
-        where_{{T}}(whole > 3.0, t + 3.0, 1.0),
+    let first = where_{{T}}(
+        whole == 2.0, 1.0, where_{{T}}(whole > 2.0, t + 2.0, shift_exponent_{{T}}(x, {{2 * M}}))
     );
-    var others = {{V}}(1.0, 0.0);
-    {% for k in [4, 5, 6] %}
-    others.x *= where_{{T}}(whole > {{k}}.0, opaque_{{T}}(t + {{k}}.0), 1.0);
+    let second = select(
+        {{V}}(where_{{T}}(whole > 3.0, t + 3.0, 1.0), 0.0), ordered_sum_{{T}}(1.0, x), whole == 0.0
+    );
+    var product = twofold_multiply_{{T}}({{V}}(first, 0.0), second);
+    if whole > 4.0 {
+        var others = opaque_{{T}}(t + 4.0);
+    {% for k in [5, 6] %}
+        others *= where_{{T}}(whole > {{k}}.0, opaque_{{T}}(t + {{k}}.0), 1.0);
     {% endfor %}
-    product = twofold_multiply_{{T}}(
-        product, select(others, ordered_sum_{{T}}(1.0, x), whole == 0.0)
-    );
+        product = twofold_multiply_{{T}}(product, {{V}}(others, 0.0));
+    }
 
     let large = whole > 7.0;
-    let logarithm = twofold_log_{{T}}(
+    let logarithm = {{log}}_{{T}}(
         where_{{T}}(large, x, product.x), select(0, -{{2 * M}}, whole < 2.0)
     );
     if large {
@@ -102,17 +117,21 @@ fn twofold_gammaln_{{T}}(x: {{T}}) -> {{V}} {
         let rest = fma(inverse, stirling_series_{{T}}(inverse * inverse), stirling_offset_{{T}}.x);
         return {{V}}(leading.x, leading.y + rest);
     }
-    let slope = twofold_add_{{T}}(
-        one_minus_euler_{{T}}, exact_product_{{T}}(t, gammaln_series_{{T}}(t))
+    let rise = exact_product_{{T}}(t, gammaln_series_{{T}}(t));
+    let slope = ordered_sum_{{T}}(one_minus_euler_{{T}}.x, rise.x);
+    let near = twofold_multiply_{{T}}(
+        {{V}}(slope.x, slope.y + (rise.y + one_minus_euler_{{T}}.y)), {{V}}(t, 0.0)
     );
     let steps = {{V}}(logarithm.x, logarithm.y + product.y / product.x)
         * where_{{T}}(whole < 2.0, -1.0, 1.0);
-    return twofold_add_{{T}}(twofold_multiply_{{T}}(slope, {{V}}(t, 0.0)), steps);
+    let sum = exact_sum_{{T}}(near.x, steps.x);
+    return {{V}}(sum.x, opaque_{{T}}(sum.y + (near.y + steps.y)));
 }
+{% endfor %}
 
 fn gammaln_{{T}}(x: {{T}}) -> {{T}} {
     let size = abs_{{T}}(x);
-    let positive = twofold_gammaln_{{T}}(size);
+    let positive = short_gammaln_{{T}}(size);
     var result = where_{{T}}(
         isfinite_{{T}}(positive.x), twofold_round_{{T}}(positive), infinity_{{T}}()
     );
@@ -120,7 +139,7 @@ fn gammaln_{{T}}(x: {{T}}) -> {{T}} {
         // gamma(x) gamma(-x) = -pi / (x sin(pi x)).
         let sine = abs(sincospi_{{T}}(x).x);
         let product = twofold_multiply_{{T}}(exact_product_{{T}}(size, sine), inverse_pi_{{T}});
-        let logarithm = twofold_log_{{T}}(product.x, 0) + {{V}}(0.0, product.y / product.x);
+        let logarithm = short_log_{{T}}(product.x, 0) + {{V}}(0.0, product.y / product.x);
         result = where_{{T}}(
             sine == 0.0, infinity_{{T}}(), -twofold_add_{{T}}(logarithm, positive).x
         );
