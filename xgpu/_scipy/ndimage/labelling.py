@@ -87,8 +87,9 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
     if not np.can_cast(x.dtype, INT32):
         x = xp.where((x >= 1) & (x < count + 1), x, 0)
     labels = xp.atleast_1d(converted(op, x, INT32))
-    boxes = host_values(compute(op, bounding_boxes, labels, count)).tolist()
-    return [tuple([slice(*ends) for ends in box[: x.ndim]]) if box[0][1] else None for box in boxes]
+    ends = host_values(compute(op, bounding_boxes, labels, count)).transpose(1, 2, 0).tolist()
+    boxes = zip(*[map(slice, starts, stops) for starts, stops in ends], strict=True)
+    return [box[: x.ndim] if box[0].stop else None for box in boxes]
 
 
 def value_indices(arr: ArrayLike, *, ignore_value: Any = None) -> dict[Any, tuple[Array, ...]]:
