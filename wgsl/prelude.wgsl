@@ -44,17 +44,23 @@ fn main(
 }
 
 // Runs `statement` with CELL standing for element `i` of a binding, in whichever buffer it is.
-{% macro on_cell(binding, statement) %}
+// A statement that returns has the type `result`. There is no `switch`, `else` or early return,
+// since each one in a loop can multiply the time that SwiftShader takes to compile it.
+{% macro on_cell(binding, statement, result=none) %}
 {% set segments, words = bindings[binding][:2] %}
 {% if segments == 1 %}
     {{statement.replace("CELL", "buffer%d_0[i]" % binding)}}
 {% else %}
 {% set cells = segment_bytes // (4 * words) %}
-    switch i / {{cells}}u {
+{% if result %}
+    var found: {{result}};
+{% endif %}
 {% for segment in range(segments) %}
-        {{"default" if loop.last else "case %du" % segment}}: { {{statement.replace("CELL", "buffer%d_%d[i %% %du]" % (binding, segment, cells))}} }
+    if i / {{cells}}u {{">=" if loop.last else "=="}} {{segment}}u { {{statement.replace("return", "found =").replace("CELL", "buffer%d_%d[i %% %du]" % (binding, segment, cells))}} }
 {% endfor %}
-    }
+{% if result %}
+    return found;
+{% endif %}
 {% endif %}
 {% endmacro %}
 
@@ -69,7 +75,7 @@ var<storage, {{"read_write" if writable else "read"}}> buffer{{binding}}_{{segme
 
 // `get` and `put` move the i-th group of n words, whatever the width of the binding's cells.
 fn get{{words}}_{{binding}}(i: u32) -> {{bits[words]}} {
-{{on_cell(binding, "return atomicLoad(&CELL);" if atomic else "return CELL;")}}
+{{on_cell(binding, "return atomicLoad(&CELL);" if atomic else "return CELL;", bits[words])}}
 }
 {% if writable %}
 fn put{{words}}_{{binding}}(i: u32, value: {{bits[words]}}) {
@@ -79,7 +85,7 @@ fn put{{words}}_{{binding}}(i: u32, value: {{bits[words]}}) {
 {% if words > 1 %}
 fn get1_{{binding}}(word: u32) -> u32 {
     let i = word / {{words}}u;
-{{on_cell(binding, "return CELL[word %% %du];" % words)}}
+{{on_cell(binding, "return CELL[word %% %du];" % words, "u32")}}
 }
 {% if writable %}
 fn put1_{{binding}}(word: u32, value: u32) {
@@ -93,7 +99,7 @@ fn put1_{{binding}}(word: u32, value: u32) {
 fn get2_{{binding}}(pair: u32) -> vec2u {
     let i = pair / 2u;
     let lane = pair % 2u * 2u;
-{{on_cell(binding, "return vec2u(CELL[lane], CELL[lane + 1u]);")}}
+{{on_cell(binding, "return vec2u(CELL[lane], CELL[lane + 1u]);", "vec2u")}}
 }
 {% if writable %}
 fn put2_{{binding}}(pair: u32, value: vec2u) {
@@ -116,7 +122,7 @@ fn put{{n}}_{{binding}}(i: u32, value: {{bits[n]}}) {
 {% endfor %}
 {% for operation in (["add", "max", "min", "or", "and"] if atomic else []) %}
 fn atomic_{{operation}}_{{binding}}(i: u32, value: u32) -> u32 {
-{{on_cell(binding, "return atomic%s(&CELL, value);" % operation.capitalize())}}
+{{on_cell(binding, "return atomic%s(&CELL, value);" % operation.capitalize(), "u32")}}
 }
 {% endfor %}
 {% endfor %}

@@ -94,7 +94,7 @@ def _substitute(
     t: View, b: View, count: int, unit: bool, moves: dict[str, Access], limits: dict[str, int]
 ) -> None:
     (batch, height, order), info, itemsize = t.shape, t.target.info, t.dtype.itemsize
-    # Each access to storage of several buffers is a switch, of which many overwhelm a compiler.
+    # Each access to storage of several buffers branches, and many branches overwhelm a compiler.
     is_slow = compiles_slowly(info, t.dtype) or max(t.base.segments, b.base.segments) > 1
     unrolls = unrolls_well(info, t.dtype) and not is_slow
     widest = max(4, _ROW_BYTES // itemsize // (1 if unrolls else 4))
