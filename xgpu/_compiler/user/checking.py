@@ -7,6 +7,7 @@ that has been lowered. So the statement is found by compiling ever more of the s
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from xgpu._compiler.syntax.tokens import Edit
 from xgpu._compiler.syntax.tree import NOTHING, Node
 from xgpu._compiler.user.adapting import with_wide_types
 from xgpu._compiler.user.backends import for_backend
+from xgpu._compiler.user.chains import with_short_chains
 from xgpu._compiler.user.module import TOO_DEEP, Module, Place
 from xgpu._runtime.errors import KernelError, Refused
 from xgpu._runtime.gpu import Gpu
@@ -141,4 +143,9 @@ def checked(gpu: Gpu, module: Module) -> Module:
         fault = _fault(gpu, module)
         if fault is not None:
             raise _located(gpu, module, fault)
+        # Cutting adds blocks, for which a source at the limit of nesting has no room.
+        with suppress(KernelError):
+            short = with_short_chains(module)
+            if short is not module and _fault(gpu, short) is None:
+                module = short
     return with_wide_types(module)

@@ -1,5 +1,6 @@
 """The limits on a user's source, past which compilers overflow their stacks or never finish."""
 
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from xgpu._compiler.effort import Effort, effort_of
@@ -14,14 +15,20 @@ MAX_INLINED = 1_000_000
 """Operations, once every call is inlined."""
 
 
-def check_structure(module: Module) -> None:
-    pending = [(declaration, 0) for declaration in module.declarations]
+def chained(declarations: Iterable[Node]) -> Iterator[tuple[Node, int]]:
+    """Each node, and the number of operators and `else`s that it lies under."""
+    pending = [(declaration, 0) for declaration in declarations]
     for node, depth in pending:
-        if depth > MAX_CHAIN:
-            raise module.place(node).error(f"this chains more than {MAX_CHAIN:,} operations")
+        yield node, depth
         is_link = node.kind in ("binary", "index", "member")
         for index, part in enumerate([*node.parts, *node.attributes]):
             pending.append((part, depth + (index if node.kind == "if" else is_link)))
+
+
+def check_structure(module: Module) -> None:
+    for node, depth in chained(module.declarations):
+        if depth > MAX_CHAIN:
+            raise module.place(node).error(f"this chains more than {MAX_CHAIN:,} operations")
     for x in module.declarations:
         if x.kind != "directive" and module.named.get(x.text, x) is not x:
             raise module.place(module.named[x.text]).error(f"redefinition of `{x.text}`")
