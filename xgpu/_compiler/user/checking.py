@@ -143,7 +143,7 @@ def checked(gpu: Gpu, module: Module) -> Module:
         fault = _fault(gpu, module)
         if fault is not None:
             raise _located(gpu, module, fault)
-        # Cutting adds blocks, for which a source at the limit of nesting has no room.
+        # Cutting adds blocks and calls, for which a source at the limit of nesting has no room.
         with suppress(KernelError):
             short = with_short_chains(module)
             if short is not module and _fault(gpu, short) is None:
