@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from functools import cache
 from glob import glob
-from platform import node, release
+from socket import gethostname
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -168,7 +168,8 @@ def _machine_key() -> str:
     """What is quick to look at, of all that decides which adapters a process finds."""
     variables = sorted([item for item in os.environ.items() if item[0].startswith(_VARIABLES)])
     nodes = sorted([path for pattern in _DEVICE_NODES for path in glob(pattern)])
-    return disk.key_of((node(), release()), sys.prefix, variables, nodes, of_code=False)
+    # On Windows, `platform` would query WMI and start a shell, which is slow and can hang threads.
+    return disk.key_of(gethostname(), sys.prefix, variables, nodes, of_code=False)
 
 
 def expected_kind() -> str | None:
