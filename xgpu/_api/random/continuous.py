@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p, sqrt, tan
+from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p, sqrt, square, tan
 from xgpu._api.array import Array
 from xgpu._api.ordering.searching import where
 from xgpu._api.random.parameters import (
@@ -19,7 +19,7 @@ from xgpu._api.random.parameters import (
     require,
 )
 from xgpu._api.random.singles import Singles, as_single
-from xgpu._api.random.source import Draws, either
+from xgpu._api.random.source import Draws, either, scaled
 from xgpu._engine.devices import DeviceLike
 
 # Half of it is the mean of a Poisson count, which must fit int64.
@@ -70,7 +70,7 @@ class Continuous(Singles):
         if size is None and device is None and (one := self._one_exponential(scale)) is not None:
             return as_single(np.float64(one))
         draw, (scale,) = self._begin("exponential", size, device, scale=(scale, NOT_NEGATIVE))
-        return draw.exponential() * scale
+        return draw.logarithms() * -scale
 
     @distribution
     def f(self, dfnum: Any, dfden: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
@@ -94,8 +94,7 @@ class Continuous(Singles):
         draw, (shape, scale) = self._begin(
             "gamma", size, device, shape=(shape, NOT_NEGATIVE), scale=(scale, NOT_NEGATIVE)
         )
-        values = draw.sampled("gamma", shape)
-        return values if isinstance(scale, float) and scale == 1 else values * scale
+        return scaled(draw.sampled("gamma", shape), scale)
 
     def _located(
         self, op: str, loc: Any, scale: Any, size: Size, device: DeviceLike
@@ -108,7 +107,7 @@ class Continuous(Singles):
     ) -> Array:
         """Gumbel values for maxima, with mode `loc` and a `scale` that is not negative."""
         draw, (loc, scale) = self._located("gumbel", loc, scale, size, device)
-        return loc - log(draw.exponential()) * scale
+        return loc - scaled(log(draw.exponential()), scale)
 
     @distribution
     def laplace(
@@ -116,7 +115,8 @@ class Continuous(Singles):
     ) -> Array:
         """Values whose distance either way from `loc` is exponential, of mean `scale`."""
         draw, (loc, scale) = self._located("laplace", loc, scale, size, device)
-        return loc + (draw.exponential() - draw.exponential()) * scale
+        first, second = draw.logarithms(), draw.logarithms()
+        return loc + scaled(second - first, scale)
 
     @distribution
     def logistic(
@@ -125,7 +125,7 @@ class Continuous(Singles):
         """Logistic values, with mean `loc` and a `scale` that is not negative."""
         draw, (loc, scale) = self._located("logistic", loc, scale, size, device)
         u = draw.floats("open")
-        return loc + (log(u) - log1p(-u)) * scale
+        return loc + scaled(log(u) - log1p(-u), scale)
 
     @distribution
     def lognormal(
@@ -135,7 +135,7 @@ class Continuous(Singles):
         draw, (mean, sigma) = self._begin(
             "lognormal", size, device, mean=(mean, FINITE), sigma=(sigma, NOT_NEGATIVE)
         )
-        return exp(draw.floats("normal") * sigma + mean)
+        return exp(scaled(draw.floats("normal"), sigma) + mean)
 
     @distribution
     def noncentral_chisquare(
@@ -168,19 +168,19 @@ class Continuous(Singles):
     def pareto(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Lomax values, which exceed x with probability (1 + x)^-a, for positive `a`."""
         draw, (a,) = self._begin("pareto", size, device, a=(a, POSITIVE))
-        return expm1(draw.exponential() / a)
+        return expm1(draw.logarithms() / -a)
 
     @distribution
     def power(self, a: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Values in [0, 1] that are below x with probability x^a, for positive `a`."""
         draw, (a,) = self._begin("power", size, device, a=(a, POSITIVE))
-        return exp(log(draw.floats("open")) / a)
+        return exp(draw.logarithms() / a)
 
     @distribution
     def rayleigh(self, scale: Any = 1.0, size: Size = None, *, device: DeviceLike = None) -> Array:
         """The lengths of pairs of normal values, of mean 0 and standard deviation `scale`."""
         draw, (scale,) = self._begin("rayleigh", size, device, scale=(scale, NOT_NEGATIVE))
-        return sqrt(2 * draw.exponential()) * scale
+        return scaled(sqrt(-2.0 * draw.logarithms()), scale)
 
     def standard_cauchy(self, size: Size = None, *, device: DeviceLike = None) -> Array:
         """Cauchy values with quartiles -1 and 1, in an array of shape `size` on `device`."""
@@ -192,7 +192,7 @@ class Continuous(Singles):
         """Values of Student's t with `df` degrees of freedom, which is positive."""
         draw, (df,) = self._begin("standard_t", size, device, df=(df, POSITIVE))
         # The gamma value is in two factors, as it underflows long before the result overflows.
-        spread = sqrt(df / _chisquare(draw, df + 2)) * exp(draw.exponential() / df)
+        spread = sqrt(df / _chisquare(draw, df + 2)) * exp(draw.logarithms() / -df)
         return draw.floats("normal") * spread
 
     @distribution
@@ -233,7 +233,7 @@ class Continuous(Singles):
         )
         # Michael, Schucany and Haas: a normal value leaves the choice of mean / ratio and
         # mean * ratio. This form of the ratio has no difference in it.
-        w = draw.floats("normal") ** 2 * (mean / scale / 2)
+        w = square(draw.floats("normal")) * (mean / scale / 2)
         ratio = 1 + w + sqrt(w) * sqrt(w + 2)
         return where(draw.floats("open") * (1 + ratio) < 1, mean * ratio, mean / ratio)
 

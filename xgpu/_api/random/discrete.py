@@ -3,7 +3,7 @@
 from math import log as scalar_log
 from typing import Any
 
-from xgpu._api.arithmetic.elementwise import exp, expm1, floor, log, log1p
+from xgpu._api.arithmetic.elementwise import exp, expm1, log, log1p
 from xgpu._api.array import Array
 from xgpu._api.operands import converted
 from xgpu._api.ordering.searching import where
@@ -33,9 +33,8 @@ _ABOVE_ONE = Domain("finite and above 1", lambda x: POSITIVE.holds(x - 1))
 
 
 def _trials(op: str, failures: Array) -> Array:
-    """One more than the whole part of a real number, or the largest int64."""
-    fits = failures < 2.0**63
-    return where(fits, converted(op, floor(where(fits, failures, 0.0)), INT64) + 1, 2**63 - 1)
+    """One more than the whole part of a real number from 0 to below 2^63."""
+    return converted(op, failures, INT64) + 1
 
 
 class Discrete(Source):
@@ -53,7 +52,12 @@ class Discrete(Source):
     def geometric(self, p: Any, size: Size = None, *, device: DeviceLike = None) -> Array:
         """The trials up to and with the first success, of probability `p` > 0, as int64."""
         draw, (p,) = self._begin("geometric", size, device, p=(p, _POSSIBLE))
-        return _trials(draw.op, draw.exponential() / -of_parameters("log1p", -p))
+        failures = draw.logarithms() / of_parameters("log1p", -p)
+        # No exponential value reaches 46, so only a tiny probability can overflow.
+        if type(p) is float and p > 1e-17:
+            return _trials(draw.op, failures)
+        fits = failures < 2.0**63
+        return where(fits, _trials(draw.op, where(fits, failures, 0.0)), 2**63 - 1)
 
     @distribution
     def hypergeometric(
@@ -76,10 +80,12 @@ class Discrete(Source):
         draw, (p,) = self._begin("logseries", size, device, p=(p, _UNCERTAIN))
         # Kemp: a geometric count, whose trials succeed with the probability (1 - p)^u.
         log_success = draw.floats("open") * of_parameters("log1p", -p)
-        log_failure = where(
-            log_success < -scalar_log(2), log1p(-exp(log_success)), log(abs(expm1(log_success)))
-        )
-        return _trials(draw.op, draw.exponential() / -log_failure)
+        log_failure = log(abs(expm1(log_success)))
+        if type(p) is not float or p > 0.49:
+            is_rare = log_success < -scalar_log(2)
+            log_failure = where(is_rare, log1p(-exp(log_success)), log_failure)
+        # A success has a chance of at least 2^-53, so the count fits.
+        return _trials(draw.op, draw.logarithms() / log_failure)
 
     @distribution
     def negative_binomial(

@@ -95,9 +95,12 @@ class Draws(NamedTuple):
     def floats(self, kind: Distribution) -> Array:
         return self._compute(draws.floats, self.dtype, kind)
 
+    def logarithms(self) -> Array:
+        """Exponential values with a minus sign, which a factor can often take. Never zero."""
+        return elementwise.log(self.floats("open"))
+
     def exponential(self) -> Array:
-        """Never zero."""
-        return -elementwise.log(self.floats("open"))
+        return -self.logarithms()
 
     def integers(self, dtype: DType, low: Any, largest: Any) -> Array:
         """`low` plus a value from 0 to `largest`. Both are on the host, and fit uint64."""
@@ -120,6 +123,9 @@ class Draws(NamedTuple):
         arrays = [x for x in parameters if isinstance(x, Array)]
         # Small work on the host stays there: only copies go to the kernel, and its values return.
         returns = self.device.is_gpu and is_small(self.shape) and all(map(is_small_on_host, arrays))
+        if returns and arrays and 0 not in self.shape:
+            parameters = tuple(map(_number_if_constant, parameters))
+            arrays = [x for x in parameters if isinstance(x, Array)]
         given: list[Any] = [
             converted(self.op, x, self.dtype, copy=returns)
             if isinstance(x, Array)
@@ -144,6 +150,19 @@ class Draws(NamedTuple):
         part = of_parameters("minimum", n, good + bad - n)
         in_part = self.sampled("hypergeometric", fewer, more, part)
         return _or_rest(fewer == good, _or_rest(part == n, in_part, fewer), n)
+
+
+def _number_if_constant(parameter: Any) -> Any:
+    """The value of a host array that holds no other. Draws with numbers can share their waits."""
+    if not isinstance(parameter, Array):
+        return parameter
+    values = parameter._host_values()
+    return parameter if np.count_nonzero(values != values.flat[0]) else values.flat[0]
+
+
+def scaled(values: Array, scale: Any) -> Array:
+    """New values times a parameter, with no work for the usual one."""
+    return values if type(scale) is float and scale == 1 else values * scale
 
 
 def _or_rest(condition: Any, count: Array, total: Any) -> Array:

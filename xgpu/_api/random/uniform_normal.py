@@ -219,7 +219,7 @@ class UniformAndNormal(Singles):
         target = device_of("normal", device, loc, scale)
         if are_moderate(target, loc, scale) and scale >= 0:
             values = self._draws("normal", target, shape_of("normal", size)).floats("normal")
-            return values * float(scale) + float(loc)
+            return values if loc == 0 and scale == 1 else values * float(scale) + float(loc)
         (mean, deviation), _ = _real_parameters("normal", target, loc, scale)
         shape = shape_of("normal", size, mean.shape, deviation.shape)
         with np.errstate(all="ignore"):

@@ -7,19 +7,21 @@ turn, so short draws come from tables that hold the beginnings of many.
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
-from math import prod
+from math import prod, tau
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from xgpu._compiler.view import ceil_div
-from xgpu._runtime.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType, NDArray, Shape
+from xgpu._runtime.dtypes import FLOAT32, FLOAT64, UINT32, UINT64, DType, NDArray, Shape
 
 Distribution: TypeAlias = Literal["uniform", "open", "normal"]
 
 BLOCK = 256
 """The most streams in a table."""
 _TABLE_QUADS, _MAX_TABLES = 4096, 32
+# From this length a draw transforms its own words, as the next streams may be put to other uses.
+_OWN_QUADS = 128
 # A generator that has made fewer draws than this may make no more, and gets no table.
 _DRAWS_BEFORE_TABLES = 4
 # Longer passes would leave the processor's cache.
@@ -27,6 +29,7 @@ _PASS_LANES = 1 << 13
 # Each accepts more than half of the candidates.
 _TRIES = 8
 _WORD = 0xFFFFFFFF
+_BELOW_ONE = {FLOAT32: 1 - 2.0**-24, FLOAT64: 1 - 2.0**-53}
 _LOW, _HALF = np.array(_WORD, UINT64), np.array(32, UINT64)
 _MULTIPLIERS = np.array(0xD2511F53, UINT64), np.array(0xCD9E8D57, UINT64)
 
@@ -40,33 +43,40 @@ def _round_keys(key: int) -> list[list[NDArray]]:
     ]
 
 
-def _encipher(words: NDArray, key: int) -> None:
-    """In place, on four rows."""
-    a, b, c, d = words
-    spare = np.empty_like(a)
+def _encipher(rows: NDArray, key: int, out: NDArray) -> None:
+    """From four rows of uint64, which it overwrites, to the four columns of `out`.
+
+    Only the low half of an element counts. Seen as uint32 and one place on, a product has its high
+    half there, which spares a shift.
+    """
+    halves = rows.view(UINT32)
+    a, b, c, d = zip(rows, halves[:, :-1], halves[:, 1:], strict=True)
+    multiply, xor, keep = np.multiply, np.bitwise_xor, np.bitwise_and
     for keys in _round_keys(key):
-        a *= _MULTIPLIERS[0]
-        c *= _MULTIPLIERS[1]
-        for product, word, round_key in (c, b, keys[0]), (a, d, keys[1]):
-            word ^= np.right_shift(product, _HALF, spare)
-            word ^= round_key
-            product &= _LOW
+        for (product, _, high), factor, (word, low, _), round_key in (
+            (c, _MULTIPLIERS[1], b, keys[0]),
+            (a, _MULTIPLIERS[0], d, keys[1]),
+        ):
+            multiply(product, factor, product)
+            xor(low, high, low)
+            xor(word, round_key, word)
+            keep(word, _LOW, word)
         a, b, c, d = b, c, d, a
+    for index, word in enumerate((a, b, c, d)):
+        out[:, index] = word[0]
 
 
 def philox(counter: Sequence[NDArray | int], key: int) -> NDArray:
-    """Philox4x32-10 of four counter words. The result's last axis holds its words, as uint64."""
+    """Philox4x32-10 of four counter words. The result's last axis holds its words."""
     words = np.empty((4, *np.broadcast(*counter).shape), UINT64)
     for index, word in enumerate(counter):
         words[index] = word
     rows = words.reshape(4, -1)
-    for start in range(0, rows.shape[1], _PASS_LANES):
-        _encipher(rows[:, start : start + _PASS_LANES], key)
-    result = np.empty((*words.shape[1:], 4), UINT64)
-    # Each round has moved the words on by one row.
-    for index in range(4):
-        result[..., index] = words[index - 2]
-    return result
+    result = np.empty((rows.shape[1], 4), UINT32)
+    for start in range(0, len(result), _PASS_LANES):
+        lanes = slice(start, start + _PASS_LANES)
+        _encipher(rows[:, lanes], key, result[lanes])
+    return result.reshape(*words.shape[1:], 4)
 
 
 def _words(key: int, first: int, streams: int, quads: int, draws: int) -> NDArray:
@@ -89,55 +99,67 @@ def _table_shape(key: int, size: int) -> tuple[int, int]:
     return min(BLOCK, _TABLE_QUADS // quads), quads
 
 
-def _fractions(words: NDArray, dtype: DType) -> NDArray:
-    # NumPy converts signed integers more quickly.
-    signed = words.view(INT64)
+def _fractions(words: NDArray, dtype: DType, unit: float = 1.0) -> NDArray:
+    """Exact ones in [0, 1), times `unit`. NumPy's own casts are quicker than those of a ufunc."""
     if dtype == FLOAT32:
-        return (signed[0] >> 8) * 2.0**-24
-    return (signed[0] << 21 | signed[1] >> 11) * 2.0**-53
+        return (words[0] >> 8).astype(FLOAT64) * (unit * 2.0**-24)
+    values = (words[1] >> 11).astype(FLOAT64)
+    values += words[0].astype(FLOAT64) * 2.0**21
+    values *= unit * 2.0**-53
+    return values
 
 
 def _positive_fractions(words: NDArray, dtype: DType) -> NDArray:
-    signed = words.view(INT64)
+    values = words[-1].astype(FLOAT64)
+    values += 0.5
     if dtype == FLOAT32:
-        return ((signed[0] + 0.5) * 2.0**-32).astype(dtype).astype(FLOAT64)
-    return signed[0] * 2.0**-32 + (signed[1] + 0.5) * 2.0**-64
+        return values.astype(dtype).astype(FLOAT64) * 2.0**-32
+    values += words[0].astype(FLOAT64) * 2.0**32
+    values *= 2.0**-64
+    return values
 
 
-def _floats(
-    key: int, first: int, streams: int, quads: int, dtype: DType, kind: Distribution
-) -> NDArray:
-    words = _words(key, first, streams, quads, dtype.itemsize // 4)
+def _floats(words: NDArray, dtype: DType, kind: Distribution) -> NDArray:
+    """From words whose first axis is the draw, and whose last has an even length."""
     if kind == "uniform":
         values = _fractions(words, dtype)
     elif kind == "open":
-        values = np.minimum(_positive_fractions(words, dtype), 1 - float(np.finfo(dtype).epsneg))
+        values = np.minimum(_positive_fractions(words, dtype), _BELOW_ONE[dtype])
     else:
-        radius = np.sqrt(np.abs(2 * np.log(_positive_fractions(words[..., ::2], dtype))))
-        angle, values = 2 * np.pi * _fractions(words[..., 1::2], dtype), np.empty(words.shape[1:])
-        np.multiply(radius, np.sin(angle), values[:, ::2])
-        np.multiply(radius, np.cos(angle), values[:, 1::2])
+        radius = np.sqrt(np.abs(2.0 * np.log(_positive_fractions(words[..., ::2], dtype))))
+        angle, values = _fractions(words[..., 1::2], dtype, tau), np.empty(words.shape[1:])
+        np.multiply(radius, np.sin(angle), values[..., ::2])
+        np.multiply(radius, np.cos(angle), values[..., 1::2])
     return values.astype(dtype, copy=False)
 
 
 _kept_words = lru_cache(_MAX_TABLES)(_words)
-_kept_floats = lru_cache(_MAX_TABLES)(_floats)
+
+
+@lru_cache(_MAX_TABLES)
+def _kept_floats(
+    key: int, first: int, streams: int, quads: int, dtype: DType, kind: Distribution
+) -> NDArray:
+    return _floats(_words(key, first, streams, quads, dtype.itemsize // 4), dtype, kind)
 
 
 def floats(key: int, number: int, shape: Shape, dtype: DType, kind: Distribution) -> NDArray:
     size = prod(shape)
     streams, quads = _table_shape(key, size)
     row = number % streams
-    table = (_floats if streams == 1 else _kept_floats)(
-        key, number - row, streams, quads, dtype, kind
-    )
-    return table[row, :size].reshape(shape).copy()
+    if streams > 1 and quads < _OWN_QUADS:
+        table = _kept_floats(key, number - row, streams, quads, dtype, kind)
+        return table[row, :size].reshape(shape).copy()
+    source = _words if streams == 1 else _kept_words
+    words = source(key, number - row, streams, quads, dtype.itemsize // 4)
+    values = _floats(words[:, row, : size + size % 2], dtype, kind)
+    return values if values.shape == shape else values[:size].reshape(shape)
 
 
 @lru_cache(_MAX_TABLES)
 def first_floats(key: int, block: int, kind: Distribution) -> list[float]:
     """The first float64 value of each stream in a block."""
-    return _floats(key, block * BLOCK, BLOCK, 1, FLOAT64, kind)[:, 0].tolist()
+    return _floats(_words(key, block * BLOCK, BLOCK, 1, 2)[..., :2], FLOAT64, kind)[:, 0].tolist()
 
 
 @lru_cache(_MAX_TABLES)
@@ -186,7 +208,7 @@ def _by_rejection(key: int, number: int, size: int, largest: Any) -> NDArray:
     streams, quads = _table_shape(key, size)
     row, draws = number % streams, 1 if is_one and largest < _WORD else 2
     table = _words if streams == 1 else _kept_words
-    words = table(key, number - row, streams, quads, draws)[:, row, :size]
+    words = table(key, number - row, streams, quads, draws)[:, row, :size].astype(UINT64)
     found, accepted = _candidates(words[0], words[-1], largest)
     if np.count_nonzero(accepted) == size:
         return found
@@ -197,7 +219,7 @@ def _by_rejection(key: int, number: int, size: int, largest: Any) -> NDArray:
         numbers, places = left[starts] >> 2, 4 * starts.cumsum() - 4 + (left & 3)
         tries = max(1, min(2 * _TRIES, _TABLE_QUADS // 4 // numbers.size))
         counter = numbers, np.arange(draw, draw + 2 * tries)[:, None], number & _WORD, number >> 32
-        words = philox(counter, key).reshape(2 * tries, -1).take(places, 1)
+        words = philox(counter, key).reshape(2 * tries, -1).take(places, 1).astype(UINT64)
         values, accepted = _candidates(
             words[::2], words[1::2], largest if is_one else largest[left]
         )
