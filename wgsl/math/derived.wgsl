@@ -95,16 +95,26 @@ fn logaddexp2_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     return where_{{T}}(isfinite_{{T}}(larger), larger + increase, larger);
 }
 
-// x is scaled to lie from 1 to 8. One Newton step with an exact residual corrects the estimate.
+// x is scaled to lie from 1 to 8. The estimate is cut to a third of the digits, so that its cube is
+// exact, and the binomial series corrects it.
+{% set fit = [-0.0583617208, 0.433560592, 0.625687227] if M == 23 else
+    [0.00507295333, -0.0483183207, 0.196654797, -0.460297727, 0.831743144, 0.475146936] %}
+{% set cut = M + 1 - (M + 1) // 3 %}
 fn cbrt_{{T}}(x: {{T}}) -> {{T}} {
-    let third = i32(u32(exponent_{{T}}(x) + {{3 * BIAS}}) / 3u) - {{BIAS}};
-    let reduced = opaque_{{T}}(shift_exponent_{{T}}(abs_{{T}}(x), -3 * third));
-    let near = opaque_{{T}}(exp_{{T}}(opaque_{{T}}(log_{{T}}(reduced) * third_{{T}}.x)));
-    let square = exact_product_{{T}}(near, near);
-    let cube = twofold_multiply_{{T}}(square, {{V}}(near, 0.0));
-    let excess = opaque_{{T}}(cube.x - reduced) + cube.y;
-    let root = near - opaque_{{T}}(excess / (3.0 * square.x));
-    return where_{{T}}(isregular_{{T}}(x), copysign_{{T}}(shift_exponent_{{T}}(root, third), x), x);
+    let raised = u32(exponent_{{T}}(x) + {{3 * BIAS}});
+    let rest = raised % 3u;
+    let digits = bitcast<{{F}}>((unbounded_bits_{{T}}(x) & {{2 ** M - 1}}) | {{BIAS * 2 ** M}});
+    var estimate = {{F}}({{fit[0]}});
+{% for coefficient in fit[1:] %}
+    estimate = fma(estimate, digits, {{coefficient}});
+{% endfor %}
+    estimate *= where_{{T}}(rest == 0u, 1.0, where_{{T}}(rest == 1u, {{2 ** (1 / 3)}}, {{2 ** (2 / 3)}}));
+    let near = bitcast<{{F}}>((bitcast<{{U}}>(estimate) + {{2 ** (cut - 1)}}) & ~{{U}}({{2 ** cut - 1}}));
+    let cube = opaque_{{T}}(near * near * near);
+    let h = opaque_{{T}}(cube - digits * power_of_two_{{T}}(i32(rest))) / (3.0 * cube);
+    let root = opaque_{{T}}(near - opaque_{{T}}(near * h * fma(h, fma(h, {{5 / 3}}, 1.0), 1.0)));
+    let size = root * power_of_two_{{T}}(i32(raised / 3u) - {{BIAS}});
+    return where_{{T}}(isregular_{{T}}(x), copysign_{{T}}(size, x), x);
 }
 {% endfor %}
 

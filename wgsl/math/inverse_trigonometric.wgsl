@@ -84,8 +84,12 @@ fn atan2_{{T}}(a: {{T}}, b: {{T}}) -> {{T}} {
     var point = {{V}}(opaque_{{T}}(b), opaque_{{T}}(a));
     var invalid = false;
     if !are_moderate_{{T}}(a, b) {
-        point = direction_{{T}}(point);
         invalid = isnan_{{T}}(a) | isnan_{{T}}(b);
+        // The angle of every real number is found here.
+        if iszero_{{T}}(a) & !invalid {
+            return copysign_{{T}}(where_{{T}}(signbit_{{T}}(b), pi_{{T}}.x, 0.0), a);
+        }
+        point = direction_{{T}}(point);
     }
     let angle = copysign_{{T}}(bearing_radians_{{T}}(bearing_{{T}}(point.y, point.x)), a);
     return where_{{T}}(invalid, nan_{{T}}(), angle);

@@ -2,8 +2,8 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import repeat
+from functools import lru_cache, partial
+from itertools import repeat, zip_longest
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -95,18 +95,23 @@ def normalize_axes(op: str, axes: Axes, ndim: int) -> tuple[int, ...]:
     return result
 
 
+@lru_cache(maxsize=1024)
+def _common_shape(first: Shape, second: Shape) -> Shape | None:
+    pairs = list(zip_longest(first[::-1], second[::-1], fillvalue=1))
+    if any(a != b and a != 1 and b != 1 for a, b in pairs):
+        return None
+    return tuple([b if a == 1 else a for a, b in pairs[::-1]])
+
+
 def broadcast(op: str, *shapes: Shape) -> Shape:
     result = shapes[0] if shapes else ()
     for shape in shapes:
         if shape == result or not shape:
             continue
-        rank = max(len(result), len(shape))
-        padded = [(1,) * (rank - len(s)) + s for s in (result, shape)]
-        pairs = list(zip(*padded, strict=True))
-        if any(a != b and a != 1 and b != 1 for a, b in pairs):
+        if (common := _common_shape(result, shape)) is None:
             listed = " and ".join(map(str, shapes))
             raise ValueError(f"{op}: shapes {listed} cannot be broadcast")
-        result = tuple([b if a == 1 else a for a, b in pairs])
+        result = common
     return result
 
 

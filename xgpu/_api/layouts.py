@@ -1,5 +1,6 @@
 """NumPy's `order=`: how an array's elements lie in memory."""
 
+from functools import lru_cache
 from typing import Any
 
 from xgpu._api.array import Array
@@ -7,12 +8,20 @@ from xgpu._api.checks import one_of
 from xgpu._api.operands import as_0d, bounded_like, compute
 from xgpu._compiler.view import View, memory_order
 from xgpu._engine.primitive import c_order_copy
+from xgpu._engine.tensors import Layout
 from xgpu._runtime.dtypes import DType
+
+
+@lru_cache(maxsize=1024)
+def _is_dense(layout: Layout, order: str) -> bool:
+    step = 1 if order == "C" else -1
+    view = View(None, layout.dtype, layout.shape[::step], layout.strides[::step])
+    return not layout.size or view.is_contiguous
 
 
 def is_contiguous(x: Array, order: str = "C") -> bool:
     """Whether the elements lie side by side in "C" or in "F" order."""
-    return 0 in x._layout.shape or (x if order == "C" else x.T)._view.is_contiguous
+    return _is_dense(x._layout, order)
 
 
 def is_one_to_one(x: Array) -> bool:

@@ -29,9 +29,7 @@ _NAMES = """
     fftfreq rfftfreq
     fft fft2 fftn fftshift ifft ifft2 ifftn ifftshift irfft irfft2 irfftn rfft rfft2 rfftn
 """
-_VIEWS = frozenset(
-    {"expand_dims", "imag", "moveaxis", "ravel", "real", "reshape", "squeeze", "swapaxes"}
-)
+_VIEWS = frozenset({"expand_dims", "imag", "moveaxis", "reshape", "swapaxes"})
 _ON_DEVICE = """
     convolve correlate delete det einsum insert interp matrix_norm matrix_power nanpercentile
     nanquantile percentile quantile searchsorted slogdet

@@ -12,7 +12,9 @@ from xgpu._api.checks import broadcast, require_kind
 from xgpu._api.operands import (
     as_array,
     as_arrays,
+    as_scalar,
     common_device,
+    constant,
     converted,
     leading_array,
     unless_scalar,
@@ -90,14 +92,20 @@ def array_equiv(a1: Any, a2: Any) -> bool:
     return bool((a == b).all())
 
 
+def _everywhere(op: str, x: Array, value: np.bool) -> Array:
+    return as_scalar(constant(x.device, value, x.shape, op))
+
+
 def isreal(x: Any) -> Array:
     """A bool array: where the imaginary part of `x` is zero."""
-    return as_array("isreal", x).imag == 0
+    x = as_array("isreal", x)
+    return x.imag == 0 if x.dtype.kind == "c" else _everywhere("isreal", x, np.True_)
 
 
 def iscomplex(x: Any) -> Array:
     """A bool array: where the imaginary part of `x` is not zero."""
-    return as_array("iscomplex", x).imag != 0
+    x = as_array("iscomplex", x)
+    return x.imag != 0 if x.dtype.kind == "c" else _everywhere("iscomplex", x, np.False_)
 
 
 def _is_infinity(op: str, x: Any, infinity: float, out: Any) -> Array:

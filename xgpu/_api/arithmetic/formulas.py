@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xgpu._api.arithmetic import elementwise
-from xgpu._api.arithmetic.operations import OPERATIONS
+from xgpu._api.arithmetic.operations import OPERATIONS, REAL_FLOATING, Operation
 from xgpu._api.arithmetic.operators import apply, operand_of
 from xgpu._api.arithmetic.ufuncs import Options
 from xgpu._api.array import Array
@@ -20,19 +20,20 @@ from xgpu._api.operands import (
     common_device,
     constant,
     converted,
-    widened,
 )
 from xgpu._api.outputs import into
 from xgpu._api.promotion import dtype_or_weak, promote
 from xgpu._compiler.view import View
-from xgpu._runtime.dtypes import FLOAT16, real_dtype
+from xgpu._runtime.dtypes import FLOAT64, NDArray, real_dtype
 
 __all__ = ["angle", "around", "clip", "fix", "i0", "imag", "nan_to_num", "real", "round", "sinc"]
 
 _WHERE = OPERATIONS["where"]
-# By the bytes of a float: where `i0` passes from its power series to the asymptotic one, and the
-# terms of each that reach full precision there.
+# By the bytes of a float: where the host's `i0` passes from its power series to the asymptotic one,
+# and the terms of each that reach full precision there.
 _BESSEL_SERIES = {4: (9.0, 16, 12), 8: (20.0, 35, 24)}
+_NEAR_TERMS = [np.array(1 / math.factorial(k) ** 2) for k in range(36)]
+_FAR_TERMS = [np.array(math.comb(2 * k, k) ** 2 * math.factorial(k) / 4**k) for k in range(25)]
 _NUMBERS_OR_NONE = frozenset({int, float, type(None)})
 
 
@@ -135,25 +136,37 @@ def sinc(x: Any) -> Array:
     return apply(_WHERE, turn == 0, 1, elementwise.sin(turn) / turn)
 
 
+def _series(terms: list[NDArray], x: NDArray) -> NDArray:
+    total = np.full(x.shape, terms[-1])
+    for term in terms[-2::-1]:
+        total *= x
+        total += term
+    return total
+
+
+def _host_i0(x: NDArray) -> NDArray:
+    """For an `x` that is not negative. NumPy's own is slower, and overflows too soon."""
+    edge, near_terms, far_terms = _BESSEL_SERIES.get(x.dtype.itemsize, _BESSEL_SERIES[4])
+    size = np.asarray(x, FLOAT64)
+    result = _series(_NEAR_TERMS[: near_terms + 1], size * size * 0.25)
+    if np.count_nonzero(is_far := size >= edge):
+        size = size[is_far]
+        factor = _series(_FAR_TERMS[: far_terms + 1], 0.125 / size) / np.sqrt(size * math.tau)
+        # In two halves, since `exp` overflows before the result does.
+        growth = np.exp(size * 0.5)
+        result[is_far] = growth * factor * growth
+    return result.astype(x.dtype, copy=False)
+
+
+_I0 = Operation("i0", REAL_FLOATING, _host_i0)
+
+
 def i0(x: Any) -> Array:
     """The modified Bessel function of the first kind and order zero, of a real `x`."""
     x = as_floats("i0", x)
     require_kind("i0", x.dtype, "f")
-    if x.dtype == FLOAT16:
-        return converted("i0", i0(widened("i0", x)), FLOAT16)
-    edge, near_terms, far_terms = _BESSEL_SERIES[x.dtype.itemsize]
-    size = abs(x)
-    quarter_square, eighth_inverse = size * size * 0.25, 0.125 / size
-    near: Any = 1.0
-    for k in range(near_terms, 0, -1):
-        near = near * quarter_square * (1 / k**2) + 1
-    far: Any = 1.0
-    for k in range(far_terms, 0, -1):
-        far = far * eighth_inverse * ((2 * k - 1) ** 2 / k) + 1
-    # In two halves, since `exp` overflows before the result does.
-    growth = elementwise.exp(size * 0.5)
-    far = growth * (far / elementwise.sqrt(size * math.tau)) * growth
-    return as_0d(apply(_WHERE, size < edge, near, apply(_WHERE, growth == math.inf, growth, far)))
+    # Every dtype has overflowed by then. The kernel, like SciPy, gives NaN for an infinity.
+    return as_0d(apply(_I0, elementwise.minimum(abs(x), 1000.0)))
 
 
 def nan_to_num(

@@ -85,14 +85,15 @@ def _tanh(x: Any) -> Any:
 
 def _floor_divide(a: Any, b: Any) -> Any:
     result = np.asarray(np.floor_divide(a, b))
-    if result.dtype.kind == "f":
-        np.divide(a, b, out=result, where=np.isinf(a) | np.isinf(b))
+    if result.dtype.kind == "f" and np.count_nonzero(is_infinite := np.isinf(a) | np.isinf(b)):
+        np.divide(a, b, out=result, where=is_infinite)
     return result
 
 
 def _nextafter(a: Any, b: Any) -> Any:
     # Before 2.5, NumPy gives the first of two float16 zeros.
-    return np.where(a == b, b, np.nextafter(a, b))
+    result = np.nextafter(a, b)
+    return np.where(a == b, b, result) if result.dtype == np.float16 else result
 
 
 def _round(x: Any) -> Any:

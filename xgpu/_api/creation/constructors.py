@@ -12,7 +12,7 @@ from xgpu._api.checks import normalize_shape, require_rank_limit
 from xgpu._api.creation.from_data import asarray, device_for
 from xgpu._api.creation.ranges import arange, meshgrid
 from xgpu._api.foreign import is_foreign
-from xgpu._api.layouts import checked_order, copy_in_order, is_in_order
+from xgpu._api.layouts import checked_order, copy_in_order, is_contiguous, is_in_order
 from xgpu._api.operands import as_0d, as_array
 from xgpu._compiler.view import MAX_RANK
 from xgpu._engine.devices import DeviceLike
@@ -81,6 +81,8 @@ def ascontiguousarray(
     a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None
 ) -> Array:
     """`a` in `dtype` and in C order, with at least one axis. It is copied only if need be."""
+    if type(a) is Array and dtype is like is None and a._layout.shape and is_contiguous(a):
+        return a
     return _with_rank(asarray(a, dtype, "C", like=like), 1)
 
 
@@ -108,6 +110,8 @@ def require(
 
     Those are "C", "F", "W", "A", "E" and "O", which always copies, or their long forms.
     """
+    if requirements is None:
+        return asarray(a, dtype, like=like)
     is_one_name = isinstance(requirements, str) and requirements.upper() in _REQUIREMENTS
     names = [str(name).upper() for name in ([requirements] if is_one_name else requirements or ())]
     if unknown := set(names) - _REQUIREMENTS.keys():

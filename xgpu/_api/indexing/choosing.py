@@ -8,6 +8,7 @@ import numpy as np
 from xgpu._api.array import Array
 from xgpu._api.checks import broadcast, named_mode, require_kind, require_vector
 from xgpu._api.creation import from_shape
+from xgpu._api.dtypes.attributes import ndim
 from xgpu._api.indexing import advanced
 from xgpu._api.indexing.advanced import masked
 from xgpu._api.manipulation import reshaping
@@ -127,11 +128,11 @@ def piecewise(x: Any, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: 
     op = "piecewise"
     nested = isinstance(condlist, list | tuple)
     x = as_array(op, x, common_device(op, x, *(condlist if nested else [condlist])))
-    rank = 1 + np.ndim(condlist[0]) if nested and condlist else np.ndim(condlist)
+    rank = 1 + ndim(condlist[0]) if nested and condlist else ndim(condlist)
     given = [condlist] if rank == 0 or (rank == 1 and x.ndim) else condlist
     masks = [converted(op, as_array(op, mask, x.device), BOOL) for mask in given]
     if len(funclist) == len(masks) + 1:
-        masks.append(~stack(masks).any(0))
+        masks.append(~(masks[0] if len(masks) == 1 else stack(masks).any(0)))
     elif len(funclist) != len(masks):
         raise ValueError(f"{op}: {len(funclist)} functions for {len(masks)} conditions")
     result = from_shape.zeros_like(x)

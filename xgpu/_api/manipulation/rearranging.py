@@ -19,6 +19,7 @@ from xgpu._api.checks import (
     one_of,
     require_rank,
 )
+from xgpu._api.layouts import is_contiguous
 from xgpu._api.manipulation import reshaping
 from xgpu._api.manipulation.reshaping import reshape
 from xgpu._api.operands import as_array, bounded_like, compute, converted
@@ -122,7 +123,9 @@ def ravel(a: ArrayLike, order: str | None = "C") -> Array:
             x = _as_in_memory(x)
         elif reshaping.reads_by_columns("ravel", a, order):
             x = x.T
-    return reshaping.reshape(x, (-1,), copy=not x._view.is_contiguous)
+    if is_contiguous(x):
+        return x._viewed(View.reshaped, (x._layout.size,))
+    return reshaping.c_order_copy("ravel", x, (x.size,))
 
 
 def as_volume(x: Array) -> Array:

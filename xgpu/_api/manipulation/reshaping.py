@@ -56,8 +56,8 @@ def broadcast_arrays(*arrays: Any, subok: bool = False) -> tuple[Array, ...]:
     One that repeats an element is read-only. `subok` has no effect.
     """
     operands = as_arrays("broadcast_arrays", *arrays)
-    shape = broadcast("broadcast_arrays", *[x.shape for x in operands])
-    return tuple(unless_scalar(x)._viewed(View.broadcast_to, shape) for x in operands)
+    shape = broadcast("broadcast_arrays", *[x._layout.shape for x in operands])
+    return tuple([unless_scalar(x)._viewed(View.broadcast_to, shape) for x in operands])
 
 
 def expand_dims(a: Any, axis: int | Sequence[int] = 0) -> Array:
@@ -73,6 +73,16 @@ def expand_dims(a: Any, axis: int | Sequence[int] = 0) -> Array:
     return x if added else unless_scalar(x)[...]
 
 
+def _squeezed(view: View, axis: Axes) -> View:
+    if not view.ndim and axis in (0, -1):
+        axis = None
+    units = [n for n, extent in enumerate(view.shape) if extent == 1]
+    dropped = units if axis is None else normalize_axes("squeeze", axis, view.ndim)
+    if not set(dropped) <= set(units):
+        raise ValueError(f"squeeze: axis {axis} of shape {view.shape} does not have extent 1")
+    return view.permute([n for n in range(view.ndim) if n not in dropped])
+
+
 def squeeze(a: Any, axis: Axes = None) -> Array:
     """A view of `a` without the axes `axis`, which have extent 1; by default, without all such.
 
@@ -80,13 +90,9 @@ def squeeze(a: Any, axis: Axes = None) -> Array:
     [1, 2]
     """
     x = as_array("squeeze", a)
-    if not x.ndim and axis in (0, -1):
-        axis = None
-    units = [n for n, extent in enumerate(x.shape) if extent == 1]
-    dropped = units if axis is None else normalize_axes("squeeze", axis, x.ndim)
-    if not set(dropped) <= set(units):
-        raise ValueError(f"squeeze: axis {axis} of shape {x.shape} does not have extent 1")
-    return x._viewed(View.permute, tuple([n for n in range(x.ndim) if n not in dropped]))
+    if axis is not None and type(axis) is not int:
+        axis = normalize_axes("squeeze", axis, x.ndim) if x.ndim or axis not in (0, -1) else None
+    return x._viewed(_squeezed, axis)
 
 
 @lru_cache(maxsize=256)
@@ -246,8 +252,9 @@ def part(x: Array, axis: int, start: int | None, stop: int | None, step: int = 1
 
 def with_rank(x: Array, ndim: int, first: int | None = None) -> Array:
     """A view of at least `ndim` axes, in which those of `x` start at `first` or else come last."""
-    added = ndim - x.ndim
-    if added <= 0:
+    shape = x._layout.shape
+    if (added := ndim - len(shape)) <= 0:
         return x
+    require_rank_limit("reshape", ndim)
     before = added if first is None else first
-    return reshape(x, (1,) * before + x.shape + (1,) * (added - before))
+    return x._viewed(View.reshaped, (1,) * before + shape + (1,) * (added - before))

@@ -29,8 +29,9 @@ def bartlett(M: int) -> Array:
 
 def blackman(M: int) -> Array:
     """Blackman's window of `M` points: a constant and two cosines, with low side lobes."""
-    angles = pi * _positions("blackman", M)
-    return 0.5 * elementwise.cos(angles) + 0.08 * elementwise.cos(2 * angles) + 0.42
+    # 0.42 + 0.5 cos(a) + 0.08 cos(2 a), as a polynomial in the first cosine.
+    cosine = elementwise.cos(pi * _positions("blackman", M))
+    return (cosine + 1) * (0.16 * cosine + 0.34)
 
 
 def hamming(M: int) -> Array:
@@ -55,4 +56,6 @@ def kaiser(M: int, beta: float) -> Array:
     # I0(beta * sqrt(t)) is a series in t with positive terms, and I0(beta) is their sum.
     terms = np.cumprod([1.0, *[(half / k) ** 2 for k in range(1, int(2 * half) + 16)]])
     series = (terms / terms.sum()).astype(positions.dtype)
+    # The last terms are lost in rounding, at any t up to 1.
+    series = series[: np.flatnonzero(series > np.finfo(series.dtype).eps / 16)[-1] + 1]
     return evaluated(series[::-1], (1 - positions) * (1 + positions))

@@ -125,7 +125,10 @@ def _arg_extreme(op: str, a: Any, axis: int | None, out: Any, keepdims: bool) ->
     x = as_array(op, a)
     numbers = _numbers(op, x)
     found = reductions.arg_extreme(op, comparison, filled(x, numbers, loser), axis, None, keepdims)
-    if numbers is not None and not reductions.all(reductions.any(numbers, axis)):
+    # A line of only NaN gives its first place, so a lone line seldom needs a second pass.
+    if numbers is None or (found.size == 1 and found != 0):
+        return into(op, out, found, "unsafe")
+    if not reductions.all(reductions.any(numbers, axis)):
         raise ValueError(f"{op}: All-NaN slice encountered along axis {axis} of shape {x.shape}")
     return into(op, out, found, "unsafe")
 
