@@ -87,6 +87,20 @@ fn tabulate(entry: u32, {{declared}}) {
 }
 {% endif %}
 
+{# In software, the longer kernel takes more time to compile. #}
+{% set estimates = T == "float64" and not fxc and phase == "all" %}
+{% if estimates %}
+// `log_poisson` in float32, and a bound on its error. Stirling's series is off by 0.0006 at most.
+fn estimated_log_poisson(x: f32, mean: f32) -> vec2f {
+    let y = x + 1.0;
+    let r = 1.0 / y;
+    let power = x * moderate_log_float32(mean);
+    let growth = (x + 0.5) * moderate_log_float32(y);
+    let value = power - mean - growth + y - 0.9189385 - r * ({{1 / 12}} - r * r * {{1 / 360}});
+    return vec2f(value, {{2.0 ** -10}} + {{2.0 ** -20}} * (abs(power) + mean + growth + y));
+}
+{% endif %}
+
 fn attempted(element: u32, attempt: u32, peak: {{T}}, {{declared}}) -> Attempt {
     let mean = opaque_{{T}}({{mean}});
 {{envelope}}
@@ -95,7 +109,21 @@ fn attempted(element: u32, attempt: u32, peak: {{T}}, {{declared}}) -> Attempt {
     let step = opaque_{{T}}(floor(part + 0.5 + width * (fraction_at(bits, 1u) - 0.5) / u));
     // The chance of a count above zero may be below the resolution of the random bits.
     var outcome = Attempt(mean < 1e-20, zero_{{T}}());
-    if !outcome.accepted && {{is_possible}} {
+    var is_open = !outcome.accepted && {{is_possible}};
+{% if estimates %}
+    // With larger counts, the estimate is too often in doubt to save time.
+    if is_open && {{"good + bad" if distribution == "hypergeometric" else parameters[0]}} < 2048.0 {
+        var gap = vec2f(-float32_from_float64(peak) - 2.0 * moderate_log_float32(float32_from_float64(u)), 0.0);
+{% for margin, sign in cells %}
+        gap += estimated_log_poisson(
+            float32_from_float64(opaque_{{T}}({{margin}} {{sign}} whole) {{sign}} step), float32_from_float64({{margin}} {{sign}} mean)
+        );
+{% endfor %}
+        if gap.x > gap.y { outcome = Attempt(true, step); }
+        is_open = abs(gap.x) <= gap.y;
+    }
+{% endif %}
+    if is_open {
         if 2.0 * log_{{T}}(u) <= log_weight({{parameters | join(", ")}}, mean, whole, step) - peak {
             outcome = Attempt(true, step);
         }

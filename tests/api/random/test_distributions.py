@@ -237,6 +237,7 @@ def test_a_loop_of_small_draws_shares_its_waits_and_keeps_its_values(size):
         with ext.fallback(policy), ext.record() as ledger:
             for turn in range(60):
                 found += [rng.poisson(9.5, size), rng.gamma(2, size=size)]
+                found += [rng.gamma(np.full(size or 1, 3.0))]
                 if turn in (30, 41):
                     rng.random(3)  # The step between a form's streams changes.
         return [np.asarray(x) for x in found], ledger.dispatches

@@ -115,6 +115,8 @@ def test_i0_is_finite_as_long_as_it_can_be(dtype):
     large, value = {"float32": (91, 1.3892714e38), "float64": (713, 6.705128263670996e307)}[dtype]
     x = put(np.array([large, -large, 1000, 1e30, INF, -INF, NAN], dtype))
     assert_close(xp.i0(x), np.array([value, value, INF, INF, INF, INF, NAN], dtype), 16)
+    grid = np.arange(-30, 30, 0.25)
+    assert_close(xp.i0(put(grid.astype(dtype))), np.i0(grid).astype(dtype), 16)
 
 
 @pytest.mark.usefixtures("place")

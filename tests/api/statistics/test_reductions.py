@@ -354,6 +354,9 @@ def test_nanargmax_and_nanargmin():
     values = np.array([[np.nan, 1, 3, 3], [2, np.nan, -1, 0]], np.float32)
     assert_same(xp.nanargmax(put(values), 1), [2, 0])
     assert_same(xp.nanargmin(put(values)), 6)
+    assert_same(xp.nanargmax(put(np.array([3, np.nan, 1], "float32"))), 0)
+    with pytest.raises(ValueError, match="All-NaN"):
+        xp.nanargmax(put(np.full(3, np.nan, "float32")))
 
 
 INF, NAN = np.inf, np.nan
