@@ -87,7 +87,7 @@ fn tabulate(entry: u32, {{declared}}) {
 }
 {% endif %}
 
-{# In software, the longer kernel takes more time to compile. #}
+{# The table has settled the easy attempts of the other phases, and FXC is slow on long kernels. #}
 {% set estimates = T == "float64" and not fxc and phase == "all" %}
 {% if estimates %}
 // `log_poisson` in float32, and a bound on its error. Stirling's series is off by 0.0006 at most.
