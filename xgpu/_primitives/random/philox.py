@@ -20,8 +20,6 @@ Distribution: TypeAlias = Literal["uniform", "open", "normal"]
 BLOCK = 256
 """The most streams in a table."""
 _TABLE_QUADS, _MAX_TABLES = 4096, 32
-# From this length a draw transforms its own words, as the next streams may be put to other uses.
-_OWN_QUADS = 128
 # A generator that has made fewer draws than this may make no more, and gets no table.
 _DRAWS_BEFORE_TABLES = 4
 # Longer passes would leave the processor's cache.
@@ -140,20 +138,24 @@ _kept_words = lru_cache(_MAX_TABLES)(_words)
 def _kept_floats(
     key: int, first: int, streams: int, quads: int, dtype: DType, kind: Distribution
 ) -> NDArray:
-    return _floats(_words(key, first, streams, quads, dtype.itemsize // 4), dtype, kind)
+    """Draws of other kinds take their turns among these streams, and share the words."""
+    return _floats(_kept_words(key, first, streams, quads, dtype.itemsize // 4), dtype, kind)
+
+
+@lru_cache(_MAX_TABLES)
+def _kept_wide_words(*table: int) -> NDArray:
+    return _kept_words(*table).astype(UINT64)
 
 
 def floats(key: int, number: int, shape: Shape, dtype: DType, kind: Distribution) -> NDArray:
     size = prod(shape)
     streams, quads = _table_shape(key, size)
     row = number % streams
-    if streams > 1 and quads < _OWN_QUADS:
+    if streams == 1:
+        table = _floats(_words(key, number, 1, quads, dtype.itemsize // 4), dtype, kind)
+    else:
         table = _kept_floats(key, number - row, streams, quads, dtype, kind)
-        return table[row, :size].reshape(shape).copy()
-    source = _words if streams == 1 else _kept_words
-    words = source(key, number - row, streams, quads, dtype.itemsize // 4)
-    values = _floats(words[:, row, : size + size % 2], dtype, kind)
-    return values if values.shape == shape else values[:size].reshape(shape)
+    return table[row, :size].reshape(shape).copy()
 
 
 @lru_cache(_MAX_TABLES)
@@ -207,8 +209,9 @@ def _by_rejection(key: int, number: int, size: int, largest: Any) -> NDArray:
     is_one = type(largest) is int
     streams, quads = _table_shape(key, size)
     row, draws = number % streams, 1 if is_one and largest < _WORD else 2
-    table = _words if streams == 1 else _kept_words
-    words = table(key, number - row, streams, quads, draws)[:, row, :size].astype(UINT64)
+    table = key, number - row, streams, quads, draws
+    words = _words(*table).astype(UINT64) if streams == 1 else _kept_wide_words(*table)
+    words = words[:, row, :size]
     found, accepted = _candidates(words[0], words[-1], largest)
     if np.count_nonzero(accepted) == size:
         return found
