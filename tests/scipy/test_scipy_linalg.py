@@ -114,6 +114,7 @@ def check_definite_band(width, n, lower, dtype):
 
 def test_banded_kernels(by_blocks):
     check_band(1, 1, 30, "float32")
+    check_definite_band(1, 30, True, "float32")
     check_definite_band(2, 30, False, "float32")
 
 

@@ -6,6 +6,7 @@ boundary value problems", 1992). The Hermitian one reduces by Cholesky's factors
 """
 
 from math import prod
+from operator import matmul, mul
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,22 @@ def _following(blocks: Array, last: Array) -> Array:
 
 
 def _substituted(op: str, t: Array, b: Array, *, lower: bool) -> Array:
-    return compute(op, triangular_solution, t, b, lower, False)
+    """Written out for the blocks of a tridiagonal matrix, so that it fuses."""
+    if t.shape[-1] > 2:
+        return compute(op, triangular_solution, t, b, lower, False)
+    if t.shape[-1] == 1:
+        return b / t
+    first, second = (slice(0, 1), slice(1, 2))[:: 1 if lower else -1]
+    x = b[..., first, :] / t[..., first, first]
+    y = (b[..., second, :] - t[..., second, first] * x) / t[..., second, second]
+    return xp.concat([x, y] if lower else [y, x], axis=-2)
+
+
+def _cholesky(a: Array) -> Array:
+    """The blocks of a tridiagonal matrix are numbers, whose arithmetic fuses."""
+    if a.shape[-1] == 1:
+        return xp.sqrt(xp.where(a.real > 0, a.real, np.nan))
+    return xp.linalg.cholesky(a)
 
 
 def _staircase(op: str, left: Array, right: Array, f: Array, lower: int) -> tuple[Array, Array]:
@@ -131,22 +147,24 @@ def _band(ab: Array, upper: int) -> Array:
 def _block_tridiagonal(op: str, diagonal: Array, below: Array, f: Array) -> Array:
     """`below[i]` is the block under `diagonal[i]`, and the last is zero."""
     if diagonal.shape[-3] == 1:
-        factor = xp.linalg.cholesky(diagonal)
+        factor = _cholesky(diagonal)
         f = _substituted(op, factor, f, lower=True)
         return _substituted(op, adjoint(factor), f, lower=False)
     (kept, gone), (before, after), (f, g) = _halves(diagonal), _halves(below), _halves(f)
-    factor = xp.linalg.cholesky(gone)
+    factor, times = _cholesky(gone), mul if gone.shape[-1] == 1 else matmul
     before, after, g = (
         _substituted(op, factor, x, lower=True) for x in (before, adjoint(after), g)
     )
 
     def reduced(x: Array, first: Array, second: Array) -> Array:
         # The last of `after` is zero, so nothing comes round to the first block.
-        return x - adjoint(before) @ first - xp.roll(adjoint(after) @ second, 1, axis=-3)
+        return (
+            x - times(adjoint(before), first) - xp.roll(times(adjoint(after), second), 1, axis=-3)
+        )
 
-    below = -(adjoint(after) @ before)
+    below = -times(adjoint(after), before)
     even = _block_tridiagonal(op, reduced(kept, before, after), below, reduced(f, g, g))
-    rest = g - before @ even - after @ xp.roll(even, -1, axis=-3)
+    rest = g - times(before, even) - times(after, xp.roll(even, -1, axis=-3))
     return _interleaved(even, _substituted(op, adjoint(factor), rest, lower=False))
 
 
