@@ -16,6 +16,8 @@ from xgpu._runtime.dtypes import INT32, NDArray
 
 # Up to this order, factoring a triangle again takes less time than the Python of halving it.
 _MAX_LAPACK_ORDER = 32
+# Up to this size, products save less time than the Python of halving takes.
+_MAX_UNBLOCKED_SIZE = 1 << 14
 
 
 def _host_solved_whole(t: NDArray, b: NDArray, lower: bool, unit: bool) -> bool:
@@ -62,6 +64,19 @@ def _host_exchange(rows: NDArray, step: int, partners: NDArray) -> None:
     rows[batch, step], rows[batch, partners] = rows[batch, partners], rows[batch, step]
 
 
+def _host_eliminate_columns(a: NDArray, pivots: NDArray) -> None:
+    """Factor one matrix in place, a column at a time."""
+    for step in range(len(pivots)):
+        column = a[step:, step]
+        sizes = np.abs(column.real) + np.abs(column.imag) if a.dtype.kind == "c" else np.abs(column)
+        pivots[step] = partner = step + sizes.argmax()
+        if partner != step:
+            a[step], a[partner] = a[partner], a[step].copy()
+        if column[0] != 0:
+            column[1:] /= column[0]
+        a[step + 1 :, step + 1 :] -= column[1:, None] * a[step, step + 1 :]
+
+
 def _host_eliminate(a: NDArray, pivots: NDArray, start: int, stop: int) -> None:
     """Factor the columns from `start` to `stop` in place, by halves."""
     if start == pivots.shape[1]:
@@ -83,7 +98,10 @@ def _host_eliminate(a: NDArray, pivots: NDArray, start: int, stop: int) -> None:
 def _host_lu(a: NDArray) -> tuple[NDArray, NDArray]:
     batch = a.copy().reshape(prod(a.shape[:-2]), *a.shape[-2:])
     pivots = np.empty((len(batch), min(a.shape[-2:])), INT32)
-    _host_eliminate(batch, pivots, 0, a.shape[-1])
+    if len(batch) == 1 and a.size <= _MAX_UNBLOCKED_SIZE:
+        _host_eliminate_columns(batch[0], pivots[0])
+    else:
+        _host_eliminate(batch, pivots, 0, a.shape[-1])
     return batch.reshape(a.shape), pivots.reshape(*a.shape[:-2], pivots.shape[1])
 
 
@@ -95,8 +113,14 @@ def lu_factors(a: View) -> tuple[View, View]:
 def _host_row_order(pivots: NDArray, undoes: bool) -> NDArray:
     n = pivots.shape[-2]
     partners = pivots.reshape(prod(pivots.shape[:-2]), n)
+    steps = range(n)[:: -1 if undoes else 1]
+    if len(partners) == 1:
+        rows, others = [*range(n)], partners[0].tolist()
+        for step in steps:
+            rows[step], rows[others[step]] = rows[others[step]], rows[step]
+        return np.array(rows, INT32).reshape(pivots.shape)
     order = np.tile(np.arange(n, dtype=INT32), (len(partners), 1))
-    for step in range(n)[:: -1 if undoes else 1]:
+    for step in steps:
         _host_exchange(order, step, partners[:, step])
     return order.reshape(pivots.shape)
 
