@@ -96,6 +96,14 @@ def test_a_thin_product_reads_a_narrower_factor_as_it_is(m, k, n, dtypes, layout
     assert_same(put(a, layout) @ put(b, layout), expected)
 
 
+@pytest.mark.parametrize(
+    ("left", "n", "dtype"), [((8200, 32), 32, "float32"), ((2, 40_000, 7), 5, "float16")]
+)
+def test_many_short_rows_meet_a_transposed_matrix(left, n, dtype):
+    a, b = sample(left, "float32", small=True), sample((n, left[-1]), dtype, 1, small=True)
+    assert_same(put(a) @ put(b).T + 1, a @ b.T + 1)
+
+
 def test_a_bool_product_is_not_true_throughout():
     a, b = sample((37, 70), "float32") > 1.2, sample((70, 45), "float32", 1) > 1.2
     assert_same(put(a) @ put(b), a @ b)

@@ -27,6 +27,8 @@ _SMALL_DEPTH = 64
 _THIN = 8
 _SHORT, _DEEP = 1024, 4096
 _TALL, _NARROW = 256, 32
+# A left factor of this many elements takes longer than a dispatch that copies the right one.
+_REPAYS_COPY = 1 << 18
 # A side this short is within any tile.
 _ONE_TILE = 64
 # The columns that 32 neighbouring threads take.
@@ -138,7 +140,7 @@ def gemm(a: View, b: View, out: View, alpha: Any = None, *, upper: bool = False)
         if emulates(out.target.info, out.dtype):
             _in_software(a, b, out, alpha)
         elif _is_small(out, k) or _is_tall_and_narrow(a, out):
-            _small_matrices(a, b, out, alpha)
+            _small_matrices(a, _in_quads(b) if m * k >= _REPAYS_COPY else b, out, alpha)
         elif _is_thin_and_deep(a, b):
             _thin_and_deep(a, b, out, alpha)
         elif _is_thin_and_deep(b.mT, a.mT):
@@ -206,6 +208,16 @@ def _is_wide(view: View, axis: int) -> bool:
     """Whether every run of four along `axis` is one aligned access."""
     others = [s for s, n in zip(view.strides, view.shape, strict=True) if n > 1 and s % 4]
     return view.strides[axis] == 1 and others == [1] and view.offset % 4 == 0
+
+
+def _in_quads(b: View) -> View:
+    """A matrix whose rows load four at a time: itself, or a copy, as for a transposed one."""
+    if _is_wide(b, -1):
+        return b
+    n = b.shape[-1]
+    padded = View.empty(b.target, (*b.shape[:-1], 4 * ceil_div(n, 4)), b.dtype).slice(-1, 0, n)
+    assign(padded, b)
+    return padded
 
 
 def _is_small(out: View, k: int) -> bool:
