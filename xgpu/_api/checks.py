@@ -2,12 +2,13 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import repeat, zip_longest
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from xgpu._compiler.symbols import cached
 from xgpu._compiler.view import MAX_RANK
 from xgpu._runtime.dtypes import DType, Shape
 
@@ -95,7 +96,7 @@ def normalize_axes(op: str, axes: Axes, ndim: int) -> tuple[int, ...]:
     return result
 
 
-@lru_cache(maxsize=1024)
+@cached(1024)
 def _common_shape(first: Shape, second: Shape) -> Shape | None:
     pairs = list(zip_longest(first[::-1], second[::-1], fillvalue=1))
     if any(a != b and a != 1 and b != 1 for a, b in pairs):
