@@ -262,9 +262,12 @@ def test_fusion_makes_one_checked_kernel_and_changes_no_bit(fusion, monkeypatch,
     expected = ext.gather(program(*functions, a, b))
     fusion("always")
     compiled, pipelines = [], gpu().pipelines
-    compile_shader = pipelines._compile
+    compile_shader = type(pipelines)._compile
     monkeypatch.setattr(pipelines, "_entries", type(pipelines._entries)())
-    monkeypatch.setattr(pipelines, "_compile", lambda x: compiled.append(x) or compile_shader(x))
+    # On the instance, an older pytest would leave the method behind, to hide later patches.
+    monkeypatch.setattr(
+        type(pipelines), "_compile", lambda cache, x: compiled.append(x) or compile_shader(cache, x)
+    )
     count, (result,) = dispatches(lambda: [program(*functions, a, b)])
     assert count == 1
     assert_same(result, expected)
