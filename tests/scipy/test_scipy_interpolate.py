@@ -170,7 +170,36 @@ def test_many_points_are_fitted_on_the_device(ends):
     check(f(at), theirs.CubicSpline(x, y, -1, ends)(at), 64)
     check(h(at), theirs.CubicHermiteSpline(x, y * 1j, y, 1)(at))
     with pytest.raises(ext.FallbackError, match="make_interp_spline"):
-        ours.make_interp_spline(x, put(y), axis=1)
+        ours.make_interp_spline(x, put(y), bc_type="natural", axis=1)
+
+
+@pytest.mark.parametrize(
+    ("k", "count", "dtype"),
+    [(1, 300, "f4"), (2, 260, "f4"), (3, 300, "f4"), (3, 4, "c8"), (4, 12, "f4"), (5, 12, "f4")],
+)
+def test_b_splines_through_many_points_are_fitted_on_the_device(k, count, dtype):
+    x, y = knots(count), sample((2, count, 9000 // count), dtype)
+    values = put(y)
+    with ext.record() as ledger:
+        f = ours.make_interp_spline(put(x), values, k, axis=-2)
+    g = theirs.make_interp_spline(x, y, k, axis=-2)
+    values[...] = 0
+    assert ledger.bytes_downloaded < 100 and (f.k, f.axis) == (k, 1)
+    assert_same(f.t, g.t.astype(REAL))
+    check(f.c, g.c, 64)
+    check(f(x), y.astype(g.c.dtype), 64)
+
+
+def test_a_b_spline_on_the_device_checks_its_points():
+    x, y = knots(12), sample((12, 1500), "float32")
+    with pytest.raises(ValueError, match="strictly increasing"):
+        ours.make_interp_spline(x[::-1], put(y))
+    y[5, 0] = np.nan
+    with pytest.raises(ValueError, match="finite"):
+        ours.make_interp_spline(x, put(y))
+    c = ours.make_interp_spline(x, put(y), check_finite=False).c
+    assert xp.isnan(c[1:-1, 0]).all()
+    check(c[:, 1:], theirs.make_interp_spline(x, y[:, 1:]).c, 64)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""Splines through given points. SciPy fits them, except for piecewise cubics through many."""
+"""Splines through given points. SciPy fits those through few, and those with unusual ends."""
 
+import operator
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from xgpu._api.checks import normalize_axis
 from xgpu._engine.tensors import SMALL_SIZE
 from xgpu._scipy.interpolate.knots import doubles
 from xgpu._scipy.interpolate.splines import BSpline, PPoly
+from xgpu._scipy.linalg.banded import solve_banded
 
 _PLAIN_ENDS = ("not-a-knot", "natural", "clamped")
 # As in SciPy, weights under this share of the largest count as zero.
@@ -22,7 +24,9 @@ def _is_large(*values: Any) -> bool:
     return any(type(x) is Array and x.size > SMALL_SIZE for x in values)
 
 
-def _samples(op: str, x: Any, y: Any, axis: int) -> tuple[Array, Array, int]:
+def _samples(
+    op: str, x: Any, y: Any, axis: int, check_finite: bool = True
+) -> tuple[Array, Array, int]:
     """Checked, with the points along the first axis of `y`."""
     x, y = doubles(op, x, y), doubles(op, y, x)
     axis = normalize_axis(op, axis, y.ndim)
@@ -31,7 +35,8 @@ def _samples(op: str, x: Any, y: Any, axis: int) -> tuple[Array, Array, int]:
             f"{op}: `x` must be real, and have an element for each of 2 or more along axis {axis} "
             f"of `y`: the shapes are {x.shape} and {y.shape}"
         )
-    if not xp.isfinite(x).all() & xp.isfinite(y).all() & (x[1:] > x[:-1]).all():
+    is_usable = xp.isfinite(x).all() & (x[1:] > x[:-1]).all()
+    if not (is_usable & xp.isfinite(y).all() if check_finite else is_usable):
         raise ValueError(f"{op}: `x` must be strictly increasing, and `x` and `y` finite")
     return x, xp.moveaxis(y, axis, 0), axis
 
@@ -205,6 +210,23 @@ class Akima1DInterpolator(CubicHermiteSpline, theirs.Akima1DInterpolator):  # ty
         self._hold(c, x.copy(), extrapolate or False, axis)
 
 
+def _collocated(x: Array, y: Array, k: int) -> tuple[Array, Array]:
+    """The knots and the coefficients of the not-a-knot spline of degree `k`."""
+    inner, skipped = x if k % 2 else (x[1:] + x[:-1]) / 2, (k + 1) // 2
+    t = xp.concat([x[:1].repeat(k + 1), inner[skipped:-skipped], x[-1:].repeat(k + 1)])
+    if k == 1:
+        return t, y.copy()
+    # At point i only the B-splines within `reach` of the i-th are not zero. So a sum of all that
+    # are `width` apart has the value of one of them there, and `width` such sums give the band.
+    n, reach, width = x.size, k - 1, 2 * k - 1
+    columns, diagonals = (xp.arange(count, dtype=xp.int32, device=x.device) for count in (n, width))
+    sums = BSpline.construct_fast(t, (columns % width)[:, None] == diagonals, k)(x)
+    rows = (columns + diagonals[:, None] - reach).clip(0, n - 1)
+    band = sums[rows, columns % width]
+    c = solve_banded((reach, reach), band, y.reshape(n, -1), check_finite=False)
+    return t, c.reshape(y.shape)
+
+
 def make_interp_spline(
     x: Any,
     y: Any,
@@ -214,6 +236,14 @@ def make_interp_spline(
     axis: int = 0,
     check_finite: bool = True,
 ) -> BSpline:
-    """The `BSpline` of degree `k` through `y` at `x`, along `axis`."""
-    arguments = x, y, k, t, bc_type, axis, check_finite
-    return object.__new__(BSpline)._fit("make_interp_spline", theirs.make_interp_spline, *arguments)
+    """The `BSpline` of degree `k` through `y` at `x`, along `axis`.
+
+    Large arrays are fitted on the device if `k` is positive, with the default knots and ends.
+    """
+    op = "make_interp_spline"
+    is_plain = t is None and (bc_type is None or (type(bc_type) is str and bc_type == "not-a-knot"))
+    if not (is_plain and _is_large(x, y) and 0 < operator.index(k) < np.size(x) and np.size(y)):
+        arguments = x, y, k, t, bc_type, axis, check_finite
+        return object.__new__(BSpline)._fit(op, theirs.make_interp_spline, *arguments)
+    x, y, axis = _samples(op, x, y, axis, check_finite)
+    return BSpline.construct_fast(*_collocated(x, y, int(k)), int(k), axis=axis)
