@@ -66,7 +66,7 @@ def draw(results: list[Result], peers: list[str], image: Path) -> None:
         for axes in spread, worst:
             axes.axvline(1, color="black", linewidth=0.8)
             axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter("{x:.2g}")
+            axes.xaxis.set_major_formatter("{x:.3g}")
             axes.set_xlabel(f"{peer}'s time over xgpu's")
             axes.spines[["top", "right"]].set_visible(False)
     plt.savefig(image, dpi=110)
