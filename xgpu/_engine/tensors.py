@@ -137,7 +137,8 @@ class Version:
     """Stands for the present values of some contents on a device. A write discards it."""
 
     __slots__ = (
-        "bounds", "count", "distinct", "extremes", "has_scattered", "of_views", "repeats",
+        "__weakref__", "bounds", "count", "distinct", "extremes", "has_scattered", "of_views",
+        "repeats",
     )  # fmt: skip
 
     def __init__(self) -> None:
