@@ -48,7 +48,7 @@ def _on_device(function: Callable[..., Any], given: tuple[Any, dict[str, Any]]) 
         if issparse(value) and value.format in ("csr", "csc", "coo", "dia"):
             return getattr(sparse, type(value).__name__, sparse.csr_array)(value)
         if isinstance(value, FunctionType):
-            return lambda *arrays: value(*mapped(download, arrays))
+            return lambda *arrays, **options: value(*mapped(download, arrays), **options)
         if type(value) is not np.ndarray:
             return value
         if id(value) not in pairs:
